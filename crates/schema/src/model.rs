@@ -1,0 +1,173 @@
+//! What a header means once it is parsed, laid out and checked.
+
+pub use crate::leaf::{BitField, Leaf, LeafType, Scalar};
+
+/// Every struct of one header, in the order declared.
+#[derive(Debug)]
+pub struct Model {
+    /// The structs.
+    pub structs: Vec<StructDef>,
+    /// Enum constants and `#define`d integers, in the order declared.
+    pub constants: Vec<(String, i64)>,
+}
+
+impl Model {
+    /// The index of the struct called `name`.
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.structs.iter().position(|def| def.name == name)
+    }
+}
+
+/// One struct, with its C layout and the way it travels.
+#[derive(Debug)]
+pub struct StructDef {
+    /// Its typedef name, or else its tag.
+    pub name: String,
+    /// `sizeof`.
+    pub size: usize,
+    /// `_Alignof`.
+    pub align: usize,
+    /// What the network does with it.
+    pub role: Role,
+    /// How plain clients use it, if they do.
+    pub packet: Option<Packet>,
+    /// The members as declared.
+    pub fields: Vec<Field>,
+    /// Every number and text inside it, through arrays and nested structs, in memory order.
+    pub leaves: Vec<Leaf>,
+    /// The leaves of its `@position`: none, two or three.
+    pub position: Vec<usize>,
+    /// A partition of the leaves. An event has exactly one group, and a record none.
+    pub groups: Vec<Group>,
+    /// The struct's bytes with every `@default` in place.
+    pub defaults: Vec<u8>,
+    /// Changes with anything that both ends must agree on; never with comments or spacing.
+    pub fingerprint: u64,
+}
+
+/// What the network does with a struct.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Nothing: it is only nested, encoded and decoded.
+    Record,
+    /// Replicated state with an owner.
+    Entity {
+        /// In view at any distance.
+        global: bool,
+        /// Its weight under a byte budget; 1 unless stated.
+        priority: f64,
+    },
+    /// A message.
+    Event {
+        /// Resent until it arrives, and kept in order.
+        reliable: bool,
+        /// Who gets it when a client sends it.
+        to: Audience,
+    },
+}
+
+/// Who gets an event that a client sends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    /// Everyone else in the room.
+    All,
+    /// Those who have the sender in view.
+    Near,
+    /// Only the server.
+    Server,
+}
+
+/// A struct that plain clients send or receive as raw C bytes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Packet {
+    /// The value of its leading `uint8_t type`.
+    pub type_byte: u8,
+    /// Its roles. A packet that is also an `@event` may have none.
+    pub roles: Vec<PacketRole>,
+}
+
+/// A packet's job. Each `entity` is an index into [`Model::structs`].
+#[derive(Debug, Clone, PartialEq)]
+#[allow(missing_docs)]
+pub enum PacketRole {
+    /// Tells a peer its own id.
+    Welcome,
+    /// An entity came into view.
+    Spawns { entity: usize },
+    /// Carries some of an entity's fields, both ways.
+    Updates { entity: usize },
+    /// An entity went. The packet's `leaf` then holds `value`.
+    Leaves { entity: usize, leaf: usize, value: i64 },
+}
+
+/// A member of a struct, as declared.
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// `offsetof`; for a bit-field, the byte that holds its lowest bit.
+    pub offset: usize,
+    /// `sizeof`; for a bit-field, the size of its declared type.
+    pub size: usize,
+    /// The type of one element.
+    pub element: Element,
+    /// Array lengths, outermost first. The length of a text is in `element`, not here.
+    pub lengths: Vec<usize>,
+    /// Where its bits are, if it is a bit-field.
+    pub bits: Option<BitField>,
+}
+
+/// The type of a field, without its array lengths.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Element {
+    /// A number or a text.
+    Leaf(LeafType),
+    /// An index into [`Model::structs`].
+    Struct(usize),
+}
+
+/// Leaves that travel together, under one authority.
+#[derive(Debug, Clone)]
+pub struct Group {
+    /// Indices into [`StructDef::leaves`], ascending.
+    pub leaves: Vec<usize>,
+    /// What moves between updates. Empty unless this is a motion group.
+    pub channels: Vec<Channel>,
+    /// The most updates a second.
+    pub rate_hz: f64,
+    /// Only the server writes it.
+    pub server: bool,
+}
+
+/// One quantity that is predicted and smoothed as a whole. Indices are into [`StructDef::leaves`].
+#[derive(Debug, Clone)]
+pub struct Channel {
+    /// How it advances and blends.
+    pub shape: Shape,
+    /// Its components: one to three for a line, one for an angle, and x, y, z, w for a quaternion.
+    pub value: Vec<usize>,
+    /// The rate of change of each component; for a quaternion, radians a second about x, y and z.
+    pub rate: [Option<usize>; 3],
+    /// For each axis, the leaf that turns `rate` about it and the factor to radians a second.
+    pub steer: [Option<(usize, f64)>; 3],
+    /// `@tolerance`, in the value's own unit; for a quaternion, in radians.
+    pub tolerance: Option<f64>,
+    /// `@max-speed`. Only the position has one.
+    pub max_speed: Option<f64>,
+    /// Whether this is the struct's `@position`.
+    pub is_position: bool,
+}
+
+/// The geometry of a [`Channel`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// A point in one to three dimensions.
+    Line,
+    /// An angle, which repeats after `turn`.
+    Angle {
+        /// 2π or 360.
+        turn: f64,
+    },
+    /// A rotation.
+    Quaternion,
+}
