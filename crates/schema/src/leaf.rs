@@ -77,6 +77,11 @@ pub struct Leaf {
 }
 
 impl Leaf {
+    /// A leaf that travels exactly.
+    pub(crate) fn plain(path: String, offset: usize, ty: LeafType, bits: Option<BitField>) -> Self {
+        Self { path, offset, ty, bits, step: None, range: None, wraps: false }
+    }
+
     /// The bytes of the struct that it touches.
     #[inline]
     pub fn span(&self) -> std::ops::Range<usize> {

@@ -1,4 +1,28 @@
 //! Internal to Panzer: C headers as schemas. Only what the `panzer` crate re-exports is stable.
+//!
+//! Text flows one way: `encoding` → `c` (tokens, declarations, layout) → `resolve` (what the
+//! annotations mean) → [`model::Model`].
 
+mod annotation;
+mod c;
+#[doc(hidden)]
+pub mod codec;
+mod encoding;
+mod error;
 mod leaf;
+mod limits;
 pub mod model;
+mod quantity;
+mod record;
+mod resolve;
+mod schema;
+mod text;
+mod typed;
+mod value;
+
+pub use error::{RecordError, SchemaError};
+pub use record::Record;
+pub use schema::{Schema, TANKS};
+pub use text::Text;
+pub use typed::{Encode, Struct};
+pub use value::Value;

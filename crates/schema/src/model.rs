@@ -9,6 +9,8 @@ pub struct Model {
     pub structs: Vec<StructDef>,
     /// Enum constants and `#define`d integers, in the order declared.
     pub constants: Vec<(String, i64)>,
+    /// The type of each of `constants`. An enum's constants have the type of its fields.
+    pub constant_types: Vec<Scalar>,
 }
 
 impl Model {

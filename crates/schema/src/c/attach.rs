@@ -1,0 +1,111 @@
+//! Decides which struct or field each annotation belongs to.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::preprocess::Output;
+use crate::annotation::{self, Annotation};
+use crate::error::{Checked, Span, line_start};
+
+/// The annotations that no declaration has claimed yet, by their place among the tokens.
+///
+/// Before token `n`, place `2n` trails the previous token, and `2n + 1` leads to token `n`.
+#[derive(Default)]
+pub struct Attachments<'a>(BTreeMap<usize, Vec<Annotation<'a>>>);
+
+impl<'a> Attachments<'a> {
+    pub fn new(source: &'a str, comments: &[Span], code: &Output) -> Checked<Self> {
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        let newlines: Vec<_> = source.match_indices('\n').map(|(at, _)| at).collect();
+        let line = |at| newlines.partition_point(|&newline| newline < at);
+        let mut last_trailing = None;
+        for &comment in comments.iter().filter(|comment| !is_hidden(comment, code)) {
+            let next = code.tokens.partition_point(|token| token.span.start < comment.start);
+            let previous = code.tokens[..next]
+                .last()
+                .filter(|token| line(token.span.end) == line(comment.start));
+            let above =
+                last_trailing.filter(|&above: &Span| line(above.end) + 1 == line(comment.start));
+            last_trailing = previous.map(|_| comment);
+            let annotations = annotation::scan(source, comment)?;
+            if let (Some(first), None) = (annotations.first(), previous) {
+                check_leading(source, comment, above, first)?;
+            }
+            for annotation in annotations {
+                let opens_body = previous.is_some_and(|token| token.text == "{");
+                let leads = previous.is_none() || opens_body && !annotation.tag.is_for_struct();
+                places.entry(2 * next + usize::from(leads)).or_default().push(annotation);
+            }
+        }
+        Ok(Self(places))
+    }
+
+    /// Claims the annotations of the field declaration made of these tokens.
+    pub fn for_field(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
+        self.claim(tokens, false)
+    }
+
+    /// Claims the annotations that a struct's fields have left.
+    pub fn for_struct(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
+        self.claim(tokens, true)
+    }
+
+    /// Fails if any annotation was never claimed.
+    pub fn finish(&self) -> Checked<()> {
+        self.0.values().flatten().next().map_or(Ok(()), misplaced)
+    }
+
+    fn claim(&mut self, tokens: Range<usize>, is_struct: bool) -> Checked<Vec<Annotation<'a>>> {
+        let mut claimed: Vec<Annotation> = Vec::new();
+        let places = 2 * tokens.start + 1..=2 * tokens.end;
+        for annotation in self.0.extract_if(places, |_, _| true).flat_map(|(_, found)| found) {
+            if annotation.tag.is_for_struct() != is_struct {
+                return misplaced(&annotation);
+            }
+            if claimed.iter().any(|earlier| earlier.tag == annotation.tag) {
+                return annotation
+                    .span
+                    .fail(format!("{} is given twice", annotation.tag), "keep one");
+            }
+            claimed.push(annotation);
+        }
+        Ok(claimed)
+    }
+}
+
+fn is_hidden(comment: &Span, code: &Output) -> bool {
+    let before = code.hidden.partition_point(|hidden| hidden.start < comment.start);
+    code.hidden[..before].last().is_some_and(|hidden| comment.start < hidden.end)
+}
+
+/// Refuses a comment that would lead to the next declaration though it seems meant for another line.
+fn check_leading(
+    source: &str,
+    comment: Span,
+    trailing_above: Option<Span>,
+    first: &Annotation,
+) -> Checked<()> {
+    let before = |span: Span| &source[line_start(source, span.start)..span.start];
+    if before(comment).trim_start().starts_with('#') {
+        return misplaced(first);
+    }
+    if trailing_above
+        .is_some_and(|above| before(above).chars().count() == before(comment).chars().count())
+    {
+        let message = format!("{} could belong to the line above or the line below", first.tag);
+        return first
+            .span
+            .fail(message, "put it on its field's line, or indent it like the field below");
+    }
+    Ok(())
+}
+
+fn misplaced<T>(annotation: &Annotation) -> Checked<T> {
+    let owner = if annotation.tag.is_for_struct() { "top-level struct" } else { "field" };
+    annotation.span.fail(
+        format!("{} belongs on a {owner}", annotation.tag),
+        format!(
+            "put it before the {owner} or after it on the same line; in prose, wrap it in backticks"
+        ),
+    )
+}

@@ -1,0 +1,89 @@
+//! The hash by which two ends see that they mean the same struct. docs/schema.md specifies it.
+
+use crate::model::{Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef};
+
+/// FNV-1a 64 of the struct's canonical text.
+pub fn of(def: &StructDef) -> u64 {
+    let mut lines = vec![format!("struct {} {} {}", def.name, def.size, role(def.role))];
+    lines.extend(def.leaves.iter().map(leaf));
+    for found in &def.groups {
+        lines.push(group(found));
+        lines.extend(found.channels.iter().map(channel));
+    }
+    let defaults: String = def.defaults.iter().map(|byte| format!("{byte:02x}")).collect();
+    lines.push(format!("defaults {defaults}"));
+    let bytes = lines.iter().flat_map(|line| line.bytes().chain(*b"\n"));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    })
+}
+
+fn float(number: f64) -> String {
+    // Adding zero turns -0 into 0.
+    format!("{:016x}", (number + 0.0).to_bits())
+}
+
+fn optional(text: Option<String>) -> String {
+    text.unwrap_or("-".into())
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
+}
+
+fn role(role: Role) -> String {
+    match role {
+        Role::Record => "record".into(),
+        Role::Entity { global, priority } => {
+            format!("entity {} {}", u8::from(global), float(priority))
+        }
+        Role::Event { reliable, to } => {
+            let to = match to {
+                Audience::All => "all",
+                Audience::Near => "near",
+                Audience::Server => "server",
+            };
+            format!("event {} {to}", u8::from(reliable))
+        }
+    }
+}
+
+fn leaf(leaf: &Leaf) -> String {
+    let ty = match leaf.ty {
+        LeafType::Text(length) => format!("text{length}"),
+        LeafType::Number(Scalar::Bool) => "bool".into(),
+        LeafType::Number(scalar) if scalar.is_float() => format!("f{}", 8 * scalar.size()),
+        LeafType::Number(scalar) if scalar.is_signed() => format!("i{}", 8 * scalar.size()),
+        LeafType::Number(scalar) => format!("u{}", 8 * scalar.size()),
+    };
+    let bits = optional(leaf.bits.map(|bits| list([bits.shift, bits.width])));
+    let step = optional(leaf.step.map(float));
+    let range = optional(leaf.range.map(|(low, high)| list([low, high].map(float))));
+    format!(
+        "leaf {} {} {ty} {bits} {step} {range} {}",
+        leaf.path,
+        leaf.offset,
+        u8::from(leaf.wraps)
+    )
+}
+
+fn group(group: &Group) -> String {
+    format!("group {} {} {}", list(&group.leaves), float(group.rate_hz), u8::from(group.server))
+}
+
+fn channel(channel: &Channel) -> String {
+    let shape = match channel.shape {
+        Shape::Line if channel.is_position => "position".into(),
+        Shape::Line => "line".into(),
+        Shape::Angle { turn } => format!("angle:{}", float(turn)),
+        Shape::Quaternion => "quaternion".into(),
+    };
+    let rate = list(channel.rate.map(|rate| optional(rate.map(|leaf| leaf.to_string()))));
+    let steer =
+        list(channel.steer.map(|steer| {
+            optional(steer.map(|(leaf, factor)| format!("{leaf}:{}", float(factor))))
+        }));
+    let [tolerance, max_speed] =
+        [channel.tolerance, channel.max_speed].map(|limit| optional(limit.map(float)));
+    format!("channel {shape} {} {rate} {steer} {tolerance} {max_speed}", list(&channel.value))
+}

@@ -1,0 +1,70 @@
+//! Turns laid-out structs and their annotations into the model.
+
+mod fingerprint;
+mod flatten;
+mod groups;
+mod motion;
+mod notes;
+mod packets;
+mod role;
+mod steering;
+mod wire;
+
+use crate::c::{Header, Structure};
+use crate::error::Checked;
+use crate::limits;
+use crate::model::{Model, Role, StructDef};
+
+/// Checks every annotation of a header, and works out what each means.
+pub fn model(header: &Header) -> Checked<Model> {
+    let mut structs = Vec::new();
+    let mut travelling = 0;
+    for structure in &header.structs {
+        let def = struct_def(header, structure)?;
+        travelling += usize::from(def.role != Role::Record);
+        if travelling > limits::ENTITIES_AND_EVENTS {
+            let message = format!(
+                "a schema may have at most {} entities and events",
+                limits::ENTITIES_AND_EVENTS
+            );
+            return structure.span.fail(message, "merge some, and tell them apart by a field");
+        }
+        structs.push(def);
+    }
+    packets::resolve(header, &mut structs)?;
+    for def in &mut structs {
+        def.fingerprint = fingerprint::of(def);
+    }
+    Ok(Model {
+        structs,
+        constants: header
+            .constants
+            .iter()
+            .map(|constant| (constant.name.into(), constant.value))
+            .collect(),
+        constant_types: header.constants.iter().map(|constant| constant.scalar).collect(),
+    })
+}
+
+fn struct_def(header: &Header, structure: &Structure) -> Checked<StructDef> {
+    let role = role::of(structure, &header.numbers)?;
+    let mut flat = flatten::flatten(header, structure)?;
+    role::check_size(role, structure, &flat.leaves)?;
+    let notes = notes::gather(&flat, &header.numbers)?;
+    let motion = motion::resolve(&flat, &notes, role)?;
+    wire::apply(&mut flat.leaves, &notes, &motion.channels)?;
+    let defaults = wire::defaults(structure.size, &flat.leaves, &notes)?;
+    Ok(StructDef {
+        name: structure.name.clone(),
+        size: structure.size,
+        align: structure.align,
+        role,
+        packet: None,
+        fields: structure.fields.clone(),
+        position: motion.position(),
+        groups: groups::partition(role, structure.span, &flat.leaves, &notes, motion)?,
+        leaves: flat.leaves,
+        defaults,
+        fingerprint: 0,
+    })
+}

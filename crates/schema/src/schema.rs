@@ -1,0 +1,134 @@
+//! A parsed header, ready to share.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use crate::error::{closest, exact};
+use crate::model::Model;
+use crate::{Record, RecordError, SchemaError, c, encoding, limits, resolve};
+
+/// The header of the built-in schema, [`Schema::tanks`].
+pub const TANKS: &str = include_str!("tanks.h");
+
+/// A game's structs, read from a C header. Clones are cheap and share their data.
+#[derive(Clone)]
+pub struct Schema(Arc<Shared>);
+
+struct Shared {
+    model: Model,
+    /// For each struct, its leaves by path. Only records need them, so they are made on demand.
+    paths: Vec<OnceLock<HashMap<String, usize>>>,
+}
+
+impl Schema {
+    /// Reads a header's text. Errors call it `schema.h`.
+    pub fn parse(header: &str) -> Result<Self, SchemaError> {
+        Self::from_bytes("schema.h", header.as_bytes())
+    }
+
+    /// Reads a header saved as UTF-8, UTF-16 or Latin-1. Errors call it `name`.
+    pub fn from_bytes(name: &str, header: &[u8]) -> Result<Self, SchemaError> {
+        if header.len() > limits::HEADER_BYTES {
+            let message = format!("{name} is larger than 1 MiB, the limit for a schema");
+            return Err(SchemaError::of_file(&message, "keep only the structs that travel"));
+        }
+        let source = encoding::normalise(&encoding::decode(header));
+        let model = c::parse(&source)
+            .and_then(|header| resolve::model(&header))
+            .map_err(|fault| fault.render(name, &source))?;
+        let paths = model.structs.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self(Arc::new(Shared { model, paths })))
+    }
+
+    /// Reads a header from a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SchemaError> {
+        let name = path.as_ref().display().to_string();
+        let mut header = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(limits::HEADER_BYTES as u64 + 1).read_to_end(&mut header))
+            .map_err(|cause| {
+                let message = format!("cannot read {name}: {cause}");
+                SchemaError::of_file(&message, "give the path of a C header")
+            })?;
+        Self::from_bytes(&name, &header)
+    }
+
+    /// The built-in schema: a `tank` entity, and the packets that plain clients drive it with.
+    pub fn tanks() -> Self {
+        static PARSED: LazyLock<Schema> =
+            LazyLock::new(|| Schema::parse(TANKS).expect("the built-in schema is valid"));
+        PARSED.clone()
+    }
+
+    /// A record of the struct `name`, with each field at its `@default`, or else 0.
+    pub fn record(&self, name: &str) -> Result<Record, RecordError> {
+        let index = self.struct_index(name)?;
+        Ok(Record::new(self.clone(), index, self.model().structs[index].defaults.clone()))
+    }
+
+    /// Reads the C bytes of the struct `name`. Bytes beyond its size are ignored.
+    pub fn decode(&self, name: &str, bytes: &[u8]) -> Result<Record, RecordError> {
+        let index = self.struct_index(name)?;
+        Ok(self.record_at(index, exact(name, self.model().structs[index].size, bytes)?))
+    }
+
+    /// What the header means.
+    #[doc(hidden)]
+    pub fn model(&self) -> &Model {
+        &self.0.model
+    }
+
+    /// A record from at least as many bytes as its struct has, with the padding zeroed.
+    #[doc(hidden)]
+    pub fn record_at(&self, struct_index: usize, bytes: &[u8]) -> Record {
+        let def = &self.model().structs[struct_index];
+        let mut clean = vec![0; def.size];
+        for leaf in &def.leaves {
+            leaf.copy(bytes, &mut clean);
+        }
+        Record::new(self.clone(), struct_index, clean)
+    }
+
+    /// The index of the struct `name`.
+    #[doc(hidden)]
+    pub fn struct_index(&self, name: &str) -> Result<usize, RecordError> {
+        self.model().index_of(name).ok_or_else(|| RecordError::UnknownStruct {
+            name: name.into(),
+            suggestion: closest(name, self.names()).map(Into::into),
+        })
+    }
+
+    /// The index of a struct's leaf at `path`.
+    #[doc(hidden)]
+    pub fn leaf_index(&self, struct_index: usize, path: &str) -> Result<usize, RecordError> {
+        let def = &self.model().structs[struct_index];
+        let paths = || def.leaves.iter().map(|leaf| leaf.path.as_str());
+        let by_path =
+            self.0.paths[struct_index].get_or_init(|| paths().map(String::from).zip(0..).collect());
+        by_path.get(path).copied().ok_or_else(|| {
+            let inside = |leaf: &&str| {
+                leaf.strip_prefix(path).is_some_and(|rest| rest.starts_with(['.', '[', '_']))
+            };
+            RecordError::UnknownField {
+                record: def.name.clone(),
+                field: path.into(),
+                suggestion: paths().find(inside).or_else(|| closest(path, paths())).map(Into::into),
+            }
+        })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.model().structs.iter().map(|def| def.name.as_str())
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Schema ")?;
+        f.debug_list().entries(self.names()).finish()
+    }
+}
