@@ -20,6 +20,8 @@ pub struct Layout {
     pack: Option<usize>,
     bits_used: usize,
     pub align: usize,
+    /// The most strictly aligned bit-field without a name.
+    padding: (usize, Span),
 }
 
 /// The mistake of outgrowing a struct's size.
@@ -31,11 +33,17 @@ pub fn too_large(span: Span) -> Fault {
 impl Layout {
     /// An empty struct, none of whose members is aligned to more than `pack`.
     pub fn new(pack: Option<usize>) -> Self {
-        Self { pack, bits_used: 0, align: 1 }
+        Self { pack, bits_used: 0, align: 1, padding: Default::default() }
     }
 
-    pub fn size(&self) -> usize {
-        self.bits_used.div_ceil(8).next_multiple_of(self.align)
+    /// The finished struct's `sizeof`.
+    pub fn size(&self) -> Checked<usize> {
+        let (padding_align, span) = self.padding;
+        if padding_align > self.align {
+            let message = "compilers disagree on whether this padding aligns its struct";
+            return span.fail(message, "give it a name, or the type of its neighbours");
+        }
+        Ok(self.bits_used.div_ceil(8).next_multiple_of(self.align))
     }
 
     /// Adds a member. Returns it as a field, unless it only pads.
@@ -51,7 +59,12 @@ impl Layout {
         if self.bits_used > 8 * limits::STRUCT_BYTES {
             return Err(too_large(member.span));
         }
-        let Some(name) = member.name else { return Ok(None) };
+        let Some(name) = member.name else {
+            if align > self.padding.0 {
+                self.padding = (align, member.span);
+            }
+            return Ok(None);
+        };
         self.align = self.align.max(align);
         let bits = width.map(|width| BitField { shift: (start % 8) as u32, width: width as u32 });
         Ok(Some(Field { name: name.into(), offset: start / 8, size, element, lengths, bits }))
@@ -59,12 +72,13 @@ impl Layout {
 
     /// A bit-field follows its neighbour, unless it would straddle two units of its type.
     fn bit_field_start(&self, member: &Member, width: usize, align: usize) -> Checked<usize> {
-        let unit = 8 * member.shape.size;
+        // Where packing lowers the alignment, LuaJIT shrinks the unit to match if the bits allow.
+        let unit = 8 * if width <= 8 * align { align } else { member.shape.size };
         let moves = width == 0 || self.bits_used % unit + width > unit;
-        if self.pack.is_some() && (moves || align < member.shape.align) {
+        if self.pack.is_some() && moves {
             return member.span.fail(
                 "compilers disagree on where this bit-field goes in a packed struct",
-                "use `uint8_t` bit-fields that each lie within one byte, or do not pack the struct",
+                "keep it within one byte, or do not pack the struct",
             );
         }
         Ok(if moves { self.bits_used.next_multiple_of(unit) } else { self.bits_used })
@@ -76,7 +90,11 @@ fn checked_width(member: &Member, width: i128) -> Checked<usize> {
     let most = match member.base {
         _ if !member.shape.lengths.is_empty() || is_text => None,
         Base::Number(Scalar::Bool) => Some(1),
-        Base::Number(scalar) | Base::Char(scalar) | Base::Enum(scalar) if !scalar.is_float() => {
+        Base::Enum(_) | Base::Number(Scalar::I64 | Scalar::U64) => {
+            let message = "a bit-field of an enum or a 64-bit type is not portable";
+            return member.span.fail(message, "use `uint8_t`, `uint16_t` or `uint32_t`");
+        }
+        Base::Number(scalar) | Base::Char(scalar) if !scalar.is_float() => {
             Some(8 * scalar.size() as i128)
         }
         _ => None,

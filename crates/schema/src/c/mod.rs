@@ -105,7 +105,9 @@ impl<'a> Parser<'a> {
     fn adopt_defines(&mut self, macros: &mut Macros<'a>) {
         for name in macros.object_names() {
             let Ok(tokens) = macros.expand(&[name]) else { continue };
-            if self.header.numbers.contains_key(name.text) {
+            if self.header.numbers.contains_key(name.text)
+                || !tokens.iter().all(|token| self.knows(token))
+            {
                 continue;
             }
             let bare =
@@ -117,6 +119,15 @@ impl<'a> Parser<'a> {
                 _ => {}
             }
         }
+    }
+
+    /// Whether a token could be part of a number. Asking first saves a search for a suggestion.
+    fn knows(&self, token: &lexer::Token) -> bool {
+        token.kind != lexer::Kind::Word
+            || matches!(token.text, "sizeof" | "struct" | "M_PI")
+            || self.header.numbers.contains_key(token.text)
+            || self.struct_tags.contains_key(token.text)
+            || self.is_type(token.text)
     }
 
     fn add_constant(&mut self, name: lexer::Token<'a>, value: i64) {

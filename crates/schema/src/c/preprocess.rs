@@ -89,7 +89,7 @@ impl<'a> Preprocessor<'a> {
                 self.branch(name, &mut line)?;
             }
             "elif" | "elifdef" | "elifndef" | "else" => self.branch(name, &mut line)?,
-            "endif" => drop(self.close(name)?),
+            "endif" => _ = self.close(name)?,
             _ if was_live => self.command(name, &mut line)?,
             _ => {}
         }

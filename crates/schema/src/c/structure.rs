@@ -273,6 +273,6 @@ fn lay_out(structure: &mut Structure, members: Vec<Member>, pack: Option<usize>)
             "add one, such as `uint8_t unused;`",
         );
     }
-    (structure.size, structure.align) = (layout.size(), layout.align);
+    (structure.size, structure.align) = (layout.size()?, layout.align);
     Ok(())
 }

@@ -111,7 +111,11 @@ fn spelt(mut words: Vec<&str>) -> Option<Base<'static>> {
 impl<'a> Parser<'a> {
     /// Whether a type comes next.
     pub(super) fn sees_type(&self) -> bool {
-        let text = self.cursor.peek().text;
+        self.is_type(self.cursor.peek().text)
+    }
+
+    /// Whether `text` is a type's name or one of its keywords.
+    pub(super) fn is_type(&self, text: &str) -> bool {
         KEYWORDS.contains(&text) || fixed_width(text).is_some() || self.typedefs.contains_key(text)
     }
 

@@ -69,7 +69,11 @@ fn steered(motion: &Motion, flat: &Flat, scope: usize, velocity: Word) -> Checke
 }
 
 fn axes(annotation: &Annotation) -> Checked<(&'static [usize], f64)> {
-    let Some(word) = annotation.words.get(1) else { return Ok((&[Z], 1.0)) };
+    // `@steers v about y` must not pass as z followed by prose.
+    let mut words = annotation.words[1..].iter();
+    let Some(word) = words.find(|word| !matches!(word.text, "about" | "around")) else {
+        return Ok((&[Z], 1.0));
+    };
     let name = word.text.trim_start_matches(['-', '+']);
     let sign = if word.text.starts_with('-') { -1.0 } else { 1.0 };
     match name {
