@@ -1,0 +1,166 @@
+//! The numbers by which a schema's structs and groups go on the wire.
+
+use panzer_schema::model::{Role, StructDef};
+use panzer_schema::{Encode, Schema};
+
+use crate::Error;
+use crate::wire::{Malformed, payload};
+
+/// An entity or event struct's place among them all, sorted by name.
+pub(crate) type Kind = usize;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Catalog {
+    pub schema: Schema,
+    /// For each kind, its index in the schema and the number of its first group.
+    kinds: Vec<(usize, usize)>,
+    /// For each group of each entity kind, that kind and the group's place in it.
+    groups: Vec<(Kind, usize)>,
+}
+
+impl Catalog {
+    pub fn new(schema: Schema) -> Self {
+        let structs = &schema.model().structs;
+        let mut indices: Vec<usize> =
+            (0..structs.len()).filter(|&index| structs[index].role != Role::Record).collect();
+        indices.sort_by_key(|&index| &structs[index].name);
+
+        let (mut kinds, mut groups) = (Vec::new(), Vec::new());
+        for (kind, index) in indices.into_iter().enumerate() {
+            kinds.push((index, groups.len()));
+            if is_entity(&structs[index]) {
+                groups.extend((0..structs[index].groups.len()).map(|group| (kind, group)));
+            }
+        }
+        Self { schema, kinds, groups }
+    }
+
+    pub fn def(&self, kind: Kind) -> &StructDef {
+        &self.schema.model().structs[self.struct_index(kind)]
+    }
+
+    pub fn struct_index(&self, kind: Kind) -> usize {
+        self.kinds[kind].0
+    }
+
+    pub fn defs(&self) -> impl ExactSizeIterator<Item = &StructDef> {
+        (0..self.kinds.len()).map(|kind| self.def(kind))
+    }
+
+    pub fn group_count(&self) -> u64 {
+        self.groups.len() as u64
+    }
+
+    pub fn group_number(&self, kind: Kind, group: usize) -> u64 {
+        (self.kinds[kind].1 + group) as u64
+    }
+
+    /// The inverse of [`Self::group_number`], for a number below [`Self::group_count`].
+    pub fn group_at(&self, number: u64) -> (Kind, usize) {
+        self.groups[number as usize]
+    }
+
+    /// Checks a kind that came from the network.
+    pub fn kind_from_wire(&self, number: u64, entity: bool) -> Result<Kind, Malformed> {
+        let kind = number as Kind;
+        let fits = number < self.kinds.len() as u64 && is_entity(self.def(kind)) == entity;
+        fits.then_some(kind).ok_or(Malformed("an unknown kind"))
+    }
+
+    pub fn entity_kind(&self, name: &str) -> Result<Kind, Error> {
+        self.kind_named(name, true)
+    }
+
+    /// Turns a value into checked C bytes in `record`, and returns its kind.
+    pub fn encode(
+        &self,
+        value: &dyn Encode,
+        entity: bool,
+        record: &mut Vec<u8>,
+    ) -> Result<Kind, Error> {
+        let kind = self.kind_named(value.struct_name(), entity)?;
+        let def = self.def(kind);
+        if value.struct_size() != def.size {
+            let (name, given, size) = (&def.name, value.struct_size(), def.size);
+            return Err(Error::Invalid(format!(
+                "this `{name}` has {given} bytes but the schema's has {size}: \
+                 build both from the same header"
+            )));
+        }
+        record.clear();
+        record.resize(def.size, 0);
+        value.write_bytes(record)?;
+        payload::prepare(def, record)?;
+        Ok(kind)
+    }
+
+    /// Like [`Self::encode`], for a value that must be of the kind that an entity already has.
+    pub fn encode_as(
+        &self,
+        value: &dyn Encode,
+        kind: Kind,
+        record: &mut Vec<u8>,
+    ) -> Result<(), Error> {
+        if self.encode(value, true, record)? == kind {
+            return Ok(());
+        }
+        let (is, given) = (&self.def(kind).name, value.struct_name());
+        Err(Error::Invalid(format!("the entity is a `{is}`, not a `{given}`")))
+    }
+
+    fn kind_named(&self, name: &str, entity: bool) -> Result<Kind, Error> {
+        let found = self.defs().position(|def| def.name == name && is_entity(def) == entity);
+        found.ok_or_else(|| {
+            let role = if entity { "@entity" } else { "@event" };
+            let known = self.defs().filter(|def| is_entity(def) == entity);
+            let known: Vec<&str> = known.map(|def| def.name.as_str()).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            Error::Invalid(format!("`{name}` is not an {role} of this schema, which has: {known}"))
+        })
+    }
+}
+
+fn is_entity(def: &StructDef) -> bool {
+    matches!(def.role, Role::Entity { .. })
+}
+
+/// A set of one entity's groups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Groups(u64);
+
+impl Groups {
+    pub fn matching(def: &StructDef, test: impl Fn(usize) -> bool) -> Self {
+        (0..def.groups.len()).filter(|&group| test(group)).collect()
+    }
+
+    /// The groups that a client writes if it owns the entity.
+    pub fn of_owner(def: &StructDef) -> Self {
+        Self::matching(def, |group| !def.groups[group].server)
+    }
+
+    pub fn contains(self, group: usize) -> bool {
+        self.0 >> group & 1 == 1
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = usize> {
+        (0..64 - self.0.leading_zeros() as usize).filter(move |&group| self.contains(group))
+    }
+}
+
+impl FromIterator<usize> for Groups {
+    fn from_iter<I: IntoIterator<Item = usize>>(groups: I) -> Self {
+        Self(groups.into_iter().fold(0, |bits, group| bits | 1 << group))
+    }
+}
+
+pub(crate) fn copy_group(def: &StructDef, group: usize, from: &[u8], to: &mut [u8]) {
+    def.groups[group].leaves.iter().for_each(|&leaf| def.leaves[leaf].copy(from, to));
+}
+
+pub(crate) fn same_group(def: &StructDef, group: usize, a: &[u8], b: &[u8]) -> bool {
+    def.groups[group].leaves.iter().all(|&leaf| def.leaves[leaf].same(a, b))
+}

@@ -1,0 +1,116 @@
+//! How each kind of entity is drawn, and how far in the past.
+
+use std::time::Duration;
+
+use panzer_schema::model::StructDef;
+
+use crate::catalog::{Catalog, Kind};
+use crate::limits::MAX_REWIND_S;
+use crate::motion::position_channel;
+use crate::replica::Style;
+use crate::time::Seconds;
+
+/// While the delay changes, drawn time runs at most this much fast or slow.
+const MAX_WARP: f64 = 0.1;
+
+/// How other people's entities are drawn between updates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Smoothing {
+    /// Where it is now, by dead reckoning, with corrections fading by half-life. The default.
+    Extrapolated,
+    /// Where it was, this long behind the newest updates: late, but never somewhere it has not
+    /// been, as long as updates come within the delay.
+    Interpolated(Duration),
+    /// Interpolated, with the shortest delay that the update rate and the link allow. The default
+    /// for an entity whose `@position` has no `@velocity`.
+    Adaptive,
+    /// The method of the LÖVE und PANZER posts: move by the velocity, then a tenth of the way to
+    /// the last target, each frame. It is here for comparison.
+    Classic,
+}
+
+#[derive(Debug)]
+struct KindState {
+    smoothing: Smoothing,
+    /// The time between updates of its position.
+    period: Seconds,
+    /// The mean age of samples as they arrive, and their mean distance from it.
+    age: Seconds,
+    spread: Seconds,
+    samples: u32,
+    lag: Seconds,
+}
+
+impl KindState {
+    fn new(def: &StructDef) -> Self {
+        let position = position_channel(def);
+        let predictable = position.is_none_or(|(_, channel)| channel.rate != [None; 3]);
+        let smoothing = if predictable { Smoothing::Extrapolated } else { Smoothing::Adaptive };
+        let period = position.map_or(0.05, |(group, _)| 1.0 / def.groups[group].rate_hz);
+        let mut state = Self { smoothing, period, age: 0.05, spread: 0.01, samples: 0, lag: 0.0 };
+        state.lag = state.target_lag();
+        state
+    }
+
+    fn target_lag(&self) -> Seconds {
+        let delay = match self.smoothing {
+            Smoothing::Interpolated(delay) => delay.as_secs_f64(),
+            Smoothing::Adaptive => 1.2 * self.period + 2.5 * self.spread,
+            Smoothing::Extrapolated | Smoothing::Classic => return 0.0,
+        };
+        (self.age + delay).min(MAX_REWIND_S)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Smoother {
+    kinds: Vec<KindState>,
+}
+
+impl Smoother {
+    pub fn new(catalog: &Catalog) -> Self {
+        Self { kinds: catalog.defs().map(KindState::new).collect() }
+    }
+
+    pub fn set(&mut self, kind: Kind, smoothing: Smoothing) {
+        let state = &mut self.kinds[kind];
+        if std::mem::replace(&mut state.smoothing, smoothing) != smoothing {
+            state.lag = state.target_lag();
+        }
+    }
+
+    pub fn sample_arrived(&mut self, kind: Kind, age: Seconds) {
+        // Anything older was held up by an outage, and says nothing of the link.
+        if (0.0..MAX_REWIND_S).contains(&age) {
+            let state = &mut self.kinds[kind];
+            state.samples = (state.samples + 1).min(64);
+            let share = 1.0 / f64::from(state.samples);
+            state.age += (age - state.age) * share;
+            state.spread += ((age - state.age).abs() - state.spread) * share;
+        }
+    }
+
+    pub fn advance(&mut self, elapsed: Seconds) {
+        for state in &mut self.kinds {
+            let change_per_s = (3.0 * (state.target_lag() - state.lag)).clamp(-MAX_WARP, MAX_WARP);
+            state.lag += change_per_s * elapsed.min(0.1);
+        }
+    }
+
+    pub fn style(&self, kind: Kind) -> Style {
+        let KindState { smoothing, lag, .. } = self.kinds[kind];
+        match smoothing {
+            Smoothing::Extrapolated => Style::Extrapolated,
+            Smoothing::Interpolated(_) | Smoothing::Adaptive => Style::Interpolated { lag },
+            Smoothing::Classic => Style::Classic,
+        }
+    }
+
+    pub fn lags(&self) -> impl Iterator<Item = (Kind, Seconds)> {
+        (0..self.kinds.len()).filter_map(|kind| match self.style(kind) {
+            Style::Interpolated { lag } => Some((kind, lag)),
+            Style::Extrapolated | Style::Classic => None,
+        })
+    }
+}

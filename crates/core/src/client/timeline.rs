@@ -1,0 +1,58 @@
+//! Which moment each frame shows, and which packets it had.
+
+use std::collections::VecDeque;
+
+use crate::clock::Clock;
+use crate::replica::Frame;
+use crate::time::{Seconds, remaining};
+use crate::wire::message::MAX_RECEIPTS;
+
+/// Silence means "as predicted" for this long. After it, the world slows to a stop…
+const TRUSTED_SILENCE: Seconds = 0.7;
+/// …over about this much more.
+const COAST: Seconds = 0.15;
+/// How quickly it catches up when the link is back.
+const CATCH_UP_HALF_LIFE: Seconds = 0.12;
+/// A correction older than this has faded too far to matter to a shot.
+const RECEIPT_LIFE: Seconds = 0.4;
+
+#[derive(Debug, Default)]
+pub(super) struct Timeline {
+    pub clock: Clock,
+    /// Server time at the last frame.
+    pub server_time: Seconds,
+    /// The time that the last frame showed: less than that while the link is silent.
+    pub shown: Seconds,
+    receipts: VecDeque<(i64, Seconds)>,
+}
+
+impl Timeline {
+    pub fn new(clock: Clock) -> Self {
+        let now = clock.server_time();
+        Self { clock, server_time: now, shown: now, receipts: VecDeque::new() }
+    }
+
+    pub fn next_frame(&mut self, silence: Seconds, half_life: Seconds) -> Frame {
+        let now = self.clock.server_time().max(self.server_time);
+        let elapsed = now - self.server_time;
+        let overdue = (silence - TRUSTED_SILENCE).max(0.0);
+        let held_back = overdue - COAST * (1.0 - (-overdue / COAST).exp());
+        let catching_up = (self.server_time - self.shown) * remaining(elapsed, CATCH_UP_HALF_LIFE);
+
+        self.server_time = now;
+        self.shown = self.shown.max(now - held_back.max(catching_up));
+        Frame { time: self.shown, elapsed, fade: remaining(elapsed, half_life) }
+    }
+
+    /// Notes that a packet with updates came since the last frame.
+    pub fn note_receipt(&mut self, sequence: i64) {
+        if self.receipts.len() == MAX_RECEIPTS {
+            self.receipts.pop_front();
+        }
+        self.receipts.push_back((sequence, self.shown));
+    }
+
+    pub fn receipts(&self) -> impl Iterator<Item = (i64, Seconds)> {
+        self.receipts.iter().copied().filter(|&(_, time)| self.shown - time < RECEIPT_LIFE)
+    }
+}

@@ -1,0 +1,82 @@
+//! An `@event` as the game reads it.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use panzer_schema::model::StructDef;
+use panzer_schema::{Record, Schema, Struct};
+
+use crate::ClientId;
+use crate::catalog::{Catalog, Kind};
+use crate::entity_ref::typed;
+use crate::time::Seconds;
+use crate::wire::message::Moment;
+
+/// One of the schema's `@event` structs, as it was received.
+#[derive(Clone)]
+pub struct GameEvent {
+    schema: Schema,
+    struct_index: usize,
+    bytes: Vec<u8>,
+    sender: Option<ClientId>,
+    time: Seconds,
+    /// On the server: which event this is, and what its sender had on screen.
+    pub(crate) origin: Option<(u64, Arc<Moment>)>,
+}
+
+impl GameEvent {
+    pub(crate) fn new(
+        catalog: &Catalog,
+        kind: Kind,
+        bytes: Vec<u8>,
+        sender: Option<ClientId>,
+        time: Seconds,
+    ) -> Self {
+        let (schema, struct_index) = (catalog.schema.clone(), catalog.struct_index(kind));
+        Self { schema, struct_index, bytes, sender, time, origin: None }
+    }
+
+    /// The name of its struct.
+    pub fn kind(&self) -> &str {
+        &self.def().name
+    }
+
+    /// The client that sent it, or `None` if the server did.
+    pub fn sender(&self) -> Option<ClientId> {
+        self.sender
+    }
+
+    /// When it was sent, in server time. What a client claims is clamped to the last second.
+    pub fn time(&self) -> Duration {
+        Duration::try_from_secs_f64(self.time).unwrap_or_default()
+    }
+
+    /// Its contents, if it is a `T`.
+    pub fn get<T: Struct>(&self) -> Option<T> {
+        typed(self.def(), &self.bytes)
+    }
+
+    /// Its contents, to read by field name.
+    pub fn record(&self) -> Record {
+        self.schema.record_at(self.struct_index, &self.bytes)
+    }
+
+    /// Its contents, as C lays them out.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn def(&self) -> &StructDef {
+        &self.schema.model().structs[self.struct_index]
+    }
+}
+
+impl fmt::Debug for GameEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GameEvent")
+            .field("sender", &self.sender)
+            .field("contents", &self.record())
+            .finish()
+    }
+}

@@ -1,0 +1,34 @@
+//! The fixed limits. `docs/security.md` explains each.
+
+/// The most clients that one server can have: a limit of ENet's wire format.
+pub const MAX_CLIENTS: usize = 4095;
+/// The longest room name, in bytes.
+pub const MAX_ROOM_NAME: usize = 64;
+/// The longest password or token, in bytes.
+pub const MAX_CREDENTIAL: usize = 4096;
+/// The longest explanation of a disconnect, in bytes. A longer one is cut.
+pub const MAX_REASON: usize = 512;
+/// The largest packet: a greeting that lists the biggest schema.
+pub const MAX_PACKET: usize = 32 << 10;
+/// The largest message in the reliable stream.
+pub const MAX_MESSAGE: usize = 32 << 10;
+/// Reliable bytes that may wait for one peer's acknowledgement.
+pub const MAX_QUEUED: usize = 1 << 20;
+/// The most entities that one client has in view.
+pub const MAX_IN_VIEW: usize = 1 << 16;
+/// The largest magnitude of anything that moves or is quantised.
+pub const MAX_MAGNITUDE: f64 = 1e12;
+
+/// Packets a second that a client may send. Ours sends at most 128.
+pub const PACKETS_PER_S: f64 = 400.0;
+/// Bytes a second that a client may send. Ours sends at most 73,000.
+pub const BYTES_PER_S: f64 = 131_072.0;
+/// Reliable bytes a second that a client may send. Ours paces itself to half of it.
+pub const RELIABLE_BYTES_PER_S: f64 = 32_768.0;
+/// For how many seconds' worth of each rate a client may burst.
+pub const BURST_S: f64 = 4.0;
+
+/// Seconds that a peer may stay connected without being admitted.
+pub const ADMISSION_S: f64 = 5.0;
+/// The furthest back, in seconds, that an event may claim to have happened.
+pub const MAX_REWIND_S: f64 = 1.0;

@@ -1,0 +1,168 @@
+//! Numbering state packets, and telling each other which ones came.
+
+use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::wire::Malformed;
+use crate::wire::bytes::unwrap;
+use crate::wire::state::{Header, MAX_ACK_DELAY_TICKS};
+
+/// How many of our packets' send times are remembered: two seconds' worth.
+const SENT_TIMES: usize = 128;
+
+/// A set of recent sequence numbers. They start at 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Window {
+    newest: i64,
+    /// Bit n stands for `newest - n`.
+    bits: u64,
+}
+
+impl Window {
+    pub fn insert(&mut self, sequence: i64) {
+        if sequence > self.newest {
+            self.bits = self.aligned_to(sequence);
+            self.newest = sequence;
+        }
+        self.bits |= Self { newest: sequence, bits: 1 }.aligned_to(self.newest);
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        let newest = self.newest.max(other.newest);
+        self.aligned_to(newest) & other.aligned_to(newest) != 0
+    }
+
+    /// Whether `sequence` is neither in the set nor too old to tell.
+    fn lacks(self, sequence: i64) -> bool {
+        sequence > self.newest - 64 && !self.overlaps(Self { newest: sequence, bits: 1 })
+    }
+
+    fn aligned_to(self, newest: i64) -> u64 {
+        self.bits.unbounded_shl((newest - self.newest).min(64) as u32)
+    }
+}
+
+/// The journey of one of our packets there, and of the packet that acknowledged it back.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Echo {
+    /// Without the time that the peer held it.
+    pub round_trip: Seconds,
+}
+
+/// What a fresh header told us.
+#[derive(Debug)]
+pub(super) struct Acknowledged {
+    pub sequence: i64,
+    /// By how much the newest sequence number grew: more than 1 if packets are missing.
+    pub advance: i64,
+    pub packets: Window,
+    pub echo: Option<Echo>,
+}
+
+#[derive(Debug)]
+pub(super) struct Acks {
+    last_sent: i64,
+    sent_at: [Seconds; SENT_TIMES],
+    seen: Window,
+    accepted: Window,
+    newest_accepted_at: Seconds,
+}
+
+impl Default for Acks {
+    fn default() -> Self {
+        Self {
+            last_sent: 0,
+            sent_at: [0.0; SENT_TIMES],
+            seen: Window::default(),
+            accepted: Window::default(),
+            newest_accepted_at: f64::NEG_INFINITY,
+        }
+    }
+}
+
+impl Acks {
+    pub fn last_sent(&self) -> i64 {
+        self.last_sent
+    }
+
+    pub fn next_header(&mut self, now: Seconds, server_time: Seconds, received: u64) -> Header {
+        self.last_sent += 1;
+        self.sent_at[self.last_sent as usize % SENT_TIMES] = now;
+        let ack_delay = to_ticks(now - self.newest_accepted_at).max(0) as usize;
+        Header {
+            sequence: self.last_sent as u16,
+            time: to_ticks(server_time) as u32,
+            ack: self.accepted.newest as u16,
+            earlier: (self.accepted.bits >> 1) as u16,
+            received: received as u16,
+            ack_delay: ack_delay.min(MAX_ACK_DELAY_TICKS),
+        }
+    }
+
+    /// `None` for a duplicate, or a packet so late that it might be one.
+    pub fn read(
+        &mut self,
+        header: &Header,
+        arrival: Seconds,
+    ) -> Result<Option<Acknowledged>, Malformed> {
+        let sequence = unwrap(header.sequence.into(), 16, self.seen.newest);
+        if sequence < 1 || !self.seen.lacks(sequence) {
+            return Ok(None);
+        }
+        let advance = (sequence - self.seen.newest).max(0);
+        self.seen.insert(sequence);
+
+        let ack = self.last_sent - i64::from((self.last_sent as u16).wrapping_sub(header.ack));
+        if ack < 0 {
+            return Err(Malformed("an acknowledgement of a packet that was never sent"));
+        }
+        let packets = Window { newest: ack, bits: u64::from(header.earlier) << 1 | 1 };
+        let timed = header.ack_delay < MAX_ACK_DELAY_TICKS
+            && ack > (self.last_sent - SENT_TIMES as i64).max(0);
+        let echo = timed.then(|| {
+            let away = arrival - self.sent_at[ack as usize % SENT_TIMES];
+            Echo { round_trip: away - from_ticks(header.ack_delay as i64) }
+        });
+        Ok(Some(Acknowledged { sequence, advance, packets, echo }))
+    }
+
+    /// Notes that everything in a packet was taken, so that the peer may stop sending it.
+    pub fn accept(&mut self, sequence: i64, arrival: Seconds) {
+        if sequence > self.accepted.newest {
+            self.newest_accepted_at = arrival;
+        }
+        self.accepted.insert(sequence);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn only(sequence: i64) -> Window {
+        Window { newest: sequence, bits: 1 }
+    }
+
+    #[test]
+    fn accepted_packets_are_acknowledged_and_timed_across_the_wrap() {
+        let (mut a, mut b) = (Acks::default(), Acks::default());
+        for sequence in 1..70_000 {
+            let now = sequence as f64;
+            let there = b.read(&a.next_header(now, 0.0, 0), now + 0.02).unwrap().unwrap();
+            let accepted = sequence % 3 != 0;
+            if accepted {
+                b.accept(there.sequence, now + 0.02);
+            }
+            let back = a.read(&b.next_header(now + 0.1, 0.0, 0), now + 0.12).unwrap().unwrap();
+            assert_eq!(back.packets.overlaps(only(sequence)), accepted);
+            assert_eq!(back.echo.is_some(), accepted);
+            assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
+        }
+    }
+
+    #[test]
+    fn a_late_packet_is_taken_once() {
+        let (mut a, mut b) = (Acks::default(), Acks::default());
+        let (first, second) = (a.next_header(0.0, 0.0, 0), a.next_header(0.0, 0.0, 0));
+        let taken = [second, first, first, second].map(|h| b.read(&h, 0.0).unwrap().is_some());
+        assert_eq!(taken, [true, true, false, false]);
+    }
+}

@@ -1,0 +1,292 @@
+//! What both ends of a client's link do alike: number packets, acknowledge them, resend state,
+//! carry the stream, and fit all of it into one datagram.
+
+mod acks;
+mod outbox;
+mod stats;
+mod stream;
+
+use std::collections::VecDeque;
+
+pub(crate) use acks::Echo;
+pub(crate) use outbox::Key;
+pub use stats::LinkStats;
+
+use crate::catalog::Catalog;
+use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::wire::Malformed;
+use crate::wire::bytes::{Reader, unwrap};
+use crate::wire::control::Control;
+use crate::wire::state::{self, Header, Items, MAX_HEADER_LEN, TIME_BITS, Update};
+use crate::{Delivery, Outgoing};
+
+/// Our share of a datagram of under 1,200 bytes, after ENet's headers and acknowledgements.
+pub(crate) const DATAGRAM_ROOM: usize = 1120;
+/// The largest single item of a state packet.
+pub(crate) const MAX_ITEM: usize = DATAGRAM_ROOM - MAX_HEADER_LEN;
+/// IP, UDP and ENet's headers on a state packet.
+const DATAGRAM_OVERHEAD: usize = 38;
+/// ENet's header on a reliable packet that shares that datagram.
+const RELIABLE_OVERHEAD: usize = 8;
+/// Unreliable events that may wait on either side, in bytes. Any more are dropped.
+const MAX_LOOSE_BYTES: usize = 8 << 10;
+
+/// When one end sends a packet that holds no news.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Patience {
+    pub keep_alive: Seconds,
+    /// How long an acknowledgement waits for company.
+    pub ack: Seconds,
+    /// How long a copy of an unacknowledged update does.
+    pub resend: Seconds,
+}
+
+/// The terms of one datagram.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Flush {
+    pub peer: usize,
+    pub now: Seconds,
+    pub server_time: Seconds,
+    /// The bytes that it should keep to. Its first item may pass this.
+    pub room: usize,
+    /// How many of them the stream may have.
+    pub stream_room: usize,
+}
+
+/// What a datagram took.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Flushed {
+    pub bytes: usize,
+    pub stream_bytes: usize,
+    /// Whether updates that were due had to stay behind.
+    pub crowded: bool,
+}
+
+/// A state packet whose header has been dealt with.
+pub(crate) struct Incoming<'a> {
+    pub sequence: i64,
+    pub echo: Option<Echo>,
+    pub items: Items<'a>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Link {
+    at_client: bool,
+    acks: acks::Acks,
+    pub outbox: outbox::Outbox,
+    pub stream_out: stream::StreamOut,
+    stream_in: stream::StreamIn,
+    pub meter: stats::Meter,
+    pub heard_at: Seconds,
+    sent_at: Seconds,
+    ack_owed_since: Option<Seconds>,
+    /// The end, in our stream, of the last message that brought an entity into being.
+    barrier: u64,
+    /// Unreliable events to send, as items.
+    loose_out: VecDeque<Vec<u8>>,
+    /// Unreliable events received, each with the barrier that it waits for.
+    loose_in: VecDeque<(u64, Vec<u8>)>,
+    /// The updates in the last packet.
+    pub last_updates: Vec<Key>,
+}
+
+impl Link {
+    pub fn new(now: Seconds, at_client: bool) -> Self {
+        Self {
+            at_client,
+            acks: Default::default(),
+            outbox: Default::default(),
+            stream_out: Default::default(),
+            stream_in: Default::default(),
+            meter: stats::Meter::new(now),
+            heard_at: now,
+            sent_at: f64::NEG_INFINITY,
+            ack_owed_since: None,
+            barrier: 0,
+            loose_out: VecDeque::new(),
+            loose_in: VecDeque::new(),
+            last_updates: Vec::new(),
+        }
+    }
+
+    pub fn last_sequence(&self) -> i64 {
+        self.acks.last_sent()
+    }
+
+    pub fn stream_received(&self) -> u64 {
+        self.stream_in.received()
+    }
+
+    pub fn stats(&self) -> LinkStats {
+        self.meter.stats(self.at_client)
+    }
+
+    /// Queues a reliable message that no later unreliable event may overtake.
+    pub fn send_as_barrier(&mut self, message: &[u8]) {
+        self.stream_out.push(message);
+        self.barrier = self.stream_out.end();
+    }
+
+    pub fn send_event(&mut self, message: &[u8], reliable: bool) {
+        if reliable {
+            return self.stream_out.push(message);
+        }
+        let barrier = if self.barrier > self.stream_out.acknowledged() { self.barrier } else { 0 };
+        let item = state::event_item(barrier, message);
+        let waiting: usize = self.loose_out.iter().map(Vec::len).sum();
+        if item.len() <= MAX_ITEM && waiting < MAX_LOOSE_BYTES {
+            self.loose_out.push_back(item);
+        }
+    }
+
+    pub fn has_unsent(&self) -> bool {
+        self.stream_out.unsent() > 0 || !self.loose_out.is_empty()
+    }
+
+    pub fn wants_packet(&self, now: Seconds, patience: Patience) -> bool {
+        now - self.sent_at >= patience.keep_alive
+            || self.ack_owed_since.is_some_and(|since| now - since >= patience.ack)
+            || self.stream_out.sendable() > 0
+            || !self.loose_out.is_empty()
+            || self.outbox.wants_packet(now, patience.resend)
+    }
+
+    /// Sends one datagram's worth. `lookup` gives a group's newest update and its weight.
+    pub fn flush<'a>(
+        &mut self,
+        flush: Flush,
+        catalog: &Catalog,
+        lookup: impl Fn(Key) -> (Update<'a>, f64),
+        out: &mut Outgoing,
+    ) -> Flushed {
+        let room = flush.room.min(DATAGRAM_ROOM);
+        let sendable = self.stream_out.sendable().min(flush.stream_room);
+        let item_room = (room - sendable.min(room / 2)).saturating_sub(MAX_HEADER_LEN);
+
+        let mut crowded = false;
+        let state_bytes = out.send(flush.peer, Delivery::Unreliable, |packet| {
+            crowded = !self.write_state(flush, item_room, catalog, lookup, packet);
+        });
+        let stream_bytes = sendable.min(room.saturating_sub(state_bytes));
+        let bytes =
+            DATAGRAM_OVERHEAD + state_bytes + self.send_stream(flush.peer, stream_bytes, out);
+
+        self.meter.bytes_out(bytes);
+        (self.sent_at, self.ack_owed_since) = (flush.now, None);
+        Flushed { bytes, stream_bytes, crowded }
+    }
+
+    /// Hands the transport up to `most` unsent bytes of the stream at once, before a goodbye.
+    pub fn drain_stream(&mut self, peer: usize, most: usize, out: &mut Outgoing) {
+        let mut left = self.stream_out.unsent().min(most);
+        while left > 0 {
+            self.send_stream(peer, left.min(DATAGRAM_ROOM), out);
+            left = left.saturating_sub(DATAGRAM_ROOM);
+        }
+    }
+
+    fn send_stream(&mut self, peer: usize, count: usize, out: &mut Outgoing) -> usize {
+        if count == 0 {
+            return 0;
+        }
+        let piece = Control::Stream(self.stream_out.take(count));
+        RELIABLE_OVERHEAD + out.send(peer, Delivery::Reliable, |packet| piece.write(packet))
+    }
+
+    /// Returns whether every update that was due had room.
+    fn write_state<'a>(
+        &mut self,
+        Flush { now, server_time, .. }: Flush,
+        room: usize,
+        catalog: &Catalog,
+        lookup: impl Fn(Key) -> (Update<'a>, f64),
+        packet: &mut Vec<u8>,
+    ) -> bool {
+        self.acks.next_header(now, server_time, self.stream_in.received()).write(packet);
+        let (sequence, start) = (self.acks.last_sent(), packet.len());
+
+        // Events get half the room. One too big for that waits for an even packet or an idle
+        // outbox, so that neither events nor updates can shut the other out.
+        let first_room = if sequence % 2 == 0 || self.outbox.is_empty() { MAX_ITEM } else { 0 };
+        let event_room = if self.outbox.is_empty() { room } else { room / 2 };
+        while let Some(item) = self.loose_out.pop_front_if(|item| {
+            let used = packet.len() - start;
+            used + item.len() <= event_room || (used == 0 && item.len() <= first_room)
+        }) {
+            packet.extend(item);
+        }
+
+        let used = packet.len() - start;
+        let rooms = (room.saturating_sub(used), MAX_ITEM - used);
+        let describe = |key| {
+            let (update, weight) = lookup(key);
+            (update.len(catalog, server_time), weight)
+        };
+        self.last_updates.clear();
+        let all_fit = self.outbox.choose(now, sequence, rooms, describe, &mut self.last_updates);
+        for &key in &self.last_updates {
+            lookup(key).0.write(catalog, server_time, packet);
+        }
+        all_fit
+    }
+
+    /// Reads a state packet's header. `None` is a duplicate. `arrival` is the best guess at when
+    /// it came, and `server_time` need only be within half an hour.
+    pub fn receive_state<'a>(
+        &mut self,
+        packet: &'a [u8],
+        (now, arrival): (Seconds, Seconds),
+        server_time: Seconds,
+    ) -> Result<Option<Incoming<'a>>, Malformed> {
+        let mut reader = Reader(packet);
+        let header = Header::read(&mut reader)?;
+        self.meter.bytes_in(DATAGRAM_OVERHEAD + packet.len());
+        let Some(mut read) = self.acks.read(&header, arrival)? else { return Ok(None) };
+
+        self.heard_at = now;
+        self.meter.packet_in(read.advance);
+        self.outbox.acknowledge(read.packets);
+        if read.advance > 0 {
+            self.stream_out.acknowledge(header.received);
+        }
+        if !reader.is_empty() {
+            self.ack_owed_since.get_or_insert(now);
+        }
+        // After a long frame there is no telling when a packet came.
+        read.echo = read.echo.filter(|_| now - arrival < 0.125);
+        read.echo.inspect(|echo| self.meter.round_trip(echo.round_trip));
+
+        let packet_time = from_ticks(unwrap(header.time, TIME_BITS, to_ticks(server_time)));
+        let items = Items { reader, packet_time, from_client: !self.at_client };
+        Ok(Some(Incoming { sequence: read.sequence, echo: read.echo, items }))
+    }
+
+    /// Acknowledges a packet. One with an update that came too early is not accepted, so that
+    /// the peer sends it again.
+    pub fn accept(&mut self, sequence: i64, arrival: Seconds) {
+        self.acks.accept(sequence, arrival);
+    }
+
+    pub fn receive_stream(&mut self, piece: &[u8], now: Seconds) {
+        self.meter.bytes_in(RELIABLE_OVERHEAD + piece.len());
+        self.stream_in.extend(piece);
+        self.ack_owed_since.get_or_insert(now);
+    }
+
+    pub fn receive_event(&mut self, barrier: u64, message: &[u8]) {
+        let waiting: usize = self.loose_in.iter().map(|(_, message)| message.len() + 1).sum();
+        if waiting < MAX_LOOSE_BYTES {
+            self.loose_in.push_back((barrier, message.to_vec()));
+        }
+    }
+
+    /// The next message that may be acted on, and how it travelled.
+    pub fn next_message(&mut self) -> Result<Option<(Delivery, Vec<u8>)>, Malformed> {
+        if let Some(message) = self.stream_in.next_message()? {
+            return Ok(Some((Delivery::Reliable, message)));
+        }
+        let received = self.stream_in.received();
+        let released = self.loose_in.pop_front_if(|(barrier, _)| *barrier <= received);
+        Ok(released.map(|(_, message)| (Delivery::Unreliable, message)))
+    }
+}

@@ -1,0 +1,148 @@
+//! A stream of messages that outlives any one connection.
+//!
+//! The transport makes it reliable and ordered. We keep what is unacknowledged as well, so that
+//! a new connection can carry on from the exact byte where the old one broke.
+
+use std::collections::VecDeque;
+
+use crate::limits::MAX_MESSAGE;
+use crate::wire::Malformed;
+use crate::wire::bytes::{Put, Reader, unwrap};
+
+/// The most bytes in flight. A 16-bit acknowledgement must be unambiguous within it.
+const WINDOW: u64 = 32_000;
+
+#[derive(Debug, Default)]
+pub(crate) struct StreamOut {
+    /// Everything from `acknowledged` on.
+    bytes: VecDeque<u8>,
+    acknowledged: u64,
+    sent: u64,
+}
+
+impl StreamOut {
+    pub fn push(&mut self, message: &[u8]) {
+        let mut framed = Vec::with_capacity(message.len() + 3);
+        framed.put_counted(message);
+        self.bytes.extend(framed);
+    }
+
+    pub fn acknowledged(&self) -> u64 {
+        self.acknowledged
+    }
+
+    /// The length of everything ever pushed.
+    pub fn end(&self) -> u64 {
+        self.acknowledged + self.bytes.len() as u64
+    }
+
+    pub fn unacknowledged(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn unsent(&self) -> usize {
+        (self.end() - self.sent) as usize
+    }
+
+    pub fn sendable(&self) -> usize {
+        self.unsent().min((self.acknowledged + WINDOW).saturating_sub(self.sent) as usize)
+    }
+
+    /// The next `count` unsent bytes, which are sent from then on.
+    pub fn take(&mut self, count: usize) -> &[u8] {
+        let start = (self.sent - self.acknowledged) as usize;
+        self.sent += count as u64;
+        &self.bytes.make_contiguous()[start..start + count]
+    }
+
+    /// Takes the low bits of the count in the peer's newest packet.
+    pub fn acknowledge(&mut self, received: u16) {
+        let received = unwrap(received.into(), 16, self.acknowledged as i64);
+        // After a resume, a packet of the old connection may speak of bytes that are unsent again.
+        self.forget_until((received.max(0) as u64).clamp(self.acknowledged, self.sent));
+    }
+
+    /// Starts again, on a new connection, from what the peer says that it has.
+    pub fn resume(&mut self, received: u64) -> Result<(), Malformed> {
+        if !(self.acknowledged..=self.end()).contains(&received) {
+            return Err(Malformed("a resumption from an impossible place"));
+        }
+        self.forget_until(received);
+        self.sent = received;
+        Ok(())
+    }
+
+    fn forget_until(&mut self, offset: u64) {
+        self.bytes.drain(..(offset - self.acknowledged) as usize);
+        self.acknowledged = offset;
+        if self.bytes.is_empty() {
+            self.bytes.shrink_to(1024);
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct StreamIn {
+    /// What has come of messages that are not yet read.
+    bytes: VecDeque<u8>,
+    received: u64,
+}
+
+impl StreamIn {
+    pub fn received(&self) -> u64 {
+        self.received
+    }
+
+    pub fn extend(&mut self, piece: &[u8]) {
+        self.bytes.extend(piece);
+        self.received += piece.len() as u64;
+    }
+
+    pub fn next_message(&mut self) -> Result<Option<Vec<u8>>, Malformed> {
+        let bytes = self.bytes.make_contiguous();
+        let length_is_incomplete = bytes.len() < 3 && bytes.iter().all(|&byte| byte >= 0x80);
+        if length_is_incomplete {
+            return Ok(None);
+        }
+        let mut reader = Reader(bytes);
+        let length = reader.count(MAX_MESSAGE).map_err(|_| Malformed("an oversized message"))?;
+        let Ok(message) = reader.take(length).map(<[u8]>::to_vec) else { return Ok(None) };
+        let used = bytes.len() - reader.0.len();
+        self.bytes.drain(..used);
+        Ok(Some(message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn messages_arrive_once_and_in_order_whatever_breaks(
+            messages in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..400), 0..20),
+            seed: u64,
+        ) {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let (mut sender, mut receiver) = (StreamOut::default(), StreamIn::default());
+            messages.iter().for_each(|message| sender.push(message));
+
+            let mut arrived = Vec::new();
+            while sender.unacknowledged() > 0 {
+                let piece = sender.take(rng.usize(..=sender.sendable().min(99))).to_vec();
+                if rng.f32() < 0.2 {
+                    sender.resume(receiver.received()).unwrap();
+                    continue;
+                }
+                receiver.extend(&piece);
+                arrived.extend(std::iter::from_fn(|| receiver.next_message().unwrap()));
+                if rng.bool() {
+                    sender.acknowledge(receiver.received() as u16);
+                }
+            }
+            prop_assert_eq!(arrived, messages);
+        }
+    }
+}

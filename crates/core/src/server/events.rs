@@ -1,0 +1,124 @@
+//! What the server tells the game's rules.
+
+use std::fmt;
+use std::net::SocketAddr;
+
+use crate::{ClientId, EntityId, GameEvent, Reason};
+
+/// Something that happened on a server.
+///
+/// What a client did reaches the other clients at the next `update`, so rules that handle these
+/// events in between act first.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum ServerEvent {
+    /// A client asks to join, on a server that approves joins. Answer with `accept` or `kick`
+    /// within five seconds.
+    JoinRequest(JoinRequest),
+    /// A client is in its room.
+    #[non_exhaustive]
+    Joined {
+        /// Its id.
+        client: ClientId,
+        /// The name of its room.
+        room: String,
+    },
+    /// A client has gone, and its entities before it.
+    #[non_exhaustive]
+    Left {
+        /// Its id.
+        client: ClientId,
+        /// The name of its room.
+        room: String,
+        /// Why.
+        reason: Reason,
+    },
+    /// A client has spawned an entity.
+    #[non_exhaustive]
+    Spawned {
+        /// Its id.
+        entity: EntityId,
+        /// The name of its struct.
+        kind: String,
+        /// The client.
+        owner: ClientId,
+    },
+    /// An entity is gone, and not by the server's own `despawn`.
+    #[non_exhaustive]
+    Despawned {
+        /// Its id.
+        entity: EntityId,
+        /// The name of its struct.
+        kind: String,
+    },
+    /// A client has sent one of the schema's events. It is passed on unless it is dropped.
+    Game(GameEvent),
+    /// An entity has moved faster than its `@max-speed`, and has been put back.
+    #[non_exhaustive]
+    TooFast {
+        /// Its id.
+        entity: EntityId,
+        /// The client that moved it.
+        owner: ClientId,
+    },
+    /// A client's join has made a room. It closes, with all that is in it, when the last leaves.
+    #[non_exhaustive]
+    RoomOpened {
+        /// Its name.
+        room: String,
+    },
+    /// A room that a client's join made is gone.
+    #[non_exhaustive]
+    RoomClosed {
+        /// Its name.
+        room: String,
+    },
+}
+
+/// A client that has passed the server's own checks and waits for the game's.
+#[derive(Clone)]
+pub struct JoinRequest {
+    pub(super) client: ClientId,
+    pub(super) address: SocketAddr,
+    pub(super) room: String,
+    pub(super) player: Option<String>,
+    pub(super) credential: String,
+}
+
+impl JoinRequest {
+    /// The id to accept or kick, which it keeps once it has joined.
+    pub fn client(&self) -> ClientId {
+        self.client
+    }
+
+    /// Where it connects from.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The room that it would join.
+    pub fn room(&self) -> &str {
+        &self.room
+    }
+
+    /// The player that its token names, on a server that checks tokens.
+    pub fn player(&self) -> Option<&str> {
+        self.player.as_deref()
+    }
+
+    /// The password or token that it sent, for checks of the game's own. It may be empty.
+    pub fn credential(&self) -> &str {
+        &self.credential
+    }
+}
+
+impl fmt::Debug for JoinRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JoinRequest")
+            .field("client", &self.client)
+            .field("address", &self.address)
+            .field("room", &self.room)
+            .field("player", &self.player)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,70 @@
+//! `@max-speed`: holding an owner to what its entity could have done.
+//!
+//! Distance is judged against the samples' own times, never against when they arrive, so loss and
+//! jitter raise no alarm. Those times are clamped, so they cannot buy more time than has passed.
+
+use glam::DVec3;
+use panzer_schema::model::StructDef;
+
+use super::entity::Entity;
+use crate::motion::{Motion, position_channel};
+use crate::source::Source;
+use crate::time::Seconds;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+
+/// Allows for a client's clock slewing, and for uneven frames.
+const MARGIN: f64 = 1.06;
+/// The most unused movement that can be saved up, in seconds at full speed.
+const CREDIT: Seconds = 0.3;
+/// An update that differs from the prediction could have been delayed by this much while other
+/// packets came. Before that, the entity was as predicted, so idling saves up no more.
+const UNHEARD: Seconds = 1.0;
+
+/// Checks one group of `record`, claimed for `time`. If it is too fast, puts the nearest state
+/// that is not in its place, and returns true.
+pub(super) fn restrain(
+    entity: &mut Entity,
+    (def, group): (&StructDef, usize),
+    record: &mut [u8],
+    time: Seconds,
+    last_heard: Seconds,
+) -> bool {
+    let Some((_, channel)) = position_channel(def).filter(|&(at, _)| at == group) else {
+        return false;
+    };
+    let Some(max_speed) = channel.max_speed else { return false };
+    let known_at = (last_heard - UNHEARD).min(time).max(entity.source.sample(group).time);
+    let (known, claimed) =
+        (entity.source.motion(def, group, channel, known_at), Motion::read(def, channel, record));
+
+    let most_credit = max_speed * CREDIT + 2.0 * channel.tolerance.unwrap_or(0.0);
+    let reach = entity.speed_credit.min(most_credit) + max_speed * MARGIN * (time - known_at);
+    let moved = claimed.offset_from(&known);
+    entity.speed_credit = (reach - moved.length()).max(0.0);
+    if moved.length() <= reach && claimed.rate.length() <= max_speed * MARGIN {
+        return false;
+    }
+    let rate = claimed.rate.clamp_length_max(max_speed);
+    let allowed =
+        known.shifted(if reach > 0.0 { moved.clamp_length_max(reach) } else { DVec3::ZERO });
+    Motion { rate, ..allowed }.write(def, channel, record);
+    true
+}
+
+/// Slows an entity that is spawned too fast, or it could coast for ever without an update.
+pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds) {
+    let Some((group, channel)) = position_channel(def) else { return };
+    let claimed = source.motion(def, group, channel, time);
+    if let Some(max_speed) = channel.max_speed.filter(|most| claimed.rate.length() > most * MARGIN)
+    {
+        let mut record = def.defaults.clone();
+        source.read(def, group, time, &mut record);
+        Motion { rate: claimed.rate.clamp_length_max(max_speed), ..claimed }.write(
+            def,
+            channel,
+            &mut record,
+        );
+        source.adopt(def, group, Sample { time, payload: payload::encode(def, group, &record, 0) });
+    }
+}

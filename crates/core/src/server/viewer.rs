@@ -1,0 +1,120 @@
+//! The entities that one client has in view, and the messages that keep it in step.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+use slab::Slab;
+
+use super::session::Session;
+use super::world::World;
+use crate::View;
+use crate::limits::MAX_IN_VIEW;
+use crate::time::Seconds;
+use crate::wire::message::{Show, ToClient};
+
+/// More of the stream than this is not queued for entities that can wait, so that each is shown
+/// in its newest state and events are not stuck behind thousands of them.
+const SHOW_BACKLOG: usize = 2048;
+
+#[derive(Debug)]
+pub(super) struct Slot {
+    /// `None` once the entity has gone, until the client is known to have heard so.
+    pub entity: Option<usize>,
+    /// `None` until the client has been told of the entity.
+    pub shown_at: Option<Seconds>,
+    pub distance: f64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Viewer {
+    /// False until the rules have had their chance to see the join.
+    pub eyes_open: bool,
+    pub view: View,
+    /// Where the view was last centred. It stays there when its entity goes.
+    pub centre: Option<DVec3>,
+    /// The distance at which an entity's updates weigh a quarter of the nearest's.
+    pub falloff: f64,
+    pub slots: Slab<Slot>,
+    /// Slots to show, the nearest last. Some may have been shown or emptied since.
+    pub unshown: Vec<usize>,
+    /// Emptied slots, each with the end of its message in the stream.
+    retired: VecDeque<(u64, usize)>,
+}
+
+impl Viewer {
+    pub fn shown(&self) -> impl Iterator<Item = usize> {
+        self.slots.iter().filter_map(|(_, slot)| slot.entity.filter(|_| slot.shown_at.is_some()))
+    }
+
+    pub fn weight(&self, slot: &Slot) -> f64 {
+        let nearness = self.falloff / (self.falloff + slot.distance);
+        if slot.distance > 0.0 { (nearness * nearness).max(0.01) } else { 1.0 }
+    }
+}
+
+impl Session {
+    /// Puts an entity that is not in view into it, to be shown when there is room.
+    pub fn admit(
+        &mut self,
+        me: usize,
+        key: usize,
+        distance: f64,
+        world: &mut World,
+    ) -> Option<usize> {
+        if self.viewer.slots.len() >= MAX_IN_VIEW {
+            return None;
+        }
+        let slot = self.viewer.slots.insert(Slot { entity: Some(key), shown_at: None, distance });
+        self.viewer.unshown.push(slot);
+        world.entities[key].viewers.push((me, slot));
+        Some(slot)
+    }
+
+    pub fn has_room_to_show(&self) -> bool {
+        self.link.stream_out.unsent() < SHOW_BACKLOG
+    }
+
+    /// Sends an entity's whole state.
+    pub fn show(&mut self, slot: usize, world: &World) {
+        let Slot { entity: Some(key), shown_at, .. } = &mut self.viewer.slots[slot] else { return };
+        shown_at.get_or_insert(world.now);
+        let entity = &world.entities[*key];
+        let groups = entity.ledgers.iter().enumerate();
+        let show = Show {
+            entity: entity.id,
+            kind: entity.kind,
+            slot,
+            owner: entity.owner,
+            sequence: self.link.last_sequence(),
+            groups: groups
+                .map(|(group, ledger)| (ledger.epoch, entity.source.sample(group).clone()))
+                .collect(),
+        };
+        self.link.outbox.forget(slot as u64, entity.ledgers.len());
+        self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
+    }
+
+    /// Takes an entity out of view. The client is told only if it knew of it.
+    pub fn evict(&mut self, me: usize, slot: usize, despawned: bool, world: &mut World) {
+        let Some(key) = self.viewer.slots[slot].entity.take() else { return };
+        let entity = &mut world.entities[key];
+        if let Some(index) = entity.viewers.iter().rposition(|&(viewer, _)| viewer == me) {
+            entity.viewers.swap_remove(index);
+        }
+        if self.viewer.slots[slot].shown_at.is_none() {
+            self.viewer.slots.remove(slot);
+            return;
+        }
+        self.link.outbox.forget(slot as u64, entity.ledgers.len());
+        self.link.stream_out.push(&ToClient::Hide { entity: entity.id, despawned }.to_bytes());
+        self.viewer.retired.push_back((self.link.stream_out.end(), slot));
+    }
+
+    /// Frees the slots that no update can be mistaken about any more.
+    pub fn free_retired_slots(&mut self) {
+        let heard = self.link.stream_out.acknowledged();
+        while let Some((_, slot)) = self.viewer.retired.pop_front_if(|(end, _)| *end <= heard) {
+            self.viewer.slots.remove(slot);
+        }
+    }
+}

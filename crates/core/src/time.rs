@@ -1,0 +1,113 @@
+//! Time, and two ways to ration it.
+
+/// A moment or a span. A year still has nanoseconds to spare.
+pub type Seconds = f64;
+
+/// The wire counts quarter milliseconds.
+const TICKS_PER_SECOND: f64 = 4000.0;
+
+pub(crate) fn to_ticks(time: Seconds) -> i64 {
+    (time * TICKS_PER_SECOND).round() as i64
+}
+
+pub(crate) fn from_ticks(ticks: i64) -> Seconds {
+    ticks as f64 / TICKS_PER_SECOND
+}
+
+/// The share of something with this half-life that is left after `elapsed`.
+pub(crate) fn remaining(elapsed: Seconds, half_life: Seconds) -> f64 {
+    if half_life > 0.0 { (-elapsed / half_life).exp2() } else { 0.0 }
+}
+
+/// Lets something happen at most once a period on average, without making it wait for a tick.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Gate {
+    opens_at: Seconds,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self { opens_at: f64::NEG_INFINITY }
+    }
+}
+
+impl Gate {
+    pub fn is_open(&self, now: Seconds) -> bool {
+        now >= self.opens_at
+    }
+
+    /// After a quiet spell the next pass may come up to `credit` early.
+    pub fn pass(&mut self, now: Seconds, period: Seconds, credit: Seconds) {
+        self.opens_at = self.opens_at.max(now - credit) + period;
+    }
+}
+
+/// A token bucket.
+#[derive(Debug, Clone, Copy)]
+pub struct Bucket {
+    per_s: f64,
+    capacity: f64,
+    level: f64,
+    filled_at: Seconds,
+}
+
+impl Bucket {
+    /// A full bucket.
+    pub fn new(per_s: f64, capacity: f64) -> Self {
+        Self { per_s, capacity, level: capacity, filled_at: 0.0 }
+    }
+
+    /// What it holds at `now`; negative while in debt.
+    pub fn level(&self, now: Seconds) -> f64 {
+        self.capacity.min(self.level + self.per_s * (now - self.filled_at).max(0.0))
+    }
+
+    /// Whether nothing has been taken that has not come back.
+    pub fn is_full(&self, now: Seconds) -> bool {
+        self.level(now) >= self.capacity
+    }
+
+    /// Takes `amount`, going into debt if need be.
+    pub fn spend(&mut self, now: Seconds, amount: f64) {
+        self.level = self.level(now) - amount;
+        self.filled_at = self.filled_at.max(now);
+    }
+
+    /// Takes `amount` if it is there.
+    pub fn try_spend(&mut self, now: Seconds, amount: f64) -> bool {
+        let enough = self.level(now) >= amount;
+        if enough {
+            self.spend(now, amount);
+        }
+        enough
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gate_keeps_its_rate_when_polled_at_any_other() {
+        for polls_per_s in [30, 60, 144, 1000] {
+            let mut gate = Gate::default();
+            let mut passes = 0;
+            for now in (0..10 * polls_per_s).map(|poll| f64::from(poll) / f64::from(polls_per_s)) {
+                if gate.is_open(now) {
+                    gate.pass(now, 0.05, 0.025);
+                    passes += 1;
+                }
+            }
+            assert!((199..=201).contains(&passes), "{passes} at {polls_per_s} Hz");
+        }
+    }
+
+    #[test]
+    fn a_bucket_refills_to_its_capacity_and_no_further() {
+        let mut bucket = Bucket::new(10.0, 20.0);
+        assert!(bucket.try_spend(0.0, 20.0));
+        assert!(!bucket.try_spend(0.5, 6.0));
+        assert!(bucket.try_spend(0.5, 5.0));
+        assert_eq!(bucket.level(100.0), 20.0);
+    }
+}

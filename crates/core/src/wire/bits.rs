@@ -1,0 +1,122 @@
+//! Bits, packed from the lowest bit of each byte.
+
+use super::Malformed;
+use super::bytes::SHORT;
+use super::payload::Payload;
+
+/// A sized number is `0` for zero. Otherwise it is `1`, its bit length less one in five bits, and
+/// its bits below the highest. This length code says that six more bits follow, to be added.
+const LONG: u64 = 31;
+
+#[derive(Default)]
+pub(super) struct BitWriter {
+    bytes: Payload,
+    pending: u128,
+    pending_bits: u32,
+}
+
+impl BitWriter {
+    pub fn put(&mut self, value: u64, bits: u32) {
+        self.pending |= (u128::from(value) & ((1 << bits) - 1)) << self.pending_bits;
+        self.pending_bits += bits;
+        while self.pending_bits >= 8 {
+            self.bytes.push(self.pending as u8);
+            self.pending >>= 8;
+            self.pending_bits -= 8;
+        }
+    }
+
+    /// Zero in one bit, anything else in `bits` more.
+    pub fn put_unless_zero(&mut self, value: u64, bits: u32) {
+        self.put((value != 0).into(), 1);
+        if value != 0 {
+            self.put(value, bits);
+        }
+    }
+
+    pub fn put_sized(&mut self, value: u64) {
+        self.put((value != 0).into(), 1);
+        if let Some(low_bits) = value.checked_ilog2() {
+            self.put(LONG.min(low_bits.into()), 5);
+            if let Some(beyond) = u64::from(low_bits).checked_sub(LONG) {
+                self.put(beyond, 6);
+            }
+            self.put(value, low_bits);
+        }
+    }
+
+    pub fn finish(mut self) -> Payload {
+        self.put(0, (8 - self.pending_bits) % 8);
+        self.bytes
+    }
+}
+
+pub(super) struct BitReader<'a> {
+    bytes: &'a [u8],
+    bytes_read: usize,
+    pending: u128,
+    pending_bits: u32,
+}
+
+impl<'a> BitReader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, bytes_read: 0, pending: 0, pending_bits: 0 }
+    }
+
+    pub fn bytes_read(&self) -> usize {
+        self.bytes_read
+    }
+
+    pub fn take(&mut self, bits: u32) -> Result<u64, Malformed> {
+        while self.pending_bits < bits {
+            let byte = *self.bytes.get(self.bytes_read).ok_or(SHORT)?;
+            self.pending |= u128::from(byte) << self.pending_bits;
+            self.pending_bits += 8;
+            self.bytes_read += 1;
+        }
+        let value = self.pending & ((1 << bits) - 1);
+        self.pending >>= bits;
+        self.pending_bits -= bits;
+        Ok(value as u64)
+    }
+
+    pub fn take_unless_zero(&mut self, bits: u32) -> Result<u64, Malformed> {
+        if self.take(1)? == 0 { Ok(0) } else { self.take(bits) }
+    }
+
+    pub fn take_sized(&mut self) -> Result<u64, Malformed> {
+        if self.take(1)? == 0 {
+            return Ok(0);
+        }
+        let mut low_bits = self.take(5)?;
+        if low_bits == LONG {
+            low_bits += self.take(6)?;
+        }
+        if low_bits > 63 {
+            return Err(Malformed("a number of more than 64 bits"));
+        }
+        Ok(1 << low_bits | self.take(low_bits as u32)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn sized_numbers_come_back(numbers in prop::collection::vec((any::<u64>(), 0..64), 0..9)) {
+            let mut writer = BitWriter::default();
+            numbers.iter().for_each(|(value, shift)| writer.put_sized(value >> shift));
+            let bytes = writer.finish();
+
+            let mut reader = BitReader::new(&bytes);
+            for (value, shift) in numbers {
+                prop_assert_eq!(reader.take_sized(), Ok(value >> shift));
+            }
+            prop_assert_eq!(reader.bytes_read(), bytes.len());
+        }
+    }
+}

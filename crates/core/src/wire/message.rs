@@ -1,0 +1,256 @@
+//! The messages of the reliable stream. An event may also ride in a state packet.
+//!
+//! ```text
+//! client → server   spawn   = 1 entity kind time payload…
+//!                   despawn = 2 entity
+//!                   event   = 3 kind payload (0 | 1 moment)
+//!                   view    = 4 (0 | 1 entity | 2 x y z)
+//! server → client   show    = 1 entity kind slot owner sequence (epoch time payload)…
+//!                   hide    = 2 entity despawned
+//!                   event   = 3 kind payload sender time
+//! ```
+
+use panzer_schema::model::StructDef;
+
+use super::Malformed;
+use super::bytes::{Put, Reader};
+use super::payload::{self, Payload};
+use crate::catalog::{Catalog, Kind};
+use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
+use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::{ClientId, EntityId, View};
+
+/// The most state packets that a moment lists.
+pub(crate) const MAX_RECEIPTS: usize = 24;
+
+/// One group's value at one time.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Sample {
+    pub time: Seconds,
+    pub payload: Payload,
+}
+
+/// All that the server needs to redraw a client's frame.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Moment {
+    pub time: Seconds,
+    pub half_life: Seconds,
+    /// How far in the past each interpolated kind was drawn.
+    pub lags: Vec<(Kind, Seconds)>,
+    /// The last state packets in the order applied: each one's sequence number, and the time of
+    /// the frame before the first to show it.
+    pub receipts: Vec<(i64, Seconds)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum ToServer {
+    Spawn {
+        entity: EntityId,
+        kind: Kind,
+        time: Seconds,
+        payloads: Vec<Payload>,
+    },
+    Despawn {
+        entity: EntityId,
+    },
+    /// With no moment, it has that of the stream's previous event.
+    Event {
+        kind: Kind,
+        payload: Payload,
+        moment: Option<Moment>,
+    },
+    View(View),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum ToClient {
+    Show(Show),
+    Hide { entity: EntityId, despawned: bool },
+    Event { kind: Kind, payload: Payload, sender: Option<ClientId>, time: Seconds },
+}
+
+/// An entity's whole state. It is sent again when its owner or an epoch changes.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Show {
+    pub entity: EntityId,
+    pub kind: Kind,
+    pub slot: usize,
+    pub owner: Option<ClientId>,
+    /// State packets up to this one are older than this message.
+    pub sequence: i64,
+    /// Each group's epoch and sample.
+    pub groups: Vec<(u32, Sample)>,
+}
+
+impl ToServer {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        match self {
+            Self::Spawn { entity, kind, time, payloads } => {
+                put_head(&mut out, 1, &[entity.get(), *kind as u64]);
+                out.put_time(*time);
+                out.extend(payloads.iter().flatten());
+            }
+            Self::Despawn { entity } => put_head(&mut out, 2, &[entity.get()]),
+            Self::Event { kind, payload, moment } => {
+                put_head(&mut out, 3, &[*kind as u64]);
+                out.extend_from_slice(payload);
+                out.push(moment.is_some().into());
+                moment.iter().for_each(|moment| moment.write(&mut out));
+            }
+            Self::View(View::Own) => put_head(&mut out, 4, &[0]),
+            Self::View(View::Entity(entity)) => put_head(&mut out, 4, &[1, entity.get()]),
+            Self::View(View::Point(point)) => {
+                put_head(&mut out, 4, &[2]);
+                out.extend(point.iter().flat_map(|axis| axis.to_le_bytes()));
+            }
+        }
+        out
+    }
+
+    /// `None` is a message of a later version, to be skipped.
+    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Option<Self>, Malformed> {
+        let reader = &mut Reader(message);
+        Ok(Some(match reader.byte()? {
+            1 => {
+                let entity = read_entity(reader)?;
+                let kind = catalog.kind_from_wire(reader.varint()?, true)?;
+                let (def, time) = (catalog.def(kind), reader.time()?);
+                let payloads = (0..def.groups.len()).map(|group| read_payload(def, group, reader));
+                Self::Spawn { entity, kind, time, payloads: payloads.collect::<Result<_, _>>()? }
+            }
+            2 => Self::Despawn { entity: read_entity(reader)? },
+            3 => {
+                let (kind, payload) = read_event(catalog, reader)?;
+                let moment = if reader.byte()? == 0 { None } else { Some(Moment::read(reader)?) };
+                Self::Event { kind, payload, moment }
+            }
+            4 => Self::View(read_view(reader)?),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+impl ToClient {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Vec::with_capacity(64);
+        match self {
+            Self::Show(show) => {
+                let Show { entity, kind, slot, owner, sequence, .. } = *show;
+                let owner = ClientId::to_wire(owner);
+                put_head(&mut out, 1, &[entity.get(), kind as u64, slot as u64, owner]);
+                out.put_varint(sequence as u64);
+                for (epoch, sample) in &show.groups {
+                    out.put_varint((*epoch).into());
+                    out.put_time(sample.time);
+                    out.extend_from_slice(&sample.payload);
+                }
+            }
+            Self::Hide { entity, despawned } => {
+                put_head(&mut out, 2, &[entity.get(), (*despawned).into()]);
+            }
+            Self::Event { kind, payload, sender, time } => {
+                put_head(&mut out, 3, &[*kind as u64]);
+                out.extend_from_slice(payload);
+                out.put_varint(ClientId::to_wire(*sender));
+                out.put_time(*time);
+            }
+        }
+        out
+    }
+
+    /// `None` is a message of a later version, to be skipped.
+    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Option<Self>, Malformed> {
+        let reader = &mut Reader(message);
+        Ok(Some(match reader.byte()? {
+            1 => Self::Show(Show::read(catalog, reader)?),
+            2 => Self::Hide { entity: read_entity(reader)?, despawned: reader.byte()? != 0 },
+            3 => {
+                let (kind, payload) = read_event(catalog, reader)?;
+                let sender = ClientId::from_wire(reader.varint()?);
+                Self::Event { kind, payload, sender, time: reader.time()? }
+            }
+            _ => return Ok(None),
+        }))
+    }
+}
+
+impl Show {
+    fn read(catalog: &Catalog, reader: &mut Reader) -> Result<Self, Malformed> {
+        let entity = read_entity(reader)?;
+        let kind = catalog.kind_from_wire(reader.varint()?, true)?;
+        let slot = reader.count(MAX_IN_VIEW - 1)?;
+        let (owner, sequence) = (ClientId::from_wire(reader.varint()?), reader.varint()? as i64);
+        let def = catalog.def(kind);
+        let groups = (0..def.groups.len()).map(|group| {
+            let (epoch, time) = (reader.varint()? as u32, reader.time()?);
+            Ok((epoch, Sample { time, payload: read_payload(def, group, reader)? }))
+        });
+        Ok(Self { entity, kind, slot, owner, sequence, groups: groups.collect::<Result<_, _>>()? })
+    }
+}
+
+impl Moment {
+    fn write(&self, out: &mut Vec<u8>) {
+        out.put_time(self.time);
+        out.put_time(self.half_life);
+        out.put_varint(self.lags.len() as u64);
+        for &(kind, lag) in &self.lags {
+            out.put_varint(kind as u64);
+            out.put_time(lag);
+        }
+        out.put_varint(self.receipts.len() as u64);
+        let mut previous = (0, to_ticks(self.time));
+        for &(sequence, time) in &self.receipts {
+            out.put_signed(sequence - previous.0);
+            out.put_signed(to_ticks(time) - previous.1);
+            previous = (sequence, to_ticks(time));
+        }
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        let (time, half_life) = (reader.time()?, reader.time()?);
+        let lags = (0..reader.count(256)?)
+            .map(|_| Ok((reader.varint()? as Kind, reader.time()?)))
+            .collect::<Result<_, _>>()?;
+        let (mut sequence, mut ticks) = (0i64, to_ticks(time));
+        let receipts = (0..reader.count(MAX_RECEIPTS)?).map(|_| {
+            sequence = sequence.saturating_add(reader.signed()?);
+            ticks = ticks.saturating_add(reader.signed()?);
+            Ok((sequence, from_ticks(ticks)))
+        });
+        Ok(Self { time, half_life, lags, receipts: receipts.collect::<Result<_, _>>()? })
+    }
+}
+
+fn put_head(out: &mut Vec<u8>, tag: u8, varints: &[u64]) {
+    out.push(tag);
+    varints.iter().for_each(|&value| out.put_varint(value));
+}
+
+fn read_entity(reader: &mut Reader) -> Result<EntityId, Malformed> {
+    let entity = EntityId::new(reader.varint()?);
+    entity.is_valid().then_some(entity).ok_or(Malformed("an impossible entity id"))
+}
+
+fn read_payload(def: &StructDef, group: usize, reader: &mut Reader) -> Result<Payload, Malformed> {
+    payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
+}
+
+fn read_event(catalog: &Catalog, reader: &mut Reader) -> Result<(Kind, Payload), Malformed> {
+    let kind = catalog.kind_from_wire(reader.varint()?, false)?;
+    Ok((kind, read_payload(catalog.def(kind), 0, reader)?))
+}
+
+fn read_view(reader: &mut Reader) -> Result<View, Malformed> {
+    match reader.byte()? {
+        0 => Ok(View::Own),
+        1 => Ok(View::Entity(read_entity(reader)?)),
+        2 => {
+            let point = [reader.f64()?, reader.f64()?, reader.f64()?];
+            let sane = point.iter().all(|axis| axis.abs() <= MAX_MAGNITUDE);
+            sane.then_some(View::Point(point)).ok_or(Malformed("an absurd point of view"))
+        }
+        _ => Err(Malformed("an unknown kind of view")),
+    }
+}

@@ -1,0 +1,342 @@
+//! One group of fields, quantised and packed.
+//!
+//! ```text
+//! payload = [jumps: 2 bits, motion groups only] leaf… padding to a byte
+//! ```
+
+use panzer_schema::model::{Group, Leaf, LeafType, Scalar, StructDef};
+use smallvec::SmallVec;
+
+use super::Malformed;
+use super::bits::{BitReader, BitWriter};
+use super::bytes::{Reader, unzigzag, zigzag};
+use crate::Error;
+use crate::limits::MAX_MAGNITUDE;
+
+pub(crate) type Payload = SmallVec<[u8; 24]>;
+
+const JUMP_BITS: u32 = 2;
+/// Beyond this many steps from zero, a float cannot tell one step from the next.
+const MAX_STEPS: f64 = (1u64 << 53) as f64;
+const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
+
+/// How a leaf becomes bits.
+#[derive(Clone, Copy)]
+enum Code {
+    /// Its length without trailing zeros, then its bytes.
+    Text,
+    Flag,
+    /// A float's own bits.
+    Exact {
+        bits: u32,
+    },
+    /// Steps from the start of a turn, counted so that an angle of 0 is step 0 where it can be.
+    Angle {
+        start: f64,
+        step: f64,
+        count: i64,
+        first: i64,
+    },
+    /// Steps from the low end of a range.
+    Ranged {
+        low: f64,
+        high: f64,
+        step: f64,
+        last: u64,
+    },
+    /// Steps from zero.
+    Stepped {
+        step: f64,
+    },
+    /// An integer as it is.
+    Integer {
+        signed: bool,
+    },
+}
+
+impl Code {
+    fn of(leaf: &Leaf) -> Self {
+        let LeafType::Number(scalar) = leaf.ty else { return Self::Text };
+        let step = leaf.step.or((!scalar.is_float() && leaf.range.is_some()).then_some(1.0));
+        match (step, leaf.range) {
+            _ if scalar == Scalar::Bool => Self::Flag,
+            (Some(step), Some((start, end))) if leaf.wraps => {
+                let count = (((end - start) / step).round() as i64).max(1);
+                Self::Angle { start, step, count, first: (start / step - 1e-6).ceil() as i64 }
+            }
+            (Some(step), Some((low, high))) => {
+                Self::Ranged { low, high, step, last: ((high - low) / step - 1e-6).ceil() as u64 }
+            }
+            (Some(step), None) => Self::Stepped { step },
+            (None, _) if scalar.is_float() => Self::Exact { bits: 8 * scalar.size() as u32 },
+            (None, _) => Self::Integer { signed: scalar.is_signed() },
+        }
+    }
+}
+
+fn bits_for(largest: u64) -> u32 {
+    64 - largest.leading_zeros()
+}
+
+/// The largest magnitude that a leaf may have on the wire.
+fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
+    match Code::of(leaf) {
+        Code::Stepped { step } => MAX_MAGNITUDE.min(step * MAX_STEPS),
+        _ if group.channels.is_empty() => f64::MAX,
+        _ => MAX_MAGNITUDE,
+    }
+}
+
+/// Refuses numbers that cannot travel, and clamps the rest to their `@range`.
+pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
+    for group in &def.groups {
+        for leaf in group.leaves.iter().map(|&leaf| &def.leaves[leaf]) {
+            if matches!(leaf.ty, LeafType::Text(_)) {
+                continue;
+            }
+            let given = leaf.number(record);
+            let range = leaf.range.filter(|_| !leaf.wraps && given.is_finite());
+            let value = range.map_or(given, |(low, high)| given.clamp(low, high));
+            let limit = magnitude_limit(leaf, group);
+            if !value.is_finite() || value.abs() > limit {
+                let (name, path) = (&def.name, &leaf.path);
+                let rule =
+                    if value.is_finite() { format!("within ±{limit:e}") } else { "finite".into() };
+                return Err(Error::Invalid(format!(
+                    "`{name}.{path}` is {value:e}; it must be {rule}"
+                )));
+            }
+            if value != given {
+                leaf.set_number(record, value);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Packs one group of `record`. `jumps` counts its teleports.
+pub(crate) fn encode(def: &StructDef, group: usize, record: &[u8], jumps: u8) -> Payload {
+    let (group, mut writer) = (&def.groups[group], BitWriter::default());
+    if !group.channels.is_empty() {
+        writer.put(jumps.into(), JUMP_BITS);
+    }
+    for &leaf in &group.leaves {
+        encode_leaf(&def.leaves[leaf], group, record, &mut writer);
+    }
+    writer.finish()
+}
+
+fn encode_leaf(leaf: &Leaf, group: &Group, record: &[u8], writer: &mut BitWriter) {
+    // Prediction can carry a value past the limit that `prepare` checked.
+    let limited = || {
+        let limit = magnitude_limit(leaf, group);
+        leaf.number(record).clamp(-limit, limit)
+    };
+    match Code::of(leaf) {
+        Code::Text => {
+            let text = &record[leaf.span()];
+            let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+            writer.put_sized(length as u64);
+            text[..length].iter().for_each(|&byte| writer.put(byte.into(), 8));
+        }
+        Code::Flag => writer.put((leaf.integer(record) != 0).into(), 1),
+        Code::Exact { bits: 32 } => writer.put_unless_zero((limited() as f32).to_bits().into(), 32),
+        Code::Exact { bits } => writer.put_unless_zero(limited().to_bits(), bits),
+        Code::Angle { step, count, .. } => {
+            let steps = ((leaf.number(record) / step).round() as i64).rem_euclid(count);
+            writer.put_unless_zero(steps as u64, bits_for(count as u64 - 1));
+        }
+        Code::Ranged { low, step, last, .. } => {
+            let steps = ((leaf.number(record) - low) / step).round() as u64;
+            writer.put(steps.min(last), bits_for(last));
+        }
+        Code::Stepped { step } => writer.put_sized(zigzag((limited() / step).round() as i64)),
+        Code::Integer { signed } => {
+            let limit = magnitude_limit(leaf, group) as i128;
+            let value = leaf.integer(record).clamp(-limit, limit);
+            writer.put_sized(if signed { zigzag(value as i64) } else { value as u64 });
+        }
+    }
+}
+
+/// Unpacks one group from the front of `reader` into `record`, and returns the bytes that it took.
+/// After an error, `record` holds rubbish.
+pub(crate) fn decode<'a>(
+    def: &StructDef,
+    group: usize,
+    reader: &mut Reader<'a>,
+    record: &mut [u8],
+) -> Result<&'a [u8], Malformed> {
+    let (group, mut bits) = (&def.groups[group], BitReader::new(reader.0));
+    if !group.channels.is_empty() {
+        bits.take(JUMP_BITS)?;
+    }
+    for &leaf in &group.leaves {
+        decode_leaf(&def.leaves[leaf], group, &mut bits, record)?;
+    }
+    reader.take(bits.bytes_read())
+}
+
+/// Unpacks a payload that was made or checked here.
+pub(crate) fn apply(def: &StructDef, group: usize, payload: &[u8], record: &mut [u8]) {
+    let outcome = decode(def, group, &mut Reader(payload), record);
+    debug_assert!(outcome.is_ok(), "a checked payload failed to decode: {outcome:?}");
+}
+
+fn decode_leaf(
+    leaf: &Leaf,
+    group: &Group,
+    bits: &mut BitReader,
+    record: &mut [u8],
+) -> Result<(), Malformed> {
+    let check = |fits: bool| fits.then_some(()).ok_or(OUT_OF_RANGE);
+    match Code::of(leaf) {
+        Code::Text => {
+            let (text, length) = (&mut record[leaf.span()], bits.take_sized()?);
+            check(length <= text.len() as u64)?;
+            text.fill(0);
+            for byte in &mut text[..length as usize] {
+                *byte = bits.take(8)? as u8;
+            }
+        }
+        Code::Flag => leaf.set_integer(record, bits.take(1)?.into()),
+        Code::Exact { bits: width } => {
+            leaf.set_integer(record, bits.take_unless_zero(width)?.into());
+            let value = leaf.number(record);
+            check(value.abs() <= magnitude_limit(leaf, group))?;
+            if let Some((low, high)) = leaf.range {
+                leaf.set_number(record, value.clamp(low, high));
+            }
+        }
+        Code::Angle { start, step, count, first } => {
+            let steps = bits.take_unless_zero(bits_for(count as u64 - 1))? as i64;
+            check(steps < count)?;
+            let steps = first.wrapping_add(steps.wrapping_sub(first).rem_euclid(count));
+            leaf.set_number(record, start.max(steps as f64 * step));
+        }
+        Code::Ranged { low, high, step, last } => {
+            let steps = bits.take(bits_for(last))?;
+            check(steps <= last)?;
+            leaf.set_number(record, high.min(low + steps as f64 * step));
+        }
+        Code::Stepped { step } => {
+            let value = unzigzag(bits.take_sized()?) as f64 * step;
+            let limit = magnitude_limit(leaf, group);
+            check(value.abs() <= limit + step)?;
+            leaf.set_number(record, value.clamp(-limit, limit));
+        }
+        Code::Integer { signed } => {
+            let raw = bits.take_sized()?;
+            let value = if signed { unzigzag(raw).into() } else { i128::from(raw) };
+            let (least, greatest) = leaf.integer_bounds();
+            check((least..=greatest).contains(&value))?;
+            check(value.abs() as f64 <= magnitude_limit(leaf, group))?;
+            leaf.set_integer(record, value);
+        }
+    }
+    Ok(())
+}
+
+/// The teleport count at the front of a motion group's payload.
+pub(crate) fn jumps(payload: &[u8]) -> u8 {
+    payload.first().map_or(0, |byte| byte % (1 << JUMP_BITS))
+}
+
+/// The fewest and the most bytes that a group's payload can take.
+pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
+    let group = &def.groups[group];
+    let sized = |largest: u64| match bits_for(largest) {
+        length @ ..=31 => 5 + length,
+        length => 11 + length,
+    };
+    let header = if group.channels.is_empty() { 0 } else { JUMP_BITS };
+    let (mut fewest, mut most) = (header, header);
+    for leaf in group.leaves.iter().map(|&leaf| &def.leaves[leaf]) {
+        let (least, greatest) = match Code::of(leaf) {
+            Code::Text => (1, sized(leaf.span().len() as u64) + 8 * leaf.span().len() as u32),
+            Code::Flag => (1, 1),
+            Code::Exact { bits } => (1, 1 + bits),
+            Code::Angle { count, .. } => (1, 1 + bits_for(count as u64 - 1)),
+            Code::Ranged { last, .. } => (bits_for(last), bits_for(last)),
+            Code::Stepped { step } => {
+                (1, sized((2.0 * magnitude_limit(leaf, group) / step) as u64))
+            }
+            Code::Integer { .. } => {
+                let (least, greatest) = leaf.integer_bounds();
+                (1, sized((greatest - least) as u64))
+            }
+        };
+        fewest += least;
+        most += greatest;
+    }
+    (fewest.div_ceil(8) as usize, most.div_ceil(8) as usize)
+}
+
+/// The bytes that a group's payload takes for the values in `record`.
+pub fn size_of(def: &StructDef, group: usize, record: &[u8]) -> usize {
+    encode(def, group, record, 0).len()
+}
+
+#[cfg(test)]
+mod tests {
+    use panzer_schema::Schema;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const HEADER: &str = "
+        // @event
+        typedef struct {
+            float exact; double wide;
+            float stepped;   // @step 0.01
+            float ranged;    // @step 0.3 @range -1 1
+            float angle;     // @angle
+            float compass;   // @angle degrees
+            int8_t small; uint64_t big; int64_t negative;
+            uint8_t level;   // @range 10 13
+            bool flag; int bits : 5;
+            char text[5];
+        } all;";
+
+    fn round_trip(values: &[(&str, f64)]) -> Vec<f64> {
+        let schema = Schema::parse(HEADER).unwrap();
+        let def = &schema.model().structs[0];
+        let leaf = |path| def.leaves.iter().find(|leaf| leaf.path == path).unwrap();
+        let (mut sent, mut received) = (def.defaults.clone(), def.defaults.clone());
+        values.iter().for_each(|&(path, value)| leaf(path).set_number(&mut sent, value));
+        prepare(def, &mut sent).unwrap();
+        apply(def, 0, &encode(def, 0, &sent, 0), &mut received);
+        values.iter().map(|&(path, _)| leaf(path).number(&received)).collect()
+    }
+
+    #[test]
+    fn numbers_are_rounded_clamped_and_wrapped_as_annotated() {
+        let sent = [("stepped", -1.234), ("ranged", 7.0), ("compass", -90.0), ("level", 200.0)];
+        assert_eq!(round_trip(&sent), [f64::from(-1.23f32), 1.0, 270.0, 13.0]);
+        assert!((round_trip(&[("angle", 100.0)])[0] + 0.531).abs() < 0.001);
+    }
+
+    #[test]
+    fn unannotated_numbers_travel_exactly() {
+        let sent = [("wide", 0.1), ("small", -128.0), ("negative", -9e18), ("bits", -16.0)];
+        assert_eq!(round_trip(&sent), sent.map(|(_, value)| value));
+    }
+
+    proptest! {
+        #[test]
+        fn what_decodes_can_be_sent_on_unchanged(bytes in prop::collection::vec(any::<u8>(), 80), sparse: u8) {
+            let schema = Schema::parse(HEADER).unwrap();
+            let def = &schema.model().structs[0];
+            let bytes: Vec<u8> = bytes.iter().map(|byte| byte & sparse).collect();
+            let (mut first, mut second) = (def.defaults.clone(), def.defaults.clone());
+            if decode(def, 0, &mut Reader(&bytes), &mut first).is_ok() {
+                prop_assert!(prepare(def, &mut first.clone()).is_ok());
+                let payload = encode(def, 0, &first, 0);
+                let (fewest, most) = size_bounds(def, 0);
+                prop_assert!((fewest..=most).contains(&payload.len()));
+                apply(def, 0, &payload, &mut second);
+                prop_assert_eq!(first, second);
+            }
+        }
+    }
+}
