@@ -1,0 +1,245 @@
+//! The client that a game holds.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::net::{Conditioner, Host, HostEvent, Lookup, Socket, Traffic, Udp};
+use crate::{
+    Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
+    LinkStats, Reason, Schema, Smoothing, Struct, View,
+};
+
+/// How long dropping a client or a server waits for its goodbyes to be heard.
+pub(crate) const LINGER: Duration = Duration::from_millis(400);
+
+/// One player's connection to a server.
+///
+/// Each frame: [`set`](Self::set) what you own, [`update`](Self::update), handle
+/// [`poll_event`](Self::poll_event) until it is empty, and draw [`entities`](Self::entities).
+/// None of these blocks. Dropping a client closes it, and waits up to 0.4 s for the server to hear.
+pub struct Client {
+    core: panzer_core::client::Client,
+    lookup: Option<Lookup>,
+    host: Option<Host>,
+    link: Arc<Mutex<Option<LinkProfile>>>,
+}
+
+impl Client {
+    /// Starts to join the server at `address`, a name or number with an optional port.
+    ///
+    /// It returns at once. A [`Joined`](ClientEvent::Joined) or
+    /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
+    pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
+        let mut client = Self::unconnected(schema, config)?;
+        match Lookup::start(address)? {
+            Lookup::Literal(server) => client.open(Box::new(Udp::towards(server)?), server),
+            name => client.lookup = Some(name),
+        }
+        Ok(client)
+    }
+
+    #[doc(hidden)]
+    pub fn on_socket(
+        socket: Box<dyn Socket>,
+        server: SocketAddr,
+        schema: Schema,
+        config: ClientConfig,
+    ) -> Result<Self, Error> {
+        let mut client = Self::unconnected(schema, config)?;
+        client.open(socket, server);
+        Ok(client)
+    }
+
+    fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
+        let link = Arc::new(Mutex::new(config.link));
+        let core = panzer_core::client::Client::new(schema, config.checked()?, 0.0);
+        Ok(Self { core, lookup: None, host: None, link })
+    }
+
+    fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) {
+        let socket = Conditioner::new(socket, self.link.clone());
+        self.host = Some(Host::towards(Box::new(socket), server, false));
+    }
+
+    fn finish_lookup(&mut self) {
+        let done =
+            |lookup: &mut Lookup| matches!(lookup, Lookup::Name(thread) if thread.is_finished());
+        let Some(Lookup::Name(thread)) = self.lookup.take_if(done) else { return };
+        let server =
+            thread.join().unwrap_or_else(|_| Err(std::io::Error::other("the name lookup failed")));
+        match server.and_then(|server| Ok((Udp::towards(server)?, server))) {
+            Ok((socket, server)) => self.open(Box::new(socket), server),
+            Err(error) => self.core.end(Reason::new(Cause::Unreachable, error.to_string())),
+        }
+    }
+
+    /// Receives, brings every entity to this instant, and sends what is news. Call it once a
+    /// frame, after moving your own entities and before drawing.
+    pub fn update(&mut self) {
+        self.finish_lookup();
+        let (Some(host), core) = (&mut self.host, &mut self.core) else { return };
+        core.begin_frame(host.now().as_secs_f64());
+        host.poll(|event| match event {
+            HostEvent::Connected { .. } => core.handle_connect(),
+            HostEvent::Disconnected { .. } => core.handle_disconnect(),
+            HostEvent::Packet { delivery, bytes, .. } => core.handle_packet(delivery, bytes),
+        });
+        core.end_frame();
+        core.outgoing.drain(|peer, command| host.run(peer, command));
+        host.flush();
+    }
+
+    /// The next thing that happened, oldest first.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.core.poll_event()
+    }
+
+    /// Makes an entity that this client owns. It exists at once, and goes when the client leaves.
+    /// Its `@server` fields start at their defaults.
+    pub fn spawn(&mut self, state: &impl Encode) -> Result<EntityId, Error> {
+        self.core.spawn(state)
+    }
+
+    /// Says what one of this client's entities is like as of the next [`update`](Self::update).
+    ///
+    /// Call it as often as you like: only news is sent. `@server` fields are ignored. An entity
+    /// that is not set again carries on by its velocity, here and everywhere.
+    pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
+        self.core.set(id, state, 0.0)
+    }
+
+    /// Like `set`, for a state that was true `age` ago.
+    #[doc(hidden)]
+    pub fn set_as_of(
+        &mut self,
+        id: EntityId,
+        state: &impl Encode,
+        age: Duration,
+    ) -> Result<(), Error> {
+        self.core.set(id, state, age.as_secs_f64())
+    }
+
+    /// Like [`set`](Self::set), but the others see it snap there, however near. A jump that its
+    /// speed cannot explain snaps without this. Under `@max-speed`, only the server can teleport.
+    pub fn teleport(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
+        self.core.teleport(id, state)
+    }
+
+    /// Removes one of this client's entities.
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
+        self.core.despawn(id)
+    }
+
+    /// Sends an `@event` to the server and, as its `@to` says, to the other clients. It is dated
+    /// to the frame last drawn, for [`Server::as_seen`](crate::Server::as_seen).
+    pub fn send(&mut self, event: &impl Encode) -> Result<(), Error> {
+        self.core.send(event)
+    }
+
+    /// Every `T` in view, smoothed for this frame, one's own included, in the order of their ids.
+    pub fn entities<T: Struct>(&self) -> impl Iterator<Item = (EntityId, T)> {
+        self.core.entities().filter_map(|entity| Some((entity.id(), entity.get()?)))
+    }
+
+    /// One entity, smoothed for this frame, if it is in view and is a `T`.
+    pub fn get<T: Struct>(&self, id: EntityId) -> Option<T> {
+        self.entity(id)?.get()
+    }
+
+    /// Like [`entities`](Self::entities), for every kind.
+    pub fn all_entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
+        self.core.entities()
+    }
+
+    /// Like [`get`](Self::get), for any kind, and with its owner.
+    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.entity(id)
+    }
+
+    /// One entity as it was last received, neither predicted nor smoothed.
+    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.newest(id)
+    }
+
+    /// Chooses how entities of the struct called `kind` are drawn, from now on.
+    pub fn set_smoothing(&mut self, kind: &str, smoothing: Smoothing) -> Result<(), Error> {
+        self.core.set_smoothing(kind, smoothing)
+    }
+
+    /// Chooses the centre of this client's area of interest. It may be called every frame.
+    pub fn set_view(&mut self, view: View) -> Result<(), Error> {
+        self.core.set_view(view)
+    }
+
+    /// Changes or removes the pretend link of [`ClientConfig::link`] while playing.
+    pub fn set_link(&mut self, link: Option<LinkProfile>) {
+        *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
+    }
+
+    /// Starts to leave. Keep calling [`update`](Self::update) until the
+    /// [`Disconnected`](ClientEvent::Disconnected) event, or drop the client; either way, the
+    /// reliable events already sent go first.
+    pub fn close(&mut self) {
+        self.core.close();
+    }
+
+    /// Its id, from the join until it disconnects.
+    pub fn id(&self) -> Option<ClientId> {
+        self.core.id()
+    }
+
+    /// The room that it is in.
+    pub fn room(&self) -> Option<&str> {
+        self.core.room()
+    }
+
+    /// How far the server lets it see, if there is a limit.
+    pub fn view_radius(&self) -> Option<f64> {
+        self.core.view_radius()
+    }
+
+    /// The server's time in this frame, which never runs backwards. It is 0 before the join.
+    pub fn server_time(&self) -> Duration {
+        Duration::try_from_secs_f64(self.core.server_time()).unwrap_or_default()
+    }
+
+    /// How its link is doing.
+    pub fn stats(&self) -> LinkStats {
+        self.core.stats()
+    }
+
+    /// Its schema.
+    pub fn schema(&self) -> &Schema {
+        self.core.schema()
+    }
+
+    #[doc(hidden)]
+    pub fn traffic(&self) -> Traffic {
+        self.host.as_ref().map(Host::traffic).unwrap_or_default()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.close();
+        let began = Instant::now();
+        while !std::thread::panicking() && began.elapsed() < LINGER {
+            self.update();
+            let waited = |host: &mut Host| host.wait(Duration::from_millis(2));
+            if self.core.is_closed() || !self.host.as_mut().is_some_and(waited) {
+                break;
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client")
+            .field("id", &self.id())
+            .field("room", &self.room())
+            .finish_non_exhaustive()
+    }
+}

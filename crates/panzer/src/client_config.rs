@@ -1,0 +1,107 @@
+//! A client's settings.
+
+use std::fmt;
+use std::time::Duration;
+
+use panzer_core::client::Settings;
+use panzer_core::limits::MAX_CREDENTIAL;
+use panzer_core::server::check_room_name;
+
+use crate::server_config::{DEFAULT_TIMEOUT, check_range, check_timeout};
+use crate::{Error, LinkProfile};
+
+/// How a [`Client`](crate::Client) joins and draws. The defaults suit most games.
+///
+/// ```
+/// # use panzer::{ClientConfig, LinkProfile};
+/// let config = ClientConfig::default().room("duel").link(LinkProfile::FAR);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct ClientConfig {
+    settings: Settings,
+    pub(crate) link: Option<LinkProfile>,
+}
+
+impl Default for ClientConfig {
+    fn default() -> Self {
+        let settings = Settings {
+            room: String::new(),
+            credential: String::new(),
+            timeout: DEFAULT_TIMEOUT,
+            half_life: 0.05,
+            fixed_tick: false,
+        };
+        Self { settings, link: None }
+    }
+}
+
+impl ClientConfig {
+    /// The room to join, which is made if need be. By default it is the token's room, or else
+    /// `lobby`.
+    pub fn room(mut self, name: impl Into<String>) -> Self {
+        self.settings.room = name.into();
+        self
+    }
+
+    /// The server's password. It replaces any token, and travels unencrypted.
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.settings.credential = password.into();
+        self
+    }
+
+    /// A token from your backend. It replaces any password.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        self.password(token)
+    }
+
+    /// How long the client keeps trying a silent server before it disconnects: 10 s by default,
+    /// from 1 s to 10 minutes.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout.as_secs_f64();
+        self
+    }
+
+    /// The time in which half of a correction is drawn: 50 ms by default, and at most 1 s.
+    /// Shorter is truer; longer is smoother.
+    pub fn half_life(mut self, half_life: Duration) -> Self {
+        self.settings.half_life = half_life.as_secs_f64();
+        self
+    }
+
+    /// Sends every number at its full `@rate`, news or not, as the posts do. Off by default.
+    pub fn fixed_tick(mut self, on: bool) -> Self {
+        self.settings.fixed_tick = on;
+        self
+    }
+
+    /// Adds a pretend link to the real one, to feel how the game plays on it. None by default.
+    pub fn link(mut self, link: LinkProfile) -> Self {
+        self.link = Some(link);
+        self
+    }
+
+    pub(crate) fn checked(self) -> Result<Settings, Error> {
+        let settings = self.settings;
+        if !settings.room.is_empty() {
+            check_room_name(&settings.room)?;
+        }
+        check_range(
+            "a password's or token's length",
+            settings.credential.len(),
+            0..=MAX_CREDENTIAL,
+        )?;
+        check_range("the half-life in seconds", settings.half_life, 0.0..=1.0)?;
+        check_timeout(settings.timeout)?;
+        Ok(settings)
+    }
+}
+
+impl fmt::Debug for ClientConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientConfig")
+            .field("room", &self.settings.room)
+            .field("link", &self.link)
+            .finish_non_exhaustive()
+    }
+}

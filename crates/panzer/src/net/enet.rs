@@ -1,0 +1,235 @@
+//! ENet, set up to keep clear of its traps. No other module names `rusty_enet`'s host or packets.
+//!
+//! Reliable packets go on channel 0. Unreliable ones go unsequenced on channel 1: sequenced ones
+//! that ENet discards are never taken off its count of waiting data, until the peer goes deaf.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use panzer_core::limits::{MAX_CLIENTS, MAX_PACKET};
+use panzer_core::{Command, Delivery};
+use rusty_enet::{EventNoRef, HostSettings, Packet, PeerID, PeerState};
+
+use super::Socket;
+use super::port::{Port, Traffic};
+
+const CHANNELS: usize = 2;
+/// Datagrams stay under 1,200 bytes, which every path carries whole.
+const MTU: u16 = 1196;
+const MAX_WAITING_DATA: usize = 128 << 10;
+/// With nothing to read, ENet is serviced only this often, since each service scans every slot.
+const IDLE_SERVICE: Duration = Duration::from_millis(15);
+/// A handshake that is unfinished at two sweeps in a row gives up its slot.
+const SWEEP_PERIOD: Duration = Duration::from_secs(2);
+
+/// What a host is for.
+#[derive(Debug, Clone, Copy)]
+pub struct HostOptions {
+    /// The most connections that it accepts; 0 for a client.
+    pub slots: usize,
+    /// Whether ENet itself pings, times round trips and judges liveness, for peers that speak
+    /// no more than ENet. Panzer's own protocol does all three better.
+    pub pings: bool,
+}
+
+/// Something that happened to the peer with this number.
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub enum HostEvent<'a> {
+    Connected { peer: usize, address: SocketAddr, secret: [u8; 16] },
+    Disconnected { peer: usize },
+    Packet { peer: usize, delivery: Delivery, bytes: &'a [u8] },
+}
+
+/// One end of any number of ENet connections.
+pub struct Host {
+    enet: rusty_enet::Host<Port>,
+    options: HostOptions,
+    /// ENet's clock, in milliseconds. Its own is the wall clock, which can jump.
+    clock: Arc<AtomicU64>,
+    serviced_at: Duration,
+    swept_at: Duration,
+    /// Slots that were mid-handshake at the last sweep, and from where.
+    half_open: Vec<(usize, Option<SocketAddr>)>,
+    /// On a client: the server's address, and the slot in use for it.
+    server: Option<(SocketAddr, Option<usize>)>,
+    unflushed: bool,
+    /// ENet's host claims to be `Sync`, but its counts are not atomic.
+    not_sync: PhantomData<Cell<()>>,
+}
+
+impl Host {
+    /// A host that accepts connections.
+    pub fn listen(mut socket: Box<dyn Socket>, options: HostOptions) -> Self {
+        let clock = Arc::new(AtomicU64::new(socket.now().as_millis() as u64));
+        let (time, mut seed) = (clock.clone(), [0; 4]);
+        socket.random(&mut seed);
+        let settings = HostSettings {
+            // A client redials from a second slot, so that strays for the first fall flat.
+            peer_limit: options.slots.clamp(2, MAX_CLIENTS),
+            channel_limit: CHANNELS,
+            time: Box::new(move || Duration::from_millis(time.load(Ordering::Relaxed))),
+            seed: Some(u32::from_le_bytes(seed)),
+            ..HostSettings::default()
+        };
+        let port = Port::new(socket, options.slots > 0);
+        let mut enet = rusty_enet::Host::new(port, settings).expect("the settings are in range");
+        enet.set_mtu(MTU)
+            .and(enet.set_maximum_packet_size(MAX_PACKET))
+            .and(enet.set_maximum_waiting_data(MAX_WAITING_DATA))
+            .expect("the limits are in range");
+        Self {
+            enet,
+            options,
+            clock,
+            serviced_at: Duration::ZERO,
+            swept_at: Duration::ZERO,
+            half_open: Vec::new(),
+            server: None,
+            unflushed: false,
+            not_sync: PhantomData,
+        }
+    }
+
+    /// A host whose only peer, number 0, is `server`, once it is told to dial.
+    pub fn towards(socket: Box<dyn Socket>, server: SocketAddr, pings: bool) -> Self {
+        Self {
+            server: Some((server, None)),
+            ..Self::listen(socket, HostOptions { slots: 0, pings })
+        }
+    }
+
+    /// The socket's time.
+    pub fn now(&self) -> Duration {
+        self.enet.socket().socket.now()
+    }
+
+    /// See [`Socket::wait`].
+    pub fn wait(&mut self, most: Duration) -> bool {
+        self.enet.socket_mut().socket.wait(most)
+    }
+
+    /// What has passed through the socket.
+    pub fn traffic(&self) -> Traffic {
+        self.enet.socket().traffic
+    }
+
+    /// ENet's own estimate, which needs [`HostOptions::pings`].
+    pub fn round_trip_time(&self, peer: usize) -> Duration {
+        let peer = self.slot(peer).and_then(|slot| self.enet.get_peer(slot));
+        peer.map(|peer| peer.round_trip_time()).unwrap_or_default()
+    }
+
+    /// Reads all that has come, within a bound, and resends what is overdue.
+    pub fn poll(&mut self, mut handle: impl FnMut(HostEvent)) {
+        let now = self.now();
+        self.clock.store(now.as_millis() as u64, Ordering::Relaxed);
+        if !self.enet.socket_mut().begin_poll() && now - self.serviced_at < IDLE_SERVICE {
+            return;
+        }
+        self.serviced_at = now;
+        // One service reads at most 256 datagrams, and its `None` does not mean that it read all.
+        loop {
+            let Ok(first) = self.enet.service();
+            let mut next = first.map(|event| event.no_ref());
+            while let Some(event) = next {
+                self.dispatch(event, &mut handle);
+                next = self.enet.check_events().map(|event| event.no_ref());
+            }
+            if !self.enet.socket().has_more() {
+                break;
+            }
+        }
+        if self.server.is_none() && now - self.swept_at > SWEEP_PERIOD {
+            self.swept_at = now;
+            self.sweep();
+        }
+    }
+
+    /// Queues a command. [`Self::flush`] sends it.
+    pub fn run(&mut self, peer: usize, command: Command<&[u8]>) {
+        self.unflushed = true;
+        if command == Command::Dial {
+            return self.dial();
+        }
+        let is_client = self.server.is_some();
+        let Some(peer) = self.slot(peer).and_then(|slot| self.enet.get_peer_mut(slot)) else {
+            return;
+        };
+        match command {
+            // A send fails only on a connection that has just gone, which an event reports.
+            Command::Send(Delivery::Reliable, bytes) => _ = peer.send(0, &Packet::reliable(bytes)),
+            Command::Send(Delivery::Unreliable, bytes) => {
+                _ = peer.send(1, &Packet::unreliable_unsequenced(bytes));
+            }
+            // On a server, a slot that is not connected may already be a newcomer's.
+            Command::HangUp if is_client || peer.connected() => peer.disconnect_now(0),
+            Command::HangUp | Command::Dial => {}
+        }
+    }
+
+    /// Sends what has been queued, in one datagram a peer where it fits.
+    pub fn flush(&mut self) {
+        if std::mem::take(&mut self.unflushed) {
+            self.enet.flush();
+        }
+    }
+
+    fn slot(&self, peer: usize) -> Option<PeerID> {
+        self.server.map_or(Some(peer), |(_, slot)| slot).map(PeerID)
+    }
+
+    fn dial(&mut self) {
+        let Some((address, slot)) = &mut self.server else { return };
+        let new = self.enet.connect(*address, CHANNELS, 0).ok().map(|peer| peer.id().0);
+        if let Some(old) = std::mem::replace(slot, new).filter(|&old| Some(old) != new) {
+            self.enet.peer_mut(PeerID(old)).reset();
+        }
+    }
+
+    fn dispatch(&mut self, event: EventNoRef, handle: &mut impl FnMut(HostEvent)) {
+        let is_client = self.server.is_some();
+        let number = |id: PeerID| if is_client { 0 } else { id.0 };
+        match event {
+            EventNoRef::Connect { peer: id, .. } => {
+                let peer = self.enet.peer_mut(id);
+                // The throttle would silently drop unreliable packets whenever the RTT rises.
+                peer.set_throttle(5000, 2, 0);
+                if !self.options.pings {
+                    peer.set_timeout(32, 25_000, 30_000);
+                    peer.set_ping_interval(u32::MAX);
+                }
+                let (Some(address), mut secret) = (peer.address(), [0; 16]) else { return };
+                self.enet.socket_mut().socket.random(&mut secret);
+                handle(HostEvent::Connected { peer: number(id), address, secret });
+            }
+            EventNoRef::Disconnect { peer, .. } => {
+                handle(HostEvent::Disconnected { peer: number(peer) })
+            }
+            EventNoRef::Receive { peer, channel_id, packet } => {
+                // `Packet::kind` always says reliable, so the channel tells.
+                let delivery =
+                    if channel_id == 0 { Delivery::Reliable } else { Delivery::Unreliable };
+                handle(HostEvent::Packet { peer: number(peer), delivery, bytes: packet.data() });
+            }
+        }
+    }
+
+    /// ENet would keep an abandoned handshake's slot for half a minute.
+    fn sweep(&mut self) {
+        let before = std::mem::take(&mut self.half_open);
+        for peer in
+            self.enet.peers_mut().filter(|peer| peer.state() == PeerState::AcknowledgingConnect)
+        {
+            let entry = (peer.id().0, peer.address());
+            match before.binary_search(&entry) {
+                Ok(_) => peer.reset(),
+                Err(_) => self.half_open.push(entry),
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The socket as ENet sees it: counted, guarded, and never failing.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+
+use rusty_enet::{MTU_MAX, PacketReceived};
+
+use super::Socket;
+use super::throttle::Throttle;
+
+/// IPv4 and UDP headers.
+const DATAGRAM_OVERHEAD: u64 = 28;
+/// The most datagrams that one poll reads, so that a flood cannot keep us from sending.
+const READ_QUOTA: usize = 8192;
+
+/// What has passed through a socket. Bytes include 28 a datagram for UDP and IP.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Traffic {
+    pub datagrams_in: u64,
+    pub datagrams_out: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    pub send_errors: u64,
+    pub throttled_connections: u64,
+}
+
+pub(super) struct Port {
+    pub socket: Box<dyn Socket>,
+    pub traffic: Traffic,
+    /// `None` on a client, which takes no connections.
+    throttle: Option<Throttle>,
+    /// Datagrams that this poll may still read; 0 once the socket has run dry.
+    quota: usize,
+    /// A datagram that was read to learn whether there was one.
+    peeked: Option<(SocketAddr, usize)>,
+    peek_buffer: Box<[u8; MTU_MAX]>,
+}
+
+impl Port {
+    pub fn new(socket: Box<dyn Socket>, listens: bool) -> Self {
+        Self {
+            socket,
+            traffic: Traffic::default(),
+            throttle: listens.then(Throttle::default),
+            quota: 0,
+            peeked: None,
+            peek_buffer: Box::new([0; MTU_MAX]),
+        }
+    }
+
+    /// Starts a poll, and returns whether anything has come.
+    pub fn begin_poll(&mut self) -> bool {
+        self.peeked = self.peeked.or_else(|| self.socket.receive(&mut *self.peek_buffer));
+        self.quota = if self.peeked.is_some() { READ_QUOTA } else { 0 };
+        self.peeked.is_some()
+    }
+
+    pub fn has_more(&self) -> bool {
+        self.quota > 0
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+        self.quota = self.quota.checked_sub(1)?;
+        let peeked = self.peeked.take();
+        peeked
+            .inspect(|&(_, length)| buffer[..length].copy_from_slice(&self.peek_buffer[..length]));
+        let Some((from, length)) = peeked.or_else(|| self.socket.receive(buffer)) else {
+            self.quota = 0;
+            return None;
+        };
+        self.traffic.datagrams_in += 1;
+        self.traffic.bytes_in += length as u64 + DATAGRAM_OVERHEAD;
+        Some((from, length))
+    }
+
+    fn admits(&mut self, from: SocketAddr, datagram: &[u8]) -> bool {
+        // A datagram for peer 0xFFF, the one that does not exist yet, asks to connect.
+        if !matches!(datagram, [high, 0xff, ..] if high & 0x0f == 0x0f) {
+            return true;
+        }
+        let now = self.socket.now().as_secs_f64();
+        let allowed =
+            self.throttle.as_mut().is_some_and(|throttle| throttle.allows(from.ip(), now));
+        self.traffic.throttled_connections += u64::from(!allowed);
+        allowed
+    }
+}
+
+impl rusty_enet::Socket for Port {
+    type Address = SocketAddr;
+    type Error = Infallible;
+
+    /// An error would make ENet skip every later peer, so it counts as loss instead.
+    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
+        if self.socket.send(to, datagram) {
+            self.traffic.datagrams_out += 1;
+            self.traffic.bytes_out += datagram.len() as u64 + DATAGRAM_OVERHEAD;
+        } else {
+            self.traffic.send_errors += 1;
+        }
+        Ok(datagram.len())
+    }
+
+    fn receive(
+        &mut self,
+        buffer: &mut [u8; MTU_MAX],
+    ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
+        while let Some((from, length)) = self.read(buffer) {
+            if self.admits(from, &buffer[..length]) {
+                return Ok(Some((from, PacketReceived::Complete(length))));
+            }
+        }
+        Ok(None)
+    }
+}

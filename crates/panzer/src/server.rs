@@ -1,0 +1,306 @@
+//! The server that a game with rules embeds, and that `panzer serve` runs.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use crate::client::LINGER;
+use crate::net::{Host, HostEvent, HostOptions, Socket, Udp, resolve};
+use crate::{
+    ClientId, ClientRef, DEFAULT_PORT, Encode, EntityId, EntityRef, Error, GameEvent, Schema,
+    ServerConfig, ServerEvent, ServerStats, Sight, Struct, To,
+};
+
+/// Connections beyond the most clients, for those who are joining, resuming or being refused.
+const SPARE_SLOTS: usize = 512;
+/// The longest that an empty server sleeps.
+const IDLE_WAIT: Duration = Duration::from_millis(50);
+
+/// A relay between clients that also runs the game's rules.
+///
+/// Each tick: [`update`](Self::update), handle [`poll_event`](Self::poll_event) until it is empty,
+/// apply your rules, and [`wait`](Self::wait). A listen server skips the wait, and is updated once
+/// a frame beside its [`Client`](crate::Client). Dropping a server shuts it down, and waits up to
+/// 0.4 s for its clients to hear.
+///
+/// ```no_run
+/// # use panzer::{Server, ServerConfig, ServerEvent};
+/// # panzer::schema!(mod game = "examples/game.h");
+/// # fn main() -> Result<(), panzer::Error> {
+/// let mut server = Server::bind("0.0.0.0:2809", game::schema(), ServerConfig::default())?;
+/// loop {
+///     server.update();
+///     while let Some(event) = server.poll_event() {
+///         if let ServerEvent::Game(event) = event
+///             && event.get::<game::Chat>().is_some_and(|chat| chat.text == "spoiler")
+///         {
+///             server.drop_event(&event);
+///         }
+///     }
+///     server.wait();
+/// }
+/// # }
+/// ```
+pub struct Server {
+    core: panzer_core::server::Server,
+    host: Host,
+    address: SocketAddr,
+    ticks: u64,
+    tick_time: Duration,
+}
+
+impl Server {
+    /// Listens on `address`, such as `"0.0.0.0:2809"`. Port 0 takes any that is free.
+    pub fn bind(address: &str, schema: Schema, config: ServerConfig) -> Result<Self, Error> {
+        let socket = Udp::listen(resolve(address, DEFAULT_PORT)?)?;
+        let address = socket.local_addr()?;
+        Self::on_socket(Box::new(socket), address, schema, config)
+    }
+
+    #[doc(hidden)]
+    pub fn on_socket(
+        socket: Box<dyn Socket>,
+        address: SocketAddr,
+        schema: Schema,
+        config: ServerConfig,
+    ) -> Result<Self, Error> {
+        let (settings, doorman) = config.checked()?;
+        let host = Host::listen(
+            socket,
+            HostOptions { slots: settings.max_clients + SPARE_SLOTS, pings: false },
+        );
+        let core = panzer_core::server::Server::new(schema, settings, doorman);
+        Ok(Self { core, host, address, ticks: 0, tick_time: Duration::ZERO })
+    }
+
+    /// Receives, passes on what clients did before the last call, and sends. It never blocks.
+    pub fn update(&mut self) {
+        let (host, core) = (&mut self.host, &mut self.core);
+        let began = host.now();
+        core.begin_tick(began.as_secs_f64());
+        host.poll(|event| match event {
+            HostEvent::Connected { peer, address, secret } => {
+                core.handle_connect(peer, address, secret)
+            }
+            HostEvent::Disconnected { peer } => core.handle_disconnect(peer),
+            HostEvent::Packet { peer, delivery, bytes } => {
+                core.handle_packet(peer, delivery, bytes)
+            }
+        });
+        core.end_tick();
+        core.outgoing.drain(|peer, command| host.run(peer, command));
+        host.flush();
+        self.ticks += 1;
+        self.tick_time += host.now() - began;
+    }
+
+    /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 5 ms after the last, the
+    /// longer the more clients there are, or up to 50 ms while there are none.
+    pub fn wait(&mut self) {
+        if self.core.is_empty() {
+            self.host.wait(IDLE_WAIT);
+            return;
+        }
+        let period = Duration::from_micros(1000 + 2 * self.core.clients().len().min(2000) as u64);
+        std::thread::sleep((self.time() + period).saturating_sub(self.host.now()));
+    }
+
+    /// The next thing that happened, oldest first.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        self.core.poll_event()
+    }
+
+    /// Makes an entity that the server owns. A room that this makes stays while it has entities.
+    pub fn spawn(&mut self, room: &str, state: &impl Encode) -> Result<EntityId, Error> {
+        self.core.spawn(room, state)
+    }
+
+    /// Says what any entity is like as of the last [`update`](Self::update).
+    ///
+    /// For a client's entity, [`get`](Self::get) it, change it and set it within one tick. Its
+    /// owner keeps the fields that you left alone. Those that you changed beat the owner's updates
+    /// in flight, and it gets a [`Corrected`](crate::ClientEvent::Corrected) event.
+    pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
+        self.core.set(id, state, false)
+    }
+
+    /// Like [`set`](Self::set), but clients see it snap there, however near.
+    pub fn teleport(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
+        self.core.set(id, state, true)
+    }
+
+    /// Gives an entity to a client in its room, or with `None` to the server.
+    pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
+        self.core.transfer(id, owner)
+    }
+
+    /// Removes any entity.
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
+        self.core.despawn(id)
+    }
+
+    /// Sends an `@event`. Its `@to` is for clients, and does not count here.
+    pub fn send(&mut self, to: To<'_>, event: &impl Encode) -> Result<(), Error> {
+        self.core.send(to, event)
+    }
+
+    /// Keeps a client's event from the other clients, if called before the next `update`.
+    pub fn drop_event(&mut self, event: &GameEvent) {
+        self.core.drop_event(event);
+    }
+
+    /// Every `T` in a room, as it is predicted to be now.
+    pub fn entities<T: Struct>(
+        &self,
+        room: &str,
+    ) -> impl Iterator<Item = (EntityId, T)> + use<'_, T> {
+        self.core
+            .entities(room, Some(T::NAME))
+            .filter_map(|entity| Some((entity.id(), entity.get()?)))
+    }
+
+    /// One entity, as it is predicted to be now, if it is a `T`.
+    pub fn get<T: Struct>(&self, id: EntityId) -> Option<T> {
+        self.entity(id)?.get()
+    }
+
+    /// Like [`entities`](Self::entities), for every kind.
+    pub fn all_entities(&self, room: &str) -> impl Iterator<Item = EntityRef<'_>> + use<'_> {
+        self.core.entities(room, None)
+    }
+
+    /// Like [`get`](Self::get), for any kind, and with its owner.
+    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.entity(id)
+    }
+
+    /// The room that an entity is in.
+    pub fn room_of(&self, id: EntityId) -> Option<&str> {
+        self.core.room_of(id)
+    }
+
+    /// An entity where the sender of `event` had it on screen when it sent the event, or `None`
+    /// if it was not in view or has despawned. Fields that do not move have their present values.
+    ///
+    /// Call it in the tick in which the event comes: the server remembers one second.
+    pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.as_seen(event, id)
+    }
+
+    /// Like [`as_seen`](Self::as_seen), for all that the sender had in view.
+    pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
+        self.core.all_as_seen(event)
+    }
+
+    /// Adds a rule of your own, such as teams or fog of war, to the view radius.
+    ///
+    /// It is asked ten times a second about each entity in range of each client, and again before
+    /// anything is sent, so what it forbids never reaches that client. Owners always see their own.
+    pub fn set_filter(&mut self, may_see: impl Fn(&Sight<'_>) -> bool + Send + 'static) {
+        self.core.set_filter(Some(Box::new(may_see)));
+    }
+
+    /// Lets in a client that has made a [`JoinRequest`](ServerEvent::JoinRequest).
+    pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
+        self.core.accept(client)
+    }
+
+    /// Removes a client, or refuses its join request. It is told the reason.
+    pub fn kick(&mut self, client: ClientId, reason: &str) -> Result<(), Error> {
+        self.core.kick(client, reason)
+    }
+
+    /// Stops admitting clients, and disconnects all with this reason. Keep calling
+    /// [`update`](Self::update) until [`is_empty`](Self::is_empty), which takes at most two
+    /// seconds, or drop the server.
+    pub fn shut_down(&mut self, reason: &str) {
+        self.core.shut_down(reason);
+    }
+
+    /// Whether nobody is in the server, or on the way in or out.
+    pub fn is_empty(&self) -> bool {
+        self.core.is_empty()
+    }
+
+    /// Every client.
+    pub fn clients(&self) -> impl Iterator<Item = ClientRef<'_>> {
+        self.core.clients()
+    }
+
+    /// One client.
+    pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {
+        self.core.client(id)
+    }
+
+    /// The names of the rooms, in order.
+    pub fn rooms(&self) -> impl Iterator<Item = &str> {
+        self.core.rooms()
+    }
+
+    /// How far clients see, if there is a limit.
+    pub fn view_radius(&self) -> Option<f64> {
+        self.core.settings().view_radius
+    }
+
+    /// Server time at the last [`update`](Self::update). It starts at 0.
+    pub fn time(&self) -> Duration {
+        Duration::from_secs_f64(self.core.now())
+    }
+
+    /// The address that it listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Its schema.
+    pub fn schema(&self) -> &Schema {
+        self.core.schema()
+    }
+
+    /// What it holds, and what it has done.
+    pub fn stats(&self) -> ServerStats {
+        let (traffic, counters) = (self.host.traffic(), &self.core.counters);
+        ServerStats {
+            clients: self.core.clients().len(),
+            clients_peak: counters.clients_peak,
+            rooms: self.core.rooms().len(),
+            entities: self.core.entity_count(),
+            datagrams_in: traffic.datagrams_in,
+            datagrams_out: traffic.datagrams_out,
+            bytes_in: traffic.bytes_in,
+            bytes_out: traffic.bytes_out,
+            send_errors: traffic.send_errors,
+            throttled_connections: traffic.throttled_connections,
+            joins: counters.joins,
+            reconnects: counters.resumes,
+            disconnects: counters.partings.clone(),
+            refused_spawns: counters.refused_spawns,
+            refused_writes: counters.refused_writes,
+            speed_corrections: counters.speed_corrections,
+            ticks: self.ticks,
+            tick_time: self.tick_time,
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        self.shut_down("the server has stopped");
+        let began = Instant::now();
+        while !self.is_empty() && began.elapsed() < LINGER {
+            self.update();
+            if !self.host.wait(Duration::from_millis(2)) {
+                break;
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}

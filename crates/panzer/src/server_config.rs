@@ -1,0 +1,164 @@
+//! A server's settings.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use panzer_core::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
+use panzer_core::server::{Doorman, Settings};
+
+use crate::Error;
+use crate::access::Access;
+
+pub(crate) const DEFAULT_TIMEOUT: f64 = 10.0;
+
+/// How a [`Server`](crate::Server) admits clients and what it sends them.
+///
+/// ```
+/// # use panzer::ServerConfig;
+/// let config = ServerConfig::default().view_radius(100.0).max_clients(64);
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct ServerConfig {
+    settings: Settings,
+    access: Access,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        let settings = Settings {
+            flush_hz: 60.0,
+            view_radius: None,
+            budget_bytes_per_s: 64_000.0,
+            timeout: DEFAULT_TIMEOUT,
+            max_clients: 4000,
+            max_rooms: 1024,
+            max_clients_per_room: MAX_CLIENTS,
+            max_entities_per_owner: 1024,
+            approve_joins: false,
+            fixed_tick: false,
+        };
+        Self { settings, access: Access::Open }
+    }
+}
+
+impl ServerConfig {
+    /// How far a client sees, in the game's units. An entity enters its view at this distance
+    /// and leaves at 1.1 times it. By default a client sees its whole room.
+    pub fn view_radius(mut self, radius: f64) -> Self {
+        self.settings.view_radius = Some(radius);
+        self
+    }
+
+    /// The most datagrams a second to each client: 60 by default, from 5 to 240. Fewer cost less
+    /// CPU and fewer bytes, and make news later.
+    pub fn flush_hz(mut self, hz: f64) -> Self {
+        self.settings.flush_hz = hz;
+        self
+    }
+
+    /// The most bytes a second to each client, headers included: 64,000 by default, and at least
+    /// 1,000. When there is more to say, far and low-priority entities are updated less often.
+    pub fn budget_bytes_per_s(mut self, bytes: u32) -> Self {
+        self.settings.budget_bytes_per_s = bytes.into();
+        self
+    }
+
+    /// How long a silent client keeps its place and its entities, and so may reconnect: 10 s by
+    /// default, from 1 s to 10 minutes.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout.as_secs_f64();
+        self
+    }
+
+    /// The most clients in all rooms: 4,000 by default. ENet allows no more than 4,095, and
+    /// needs a few of those to tell others that the server is full.
+    pub fn max_clients(mut self, count: usize) -> Self {
+        self.settings.max_clients = count;
+        self
+    }
+
+    /// The most clients in one room. By default, all of them.
+    pub fn max_clients_per_room(mut self, count: usize) -> Self {
+        self.settings.max_clients_per_room = count;
+        self
+    }
+
+    /// The number of rooms at which a client can no longer make a new one: 1,024 by default.
+    pub fn max_rooms(mut self, count: usize) -> Self {
+        self.settings.max_rooms = count;
+        self
+    }
+
+    /// The number of entities at which a client can no longer spawn more: 1,024 by default.
+    pub fn max_entities_per_owner(mut self, count: usize) -> Self {
+        self.settings.max_entities_per_owner = count;
+        self
+    }
+
+    /// Admits only clients that know this password. It replaces any token secret.
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.access = Access::Password(password.into());
+        self
+    }
+
+    /// Admits only clients with a token that is signed with this secret, of at least 32 bytes;
+    /// see [`issue_token`](crate::issue_token). It replaces any password.
+    #[cfg(feature = "tokens")]
+    pub fn token_secret(mut self, secret: impl Into<Vec<u8>>) -> Self {
+        self.access = Access::Tokens(secret.into());
+        self
+    }
+
+    /// Holds each client at a [`JoinRequest`](crate::ServerEvent::JoinRequest) until the game
+    /// accepts or kicks it. Off by default.
+    pub fn approve_joins(mut self, on: bool) -> Self {
+        self.settings.approve_joins = on;
+        self
+    }
+
+    /// Sends every number that the server writes at its full `@rate`, news or not. Off by default.
+    pub fn fixed_tick(mut self, on: bool) -> Self {
+        self.settings.fixed_tick = on;
+        self
+    }
+
+    pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
+        let settings = self.settings;
+        check_range("the flush rate", settings.flush_hz, 5.0..=240.0)?;
+        check_range("the view radius", settings.view_radius.unwrap_or(1.0), 0.001..=MAX_MAGNITUDE)?;
+        check_range(
+            "the budget in bytes a second",
+            settings.budget_bytes_per_s as u32,
+            1000..=u32::MAX,
+        )?;
+        check_range("the most clients", settings.max_clients, 1..=MAX_CLIENTS)?;
+        check_range("the most clients in a room", settings.max_clients_per_room, 1..=MAX_CLIENTS)?;
+        check_range("the most rooms", settings.max_rooms, 1..=u32::MAX as usize)?;
+        check_range(
+            "the most entities an owner",
+            settings.max_entities_per_owner,
+            0..=MAX_IN_VIEW / 2,
+        )?;
+        check_timeout(settings.timeout)?;
+        Ok((settings, self.access.doorman()?))
+    }
+}
+
+pub(crate) fn check_timeout(seconds: f64) -> Result<(), Error> {
+    // Timestamps in state packets are ambiguous after half an hour.
+    check_range("the timeout in seconds", seconds, 1.0..=600.0)
+}
+
+pub(crate) fn check_range<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Error> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = range.into_inner();
+    Err(Error::Invalid(format!("{what} must be from {least} to {most}, not {value}")))
+}
