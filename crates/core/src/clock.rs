@@ -11,8 +11,9 @@ use crate::time::Seconds;
 /// Longer averages more noise away; shorter follows drift more closely.
 const WINDOW: Seconds = 8.0;
 const MAX_READINGS: usize = 512;
-/// With fewer readings than this, the clock slews boldly.
+/// With fewer readings than this, or a larger error than that, the clock slews boldly.
 const WARM_UP_READINGS: usize = 30;
+const BOLD_ABOVE: Seconds = 0.04;
 /// Being this far behind is mended at once. Being ahead never is: time must not run backwards.
 const STEP_ABOVE: Seconds = 0.25;
 
@@ -68,7 +69,7 @@ impl Clock {
         self.frame += (elapsed.min(0.1) - self.frame) * 0.1;
 
         let error = self.target - self.offset;
-        let bold = self.readings_ever < WARM_UP_READINGS || error.abs() > STEP_ABOVE;
+        let bold = self.readings_ever < WARM_UP_READINGS || error.abs() > BOLD_ABOVE;
         let (settle_time, most_per_s) = if bold { (0.1, 0.3) } else { (0.3, 0.05) };
         let most = most_per_s * elapsed;
         self.offset += if error > STEP_ABOVE {

@@ -215,6 +215,12 @@ impl Client {
         self.core.schema()
     }
 
+    /// Drops it without a word to the server, and so without a wait.
+    #[doc(hidden)]
+    pub fn abandon(mut self) {
+        self.host = None;
+    }
+
     #[doc(hidden)]
     pub fn traffic(&self) -> Traffic {
         self.host.as_ref().map(Host::traffic).unwrap_or_default()

@@ -20,6 +20,8 @@ mod text;
 mod typed;
 mod value;
 
+#[doc(hidden)]
+pub use encoding::decode as decode_text;
 pub use error::{RecordError, SchemaError};
 pub use record::Record;
 pub use schema::{Schema, TANKS};

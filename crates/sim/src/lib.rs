@@ -1,8 +1,28 @@
-//! Internal to Panzer: the real client, server and ENet on a virtual network, and the
-//! measurements that are made there. Nothing here is stable.
+//! Internal to Panzer: the real client, server and ENet on a virtual network, the bots, and the
+//! measurements that are made with them. Nothing here is stable.
 
+mod motion;
 mod network;
+mod puppet;
+mod spline;
 mod stage;
+mod swarm;
+mod trace;
 
+pub use motion::{Motion, Mover, Pose};
 pub use network::{Line, Network, VirtualSocket};
+pub use puppet::Puppet;
 pub use stage::{Player, Stage, Turn};
+pub use swarm::{Swarm, SwarmConfig, SwarmReport};
+pub use trace::Trace;
+
+/// Why a simulation or a swarm could not run.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The library refused something.
+    #[error(transparent)]
+    Panzer(#[from] panzer::Error),
+    /// A file or an option is at fault.
+    #[error("{0}")]
+    Input(String),
+}
