@@ -1,0 +1,161 @@
+//! Passwords and token secrets, from a flag, the environment or a file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use panzer::internal::core::limits::MAX_CREDENTIAL;
+use panzer::internal::schema::decode_text;
+use panzer::{ClientConfig, ServerConfig};
+
+use crate::outcome::Failure;
+
+/// Our own clients present their tokens at once.
+const OWN_TOKEN_LIFETIME: Duration = Duration::from_secs(600);
+
+/// The flags that protect a server, and that get bots into one.
+#[derive(clap::Args)]
+#[group(id = "access")]
+#[command(next_help_heading = "Access")]
+pub struct Args {
+    /// The password that clients need. Other users of a machine can read flags, so prefer a file
+    /// or the environment
+    #[arg(long, env = "PANZER_PASSWORD", hide_env_values = true, value_name = "P")]
+    #[arg(conflicts_with_all = ["password_file", "secret"], allow_hyphen_values = true)]
+    password: Option<String>,
+
+    /// A file that holds the password
+    #[arg(long, env = "PANZER_PASSWORD_FILE", value_name = "FILE", conflicts_with = "secret")]
+    password_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    secret: SecretArgs,
+}
+
+/// The flags that give a token secret.
+#[derive(clap::Args)]
+#[group(id = "secret", multiple = false)]
+pub struct SecretArgs {
+    /// The secret that clients' tokens are signed with, of 32 bytes or more
+    #[arg(long, env = "PANZER_TOKEN_SECRET", hide_env_values = true, value_name = "SECRET")]
+    #[arg(allow_hyphen_values = true)]
+    token_secret: Option<String>,
+
+    /// A file that holds the token secret
+    #[arg(long, env = "PANZER_TOKEN_SECRET_FILE", value_name = "FILE")]
+    token_secret_file: Option<PathBuf>,
+}
+
+impl SecretArgs {
+    /// The secret, if one was given.
+    pub fn read(self) -> Result<Option<String>, Failure> {
+        given_or_read(self.token_secret, self.token_secret_file)
+    }
+}
+
+/// Who may join. It has no `Debug`, so it cannot end up in a log.
+#[derive(Clone)]
+pub enum Access {
+    Open,
+    Password(String),
+    Tokens { secret: String },
+}
+
+impl Access {
+    /// Reads whichever secret the flags name.
+    pub fn read(args: Args) -> Result<Self, Failure> {
+        if let Some(secret) = args.secret.read()? {
+            // Found out now, so that `admit` need not fail later.
+            panzer::issue_token(secret.as_bytes(), "", None, Duration::ZERO)?;
+            return Ok(Self::Tokens { secret });
+        }
+        Ok(given_or_read(args.password, args.password_file)?.map_or(Self::Open, Self::Password))
+    }
+
+    /// Its kind, for the log.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Password(_) => "password",
+            Self::Tokens { .. } => "tokens",
+        }
+    }
+
+    /// Makes a server ask for it.
+    pub fn protect(&self, config: ServerConfig) -> ServerConfig {
+        match self {
+            Self::Open => config,
+            Self::Password(password) => config.password(password),
+            Self::Tokens { secret } => config.token_secret(secret.as_bytes()),
+        }
+    }
+
+    /// Gives one of our own clients the password, or a token that names it `player`.
+    pub fn admit(&self, config: ClientConfig, player: &str) -> ClientConfig {
+        match self {
+            Self::Open => config,
+            Self::Password(password) => config.password(password),
+            Self::Tokens { secret } => config.token(
+                panzer::issue_token(secret.as_bytes(), player, None, OWN_TOKEN_LIFETIME)
+                    .expect("the secret signed a token when it was read"),
+            ),
+        }
+    }
+}
+
+fn given_or_read(given: Option<String>, file: Option<PathBuf>) -> Result<Option<String>, Failure> {
+    let Some(path) = file else { return Ok(given) };
+    let unusable =
+        |why| Failure::Input(format!("cannot read a secret from {}: {why}", path.display()));
+    read_secret(&path).map(Some).map_err(unusable)
+}
+
+fn read_secret(path: &Path) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(4 * MAX_CREDENTIAL as u64).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    only_line(&bytes)
+}
+
+/// The one line of a file, however an editor or a shell saved it.
+fn only_line(bytes: &[u8]) -> Result<String, String> {
+    // Any other guess at an encoding could give a different secret from the backend's.
+    if !matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) && str::from_utf8(bytes).is_err() {
+        return Err("it is not UTF-8 or UTF-16 text".into());
+    }
+    match decode_text(bytes).trim_end_matches(['\r', '\n']) {
+        "" => Err("it is empty".into()),
+        line if line.len() > MAX_CREDENTIAL => Err(format!("it is over {MAX_CREDENTIAL} bytes")),
+        line if line.contains(['\r', '\n']) => Err("it has more than one line".into()),
+        line => Ok(line.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_reads_the_same_however_it_was_saved() {
+        let saved = "\u{FEFF}sé same\r\n";
+        let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in
+            ["sé same".as_bytes(), "sé same\n\n".as_bytes(), saved.as_bytes(), &little, &big]
+        {
+            assert_eq!(only_line(bytes).unwrap(), "sé same");
+        }
+    }
+
+    #[test]
+    fn a_file_that_is_not_one_line_of_text_is_refused_with_its_fault() {
+        let long = [b'a'; MAX_CREDENTIAL + 1];
+        for (bytes, fault) in
+            [(&b"\n"[..], "empty"), (b"a\nb", "one line"), (b"\x80\x81", "text"), (&long, "over")]
+        {
+            assert!(only_line(bytes).unwrap_err().contains(fault), "{fault}");
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Values that several commands take.
+
+use std::path::Path;
+use std::time::Duration;
+
+use panzer::{Schema, SchemaError};
+
+/// The schema at `path`, or else the built-in one.
+pub fn schema(path: Option<&Path>) -> Result<Schema, SchemaError> {
+    path.map_or_else(|| Ok(Schema::tanks()), Schema::load)
+}
+
+/// Parses a number of seconds.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.trim().parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
+    duration.ok_or_else(|| "give a number of seconds, such as 30 or 0.5".into())
+}
+
+/// Parses a finite number above zero.
+pub fn positive(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|&n: &f64| n > 0.0 && n.is_finite());
+    number.ok_or_else(|| "give a number above 0".into())
+}

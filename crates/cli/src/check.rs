@@ -1,0 +1,184 @@
+//! `panzer check`.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use panzer::internal::core::wire::payload::{size_bounds, size_of};
+use panzer::internal::schema::model::{Audience, Field, Role, StructDef};
+use serde_json::{Value, json};
+
+use crate::outcome::{Outcome, Report};
+use crate::{args, words};
+
+const LEGEND: &str = "\
+The fields of a group travel together, and only when they are news. Their bytes depend on their
+values: zeros and small numbers cost least. An update adds about 3 for its entity and its age.";
+
+/// Check a schema, and show each struct's layout, padding and cost on the wire
+#[derive(clap::Args)]
+pub struct Args {
+    /// A C header [default: the built-in tank schema]
+    schema: Option<PathBuf>,
+}
+
+/// Describes every struct, in the order declared.
+pub fn run(args: Args) -> Outcome {
+    let schema = args::schema(args.schema.as_deref())?;
+    let structs = &schema.model().structs;
+    let mut paragraphs: Vec<String> = structs.iter().map(struct_text).collect();
+    paragraphs.push(match structs.iter().any(|def| def.role != Role::Record) {
+        true => LEGEND.into(),
+        false => "Nothing here travels yet: put `// @entity` or `// @event` above a struct.".into(),
+    });
+    let structs: Value = structs.iter().map(struct_json).collect();
+    Ok(Report::new(paragraphs.join("\n\n"), json!({ "structs": structs })))
+}
+
+fn struct_json(def: &StructDef) -> Value {
+    let role = match def.role {
+        Role::Record => "record",
+        Role::Entity { .. } => "entity",
+        Role::Event { .. } => "event",
+    };
+    json!({
+        "name": def.name,
+        "role": role,
+        "size": def.size,
+        "padding": padding(def),
+        "fields": def.fields.iter().map(field_json).collect::<Value>(),
+        "groups": Cost::of_groups(def).map(|cost| cost.json()).collect::<Value>(),
+    })
+}
+
+fn field_json(field: &Field) -> Value {
+    let mut json = json!({ "name": field.name, "offset": field.offset, "size": field.size });
+    if let Some(bits) = field.bits {
+        json["bits"] = bits.width.into();
+    }
+    json
+}
+
+fn struct_text(def: &StructDef) -> String {
+    let size = words::count(def.size, "byte");
+    let padding = match padding(def) {
+        0 => "no padding".into(),
+        bytes => format!("{bytes} of padding"),
+    };
+    let mut lines = vec![format!("{}: {}, {size}, {padding}", def.name, role_text(def))];
+    lines.push(format!("  {:>6}  {:>5}  field", "offset", "size"));
+
+    let fields = def.fields.iter().map(|field| (span(field), declarator(field)));
+    let mut rows: Vec<_> =
+        fields.chain(holes(def).map(|hole| (hole, "(padding)".into()))).collect();
+    rows.sort_by_key(|(span, _)| span.start);
+    lines.extend(
+        rows.iter().map(|(at, name)| format!("  {:>6}  {:>5}  {name}", at.start, at.len())),
+    );
+
+    lines.extend(Cost::of_groups(def).map(|cost| cost.text()));
+    lines.join("\n")
+}
+
+fn role_text(def: &StructDef) -> String {
+    let role = match def.role {
+        Role::Record => "record".into(),
+        Role::Entity { global: true, .. } => "global entity".into(),
+        Role::Entity { .. } => "entity".into(),
+        Role::Event { reliable, to } => {
+            let audience = match to {
+                Audience::All => "all",
+                Audience::Near => "those near",
+                Audience::Server => "the server",
+            };
+            format!("{} event to {audience}", if reliable { "reliable" } else { "unreliable" })
+        }
+    };
+    match &def.packet {
+        Some(packet) => format!("{role}, plain packet {}", packet.type_byte),
+        None => role,
+    }
+}
+
+fn declarator(field: &Field) -> String {
+    let lengths: String = field.lengths.iter().map(|length| format!("[{length}]")).collect();
+    let bits = field.bits.map(|bits| format!(" : {}", bits.width)).unwrap_or_default();
+    format!("{}{lengths}{bits}", field.name)
+}
+
+/// The bytes that a field touches.
+fn span(field: &Field) -> Range<usize> {
+    let size = field.bits.map_or(field.size, |bits| (bits.shift + bits.width).div_ceil(8) as usize);
+    field.offset..field.offset + size
+}
+
+/// The bytes between a struct's own fields, and after the last.
+fn holes(def: &StructDef) -> impl Iterator<Item = Range<usize>> {
+    let ends = std::iter::once(0).chain(def.fields.iter().map(|field| span(field).end));
+    let starts = def.fields.iter().map(|field| field.offset).chain([def.size]);
+    ends.zip(starts).map(|(end, start)| end..start).filter(|hole| !hole.is_empty())
+}
+
+fn padding(def: &StructDef) -> usize {
+    holes(def).map(|hole| hole.len()).sum()
+}
+
+/// What one group of fields costs on the wire.
+struct Cost {
+    fields: Vec<String>,
+    /// An event has none: it is sent when the game says.
+    rate_hz: Option<f64>,
+    server: bool,
+    min_bytes: usize,
+    default_bytes: usize,
+    max_bytes: usize,
+}
+
+impl Cost {
+    fn of_groups(def: &StructDef) -> impl Iterator<Item = Self> {
+        def.groups.iter().enumerate().map(|(index, group)| {
+            let mut fields: Vec<String> = Vec::new();
+            for name in group.leaves.iter().map(|&leaf| without_indices(&def.leaves[leaf].path)) {
+                if !fields.contains(&name) {
+                    fields.push(name);
+                }
+            }
+            let (min_bytes, max_bytes) = size_bounds(def, index);
+            Self {
+                fields,
+                rate_hz: matches!(def.role, Role::Entity { .. }).then_some(group.rate_hz),
+                server: group.server,
+                min_bytes,
+                default_bytes: size_of(def, index, &def.defaults),
+                max_bytes,
+            }
+        })
+    }
+
+    fn json(&self) -> Value {
+        json!({
+            "fields": self.fields,
+            "rate_hz": self.rate_hz,
+            "server": self.server,
+            "min_bytes": self.min_bytes,
+            "default_bytes": self.default_bytes,
+            "max_bytes": self.max_bytes,
+        })
+    }
+
+    fn text(&self) -> String {
+        let Self { min_bytes, default_bytes, max_bytes, .. } = self;
+        let bytes = format!("{min_bytes} to {max_bytes} bytes, {default_bytes} with the defaults");
+        let Some(rate_hz) = self.rate_hz else { return format!("  on the wire: {bytes}") };
+        let writer = if self.server { "server" } else { "owner" };
+        let rows: Vec<String> = self.fields.chunks(6).map(|row| row.join(", ")).collect();
+        format!(
+            "  group from the {writer}, up to {rate_hz} Hz: {bytes}\n    {}",
+            rows.join(",\n    ")
+        )
+    }
+}
+
+/// `wheels[2].spin` is `wheels.spin`, so that an array is named once.
+fn without_indices(path: &str) -> String {
+    path.split(['[', ']']).step_by(2).collect()
+}
