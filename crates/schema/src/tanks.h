@@ -5,7 +5,8 @@
 // @entity
 typedef struct {
     uint8_t flags;
-    // tank << 24 | red << 16 | green << 8 | blue
+    // tank << 24 | red << 16 | green << 8 | blue. The original game crashes on any tank but 1.
+    // @range 0x01000000 0x01FFFFFF
     int32_t model;                                         // @default 0x01FFFFFF
     int32_t decals, accessories, costumes;
     uint16_t hp;                                           // @server @default 100
