@@ -110,15 +110,15 @@ impl Client {
         self.core.set(id, state, 0.0)
     }
 
-    /// Like `set`, for a state that was true `age` ago.
-    #[doc(hidden)]
-    pub fn set_as_of(
+    /// Like `set`, for some groups of a state that was true `age` ago.
+    pub(crate) fn set_as_of(
         &mut self,
         id: EntityId,
         state: &impl Encode,
+        groups: &[usize],
         age: Duration,
     ) -> Result<(), Error> {
-        self.core.set(id, state, age.as_secs_f64())
+        self.core.set_groups(id, state, age.as_secs_f64(), |group| groups.contains(&group))
     }
 
     /// Like [`set`](Self::set), but the others see it snap there, however near. A jump that its
@@ -183,6 +183,11 @@ impl Client {
     /// reliable events already sent go first.
     pub fn close(&mut self) {
         self.core.close();
+    }
+
+    /// Hangs up without a goodbye, so that dropping it does not wait.
+    pub(crate) fn abandon(&mut self) {
+        self.core.end(Reason::new(Cause::Left, "left the server"));
     }
 
     /// Its id, from the join until it disconnects.

@@ -47,6 +47,7 @@ mod client;
 mod client_config;
 mod link_profile;
 mod net;
+mod plain;
 mod server;
 mod server_config;
 mod server_stats;
@@ -82,4 +83,5 @@ pub mod internal {
 
     pub use crate::link_profile::Lane;
     pub use crate::net::{Host, HostEvent, HostOptions, Socket, Traffic, Udp, resolve};
+    pub use crate::plain::{Gateway, GatewayStats};
 }

@@ -3,6 +3,7 @@
 
 mod motion;
 mod network;
+pub mod plain;
 mod puppet;
 mod spline;
 mod stage;

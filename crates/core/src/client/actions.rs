@@ -47,19 +47,26 @@ impl Client {
 
     /// Takes `state` as what an entity of ours will have been `age` before the next frame.
     pub fn set(&mut self, id: EntityId, state: &dyn Encode, age: Seconds) -> Result<(), Error> {
+        self.set_groups(id, state, age, |_| true)
+    }
+
+    /// Like `set`, for the `chosen` groups alone. The others carry on as they were.
+    pub fn set_groups(
+        &mut self,
+        id: EntityId,
+        state: &dyn Encode,
+        age: Seconds,
+        chosen: impl Fn(usize) -> bool,
+    ) -> Result<(), Error> {
         self.connection.member.as_ref().ok_or(Error::NotJoined)?;
         let entity = self.entities.get_mut(&id).ok_or(Error::NoSuchEntity(id))?;
         let owned = entity.owned.as_mut().ok_or(Error::NotOwner(id))?;
         self.catalog.encode_as(state, entity.kind, &mut self.scratch)?;
-        for group in owned.groups.iter() {
-            copy_group(
-                self.catalog.def(entity.kind),
-                group,
-                &self.scratch,
-                &mut entity.replica.drawn,
-            );
+        let def = self.catalog.def(entity.kind);
+        for group in owned.groups.iter().filter(|&group| chosen(group)) {
+            copy_group(def, group, &self.scratch, &mut entity.replica.drawn);
+            owned.staged_ages[group] = Some(age);
         }
-        owned.staged_age = Some(age);
         Ok(())
     }
 

@@ -20,14 +20,14 @@ pub(super) struct Mark {
 pub(super) struct Owned {
     pub source: Source,
     pub groups: Groups,
-    /// Set when the game has written `drawn` since the last frame: how old that state is.
-    pub staged_age: Option<Seconds>,
+    /// For each group of `drawn` that the game has written since the last frame, how old it is.
+    pub staged_ages: Vec<Option<Seconds>>,
 }
 
 impl Owned {
     pub fn new(def: &StructDef, record: &[u8], now: Seconds) -> Box<Self> {
-        let source = Source::new(def, record, now);
-        Box::new(Self { source, groups: Groups::of_owner(def), staged_age: None })
+        let (source, staged_ages) = (Source::new(def, record, now), vec![None; def.groups.len()]);
+        Box::new(Self { source, groups: Groups::of_owner(def), staged_ages })
     }
 }
 
@@ -55,8 +55,8 @@ impl Entity {
     /// Hands what the game has set to the source.
     pub fn observe(&mut self, def: &StructDef, now: Seconds) {
         let Some(owned) = &mut self.owned else { return };
-        let Some(age) = owned.staged_age.take() else { return };
         for group in owned.groups.iter() {
+            let Some(age) = owned.staged_ages[group].take() else { continue };
             owned.source.observe(def, group, &self.replica.drawn, now - age);
         }
     }

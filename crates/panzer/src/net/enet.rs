@@ -14,8 +14,8 @@ use panzer_core::limits::{MAX_CLIENTS, MAX_PACKET};
 use panzer_core::{Command, Delivery};
 use rusty_enet::{EventNoRef, HostSettings, Packet, PeerID, PeerState};
 
-use super::Socket;
 use super::port::{Port, Traffic};
+use super::{Backlog, Socket};
 
 const CHANNELS: usize = 2;
 /// Datagrams stay under 1,200 bytes, which every path carries whole.
@@ -118,7 +118,7 @@ impl Host {
         self.enet.socket().traffic
     }
 
-    /// ENet's own estimate, which needs [`HostOptions::pings`].
+    /// ENet's own estimate, which the handshake starts and [`HostOptions::pings`] keeps fresh.
     pub fn round_trip_time(&self, peer: usize) -> Duration {
         let peer = self.slot(peer).and_then(|slot| self.enet.get_peer(slot));
         peer.map(|peer| peer.round_trip_time()).unwrap_or_default()
@@ -172,6 +172,14 @@ impl Host {
         }
     }
 
+    /// Queues a reliable packet, which counts in `backlog` until the peer acknowledges it.
+    pub(crate) fn send_counted(&mut self, peer: usize, bytes: Vec<u8>, backlog: &Backlog) {
+        self.unflushed = true;
+        if let Some(peer) = self.slot(peer).and_then(|slot| self.enet.get_peer_mut(slot)) {
+            _ = peer.send(0, &Packet::reliable(Box::new(backlog.count(bytes))));
+        }
+    }
+
     /// Sends what has been queued, in one datagram a peer where it fits.
     pub fn flush(&mut self) {
         if std::mem::take(&mut self.unflushed) {
@@ -199,7 +207,10 @@ impl Host {
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
                 peer.set_throttle(5000, 2, 0);
-                if !self.options.pings {
+                if self.options.pings {
+                    // By default, with resends backing off, a stall of three seconds is fatal.
+                    peer.set_timeout(32, 12_000, 20_000);
+                } else {
                     peer.set_timeout(32, 25_000, 30_000);
                     peer.set_ping_interval(u32::MAX);
                 }

@@ -1,6 +1,7 @@
 //! The transport: ENet on a datagram socket, real or virtual.
 
 mod address;
+mod backlog;
 mod conditioner;
 mod enet;
 mod port;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 pub(crate) use address::Lookup;
 pub use address::resolve;
+pub(crate) use backlog::Backlog;
 pub(crate) use conditioner::Conditioner;
 pub use enet::{Host, HostEvent, HostOptions};
 pub use port::Traffic;

@@ -1,0 +1,7 @@
+//! The plain gateway, with peers that fail wherever the original game would crash.
+
+mod harness;
+mod limits;
+mod loopback;
+mod playing;
+mod schemas;
