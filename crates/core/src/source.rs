@@ -10,7 +10,9 @@ use crate::wire::message::Sample;
 use crate::wire::payload;
 
 /// A change of velocity is news if it would pass the tolerance this soon.
-const LOOK_AHEAD: Seconds = 0.05;
+const LOOK_AHEAD: Seconds = 0.08;
+/// `@rate` is an average: after a quiet spell, updates may run this far ahead of it.
+const BURST: Seconds = 0.1;
 /// With no `@tolerance`, a value may drift by as far as it moves in this time, in any unit.
 const DEFAULT_TOLERANCE_TIME: Seconds = 0.005;
 /// The default tolerance of angles and rotations: half a degree.
@@ -137,7 +139,7 @@ impl Source {
                 && ((fixed_tick && !is_text(def, group)) || self.is_news(def, group, time));
             if due {
                 let period = 1.0 / def.groups[group].rate_hz;
-                let credit = if fixed_tick { period / 2.0 } else { period.min(0.05) };
+                let credit = if fixed_tick { period / 2.0 } else { BURST };
                 self.trackers[group].gate.pass(now, period, credit);
                 self.publish(def, group, time);
             }

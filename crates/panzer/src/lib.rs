@@ -84,4 +84,5 @@ pub mod internal {
     pub use crate::link_profile::Lane;
     pub use crate::net::{Host, HostEvent, HostOptions, Socket, Traffic, Udp, resolve};
     pub use crate::plain::{Gateway, GatewayStats};
+    pub use crate::server::tick_period;
 }

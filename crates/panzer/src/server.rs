@@ -16,6 +16,11 @@ const SPARE_SLOTS: usize = 512;
 /// The longest that an empty server sleeps.
 const IDLE_WAIT: Duration = Duration::from_millis(50);
 
+/// Each tick costs a scan of every client, so the more there are, the fewer ticks.
+pub fn tick_period(clients: usize) -> Duration {
+    Duration::from_micros(1000 + 2 * clients.min(2000) as u64)
+}
+
 /// A relay between clients that also runs the game's rules.
 ///
 /// Each tick: [`update`](Self::update), handle [`poll_event`](Self::poll_event) until it is empty,
@@ -101,7 +106,7 @@ impl Server {
             self.host.wait(IDLE_WAIT);
             return;
         }
-        let period = Duration::from_micros(1000 + 2 * self.core.clients().len().min(2000) as u64);
+        let period = tick_period(self.core.clients().len());
         std::thread::sleep((self.time() + period).saturating_sub(self.host.now()));
     }
 

@@ -1,6 +1,7 @@
 //! Internal to Panzer: the real client, server and ENet on a virtual network, the bots, and the
 //! measurements that are made with them. Nothing here is stable.
 
+pub mod classic;
 mod motion;
 mod network;
 pub mod plain;
@@ -9,6 +10,7 @@ mod spline;
 mod stage;
 mod swarm;
 mod trace;
+pub mod yardstick;
 
 pub use motion::{Motion, Mover, Pose};
 pub use network::{Line, Network, VirtualSocket};

@@ -24,6 +24,12 @@ pub(crate) struct Track {
     pub poses: Vec<Pose>,
 }
 
+impl Track {
+    pub fn end(&self) -> f64 {
+        self.start + (self.poses.len() - 1) as f64 * TICK
+    }
+}
+
 /// Recorded tracks, in the order of their ids.
 #[derive(Debug)]
 pub struct Trace {

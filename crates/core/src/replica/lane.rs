@@ -1,0 +1,166 @@
+//! One channel's curve through its samples.
+//!
+//! When a sample bends the curve at the time being drawn, the difference is kept as an error that
+//! fades, so the picture never jumps.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use super::{Frame, Style};
+use crate::motion::Motion;
+use crate::time::Seconds;
+
+/// The most samples that an interpolated channel keeps.
+const MAX_KEYS: usize = 64;
+/// The posts' share of the way to the target, each frame.
+const CLASSIC_LERP: f64 = 0.1;
+/// An error this small is dropped, so that a resting value comes out exact.
+const FADED: f64 = 1e-6;
+
+#[derive(Debug, Clone, Copy)]
+struct Key {
+    time: Seconds,
+    motion: Motion,
+    /// How far it is from where the key before it led. A teleport is not eased in, and has none.
+    miss: DVec3,
+}
+
+impl Key {
+    fn at(&self, time: Seconds) -> Motion {
+        self.motion.advanced(time - self.time)
+    }
+}
+
+/// The posts' method has a drawn state of its own, and a target that stays put between packets.
+#[derive(Debug, Clone)]
+struct Classic {
+    drawn: Motion,
+    target: Motion,
+    retarget_at: Seconds,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Lane {
+    /// Whether it has been drawn where it will stay until the next sample.
+    still: bool,
+    newest: Key,
+    /// Earlier keys, while interpolating.
+    older: VecDeque<Key>,
+    error: DVec3,
+    classic: Option<Box<Classic>>,
+}
+
+impl Lane {
+    pub fn new(time: Seconds, motion: Motion) -> Self {
+        let newest = Key { time, motion, miss: DVec3::ZERO };
+        Self { still: false, newest, older: VecDeque::new(), error: DVec3::ZERO, classic: None }
+    }
+
+    /// Takes a sample that came after the frame which showed `shown`.
+    pub fn push(
+        &mut self,
+        (time, motion, jumped): (Seconds, Motion, bool),
+        (style, shown): (Style, Seconds),
+        period: Seconds,
+    ) {
+        if std::mem::take(&mut self.still) && motion == self.newest.motion {
+            self.newest.time = time;
+            return;
+        }
+        let key = Key { time, motion, miss: DVec3::ZERO };
+        let bend = match style {
+            Style::Interpolated { lag } => self.append(key, jumped, shown - lag, period),
+            Style::Extrapolated | Style::Classic => {
+                self.older.clear();
+                // Until the sample's own time, the old curve was right.
+                let at = shown.max(time);
+                std::mem::replace(&mut self.newest, key).at(at).offset_from(&key.at(at))
+            }
+        };
+        self.error += bend;
+        if jumped {
+            (self.error, self.classic) = (DVec3::ZERO, None);
+        } else if let Some(classic) = &mut self.classic {
+            classic.retarget_at = f64::NEG_INFINITY;
+        }
+    }
+
+    /// Adds a key to interpolate towards, and returns how far that moves the curve at `drawn`.
+    fn append(&mut self, mut key: Key, jumped: bool, drawn: Seconds, period: Seconds) -> DVec3 {
+        let in_time = drawn <= self.newest.time && self.newest.time < key.time;
+        let before = (!in_time).then(|| self.interpolate(drawn, period));
+
+        self.older.push_back(self.newest);
+        while self.older.pop_back_if(|older| older.time >= key.time).is_some() {}
+        if self.older.len() > MAX_KEYS {
+            self.older.pop_front();
+        }
+        if let Some(previous) = self.older.back().filter(|_| !jumped) {
+            key.miss = key.motion.offset_from(&previous.at(key.time));
+        }
+        self.newest = key;
+        before.map_or(DVec3::ZERO, |before| before.offset_from(&self.interpolate(drawn, period)))
+    }
+
+    /// Where it is in this frame, or `None` if that is where it was in the last.
+    #[inline]
+    pub fn draw(&mut self, style: Style, frame: Frame, period: Seconds) -> Option<Motion> {
+        if self.still {
+            return None;
+        }
+        self.error *= if self.error.length_squared() < FADED * FADED { 0.0 } else { frame.fade };
+        let curve = match style {
+            Style::Extrapolated => {
+                self.older.clear();
+                self.newest.at(frame.time)
+            }
+            Style::Interpolated { lag } => {
+                let time = frame.time - lag;
+                while !self.older.is_empty()
+                    && self.older.get(1).unwrap_or(&self.newest).time <= time
+                {
+                    self.older.pop_front();
+                }
+                self.interpolate(time, period)
+            }
+            Style::Classic => return Some(self.draw_classic(frame, period)),
+        };
+        self.classic = None;
+        if self.error != DVec3::ZERO {
+            return Some(curve.shifted(self.error));
+        }
+        self.still = self.older.is_empty() && curve.is_at_rest();
+        Some(curve)
+    }
+
+    /// Dead reckoning from the key before `time`, eased into the key after it. An owner sends
+    /// as soon as prediction fails, so however far apart they are, the miss arose at the end.
+    fn interpolate(&self, time: Seconds, period: Seconds) -> Motion {
+        let next = self.older.iter().take_while(|key| key.time <= time).count();
+        let to = self.older.get(next).unwrap_or(&self.newest);
+        let from = match next.checked_sub(1) {
+            Some(previous) if time < to.time => &self.older[previous],
+            _ => return to.at(time.max(to.time)),
+        };
+        let window = (to.time - from.time).min(2.0 * period);
+        from.at(time).shifted(to.miss * (1.0 - (to.time - time) / window).max(0.0))
+    }
+
+    /// The posts expect a packet each period. Where silence stands for one, it is made up.
+    fn draw_classic(&mut self, frame: Frame, period: Seconds) -> Motion {
+        let (newest, previous) = (self.newest, frame.time - frame.elapsed);
+        let classic = self.classic.get_or_insert_with(|| {
+            let drawn = newest.at(previous);
+            Box::new(Classic { drawn, target: drawn, retarget_at: f64::NEG_INFINITY })
+        });
+        if frame.time >= classic.retarget_at {
+            classic.target = newest.at(frame.time);
+            classic.drawn.rate = classic.target.rate;
+            classic.retarget_at = frame.time + period - frame.elapsed / 2.0;
+        }
+        let moved = classic.drawn.shifted(classic.drawn.rate * frame.elapsed);
+        classic.drawn = moved.shifted(classic.target.offset_from(&moved) * CLASSIC_LERP);
+        classic.drawn
+    }
+}

@@ -1,0 +1,107 @@
+//! An entity as a viewer has it: samples in, a smooth picture out.
+
+mod lane;
+
+use glam::DVec3;
+use panzer_schema::model::StructDef;
+
+use self::lane::Lane;
+use crate::catalog::{copy_group, same_group};
+use crate::motion::Motion;
+use crate::time::Seconds;
+
+/// How one kind of entity is drawn in one frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Extrapolated,
+    Interpolated { lag: Seconds },
+    Classic,
+}
+
+/// One frame.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Frame {
+    /// The server time that it shows.
+    pub time: Seconds,
+    pub elapsed: Seconds,
+    /// The share of each error that outlives it.
+    pub fade: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Replica {
+    /// Each group as last received.
+    pub newest: Vec<u8>,
+    pub drawn: Vec<u8>,
+    /// The time and teleport count of each group's last sample.
+    stamps: Vec<Option<(Seconds, u8)>>,
+    /// The channels of all groups, in order.
+    lanes: Vec<Lane>,
+}
+
+impl Replica {
+    /// Shows `record`, standing still, until samples come.
+    pub fn new(def: &StructDef, record: &[u8]) -> Self {
+        let lanes = def.groups.iter().flat_map(|group| &group.channels).map(|channel| {
+            let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, channel, record) };
+            Lane::new(0.0, motion)
+        });
+        let (newest, drawn) = (record.to_vec(), record.to_vec());
+        Self { newest, drawn, stamps: vec![None; def.groups.len()], lanes: lanes.collect() }
+    }
+
+    /// Makes the group's next sample count as its first.
+    pub fn restart(&mut self, group: usize) {
+        self.stamps[group] = None;
+    }
+
+    /// Takes one group of `record` as a sample with this time and teleport count, which came
+    /// after the frame that showed `shown`. Returns whether it was new.
+    pub fn apply(
+        &mut self,
+        (def, group): (&StructDef, usize),
+        record: &[u8],
+        (time, jumps): (Seconds, u8),
+        (style, shown): (Style, Seconds),
+    ) -> bool {
+        let previous = self.stamps[group].replace((time, jumps));
+        if previous == Some((time, jumps)) && same_group(def, group, record, &self.newest) {
+            return false;
+        }
+        copy_group(def, group, record, &mut self.newest);
+        copy_group(def, group, record, &mut self.drawn);
+
+        let jumped = previous.is_some_and(|(_, previous)| previous != jumps);
+        let lanes = &mut self.lanes[first_lane(def, group)..];
+        for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
+            let motion = Motion::read(def, channel, record);
+            match previous {
+                Some(_) => lane.push(
+                    (time, motion, jumped),
+                    (style, shown),
+                    1.0 / def.groups[group].rate_hz,
+                ),
+                None => *lane = Lane::new(time, motion),
+            }
+        }
+        true
+    }
+
+    /// Brings one group of `drawn` to this frame.
+    pub fn draw(&mut self, def: &StructDef, group: usize, style: Style, frame: Frame) {
+        let (channels, rate_hz) = (&def.groups[group].channels, def.groups[group].rate_hz);
+        if channels.is_empty() {
+            return;
+        }
+        let period = 1.0 / rate_hz;
+        for (channel, lane) in channels.iter().zip(&mut self.lanes[first_lane(def, group)..]) {
+            if let Some(motion) = lane.draw(style, frame, period) {
+                motion.write(def, channel, &mut self.drawn);
+            }
+        }
+    }
+}
+
+fn first_lane(def: &StructDef, group: usize) -> usize {
+    def.groups[..group].iter().map(|group| group.channels.len()).sum()
+}
