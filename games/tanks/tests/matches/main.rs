@@ -1,0 +1,6 @@
+//! Whole matches: on the virtual network, and through the command.
+
+mod cheats;
+mod command;
+mod field;
+mod play;
