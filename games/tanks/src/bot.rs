@@ -6,7 +6,7 @@ use panzer::{Client, Error};
 use crate::TANK_RADIUS;
 use crate::arena::{self, HALF_SIZE};
 use crate::driving::{Controls, wrap};
-use crate::game::{SHELL_RANGE, SHELL_SPEED, Tank};
+use crate::game::{SHELL_SPEED, Tank};
 use crate::player::Player;
 
 const NAMES: [&str; 12] = [
@@ -15,12 +15,14 @@ const NAMES: [&str; 12] = [
 ];
 /// Seconds between decisions, which is also how slowly a bot reacts.
 const THINK_PERIOD: f32 = 0.12;
+/// It holds its fire beyond this, so that a player is not shot from off the screen.
+const FIRING_RANGE: f32 = 23.0;
 /// Nearer than this, it circles its enemy instead of closing in.
-const FIGHTING_RANGE: f32 = 17.0;
+const FIGHTING_RANGE: f32 = 15.0;
 /// How far ahead it looks for cover in its way.
 const LOOKAHEAD: f32 = 6.0;
 /// The most that it aims off, in radians, so that a player can win.
-const AIM_ERROR: f32 = 0.13;
+const AIM_ERROR: f32 = 0.2;
 
 /// A player that drives itself.
 #[derive(Debug)]
@@ -105,7 +107,7 @@ impl Bot {
     fn can_hit(&self, enemy: &Tank) -> bool {
         let (from, to) = (self.player.tank().position(), enemy.position());
         let clear = arena::clearance(&self.player.covers, from, to, 0.0);
-        clear.min(0.8 * SHELL_RANGE as f32) >= from.distance(to)
+        clear.min(FIRING_RANGE) >= from.distance(to)
     }
 
     /// The open course that is nearest to `wanted`.

@@ -19,8 +19,10 @@ pub const SMALL: u16 = 13;
 pub const NORMAL: u16 = 16;
 pub const LARGE: u16 = 32;
 
-const PAINTS: [u32; 8] =
-    [0xe2654f, 0x4f9fe6, 0xe8b647, 0xad7fe0, 0x45c2ae, 0xe87fb4, 0xa9cc52, 0xd9dde0];
+const PAINTS: [u32; 12] = [
+    0xe2654f, 0x4f9fe6, 0xe8b647, 0xad7fe0, 0x45c2ae, 0xe87fb4, 0xa9cc52, 0xd9dde0, 0xf29440,
+    0x7f88f0, 0xbf9a78, 0x52c46a,
+];
 
 pub const fn rgb(hex: u32) -> Color {
     let [_, r, g, b] = hex.to_be_bytes();
