@@ -186,7 +186,8 @@ impl Client {
     }
 
     /// Hangs up without a goodbye, so that dropping it does not wait.
-    pub(crate) fn abandon(&mut self) {
+    #[doc(hidden)]
+    pub fn abandon(&mut self) {
         self.core.end(Reason::new(Cause::Left, "left the server"));
     }
 
@@ -218,12 +219,6 @@ impl Client {
     /// Its schema.
     pub fn schema(&self) -> &Schema {
         self.core.schema()
-    }
-
-    /// Drops it without a word to the server, and so without a wait.
-    #[doc(hidden)]
-    pub fn abandon(mut self) {
-        self.host = None;
     }
 
     #[doc(hidden)]

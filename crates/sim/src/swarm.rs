@@ -239,6 +239,6 @@ impl Drop for Swarm {
         while !self.is_over() && began.elapsed() < GOODBYE_PATIENCE {
             self.step();
         }
-        self.bots.drain(..).for_each(|bot| bot.client.abandon());
+        self.bots.drain(..).for_each(|mut bot| bot.client.abandon());
     }
 }
