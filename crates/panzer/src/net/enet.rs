@@ -17,9 +17,9 @@ use rusty_enet::{EventNoRef, HostSettings, Packet, PeerID, PeerState};
 use super::port::{Port, Traffic};
 use super::{Backlog, Socket};
 
-const CHANNELS: usize = 2;
+pub(super) const CHANNELS: usize = 2;
 /// Datagrams stay under 1,200 bytes, which every path carries whole.
-const MTU: u16 = 1196;
+pub(super) const MTU: u16 = 1196;
 const MAX_WAITING_DATA: usize = 128 << 10;
 /// With nothing to read, ENet is serviced only this often, since each service scans every slot.
 const IDLE_SERVICE: Duration = Duration::from_millis(15);
@@ -204,6 +204,7 @@ impl Host {
         let number = |id: PeerID| if is_client { 0 } else { id.0 };
         match event {
             EventNoRef::Connect { peer: id, .. } => {
+                self.enet.socket_mut().sieve.connected(id.0);
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
                 peer.set_throttle(5000, 2, 0);
@@ -225,6 +226,9 @@ impl Host {
                 // `Packet::kind` always says reliable, so the channel tells.
                 let delivery =
                     if channel_id == 0 { Delivery::Reliable } else { Delivery::Unreliable };
+                if delivery == Delivery::Reliable {
+                    self.enet.socket_mut().sieve.delivered(peer.0, packet.data().len());
+                }
                 handle(HostEvent::Packet { peer: number(peer), delivery, bytes: packet.data() });
             }
         }

@@ -5,6 +5,7 @@ mod backlog;
 mod conditioner;
 mod enet;
 mod port;
+mod sieve;
 mod throttle;
 mod udp;
 

@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::Socket;
+use super::sieve::Sieve;
 use super::throttle::Throttle;
 
 /// IPv4 and UDP headers.
@@ -28,6 +29,7 @@ pub struct Traffic {
 pub(super) struct Port {
     pub socket: Box<dyn Socket>,
     pub traffic: Traffic,
+    pub sieve: Sieve,
     /// `None` on a client, which takes no connections.
     throttle: Option<Throttle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
@@ -42,6 +44,7 @@ impl Port {
         Self {
             socket,
             traffic: Traffic::default(),
+            sieve: Sieve::default(),
             throttle: listens.then(Throttle::default),
             quota: 0,
             peeked: None,
@@ -108,6 +111,7 @@ impl rusty_enet::Socket for Port {
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
         while let Some((from, length)) = self.read(buffer) {
             if self.admits(from, &buffer[..length]) {
+                let length = self.sieve.sift(&mut buffer[..length]);
                 return Ok(Some((from, PacketReceived::Complete(length))));
             }
         }
