@@ -2,6 +2,7 @@
 //! measurements that are made with them. Nothing here is stable.
 
 pub mod classic;
+pub mod fuzz;
 mod motion;
 mod network;
 pub mod plain;
