@@ -40,12 +40,15 @@
 //!
 //! # Features
 //!
+//! - `monitor`: a server can show a live map, Prometheus metrics and its health over HTTP.
 //! - `tokens`: a server can check and issue signed tokens.
 
 mod access;
 mod client;
 mod client_config;
 mod link_profile;
+#[cfg(feature = "monitor")]
+mod monitor;
 mod net;
 mod plain;
 mod server;
@@ -58,6 +61,8 @@ mod token;
 pub use client::Client;
 pub use client_config::ClientConfig;
 pub use link_profile::LinkProfile;
+#[cfg(feature = "monitor")]
+pub use monitor::Monitor;
 pub use panzer_core::client::{ClientEvent, Smoothing};
 pub use panzer_core::server::{ClientRef, JoinRequest, ServerEvent, Sight, To};
 pub use panzer_core::{

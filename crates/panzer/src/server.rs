@@ -288,6 +288,18 @@ impl Server {
     }
 }
 
+/// What a monitor reads at every tick, for which [`Server::stats`] would cost too much.
+#[cfg(feature = "monitor")]
+impl Server {
+    pub(crate) fn ticks(&self) -> (u64, Duration) {
+        (self.ticks, self.tick_time)
+    }
+
+    pub(crate) fn is_shutting_down(&self) -> bool {
+        self.core.is_shutting_down()
+    }
+}
+
 impl Drop for Server {
     fn drop(&mut self) {
         if std::thread::panicking() {

@@ -130,6 +130,11 @@ impl Server {
         self.world.now
     }
 
+    /// Whether it has been told to shut down.
+    pub fn is_shutting_down(&self) -> bool {
+        self.farewell.is_some()
+    }
+
     /// One entity, as it is now.
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
         self.world.key(id).ok().map(|key| self.world.view(key))

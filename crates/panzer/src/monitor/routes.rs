@@ -1,0 +1,74 @@
+//! What each path gives.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::errands::Desk;
+use super::health::Health;
+use super::http::{Request, Response};
+use super::metrics::{self, Metrics};
+use super::scene::{Choice, Scene};
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+/// The path, type and text of each of the page's files.
+const FILES: [(&str, &str, &str); 7] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/internal/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
+    ("/internal/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
+    ("/internal/main.js", SCRIPT, include_str!("page/main.js")),
+    ("/internal/map.js", SCRIPT, include_str!("page/map.js")),
+    ("/internal/table.js", SCRIPT, include_str!("page/table.js")),
+    ("/internal/units.js", SCRIPT, include_str!("page/units.js")),
+];
+
+pub struct Routes {
+    pub desk: Desk,
+    pub health: Arc<Health>,
+    /// Whether only this machine is meant to see it.
+    pub is_private: bool,
+}
+
+impl Routes {
+    pub fn answer(&self, request: &Request<'_>) -> Response {
+        if self.is_private && request.host.is_some_and(could_be_rebound) {
+            return Response::line("403 Forbidden", "ask for localhost, or for an IP address");
+        }
+        let no_answer = || unavailable("the server has not answered");
+        match request.path {
+            "/healthz" => match self.health.fault(Instant::now()) {
+                Some(fault) => unavailable(fault),
+                None => Response::line("200 OK", "ok"),
+            },
+            "/metrics" => self.desk.ask(Metrics::read).map_or_else(no_answer, |metrics| {
+                Response::ok(metrics::CONTENT_TYPE, metrics.into_text())
+            }),
+            "/internal/scene" => {
+                let choice = Choice::from_query(request.query);
+                let scene = self.desk.ask(move |server, ticks| Scene::read(server, ticks, &choice));
+                scene.map_or_else(no_answer, |scene| Response::ok("application/json", scene.json()))
+            }
+            path => match FILES.iter().find(|(name, ..)| *name == path) {
+                Some(&(_, content_type, text)) => Response::ok(content_type, text),
+                None => Response::line("404 Not Found", "try /, /metrics or /healthz"),
+            },
+        }
+    }
+}
+
+fn unavailable(why: &str) -> Response {
+    Response::line("503 Service Unavailable", why)
+}
+
+/// A web site can point its own name at 127.0.0.1, and then read from it in a visitor's browser.
+/// The `Host` header gives that away.
+fn could_be_rebound(host: &[u8]) -> bool {
+    let host = String::from_utf8_lossy(host);
+    let name = match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => &host,
+    };
+    let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    !is_address && !name.eq_ignore_ascii_case("localhost")
+}

@@ -1,0 +1,199 @@
+//! The monitor of an embedded server, asked over loopback.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::Monitor;
+use super::http::MAX_CONNECTIONS;
+use crate::{Client, ClientConfig, ClientEvent, Schema, Server, ServerConfig};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+struct Watched {
+    clients: Vec<Client>,
+    server: Server,
+    monitor: Monitor,
+}
+
+impl Watched {
+    fn new() -> Self {
+        let config = ServerConfig::default().view_radius(50.0);
+        let server = Server::bind("127.0.0.1:0", Schema::tanks(), config).unwrap();
+        Self { clients: Vec::new(), server, monitor: Monitor::bind("127.0.0.1:0").unwrap() }
+    }
+
+    fn tick_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let began = Instant::now();
+        loop {
+            self.clients.iter_mut().for_each(Client::update);
+            self.server.update();
+            while self.server.poll_event().is_some() {}
+            self.monitor.update(&self.server);
+            if is_done(self) {
+                return;
+            }
+            assert!(began.elapsed() < PATIENCE, "it never happened");
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Joins a client whose tank has this name and place.
+    fn join(&mut self, room: &str, name: &str, x: f64) {
+        let (address, config) = (self.server.local_addr().to_string(), ClientConfig::default());
+        self.clients.push(Client::connect(&address, Schema::tanks(), config.room(room)).unwrap());
+        self.tick_until(|this| {
+            matches!(this.clients.last_mut().unwrap().poll_event(), Some(ClientEvent::Joined))
+        });
+        let mut tank = Schema::tanks().record("tank").unwrap();
+        tank.set("name", name).unwrap().set("position_x", x).unwrap();
+        let id = self.clients.last_mut().unwrap().spawn(&tank).unwrap();
+        self.tick_until(|this| this.server.entity(id).is_some());
+    }
+
+    fn connect(&self) -> TcpStream {
+        let stream = TcpStream::connect(self.monitor.local_addr()).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream
+    }
+
+    /// The whole response, with the server ticking meanwhile.
+    fn send(&mut self, request: &str) -> String {
+        self.tick_until(|_| true);
+        let mut stream = self.connect();
+        stream.write_all(request.as_bytes()).ok();
+        let reader = std::thread::spawn(move || {
+            let mut response = String::new();
+            stream.read_to_string(&mut response).ok();
+            response
+        });
+        self.tick_until(|_| reader.is_finished());
+        reader.join().unwrap()
+    }
+
+    fn get(&mut self, path: &str) -> String {
+        self.send(&format!("GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n"))
+    }
+
+    fn scene(&mut self, query: &str) -> Value {
+        let response = self.get(&format!("/internal/scene?{query}"));
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
+    }
+}
+
+fn status(response: &str) -> &str {
+    response.split(' ').nth(1).unwrap_or("no response")
+}
+
+#[test]
+fn a_scene_has_one_room_and_the_chosen_clients_view() {
+    let mut watched = Watched::new();
+    for (room, name, x) in [("a&b", "ann", 0.0), ("a&b", "bo", 10.0), ("a&b", "cy", 500.0)] {
+        watched.join(room, name, x);
+    }
+    watched.join("other", "di", 0.0);
+    watched.tick_until(|this| this.server.clients().next().unwrap().in_view().count() == 2);
+
+    let scene = watched.scene("room=a%26b&client=1");
+    assert_eq!(scene["rooms"], json!([["a&b", 3], ["other", 1]]));
+    assert_eq!(scene["clients"][2]["player"], "cy");
+    assert_eq!(scene["entities"][2]["at"], json!([500.0, 0.0, 0.0]));
+    let in_view = scene["view"]["entities"].as_array().unwrap();
+    let is_seen = |index: usize| in_view.contains(&scene["entities"][index]["id"]);
+    assert_eq!([0, 1, 2].map(is_seen), [true, true, false]);
+
+    let elsewhere = watched.scene("room=other&client=1");
+    assert_eq!(
+        (&elsewhere["clients"][0]["player"], &elsewhere["view"]),
+        (&json!("di"), &json!(null))
+    );
+    assert_eq!(watched.scene("room=gone&client=%FF")["room"], "a&b");
+}
+
+#[test]
+fn metrics_count_clients_and_hold_none_of_their_text() {
+    let mut watched = Watched::new();
+    watched.join("secret room", "secret name", 0.0);
+    watched.join("secret room", "secret name", 0.0);
+    watched.clients[1].close();
+    watched.tick_until(|this| this.server.stats().clients == 1);
+
+    let metrics = watched.get("/metrics");
+    for line in [
+        "panzer_clients 1",
+        "panzer_joins_total 2",
+        "panzer_disconnects_total{cause=\"left\"} 1",
+        "panzer_tick_seconds_bucket{le=\"+Inf\"}",
+    ] {
+        assert!(metrics.contains(&format!("\n{line}")), "no {line} in {metrics}");
+    }
+    assert!(!metrics.contains("secret"));
+}
+
+#[test]
+fn health_fails_once_the_server_is_shutting_down() {
+    let mut watched = Watched::new();
+    assert_eq!(status(&watched.get("/healthz")), "200");
+    watched.server.shut_down("closing time");
+    let response = watched.get("/healthz");
+    assert!(status(&response) == "503" && response.ends_with("shutting down\n"), "{response}");
+}
+
+#[test]
+fn on_loopback_only_local_names_are_answered() {
+    let mut watched = Watched::new();
+    for (host, expected) in [
+        ("LOCALHOST:2810", "200"),
+        ("127.0.0.1", "200"),
+        ("[::1]", "200"),
+        ("[::1]:80", "200"),
+        ("rebound.example:2810", "403"),
+        ("localhost.example", "403"),
+        ("127.0.0.1.example", "403"),
+    ] {
+        let response = watched.send(&format!("GET / HTTP/1.1\r\nhost: {host}\r\n\r\n"));
+        assert_eq!(status(&response), expected, "{host}");
+    }
+}
+
+#[test]
+fn each_bad_request_is_told_its_fault() {
+    let mut watched = Watched::new();
+    let endless = format!("GET /{} HTTP/1.1\r\n\r\n", "a".repeat(40_000));
+    for (request, expected) in [
+        ("POST /metrics HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}", "405"),
+        ("GET /nothing HTTP/1.1\r\n\r\n", "404"),
+        ("\x16\x03\x01 not http", "400"),
+        (&endless, "400"),
+    ] {
+        assert_eq!(status(&watched.send(request)), expected);
+    }
+    let head = watched.send("HEAD / HTTP/1.0\r\n\r\n");
+    assert!(head.contains("default-src 'none'") && head.ends_with("\r\n\r\n"), "{head}");
+}
+
+#[test]
+fn silent_connections_are_bounded_and_dropped_while_the_game_goes_on() {
+    let mut watched = Watched::new();
+    let silent: Vec<TcpStream> = (0..MAX_CONNECTIONS).map(|_| watched.connect()).collect();
+    assert_eq!(status(&watched.get("/healthz")), "no response");
+    watched.join("lobby", "ann", 0.0);
+
+    for mut stream in silent {
+        assert_eq!(stream.read(&mut [0]).unwrap(), 0);
+    }
+    watched.tick_until(|this| status(&this.get("/healthz")) == "200");
+}
+
+#[test]
+fn a_port_is_named_while_in_use_and_free_after_a_drop() {
+    let first = Monitor::bind("0").unwrap();
+    let address = first.local_addr().to_string();
+    assert!(address.starts_with("127.0.0.1:"));
+    let error = Monitor::bind(&address).unwrap_err().to_string();
+    assert!(error.contains(&address) && error.contains("another port"), "{error}");
+    drop(first);
+    Monitor::bind(&address).unwrap();
+}
