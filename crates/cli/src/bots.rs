@@ -123,6 +123,11 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     Ok(tally.report().with_failure(tally.failure(&args.address, stop.is_signalled())))
 }
 
+/// Whether a bot's end is anything but its server stopping in good order.
+pub fn is_fault(reason: &Reason) -> bool {
+    reason.cause() != Cause::Shutdown
+}
+
 struct Tally {
     count: usize,
     swarm: SwarmReport,
@@ -158,11 +163,10 @@ impl Tally {
         )
     }
 
-    /// A server that stops in good order is no failure, and nor is Ctrl-C while bots still join.
+    /// Ctrl-C while some bots are still joining is no failure.
     fn failure(&self, address: &str, interrupted: bool) -> Option<Failure> {
         let bots = words::count(self.count, "bot");
         let missing = self.count - self.swarm.joined;
-        let is_fault = |reason: &Reason| reason.cause() != Cause::Shutdown;
         Some(Failure::Run(match &self.swarm.first_reason {
             Some(reason) if missing > 0 => format!("{missing} of {bots} did not join: {reason}"),
             Some(reason) if is_fault(reason) => {

@@ -58,6 +58,11 @@ pub fn allow_sockets(clients: usize) -> Result<(), Failure> {
     )))
 }
 
+/// Raises the soft limit on open files as far as it goes, for clients that may or may not come.
+pub fn allow_all_sockets() {
+    rlimit::increase_nofile_limit(u64::MAX).ok();
+}
+
 /// A thread that repeats a step. Dropping it stops the thread, and waits for it.
 pub struct Worker {
     stopped: Arc<AtomicBool>,

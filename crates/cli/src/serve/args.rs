@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::BoolishValueParser;
 use panzer::ServerConfig;
 
 use crate::{access, args, bots};
@@ -18,9 +19,27 @@ pub struct Args {
     #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:2809")]
     pub listen: String,
 
+    /// The HTTP address of the live map, /metrics and /healthz, or `off` [default:
+    /// 127.0.0.1:2810, or a free port if that is taken]
+    #[arg(long, env = "PANZER_MONITOR", value_name = "ADDR|off")]
+    pub monitor: Option<String>,
+
+    /// Also take plain ENet clients, which send the schema's @packet structs, on this UDP address
+    #[arg(long, env = "PANZER_PLAIN", value_name = "ADDR")]
+    pub plain: Option<String>,
+
+    /// Let plain clients in although the server is protected. They have no credentials, so anyone
+    /// who reaches their port can play
+    #[arg(long, env = "PANZER_PLAIN_UNPROTECTED", value_parser = BoolishValueParser::new())]
+    pub plain_unprotected: bool,
+
     /// Stop after this many seconds [default: at Ctrl-C or SIGTERM]
     #[arg(long, env = "PANZER_DURATION", value_name = "S", value_parser = args::seconds)]
     pub duration: Option<Duration>,
+
+    /// Report to the Agones sidecar at AGONES_SDK_HTTP_PORT, and stop once the last client has left
+    #[arg(long, env = "PANZER_AGONES", value_parser = BoolishValueParser::new())]
+    pub agones: bool,
 
     /// Play this many bots on the server
     #[arg(long, env = "PANZER_BOTS", value_name = "N", default_value_t = 0)]

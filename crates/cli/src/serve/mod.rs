@@ -1,66 +1,101 @@
 //! `panzer serve`.
 
+mod agones;
 mod args;
+mod services;
 mod status;
 
 pub use args::Args;
-use panzer::{ClientConfig, Server, ServerEvent};
+use panzer::{Monitor, Server, ServerEvent};
 use serde_json::json;
 
+use self::agones::Agones;
 use self::status::Load;
 use crate::access::Access;
 use crate::console::Console;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::system::{Stop, Worker};
-use crate::{bots, words};
+use crate::system::Stop;
+use crate::words;
 
-/// Serves until it is time to stop, then tells the clients why.
+/// Opens every port before it announces any, and then serves until it is time to stop.
 pub fn run(args: Args, console: &Console) -> Outcome {
     let schema = crate::args::schema(args.schema.as_deref())?;
     let access = Access::read(args.access)?;
-    let mut server = Server::bind(&args.listen, schema, access.protect(args.limits.config()))?;
-    let _bots = start_bots(args.bots, &args.play, &server, &access)?;
+    if args.plain.is_some() && !matches!(access, Access::Open) && !args.plain_unprotected {
+        return Err(Failure::Input(
+            "plain clients have no password or token, so --plain would let anyone into this \
+             protected server. Add --plain-unprotected if that is what you want"
+                .into(),
+        ));
+    }
+    let agones_port = args.agones.then(Agones::port).transpose()?;
 
-    let (stop, mut status) = (Stop::after(args.duration)?, console.status());
+    let server = Server::bind(&args.listen, schema, access.protect(args.limits.config()))?;
+    let monitor = services::monitor(args.monitor.as_deref())?;
+    let gateway = args.plain.map(|at| services::gateway(&at, &server, &access)).transpose()?;
+    let _bots = (args.bots > 0)
+        .then(|| services::run_bots(args.bots, &args.play, &server, &access))
+        .transpose()?;
+    let stop = Stop::after(args.duration)?;
+
     tracing::info!(address = %server.local_addr(), access = access.name(), "listening");
-    while !stop.is_due() {
-        tick(&mut server);
-        status.update(|| Load::of(&server));
+    if let Some(gateway) = &gateway {
+        tracing::info!(address = %gateway.local_addr(), "plain gateway");
     }
-    tracing::info!(clients = server.clients().count(), "stopping");
-    server.shut_down("the server is shutting down");
-    while !server.is_empty() {
-        tick(&mut server);
+    if let Some(monitor) = &monitor {
+        tracing::info!(url = %format_args!("http://{}/", monitor.local_addr()), "monitor");
     }
-    Ok(summary(&server))
+    let _gateway = gateway.map(services::run_gateway).transpose()?;
+    let agones = agones_port.map(Agones::start).transpose()?;
+    Ok(Serving { server, monitor, agones, is_deserted: false }.until(&stop, console))
 }
 
-fn tick(server: &mut Server) {
-    server.wait();
-    server.update();
-    while let Some(event) = server.poll_event() {
-        log(&event, server);
-    }
+/// The server, and what follows it from tick to tick.
+struct Serving {
+    server: Server,
+    monitor: Option<Monitor>,
+    agones: Option<Agones>,
+    /// Under Agones, a server ends with its last player.
+    is_deserted: bool,
 }
 
-fn start_bots(
-    count: usize,
-    play: &bots::Play,
-    server: &Server,
-    access: &Access,
-) -> Result<Option<Worker>, Failure> {
-    if count == 0 {
-        return Ok(None);
+impl Serving {
+    fn until(mut self, stop: &Stop, console: &Console) -> Report {
+        let mut status = console.status();
+        self.tick();
+        while !stop.is_due() && !self.is_deserted {
+            self.server.wait();
+            self.tick();
+            status.update(|| Load::of(&self.server));
+        }
+
+        tracing::info!(clients = self.server.clients().count(), "stopping");
+        self.server.shut_down("the server is shutting down");
+        self.tick();
+        while !self.server.is_empty() {
+            self.server.wait();
+            self.tick();
+        }
+        if let Some(agones) = self.agones {
+            agones.shut_down();
+        }
+        summary(&self.server)
     }
-    let access = access.clone();
-    let config = move |name: &str| access.admit(ClientConfig::default(), name);
-    let mut swarm =
-        play.swarm(server.local_addr().to_string(), server.schema().clone(), count, config)?;
-    let step = move || {
-        swarm.step();
-        !swarm.is_over()
-    };
-    Worker::spawn("bots", step).map(Some)
+
+    fn tick(&mut self) {
+        self.server.update();
+        let mut someone_joined = false;
+        while let Some(event) = self.server.poll_event() {
+            someone_joined |= matches!(event, ServerEvent::Joined { .. });
+            log(&event, &self.server);
+        }
+        if let Some(monitor) = &mut self.monitor {
+            monitor.update(&self.server);
+        }
+        if let Some(agones) = &mut self.agones {
+            self.is_deserted = agones.update(&self.server, someone_joined);
+        }
+    }
 }
 
 /// Users' text goes in as string fields, which both log formats quote and escape.

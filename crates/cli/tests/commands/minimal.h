@@ -1,0 +1,1 @@
+../../../schema/tests/headers/minimal.h
