@@ -11,7 +11,7 @@ const VALUES: [f64; 8] = [0.0, 1.0, -1.0, 0.37, 200.0, -7e4, 9e11, -9e11];
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let c = "#ifndef A\n#define A(n) (n << 1 | 1)\n#pragma pack(push, 2)\nenum e { B = A(2), C };\n\
         typedef struct { short x, y; } v;\n// @entity\nstruct s { v at; // @position\n\
-        v go; // @velocity at\n enum e f : 4; double d[2][C]; // @range -1e30 1e30 @step 1e20 @tolerance 1\n\
+        v go; // @velocity at\n enum e e; unsigned f : 4; double d[2][C]; // @range -1e30 1e30 @step 1e20 @tolerance 1\n\
         };\n#pragma pack(pop)\n#endif\n";
     [TANKS, wire::HEADER, c].map(|header| header.as_bytes().to_vec()).into()
 }
