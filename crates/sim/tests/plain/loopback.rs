@@ -8,7 +8,7 @@ use panzer::internal::{Gateway, Host, HostEvent, Udp};
 
 use crate::harness::*;
 
-fn until(mut done: impl FnMut() -> bool) {
+pub fn until(mut done: impl FnMut() -> bool) {
     let began = Instant::now();
     while !done() {
         assert!(began.elapsed() < Duration::from_secs(60), "not within a minute");

@@ -3,5 +3,6 @@
 mod harness;
 mod limits;
 mod loopback;
+mod love;
 mod playing;
 mod schemas;
