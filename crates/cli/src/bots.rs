@@ -1,7 +1,7 @@
 //! `panzer bots`.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::builder::RangedU64ValueParser;
 use panzer::internal::core::limits::MAX_CLIENTS;
@@ -14,6 +14,10 @@ use crate::console::{Console, Progress};
 use crate::outcome::{Failure, Outcome, Report};
 use crate::system::{self, Stop};
 use crate::{args, words};
+
+/// A step gives each bot a frame at most, so one this long means under four frames a second.
+const SLOW_STEP: Duration = Duration::from_millis(250);
+const SLOW_STEPS_FORGIVEN: u64 = 3;
 
 /// Play bots against a server: real clients, each with a socket of its own
 #[derive(clap::Args)]
@@ -60,7 +64,7 @@ pub struct Play {
     #[arg(long, env = "PANZER_MOTION", value_name = "M", default_value = "tank")]
     motion: String,
 
-    /// The side of the square that bots stay in, in the game's units
+    /// The side of the square that bots keep to, in the game's units
     #[arg(long, env = "PANZER_ARENA", value_name = "SIDE", default_value_t = 200.0)]
     #[arg(value_parser = args::positive)]
     arena: f64,
@@ -115,8 +119,16 @@ pub fn run(args: Args, console: &Console) -> Outcome {
 
     let (stop, mut status) = (Stop::after(args.duration)?, console.status());
     tracing::info!(address = args.address, bots = args.count, "connecting");
+    let mut slow_steps = 0;
     while !stop.is_due() && !swarm.is_over() {
+        let began = Instant::now();
         swarm.step();
+        if began.elapsed() > SLOW_STEP {
+            slow_steps += 1;
+            if slow_steps == SLOW_STEPS_FORGIVEN + 1 {
+                tracing::warn!("the bots cannot keep up, so their figures mislead: run fewer");
+            }
+        }
         status.update(|| Tally { count: args.count, swarm: swarm.report() });
     }
     let tally = Tally { count: args.count, swarm: swarm.report() };

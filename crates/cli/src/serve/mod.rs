@@ -43,7 +43,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         tracing::info!(address = %gateway.local_addr(), "plain gateway");
     }
     if let Some(monitor) = &monitor {
-        tracing::info!(url = %format_args!("http://{}/", monitor.local_addr()), "monitor");
+        tracing::info!(url = %services::monitor_url(monitor), "monitor");
     }
     let _gateway = gateway.map(services::run_gateway).transpose()?;
     let agones = agones_port.map(Agones::start).transpose()?;
@@ -66,7 +66,7 @@ impl Serving {
         while !stop.is_due() && !self.is_deserted {
             self.server.wait();
             self.tick();
-            status.update(|| Load::of(&self.server));
+            status.update(|| Load::of(&self.server, self.monitor.as_ref()));
         }
 
         tracing::info!(clients = self.server.clients().count(), "stopping");

@@ -27,6 +27,11 @@ pub fn monitor(address: Option<&str>) -> Result<Option<Monitor>, Failure> {
     Ok(Some(monitor))
 }
 
+/// Where a browser finds it.
+pub fn monitor_url(monitor: &Monitor) -> String {
+    format!("http://{}/", monitor.local_addr())
+}
+
 /// Each plain peer becomes a client of the server, with credentials that we give it.
 pub fn gateway(listen: &str, server: &Server, access: &Access) -> Result<Gateway, Failure> {
     let access = access.clone();

@@ -1,7 +1,8 @@
 //! Who is playing, and their traffic.
 
-use panzer::{ClientRef, Server};
+use panzer::{ClientRef, Monitor, Server};
 
+use super::services::monitor_url;
 use crate::console::Progress;
 use crate::words;
 
@@ -11,18 +12,25 @@ const LISTED_CLIENTS: usize = 16;
 /// A server's load at one moment.
 pub struct Load<'a> {
     server: &'a Server,
+    monitor: Option<&'a Monitor>,
     down_bytes_per_s: f64,
     up_bytes_per_s: f64,
 }
 
 impl<'a> Load<'a> {
     /// Adds up the last second of each client's link.
-    pub fn of(server: &'a Server) -> Self {
+    pub fn of(server: &'a Server, monitor: Option<&'a Monitor>) -> Self {
         let links = server.clients().map(|client| client.stats());
         let (down_bytes_per_s, up_bytes_per_s) = links.fold((0.0, 0.0), |(down, up), link| {
             (down + link.down_bytes_per_s, up + link.up_bytes_per_s)
         });
-        Self { server, down_bytes_per_s, up_bytes_per_s }
+        Self { server, monitor, down_bytes_per_s, up_bytes_per_s }
+    }
+
+    /// The log has these too, but joins soon scroll them away.
+    fn addresses(&self) -> String {
+        let monitor = self.monitor.map(|monitor| format!("; watch at {}", monitor_url(monitor)));
+        format!("UDP {}{}; Ctrl-C stops", self.server.local_addr(), monitor.unwrap_or_default())
     }
 
     fn client_row(&self, client: ClientRef<'_>) -> String {
@@ -51,7 +59,7 @@ impl Progress for Load<'_> {
     fn live(&self) -> String {
         let stats = self.server.stats();
         if stats.clients == 0 {
-            return "waiting for clients; Ctrl-C stops the server".into();
+            return format!("waiting for clients\n{}", self.addresses());
         }
         let mut lines = vec![row(["client", "entity", "position", "in view", "rtt", "down", "up"])];
         lines.extend(self.server.clients().take(LISTED_CLIENTS).map(|c| self.client_row(c)));
@@ -63,6 +71,7 @@ impl Progress for Load<'_> {
             words::bytes(self.down_bytes_per_s),
             words::bytes(self.up_bytes_per_s),
         ));
+        lines.push(self.addresses());
         lines.join("\n")
     }
 

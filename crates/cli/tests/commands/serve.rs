@@ -1,10 +1,12 @@
 //! `panzer serve`: its flags, its logs and its ends.
 
 use std::net::{TcpListener, UdpSocket};
+use std::process::Stdio;
 
 use panzer::ClientConfig;
+use serde_json::Value;
 
-use crate::harness::{MINIMAL, Running, SECRET, join, run, serve};
+use crate::harness::{MINIMAL, PATIENCE, Running, SECRET, eventually, join, run, serve};
 
 #[test]
 fn a_server_with_bots_shows_them_playing_with_their_traffic() {
@@ -24,8 +26,21 @@ fn the_summary_is_all_that_goes_to_standard_output() {
         assert!(json[key].as_u64() > Some(0), "{key} in {json}");
     }
     for line in ended.stderr.lines() {
-        assert!(serde_json::from_str::<serde_json::Value>(line).unwrap()["timestamp"].is_string());
+        assert!(serde_json::from_str::<Value>(line).unwrap()["timestamp"].is_string());
     }
+}
+
+#[test]
+fn a_log_that_nobody_reads_does_not_stall_the_game() {
+    let (_unread, stderr) = std::io::pipe().unwrap();
+    let mut filler = stderr.try_clone().unwrap();
+    std::thread::spawn(move || std::io::copy(&mut std::io::repeat(b' '), &mut filler));
+
+    let mut command = serve("--bots 2 --duration 3");
+    let mut server = command.stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
+    assert!(eventually(|| server.try_wait().unwrap()).success());
+    let summary = server.wait_with_output().unwrap().stdout;
+    assert_eq!(serde_json::from_slice::<Value>(&summary).unwrap()["clients_peak"], 2);
 }
 
 #[test]
@@ -84,7 +99,7 @@ fn a_players_text_cannot_forge_a_line_of_the_text_log() {
     let listening = server.line("listening");
     let address = listening.split_once("address=").unwrap().1.split(' ').next().unwrap();
     let player = "ann\n\x1b[2J\" admin=true";
-    let token = panzer::issue_token(SECRET.as_bytes(), player, None, crate::harness::PATIENCE);
+    let token = panzer::issue_token(SECRET.as_bytes(), player, None, PATIENCE);
     let _client = join(address, ClientConfig::default().token(token.unwrap())).unwrap();
 
     let joined = server.line("joined");

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, NoLabelSet, text};
+use prometheus_client::encoding::{
+    DescriptorEncoder, EncodeGaugeValue, EncodeMetric, NoLabelSet, text,
+};
 use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::registry::Registry;
@@ -43,13 +45,18 @@ impl Metrics {
         text
     }
 
-    fn gauges(&self) -> [(&str, &str, f64); 7] {
+    fn counts(&self) -> [(&str, &str, usize); 4] {
         let stats = &self.stats;
         [
-            ("clients", "Clients now.", stats.clients as f64),
-            ("clients_peak", "The most clients at once.", stats.clients_peak as f64),
-            ("rooms", "Rooms now.", stats.rooms as f64),
-            ("entities", "Entities now.", stats.entities as f64),
+            ("clients", "Clients now.", stats.clients),
+            ("clients_peak", "The most clients at once.", stats.clients_peak),
+            ("rooms", "Rooms now.", stats.rooms),
+            ("entities", "Entities now.", stats.entities),
+        ]
+    }
+
+    fn means(&self) -> [(&str, &str, f64); 3] {
+        [
             ("mean_rtt_seconds", "The clients' mean round trip.", self.rtt),
             ("mean_loss_ratio", "The mean share of a client's packets lost.", self.loss),
             (
@@ -84,9 +91,8 @@ impl Metrics {
 
 impl Collector for Metrics {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
-        for (name, help, value) in self.gauges() {
-            encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(&value)?;
-        }
+        encode_gauges(&mut encoder, &self.counts())?;
+        encode_gauges(&mut encoder, &self.means())?;
         for (name, help, value) in self.counters() {
             let counter = encoder.encode_descriptor(name, help, None, MetricType::Counter)?;
             ConstCounter::new(value).encode(counter)?;
@@ -109,4 +115,13 @@ impl Collector for Metrics {
                 None,
             )
     }
+}
+
+fn encode_gauges(
+    encoder: &mut DescriptorEncoder<'_>,
+    gauges: &[(&str, &str, impl EncodeGaugeValue)],
+) -> fmt::Result {
+    gauges.iter().try_for_each(|(name, help, value)| {
+        encoder.encode_descriptor(name, help, None, MetricType::Gauge)?.encode_gauge(value)
+    })
 }

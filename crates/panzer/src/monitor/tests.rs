@@ -122,7 +122,7 @@ fn metrics_count_clients_and_hold_none_of_their_text() {
 
     let metrics = watched.get("/metrics");
     for line in [
-        "panzer_clients 1",
+        "panzer_clients 1\n",
         "panzer_joins_total 2",
         "panzer_disconnects_total{cause=\"left\"} 1",
         "panzer_tick_seconds_bucket{le=\"+Inf\"}",

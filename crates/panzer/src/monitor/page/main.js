@@ -64,7 +64,7 @@ function showLegend({ entities, kinds }) {
   for (const { kind } of entities) counts.set(kind, (counts.get(kind) ?? 0) + 1);
   const items = [...counts].sort(([a], [b]) => a - b).map(([kind, count]) => {
     const item = document.createElement("li");
-    item.textContent = `${kinds[kind]} ${whole(count)}`;
+    item.textContent = `${kinds[kind]} × ${whole(count)}`;
     item.style.setProperty("--swatch", colourOf(kind));
     return item;
   });

@@ -167,7 +167,7 @@ export class RoomMap {
       spot: project(mix(trail.at(-2), trail.at(-1), share)),
       name: this.#players.get(owner),
       colour: isChosen ? ACCENT : colourOf(kind),
-      opacity: this.#inView?.has(id) === false ? 0.28 : 1,
+      opacity: this.#inView?.has(id) === false ? 0.4 : 1,
     };
   }
 }

@@ -44,7 +44,7 @@ export class ClientTable {
   show(clients, chosen) {
     const isNewChoice = chosen !== this.#chosen;
     [this.#clients, this.#chosen] = [clients, chosen];
-    this.#list();
+    this.#list(this.#table.tBodies[0].matches(":hover"));
     if (isNewChoice) this.#scrollToChosen();
   }
 
@@ -63,13 +63,16 @@ export class ClientTable {
     return heading;
   }
 
-  #list() {
+  #list(holdsStill = false) {
     const wanted = this.#filter.value.trim().toLowerCase();
     const matches = ({ id, player }) => String(id) === wanted || player.toLowerCase().includes(wanted);
     const { key, sign } = this.#order;
     const compare = key === "player" ? collator.compare : (a, b) => a - b;
+    // Rows hold still under the pointer, or they could not be clicked.
+    const held = new Map(holdsStill ? this.#listed.map(({ id }, place) => [id, place]) : []);
+    const place = ({ id }) => held.get(id) ?? held.size;
     this.#listed = this.#clients.filter(matches);
-    this.#listed.sort((a, b) => sign * compare(a[key], b[key]) || a.id - b.id);
+    this.#listed.sort((a, b) => place(a) - place(b) || sign * compare(a[key], b[key]) || a.id - b.id);
     this.#count.textContent = `${whole(this.#listed.length)} of ${whole(this.#clients.length)} in this room`;
     this.#draw();
   }
