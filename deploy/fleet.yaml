@@ -1,0 +1,50 @@
+# Servers for one schema. docs/operations.md makes the ConfigMap and the Secret that it mounts.
+apiVersion: agones.dev/v1
+kind: Fleet
+metadata:
+  name: panzer
+spec:
+  replicas: 2
+  template:
+    spec:
+      ports:
+        - name: game
+          portPolicy: Dynamic
+          containerPort: 2809
+          protocol: UDP
+      health:
+        initialDelaySeconds: 5
+        periodSeconds: 5
+        failureThreshold: 3
+      template:
+        metadata:
+          annotations:
+            prometheus.io/scrape: "true"
+            prometheus.io/port: "2810"
+        spec:
+          containers:
+            - name: panzer
+              image: registry.example.com/panzer:0.1.0 # Yours, built from deploy/Dockerfile.
+              args: [serve]
+              env:
+                - { name: PANZER_AGONES, value: "true" }
+                - { name: PANZER_SCHEMA, value: /etc/panzer/schema/game.h }
+                - { name: PANZER_TOKEN_SECRET_FILE, value: /etc/panzer/tokens/secret }
+                - { name: PANZER_MAX_CLIENTS, value: "256" }
+              resources:
+                # No CPU limit: being throttled would stall ticks.
+                requests: { cpu: 500m, memory: 128Mi }
+                limits: { memory: 512Mi }
+              securityContext:
+                runAsNonRoot: true
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: schema, mountPath: /etc/panzer/schema, readOnly: true }
+                - { name: tokens, mountPath: /etc/panzer/tokens, readOnly: true }
+          volumes:
+            - name: schema
+              configMap: { name: panzer-schema }
+            - name: tokens
+              secret: { secretName: panzer-tokens }
