@@ -37,7 +37,6 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-#[expect(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
     Check(check::Args),
     Serve(serve::Args),
