@@ -32,6 +32,9 @@ pub struct Options {
     /// --dedicated, the bots do
     #[arg(long, value_name = "NAME")]
     pub link: Option<LinkProfile>,
+    /// Smooth the edges [default: true, unless there is no graphics card]
+    #[arg(long, value_name = "BOOL")]
+    pub antialias: Option<bool>,
     /// Stop after this many seconds
     #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true)]
     pub duration: Option<Duration>,

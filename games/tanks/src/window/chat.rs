@@ -33,6 +33,7 @@ impl Feed {
 pub struct ChatBox {
     heard: Feed,
     draft: Option<String>,
+    repeat_at: f64,
 }
 
 impl ChatBox {
@@ -55,7 +56,7 @@ impl ChatBox {
             self.draft = enter.then(String::new);
             return None;
         };
-        if is_key_pressed(KeyCode::Backspace) {
+        if self.backspace() {
             draft.pop();
         }
         // macOS reports arrows and function keys as characters of this private range.
@@ -66,6 +67,16 @@ impl ChatBox {
             self.draft = Some(line.text.to_string());
         }
         enter.then_some(line)
+    }
+
+    /// Whether to erase a character. macroquad does not repeat a held key.
+    fn backspace(&mut self) -> bool {
+        let pressed = is_key_pressed(KeyCode::Backspace);
+        let erases = pressed || (is_key_down(KeyCode::Backspace) && get_time() >= self.repeat_at);
+        if erases {
+            self.repeat_at = get_time() + if pressed { 0.4 } else { 0.03 };
+        }
+        erases
     }
 
     pub fn draw(&self) {

@@ -13,6 +13,7 @@ mod scenery;
 mod tanks;
 
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use macroquad::prelude::*;
@@ -37,7 +38,11 @@ pub fn open(session: Session) {
         window_width: 1280,
         window_height: 720,
         high_dpi: true,
-        sample_count: 4,
+        sample_count: if session.options.antialias.unwrap_or_else(has_graphics_card) {
+            4
+        } else {
+            1
+        },
         ..Conf::default()
     };
     // macroquad's only way to say that it has no display is to panic.
@@ -55,6 +60,12 @@ pub fn open(session: Session) {
             1,
         ),
     }
+}
+
+/// Without one, OpenGL draws in software, where antialiasing takes most of each frame.
+fn has_graphics_card() -> bool {
+    let devices = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg"];
+    !cfg!(target_os = "linux") || devices.iter().any(|device| Path::new(device).exists())
 }
 
 async fn play(session: Session) {
