@@ -151,7 +151,9 @@ impl Game {
         self.quit = is_key_pressed(KeyCode::Escape);
         self.hud.help_hidden ^= is_key_pressed(KeyCode::H);
         if matches!(self.player.status, Status::Lost(_)) && is_key_pressed(KeyCode::R) {
+            let totals = self.player.totals;
             (self.client, self.player) = join(session, &self.netcode)?;
+            self.player.totals = totals;
         }
         self.netcode.read_keys(&mut self.client)
     }
