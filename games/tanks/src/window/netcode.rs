@@ -97,13 +97,6 @@ impl Netcode {
         paint::panel(settings);
         let at = settings.point() + vec2(12.0, 23.0);
         text("PANZER TANKS", at, NORMAL, Align::Left, INK);
-        text(
-            &format!("{} fps", get_fps()),
-            at + vec2(WIDTH - 24.0, 0.0),
-            SMALL,
-            Align::Right,
-            FAINT,
-        );
         text(caption, at + vec2(0.0, 18.0), SMALL, Align::Left, FAINT);
         let link = self.link.map_or("real link".into(), |link| format!("{link} link"));
         let link = format!("{link}, {} ms", client.stats().rtt.as_millis());
