@@ -2,6 +2,7 @@
 --
 --   panzer serve --plain 2808 --bots 5
 --   love examples/plain-love [ADDRESS [NAME [--headless]]]
+local bit = require "bit"
 local enet = require "enet"
 local packets = require "packets"
 local world = require "world"
@@ -33,7 +34,7 @@ local function receive()
 end
 
 ---1 while a key is held. With no keyboard, we circle to the left and keep shooting.
----@param key love.KeyConstant
+---@param key string
 local function held(key)
   if not love.keyboard then return (key == "down" or key == "right") and 0 or 1 end
   return love.keyboard.isDown(key) and 1 or 0

@@ -1,5 +1,6 @@
 -- The tanks, as the gateway tells of them. Each assertion is a place where the original game
 -- would crash, and the gateway promises that none fails.
+local bit = require "bit"
 local ffi = require "ffi"
 
 local SHOOT, LEAVE = 1, 7

@@ -19,8 +19,9 @@ fn mutate(input: &mut Vec<u8>, rng: &mut fastrand::Rng) {
     }
 }
 
-/// A target panics on a fault.
+/// A target panics on a fault. `FUZZ_RUNS` asks for a longer search.
 fn survives(target: Target, runs: u64) {
+    let runs = std::env::var("FUZZ_RUNS").map_or(runs, |runs| runs.parse().expect("a number"));
     let seeds = (target.seeds)();
     seeds.iter().for_each(|seed| (target.run)(seed));
     for run in 0..runs {
