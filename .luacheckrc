@@ -1,0 +1,3 @@
+std = "luajit+love"
+max_line_length = 120
+exclude_files = { "target", "dist" }

@@ -1,0 +1,585 @@
+/* Panzer: real-time networking for multiplayer games. Generated from the library's source.
+ *
+ * - A call that fails changes nothing. It returns a negative status, or else what its
+ *   comment says, and panzer_last_error() tells why. A NULL handle is such a failure.
+ * - A struct is passed as its kind (its name in the schema), its address and its size, which
+ *   PANZER_STRUCT spells out. Both kind and size are checked.
+ * - A call that lists ids writes as many as `capacity` allows, in ascending order unless it says
+ *   otherwise, and returns how many there are. A call that writes text does as snprintf does.
+ * - Use a handle from one thread at a time. Freeing NULL does nothing.
+ */
+
+#ifndef PANZER_H
+#define PANZER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The three arguments that stand for a struct: PANZER_STRUCT(tank, &my_tank). */
+#define PANZER_STRUCT(kind, pointer) #kind, (pointer), sizeof *(pointer)
+
+// One player's connection to a server. Each frame: set what you own, update, poll until there
+// are no events, and draw. None of these blocks.
+typedef struct panzer_client panzer_client;
+
+// Settings for a client or a server. They are checked by panzer_client_connect and
+// panzer_server_bind.
+typedef struct panzer_config panzer_config;
+
+// Room for one event, which polling fills. It keeps the event until it is filled again.
+typedef struct panzer_event panzer_event;
+
+// A game's structs, read from a C header.
+typedef struct panzer_schema panzer_schema;
+
+// A relay between clients that also runs the game's rules. Each tick: update, poll until there
+// are no events, apply your rules, and wait.
+typedef struct panzer_server panzer_server;
+
+// UTF-8 text that ends in a NUL. Panzer copies what it keeps.
+typedef const char *panzer_text_t;
+
+// PANZER_OK, or why a call did nothing. Every failure is negative, and more may be added.
+typedef int32_t panzer_status_t;
+
+// An entity. It is never 0, is below 2^53, and is the same on every machine.
+typedef uint64_t panzer_entity_id_t;
+
+// A client. Where an owner or a sender is meant, 0 is the server.
+typedef uint32_t panzer_client_id_t;
+
+// What an event is about. Each type lists what it has. Ignore the types that you do not know.
+typedef int32_t panzer_event_type_t;
+
+// A set of up to 32 layers, one to a bit. A client sees an entity only if they share a layer.
+// Both start on PANZER_DEFAULT_LAYER alone. Owners always see their own, and the view radius
+// still applies.
+typedef uint32_t panzer_layers_t;
+
+// An exception to the layers, for one client and one entity.
+typedef int32_t panzer_visibility_t;
+
+// No event has been polled into this handle.
+#define PANZER_EVENT_NONE 0
+
+// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get.
+#define PANZER_EVENT_GAME 1
+
+// A client is in its room. On a server: client, room.
+#define PANZER_EVENT_JOINED 2
+
+// An entity is gone for good, and not by this handle's own despawn: entity, kind.
+#define PANZER_EVENT_DESPAWNED 3
+
+// On a client, an entity that it did not spawn has come into view: entity, kind.
+#define PANZER_EVENT_ENTERED 4
+
+// On a client, an entity has left the view, and may enter again: entity, kind.
+#define PANZER_EVENT_EXITED 5
+
+// On a client, an entity has a new owner: entity, client.
+#define PANZER_EVENT_TRANSFERRED 6
+
+// The server has overwritten fields that this client writes; get them before the next set: entity.
+#define PANZER_EVENT_CORRECTED 7
+
+// A client's link has gone quiet, and it is trying to get it back.
+#define PANZER_EVENT_RECONNECTING 8
+
+// A client's link is back, with nothing lost.
+#define PANZER_EVENT_RECONNECTED 9
+
+// A client's last event: cause, reason.
+#define PANZER_EVENT_DISCONNECTED 10
+
+// On a server with "approve_joins", a client waits five seconds to be accepted or kicked:
+// client, room, address, player, credential.
+#define PANZER_EVENT_JOIN_REQUEST 11
+
+// On a server, a client has gone, and its entities before it: client, room, cause, reason.
+#define PANZER_EVENT_LEFT 12
+
+// On a server, a client has spawned an entity: entity, kind, client.
+#define PANZER_EVENT_SPAWNED 13
+
+// On a server, an entity has passed its @max-speed and has been put back: entity, client.
+#define PANZER_EVENT_TOO_FAST 14
+
+// On a server, a client's join has made a room: room.
+#define PANZER_EVENT_ROOM_OPENED 15
+
+// On a server, a room that a client's join made is gone: room.
+#define PANZER_EVENT_ROOM_CLOSED 16
+
+// The layer that every client and entity starts on.
+#define PANZER_DEFAULT_LAYER 1
+
+// No exception.
+#define PANZER_BY_LAYERS 0
+
+// Seen, whatever the layers.
+#define PANZER_VISIBLE 1
+
+// Not seen, whatever the layers.
+#define PANZER_HIDDEN 2
+
+// The call did what was asked.
+#define PANZER_OK 0
+
+// An argument or a setting is out of place.
+#define PANZER_INVALID -1
+
+// A header could not be read as a schema.
+#define PANZER_BAD_SCHEMA -2
+
+// A limit has been reached.
+#define PANZER_LIMIT -3
+
+// The client has not joined yet, or has left.
+#define PANZER_NOT_JOINED -4
+
+// The entity has despawned, is out of view, or never was.
+#define PANZER_NO_SUCH_ENTITY -5
+
+// The client has left, or never was.
+#define PANZER_NO_SUCH_CLIENT -6
+
+// Someone else owns the entity.
+#define PANZER_NOT_OWNER -7
+
+// The system refused a socket.
+#define PANZER_IO -8
+
+// A bug in Panzer. Free the handle that the call was given, and please report the message.
+#define PANZER_PANIC -9
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's version, such as "0.1.0".
+const char *panzer_version(void);
+
+// Starts to join the server at `address`, a name or number with an optional port. It returns at
+// once; a JOINED or DISCONNECTED event tells how it went. `config` may be NULL. NULL on failure.
+panzer_client *panzer_client_connect(panzer_text_t address,
+                                     const panzer_schema *schema,
+                                     const panzer_config *config);
+
+// Receives, brings every entity to this instant, and sends what is news.
+panzer_status_t panzer_client_update(panzer_client *client);
+
+// Fills `event` with the next thing that happened, or returns false if there is none.
+bool panzer_client_poll_event(panzer_client *client, panzer_event *event);
+
+// Sends an @event. It is dated to the frame last drawn, for panzer_server_as_seen.
+panzer_status_t panzer_client_send(panzer_client *client,
+                                   panzer_text_t kind,
+                                   const void *contents,
+                                   size_t size);
+
+// Chooses how entities of a kind are drawn: "extrapolated", "interpolated", "adaptive" or
+// "classic". Only "interpolated" takes a `delay`, in seconds; give the others 0.
+panzer_status_t panzer_client_set_smoothing(panzer_client *client,
+                                            panzer_text_t kind,
+                                            panzer_text_t mode,
+                                            double delay);
+
+// Centres the client's view on any entity in its room, or with 0 on its own, as at the start.
+panzer_status_t panzer_client_set_view_entity(panzer_client *client, panzer_entity_id_t id);
+
+// Centres the client's view on a point. In two dimensions, z is 0.
+panzer_status_t panzer_client_set_view_point(panzer_client *client, double x, double y, double z);
+
+// Changes the pretend link, as the setting "link" gives it, or with NULL removes it.
+panzer_status_t panzer_client_set_link(panzer_client *client, panzer_text_t link);
+
+// Its id from the join until it disconnects, and otherwise 0.
+panzer_client_id_t panzer_client_id(const panzer_client *client);
+
+// Writes the name of its room, and returns the length.
+int32_t panzer_client_room(const panzer_client *client, char *text, size_t capacity);
+
+// How far the server lets it see, or 0 if there is no limit.
+double panzer_client_view_radius(const panzer_client *client);
+
+// The server's time in this frame, in seconds. It is 0 before the join.
+double panzer_client_server_time(const panzer_client *client);
+
+// Its link's "rtt" or "jitter" in seconds, "loss" from 0 to 1, "down_bytes_per_s" or
+// "up_bytes_per_s". NaN on failure.
+double panzer_client_stat(const panzer_client *client, panzer_text_t name);
+
+// Starts to leave, without waiting. Keep updating until the DISCONNECTED event, or free it.
+panzer_status_t panzer_client_close(panzer_client *client);
+
+// Closes a client, waits up to 0.4 s for the server to hear, and frees it.
+void panzer_client_free(panzer_client *client);
+
+// Makes an entity that this client owns, and returns its id. 0 on failure.
+panzer_entity_id_t panzer_client_spawn(panzer_client *client,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+
+// Says what one of its entities is like as of the next update. Only news is sent, and @server
+// fields are ignored. An entity that is not set again carries on by its velocity.
+panzer_status_t panzer_client_set(panzer_client *client,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  const void *state,
+                                  size_t size);
+
+// Like panzer_client_set, but the others see it snap there, however near.
+panzer_status_t panzer_client_teleport(panzer_client *client,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+
+// Removes one of its entities.
+panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
+
+// Lists the entities in view, its own included: those of one kind, or all if `kind` is NULL.
+int32_t panzer_client_entities(const panzer_client *client,
+                               panzer_text_t kind,
+                               panzer_entity_id_t *ids,
+                               size_t capacity);
+
+// Copies out an entity, smoothed for this frame.
+panzer_status_t panzer_client_get(const panzer_client *client,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  void *state,
+                                  size_t size);
+
+// Copies out an entity as it was last received, neither predicted nor smoothed.
+panzer_status_t panzer_client_newest(const panzer_client *client,
+                                     panzer_entity_id_t id,
+                                     panzer_text_t kind,
+                                     void *state,
+                                     size_t size);
+
+// The name of an entity's struct, which lasts as long as the client. NULL if it is not in view.
+const char *panzer_client_kind(const panzer_client *client, panzer_entity_id_t id);
+
+// An entity's owner. 0 if that is the server, or if it is not in view.
+panzer_client_id_t panzer_client_owner(const panzer_client *client, panzer_entity_id_t id);
+
+// Writes an entity's @position as three numbers, or returns false if it has none.
+bool panzer_client_position(const panzer_client *client, panzer_entity_id_t id, double *xyz);
+
+// A config with every setting at its default.
+panzer_config *panzer_config_new(void);
+
+// Sets a number, a time in seconds, or a switch as true or false.
+panzer_status_t panzer_config_set_number(panzer_config *config, panzer_text_t name, double value);
+
+// Sets a text.
+panzer_status_t panzer_config_set_text(panzer_config *config,
+                                       panzer_text_t name,
+                                       panzer_text_t value);
+
+// Sets a text by its size, or a secret that is not text.
+panzer_status_t panzer_config_set_bytes(panzer_config *config,
+                                        panzer_text_t name,
+                                        const void *value,
+                                        size_t size);
+
+// Frees a config. Clients and servers keep their own copy.
+void panzer_config_free(panzer_config *config);
+
+// An empty event, to poll into as often as you like.
+panzer_event *panzer_event_new(void);
+
+// What it is about.
+panzer_event_type_t panzer_event_type(const panzer_event *event);
+
+// Its entity, or 0.
+panzer_entity_id_t panzer_event_entity(const panzer_event *event);
+
+// Its client, or 0.
+panzer_client_id_t panzer_event_client(const panzer_event *event);
+
+// Its "kind", "room", "cause", "reason", "address", "player" or "credential": empty if it has
+// none, and NULL for any other name. The text lasts until the event is filled again or freed.
+const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
+
+// When a game event was sent, in seconds of server time. NaN for any other event.
+double panzer_event_time(const panzer_event *event);
+
+// Copies out a game event's struct. It fails if the event is of another kind.
+panzer_status_t panzer_event_get(const panzer_event *event,
+                                 panzer_text_t kind,
+                                 void *contents,
+                                 size_t size);
+
+// Frees an event.
+void panzer_event_free(panzer_event *event);
+
+// Sets the layers of every entity of a kind, now and to come, that has none of its own. With 0,
+// such an entity is hidden from its first moment, until you say who may see it.
+panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
+                                              panzer_text_t kind,
+                                              panzer_layers_t layers);
+
+// Sets the layers of one entity.
+panzer_status_t panzer_server_set_entity_layers(panzer_server *server,
+                                                panzer_entity_id_t id,
+                                                panzer_layers_t layers);
+
+// Sets the layers that a client sees.
+panzer_status_t panzer_server_set_client_layers(panzer_server *server,
+                                                panzer_client_id_t client,
+                                                panzer_layers_t layers);
+
+// Makes or removes an exception to the layers, as fog of war needs.
+panzer_status_t panzer_server_set_visibility(panzer_server *server,
+                                             panzer_client_id_t client,
+                                             panzer_entity_id_t id,
+                                             panzer_visibility_t visibility);
+
+// Reads the header at `path`. NULL on failure.
+panzer_schema *panzer_schema_load(panzer_text_t path);
+
+// Reads a header of `size` bytes from memory. Errors call it `name`, or "schema.h" if that is
+// NULL. NULL on failure.
+panzer_schema *panzer_schema_parse(panzer_text_t name, const void *header, size_t size);
+
+// The built-in schema, which `panzer serve` uses when it is given none.
+panzer_schema *panzer_schema_tanks(void);
+
+// Fills a struct with each field's @default, or else 0.
+panzer_status_t panzer_schema_defaults(const panzer_schema *schema,
+                                       panzer_text_t kind,
+                                       void *state,
+                                       size_t size);
+
+// Frees a schema. Clients and servers keep their own copy.
+void panzer_schema_free(panzer_schema *schema);
+
+// Listens on `address`, such as "0.0.0.0:2809". Port 0 takes any that is free. `config` may be
+// NULL. NULL on failure.
+panzer_server *panzer_server_bind(panzer_text_t address,
+                                  const panzer_schema *schema,
+                                  const panzer_config *config);
+
+// Receives, passes on what clients did before the last call, and sends. It never blocks.
+panzer_status_t panzer_server_update(panzer_server *server);
+
+// Sleeps until the next update is worth it: 1 to 5 ms, or up to 50 ms while there are no clients.
+panzer_status_t panzer_server_wait(panzer_server *server);
+
+// Fills `event` with the next thing that happened, or returns false if there is none.
+bool panzer_server_poll_event(panzer_server *server, panzer_event *event);
+
+// Keeps a client's game event from the other clients, if called before the next update.
+panzer_status_t panzer_server_drop_event(panzer_server *server, const panzer_event *event);
+
+// Sends an @event to one client.
+panzer_status_t panzer_server_send_to_client(panzer_server *server,
+                                             panzer_client_id_t client,
+                                             panzer_text_t kind,
+                                             const void *contents,
+                                             size_t size);
+
+// Sends an @event to everyone in a room.
+panzer_status_t panzer_server_send_to_room(panzer_server *server,
+                                           panzer_text_t room,
+                                           panzer_text_t kind,
+                                           const void *contents,
+                                           size_t size);
+
+// Sends an @event to everyone who has an entity in view, its owner included.
+panzer_status_t panzer_server_send_near(panzer_server *server,
+                                        panzer_entity_id_t id,
+                                        panzer_text_t kind,
+                                        const void *contents,
+                                        size_t size);
+
+// Writes the name of the room at `index`, from 0 to below the figure "rooms", and returns the
+// length.
+int32_t panzer_server_room(const panzer_server *server, size_t index, char *text, size_t capacity);
+
+// Writes the address that it listens on, with its port, and returns the length.
+int32_t panzer_server_address(const panzer_server *server, char *text, size_t capacity);
+
+// Seconds of server time at the last update.
+double panzer_server_time(const panzer_server *server);
+
+// How far clients see, or 0 if there is no limit.
+double panzer_server_view_radius(const panzer_server *server);
+
+// One of its figures, such as "clients" or "bytes_out". NaN on failure.
+double panzer_server_stat(const panzer_server *server, panzer_text_t name);
+
+// Stops admitting clients, and disconnects all with this reason. Keep updating until it is
+// empty, which takes at most two seconds, or free it.
+panzer_status_t panzer_server_shut_down(panzer_server *server, panzer_text_t reason);
+
+// Whether nobody is in the server, or on the way in or out.
+bool panzer_server_is_empty(const panzer_server *server);
+
+// Shuts a server down, waits up to 0.4 s for its clients to hear, and frees it.
+void panzer_server_free(panzer_server *server);
+
+// Signs a token that lets `player` join a server with this "token_secret" for `lifetime` seconds:
+// only `room`, or any if that is NULL. It writes the token, and returns the length.
+int32_t panzer_issue_token(const void *secret,
+                           size_t secret_size,
+                           panzer_text_t player,
+                           panzer_text_t room,
+                           double lifetime,
+                           char *text,
+                           size_t capacity);
+
+// Lets in a client that has made a JOIN_REQUEST.
+panzer_status_t panzer_server_accept(panzer_server *server, panzer_client_id_t client);
+
+// Removes a client, or refuses its JOIN_REQUEST. It is told the reason.
+panzer_status_t panzer_server_kick(panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_text_t reason);
+
+// Lists the clients in a room, or in all rooms if `room` is NULL.
+int32_t panzer_server_clients(const panzer_server *server,
+                              panzer_text_t room,
+                              panzer_client_id_t *clients,
+                              size_t capacity);
+
+// Writes a client's "room", "address" or "player" (which is empty without a token), and returns
+// the length.
+int32_t panzer_server_client_text(const panzer_server *server,
+                                  panzer_client_id_t client,
+                                  panzer_text_t name,
+                                  char *text,
+                                  size_t capacity);
+
+// A figure of a client's link, as for panzer_client_stat, or its "budget_pressure": the share
+// of its recent packets that had no room for all that was due. NaN on failure.
+double panzer_server_client_stat(const panzer_server *server,
+                                 panzer_client_id_t client,
+                                 panzer_text_t name);
+
+// Lists the entities that a client owns, longest owned first.
+int32_t panzer_server_client_owned(const panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_entity_id_t *ids,
+                                   size_t capacity);
+
+// Lists the entities that a client has in view, its own included.
+int32_t panzer_server_client_in_view(const panzer_server *server,
+                                     panzer_client_id_t client,
+                                     panzer_entity_id_t *ids,
+                                     size_t capacity);
+
+// Writes the centre of a client's view as three numbers, or returns false if it has none.
+bool panzer_server_client_view_centre(const panzer_server *server,
+                                      panzer_client_id_t client,
+                                      double *xyz);
+
+// Makes an entity that the server owns, and returns its id. 0 on failure.
+panzer_entity_id_t panzer_server_spawn(panzer_server *server,
+                                       panzer_text_t room,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+
+// Says what any entity is like as of the last update. For a client's entity, get it, change it
+// and set it within one tick: its owner keeps the fields that you left alone.
+panzer_status_t panzer_server_set(panzer_server *server,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  const void *state,
+                                  size_t size);
+
+// Like panzer_server_set, but clients see it snap there, however near.
+panzer_status_t panzer_server_teleport(panzer_server *server,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+
+// Gives an entity to a client in its room, or with 0 to the server.
+panzer_status_t panzer_server_transfer(panzer_server *server,
+                                       panzer_entity_id_t id,
+                                       panzer_client_id_t owner);
+
+// Removes any entity.
+panzer_status_t panzer_server_despawn(panzer_server *server, panzer_entity_id_t id);
+
+// Lists the entities in a room: those of one kind, or all if `kind` is NULL.
+int32_t panzer_server_entities(const panzer_server *server,
+                               panzer_text_t room,
+                               panzer_text_t kind,
+                               panzer_entity_id_t *ids,
+                               size_t capacity);
+
+// Copies out an entity, as it is predicted to be now.
+panzer_status_t panzer_server_get(const panzer_server *server,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  void *state,
+                                  size_t size);
+
+// The name of an entity's struct, which lasts as long as the server. NULL if there is no entity.
+const char *panzer_server_kind(const panzer_server *server, panzer_entity_id_t id);
+
+// An entity's owner. 0 if that is the server, or if there is no such entity.
+panzer_client_id_t panzer_server_owner(const panzer_server *server, panzer_entity_id_t id);
+
+// Writes an entity's @position as three numbers, or returns false if it has none.
+bool panzer_server_position(const panzer_server *server, panzer_entity_id_t id, double *xyz);
+
+// Writes the name of the room that an entity is in, and returns the length.
+int32_t panzer_server_room_of(const panzer_server *server,
+                              panzer_entity_id_t id,
+                              char *text,
+                              size_t capacity);
+
+// Copies out an entity where the sender of a game event had it on screen when it sent the event.
+// PANZER_NO_SUCH_ENTITY if it was not in view. Call it in the tick in which the event comes.
+panzer_status_t panzer_server_as_seen(const panzer_server *server,
+                                      const panzer_event *event,
+                                      panzer_entity_id_t id,
+                                      panzer_text_t kind,
+                                      void *state,
+                                      size_t size);
+
+// Lists what the sender of a game event had in view: entities of one kind, or all if `kind` is
+// NULL.
+int32_t panzer_server_all_as_seen(const panzer_server *server,
+                                  const panzer_event *event,
+                                  panzer_text_t kind,
+                                  panzer_entity_id_t *ids,
+                                  size_t capacity);
+
+// Why the last call that failed on this thread did so. The text lasts until the next failure.
+const char *panzer_last_error(void);
+
+// The status of the last call that failed on this thread, for calls that return something else.
+panzer_status_t panzer_last_status(void);
+
+// Moves a sphere of `radius`, or with 0 a ray, between two points. Returns the share of the way,
+// from 0 to 1, at which it first touches a sphere, or -1 for a miss. A point is three numbers.
+double panzer_sweep_hits_sphere(const double *from,
+                                const double *to,
+                                double radius,
+                                const double *centre,
+                                double target_radius);
+
+// Like panzer_sweep_hits_sphere, against a box. `half_size` is three numbers. `rotation` is a
+// quaternion, as x, y, z and w, or NULL for none.
+double panzer_sweep_hits_box(const double *from,
+                             const double *to,
+                             double radius,
+                             const double *centre,
+                             const double *half_size,
+                             const double *rotation);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* PANZER_H */

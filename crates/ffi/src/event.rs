@@ -1,0 +1,221 @@
+//! Events of clients and servers, behind one handle.
+
+use std::ffi::{CString, c_char, c_void};
+
+use panzer::{ClientEvent, Error, GameEvent, JoinRequest, Reason, ServerEvent};
+
+use crate::memory::{StructOut, Text, c_string};
+use crate::status::{Outcome, Status, free, handle, need, status, value_or};
+use crate::{ClientId, EntityId, client_number};
+
+/// What an event is about. Each type lists what it has. Ignore the types that you do not know.
+pub type EventType = i32;
+
+/// No event has been polled into this handle.
+pub const PANZER_EVENT_NONE: EventType = 0;
+/// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get.
+pub const PANZER_EVENT_GAME: EventType = 1;
+/// A client is in its room. On a server: client, room.
+pub const PANZER_EVENT_JOINED: EventType = 2;
+/// An entity is gone for good, and not by this handle's own despawn: entity, kind.
+pub const PANZER_EVENT_DESPAWNED: EventType = 3;
+/// On a client, an entity that it did not spawn has come into view: entity, kind.
+pub const PANZER_EVENT_ENTERED: EventType = 4;
+/// On a client, an entity has left the view, and may enter again: entity, kind.
+pub const PANZER_EVENT_EXITED: EventType = 5;
+/// On a client, an entity has a new owner: entity, client.
+pub const PANZER_EVENT_TRANSFERRED: EventType = 6;
+/// The server has overwritten fields that this client writes; get them before the next set: entity.
+pub const PANZER_EVENT_CORRECTED: EventType = 7;
+/// A client's link has gone quiet, and it is trying to get it back.
+pub const PANZER_EVENT_RECONNECTING: EventType = 8;
+/// A client's link is back, with nothing lost.
+pub const PANZER_EVENT_RECONNECTED: EventType = 9;
+/// A client's last event: cause, reason.
+pub const PANZER_EVENT_DISCONNECTED: EventType = 10;
+/// On a server with "approve_joins", a client waits five seconds to be accepted or kicked:
+/// client, room, address, player, credential.
+pub const PANZER_EVENT_JOIN_REQUEST: EventType = 11;
+/// On a server, a client has gone, and its entities before it: client, room, cause, reason.
+pub const PANZER_EVENT_LEFT: EventType = 12;
+/// On a server, a client has spawned an entity: entity, kind, client.
+pub const PANZER_EVENT_SPAWNED: EventType = 13;
+/// On a server, an entity has passed its @max-speed and has been put back: entity, client.
+pub const PANZER_EVENT_TOO_FAST: EventType = 14;
+/// On a server, a client's join has made a room: room.
+pub const PANZER_EVENT_ROOM_OPENED: EventType = 15;
+/// On a server, a room that a client's join made is gone: room.
+pub const PANZER_EVENT_ROOM_CLOSED: EventType = 16;
+
+const TEXTS: [&str; 7] = ["kind", "room", "cause", "reason", "address", "player", "credential"];
+
+/// Room for one event, which polling fills. It keeps the event until it is filled again.
+#[derive(Default)]
+pub struct Event {
+    ty: EventType,
+    entity: EntityId,
+    client: ClientId,
+    texts: Vec<(&'static str, CString)>,
+    game: Option<GameEvent>,
+}
+
+impl Event {
+    fn new(ty: EventType) -> Self {
+        Self { ty, ..Self::default() }
+    }
+
+    fn entity(self, entity: panzer::EntityId) -> Self {
+        Self { entity: entity.get(), ..self }
+    }
+
+    fn client(self, client: impl Into<Option<panzer::ClientId>>) -> Self {
+        Self { client: client_number(client.into()), ..self }
+    }
+
+    fn text(mut self, name: &'static str, text: &str) -> Self {
+        self.texts.push((name, c_string(text)));
+        self
+    }
+
+    fn reason(self, reason: &Reason) -> Self {
+        self.text("cause", reason.cause().name()).text("reason", &reason.to_string())
+    }
+
+    fn about(ty: EventType, entity: panzer::EntityId, kind: &str) -> Self {
+        Self::new(ty).entity(entity).text("kind", kind)
+    }
+
+    fn of_game(game: GameEvent) -> Self {
+        let event = Self::new(PANZER_EVENT_GAME).client(game.sender()).text("kind", game.kind());
+        Self { game: Some(game), ..event }
+    }
+
+    fn of_request(request: &JoinRequest) -> Self {
+        Self::new(PANZER_EVENT_JOIN_REQUEST)
+            .client(request.client())
+            .text("room", request.room())
+            .text("address", &request.address().to_string())
+            .text("player", request.player().unwrap_or_default())
+            .text("credential", request.credential())
+    }
+
+    pub(crate) fn of_client(event: ClientEvent) -> Option<Self> {
+        use ClientEvent as E;
+        Some(match event {
+            E::Game(game) => Self::of_game(game),
+            E::Joined => Self::new(PANZER_EVENT_JOINED),
+            E::Despawned { entity, kind, .. } => Self::about(PANZER_EVENT_DESPAWNED, entity, &kind),
+            E::Entered { entity, kind, .. } => Self::about(PANZER_EVENT_ENTERED, entity, &kind),
+            E::Exited { entity, kind, .. } => Self::about(PANZER_EVENT_EXITED, entity, &kind),
+            E::Transferred { entity, owner, .. } => {
+                Self::new(PANZER_EVENT_TRANSFERRED).entity(entity).client(owner)
+            }
+            E::Corrected { entity, .. } => Self::new(PANZER_EVENT_CORRECTED).entity(entity),
+            E::Reconnecting => Self::new(PANZER_EVENT_RECONNECTING),
+            E::Reconnected => Self::new(PANZER_EVENT_RECONNECTED),
+            E::Disconnected(reason) => Self::new(PANZER_EVENT_DISCONNECTED).reason(&reason),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn of_server(event: ServerEvent) -> Option<Self> {
+        use ServerEvent as E;
+        let in_room = |ty, room: String| Self::new(ty).text("room", &room);
+        Some(match event {
+            E::Game(game) => Self::of_game(game),
+            E::JoinRequest(request) => Self::of_request(&request),
+            E::Joined { client, room, .. } => in_room(PANZER_EVENT_JOINED, room).client(client),
+            E::Left { client, room, reason, .. } => {
+                in_room(PANZER_EVENT_LEFT, room).client(client).reason(&reason)
+            }
+            E::Spawned { entity, kind, owner, .. } => {
+                Self::about(PANZER_EVENT_SPAWNED, entity, &kind).client(owner)
+            }
+            E::Despawned { entity, kind, .. } => Self::about(PANZER_EVENT_DESPAWNED, entity, &kind),
+            E::TooFast { entity, owner, .. } => {
+                Self::new(PANZER_EVENT_TOO_FAST).entity(entity).client(owner)
+            }
+            E::RoomOpened { room, .. } => in_room(PANZER_EVENT_ROOM_OPENED, room),
+            E::RoomClosed { room, .. } => in_room(PANZER_EVENT_ROOM_CLOSED, room),
+            _ => return None,
+        })
+    }
+}
+
+/// Moves the first of `events` into the caller's handle, and says whether there was one.
+pub(crate) fn deliver(
+    mut events: impl Iterator<Item = Event>,
+    event: Option<&mut Event>,
+) -> Outcome<bool> {
+    let event = need(event, "event")?;
+    Ok(events.next().map(|next| *event = next).is_some())
+}
+
+/// The game event in a handle that must hold one.
+pub(crate) fn game(event: Option<&Event>) -> Outcome<&GameEvent> {
+    let game = need(event, "event")?.game.as_ref();
+    game.ok_or_else(|| Error::Invalid("the event is not one of the schema's @event structs".into()))
+}
+
+/// An empty event, to poll into as often as you like.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_new() -> Option<Box<Event>> {
+    handle(|| Ok(Event::default()))
+}
+
+/// What it is about.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_type(event: Option<&Event>) -> EventType {
+    event.map_or(PANZER_EVENT_NONE, |event| event.ty)
+}
+
+/// Its entity, or 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_entity(event: Option<&Event>) -> EntityId {
+    event.map_or(0, |event| event.entity)
+}
+
+/// Its client, or 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_client(event: Option<&Event>) -> ClientId {
+    event.map_or(0, |event| event.client)
+}
+
+/// Its "kind", "room", "cause", "reason", "address", "player" or "credential": empty if it has
+/// none, and NULL for any other name. The text lasts until the event is filled again or freed.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const c_char {
+    value_or(std::ptr::null(), || {
+        let name = name.get("text's name")?;
+        crate::config::look_up(&TEXTS.map(|name| (name, ())), name, "an event has no text")?;
+        let found = need(event, "event")?.texts.iter().find(|(known, _)| *known == name);
+        Ok(found.map_or(c"".as_ptr(), |(_, text)| text.as_ptr()))
+    })
+}
+
+/// When a game event was sent, in seconds of server time. NaN for any other event.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_time(event: Option<&Event>) -> f64 {
+    value_or(f64::NAN, || Ok(game(event)?.time().as_secs_f64()))
+}
+
+/// Copies out a game event's struct. It fails if the event is of another kind.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_event_get(
+    event: Option<&Event>,
+    kind: Text,
+    contents: *mut c_void,
+    size: usize,
+) -> Status {
+    status(|| {
+        let game = game(event)?;
+        // SAFETY: the header asks for `size` bytes.
+        unsafe { StructOut::new(&kind, contents, size) }?.fill(game.kind(), game.bytes())
+    })
+}
+
+/// Frees an event.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_free(event: Option<Box<Event>>) {
+    free(event);
+}

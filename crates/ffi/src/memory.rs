@@ -1,0 +1,152 @@
+//! The caller's memory: texts, structs and arrays, in and out.
+//!
+//! Each `unsafe fn` here asks what the header asks of every caller: that a pointer is NULL, or
+//! points to as many items as its size says, for the length of the call.
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::{ptr, slice};
+
+use panzer::{Encode, EntityRef, Error, RecordError};
+
+use crate::EntityId;
+use crate::status::{Outcome, need};
+
+/// UTF-8 text that ends in a NUL. Panzer copies what it keeps.
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub(crate) fn optional(&self, name: &str) -> Outcome<Option<&str>> {
+        if self.0.is_null() {
+            return Ok(None);
+        }
+        // SAFETY: only C can make a `Text`, and it passes a string that outlives the call.
+        let text = unsafe { CStr::from_ptr(self.0) }.to_str();
+        text.map(Some).map_err(|_| Error::Invalid(format!("the {name} is not UTF-8")))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Outcome<&str> {
+        need(self.optional(name)?, name)
+    }
+}
+
+/// One of the schema's structs, as the C program holds it.
+pub(crate) struct RawStruct<'a> {
+    kind: &'a str,
+    bytes: &'a [u8],
+}
+
+impl<'a> RawStruct<'a> {
+    pub unsafe fn new(kind: &'a Text, data: *const c_void, size: usize) -> Outcome<Self> {
+        // SAFETY: the caller's promise is the same.
+        Ok(Self { kind: kind.get("kind")?, bytes: unsafe { bytes(data, size, "struct") }? })
+    }
+}
+
+impl Encode for RawStruct<'_> {
+    fn struct_name(&self) -> &str {
+        self.kind
+    }
+
+    fn struct_size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn write_bytes(&self, zeroed: &mut [u8]) -> Result<(), RecordError> {
+        zeroed[..self.bytes.len()].copy_from_slice(self.bytes);
+        Ok(())
+    }
+}
+
+/// A struct of the C program's that is waiting to be filled.
+pub(crate) struct StructOut<'a> {
+    pub kind: &'a str,
+    data: *mut u8,
+    size: usize,
+}
+
+impl<'a> StructOut<'a> {
+    pub unsafe fn new(kind: &'a Text, data: *mut c_void, size: usize) -> Outcome<Self> {
+        let data = need(ptr::NonNull::new(data), "struct")?.as_ptr().cast();
+        Ok(Self { kind: kind.get("kind")?, data, size })
+    }
+
+    pub fn fill(self, kind: &str, bytes: &[u8]) -> Outcome<()> {
+        if kind != self.kind {
+            return Err(Error::Invalid(format!("it is a `{kind}`, not a `{}`", self.kind)));
+        }
+        if bytes.len() != self.size {
+            let (given, size) = (self.size, bytes.len());
+            return Err(Error::Invalid(format!(
+                "`{kind}` takes {size} bytes, not {given}: compile with the schema's own header"
+            )));
+        }
+        // SAFETY: `new` was promised `size` bytes at `data`, and `bytes` is Panzer's own memory.
+        unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.data, self.size) };
+        Ok(())
+    }
+
+    pub fn fill_from(self, entity: EntityRef<'_>) -> Outcome<()> {
+        self.fill(entity.kind(), entity.bytes())
+    }
+}
+
+pub(crate) unsafe fn bytes<'a>(data: *const c_void, size: usize, name: &str) -> Outcome<&'a [u8]> {
+    let data = need(ptr::NonNull::new(data.cast_mut()), name)?;
+    // SAFETY: the caller promises `size` bytes.
+    Ok(unsafe { slice::from_raw_parts(data.as_ptr().cast(), size) })
+}
+
+/// Reads an array of `N` numbers.
+pub(crate) unsafe fn numbers<const N: usize>(data: *const f64, name: &str) -> Outcome<[f64; N]> {
+    // SAFETY: the caller promises `N` numbers.
+    need(unsafe { data.cast::<[f64; N]>().as_ref() }, name).copied()
+}
+
+/// Writes a point into three numbers, and says whether there was one.
+pub(crate) unsafe fn write_point(point: Option<[f64; 3]>, out: *mut f64) -> bool {
+    // SAFETY: the caller promises three numbers.
+    point.is_some_and(|point| unsafe { write_items(point, out, 3) } > 0)
+}
+
+/// Writes as many items as fit, and counts them all.
+pub(crate) unsafe fn write_items<T>(
+    items: impl IntoIterator<Item = T>,
+    out: *mut T,
+    capacity: usize,
+) -> usize {
+    let mut count = 0;
+    for item in items {
+        if count < capacity && !out.is_null() {
+            // SAFETY: the caller promises room for `capacity` items.
+            unsafe { out.add(count).write(item) };
+        }
+        count += 1;
+    }
+    count
+}
+
+/// Writes the lowest ids that fit, in order, and counts them all.
+pub(crate) unsafe fn write_ids(
+    ids: impl Iterator<Item = panzer::EntityId>,
+    out: *mut EntityId,
+    capacity: usize,
+) -> usize {
+    let mut ids: Vec<EntityId> = ids.map(panzer::EntityId::get).collect();
+    ids.sort_unstable();
+    // SAFETY: the caller's promise is the same.
+    unsafe { write_items(ids, out, capacity) }
+}
+
+/// Writes text as `snprintf` does, but cut between characters, and returns its whole length.
+pub(crate) unsafe fn write_text(text: &str, out: *mut c_char, capacity: usize) -> usize {
+    let kept = &text[..text.floor_char_boundary(capacity.saturating_sub(1))];
+    // SAFETY: the caller's promise is the same.
+    unsafe { write_items(kept.bytes().chain([0]), out.cast(), capacity) };
+    text.len()
+}
+
+/// Text for C. A NUL inside it would hide what follows, so it becomes U+FFFD.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
+}

@@ -1,0 +1,183 @@
+//! A server's entities, now and as a client saw them.
+
+use std::ffi::{c_char, c_void};
+
+use panzer::{EntityRef, Error};
+
+use crate::event::{Event, game};
+use crate::memory::{RawStruct, StructOut, Text, write_ids, write_point, write_text};
+use crate::server::{Server, change};
+use crate::status::{Outcome, Status, count, need, status, value_or};
+use crate::{ClientId, EntityId, client_number, entity};
+
+pub(crate) fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {
+    need(server, "server")?.inner.entity(entity(id)).ok_or(Error::NoSuchEntity(entity(id)))
+}
+
+/// Makes an entity that the server owns, and returns its id. 0 on failure.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_spawn(
+    server: Option<&mut Server>,
+    room: Text,
+    kind: Text,
+    state: *const c_void,
+    size: usize,
+) -> EntityId {
+    value_or(0, || {
+        // SAFETY: the header asks for `size` bytes.
+        let state = unsafe { RawStruct::new(&kind, state, size) }?;
+        Ok(need(server, "server")?.inner.spawn(room.get("room")?, &state)?.get())
+    })
+}
+
+/// Says what any entity is like as of the last update. For a client's entity, get it, change it
+/// and set it within one tick: its owner keeps the fields that you left alone.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_set(
+    server: Option<&mut Server>,
+    id: EntityId,
+    kind: Text,
+    state: *const c_void,
+    size: usize,
+) -> Status {
+    // SAFETY: the header asks for `size` bytes.
+    change(server, |server| server.set(entity(id), &unsafe { RawStruct::new(&kind, state, size) }?))
+}
+
+/// Like panzer_server_set, but clients see it snap there, however near.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_teleport(
+    server: Option<&mut Server>,
+    id: EntityId,
+    kind: Text,
+    state: *const c_void,
+    size: usize,
+) -> Status {
+    change(server, |server| {
+        // SAFETY: the header asks for `size` bytes.
+        server.teleport(entity(id), &unsafe { RawStruct::new(&kind, state, size) }?)
+    })
+}
+
+/// Gives an entity to a client in its room, or with 0 to the server.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_transfer(
+    server: Option<&mut Server>,
+    id: EntityId,
+    owner: ClientId,
+) -> Status {
+    let owner = (owner != 0).then_some(panzer::ClientId::new(owner));
+    change(server, |server| server.transfer(entity(id), owner))
+}
+
+/// Removes any entity.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_despawn(server: Option<&mut Server>, id: EntityId) -> Status {
+    change(server, |server| server.despawn(entity(id)))
+}
+
+/// Lists the entities in a room: those of one kind, or all if `kind` is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_entities(
+    server: Option<&Server>,
+    room: Text,
+    kind: Text,
+    ids: *mut EntityId,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let server = need(server, "server")?;
+        let chosen = server.schema.select(&kind, server.inner.all_entities(room.get("room")?))?;
+        // SAFETY: the header asks for `capacity` ids.
+        Ok(unsafe { write_ids(chosen, ids, capacity) })
+    })
+}
+
+/// Copies out an entity, as it is predicted to be now.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_get(
+    server: Option<&Server>,
+    id: EntityId,
+    kind: Text,
+    state: *mut c_void,
+    size: usize,
+) -> Status {
+    // SAFETY: the header asks for `size` bytes.
+    status(|| unsafe { StructOut::new(&kind, state, size) }?.fill_from(find(server, id)?))
+}
+
+/// The name of an entity's struct, which lasts as long as the server. NULL if there is no entity.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_kind(server: Option<&Server>, id: EntityId) -> *const c_char {
+    value_or(std::ptr::null(), || Ok(need(server, "server")?.schema.kind_of(&find(server, id)?)))
+}
+
+/// An entity's owner. 0 if that is the server, or if there is no such entity.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_owner(server: Option<&Server>, id: EntityId) -> ClientId {
+    value_or(0, || Ok(client_number(find(server, id)?.owner())))
+}
+
+/// Writes an entity's @position as three numbers, or returns false if it has none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_position(
+    server: Option<&Server>,
+    id: EntityId,
+    xyz: *mut f64,
+) -> bool {
+    // SAFETY: the header asks for three numbers.
+    value_or(false, || Ok(unsafe { write_point(find(server, id)?.position(), xyz) }))
+}
+
+/// Writes the name of the room that an entity is in, and returns the length.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_room_of(
+    server: Option<&Server>,
+    id: EntityId,
+    text: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let room = need(server, "server")?.inner.room_of(entity(id));
+        let room = room.ok_or(Error::NoSuchEntity(entity(id)))?;
+        // SAFETY: the header asks for `capacity` bytes.
+        Ok(unsafe { write_text(room, text, capacity) })
+    })
+}
+
+/// Copies out an entity where the sender of a game event had it on screen when it sent the event.
+/// PANZER_NO_SUCH_ENTITY if it was not in view. Call it in the tick in which the event comes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_as_seen(
+    server: Option<&Server>,
+    event: Option<&Event>,
+    id: EntityId,
+    kind: Text,
+    state: *mut c_void,
+    size: usize,
+) -> Status {
+    status(|| {
+        let seen = need(server, "server")?.inner.as_seen(game(event)?, entity(id));
+        // SAFETY: the header asks for `size` bytes.
+        let out = unsafe { StructOut::new(&kind, state, size) }?;
+        out.fill_from(seen.ok_or(Error::NoSuchEntity(entity(id)))?)
+    })
+}
+
+/// Lists what the sender of a game event had in view: entities of one kind, or all if `kind` is
+/// NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_all_as_seen(
+    server: Option<&Server>,
+    event: Option<&Event>,
+    kind: Text,
+    ids: *mut EntityId,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let server = need(server, "server")?;
+        let chosen = server.schema.select(&kind, server.inner.all_as_seen(game(event)?))?;
+        // SAFETY: the header asks for `capacity` ids.
+        Ok(unsafe { write_ids(chosen, ids, capacity) })
+    })
+}

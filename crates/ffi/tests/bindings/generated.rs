@@ -1,0 +1,60 @@
+//! The C header and the Lua module's declarations follow the Rust source.
+//! Run with `PANZER_REGENERATE=1` to rewrite them.
+
+use std::fs;
+use std::path::Path;
+
+use cbindgen::{Builder, Config};
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+
+fn config() -> Config {
+    Config::from_file(Path::new(CRATE).join("cbindgen.toml")).unwrap()
+}
+
+fn generate(config: Config) -> String {
+    let builder = Builder::new().with_config(config).with_src(Path::new(CRATE).join("src/lib.rs"));
+    let mut text = Vec::new();
+    builder.generate().unwrap().write(&mut text);
+    String::from_utf8(text).unwrap()
+}
+
+/// LuaJIT has no preprocessor, so a `#define` becomes a constant.
+fn for_luajit(line: &str) -> String {
+    match line.strip_prefix("#define ").and_then(|rest| rest.split_once(' ')) {
+        Some((name, value)) => format!("static const int {name} = {value};\n"),
+        None => format!("{line}\n"),
+    }
+}
+
+fn assert_current(path: &str, generated: &str) {
+    let path = Path::new(CRATE).join(path);
+    if std::env::var_os("PANZER_REGENERATE").is_some() {
+        fs::write(&path, generated).unwrap();
+    }
+    let committed = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let fix = "PANZER_REGENERATE=1 cargo test -p panzer-ffi generated";
+    assert!(committed == generated, "{} has drifted from the source: run {fix}", path.display());
+}
+
+#[test]
+fn the_c_header_matches_the_source() {
+    assert_current("include/panzer.h", &generate(config()));
+}
+
+#[test]
+fn the_lua_declarations_match_the_source() {
+    let mut config = config();
+    (config.header, config.include_guard, config.after_includes) = (None, None, None);
+    (config.cpp_compat, config.documentation) = (false, false);
+    config.sys_includes.clear();
+    config.export.exclude.clear();
+    let c: String =
+        generate(config).lines().filter(|line| !line.is_empty()).map(for_luajit).collect();
+    let version = env!("CARGO_PKG_VERSION");
+    let lua = format!(
+        "-- Generated from the native library's source; do not edit.\n\
+         return {{ version = \"{version}\", c = [[\n{c}]] }}\n"
+    );
+    assert_current("../../lua/panzer/declarations.lua", &lua);
+}

@@ -1,0 +1,3 @@
+//! The C library and the Lua module, used as their users would.
+
+mod generated;

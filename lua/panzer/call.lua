@@ -1,0 +1,172 @@
+--- Calling the native library: checked arguments in, Lua values and errors out.
+--- What a steady frame calls here returns no pointer and no 64-bit integer, which LuaJIT would box.
+
+local here = (...):match("^(.*[./])")
+local ffi = require "ffi"
+
+---@type any
+local C = require(here .. "library")
+local call = { C = C }
+
+local FOLDER = debug.getinfo(1, "S").source:match("^(.*[/\\])") or ""
+
+--- Raises an error at the game's own line, however deep in the module it is found.
+function call.raise(message, ...)
+  local level, frame = 2, debug.getinfo(2, "S")
+  while frame and (frame.what == "C" or frame.source:sub(1, #FOLDER) == FOLDER) do
+    level = level + 1
+    frame = debug.getinfo(level, "S")
+  end
+  error("panzer: " .. message:format(...), level)
+end
+
+function call.last_error()
+  return ffi.string(C.panzer_last_error())
+end
+
+--- Raises the library's last error.
+function call.fail()
+  call.raise("%s", call.last_error())
+end
+
+--- Returns a status or a count, unless it is a failure.
+function call.check(status)
+  if status < 0 then
+    call.fail()
+  end
+  return status
+end
+
+--- Gives a new handle to the collector.
+function call.own(handle, free)
+  if handle == nil then
+    call.fail()
+  end
+  return ffi.gc(handle, free)
+end
+
+function call.expect(value, wanted, what)
+  if type(value) ~= wanted then
+    call.raise("%s must be a %s, not %s", what, wanted, type(value))
+  end
+  return value
+end
+
+--- A string that C will see all of.
+function call.text(value, what)
+  if call.expect(value, "string", what):find("\0", 1, true) then
+    call.raise("%s has a NUL inside it", what)
+  end
+  return value
+end
+
+--- A client's id, which C would otherwise wrap or round without a word.
+function call.client(id)
+  if call.expect(id, "number", "a client's id") % 1 ~= 0 or id < 1 or id >= 2 ^ 32 then
+    call.raise("there is no client %s", id)
+  end
+  return id
+end
+
+--- C says "none" with 0.
+function call.nonzero(number)
+  return number ~= 0 and number or nil
+end
+
+--- The text that `write(buffer, capacity)` gives as snprintf would, or nil if it fails.
+function call.read_text(write)
+  local length = write(nil, 0)
+  if length < 0 then
+    return nil
+  end
+  local buffer = ffi.new("char[?]", length + 1)
+  return ffi.string(buffer, math.min(length, call.check(write(buffer, length + 1))))
+end
+
+local capacity, ids, halves = 0, nil, nil
+
+--- Fills `list` with the entity ids that `lister(a, b, c, ids, capacity)` gives.
+function call.read_ids(list, lister, a, b, c)
+  local count = call.check(lister(a, b, c, ids, capacity))
+  if count > capacity then
+    capacity = 2 * count
+    ids = ffi.new("uint64_t[?]", capacity)
+    halves = ffi.cast("uint32_t *", ids)
+    lister(a, b, c, ids, capacity)
+  end
+  ---@cast halves -nil
+  for index = 0, count - 1 do
+    list[index + 1] = halves[2 * index] + halves[2 * index + 1] * 2 ^ 32
+  end
+  for index = #list, count + 1, -1 do
+    list[index] = nil
+  end
+  return list
+end
+
+local xyz = ffi.new("double[3]")
+
+--- The x, y and z that `write(handle, id, xyz)` gives, or nil.
+function call.read_point(write, handle, id)
+  if not write(handle, id, xyz) then
+    return nil
+  end
+  return xyz[0], xyz[1], xyz[2]
+end
+
+--- A table whose fields are the figures that `read(name)` gives at the time.
+function call.figures(read)
+  return setmetatable({}, {
+    __index = function(_, name)
+      local figure = read(call.text(name, "a figure's name"))
+      return figure == figure and figure or call.fail()
+    end,
+  })
+end
+
+--- A table of settings as the library's config.
+function call.config(settings)
+  local config = call.own(C.panzer_config_new(), C.panzer_config_free)
+  for name, value in pairs(call.expect(settings or {}, "table", "the config")) do
+    call.text(name, "a setting's name")
+    if type(value) == "string" then
+      call.check(C.panzer_config_set_bytes(config, name, value, #value))
+    elseif type(value) == "number" or type(value) == "boolean" then
+      call.check(C.panzer_config_set_number(config, name, tonumber(value) or (value and 1 or 0)))
+    else
+      call.raise("the setting `%s` cannot be a %s", name, type(value))
+    end
+  end
+  return config
+end
+
+local function distance(a, b)
+  local row = {}
+  for j = 0, #b do
+    row[j] = j
+  end
+  for i = 1, #a do
+    local diagonal = row[0]
+    row[0] = i
+    for j = 1, #b do
+      local swap = diagonal + (a:byte(i) == b:byte(j) and 0 or 1)
+      diagonal, row[j] = row[j], math.min(swap, row[j] + 1, row[j - 1] + 1)
+    end
+  end
+  return row[#b]
+end
+
+--- "; did you mean `x`?" if one of the keys of `known` is close to `name`, or else "".
+function call.hint(name, known)
+  name = tostring(name)
+  local best, least = nil, 2 + #name / 4
+  for candidate in pairs(known) do
+    local cost = distance(name:lower(), tostring(candidate):lower())
+    if cost < least or (best and cost == least and candidate < best) then
+      best, least = candidate, cost
+    end
+  end
+  return best and ("; did you mean `%s`?"):format(best) or ""
+end
+
+return call

@@ -1,0 +1,192 @@
+--- One player's connection to a server.
+
+local here = (...):match("^(.*[./])")
+local Endpoint = require(here .. "endpoint")
+local call = require(here .. "call")
+local layout = require(here .. "layout")
+local live = require(here .. "live")
+local C = call.C
+
+---@class panzer.ClientConfig
+---@field room? string The room to join. By default it is the token's room, or else "lobby".
+---@field password? string
+---@field token? string
+---@field timeout? number Seconds for which a silent server is tried: 10 by default.
+---@field half_life? number Seconds in which half of a correction is drawn: 0.05 by default.
+---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
+---@field link? panzer.Link
+
+--- A pretend link: a name, or "rtt_ms,jitter_ms,loss_percent".
+---@alias panzer.Link "lan"|"broadband"|"far"|"bad"|string
+
+---@alias panzer.Status "connecting"|"joined"|"reconnecting"|"disconnected"
+
+--- How a link is doing. Each field gives the figure at the time that it is read.
+---@class panzer.LinkStats
+---@field rtt number In seconds.
+---@field jitter number In seconds.
+---@field loss number From 0 to 1.
+---@field down_bytes_per_s number
+---@field up_bytes_per_s number
+
+---@class panzer.Client: panzer.Endpoint
+---@field _lists table
+---@field _stats panzer.LinkStats
+---@field _status panzer.Status
+---@field _reason string?
+local Client = Endpoint._class()
+
+local function becomes(status)
+  return function(_, self)
+    self._status = status
+  end
+end
+
+local function disconnected(event, self)
+  self._status, self._reason = "disconnected", event.reason
+  return event.reason, event.cause
+end
+
+local API = Endpoint._new_api("client", {
+  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = becomes "joined" },
+  [C.PANZER_EVENT_ENTERED] = {
+    name = "enter",
+    arguments = function(event, self) return event.entity, event.kind, self:get(event.entity) end,
+  },
+  [C.PANZER_EVENT_EXITED] = { name = "exit", arguments = Endpoint._departure },
+  [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
+  [C.PANZER_EVENT_TRANSFERRED] = {
+    name = "transfer",
+    arguments = function(event) return event.entity, event.client end,
+  },
+  [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity end },
+  [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = becomes "reconnecting" },
+  [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = becomes "joined" },
+  [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnected },
+})
+
+---@nodoc
+function Client.new(address, schema, config)
+  local self = setmetatable({ _lists = {}, _status = "connecting" }, Client)
+  self:_init(API, Endpoint._start(C.panzer_client_connect, address, schema, config), schema)
+  self._stats = call.figures(function(name) return C.panzer_client_stat(self:_open(), name) end)
+  -- An entity that has gone takes writes quietly, so that a lost connection cannot crash a game.
+  self._may_write = function(id)
+    if self._states[id] and self:owner(id) ~= self:id() then
+      call.raise("entity %.0f belongs to someone else", id)
+    end
+  end
+  return self
+end
+
+--- Makes an entity that this client owns. What is written to it is sent by the next `update`; in a
+--- frame with no writes, it carries on by its velocity.
+---@param kind string
+---@param values? table A field that is left out has its `@default`, or else 0.
+---@return panzer.Entity entity
+---@return integer id
+function Client:spawn(kind, values)
+  local struct = layout.fill(self.schema:_struct(kind), values)
+  return self:_spawned(C.panzer_client_spawn(self:_open(), kind, struct.buffer, struct.size))
+end
+
+--- Sends an `@event` to the server and, as its `@to` says, to the other clients.
+---@param kind string
+---@param values? table
+function Client:send(kind, values)
+  local struct = layout.fill(self.schema:_struct(kind), values)
+  call.check(C.panzer_client_send(self:_open(), kind, struct.buffer, struct.size))
+end
+
+local function list_entities(handle, _, kind, ids, capacity)
+  return C.panzer_client_entities(handle, kind, ids, capacity)
+end
+
+--- The entities in view, smoothed for this frame, one's own included, in the order of their ids.
+---@param kind? string Only those of this struct.
+---@return fun(list: table, previous: integer): integer, panzer.Entity
+---@return table
+---@return integer
+function Client:entities(kind)
+  return self:_iterate(self._lists, list_entities, nil, kind)
+end
+
+--- A plain table of an entity as it was last received, neither predicted nor smoothed.
+---@param entity panzer.Entity|integer
+---@return table?
+function Client:newest(entity)
+  local kind = self:kind(entity)
+  if not kind then
+    return nil
+  end
+  local struct = self.schema:_struct(kind)
+  call.check(C.panzer_client_newest(self:_open(), live.id(entity), kind, struct.buffer, struct.size))
+  return layout.read(struct)
+end
+
+--- Chooses how entities of a kind are drawn.
+---@param kind string
+---@param mode "extrapolated"|"interpolated"|"adaptive"|"classic"
+---@param delay? number For "interpolated", in seconds: 0.1 by default.
+function Client:set_smoothing(kind, mode, delay)
+  delay = call.expect(delay or (mode == "interpolated" and 0.1 or 0), "number", "the delay")
+  kind, mode = call.text(kind, "the kind"), call.text(mode, "the mode")
+  call.check(C.panzer_client_set_smoothing(self:_open(), kind, mode, delay))
+end
+
+--- Centres the area of interest on a point, on an entity, or with no arguments on one's own again.
+---@param x? number
+---@param y? number
+---@param z? number
+---@overload fun(self: panzer.Client, entity: panzer.Entity|integer)
+function Client:set_view(x, y, z)
+  if y then
+    call.check(C.panzer_client_set_view_point(self:_open(), x, y, z or 0))
+  else
+    call.check(C.panzer_client_set_view_entity(self:_open(), x and live.id(x) or 0))
+  end
+end
+
+--- Changes the pretend link, or with nil removes it.
+---@param link? panzer.Link
+function Client:set_link(link)
+  call.check(C.panzer_client_set_link(self:_open(), link and call.text(link, "the link") or nil))
+end
+
+--- How the connection stands, and after a disconnect the reason, which a player can be shown.
+---@return panzer.Status status
+---@return string? reason
+function Client:status()
+  return self._handle and self._status or "disconnected", self._reason
+end
+
+--- Its id, from the join until it disconnects.
+---@return integer?
+function Client:id()
+  return call.nonzero(C.panzer_client_id(self._handle))
+end
+
+--- The room that it is in.
+---@return string?
+function Client:room()
+  return call.read_text(function(text, capacity) return C.panzer_client_room(self._handle, text, capacity) end)
+end
+
+--- The server's time in this frame, in seconds. It is 0 before the join.
+---@return number
+function Client:server_time()
+  return C.panzer_client_server_time(self._handle)
+end
+
+--- How its link is doing.
+---@return panzer.LinkStats
+function Client:stats()
+  return self._stats
+end
+
+--- Starts to leave, without the wait of `close`. Keep updating until the "disconnect" event.
+function Client:leave()
+  call.check(C.panzer_client_close(self:_open()))
+end
+
+return Client

@@ -1,0 +1,269 @@
+-- Generated from the native library's source; do not edit.
+return { version = "0.1.0", c = [[
+typedef struct panzer_client panzer_client;
+typedef struct panzer_config panzer_config;
+typedef struct panzer_event panzer_event;
+typedef struct panzer_schema panzer_schema;
+typedef struct panzer_server panzer_server;
+typedef const char *panzer_text_t;
+typedef int32_t panzer_status_t;
+typedef uint64_t panzer_entity_id_t;
+typedef uint32_t panzer_client_id_t;
+typedef int32_t panzer_event_type_t;
+typedef uint32_t panzer_layers_t;
+typedef int32_t panzer_visibility_t;
+static const int PANZER_EVENT_NONE = 0;
+static const int PANZER_EVENT_GAME = 1;
+static const int PANZER_EVENT_JOINED = 2;
+static const int PANZER_EVENT_DESPAWNED = 3;
+static const int PANZER_EVENT_ENTERED = 4;
+static const int PANZER_EVENT_EXITED = 5;
+static const int PANZER_EVENT_TRANSFERRED = 6;
+static const int PANZER_EVENT_CORRECTED = 7;
+static const int PANZER_EVENT_RECONNECTING = 8;
+static const int PANZER_EVENT_RECONNECTED = 9;
+static const int PANZER_EVENT_DISCONNECTED = 10;
+static const int PANZER_EVENT_JOIN_REQUEST = 11;
+static const int PANZER_EVENT_LEFT = 12;
+static const int PANZER_EVENT_SPAWNED = 13;
+static const int PANZER_EVENT_TOO_FAST = 14;
+static const int PANZER_EVENT_ROOM_OPENED = 15;
+static const int PANZER_EVENT_ROOM_CLOSED = 16;
+static const int PANZER_DEFAULT_LAYER = 1;
+static const int PANZER_BY_LAYERS = 0;
+static const int PANZER_VISIBLE = 1;
+static const int PANZER_HIDDEN = 2;
+static const int PANZER_OK = 0;
+static const int PANZER_INVALID = -1;
+static const int PANZER_BAD_SCHEMA = -2;
+static const int PANZER_LIMIT = -3;
+static const int PANZER_NOT_JOINED = -4;
+static const int PANZER_NO_SUCH_ENTITY = -5;
+static const int PANZER_NO_SUCH_CLIENT = -6;
+static const int PANZER_NOT_OWNER = -7;
+static const int PANZER_IO = -8;
+static const int PANZER_PANIC = -9;
+const char *panzer_version(void);
+panzer_client *panzer_client_connect(panzer_text_t address,
+                                     const panzer_schema *schema,
+                                     const panzer_config *config);
+panzer_status_t panzer_client_update(panzer_client *client);
+bool panzer_client_poll_event(panzer_client *client, panzer_event *event);
+panzer_status_t panzer_client_send(panzer_client *client,
+                                   panzer_text_t kind,
+                                   const void *contents,
+                                   size_t size);
+panzer_status_t panzer_client_set_smoothing(panzer_client *client,
+                                            panzer_text_t kind,
+                                            panzer_text_t mode,
+                                            double delay);
+panzer_status_t panzer_client_set_view_entity(panzer_client *client, panzer_entity_id_t id);
+panzer_status_t panzer_client_set_view_point(panzer_client *client, double x, double y, double z);
+panzer_status_t panzer_client_set_link(panzer_client *client, panzer_text_t link);
+panzer_client_id_t panzer_client_id(const panzer_client *client);
+int32_t panzer_client_room(const panzer_client *client, char *text, size_t capacity);
+double panzer_client_view_radius(const panzer_client *client);
+double panzer_client_server_time(const panzer_client *client);
+double panzer_client_stat(const panzer_client *client, panzer_text_t name);
+panzer_status_t panzer_client_close(panzer_client *client);
+void panzer_client_free(panzer_client *client);
+panzer_entity_id_t panzer_client_spawn(panzer_client *client,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+panzer_status_t panzer_client_set(panzer_client *client,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  const void *state,
+                                  size_t size);
+panzer_status_t panzer_client_teleport(panzer_client *client,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
+int32_t panzer_client_entities(const panzer_client *client,
+                               panzer_text_t kind,
+                               panzer_entity_id_t *ids,
+                               size_t capacity);
+panzer_status_t panzer_client_get(const panzer_client *client,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  void *state,
+                                  size_t size);
+panzer_status_t panzer_client_newest(const panzer_client *client,
+                                     panzer_entity_id_t id,
+                                     panzer_text_t kind,
+                                     void *state,
+                                     size_t size);
+const char *panzer_client_kind(const panzer_client *client, panzer_entity_id_t id);
+panzer_client_id_t panzer_client_owner(const panzer_client *client, panzer_entity_id_t id);
+bool panzer_client_position(const panzer_client *client, panzer_entity_id_t id, double *xyz);
+panzer_config *panzer_config_new(void);
+panzer_status_t panzer_config_set_number(panzer_config *config, panzer_text_t name, double value);
+panzer_status_t panzer_config_set_text(panzer_config *config,
+                                       panzer_text_t name,
+                                       panzer_text_t value);
+panzer_status_t panzer_config_set_bytes(panzer_config *config,
+                                        panzer_text_t name,
+                                        const void *value,
+                                        size_t size);
+void panzer_config_free(panzer_config *config);
+panzer_event *panzer_event_new(void);
+panzer_event_type_t panzer_event_type(const panzer_event *event);
+panzer_entity_id_t panzer_event_entity(const panzer_event *event);
+panzer_client_id_t panzer_event_client(const panzer_event *event);
+const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
+double panzer_event_time(const panzer_event *event);
+panzer_status_t panzer_event_get(const panzer_event *event,
+                                 panzer_text_t kind,
+                                 void *contents,
+                                 size_t size);
+void panzer_event_free(panzer_event *event);
+panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
+                                              panzer_text_t kind,
+                                              panzer_layers_t layers);
+panzer_status_t panzer_server_set_entity_layers(panzer_server *server,
+                                                panzer_entity_id_t id,
+                                                panzer_layers_t layers);
+panzer_status_t panzer_server_set_client_layers(panzer_server *server,
+                                                panzer_client_id_t client,
+                                                panzer_layers_t layers);
+panzer_status_t panzer_server_set_visibility(panzer_server *server,
+                                             panzer_client_id_t client,
+                                             panzer_entity_id_t id,
+                                             panzer_visibility_t visibility);
+int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
+panzer_schema *panzer_schema_load(panzer_text_t path);
+panzer_schema *panzer_schema_parse(panzer_text_t name, const void *header, size_t size);
+panzer_schema *panzer_schema_tanks(void);
+panzer_status_t panzer_schema_defaults(const panzer_schema *schema,
+                                       panzer_text_t kind,
+                                       void *state,
+                                       size_t size);
+void panzer_schema_free(panzer_schema *schema);
+panzer_server *panzer_server_bind(panzer_text_t address,
+                                  const panzer_schema *schema,
+                                  const panzer_config *config);
+panzer_status_t panzer_server_update(panzer_server *server);
+panzer_status_t panzer_server_wait(panzer_server *server);
+bool panzer_server_poll_event(panzer_server *server, panzer_event *event);
+panzer_status_t panzer_server_drop_event(panzer_server *server, const panzer_event *event);
+panzer_status_t panzer_server_send_to_client(panzer_server *server,
+                                             panzer_client_id_t client,
+                                             panzer_text_t kind,
+                                             const void *contents,
+                                             size_t size);
+panzer_status_t panzer_server_send_to_room(panzer_server *server,
+                                           panzer_text_t room,
+                                           panzer_text_t kind,
+                                           const void *contents,
+                                           size_t size);
+panzer_status_t panzer_server_send_near(panzer_server *server,
+                                        panzer_entity_id_t id,
+                                        panzer_text_t kind,
+                                        const void *contents,
+                                        size_t size);
+int32_t panzer_server_room(const panzer_server *server, size_t index, char *text, size_t capacity);
+int32_t panzer_server_address(const panzer_server *server, char *text, size_t capacity);
+double panzer_server_time(const panzer_server *server);
+double panzer_server_view_radius(const panzer_server *server);
+double panzer_server_stat(const panzer_server *server, panzer_text_t name);
+panzer_status_t panzer_server_shut_down(panzer_server *server, panzer_text_t reason);
+bool panzer_server_is_empty(const panzer_server *server);
+void panzer_server_free(panzer_server *server);
+int32_t panzer_issue_token(const void *secret,
+                           size_t secret_size,
+                           panzer_text_t player,
+                           panzer_text_t room,
+                           double lifetime,
+                           char *text,
+                           size_t capacity);
+panzer_status_t panzer_server_accept(panzer_server *server, panzer_client_id_t client);
+panzer_status_t panzer_server_kick(panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_text_t reason);
+int32_t panzer_server_clients(const panzer_server *server,
+                              panzer_text_t room,
+                              panzer_client_id_t *clients,
+                              size_t capacity);
+int32_t panzer_server_client_text(const panzer_server *server,
+                                  panzer_client_id_t client,
+                                  panzer_text_t name,
+                                  char *text,
+                                  size_t capacity);
+double panzer_server_client_stat(const panzer_server *server,
+                                 panzer_client_id_t client,
+                                 panzer_text_t name);
+int32_t panzer_server_client_owned(const panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_entity_id_t *ids,
+                                   size_t capacity);
+int32_t panzer_server_client_in_view(const panzer_server *server,
+                                     panzer_client_id_t client,
+                                     panzer_entity_id_t *ids,
+                                     size_t capacity);
+bool panzer_server_client_view_centre(const panzer_server *server,
+                                      panzer_client_id_t client,
+                                      double *xyz);
+panzer_entity_id_t panzer_server_spawn(panzer_server *server,
+                                       panzer_text_t room,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+panzer_status_t panzer_server_set(panzer_server *server,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  const void *state,
+                                  size_t size);
+panzer_status_t panzer_server_teleport(panzer_server *server,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+panzer_status_t panzer_server_transfer(panzer_server *server,
+                                       panzer_entity_id_t id,
+                                       panzer_client_id_t owner);
+panzer_status_t panzer_server_despawn(panzer_server *server, panzer_entity_id_t id);
+int32_t panzer_server_entities(const panzer_server *server,
+                               panzer_text_t room,
+                               panzer_text_t kind,
+                               panzer_entity_id_t *ids,
+                               size_t capacity);
+panzer_status_t panzer_server_get(const panzer_server *server,
+                                  panzer_entity_id_t id,
+                                  panzer_text_t kind,
+                                  void *state,
+                                  size_t size);
+const char *panzer_server_kind(const panzer_server *server, panzer_entity_id_t id);
+panzer_client_id_t panzer_server_owner(const panzer_server *server, panzer_entity_id_t id);
+bool panzer_server_position(const panzer_server *server, panzer_entity_id_t id, double *xyz);
+int32_t panzer_server_room_of(const panzer_server *server,
+                              panzer_entity_id_t id,
+                              char *text,
+                              size_t capacity);
+panzer_status_t panzer_server_as_seen(const panzer_server *server,
+                                      const panzer_event *event,
+                                      panzer_entity_id_t id,
+                                      panzer_text_t kind,
+                                      void *state,
+                                      size_t size);
+int32_t panzer_server_all_as_seen(const panzer_server *server,
+                                  const panzer_event *event,
+                                  panzer_text_t kind,
+                                  panzer_entity_id_t *ids,
+                                  size_t capacity);
+const char *panzer_last_error(void);
+panzer_status_t panzer_last_status(void);
+double panzer_sweep_hits_sphere(const double *from,
+                                const double *to,
+                                double radius,
+                                const double *centre,
+                                double target_radius);
+double panzer_sweep_hits_box(const double *from,
+                             const double *to,
+                             double radius,
+                             const double *centre,
+                             const double *half_size,
+                             const double *rotation);
+]] }

@@ -1,0 +1,96 @@
+--- Finds and loads the native library.
+
+local here = (...):match("^(.*[./])")
+local ffi = require "ffi"
+local declarations = require(here .. "declarations")
+
+local FILE = ({ Windows = "panzer.dll", OSX = "libpanzer.dylib" })[ffi.os] or "libpanzer.so"
+local FOLDER = debug.getinfo(1, "S").source:match("^@(.*)[/\\]") or "."
+local files = love and love.filesystem
+local failures = {}
+
+local function try(path)
+  local loaded, library = pcall(function()
+    local library = ffi.load(path)
+    local version = ffi.string(library.panzer_version())
+    if version ~= declarations.version then
+      error(("it is version %s, and this module is %s"):format(version, declarations.version), 0)
+    end
+    return library
+  end)
+  if loaded then
+    return library
+  end
+  local why = tostring(library):gsub("^.-library%.lua:%d+: ", "")
+  failures[#failures + 1] = "  " .. (why:find(path, 1, true) and why or path .. ": " .. why)
+end
+
+local function try_in(folder)
+  return try(folder .. "/" .. FILE)
+end
+
+--- The system cannot load from inside a .love or a fused game, so the library is copied out.
+--- It is named after its contents, so that no copy is replaced while another window has it loaded.
+local function unpacked(path)
+  local contents = files.getInfo(path, "file") and files.read(path)
+  if not contents then
+    return nil
+  end
+  local sum = 0
+  for index = 1, #contents do
+    sum = (sum * 31 + contents:byte(index)) % 4294967291
+  end
+  local name = ("%.0f-%s"):format(sum, FILE)
+  local copy = files.getSaveDirectory() .. "/" .. name
+  if not files.getInfo(name) then
+    local partial = ("%s.%s.%d"):format(name, tostring(failures):sub(-8), os.time())
+    local written, problem = files.write(partial, contents)
+    if not written then
+      failures[#failures + 1] = ("  %s: %s"):format(copy, problem)
+    elseif not os.rename(files.getSaveDirectory() .. "/" .. partial, copy) then
+      files.remove(partial)
+    end
+  end
+  return try(copy)
+end
+
+local function search()
+  local root = files and files.getRealDirectory(FOLDER .. "/library.lua")
+  local module = root and root .. "/" .. FOLDER or FOLDER
+  local library = try_in(module)
+  if root then
+    library = library or try_in(root) or unpacked(FOLDER .. "/" .. FILE) or unpacked(FILE)
+    library = library or try_in(files.getSourceBaseDirectory())
+  else
+    library = library or try_in(".")
+  end
+  local target = module .. "/../../target/"
+  return library or try_in(target .. "release") or try_in(target .. "debug") or try(FILE)
+end
+
+local function load()
+  local chosen = os.getenv("PANZER_LIBRARY")
+  if chosen and chosen ~= "" then
+    -- The system looks for a bare name everywhere but here.
+    chosen = chosen:find("[/\\]") and chosen or "./" .. chosen
+    return try(chosen) or try_in(chosen), "Set PANZER_LIBRARY to that file or its folder, or unset it."
+  end
+  return search(), ("Put it in the folder %s, or beside the game's executable, or set PANZER_LIBRARY to it.")
+    :format(FOLDER)
+end
+
+-- The module may be loaded twice, under two names or by a hot reload, but C is declared once.
+if not pcall(ffi.typeof, "panzer_client") then
+  ffi.cdef(declarations.c)
+end
+
+local library, advice = load()
+if not library then
+  error(table.concat({
+    ("Panzer cannot load its native library, %s. %s"):format(FILE, advice),
+    "It comes with each release, and `cargo build --release -p panzer-ffi` makes it in target/release.",
+    "Tried:",
+    table.concat(failures, "\n"),
+  }, "\n"), 0)
+end
+return library

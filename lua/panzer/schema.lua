@@ -1,0 +1,80 @@
+--- Schemas, and tables to and from a struct's exact C bytes.
+
+local here = (...):match("^(.*[./])")
+local ffi = require "ffi"
+local call = require(here .. "call")
+local layout = require(here .. "layout")
+local C = call.C
+
+--- A game's structs, read from a C header.
+---@class panzer.Schema
+---@field constants table<string, integer> The header's enum constants and `#define`d integers.
+---@field _handle ffi.cdata*
+---@field _structs table<string, table>
+local Schema = {}
+Schema.__index = Schema
+
+---@nodoc
+function Schema.new(handle)
+  local self = { constants = {}, _structs = {}, _handle = call.own(handle, C.panzer_schema_free) }
+  local description = call.read_text(function(text, capacity)
+    return C.panzer_internal_layout(handle, text, capacity)
+  end) or call.fail()
+  local leaves
+  for word, rest in description:gmatch("(%a+) ([^\n]+)") do
+    local name, second, third = rest:match("^(%S+) (%S+) ?(%S*)")
+    if word == "constant" then
+      self.constants[name] = tonumber(second)
+    elseif word == "struct" then
+      leaves = {}
+      self._structs[name] = { role = second, size = tonumber(third), leaves = leaves }
+    else
+      leaves[#leaves + 1] = rest
+    end
+  end
+  return setmetatable(self, Schema)
+end
+
+--- The layout of a struct, which is worked out when it is first needed.
+---@nodoc
+function Schema:_struct(kind)
+  local entry = self._structs[call.expect(kind, "string", "a struct's name")]
+  if not entry then
+    call.raise("the schema has no struct `%s`%s", kind, call.hint(kind, self._structs))
+  elseif not entry.tree then
+    entry.tree = layout.new(kind, entry.size, entry.leaves)
+    call.check(C.panzer_schema_defaults(self._handle, kind, entry.tree.defaults, entry.size))
+  end
+  return entry.tree
+end
+
+--- The exact C bytes of a struct. A field that is left out has its `@default`, or else 0.
+---@param kind string
+---@param values? table
+---@return string
+function Schema:encode(kind, values)
+  local struct = layout.fill(self:_struct(kind), values)
+  return ffi.string(struct.buffer, struct.size)
+end
+
+--- A plain table from the C bytes of a struct. Bytes beyond its size are ignored.
+---@param kind string
+---@param bytes string
+---@return table
+function Schema:decode(kind, bytes)
+  local struct = self:_struct(kind)
+  if #call.expect(bytes, "string", "the bytes") < struct.size then
+    call.raise("`%s` takes %d bytes, but only %d were given", kind, struct.size, #bytes)
+  end
+  ffi.copy(struct.buffer, bytes, struct.size)
+  return layout.read(struct)
+end
+
+--- A struct's `sizeof`.
+---@param kind string
+---@return integer
+function Schema:size(kind)
+  return self:_struct(kind).size
+end
+
+return Schema

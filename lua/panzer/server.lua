@@ -1,0 +1,336 @@
+--- A relay between clients that also runs the game's rules.
+
+local here = (...):match("^(.*[./])")
+local bit = require "bit"
+local ffi = require "ffi"
+local Endpoint = require(here .. "endpoint")
+local call = require(here .. "call")
+local layout = require(here .. "layout")
+local live = require(here .. "live")
+local C = call.C
+
+---@class panzer.ServerConfig
+---@field view_radius? number How far a client sees. By default, its whole room.
+---@field flush_hz? number The most datagrams a second to each client: 60 by default.
+---@field budget_bytes_per_s? integer The most bytes a second to each client: 64,000 by default.
+---@field timeout? number Seconds for which a silent client keeps its place: 10 by default.
+---@field max_clients? integer
+---@field max_clients_per_room? integer
+---@field max_rooms? integer
+---@field max_entities_per_owner? integer
+---@field password? string
+---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
+---@field approve_joins? boolean Holds each client at a "join_request" until `accept` or `kick`.
+---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
+
+--- A client as the server knows it, at one instant.
+---@class panzer.ClientInfo
+---@field id integer
+---@field room string
+---@field address string
+---@field player string? The player that its token names.
+---@field owned integer[] The entities that it owns, longest owned first.
+---@field in_view integer[]
+---@field view_centre number[]?
+---@field stats panzer.LinkStats Its link now, and also `budget_pressure`.
+
+---@class panzer.Server: panzer.Endpoint
+---@field _lists table<string, table>
+---@field _layers table<string, integer>
+---@field _layer_count integer
+---@field _stats table<string, number>
+local Server = Endpoint._class()
+
+local function unless_empty(text)
+  return text ~= "" and text or nil
+end
+
+local function join_request(event)
+  local request = { room = event.room, address = event.address, credential = event.credential }
+  request.player = unless_empty(event.player)
+  return event.client, request
+end
+
+local function room_of_event(event)
+  return event.room
+end
+
+local API = Endpoint._new_api("server", {
+  [C.PANZER_EVENT_JOIN_REQUEST] = { name = "join_request", arguments = join_request },
+  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = function(event) return event.client, event.room end },
+  [C.PANZER_EVENT_LEFT] = {
+    name = "leave",
+    arguments = function(event) return event.client, event.room, event.reason, event.cause end,
+  },
+  [C.PANZER_EVENT_SPAWNED] = {
+    name = "spawn",
+    arguments = function(event, self) return event.entity, event.kind, self:get(event.entity), event.client end,
+  },
+  [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
+  [C.PANZER_EVENT_TOO_FAST] = { name = "too_fast", arguments = function(event) return event.entity, event.client end },
+  [C.PANZER_EVENT_ROOM_OPENED] = { name = "room_open", arguments = room_of_event },
+  [C.PANZER_EVENT_ROOM_CLOSED] = { name = "room_close", arguments = room_of_event },
+})
+
+---@nodoc
+function Server.new(address, schema, config)
+  local handle = Endpoint._start(C.panzer_server_bind, address, schema, config)
+  if handle == nil and C.panzer_last_status() == C.PANZER_IO then
+    return nil, call.last_error()
+  end
+  local self = setmetatable({ _layers = { default = C.PANZER_DEFAULT_LAYER }, _layer_count = 1 }, Server)
+  self:_init(API, handle, schema)
+  -- Weak, since clients choose the names of rooms, and rooms come and go.
+  self._lists = setmetatable({}, { __mode = "v" })
+  self._stats = call.figures(function(name) return C.panzer_server_stat(self:_open(), name) end)
+  return self
+end
+
+--- Sleeps until the next `update` is worth it. A server inside a game's frame has no need of it.
+function Server:wait()
+  call.check(C.panzer_server_wait(self:_open()))
+end
+
+--- Makes an entity that the server owns, in a room that is made if need be.
+---@param room string
+---@param kind string
+---@param values? table
+---@return panzer.Entity entity
+---@return integer id
+function Server:spawn(room, kind, values)
+  local struct = layout.fill(self.schema:_struct(kind), values)
+  room = call.text(room, "the room")
+  return self:_spawned(C.panzer_server_spawn(self:_open(), room, kind, struct.buffer, struct.size))
+end
+
+--- The entities in a room, as they are predicted to be now. The server may write any of them.
+---@param room string
+---@param kind? string Only those of this struct.
+---@return fun(list: table, previous: integer): integer, panzer.Entity
+---@return table
+---@return integer
+function Server:entities(room, kind)
+  local lists = self._lists[call.text(room, "the room")] or {}
+  self._lists[room] = lists
+  return self:_iterate(lists, C.panzer_server_entities, room, kind)
+end
+
+--- Gives an entity to a client in its room, or with nil to the server.
+---@param entity panzer.Entity|integer
+---@param owner integer?
+function Server:transfer(entity, owner)
+  call.check(C.panzer_server_transfer(self:_open(), self:_commit(entity), owner and call.client(owner) or 0))
+end
+
+--- The room that an entity is in.
+---@param entity panzer.Entity|integer
+---@return string?
+function Server:room_of(entity)
+  return call.read_text(function(text, capacity)
+    return C.panzer_server_room_of(self:_open(), live.id(entity), text, capacity)
+  end)
+end
+
+--- Sends an `@event` to a client, to a room, or to everyone who has an entity in view.
+---@param to integer|string|panzer.Entity A client's id, a room's name, or a live entity.
+---@param kind string
+---@param values? table
+function Server:send(to, kind, values)
+  local struct, handle = layout.fill(self.schema:_struct(kind), values), self:_open()
+  if type(to) == "string" then
+    call.check(C.panzer_server_send_to_room(handle, call.text(to, "the room"), kind, struct.buffer, struct.size))
+  elseif type(to) == "table" then
+    call.check(C.panzer_server_send_near(handle, live.id(to), kind, struct.buffer, struct.size))
+  else
+    call.check(C.panzer_server_send_to_client(handle, call.client(to), kind, struct.buffer, struct.size))
+  end
+end
+
+local function handle_of(event)
+  return type(event) == "table" and rawget(event, "_handle")
+    or call.raise("expected the event that a handler gets as its third argument")
+end
+
+--- Keeps a client's event from the other clients, if called before the next `update`.
+---@param event panzer.GameEvent
+function Server:drop_event(event)
+  call.check(C.panzer_server_drop_event(self:_open(), handle_of(event)))
+end
+
+--- A plain table of an entity where the sender of `event` had it on screen, or nil if it was not
+--- in view. Call it in the tick in which the event comes.
+---@param event panzer.GameEvent
+---@param entity panzer.Entity|integer
+---@return table?
+function Server:as_seen(event, entity)
+  local handle, kind = handle_of(event), self:kind(entity)
+  local struct = kind and self.schema:_struct(kind)
+  local status = struct
+    and C.panzer_server_as_seen(self:_open(), handle, live.id(entity), kind, struct.buffer, struct.size)
+  if not struct or status == C.PANZER_NO_SUCH_ENTITY then
+    return nil
+  end
+  call.check(status)
+  return layout.read(struct)
+end
+
+--- Like `as_seen`, for all that the sender had in view, in the order of their ids.
+---@param event panzer.GameEvent
+---@param kind? string Only those of this struct.
+---@return fun(): integer?, table
+function Server:all_as_seen(event, kind)
+  kind = kind and call.text(kind, "the kind")
+  local ids, index = call.read_ids({}, C.panzer_server_all_as_seen, self:_open(), handle_of(event), kind), 0
+  return function()
+    local seen
+    repeat
+      index = index + 1
+      seen = ids[index] and self:as_seen(event, ids[index])
+    until seen or not ids[index]
+    return ids[index], seen --[[@as table]]
+  end
+end
+
+--- Lets in a client that has made a "join_request".
+---@param client integer
+function Server:accept(client)
+  call.check(C.panzer_server_accept(self:_open(), call.client(client)))
+end
+
+--- Removes a client, or refuses its "join_request". It is told the reason.
+---@param client integer
+---@param reason string
+function Server:kick(client, reason)
+  call.check(C.panzer_server_kick(self:_open(), call.client(client), call.text(reason, "the reason")))
+end
+
+--- The ids of the clients in a room, or in all rooms.
+---@param room? string
+---@return integer[]
+function Server:clients(room)
+  room = room and call.text(room, "the room")
+  local count = call.check(C.panzer_server_clients(self:_open(), room, nil, 0))
+  local ids, clients = ffi.new("uint32_t[?]", count), {}
+  for index = 1, C.panzer_server_clients(self._handle, room, ids, count) do
+    clients[index] = ids[index - 1]
+  end
+  return clients
+end
+
+local function list_of_client(handle, client, lister, ids, capacity)
+  return lister(handle, client, ids, capacity)
+end
+
+--- What the server knows of a client, or nil if it is not here.
+---@param client integer
+---@return panzer.ClientInfo?
+function Server:client(client)
+  local handle, info = self:_open(), { id = call.client(client) }
+  for _, name in ipairs { "room", "address", "player" } do
+    info[name] = unless_empty(call.read_text(function(text, capacity)
+      return C.panzer_server_client_text(handle, client, name, text, capacity)
+    end))
+  end
+  if not info.room then
+    return nil
+  end
+  info.owned = call.read_ids({}, list_of_client, handle, client, C.panzer_server_client_owned)
+  info.in_view = call.read_ids({}, list_of_client, handle, client, C.panzer_server_client_in_view)
+  local centre = { call.read_point(C.panzer_server_client_view_centre, handle, client) }
+  info.view_centre = centre[1] and centre
+  info.stats = call.figures(function(name) return C.panzer_server_client_stat(self:_open(), client, name) end)
+  return info
+end
+
+--- The names of the rooms, in order.
+---@return string[]
+function Server:rooms()
+  local rooms = {}
+  for index = 1, self._stats.rooms do
+    rooms[index] = call.read_text(function(text, capacity)
+      return C.panzer_server_room(self._handle, index - 1, text, capacity)
+    end)
+  end
+  return rooms
+end
+
+--- The library knows layers as bits, which names are given as they are first used.
+local function layer_bits(self, names)
+  local bits = 0
+  for _, name in ipairs(call.expect(names, "table", "the list of layers")) do
+    if not self._layers[name] then
+      if self._layer_count == 32 then
+        call.raise("a server has at most 32 layers, so `%s` is one too many", name)
+      end
+      self._layers[name], self._layer_count = 2 ^ self._layer_count, self._layer_count + 1
+    end
+    bits = bit.bor(bits, self._layers[name])
+  end
+  return bits % 2 ^ 32
+end
+
+--- Puts every entity of a kind, now and to come, on these layers unless it has its own. A client
+--- sees an entity only if they share a layer, and both start on "default". An empty list hides
+--- each from its first moment, until you say who may see it. Owners always see their own.
+---@param kind string
+---@param layers string[]
+function Server:set_kind_layers(kind, layers)
+  call.check(C.panzer_server_set_kind_layers(self:_open(), call.text(kind, "the kind"), layer_bits(self, layers)))
+end
+
+--- Puts one entity on these layers.
+---@param entity panzer.Entity|integer
+---@param layers string[]
+function Server:set_entity_layers(entity, layers)
+  call.check(C.panzer_server_set_entity_layers(self:_open(), live.id(entity), layer_bits(self, layers)))
+end
+
+--- Chooses the layers that a client sees.
+---@param client integer
+---@param layers string[]
+function Server:set_client_layers(client, layers)
+  call.check(C.panzer_server_set_client_layers(self:_open(), call.client(client), layer_bits(self, layers)))
+end
+
+--- Shows or hides one entity for one client, whatever the layers, or with nil goes by them again.
+---@param client integer
+---@param entity panzer.Entity|integer
+---@param visible boolean?
+function Server:set_visibility(client, entity, visible)
+  local visibility = visible == nil and C.PANZER_BY_LAYERS or visible and C.PANZER_VISIBLE or C.PANZER_HIDDEN
+  call.check(C.panzer_server_set_visibility(self:_open(), call.client(client), live.id(entity), visibility))
+end
+
+--- The address that it listens on, with its port.
+---@return string
+function Server:address()
+  return call.read_text(function(text, capacity)
+    return C.panzer_server_address(self:_open(), text, capacity)
+  end) or call.fail()
+end
+
+--- Seconds of server time at the last `update`.
+---@return number
+function Server:time()
+  return C.panzer_server_time(self._handle)
+end
+
+--- Its figures, such as `clients` and `bytes_out`. Each is as at the time that it is read.
+---@return table<string, number>
+function Server:stats()
+  return self._stats
+end
+
+--- Stops admitting clients, and disconnects all with this reason. Keep updating until `is_empty`.
+---@param reason string
+function Server:shut_down(reason)
+  call.check(C.panzer_server_shut_down(self:_open(), call.text(reason, "the reason")))
+end
+
+--- Whether nobody is in the server, or on the way in or out.
+---@return boolean
+function Server:is_empty()
+  return C.panzer_server_is_empty(self._handle)
+end
+
+return Server
