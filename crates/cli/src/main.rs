@@ -8,6 +8,7 @@ mod check;
 mod console;
 mod outcome;
 mod serve;
+mod sim;
 mod system;
 mod token;
 mod words;
@@ -41,6 +42,7 @@ enum Command {
     Check(check::Args),
     Serve(serve::Args),
     Bots(bots::Args),
+    Sim(sim::Args),
     Token(token::Args),
 }
 
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Serve(args) => serve::run(args, &console),
         Command::Bots(args) => bots::run(args, &console),
+        Command::Sim(args) => sim::run(args),
         Command::Token(args) => token::run(args),
     };
     console.close();

@@ -136,11 +136,14 @@ impl Host {
         loop {
             let Ok(first) = self.enet.service();
             let mut next = first.map(|event| event.no_ref());
+            // Stopping here leaves ENet's last handshake packet to go with the client's first.
+            // Sent apart, they could swap places and cost a half-second resend.
+            let dialled = self.server.is_some() && matches!(next, Some(EventNoRef::Connect { .. }));
             while let Some(event) = next {
                 self.dispatch(event, &mut handle);
                 next = self.enet.check_events().map(|event| event.no_ref());
             }
-            if !self.enet.socket().has_more() {
+            if dialled || !self.enet.socket().has_more() {
                 break;
             }
         }
