@@ -5,6 +5,10 @@ use panzer_schema::model::{Channel, Shape, StructDef};
 
 use crate::time::Seconds;
 
+/// A sample may say that a position is accelerating. It then gains the stated velocity evenly
+/// over this long, and keeps it: long enough to cover a trip, short enough to do little harm.
+pub(crate) const BOOST_TIME: Seconds = 0.15;
+
 /// The state of one channel at one instant.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Motion {
@@ -14,6 +18,8 @@ pub(crate) struct Motion {
     pub rate: DVec3,
     /// The axis about which `rate` turns, scaled by radians a second.
     pub turn: DVec3,
+    /// The velocity that it gains over the next [`BOOST_TIME`].
+    pub boost: DVec3,
 }
 
 impl Motion {
@@ -29,7 +35,19 @@ impl Motion {
         }
         let rate = channel.rate.map(|leaf| leaf.map_or(0.0, number));
         let turn = channel.steer.map(|steer| steer.map_or(0.0, |(leaf, by)| number(leaf) * by));
-        Self { shape: channel.shape, value, rate: rate.into(), turn: turn.into() }
+        Self {
+            shape: channel.shape,
+            value,
+            rate: rate.into(),
+            turn: turn.into(),
+            boost: DVec3::ZERO,
+        }
+    }
+
+    /// Like [`Self::read`], with the boost of the sample that `record` holds.
+    pub fn of_sample(def: &StructDef, channel: &Channel, record: &[u8], boost: DVec3) -> Self {
+        let boost = if channel.is_position { boost } else { DVec3::ZERO };
+        Self { boost, ..Self::read(def, channel, record) }
     }
 
     /// Stores the value, and the rate if turning has changed it.
@@ -60,12 +78,23 @@ impl Motion {
     }
 
     pub fn is_at_rest(&self) -> bool {
-        self.rate == DVec3::ZERO
+        self.rate == DVec3::ZERO && self.boost == DVec3::ZERO
     }
 
-    /// Where it is `elapsed` later, along a line or an arc.
-    pub fn advanced(mut self, elapsed: Seconds) -> Self {
-        if self.is_at_rest() {
+    /// Where it is `elapsed` later, along a line or an arc. Any boost is used up.
+    pub fn advanced(self, elapsed: Seconds) -> Self {
+        let mut later = self.coasted(elapsed);
+        if self.boost != DVec3::ZERO {
+            let boosted_for = elapsed.clamp(0.0, BOOST_TIME);
+            let gained = self.boost * boosted_for / BOOST_TIME;
+            later = later.shifted(gained * (elapsed - boosted_for / 2.0));
+            (later.rate, later.boost) = (later.rate + gained, DVec3::ZERO);
+        }
+        later
+    }
+
+    fn coasted(mut self, elapsed: Seconds) -> Self {
+        if self.rate == DVec3::ZERO {
             return self;
         }
         let turn_rate = self.turn.length();
@@ -107,9 +136,15 @@ impl Motion {
 }
 
 /// Moves one group of `record` on by `elapsed`. What is at rest keeps its exact bytes.
-pub(crate) fn advance_group(def: &StructDef, group: usize, record: &mut [u8], elapsed: Seconds) {
+pub(crate) fn advance_group(
+    def: &StructDef,
+    group: usize,
+    record: &mut [u8],
+    boost: DVec3,
+    elapsed: Seconds,
+) {
     for channel in &def.groups[group].channels {
-        let motion = Motion::read(def, channel, record);
+        let motion = Motion::of_sample(def, channel, record, boost);
         if elapsed != 0.0 && !motion.is_at_rest() {
             motion.advanced(elapsed).write(def, channel, record);
         }
@@ -149,7 +184,7 @@ mod tests {
     use super::*;
 
     fn motion(shape: Shape, value: DVec4, rate: DVec3, turn: DVec3) -> Motion {
-        Motion { shape, value, rate, turn }
+        Motion { shape, value, rate, turn, boost: DVec3::ZERO }
     }
 
     fn vector() -> impl Strategy<Value = DVec3> {
@@ -162,6 +197,18 @@ mod tests {
         let end = start.advanced(TAU);
         assert!(end.value.truncate().abs_diff_eq(DVec3::new(0.0, 40.0, TAU), 1e-9));
         assert!(end.rate.abs_diff_eq(DVec3::new(-10.0, 0.0, 1.0), 1e-9));
+    }
+
+    #[test]
+    fn a_boost_speeds_it_up_evenly_and_then_stays() {
+        let start = Motion {
+            boost: DVec3::X * 6.0,
+            ..motion(Shape::Line, DVec4::ZERO, DVec3::ZERO, DVec3::ZERO)
+        };
+        for (elapsed, x, speed) in [(0.1, 0.2, 4.0), (1.15, 6.45, 6.0)] {
+            let later = start.advanced(elapsed);
+            assert!((later.value.x - x).abs() < 1e-9 && (later.rate.x - speed).abs() < 1e-9);
+        }
     }
 
     #[test]

@@ -106,7 +106,7 @@ impl Client {
         if reliable && std::mem::replace(&mut self.sender.stream_moment, moment.clone()) == moment {
             moment = None;
         }
-        let payload = payload::encode(def, 0, &self.scratch, 0);
+        let payload = payload::encode(def, 0, &self.scratch, Default::default());
         self.link.send_event(&ToServer::Event { kind, payload, moment }.to_bytes(), reliable);
         Ok(())
     }

@@ -75,7 +75,7 @@ impl Client {
         if sequence > mark.sequence {
             mark.sequence = sequence;
             let def = self.catalog.def(entity.kind);
-            let stamp = (update.time, payload::jumps(update.payload));
+            let stamp = (update.time, update.payload);
             let context = (self.smoother.style(entity.kind), self.timeline.shown);
             let is_new = entity.replica.apply((def, update.group), &self.scratch, stamp, context);
             if is_new && !def.groups[update.group].channels.is_empty() {
@@ -146,19 +146,17 @@ impl Client {
         let mut corrected = false;
         self.scratch.resize(def.size, 0);
         for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
-            let mark = &mut entity.marks[group];
+            let (writes, mark) = (entity.writes(group), &mut entity.marks[group]);
             let overruled = std::mem::replace(&mut mark.epoch, epoch) != epoch;
             match &mut entity.owned {
-                Some(owned) if owned.groups.contains(group) => {
-                    if gained || overruled {
-                        owned.source.adopt(def, group, sample);
-                        corrected = !gained;
-                    }
+                Some(owned) if writes && (gained || overruled) => {
+                    owned.source.adopt(def, group, sample);
+                    corrected = !gained;
                 }
-                _ if show.sequence >= mark.sequence => {
+                _ if !writes && show.sequence >= mark.sequence => {
                     mark.sequence = show.sequence;
                     payload::apply(def, group, &sample.payload, &mut self.scratch);
-                    let stamp = (sample.time, payload::jumps(&sample.payload));
+                    let stamp = (sample.time, &sample.payload[..]);
                     let context = (self.smoother.style(show.kind), self.timeline.shown);
                     entity.replica.apply((def, group), &self.scratch, stamp, context);
                 }

@@ -130,7 +130,7 @@ impl Lane {
         if self.error != DVec3::ZERO {
             return Some(curve.shifted(self.error));
         }
-        self.still = self.older.is_empty() && curve.is_at_rest();
+        self.still = self.older.is_empty() && self.newest.motion.is_at_rest();
         Some(curve)
     }
 

@@ -9,6 +9,7 @@ use self::lane::Lane;
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::time::Seconds;
+use crate::wire::lead::Lead;
 
 /// How one kind of entity is drawn in one frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,8 +34,8 @@ pub(crate) struct Replica {
     /// Each group as last received.
     pub newest: Vec<u8>,
     pub drawn: Vec<u8>,
-    /// The time and teleport count of each group's last sample.
-    stamps: Vec<Option<(Seconds, u8)>>,
+    /// The time and lead of each group's last sample.
+    stamps: Vec<Option<(Seconds, Lead)>>,
     /// The channels of all groups, in order.
     lanes: Vec<Lane>,
 }
@@ -55,26 +56,27 @@ impl Replica {
         self.stamps[group] = None;
     }
 
-    /// Takes one group of `record` as a sample with this time and teleport count, which came
+    /// Takes one group of `record` as the sample with this time and payload, which came
     /// after the frame that showed `shown`. Returns whether it was new.
     pub fn apply(
         &mut self,
         (def, group): (&StructDef, usize),
         record: &[u8],
-        (time, jumps): (Seconds, u8),
+        (time, payload): (Seconds, &[u8]),
         (style, shown): (Style, Seconds),
     ) -> bool {
-        let previous = self.stamps[group].replace((time, jumps));
-        if previous == Some((time, jumps)) && same_group(def, group, record, &self.newest) {
+        let lead = Lead::of(&def.groups[group], payload);
+        let previous = self.stamps[group].replace((time, lead));
+        if previous == Some((time, lead)) && same_group(def, group, record, &self.newest) {
             return false;
         }
         copy_group(def, group, record, &mut self.newest);
         copy_group(def, group, record, &mut self.drawn);
 
-        let jumped = previous.is_some_and(|(_, previous)| previous != jumps);
+        let jumped = previous.is_some_and(|(_, previous)| previous.jumps != lead.jumps);
         let lanes = &mut self.lanes[first_lane(def, group)..];
         for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
-            let motion = Motion::read(def, channel, record);
+            let motion = Motion::of_sample(def, channel, record, lead.boost);
             match previous {
                 Some(_) => lane.push(
                     (time, motion, jumped),

@@ -46,7 +46,8 @@ impl Server {
                 let (mut record, last) =
                     (entity.record(def, now), entity.source.sample(group).clone());
                 motion::stop_group(def, group, &mut record);
-                let payload = payload::encode(def, group, &record, payload::jumps(&last.payload));
+                let payload =
+                    payload::encode(def, group, &record, entity.source.lead(group).unboosted());
                 entity.source.adopt(def, group, Sample { time: now, payload });
                 entity.ledgers[group].halted = Some(last);
                 self.announce(key, group);

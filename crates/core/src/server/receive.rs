@@ -118,11 +118,11 @@ impl Server {
         }
 
         let id = entity.id;
-        if speed::restrain(entity, (def, group), &mut self.scratch, time, last_heard) {
+        if speed::restrain(entity, (def, group), &mut self.scratch, &sample, last_heard) {
             self.counters.speed_corrections += 1;
             self.events.push(ServerEvent::TooFast { entity: id, owner: client });
-            let jumps = payload::jumps(&entity.source.sample(group).payload);
-            let payload = payload::encode(def, group, &self.scratch, jumps);
+            let lead = entity.source.lead(group).unboosted();
+            let payload = payload::encode(def, group, &self.scratch, lead);
             entity.source.adopt(def, group, Sample { time, payload });
             self.overrule(key, Groups::from_iter([group]));
         } else {

@@ -36,7 +36,8 @@ impl Server {
     /// Sends an event of the server's own.
     pub fn send(&mut self, to: To, event: &dyn Encode) -> Result<(), Error> {
         let kind = self.world.catalog.encode(event, false, &mut self.scratch)?;
-        let payload = payload::encode(self.world.catalog.def(kind), 0, &self.scratch, 0);
+        let payload =
+            payload::encode(self.world.catalog.def(kind), 0, &self.scratch, Default::default());
         // The event may speak of an entity that the server has only just spawned.
         self.reveal_own_spawns();
         let recipients = match to {

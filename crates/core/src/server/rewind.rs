@@ -75,7 +75,7 @@ impl Replay<'_> {
         for (past, came_after) in steps {
             self.draw(group, &mut drawn_at, came_after.min(time));
             payload::apply(self.def, group, &past.sample.payload, &mut self.record);
-            let stamp = (past.sample.time, payload::jumps(&past.sample.payload));
+            let stamp = (past.sample.time, &past.sample.payload[..]);
             self.replica.apply((self.def, group), &self.record, stamp, (self.style, drawn_at));
         }
         self.draw(group, &mut drawn_at, time);

@@ -10,6 +10,7 @@ use super::entity::Entity;
 use crate::motion::{Motion, position_channel};
 use crate::source::Source;
 use crate::time::Seconds;
+use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
 use crate::wire::payload;
 
@@ -21,13 +22,13 @@ const CREDIT: Seconds = 0.3;
 /// packets came. Before that, the entity was as predicted, so idling saves up no more.
 const UNHEARD: Seconds = 1.0;
 
-/// Checks one group of `record`, claimed for `time`. If it is too fast, puts the nearest state
+/// Checks one group of `record`, which holds the owner's new sample. If it is too fast, puts the nearest state
 /// that is not in its place, and returns true.
 pub(super) fn restrain(
     entity: &mut Entity,
     (def, group): (&StructDef, usize),
     record: &mut [u8],
-    time: Seconds,
+    &Sample { time, ref payload }: &Sample,
     last_heard: Seconds,
 ) -> bool {
     let Some((_, channel)) = position_channel(def).filter(|&(at, _)| at == group) else {
@@ -35,14 +36,15 @@ pub(super) fn restrain(
     };
     let Some(max_speed) = channel.max_speed else { return false };
     let known_at = (last_heard - UNHEARD).min(time).max(entity.source.sample(group).time);
-    let (known, claimed) =
-        (entity.source.motion(def, group, channel, known_at), Motion::read(def, channel, record));
+    let known = entity.source.motion(def, group, channel, known_at);
+    let claimed =
+        Motion::of_sample(def, channel, record, Lead::of(&def.groups[group], payload).boost);
 
     let most_credit = max_speed * CREDIT + 2.0 * channel.tolerance.unwrap_or(0.0);
     let reach = entity.speed_credit.min(most_credit) + max_speed * MARGIN * (time - known_at);
     let moved = claimed.offset_from(&known);
     entity.speed_credit = (reach - moved.length()).max(0.0);
-    if moved.length() <= reach && claimed.rate.length() <= max_speed * MARGIN {
+    if moved.length() <= reach && top_speed(&claimed) <= max_speed * MARGIN {
         return false;
     }
     let rate = claimed.rate.clamp_length_max(max_speed);
@@ -52,12 +54,16 @@ pub(super) fn restrain(
     true
 }
 
+fn top_speed(motion: &Motion) -> f64 {
+    motion.rate.length().max((motion.rate + motion.boost).length())
+}
+
 /// Slows an entity that is spawned too fast, or it could coast for ever without an update.
 pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds) {
     let Some((group, channel)) = position_channel(def) else { return };
-    let claimed = source.motion(def, group, channel, time);
-    if let Some(max_speed) = channel.max_speed.filter(|most| claimed.rate.length() > most * MARGIN)
-    {
+    let claimed =
+        Motion { boost: source.lead(group).boost, ..source.motion(def, group, channel, time) };
+    if let Some(max_speed) = channel.max_speed.filter(|most| top_speed(&claimed) > most * MARGIN) {
         let mut record = def.defaults.clone();
         source.read(def, group, time, &mut record);
         Motion { rate: claimed.rate.clamp_length_max(max_speed), ..claimed }.write(
@@ -65,6 +71,10 @@ pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds
             channel,
             &mut record,
         );
-        source.adopt(def, group, Sample { time, payload: payload::encode(def, group, &record, 0) });
+        source.adopt(
+            def,
+            group,
+            Sample { time, payload: payload::encode(def, group, &record, Lead::default()) },
+        );
     }
 }

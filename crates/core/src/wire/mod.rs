@@ -3,6 +3,7 @@
 mod bits;
 pub(crate) mod bytes;
 pub(crate) mod control;
+pub(crate) mod lead;
 pub(crate) mod message;
 pub mod payload;
 pub(crate) mod state;

@@ -1,7 +1,7 @@
 //! One group of fields, quantised and packed.
 //!
 //! ```text
-//! payload = [jumps: 2 bits, motion groups only] leaf… padding to a byte
+//! payload = [lead, motion groups only] leaf… padding to a byte
 //! ```
 
 use panzer_schema::model::{Group, Leaf, LeafType, Scalar, StructDef};
@@ -10,12 +10,12 @@ use smallvec::SmallVec;
 use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
+use super::lead::Lead;
 use crate::Error;
 use crate::limits::MAX_MAGNITUDE;
 
 pub(crate) type Payload = SmallVec<[u8; 24]>;
 
-const JUMP_BITS: u32 = 2;
 /// Beyond this many steps from zero, a float cannot tell one step from the next.
 const MAX_STEPS: f64 = (1u64 << 53) as f64;
 const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
@@ -114,12 +114,10 @@ pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
     Ok(())
 }
 
-/// Packs one group of `record`. `jumps` counts its teleports.
-pub(crate) fn encode(def: &StructDef, group: usize, record: &[u8], jumps: u8) -> Payload {
+/// Packs one group of `record`.
+pub(crate) fn encode(def: &StructDef, group: usize, record: &[u8], lead: Lead) -> Payload {
     let (group, mut writer) = (&def.groups[group], BitWriter::default());
-    if !group.channels.is_empty() {
-        writer.put(jumps.into(), JUMP_BITS);
-    }
+    lead.write(group, &mut writer);
     for &leaf in &group.leaves {
         encode_leaf(&def.leaves[leaf], group, record, &mut writer);
     }
@@ -168,9 +166,7 @@ pub(crate) fn decode<'a>(
     record: &mut [u8],
 ) -> Result<&'a [u8], Malformed> {
     let (group, mut bits) = (&def.groups[group], BitReader::new(reader.0));
-    if !group.channels.is_empty() {
-        bits.take(JUMP_BITS)?;
-    }
+    Lead::read(group, &mut bits)?;
     for &leaf in &group.leaves {
         decode_leaf(&def.leaves[leaf], group, &mut bits, record)?;
     }
@@ -237,11 +233,6 @@ fn decode_leaf(
     Ok(())
 }
 
-/// The teleport count at the front of a motion group's payload.
-pub(crate) fn jumps(payload: &[u8]) -> u8 {
-    payload.first().map_or(0, |byte| byte % (1 << JUMP_BITS))
-}
-
 /// The fewest and the most bytes that a group's payload can take.
 pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
     let group = &def.groups[group];
@@ -249,8 +240,7 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
         length @ ..=31 => 5 + length,
         length => 11 + length,
     };
-    let header = if group.channels.is_empty() { 0 } else { JUMP_BITS };
-    let (mut fewest, mut most) = (header, header);
+    let (mut fewest, mut most) = Lead::bit_bounds(group);
     for leaf in group.leaves.iter().map(|&leaf| &def.leaves[leaf]) {
         let (least, greatest) = match Code::of(leaf) {
             Code::Text => (1, sized(leaf.span().len() as u64) + 8 * leaf.span().len() as u32),
@@ -274,7 +264,7 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
 
 /// The bytes that a group's payload takes for the values in `record`.
 pub fn size_of(def: &StructDef, group: usize, record: &[u8]) -> usize {
-    encode(def, group, record, 0).len()
+    encode(def, group, record, Lead::default()).len()
 }
 
 #[cfg(test)]
@@ -305,7 +295,7 @@ mod tests {
         let (mut sent, mut received) = (def.defaults.clone(), def.defaults.clone());
         values.iter().for_each(|&(path, value)| leaf(path).set_number(&mut sent, value));
         prepare(def, &mut sent).unwrap();
-        apply(def, 0, &encode(def, 0, &sent, 0), &mut received);
+        apply(def, 0, &encode(def, 0, &sent, Lead::default()), &mut received);
         values.iter().map(|&(path, _)| leaf(path).number(&received)).collect()
     }
 
@@ -331,7 +321,7 @@ mod tests {
             let (mut first, mut second) = (def.defaults.clone(), def.defaults.clone());
             if decode(def, 0, &mut Reader(&bytes), &mut first).is_ok() {
                 prop_assert!(prepare(def, &mut first.clone()).is_ok());
-                let payload = encode(def, 0, &first, 0);
+                let payload = encode(def, 0, &first, Lead::default());
                 let (fewest, most) = size_bounds(def, 0);
                 prop_assert!((fewest..=most).contains(&payload.len()));
                 apply(def, 0, &payload, &mut second);

@@ -14,6 +14,7 @@ use panzer_core::limits::{MAX_CLIENTS, MAX_PACKET};
 use panzer_core::{Command, Delivery};
 use rusty_enet::{EventNoRef, HostSettings, Packet, PeerID, PeerState};
 
+use super::express::Express;
 use super::port::{Port, Traffic};
 use super::{Backlog, Socket};
 
@@ -97,10 +98,10 @@ impl Host {
 
     /// A host whose only peer, number 0, is `server`, once it is told to dial.
     pub fn towards(socket: Box<dyn Socket>, server: SocketAddr, pings: bool) -> Self {
-        Self {
-            server: Some((server, None)),
-            ..Self::listen(socket, HostOptions { slots: 0, pings })
-        }
+        let mut host = Self::listen(socket, HostOptions { slots: 0, pings });
+        host.server = Some((server, None));
+        host.enet.socket_mut().express = (!pings).then(|| Express::new(server));
+        host
     }
 
     /// The socket's time.
@@ -143,6 +144,11 @@ impl Host {
                 self.dispatch(event, &mut handle);
                 next = self.enet.check_events().map(|event| event.no_ref());
             }
+            if let Some(express) = &mut self.enet.socket_mut().express {
+                express.drain(|bytes| {
+                    handle(HostEvent::Packet { peer: 0, delivery: Delivery::Unreliable, bytes })
+                });
+            }
             if dialled || !self.enet.socket().has_more() {
                 break;
             }
@@ -155,6 +161,16 @@ impl Host {
 
     /// Queues a command. [`Self::flush`] sends it.
     pub fn run(&mut self, peer: usize, command: Command<&[u8]>) {
+        match (&command, &self.enet.socket().express) {
+            (&Command::Send(Delivery::Unreliable, packet), Some(express)) => {
+                if express.needs_example() {
+                    self.enet.flush();
+                }
+                return self.enet.socket_mut().send_express(packet);
+            }
+            (Command::Dial | Command::HangUp, _) => self.set_connected(false),
+            _ => {}
+        }
         self.unflushed = true;
         if command == Command::Dial {
             return self.dial();
@@ -194,6 +210,14 @@ impl Host {
         self.server.map_or(Some(peer), |(_, slot)| slot).map(PeerID)
     }
 
+    fn set_connected(&mut self, connected: bool) {
+        self.enet
+            .socket_mut()
+            .express
+            .iter_mut()
+            .for_each(|express| express.set_connected(connected));
+    }
+
     fn dial(&mut self) {
         let Some((address, slot)) = &mut self.server else { return };
         let new = self.enet.connect(*address, CHANNELS, 0).ok().map(|peer| peer.id().0);
@@ -207,6 +231,7 @@ impl Host {
         let number = |id: PeerID| if is_client { 0 } else { id.0 };
         match event {
             EventNoRef::Connect { peer: id, .. } => {
+                self.set_connected(true);
                 self.enet.socket_mut().sieve.connected(id.0);
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
@@ -223,6 +248,7 @@ impl Host {
                 handle(HostEvent::Connected { peer: number(id), address, secret });
             }
             EventNoRef::Disconnect { peer, .. } => {
+                self.set_connected(false);
                 handle(HostEvent::Disconnected { peer: number(peer) })
             }
             EventNoRef::Receive { peer, channel_id, packet } => {

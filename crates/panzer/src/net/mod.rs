@@ -4,6 +4,7 @@ mod address;
 mod backlog;
 mod conditioner;
 mod enet;
+mod express;
 mod port;
 mod sieve;
 mod throttle;

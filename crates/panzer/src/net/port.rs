@@ -6,6 +6,8 @@ use std::net::SocketAddr;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::Socket;
+use super::enet::MTU;
+use super::express::Express;
 use super::sieve::Sieve;
 use super::throttle::Throttle;
 
@@ -30,6 +32,8 @@ pub(super) struct Port {
     pub socket: Box<dyn Socket>,
     pub traffic: Traffic,
     pub sieve: Sieve,
+    /// On a client of Panzer's own protocol.
+    pub express: Option<Express>,
     /// `None` on a client, which takes no connections.
     throttle: Option<Throttle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
@@ -45,6 +49,7 @@ impl Port {
             socket,
             traffic: Traffic::default(),
             sieve: Sieve::default(),
+            express: None,
             throttle: listens.then(Throttle::default),
             quota: 0,
             peeked: None,
@@ -77,6 +82,32 @@ impl Port {
         Some((from, length))
     }
 
+    /// Sends a client's unreliable packet at once.
+    pub fn send_express(&mut self, packet: &[u8]) {
+        let mut buffer = [0; MTU as usize];
+        if let Some(express) = &mut self.express
+            && let (server, Some(datagram)) = (express.server, express.wrap(packet, &mut buffer))
+        {
+            self.write(server, datagram);
+        }
+    }
+
+    fn write(&mut self, to: SocketAddr, datagram: &[u8]) {
+        if self.socket.send(to, datagram) {
+            self.traffic.datagrams_out += 1;
+            self.traffic.bytes_out += datagram.len() as u64 + DATAGRAM_OVERHEAD;
+        } else {
+            self.traffic.send_errors += 1;
+        }
+    }
+
+    fn sift(&mut self, from: SocketAddr, datagram: &mut [u8]) -> usize {
+        let ours = self.express.as_mut().is_some_and(|express| express.note_read(from, datagram));
+        let mut express = self.express.as_mut().filter(|_| ours);
+        self.sieve
+            .sift(datagram, |packet| express.as_mut().map(|express| express.keep(packet)).is_some())
+    }
+
     fn admits(&mut self, from: SocketAddr, datagram: &[u8]) -> bool {
         // A datagram for peer 0xFFF, the one that does not exist yet, asks to connect.
         if !matches!(datagram, [high, 0xff, ..] if high & 0x0f == 0x0f) {
@@ -96,12 +127,8 @@ impl rusty_enet::Socket for Port {
 
     /// An error would make ENet skip every later peer, so it counts as loss instead.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
-        if self.socket.send(to, datagram) {
-            self.traffic.datagrams_out += 1;
-            self.traffic.bytes_out += datagram.len() as u64 + DATAGRAM_OVERHEAD;
-        } else {
-            self.traffic.send_errors += 1;
-        }
+        self.express.iter_mut().for_each(|express| express.note_sent(datagram));
+        self.write(to, datagram);
         Ok(datagram.len())
     }
 
@@ -111,7 +138,7 @@ impl rusty_enet::Socket for Port {
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
         while let Some((from, length)) = self.read(buffer) {
             if self.admits(from, &buffer[..length]) {
-                let length = self.sieve.sift(&mut buffer[..length]);
+                let length = self.sift(from, &mut buffer[..length]);
                 return Ok(Some((from, PacketReceived::Complete(length))));
             }
         }

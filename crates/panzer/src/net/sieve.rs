@@ -45,8 +45,9 @@ impl Sieve {
         }
     }
 
-    /// Moves what is kept to the front of `datagram`, and returns its length.
-    pub fn sift(&self, datagram: &mut [u8]) -> usize {
+    /// Moves what is kept to the front of `datagram`, and returns its length. An unsequenced
+    /// packet is offered to `take` first, and is not kept if that returns true.
+    pub fn sift(&self, datagram: &mut [u8], mut take: impl FnMut(&[u8]) -> bool) -> usize {
         let header = if datagram.first().is_some_and(|byte| byte & HAS_TIME != 0) { 4 } else { 2 };
         if datagram.len() < header {
             return 0;
@@ -56,7 +57,8 @@ impl Sieve {
         for _ in 0..MAX_COMMANDS {
             let Some(command) = first_command(&datagram[read..]) else { break };
             let length = command.len();
-            if is_sound(command, delivered) {
+            let unsequenced = command[0] & 0x0f == UNSEQUENCED;
+            if is_sound(command, delivered) && !(unsequenced && take(&command[8..])) {
                 datagram.copy_within(read..read + length, kept);
                 kept += length;
             }

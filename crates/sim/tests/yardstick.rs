@@ -1,0 +1,108 @@
+//! The accuracy and byte targets. Virtual time makes every figure exact for its seed.
+
+use panzer::LinkProfile;
+use panzer_sim::Motion;
+use panzer_sim::yardstick::{Method, Score, Trial, hit_agreement, measure_all};
+
+const ANY: f64 = f64::INFINITY;
+
+fn scores(runs: &[(Trial, Method)]) -> Vec<Score> {
+    measure_all(runs, &Default::default()).unwrap()
+}
+
+/// Checks mean and p99 error in centimetres, roughness and bytes a second, on two seeds.
+#[track_caller]
+fn assert_within(trial: Trial, targets: [f64; 4]) -> Score {
+    let mut scores = scores(&[1, 2].map(|seed| (Trial { seed, ..trial.clone() }, Method::Panzer)));
+    for score in &scores {
+        let figures = [
+            score.mean_error * 100.0,
+            score.p99_error * 100.0,
+            score.roughness,
+            score.down_bytes_per_s,
+        ];
+        assert!(
+            figures.iter().zip(targets).all(|(&figure, target)| figure <= target),
+            "{figures:?}"
+        );
+    }
+    scores.remove(0)
+}
+
+fn broadband(motion: Motion) -> Trial {
+    Trial::new(motion, LinkProfile::BROADBAND)
+}
+
+#[test]
+fn tanks_on_broadband_at_any_frame_rate() {
+    let at_60 = assert_within(broadband(Motion::Tank), [2.5, 50.0, 1.8, 4000.0]);
+    let others = scores(
+        &[30.0, 144.0].map(|fps| (Trial { fps, ..broadband(Motion::Tank) }, Method::Panzer)),
+    );
+    assert!(others.iter().all(|score| score.mean_error < 1.5 * at_60.mean_error));
+}
+
+#[test]
+fn tanks_on_the_far_link() {
+    assert_within(Trial::new(Motion::Tank, LinkProfile::FAR), [10.0, 170.0, 3.2, 5500.0]);
+}
+
+#[test]
+fn tanks_on_the_bad_link() {
+    assert_within(Trial::new(Motion::Tank, LinkProfile::BAD), [35.0, 480.0, 5.8, 7500.0]);
+}
+
+#[test]
+fn tanks_at_twenty_flushes_a_second() {
+    assert_within(Trial { flush_hz: 20.0, ..broadband(Motion::Tank) }, [5.0, ANY, ANY, 2500.0]);
+}
+
+#[test]
+fn tanks_on_analogue_sticks() {
+    let classic = scores(&[(broadband(Motion::Stick), Method::Classic)]).remove(0);
+    assert_within(broadband(Motion::Stick), [classic.mean_error * 100.0, ANY, ANY, 9500.0]);
+}
+
+#[test]
+fn agile_players() {
+    assert_within(broadband(Motion::Agile), [7.0, 22.0, 1.9, ANY]);
+}
+
+#[test]
+fn nearby_tanks_in_a_crowded_world_are_as_true_as_thirty_two() {
+    let crowd = Trial {
+        players: 300,
+        duration: 8.0,
+        crowd: Some((542.0, 100.0)),
+        ..broadband(Motion::Tank)
+    };
+    assert_within(crowd, [2.6, 50.0, 1.8, 4000.0]);
+}
+
+#[test]
+fn the_baselines_are_within_fifteen_percent_of_their_numerical_models() {
+    let short = Trial { players: 16, ..broadband(Motion::Tank) };
+    let scores =
+        scores(&[(broadband(Motion::Tank), Method::Classic), (short, Method::Interpolated)]);
+    let (classic, interpolated) = (&scores[0], &scores[1]);
+    for (measured, modelled) in [
+        (classic.mean_error, 0.25),
+        (classic.roughness, 11.0),
+        (classic.down_bytes_per_s, 52_000.0),
+        (interpolated.mean_error, 1.28),
+    ] {
+        assert!((measured / modelled - 1.0).abs() < 0.15, "{measured} against {modelled}");
+    }
+}
+
+#[test]
+fn the_servers_verdict_on_a_shot_is_the_shooters() {
+    for method in [Method::Panzer, Method::Interpolated] {
+        let trial = Trial { players: 8, ..Trial::new(Motion::Agile, LinkProfile::FAR) };
+        let agreement = hit_agreement(&trial, method).unwrap();
+        assert!(
+            agreement.shots > 2000 && agreement.as_seen >= 0.98 && agreement.present < 0.8,
+            "{agreement:?}"
+        );
+    }
+}
