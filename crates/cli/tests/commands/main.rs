@@ -7,3 +7,4 @@ mod check;
 mod harness;
 mod monitor;
 mod serve;
+mod sim;

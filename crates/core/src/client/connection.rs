@@ -148,7 +148,9 @@ impl Client {
             Phase::Greeting if age > if resuming { DIAL_PATIENCE } else { ADMISSION_S + 1.0 } => {
                 self.dial()
             }
-            Phase::Playing if silence > REDIAL_AFTER_SILENCE => self.lose_link(),
+            Phase::Playing if silence > REDIAL_AFTER_SILENCE || self.link.stream_out.is_stuck() => {
+                self.lose_link()
+            }
             Phase::Dialling | Phase::Greeting | Phase::Playing => {}
         }
     }

@@ -243,11 +243,11 @@ impl Link {
         self.meter.bytes_in(DATAGRAM_OVERHEAD + packet.len());
         let Some(mut read) = self.acks.read(&header, arrival)? else { return Ok(None) };
 
-        self.heard_at = now;
+        let gap = now - std::mem::replace(&mut self.heard_at, now);
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
         if read.advance > 0 {
-            self.stream_out.acknowledge(header.received);
+            self.stream_out.acknowledge(header.received, gap);
         }
         if !reader.is_empty() {
             self.ack_owed_since.get_or_insert(now);

@@ -6,11 +6,15 @@
 use std::collections::VecDeque;
 
 use crate::limits::MAX_MESSAGE;
+use crate::time::Seconds;
 use crate::wire::Malformed;
 use crate::wire::bytes::{Put, Reader, unwrap};
 
 /// The most bytes in flight. A 16-bit acknowledgement must be unambiguous within it.
 const WINDOW: u64 = 32_000;
+/// The transport doubles its wait with each loss, up to half a minute. When the peer has been
+/// heard for this long and has still taken nothing, a new connection is the quicker way.
+const STUCK_AFTER: Seconds = 4.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct StreamOut {
@@ -18,6 +22,8 @@ pub(crate) struct StreamOut {
     bytes: VecDeque<u8>,
     acknowledged: u64,
     sent: u64,
+    /// For how long the peer has been heard without acknowledging what is in flight.
+    waited: Seconds,
 }
 
 impl StreamOut {
@@ -55,11 +61,18 @@ impl StreamOut {
         &self.bytes.make_contiguous()[start..start + count]
     }
 
-    /// Takes the low bits of the count in the peer's newest packet.
-    pub fn acknowledge(&mut self, received: u16) {
+    pub fn is_stuck(&self) -> bool {
+        self.waited > STUCK_AFTER
+    }
+
+    /// Takes the low bits of the count in the peer's newest packet, heard `gap` after its last.
+    pub fn acknowledge(&mut self, received: u16, gap: Seconds) {
         let received = unwrap(received.into(), 16, self.acknowledged as i64);
         // After a resume, a packet of the old connection may speak of bytes that are unsent again.
-        self.forget_until((received.max(0) as u64).clamp(self.acknowledged, self.sent));
+        let received = (received.max(0) as u64).clamp(self.acknowledged, self.sent);
+        let waiting = received == self.acknowledged && received < self.sent;
+        self.waited = if waiting { self.waited + gap.min(0.25) } else { 0.0 };
+        self.forget_until(received);
     }
 
     /// Starts again, on a new connection, from what the peer says that it has.
@@ -68,7 +81,7 @@ impl StreamOut {
             return Err(Malformed("a resumption from an impossible place"));
         }
         self.forget_until(received);
-        self.sent = received;
+        (self.sent, self.waited) = (received, 0.0);
         Ok(())
     }
 
@@ -139,7 +152,7 @@ mod tests {
                 receiver.extend(&piece);
                 arrived.extend(std::iter::from_fn(|| receiver.next_message().unwrap()));
                 if rng.bool() {
-                    sender.acknowledge(receiver.received() as u16);
+                    sender.acknowledge(receiver.received() as u16, 0.0);
                 }
             }
             prop_assert_eq!(arrived, messages);

@@ -15,7 +15,7 @@ const LAST_WORDS: usize = 32 << 10;
 impl Server {
     pub(super) fn tend_sessions(&mut self) {
         let (now, timeout) = (self.world.now, self.settings.timeout);
-        let (mut to_expel, mut to_halt) = (Vec::new(), Vec::new());
+        let (mut to_expel, mut to_halt, mut to_redial) = (Vec::new(), Vec::new(), Vec::new());
         for (me, session) in &mut self.sessions {
             session.link.meter.advance(now);
             let silence = now - session.link.heard_at;
@@ -27,8 +27,11 @@ impl Server {
                 to_expel.push((session.id, Reason::new(Cause::Limit, text)));
             } else if silence > HALT_AFTER && !session.halted {
                 to_halt.push(me);
+            } else if session.link.stream_out.is_stuck() {
+                to_redial.extend(session.peer);
             }
         }
+        to_redial.into_iter().for_each(|peer| self.hang_up(peer));
         to_halt.into_iter().for_each(|me| self.halt(me));
         to_expel.into_iter().for_each(|(client, reason)| self.expel(client, reason));
     }

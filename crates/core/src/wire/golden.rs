@@ -1,1 +1,176 @@
+//! Golden vectors for `docs/protocol.md`. Released programs speak these bytes: never change them.
 
+use glam::DVec3;
+use panzer_schema::Schema;
+
+use super::bytes::Reader;
+use super::control::{Control, Hello, Resume, Welcome};
+use super::lead::Lead;
+use super::message::{Moment, Sample, Show, ToClient, ToServer};
+use super::payload::{self, Payload};
+use super::state::{Header, Item, Items, Update, event_item};
+use crate::catalog::Catalog;
+use crate::{Cause, ClientId, EntityId, Reason, View};
+
+/// `honk` is kind 0, and `ship` kind 1.
+const HEADER: &str = "
+    // @entity
+    typedef struct {
+        float x, y;     // @position @step 0.01
+        float vx, vy;   // @velocity x
+        float heading;  // @angle degrees
+        uint8_t hp;     // @range 0 100
+        bool alive; int16_t gold; uint64_t account;
+        char name[8];
+    } ship;
+    // @event
+    typedef struct { uint16_t pitch; } honk;";
+
+/// The ship's four groups, and a honk with a pitch of 300.
+const GROUPS: [&str; 4] = ["0d0c246289820300000101", "0460", "aa47fe040000000000", "03a434"];
+const HONK: &str = "110b";
+
+const CLIENT: ClientId = ClientId::new(3);
+const SHIP: EntityId = EntityId::new(3 << 27 | 1);
+
+fn catalog() -> Catalog {
+    Catalog::new(Schema::parse(HEADER).unwrap())
+}
+
+fn bytes(hex: &str) -> Vec<u8> {
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+fn payload(hex: &str) -> Payload {
+    bytes(hex).into()
+}
+
+#[test]
+fn payloads() {
+    let catalog = catalog();
+    let (def, mut ship) = (catalog.def(1), catalog.schema.record("ship").unwrap());
+    for (field, value) in
+        [("x", 1.5), ("y", -2.25), ("vx", 3.0), ("heading", 270.0), ("hp", 42.0), ("gold", -5.0)]
+    {
+        ship.set(field, value).unwrap();
+    }
+    ship.set("alive", true).unwrap().set("account", 1u64 << 40).unwrap().set("name", "Hi").unwrap();
+
+    let mut decoded = vec![0; def.size];
+    for (group, hex) in GROUPS.into_iter().enumerate() {
+        let lead =
+            if group == 0 { Lead { jumps: 1, boost: DVec3::X * 6.0 } } else { Lead::default() };
+        assert_eq!(payload::encode(def, group, ship.bytes(), lead), payload(hex));
+        assert_eq!(Lead::of(&def.groups[group], &bytes(hex)), lead);
+        payload::apply(def, group, &bytes(hex), &mut decoded);
+    }
+    assert_eq!(decoded, ship.bytes());
+}
+
+#[test]
+fn control_packets() {
+    let (client, secret, room) = (CLIENT, [9; 16], "r");
+    let resume = Some(Resume { client, secret, received: 200 });
+    let hello =
+        Hello { room, credential: "pw", kinds: vec![("ship", 0x0102_0304_0506_0708)], resume };
+    let welcome = Welcome {
+        client,
+        secret,
+        time: 1.5,
+        received: 0,
+        entity_limit: 1024,
+        view_radius: Some(100.0),
+        room,
+    };
+    for (packet, hex) in [
+        (
+            Control::Hello(hello),
+            "010100017202707701047368697008070605040302010309090909090909090909090909090909c801",
+        ),
+        (
+            Control::Welcome(welcome),
+            "02000309090909090909090909090909090909e05d00800800000000000059400172",
+        ),
+        (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
+        (Control::Stream(&[7, 8]), "040708"),
+    ] {
+        let mut written = Vec::new();
+        packet.write(&mut written);
+        assert_eq!(written, bytes(hex));
+        assert_eq!(Control::read(&written), Ok(packet));
+    }
+}
+
+#[test]
+fn messages_to_the_server() {
+    let moment = Moment {
+        time: 2.0,
+        half_life: 0.05,
+        lags: vec![(1, 0.125)],
+        receipts: vec![(70, 1.75), (71, 1.875)],
+    };
+    let spawn =
+        ToServer::Spawn { entity: SHIP, kind: 1, time: 2.0, payloads: GROUPS.map(payload).into() };
+    for (message, hex) in [
+        (spawn, "01818080c00101807d0d0c2462898203000001010460aa47fe04000000000003a434"),
+        (ToServer::Despawn { entity: SHIP }, "02818080c001"),
+        (
+            ToServer::Event { kind: 0, payload: payload(HONK), moment: Some(moment) },
+            "0300110b01807d90030101e807028c01cf0f02e807",
+        ),
+        (
+            ToServer::View(View::Point([1.0, 2.0, 0.0])),
+            "0402000000000000f03f00000000000000400000000000000000",
+        ),
+    ] {
+        assert_eq!(message.to_bytes(), bytes(hex));
+        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+    }
+}
+
+#[test]
+fn messages_to_a_client() {
+    let groups = GROUPS.map(|hex| (1, Sample { time: 2.0, payload: payload(hex) })).into();
+    let show = Show { entity: SHIP, kind: 1, slot: 5, owner: Some(CLIENT), sequence: 69, groups };
+    for (message, hex) in [
+        (
+            ToClient::Show(show),
+            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434",
+        ),
+        (ToClient::Hide { entity: SHIP, despawned: true }, "02818080c00101"),
+        (
+            ToClient::Event { kind: 0, payload: payload(HONK), sender: Some(CLIENT), time: 2.0 },
+            "0300110b03807d",
+        ),
+    ] {
+        assert_eq!(message.to_bytes(), bytes(hex));
+        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+    }
+    assert_eq!(ToClient::read(&catalog(), &[200, 1, 2]), Ok(None));
+}
+
+#[test]
+fn a_state_packet_from_a_client() {
+    let (catalog, heading) = (catalog(), bytes(GROUPS[1]));
+    let header =
+        Header { sequence: 70, time: 8000, ack: 9, earlier: 0b101, received: 200, ack_delay: 130 };
+    let handle = SHIP.handle_for(CLIENT);
+    let update =
+        Update { handle, kind: 1, group: 1, epoch: Some(2), time: 1.96875, payload: &heading };
+    let mut packet = Vec::new();
+    header.write(&mut packet);
+    packet.extend(event_item(200, &[0xaa, 0xbb]));
+    update.write(&catalog, 2.0, &mut packet);
+    assert_eq!(packet, bytes("4600401f0009000500c800820100c80102aabb0602fa010460"));
+
+    let mut reader = Reader(&packet);
+    assert_eq!(Header::read(&mut reader), Ok(header));
+    let mut items = Items { reader, packet_time: 2.0, from_client: true };
+    for item in [
+        Some(Item::Event { barrier: 200, message: &[0xaa, 0xbb] }),
+        Some(Item::Update(update)),
+        None,
+    ] {
+        assert_eq!(items.next(&catalog, &mut Vec::new()), Ok(item));
+    }
+}

@@ -125,6 +125,17 @@ fn passing_a_limit_is_refused_with_its_reason_and_counted() {
 }
 
 #[test]
+fn a_client_that_falls_a_mebibyte_behind_is_disconnected() {
+    let mut stage = stage(config(), 2, LAN);
+    let slow = stage.client(0).id().unwrap();
+    let long = Chat { number: 0, text: Text::new(&"x".repeat(4000)).unwrap() };
+    (0..270).for_each(|_| stage.server.send(To::Client(slow), &long).unwrap());
+    stage.run(1.0);
+    assert!(stage.reason(0).unwrap().to_string().contains("reliable data behind"));
+    assert!(stage.reason(1).is_none());
+}
+
+#[test]
 fn an_honest_client_that_sends_all_it_can_is_paced_and_never_thrown_out() {
     let mut stage = stage(config(), 2, BROADBAND);
     let long = Chat { number: 0, text: Text::new(&"x".repeat(4000)).unwrap() };
@@ -198,7 +209,7 @@ fn eight_players_keep_their_accuracy_beside_a_flood_garbage_and_a_peer_that_neve
     assert!(stormy < calm * 1.1);
     assert_told(&flooder, Cause::Limit, "packets a second");
     assert_told(&babbler, Cause::Protocol, "protocol error");
-    assert_told(&deaf, Cause::Limit, "behind");
+    assert!(!deaf.connected);
     assert_eq!(stage.server.stats().clients, 8);
 }
 

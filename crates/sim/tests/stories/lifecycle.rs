@@ -175,6 +175,21 @@ fn a_client_resumes_after_a_change_of_address_or_an_outage_with_nothing_lost() {
 }
 
 #[test]
+fn reliable_events_do_not_wait_out_enets_back_off_once_a_poor_link_is_good_again() {
+    for seed in 0..30 {
+        let mut stage = seeded(config(), 2, BAD, seed);
+        stage.tick = Duration::from_millis(8);
+        stage.players[1].line.set_link("300,20,55".parse().unwrap());
+        for number in 0..40 {
+            (0..2).for_each(|player| stage.client(player).send(&chat(number)).unwrap());
+            stage.run(0.2);
+        }
+        stage.players[1].line.set_link(BROADBAND);
+        stage.until(6.5, |stage| (0..2).all(|player| stage.heard::<Chat>(player).len() == 40));
+    }
+}
+
+#[test]
 fn a_client_that_comes_back_after_the_grace_period_is_told_so() {
     let mut stage = stage(config().timeout(Duration::from_secs(3)), 1, BROADBAND);
     stage.players[0].line.cut(true, true);
@@ -190,7 +205,7 @@ fn nothing_shows_when_counters_and_timestamps_wrap() {
     let mut stage = Stage::new(game::schema(), config(), 1).unwrap();
     stage.network.advance_to(Duration::from_millis((1 << 32) - 2_000_000));
     stage.tick = Duration::from_millis(8);
-    (0..2).for_each(|_| _ = stage.join(BROADBAND, ClientConfig::default()));
+    (0..2).for_each(|_| _ = stage.join(BROADBAND, ClientConfig::default().fixed_tick(true)));
     let circling = |t: f64| {
         let (sin, cos) = t.sin_cos();
         Tank {

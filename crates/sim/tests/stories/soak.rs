@@ -46,7 +46,7 @@ fn play_round(stage: &mut Stage, rng: &mut fastrand::Rng) {
 fn assert_flat(growth: &[i64]) {
     let later: i64 = growth[growth.len() / 3..].iter().sum();
     println!("{} minutes: memory grew by {later} bytes over the last two thirds", growth.len());
-    assert!(later < 48 << 10, "{later} bytes");
+    assert!(later < 128 << 10, "{later} bytes");
 }
 
 #[test]

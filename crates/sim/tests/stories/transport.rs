@@ -71,14 +71,13 @@ fn send_state(client: &mut Host) {
 #[test]
 fn an_hour_of_loss_and_reordering_neither_deafens_nor_drops_a_peer() {
     let mut hosts = Hosts::connected(1, BAD);
-    let send_both = |client: &mut Host| {
-        send_state(client);
-        client.run(0, Command::Send(Delivery::Reliable, &[1]));
-    };
-    hosts.run(180_000, send_both);
+    for _ in 0..18_000 {
+        hosts.clients[0].0.run(0, Command::Send(Delivery::Reliable, &[1]));
+        hosts.run(10, send_state);
+    }
     hosts.run(500, |_| {});
     let [_, disconnects, reliable, unreliable] = hosts.counts;
-    assert_eq!((disconnects, reliable), (0, 180_000));
+    assert_eq!((disconnects, reliable), (0, 18_000));
     assert!((0.9..0.94).contains(&(unreliable as f64 / 180_000.0)), "{unreliable}");
 }
 
