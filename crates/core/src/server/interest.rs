@@ -128,7 +128,7 @@ impl Server {
             return;
         }
         self.scanner.looks += 1;
-        session.free_retired_slots();
+        session.follow_up(world);
         session.viewer.unshown.clear();
 
         let mut farthest = 0.0f64;

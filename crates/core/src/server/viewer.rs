@@ -39,6 +39,8 @@ pub(super) struct Viewer {
     pub unshown: Vec<usize>,
     /// Emptied slots, each with the end of its message in the stream.
     retired: VecDeque<(u64, usize)>,
+    /// Slots that were shown again, likewise.
+    reshown: VecDeque<(u64, usize)>,
 }
 
 impl Viewer {
@@ -77,6 +79,7 @@ impl Session {
     /// Sends an entity's whole state.
     pub fn show(&mut self, slot: usize, world: &World) {
         let Slot { entity: Some(key), shown_at, .. } = &mut self.viewer.slots[slot] else { return };
+        let again = shown_at.is_some();
         shown_at.get_or_insert(world.now);
         let entity = &world.entities[*key];
         let groups = entity.ledgers.iter().enumerate();
@@ -92,6 +95,9 @@ impl Session {
         };
         self.link.outbox.forget(slot as u64, entity.ledgers.len());
         self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
+        if again {
+            self.viewer.reshown.push_back((self.link.stream_out.end(), slot));
+        }
     }
 
     /// Takes an entity out of view. The client is told only if it knew of it.
@@ -110,9 +116,18 @@ impl Session {
         self.viewer.retired.push_back((self.link.stream_out.end(), slot));
     }
 
-    /// Frees the slots that no update can be mistaken about any more.
-    pub fn free_retired_slots(&mut self) {
+    /// Acts on the messages that the client is now known to have.
+    pub fn follow_up(&mut self, world: &World) {
         let heard = self.link.stream_out.acknowledged();
+        // An update that overtook a change of owner may have been taken, and then undone by it.
+        while let Some((_, slot)) = self.viewer.reshown.pop_front_if(|(end, _)| *end <= heard) {
+            let Some(key) = self.viewer.slots[slot].entity else { continue };
+            let (def, owns) = (world.def(key), world.entities[key].owner == Some(self.id));
+            for group in (0..def.groups.len()).filter(|&group| !owns || def.groups[group].server) {
+                self.link.outbox.mark((slot as u64, group), world.now);
+            }
+        }
+        // No update can be mistaken about these slots any more.
         while let Some((_, slot)) = self.viewer.retired.pop_front_if(|(end, _)| *end <= heard) {
             self.viewer.slots.remove(slot);
         }

@@ -70,7 +70,7 @@ pub fn assert_agrees(stage: &Stage, player: usize) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 100, failure_persistence: None, rng_seed: RngSeed::Fixed(1), max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
     fn state_converges_after_any_loss_reordering_or_duplication(

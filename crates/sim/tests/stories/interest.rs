@@ -117,7 +117,7 @@ fn what_the_filter_forbids_never_reaches_the_client() {
 
 #[test]
 fn thousands_in_view_at_the_join_arrive_nearest_first_within_the_budget() {
-    let mut stage = stage(config().budget_bytes_per_s(30_000), 0, LAN);
+    let mut stage = stage(config().view_radius(5000.0).budget_bytes_per_s(30_000), 0, LAN);
     for place in 0..4000 {
         stage.server.spawn("lobby", &tank_at((place * 7919 % 4000) as f32, 0.0)).unwrap();
     }
