@@ -1,3 +1,3 @@
 std = "luajit+love"
 max_line_length = 120
-exclude_files = { "target", "dist" }
+exclude_files = { "target", "dist", "lua/example/panzer", "crates/cli/template" }

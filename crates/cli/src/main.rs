@@ -6,6 +6,7 @@ mod args;
 mod bots;
 mod check;
 mod console;
+mod new;
 mod outcome;
 mod serve;
 mod sim;
@@ -39,6 +40,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
     Check(check::Args),
     Serve(serve::Args),
     Bots(bots::Args),
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| outcome::exit_with_usage(&error));
     let console = Console::open(&cli.logs);
     let outcome = match cli.command {
+        Command::New(args) => new::run(args),
         Command::Check(args) => check::run(args),
         Command::Serve(args) => serve::run(args, &console),
         Command::Bots(args) => bots::run(args, &console),

@@ -6,5 +6,6 @@ mod bots;
 mod check;
 mod harness;
 mod monitor;
+mod new;
 mod serve;
 mod sim;

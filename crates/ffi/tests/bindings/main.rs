@@ -1,3 +1,8 @@
 //! The C library and the Lua module, used as their users would.
 
+#[cfg(target_os = "linux")]
+mod c;
 mod generated;
+mod harness;
+mod lua;
+mod tutorials;

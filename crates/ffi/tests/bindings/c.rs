@@ -1,0 +1,43 @@
+//! C programs, compiled with the system's compiler.
+
+use std::fs;
+use std::process::Command;
+
+use crate::harness::{LIBRARIES, code_of, output, repository};
+
+/// Compiles a program, and runs it beside the example's schema, after the words of `runner`.
+fn compile_and_run(source: &str, library: &str, runner: &[&str]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, program) = (folder.path().join("main.c"), folder.path().join("main"));
+    fs::write(&file, source).unwrap();
+    let mut cc = Command::new("cc");
+    cc.current_dir(repository("crates/ffi")).args(["-Iinclude", "-Iexamples"]);
+    cc.args(["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-o"]).args([&program, &file]);
+    output(cc.arg(LIBRARIES.join(library)).args(["-lm", "-lpthread", "-ldl"]));
+    output(
+        Command::new("env")
+            .args(runner)
+            .arg(program)
+            .current_dir(repository("crates/ffi/examples")),
+    )
+}
+
+const DUEL: &str = include_str!("../../examples/duel.c");
+
+#[test]
+fn a_shot_hits_through_the_static_library() {
+    assert_eq!(compile_and_run(DUEL, "libpanzer.a", &[]), "Alice has 75 hp\n");
+}
+
+#[test]
+#[ignore = "needs valgrind"]
+fn the_example_is_clean_under_valgrind() {
+    let valgrind = ["valgrind", "--quiet", "--leak-check=full", "--error-exitcode=9"];
+    assert_eq!(compile_and_run(DUEL, "libpanzer.so", &valgrind), "Alice has 75 hp\n");
+}
+
+#[test]
+fn the_reference_prints_what_it_says() {
+    let printed = compile_and_run(&code_of("docs/c.md", "c"), "libpanzer.so", &[]);
+    assert_eq!(printed, code_of("docs/c.md", "text"));
+}

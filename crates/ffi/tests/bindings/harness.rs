@@ -1,0 +1,43 @@
+//! The built library, the repository's files, and programs that must succeed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+/// The folder with the libraries. `cargo test` does not build a C library, so this does.
+pub static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
+    output(Command::new(env!("CARGO")).args(["build", "--package", "panzer-ffi"]));
+    Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug")
+});
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+/// The standard output of a program, which must succeed.
+pub fn output(command: &mut Command) -> String {
+    let ended = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [out, err] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(ended.status.success(), "{command:?}: {}\n{out}{err}", ended.status);
+    out.into_owned()
+}
+
+/// All of a page's code in one language, in order.
+pub fn code_of(page: &str, language: &str) -> String {
+    let page = fs::read_to_string(repository(page)).unwrap().replace("\r\n", "\n");
+    let fenced = page.split("```").skip(1).step_by(2);
+    let code: String =
+        fenced.filter_map(|block| block.strip_prefix(&format!("{language}\n"))).collect();
+    assert!(!code.is_empty(), "the page has no {language}");
+    code
+}
+
+/// `luajit`, with the module and the library at hand.
+pub fn luajit() -> Command {
+    let mut command = Command::new("luajit");
+    command.env("PANZER_LIBRARY", &*LIBRARIES);
+    let lua = repository("lua").display().to_string();
+    command.env("LUA_PATH", format!("{lua}/?.lua;{lua}/?/init.lua"));
+    command
+}
