@@ -30,6 +30,8 @@ fn the_library_is_found_from_a_folder_a_love_file_and_a_fused_game() {
         let mut sh = Command::new("sh");
         sh.args(["-ec", script]).current_dir(home.path()).env_remove("PANZER_LIBRARY");
         sh.env("MODULE", repository("lua/panzer")).env("BUILT", LIBRARIES.join("libpanzer.so"));
+        // Cargo puts its target folder on the system's search path.
+        sh.env_remove("LD_LIBRARY_PATH");
         output(sh.env("XDG_DATA_HOME", home.path().join("saves")))
     };
     shell(r#"mkdir -p game/lib; cp -R "$MODULE" game/lib; cp "$BUILT" game/lib/panzer"#);
