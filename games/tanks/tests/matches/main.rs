@@ -3,4 +3,6 @@
 mod cheats;
 mod command;
 mod field;
+#[cfg(unix)]
+mod love;
 mod play;
