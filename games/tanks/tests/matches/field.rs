@@ -6,7 +6,7 @@ use panzer_sim::{Stage, Turn};
 use panzer_tanks::bot::Bot;
 use panzer_tanks::driving::Controls;
 use panzer_tanks::game::{self, Fire, Tank};
-use panzer_tanks::player::{News, Player};
+use panzer_tanks::player::{News, Player, Status};
 use panzer_tanks::rules::{self, Rules};
 
 pub const FULL_HP: u8 = game::FULL_HP as u8;
@@ -37,6 +37,11 @@ impl Field {
         let controls = vec![Controls::default(); names.len()];
         let mut field = Self { stage, rules, players, controls, bots };
         field.run(3.0);
+        // On the bad link, a join can take longer than that.
+        while field.players.iter().any(|player| player.status == Status::Joining) {
+            assert!(field.stage.now() < 15.0, "a player was never deployed");
+            field.run(1.0);
+        }
         field
     }
 
