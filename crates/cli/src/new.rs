@@ -16,13 +16,14 @@ pub struct Args {
 }
 
 macro_rules! template {
-    ($($path:literal),*) => { [$(($path, include_str!(concat!("../template/", $path)))),*] };
+    ($($folder:literal: $($path:literal),*;)*) => {
+        [$($(($path, include_str!(concat!("../", env!($folder), "/", $path)))),*),*]
+    };
 }
 
 const FILES: &[(&str, &str)] = &template![
-    "conf.lua",
-    "game.h",
-    "main.lua",
+    "TEMPLATE_GAME": "conf.lua", "game.h", "main.lua";
+    "TEMPLATE_MODULE_PARENT":
     "panzer/call.lua",
     "panzer/client.lua",
     "panzer/declarations.lua",
@@ -34,7 +35,7 @@ const FILES: &[(&str, &str)] = &template![
     "panzer/live.lua",
     "panzer/schema.lua",
     "panzer/server.lua",
-    "panzer/sweep.lua"
+    "panzer/sweep.lua";
 ];
 
 pub fn run(Args { dir }: Args) -> Outcome {

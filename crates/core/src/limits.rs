@@ -19,6 +19,11 @@ pub const MAX_IN_VIEW: usize = 1 << 16;
 /// The largest magnitude of anything that moves or is quantised.
 pub const MAX_MAGNITUDE: f64 = 1e12;
 
+/// [`MAX_MAGNITUDE`], or less where a float could not tell one step from the next that far out.
+pub(crate) fn stepped_limit(step: Option<f64>) -> f64 {
+    step.map_or(MAX_MAGNITUDE, |step| MAX_MAGNITUDE.min(step * (1u64 << 53) as f64))
+}
+
 /// Packets a second that a client may send. Ours sends at most 128.
 pub const PACKETS_PER_S: f64 = 400.0;
 /// Bytes a second that a client may send. Ours sends at most 73,000.

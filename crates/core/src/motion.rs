@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3, DVec4};
 use panzer_schema::model::{Channel, Shape, StructDef};
 
+use crate::limits::stepped_limit;
 use crate::time::Seconds;
 
 /// A sample may say that a position is accelerating. It then gains the stated velocity evenly
@@ -53,11 +54,16 @@ impl Motion {
     /// Stores the value, and the rate if turning has changed it.
     pub fn write(&self, def: &StructDef, channel: &Channel, record: &mut [u8]) {
         let value = self.confined(def, channel).value;
+        // What a game reads it must be able to set again, however far prediction has run.
+        let mut store = |leaf: usize, value: f64| {
+            let (leaf, limit) = (&def.leaves[leaf], stepped_limit(def.leaves[leaf].step));
+            leaf.set_number(record, if leaf.range.is_some() { value } else { value.clamp(-limit, limit) });
+        };
         for (axis, &leaf) in channel.value.iter().enumerate() {
-            def.leaves[leaf].set_number(record, value[axis]);
+            store(leaf, value[axis]);
         }
         for (axis, leaf) in channel.rate.iter().enumerate() {
-            leaf.inspect(|&leaf| def.leaves[leaf].set_number(record, self.rate[axis]));
+            leaf.inspect(|&leaf| store(leaf, self.rate[axis]));
         }
     }
 

@@ -1,7 +1,9 @@
 //! The client that a game holds.
 
 use std::fmt;
+use std::io;
 use std::net::SocketAddr;
+use std::thread::JoinHandle;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -21,7 +23,8 @@ pub(crate) const LINGER: Duration = Duration::from_millis(400);
 /// None of these blocks. Dropping a client closes it, and waits up to 0.4 s for the server to hear.
 pub struct Client {
     core: panzer_core::client::Client,
-    lookup: Option<Lookup>,
+    /// The look-up of the server's name, and when to give up on it.
+    lookup: Option<(JoinHandle<io::Result<SocketAddr>>, Instant)>,
     host: Option<Host>,
     link: Arc<Mutex<Option<LinkProfile>>>,
 }
@@ -32,10 +35,11 @@ impl Client {
     /// It returns at once. A [`Joined`](ClientEvent::Joined) or
     /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
     pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
+        let deadline = config.deadline();
         let mut client = Self::unconnected(schema, config)?;
         match Lookup::start(address)? {
             Lookup::Literal(server) => client.open(Box::new(Udp::towards(server)?), server),
-            name => client.lookup = Some(name),
+            Lookup::Name(thread) => client.lookup = Some((thread, deadline)),
         }
         Ok(client)
     }
@@ -64,11 +68,10 @@ impl Client {
     }
 
     fn finish_lookup(&mut self) {
-        let done =
-            |lookup: &mut Lookup| matches!(lookup, Lookup::Name(thread) if thread.is_finished());
-        let Some(Lookup::Name(thread)) = self.lookup.take_if(done) else { return };
-        let server =
-            thread.join().unwrap_or_else(|_| Err(std::io::Error::other("the name lookup failed")));
+        let over = |(thread, deadline): &mut (JoinHandle<_>, _)| thread.is_finished() || Instant::now() > *deadline;
+        let Some((thread, _)) = self.lookup.take_if(over) else { return };
+        let answer = thread.is_finished().then(|| thread.join().ok()).flatten();
+        let server = answer.unwrap_or_else(|| Err(io::Error::other("the name service did not answer")));
         match server.and_then(|server| Ok((Udp::towards(server)?, server))) {
             Ok((socket, server)) => self.open(Box::new(socket), server),
             Err(error) => self.core.end(Reason::new(Cause::Unreachable, error.to_string())),

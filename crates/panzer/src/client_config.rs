@@ -1,7 +1,7 @@
 //! A client's settings.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use panzer_core::client::Settings;
 use panzer_core::limits::MAX_CREDENTIAL;
@@ -80,6 +80,11 @@ impl ClientConfig {
         self.link = Some(link);
         self
     }
+
+    /// When a wait that starts now is over. A timeout out of range is refused by `checked`.
+    pub(crate) fn deadline(&self) -> Instant {
+ Instant::now() + Duration::from_secs_f64(self.settings.timeout.min(3600.0))
+ }
 
     pub(crate) fn checked(self) -> Result<Settings, Error> {
         let settings = self.settings;

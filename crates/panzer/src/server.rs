@@ -123,8 +123,10 @@ impl Server {
     /// Says what any entity is like as of the last [`update`](Self::update).
     ///
     /// For a client's entity, [`get`](Self::get) it, change it and set it within one tick. Its
-    /// owner keeps the fields that you left alone. Those that you changed beat the owner's updates
-    /// in flight, and it gets a [`Corrected`](crate::ClientEvent::Corrected) event.
+    /// owner keeps each group of fields (`panzer check` lists them) that you left alone. A group
+    /// that you changed beats the owner's updates in flight, and the owner gets a
+    /// [`Corrected`](crate::ClientEvent::Corrected) event. So when you stop someone at a wall,
+    /// zero the velocity too: an owner who is corrected at every tick can never move.
     pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
         self.core.set(id, state, false)
     }
@@ -134,7 +136,8 @@ impl Server {
         self.core.set(id, state, true)
     }
 
-    /// Gives an entity to a client in its room, or with `None` to the server.
+    /// Gives an entity to a client in its room, or with `None` to the server. Like anything that
+    /// a client owns, it despawns if that client leaves.
     pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
         self.core.transfer(id, owner)
     }
@@ -205,7 +208,8 @@ impl Server {
         self.core.set_filter(Some(Box::new(may_see)));
     }
 
-    /// Lets in a client that has made a [`JoinRequest`](ServerEvent::JoinRequest).
+    /// Lets in a client that has made a [`JoinRequest`](ServerEvent::JoinRequest). If its place has
+    /// been taken meanwhile, it is refused, and this is an [`Error::Limit`].
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
         self.core.accept(client)
     }

@@ -14,13 +14,13 @@ use crate::time::Seconds;
 const MAX_WARP: f64 = 0.1;
 
 /// How other people's entities are drawn between updates.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Smoothing {
     /// Where it is now, by dead reckoning, with corrections fading by half-life. The default.
     Extrapolated,
     /// Where it was, this long behind the newest updates: late, but never somewhere it has not
-    /// been, as long as updates come within the delay.
+    /// been, as long as updates come within the delay. With the link's own, it is at most a second.
     Interpolated(Duration),
     /// Interpolated, with the shortest delay that the update rate and the link allow. The default
     /// for an entity whose `@position` has no `@velocity`.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::clock::Clock;
 use crate::replica::Frame;
 use crate::time::{Seconds, remaining};
-use crate::wire::message::MAX_RECEIPTS;
+use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE};
 
 /// Silence means "as predicted" for this long. After it, the world slows to a stop…
 const TRUSTED_SILENCE: Seconds = 0.7;
@@ -13,8 +13,6 @@ const TRUSTED_SILENCE: Seconds = 0.7;
 const COAST: Seconds = 0.15;
 /// How quickly it catches up when the link is back.
 const CATCH_UP_HALF_LIFE: Seconds = 0.12;
-/// A correction older than this has faded too far to matter to a shot.
-const RECEIPT_LIFE: Seconds = 0.4;
 
 #[derive(Debug, Default)]
 pub(super) struct Timeline {

@@ -70,10 +70,10 @@ impl Server {
     /// Lets in a client that waits for approval.
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
         let (peer, request) = self.waiting(client).ok_or(Error::NoSuchClient(client))?;
-        if let Err(reason) = self.seat(peer, request.clone()) {
+        self.seat(peer, request.clone()).map_err(|reason| {
             self.turn_away(peer, &reason);
-        }
-        Ok(())
+            Error::Limit(reason.to_string())
+        })
     }
 
     /// Removes a client, or refuses one that waits for approval.
@@ -93,7 +93,7 @@ impl Server {
         for peer in 0..self.peers.len() {
             match self.peers[peer] {
                 Some(Peer { stage: Stage::Playing(me), .. }) => self.say_goodbye(me, &reason),
-                Some(Peer { stage: Stage::Waiting(_), .. }) => self.turn_away(peer, &reason),
+                Some(Peer { stage: Stage::Greeting | Stage::Waiting(_), .. }) => self.turn_away(peer, &reason),
                 _ => {}
             }
         }

@@ -7,8 +7,8 @@ use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Something that happened on a server.
 ///
-/// What a client did reaches the other clients at the next `update`, so rules that handle these
-/// events in between act first.
+/// A client's spawns and events reach the other clients at the next `update`, so rules that
+/// handle them in between act first.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum ServerEvent {

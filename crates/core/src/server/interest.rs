@@ -60,12 +60,12 @@ impl Optics<'_> {
         world: &mut World,
     ) -> bool {
         let Some(held) = session.viewer.slots.get(slot) else { return false };
-        let (Some(key), shown) = (held.entity, held.shown_at.is_some()) else { return false };
+        let (Some(key), owed) = (held.entity, held.owed) else { return false };
         if !self.allows(session, key, world) {
             session.evict(me, slot, false, world);
             return false;
         }
-        if !shown {
+        if owed {
             session.show(slot, world);
         }
         true
@@ -82,7 +82,7 @@ impl Server {
         for room in occupied.map(|(key, _)| key).collect::<Vec<_>>() {
             self.index_room(room);
             for me in self.world.rooms[room].members.iter().copied().collect::<Vec<_>>() {
-                self.sessions[me].recentre(&self.world);
+                self.recentre(me);
                 let Scanner { grid, everywhere, candidates, .. } = &mut self.scanner;
                 candidates.clone_from(everywhere);
                 if let Some(centre) = self.sessions[me].viewer.centre {
@@ -114,7 +114,7 @@ impl Server {
     }
 
     fn look_at_whole_room(&mut self, me: usize) {
-        self.sessions[me].recentre(&self.world);
+        self.recentre(me);
         self.scanner.candidates.clear();
         self.scanner.candidates.extend(&self.world.rooms[self.sessions[me].room].entities);
         self.look(me);
@@ -144,7 +144,7 @@ impl Server {
             farthest = farthest.max(distance);
             let held = &mut session.viewer.slots[slot];
             held.distance = distance;
-            if held.shown_at.is_none() {
+            if held.owed {
                 session.viewer.unshown.push(slot);
             }
         }
@@ -181,7 +181,7 @@ impl Server {
             if (session.viewer.eyes_open || owns)
                 && let Some(distance) = optics.sees(session, key, 1.0, &self.world)
                 && let Some(slot) = session.admit(me, key, distance, &mut self.world)
-                && (owns || session.has_room_to_show())
+                && (owns || session.has_room_for_spawn())
             {
                 session.show(slot, &self.world);
             }
@@ -206,21 +206,26 @@ impl Server {
             let knows = session.viewer.slots[slot].shown_at.is_some();
             if !optics.allows(session, key, &self.world) {
                 session.evict(me, slot, false, &mut self.world);
+            } else if Some(me) == owner && !to_all && !session.has_room_to_show() {
+                // Rules that correct an owner at every tick must not bury it in corrections.
+                if !std::mem::replace(&mut session.viewer.slots[slot].owed, true) {
+                    session.viewer.unshown.push(slot);
+                }
             } else if Some(me) == owner || (to_all && knows) {
                 session.show(slot, &self.world);
             }
         }
     }
-}
 
-impl Session {
-    fn recentre(&mut self, world: &World) {
-        let centre = match self.viewer.view {
+    fn recentre(&mut self, me: usize) {
+        let optics = Optics { radius: self.settings.view_radius, filter: self.filter.as_ref() };
+        let (session, world) = (&self.sessions[me], &self.world);
+        // Following a hidden entity would give away where it is.
+        let focus = session.focus(world).filter(|&key| optics.allows(session, key, world));
+        let centre = match session.viewer.view {
             View::Point(point) => Some(point.into()),
-            _ => self
-                .focus(world)
-                .and_then(|key| world.entities[key].position(world.def(key), world.now)),
+            _ => focus.and_then(|key| world.entities[key].position(world.def(key), world.now)),
         };
-        self.viewer.centre = centre.or(self.viewer.centre);
+        self.sessions[me].viewer.centre = centre.or(session.viewer.centre);
     }
 }

@@ -1,6 +1,6 @@
 //! Clients that fall silent, fall behind or go.
 
-use super::{Server, ServerEvent};
+use super::{Deferred, Server, ServerEvent};
 use crate::limits::MAX_QUEUED;
 use crate::time::{Seconds, from_ticks, to_ticks};
 use crate::wire::message::Sample;
@@ -84,6 +84,11 @@ impl Server {
     pub(super) fn expel(&mut self, client: ClientId, reason: Reason) {
         let Ok(me) = self.session_key(client) else { return };
         self.say_goodbye(me, &reason);
+        let despawning = self.deferred.iter().filter_map(|deferred| match *deferred {
+            Deferred::Despawn { entity, by } if by == client => Some(entity),
+            _ => None,
+        });
+        despawning.collect::<Vec<_>>().into_iter().for_each(|entity| self.despawn_for(entity, client));
         for key in std::mem::take(&mut self.sessions[me].owned) {
             self.remove_and_report(key);
         }

@@ -1,13 +1,14 @@
 //! The server. Each tick: [`Server::begin_tick`], then `handle_*` for whatever came, then
 //! [`Server::end_tick`], then carry out [`Server::outgoing`].
 //!
-//! What a client does reaches the others one tick after it reaches the server's events. In
-//! between, the game's rules can change it, hide it or drop it.
+//! A client's spawns and events reach the others one tick after they reach the server's events.
+//! In between, the game's rules can change them, hide them or drop them.
 
 mod actions;
 mod admission;
 mod entity;
 mod events;
+mod fair_share;
 mod flush;
 mod grid;
 mod inspect;

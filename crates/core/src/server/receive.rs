@@ -216,7 +216,8 @@ impl Server {
         let mut event = GameEvent::new(&self.world.catalog, kind, bytes, Some(sender), time);
         event.origin = Some((serial, moment));
         self.events.push_sized(ServerEvent::Game(event), def.size);
-        self.deferred.push_back(Deferred::Relay(Relay { serial, sender, kind, payload, time }));
+        let avatar = self.sessions[me].avatar(&self.world).map(|key| self.world.entities[key].id);
+self.deferred.push_back(Deferred::Relay(Relay { serial, sender, avatar, kind, payload, time }));
     }
 }
 

@@ -9,10 +9,10 @@ use crate::catalog::Kind;
 use crate::time::Seconds;
 use crate::wire::message::ToClient;
 use crate::wire::payload::{self, Payload};
-use crate::{ClientId, EntityId, Error, GameEvent};
+use crate::{Cause, ClientId, EntityId, Error, GameEvent, Reason};
 
 /// Who gets an event that the server sends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum To<'a> {
     /// One client.
@@ -27,6 +27,8 @@ pub enum To<'a> {
 pub(super) struct Relay {
     pub serial: u64,
     pub sender: ClientId,
+    /// The entity by which the sender was seen when it sent this.
+    pub avatar: Option<EntityId>,
     pub kind: Kind,
     pub payload: Payload,
     pub time: Seconds,
@@ -62,12 +64,12 @@ impl Server {
 
     pub(super) fn relay(&mut self, relay: &Relay) {
         let &Relay { serial, sender, kind, time, .. } = relay;
-        let Role::Event { to, .. } = self.world.catalog.def(kind).role else { return };
+        let Role::Event { to, reliable } = self.world.catalog.def(kind).role else { return };
         let Ok(me) = self.session_key(sender) else { return };
         if to == Audience::Server || self.dropped.contains(&serial) {
             return;
         }
-        let watchers = self.sessions[me].avatar(&self.world).map(|avatar| self.introduce(avatar));
+        let watchers = relay.avatar.map(|avatar| self.world.key(avatar).map_or(Vec::new(), |key| self.introduce(key)));
         let mut recipients = match watchers {
             Some(watchers) if to == Audience::Near => watchers,
             _ => self.neighbours(me, to),
@@ -75,7 +77,15 @@ impl Server {
         recipients.retain(|&other| other != me);
         let message =
             ToClient::Event { kind, payload: relay.payload.clone(), sender: Some(sender), time };
-        self.deliver(&message, kind, &recipients);
+        let (bytes, now) = (self.deliver(&message, kind, &recipients), self.world.now);
+        if reliable {
+            let overloaded = recipients.iter().filter(|&&other| !self.sessions[other].fair_share.receive(bytes, now));
+            let overloaded = overloaded.count() > 0;
+            if !self.sessions[me].fair_share.send(bytes, recipients.len(), now) && overloaded {
+                let text = "sent more reliable events than the others can receive";
+                self.expel(sender, Reason::new(Cause::Limit, text));
+            }
+        }
     }
 
     /// The sender's room. If it has no entity to be seen by, "near" goes by the two views.
@@ -104,10 +114,12 @@ impl Server {
         std::mem::take(&mut self.own_spawns).into_iter().for_each(|entity| self.reveal(entity));
     }
 
-    fn deliver(&mut self, message: &ToClient, kind: Kind, recipients: &[usize]) {
+    /// Returns the bytes that it adds to each stream.
+    fn deliver(&mut self, message: &ToClient, kind: Kind, recipients: &[usize]) -> usize {
         let reliable =
             matches!(self.world.catalog.def(kind).role, Role::Event { reliable: true, .. });
         let message = message.to_bytes();
         recipients.iter().for_each(|&me| self.sessions[me].link.send_event(&message, reliable));
+message.len() + 1
     }
 }

@@ -14,7 +14,7 @@ use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Replica, Style};
 use crate::time::{Seconds, remaining};
-use crate::wire::message::Moment;
+use crate::wire::message::{Moment, RECEIPT_LIFE};
 use crate::wire::payload;
 use crate::{EntityId, EntityRef, GameEvent};
 
@@ -22,6 +22,8 @@ use crate::{EntityId, EntityRef, GameEvent};
 pub(super) const HISTORY: Seconds = MAX_REWIND_S + 1.0;
 /// A sample that has been out for this long counts as seen, whatever the client claims.
 const MUST_HAVE_SEEN: Seconds = 1.0;
+/// By how much a client's clock may be behind, so that it saw something before it was sent.
+const CLOCK_ERROR: Seconds = 0.25;
 
 #[derive(Debug, Clone, Copy)]
 struct Sent {
@@ -99,7 +101,7 @@ impl Server {
         let shown_at = session.viewer.slots[slot].shown_at?;
         let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
         let owns = entity.owner == Some(session.id);
-        if shown_at > time && !owns {
+        if shown_at > time + CLOCK_ERROR && !owns {
             return None;
         }
 
@@ -165,7 +167,7 @@ fn what_came<'a>(
         let first_copy = sent.iter().find(|sent| sent.version == past.version);
         past.published_at <= shown_at.max(time - MUST_HAVE_SEEN)
             || first_copy.is_some_and(|copy| {
-                first_listed.map_or(copy.at < time - 0.4, |first| copy.sequence < first)
+                first_listed.map_or(copy.at < time - RECEIPT_LIFE, |first| copy.sequence < first)
             })
     };
     let early = history.iter().rposition(came_early).unwrap_or(0);
@@ -174,7 +176,7 @@ fn what_came<'a>(
 
     let mut newest = early;
     for &(sequence, came_after) in &moment.receipts {
-        let copy = sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + 0.25);
+        let copy = sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + CLOCK_ERROR);
         let index =
             copy.and_then(|copy| history.iter().position(|past| past.version == copy.version));
         if let Some(index) = index.filter(|&index| index > newest) {

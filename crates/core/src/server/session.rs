@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use super::Settings;
+use super::fair_share::FairShare;
 use super::rewind::SentLog;
 use super::viewer::Viewer;
 use super::world::World;
@@ -32,6 +33,7 @@ pub(super) struct Session {
     /// The moment of the last event in its stream.
     pub stream_moment: Arc<Moment>,
     pub sent: SentLog,
+    pub fair_share: FairShare,
     pub flush_gate: Gate,
     pub budget: Bucket,
     /// The share of its recent packets that left updates behind.
@@ -63,6 +65,7 @@ impl Session {
             halted: false,
             stream_moment: Arc::default(),
             sent: SentLog::default(),
+            fair_share: FairShare::new(settings),
             flush_gate: Gate::default(),
             budget: Bucket::new(budget, (budget / 10.0).max(DATAGRAM_ROOM as f64)),
             pressure: 0.0,

@@ -15,6 +15,8 @@ use crate::wire::message::{Show, ToClient};
 /// More of the stream than this is not queued for entities that can wait, so that each is shown
 /// in its newest state and events are not stuck behind thousands of them.
 const SHOW_BACKLOG: usize = 2048;
+/// A spawn waits only behind this much, since the next event may speak of it.
+const SPAWN_BACKLOG: usize = 128 << 10;
 
 #[derive(Debug)]
 pub(super) struct Slot {
@@ -22,6 +24,8 @@ pub(super) struct Slot {
     pub entity: Option<usize>,
     /// `None` until the client has been told of the entity.
     pub shown_at: Option<Seconds>,
+    /// Whether a show is owed, the first or a correction, and waits for room in the stream.
+    pub owed: bool,
     pub distance: f64,
 }
 
@@ -66,7 +70,7 @@ impl Session {
         if self.viewer.slots.len() >= MAX_IN_VIEW {
             return None;
         }
-        let slot = self.viewer.slots.insert(Slot { entity: Some(key), shown_at: None, distance });
+        let slot = self.viewer.slots.insert(Slot { entity: Some(key), shown_at: None, owed: true, distance });
         self.viewer.unshown.push(slot);
         world.entities[key].viewers.push((me, slot));
         Some(slot)
@@ -76,11 +80,16 @@ impl Session {
         self.link.stream_out.unsent() < SHOW_BACKLOG
     }
 
+    pub fn has_room_for_spawn(&self) -> bool {
+ self.link.stream_out.unsent() < SPAWN_BACKLOG
+ }
+
     /// Sends an entity's whole state.
     pub fn show(&mut self, slot: usize, world: &World) {
-        let Slot { entity: Some(key), shown_at, .. } = &mut self.viewer.slots[slot] else { return };
+        let Slot { entity: Some(key), shown_at, owed, .. } = &mut self.viewer.slots[slot] else { return };
         let again = shown_at.is_some();
         shown_at.get_or_insert(world.now);
+        *owed = false;
         let entity = &world.entities[*key];
         let groups = entity.ledgers.iter().enumerate();
         let show = Show {

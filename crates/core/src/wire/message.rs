@@ -22,6 +22,8 @@ use crate::{ClientId, EntityId, View};
 
 /// The most state packets that a moment lists.
 pub(crate) const MAX_RECEIPTS: usize = 24;
+/// It lists none older than this: their corrections have faded too far to matter to a shot.
+pub(crate) const RECEIPT_LIFE: Seconds = 0.4;
 
 /// One group's value at one time.
 #[derive(Debug, Clone, PartialEq)]

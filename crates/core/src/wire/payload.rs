@@ -12,12 +12,10 @@ use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
 use super::lead::Lead;
 use crate::Error;
-use crate::limits::MAX_MAGNITUDE;
+use crate::limits::{MAX_MAGNITUDE, stepped_limit};
 
 pub(crate) type Payload = SmallVec<[u8; 24]>;
 
-/// Beyond this many steps from zero, a float cannot tell one step from the next.
-const MAX_STEPS: f64 = (1u64 << 53) as f64;
 const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
 
 /// How a leaf becomes bits.
@@ -81,7 +79,7 @@ fn bits_for(largest: u64) -> u32 {
 /// The largest magnitude that a leaf may have on the wire.
 fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
     match Code::of(leaf) {
-        Code::Stepped { step } => MAX_MAGNITUDE.min(step * MAX_STEPS),
+        Code::Stepped { step } => stepped_limit(Some(step)),
         _ if group.channels.is_empty() => f64::MAX,
         _ => MAX_MAGNITUDE,
     }

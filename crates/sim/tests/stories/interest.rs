@@ -116,6 +116,21 @@ fn what_the_filter_forbids_never_reaches_the_client() {
 }
 
 #[test]
+fn a_hidden_entity_is_not_given_away_by_following_it_or_by_its_last_event() {
+    let (mut stage, ids) = players_at(&[1000.0, 0.0, 990.0]);
+    let hidden = ids[0];
+    stage.server.set_filter(move |sight| sight.entity_id() != hidden);
+    stage.client(1).set_view(View::Entity(hidden)).unwrap();
+    stage.run(0.5);
+    assert_eq!(in_view(&stage, 1), [ids[1]]);
+
+    stage.client(0).send(&Shout { number: 1 }).unwrap();
+    stage.client(0).despawn(hidden).unwrap();
+    stage.run(0.5);
+    assert!(stage.heard::<Shout>(2).is_empty());
+}
+
+#[test]
 fn thousands_in_view_at_the_join_arrive_nearest_first_within_the_budget() {
     let mut stage = stage(config().view_radius(5000.0).budget_bytes_per_s(30_000), 0, LAN);
     for place in 0..4000 {

@@ -143,6 +143,28 @@ fn a_spawn_that_the_rules_undo_is_seen_by_nobody() {
 }
 
 #[test]
+fn an_event_follows_every_one_of_many_spawns_before_it() {
+    let mut stage = stage(config(), 1, BROADBAND);
+    (0..500).for_each(|_| _ = stage.server.spawn("lobby", &Tank::default()).unwrap());
+    stage.server.send(To::Room("lobby"), &chat(1)).unwrap();
+    stage.until(3.0, |stage| !stage.heard::<Chat>(0).is_empty());
+    assert!(matches!(stage.players[0].events[501], ClientEvent::Game(_)));
+}
+
+#[test]
+fn an_owner_who_is_corrected_at_every_tick_stays_and_ends_at_the_last_correction() {
+    let mut stage = stage(config().budget_bytes_per_s(4000), 1, BROADBAND);
+    let (id, mut ammo) = (stage.client(0).spawn(&Tank::default()).unwrap(), 0);
+    stage.run(0.5);
+    stage.run_with(40.0, |stage, _| {
+        ammo += 1;
+        stage.server.set(id, &Tank { ammo, ..Tank::default() }).unwrap();
+    });
+    stage.run(3.0);
+    assert_eq!(stage.sees::<Tank>(0, id).unwrap().ammo, ammo);
+}
+
+#[test]
 fn misuse_is_an_error_that_names_its_cause() {
     let mut stage = stage(config().max_entities_per_owner(1), 1, LAN);
     let client = stage.client(0);
