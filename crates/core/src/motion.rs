@@ -57,7 +57,10 @@ impl Motion {
         // What a game reads it must be able to set again, however far prediction has run.
         let mut store = |leaf: usize, value: f64| {
             let (leaf, limit) = (&def.leaves[leaf], stepped_limit(def.leaves[leaf].step));
-            leaf.set_number(record, if leaf.range.is_some() { value } else { value.clamp(-limit, limit) });
+            leaf.set_number(
+                record,
+                if leaf.range.is_some() { value } else { value.clamp(-limit, limit) },
+            );
         };
         for (axis, &leaf) in channel.value.iter().enumerate() {
             store(leaf, value[axis]);

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::io;
 use std::net::SocketAddr;
-use std::thread::JoinHandle;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::net::{Conditioner, Host, HostEvent, Lookup, Socket, Traffic, Udp};
@@ -68,10 +68,13 @@ impl Client {
     }
 
     fn finish_lookup(&mut self) {
-        let over = |(thread, deadline): &mut (JoinHandle<_>, _)| thread.is_finished() || Instant::now() > *deadline;
+        let over = |(thread, deadline): &mut (JoinHandle<_>, _)| {
+            thread.is_finished() || Instant::now() > *deadline
+        };
         let Some((thread, _)) = self.lookup.take_if(over) else { return };
         let answer = thread.is_finished().then(|| thread.join().ok()).flatten();
-        let server = answer.unwrap_or_else(|| Err(io::Error::other("the name service did not answer")));
+        let server =
+            answer.unwrap_or_else(|| Err(io::Error::other("the name service did not answer")));
         match server.and_then(|server| Ok((Udp::towards(server)?, server))) {
             Ok((socket, server)) => self.open(Box::new(socket), server),
             Err(error) => self.core.end(Reason::new(Cause::Unreachable, error.to_string())),
@@ -222,6 +225,12 @@ impl Client {
     /// Its schema.
     pub fn schema(&self) -> &Schema {
         self.core.schema()
+    }
+
+    /// For bots, which take in every update but never look at the result.
+    #[doc(hidden)]
+    pub fn stop_drawing(&mut self) {
+        self.core.draws = false;
     }
 
     #[doc(hidden)]

@@ -83,8 +83,8 @@ impl ClientConfig {
 
     /// When a wait that starts now is over. A timeout out of range is refused by `checked`.
     pub(crate) fn deadline(&self) -> Instant {
- Instant::now() + Duration::from_secs_f64(self.settings.timeout.min(3600.0))
- }
+        Instant::now() + Duration::from_secs_f64(self.settings.timeout.min(3600.0))
+    }
 
     pub(crate) fn checked(self) -> Result<Settings, Error> {
         let settings = self.settings;

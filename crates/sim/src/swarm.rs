@@ -125,12 +125,11 @@ impl Swarm {
         let bot = |index: usize| {
             let mut puppet = puppet.clone();
             puppet.set_name(&format!("bot {}", index + 1));
+            let mut client =
+                Client::connect(&address, config.schema.clone(), (config.client_config)(index))?;
+            client.stop_drawing();
             Ok(Bot {
-                client: Client::connect(
-                    &address,
-                    config.schema.clone(),
-                    (config.client_config)(index),
-                )?,
+                client,
                 mover: Mover::new(config.motion.clone(), config.arena / scale, true, seeds.u64(..)),
                 puppet,
                 ticked_at: 0.0,

@@ -112,6 +112,8 @@ pub struct Client {
     sender: send::Sender,
     events: EventQueue<ClientEvent>,
     scratch: Vec<u8>,
+    /// Whether entities are brought to each frame. Bots that look at none save the work.
+    pub draws: bool,
     /// What the transport should do next.
     pub outgoing: Outgoing,
 }
@@ -137,6 +139,7 @@ impl Client {
             sender: send::Sender::default(),
             events: EventQueue::default(),
             scratch: Vec::new(),
+            draws: true,
             outgoing: Outgoing::default(),
         }
     }
@@ -163,7 +166,7 @@ impl Client {
         let silence = self.now - self.link.heard_at;
         let frame = self.timeline.next_frame(silence, self.settings.half_life);
         self.smoother.advance(frame.elapsed);
-        for entity in self.entities.values_mut() {
+        for entity in self.entities.values_mut().filter(|_| self.draws) {
             let (def, style) = (self.catalog.def(entity.kind), self.smoother.style(entity.kind));
             entity.draw(def, style, frame, self.timeline.clock.server_time());
         }

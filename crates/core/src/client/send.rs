@@ -3,11 +3,10 @@
 use super::Client;
 use super::connection::Phase;
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
-use crate::link::{DATAGRAM_ROOM, Flush, Patience};
+use crate::link::{DATAGRAM_ROOM, Flush, News, Patience};
 use crate::time::{Bucket, Gate, Seconds};
 use crate::wire::message::{Moment, ToServer};
-use crate::wire::state::Update;
-use crate::{ClientId, EntityId, View};
+use crate::{ClientId, View};
 
 /// A little faster than 60 a second, so that no frame at that rate has to wait.
 const PACKET_PERIOD: Seconds = 1.0 / 64.0;
@@ -62,7 +61,7 @@ impl Client {
         let patience = Patience { keep_alive, ack: 0.0, resend: 0.0 };
         if self.sender.gate.is_open(self.now) && self.link.wants_packet(self.now, patience) {
             self.sender.gate.pass(self.now, PACKET_PERIOD, PACKET_PERIOD);
-            self.flush(me);
+            self.flush();
         }
         self.part_when_drained();
     }
@@ -76,7 +75,10 @@ impl Client {
             let def = self.catalog.def(entity.kind);
             for group in owned.source.poll(def, owned.groups, time, self.settings.fixed_tick).iter()
             {
-                self.link.outbox.mark((id.handle_for(me), group), self.now);
+                let (sample, edition) =
+                    (owned.source.sample(group).clone(), entity.marks[group].epoch);
+                let news = News { kind: entity.kind, sample, edition };
+                self.link.outbox.mark((id.handle_for(me), group), news, self.now);
             }
             moving = moving || owned.groups.iter().any(|group| owned.source.is_moving(def, group));
         }
@@ -92,7 +94,7 @@ impl Client {
         }
     }
 
-    fn flush(&mut self, me: ClientId) {
+    fn flush(&mut self) {
         let flush = Flush {
             peer: 0,
             now: self.now,
@@ -100,17 +102,7 @@ impl Client {
             room: DATAGRAM_ROOM,
             stream_room: self.sender.reliable_pace.level(self.now) as usize,
         };
-        let lookup = |(handle, group): (u64, usize)| {
-            let entity = &self.entities[&EntityId::from_handle(handle, me)];
-            let owned = entity.owned.as_ref().expect("the outbox forgets what we no longer own");
-            let sample = owned.source.sample(group);
-            let (kind, epoch) = (entity.kind, Some(entity.marks[group].epoch));
-            (
-                Update { handle, kind, group, epoch, time: sample.time, payload: &sample.payload },
-                1.0,
-            )
-        };
-        let flushed = self.link.flush(flush, &self.catalog, lookup, &mut self.outgoing);
+        let flushed = self.link.flush(flush, &self.catalog, |_| 1.0, &mut self.outgoing);
         self.sender.reliable_pace.spend(self.now, flushed.stream_bytes as f64);
     }
 }

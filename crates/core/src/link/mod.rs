@@ -9,7 +9,7 @@ mod stream;
 use std::collections::VecDeque;
 
 pub(crate) use acks::Echo;
-pub(crate) use outbox::Key;
+pub(crate) use outbox::{Key, News};
 pub use stats::LinkStats;
 
 use crate::catalog::Catalog;
@@ -17,7 +17,7 @@ use crate::time::{Seconds, from_ticks, to_ticks};
 use crate::wire::Malformed;
 use crate::wire::bytes::{Reader, unwrap};
 use crate::wire::control::Control;
-use crate::wire::state::{self, Header, Items, MAX_HEADER_LEN, TIME_BITS, Update};
+use crate::wire::state::{self, Header, Items, MAX_HEADER_LEN, TIME_BITS};
 use crate::{Delivery, Outgoing};
 
 /// Our share of a datagram of under 1,200 bytes, after ENet's headers and acknowledgements.
@@ -86,8 +86,6 @@ pub(crate) struct Link {
     loose_out: VecDeque<Vec<u8>>,
     /// Unreliable events received, each with the barrier that it waits for.
     loose_in: VecDeque<(u64, Vec<u8>)>,
-    /// The updates in the last packet.
-    pub last_updates: Vec<Key>,
 }
 
 impl Link {
@@ -105,7 +103,6 @@ impl Link {
             barrier: 0,
             loose_out: VecDeque::new(),
             loose_in: VecDeque::new(),
-            last_updates: Vec::new(),
         }
     }
 
@@ -151,12 +148,12 @@ impl Link {
             || self.outbox.wants_packet(now, patience.resend)
     }
 
-    /// Sends one datagram's worth. `lookup` gives a group's newest update and its weight.
-    pub fn flush<'a>(
+    /// Sends one datagram's worth. `weight` says how much a handle's updates matter.
+    pub fn flush(
         &mut self,
         flush: Flush,
         catalog: &Catalog,
-        lookup: impl Fn(Key) -> (Update<'a>, f64),
+        weight: impl Fn(u64) -> f64,
         out: &mut Outgoing,
     ) -> Flushed {
         let room = flush.room.min(DATAGRAM_ROOM);
@@ -165,7 +162,7 @@ impl Link {
 
         let mut crowded = false;
         let state_bytes = out.send(flush.peer, Delivery::Unreliable, |packet| {
-            crowded = !self.write_state(flush, item_room, catalog, lookup, packet);
+            crowded = !self.write_state(flush, item_room, catalog, weight, packet);
         });
         let stream_bytes = sendable.min(room.saturating_sub(state_bytes));
         let bytes =
@@ -194,12 +191,12 @@ impl Link {
     }
 
     /// Returns whether every update that was due had room.
-    fn write_state<'a>(
+    fn write_state(
         &mut self,
         Flush { now, server_time, .. }: Flush,
         room: usize,
         catalog: &Catalog,
-        lookup: impl Fn(Key) -> (Update<'a>, f64),
+        weight: impl Fn(u64) -> f64,
         packet: &mut Vec<u8>,
     ) -> bool {
         self.acks.next_header(now, server_time, self.stream_in.received()).write(packet);
@@ -218,14 +215,10 @@ impl Link {
 
         let used = packet.len() - start;
         let rooms = (room.saturating_sub(used), MAX_ITEM - used);
-        let describe = |key| {
-            let (update, weight) = lookup(key);
-            (update.len(catalog, server_time), weight)
-        };
-        self.last_updates.clear();
-        let all_fit = self.outbox.choose(now, sequence, rooms, describe, &mut self.last_updates);
-        for &key in &self.last_updates {
-            lookup(key).0.write(catalog, server_time, packet);
+        let size = |key, news: &News| news.update(key, self.at_client).len(catalog, server_time);
+        let all_fit = self.outbox.choose((now, sequence), rooms, size, weight);
+        for (key, news) in self.outbox.chosen() {
+            news.update(key, self.at_client).write(catalog, server_time, packet);
         }
         all_fit
     }

@@ -1,10 +1,14 @@
 //! Which groups the peer has yet to acknowledge, and which of them go next.
 
 use indexmap::IndexMap;
+use indexmap::map::Entry;
 use rustc_hash::FxBuildHasher;
 
 use super::acks::Window;
+use crate::catalog::Kind;
 use crate::time::Seconds;
+use crate::wire::message::Sample;
+use crate::wire::state::Update;
 
 /// An update rides again in any packet that leaves this long after its last copy.
 const RESEND_AFTER: Seconds = 0.05;
@@ -18,8 +22,26 @@ const HEAD_START: Seconds = 0.01;
 /// An entity's handle on this link, and one of its groups.
 pub(crate) type Key = (u64, usize);
 
+/// A copy of a group's newest sample, so that sending it needs nothing from its entity, which on
+/// a large server is never in the cache.
+#[derive(Debug, Clone)]
+pub(crate) struct News {
+    pub kind: Kind,
+    pub sample: Sample,
+    /// From a client, the group's epoch. From the server, the sample's version.
+    pub edition: u32,
+}
+
+impl News {
+    pub fn update(&self, (handle, group): Key, from_client: bool) -> Update<'_> {
+        let (epoch, Sample { time, payload }) = (from_client.then_some(self.edition), &self.sample);
+        Update { handle, kind: self.kind, group, epoch, time: *time, payload }
+    }
+}
+
 #[derive(Debug)]
 struct Waiting {
+    news: News,
     /// When it became news, or was last sent.
     since: Seconds,
     copies: u8,
@@ -39,17 +61,17 @@ pub(crate) struct Outbox {
     waiting: IndexMap<Key, Waiting, FxBuildHasher>,
     /// Whether anything may be waiting for its first copy.
     has_news: bool,
-    /// Each candidate's place in `waiting`, its size and its priority.
-    candidates: Vec<(usize, usize, f64)>,
+    /// For each update of the packet being made, its place in `waiting`, its size and priority.
+    chosen: Vec<(usize, usize, f64)>,
 }
 
 impl Outbox {
     /// Notes that a group has a new value. News that is overtaken keeps its place in the queue.
-    pub fn mark(&mut self, key: Key, now: Seconds) {
-        let news = || Waiting { since: now, copies: 0, carriers: Window::default() };
-        let waiting = self.waiting.entry(key).or_insert_with(news);
-        if waiting.copies > 0 {
-            *waiting = news();
+    pub fn mark(&mut self, key: Key, news: News, now: Seconds) {
+        let fresh = Waiting { news, since: now, copies: 0, carriers: Window::default() };
+        match self.waiting.entry(key) {
+            Entry::Occupied(mut old) if old.get().copies == 0 => old.get_mut().news = fresh.news,
+            entry => _ = entry.insert_entry(fresh),
         }
         self.has_news = true;
     }
@@ -85,41 +107,55 @@ impl Outbox {
 
     /// Chooses updates for packet `sequence`, and returns whether all that were due had room.
     ///
-    /// `describe` gives an update's size and weight. When `room` is short, priority is weight
-    /// times time waited, so nothing starves. The first update may take up to `first_room`.
+    /// When `room` is short, priority is a handle's weight times the time waited, so nothing
+    /// starves. The first update may take up to `first_room`.
     pub fn choose(
         &mut self,
-        now: Seconds,
-        sequence: i64,
+        (now, sequence): (Seconds, i64),
         (mut room, first_room): (usize, usize),
-        describe: impl Fn(Key) -> (usize, f64),
-        chosen: &mut Vec<Key>,
+        size: impl Fn(Key, &News) -> usize,
+        weight: impl Fn(u64) -> f64,
     ) -> bool {
-        self.candidates.clear();
-        for (index, (&key, waiting)) in self.waiting.iter().enumerate() {
-            if waiting.is_due(now, RESEND_AFTER) {
-                let (size, weight) = describe(key);
-                let weight = if waiting.copies == 0 { weight } else { weight * RESEND_WEIGHT };
-                self.candidates.push((index, size, weight * (now - waiting.since + HEAD_START)));
-            }
-        }
-        if self.candidates.iter().map(|&(_, size, _)| size).sum::<usize>() > room {
-            self.candidates.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
+        let due = self
+            .waiting
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, waiting))| waiting.is_due(now, RESEND_AFTER));
+        self.chosen.clear();
+        self.chosen
+            .extend(due.map(|(index, (&key, waiting))| (index, size(key, &waiting.news), 0.0)));
+        if self.chosen.iter().map(|&(_, size, _)| size).sum::<usize>() > room {
+            self.rank(now, weight);
         }
 
-        for &(index, size, _) in &self.candidates {
-            if size > if chosen.is_empty() { first_room } else { room } {
+        let mut taken = 0;
+        for &(index, size, _) in &self.chosen {
+            if size > if taken == 0 { first_room } else { room } {
                 break;
             }
-            room = room.saturating_sub(size);
-            let (&key, waiting) = self.waiting.get_index_mut(index).expect("listed just above");
-            waiting.since = now;
-            waiting.copies = waiting.copies.saturating_add(1);
+            (room, taken) = (room.saturating_sub(size), taken + 1);
+            let waiting = &mut self.waiting[index];
+            (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
             waiting.carriers.insert(sequence);
-            chosen.push(key);
         }
-        self.has_news = chosen.len() < self.candidates.len();
+        self.has_news = taken < self.chosen.len();
+        self.chosen.truncate(taken);
         !self.has_news
+    }
+
+    fn rank(&mut self, now: Seconds, weight: impl Fn(u64) -> f64) {
+        for (index, _, priority) in &mut self.chosen {
+            let Some((&(handle, _), waiting)) = self.waiting.get_index(*index) else { continue };
+            let discount = if waiting.copies == 0 { 1.0 } else { RESEND_WEIGHT };
+            *priority = weight(handle) * discount * (now - waiting.since + HEAD_START);
+        }
+        self.chosen.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
+    }
+
+    /// What [`Self::choose`] chose, until the outbox next changes.
+    pub fn chosen(&self) -> impl Iterator<Item = (Key, &News)> {
+        let chosen = self.chosen.iter().filter_map(|&(index, ..)| self.waiting.get_index(index));
+        chosen.map(|(&key, waiting)| (key, &waiting.news))
     }
 }
 
@@ -128,9 +164,13 @@ mod tests {
     use super::*;
 
     fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, room: usize) -> Vec<u64> {
-        let mut chosen = Vec::new();
-        outbox.choose(now, sequence, (room, room), |(handle, _)| (1, handle as f64), &mut chosen);
-        chosen.iter().map(|&(handle, _)| handle).collect()
+        outbox.choose((now, sequence), (room, room), |_, _| 1, |handle| handle as f64);
+        outbox.chosen().map(|((handle, _), _)| handle).collect()
+    }
+
+    fn mark(outbox: &mut Outbox, handle: u64, now: Seconds) {
+        let sample = Sample { time: now, payload: Default::default() };
+        outbox.mark((handle, 0), News { kind: 0, sample, edition: 0 }, now);
     }
 
     fn acknowledge(outbox: &mut Outbox, sequence: i64) {
@@ -142,9 +182,9 @@ mod tests {
     #[test]
     fn only_a_packet_with_the_newest_value_ends_the_resending() {
         let mut outbox = Outbox::default();
-        outbox.mark((7, 0), 0.0);
+        mark(&mut outbox, 7, 0.0);
         assert_eq!(send(&mut outbox, 0.0, 1, 9), [7]);
-        outbox.mark((7, 0), 0.01);
+        mark(&mut outbox, 7, 0.01);
         assert_eq!(send(&mut outbox, 0.01, 2, 9), [7]);
         acknowledge(&mut outbox, 1);
         assert!(send(&mut outbox, 0.02, 3, 9).is_empty());
@@ -158,8 +198,8 @@ mod tests {
         let (mut outbox, mut sent) = (Outbox::default(), Vec::new());
         for sequence in 1..=100 {
             let now = sequence as f64 / 60.0;
-            outbox.mark((1, 0), now);
-            outbox.mark((10, 0), now);
+            mark(&mut outbox, 1, now);
+            mark(&mut outbox, 10, now);
             sent.extend(send(&mut outbox, now, sequence, 1));
         }
         let light = sent.iter().filter(|&&handle| handle == 1).count();

@@ -93,7 +93,9 @@ impl Server {
         for peer in 0..self.peers.len() {
             match self.peers[peer] {
                 Some(Peer { stage: Stage::Playing(me), .. }) => self.say_goodbye(me, &reason),
-                Some(Peer { stage: Stage::Greeting | Stage::Waiting(_), .. }) => self.turn_away(peer, &reason),
+                Some(Peer { stage: Stage::Greeting | Stage::Waiting(_), .. }) => {
+                    self.turn_away(peer, &reason)
+                }
                 _ => {}
             }
         }

@@ -7,6 +7,7 @@ use panzer_schema::model::StructDef;
 
 use super::rewind::HISTORY;
 use crate::catalog::{Groups, Kind};
+use crate::link::News;
 use crate::motion::position_channel;
 use crate::source::Source;
 use crate::time::Seconds;
@@ -74,6 +75,14 @@ impl Entity {
         let mut record = vec![0; def.size];
         (0..def.groups.len()).for_each(|group| self.source.read(def, group, now, &mut record));
         record
+    }
+
+    pub fn news(&self, group: usize) -> News {
+        News {
+            kind: self.kind,
+            sample: self.source.sample(group).clone(),
+            edition: self.ledgers[group].version,
+        }
     }
 
     /// Enters the group's present sample in its ledger.

@@ -8,8 +8,7 @@ use super::session::Session;
 use super::world::World;
 use crate::Outgoing;
 use crate::link::{Flush, Patience};
-use crate::time::Seconds;
-use crate::wire::state::Update;
+use crate::time::{Gate, Seconds};
 
 /// Flushes are this much slower than their stated rate, so that they drift against a client's
 /// frames. In step with them, they would always wait the same unknown time to be read, and the
@@ -28,10 +27,11 @@ impl Server {
         let (entity, def) = self.world.entity_mut(key);
         entity.note_sample(def, group, now);
         let writer = entity.owner.filter(|_| !def.groups[group].server);
+        let news = entity.news(group);
         for &(me, slot) in &entity.viewers {
             let session = &mut self.sessions[me];
             if Some(session.id) != writer && session.viewer.slots[slot].shown_at.is_some() {
-                session.link.outbox.mark((slot as u64, group), now);
+                session.link.outbox.mark((slot as u64, group), news.clone(), now);
             }
         }
     }
@@ -58,10 +58,14 @@ impl Server {
 
     /// Each client has a flush of its own, so news leaves at once unless it has just had one.
     pub(super) fn flush_sessions(&mut self) {
+        self.flush_gates.resize(self.sessions.capacity(), Gate::default());
         let (now, period) = (self.world.now, DRIFT / self.settings.flush_hz);
         let optics = Optics { radius: self.settings.view_radius, filter: self.filter.as_ref() };
-        for (me, session) in &mut self.sessions {
-            let Some(peer) = session.peer.filter(|_| session.flush_gate.is_open(now)) else {
+        for (me, gate) in
+            self.flush_gates.iter_mut().enumerate().filter(|(_, gate)| gate.is_open(now))
+        {
+            let Some(session @ &mut Session { peer: Some(peer), .. }) = self.sessions.get_mut(me)
+            else {
                 continue;
             };
             while session.has_room_to_show()
@@ -81,7 +85,7 @@ impl Server {
                     optics.show_now(session, me, handle as usize, &mut self.world);
                 }
             }
-            session.flush_gate.pass(now, period, period / 2.0);
+            gate.pass(now, period, period / 2.0);
             session.flush(peer, &self.world, &mut self.outgoing);
         }
     }
@@ -90,35 +94,19 @@ impl Server {
 impl Session {
     fn flush(&mut self, peer: usize, world: &World, out: &mut Outgoing) {
         let (now, viewer) = (world.now, &self.viewer);
-        let entity_in = |handle: u64| {
-            let key = viewer.slots[handle as usize].entity;
-            &world.entities[key.expect("the outbox forgets what leaves the view")]
-        };
-        let lookup = |(handle, group): (u64, usize)| {
-            let entity = entity_in(handle);
-            let (kind, sample) = (entity.kind, entity.source.sample(group));
-            let priority = match world.catalog.def(kind).role {
-                Role::Entity { priority, .. } => priority,
-                _ => 1.0,
-            };
-            let update = Update {
-                handle,
-                kind,
-                group,
-                epoch: None,
-                time: sample.time,
-                payload: &sample.payload,
-            };
-            (update, priority * viewer.weight(&viewer.slots[handle as usize]))
+        let weight = |handle: u64| {
+            let slot = &viewer.slots[handle as usize];
+            match slot.entity.map(|key| world.def(key).role) {
+                Some(Role::Entity { priority, .. }) => priority * viewer.weight(slot),
+                _ => 0.0,
+            }
         };
         let room = self.budget.level(now) as usize;
         let flush = Flush { peer, now, server_time: now, room, stream_room: room };
-        let flushed = self.link.flush(flush, &world.catalog, lookup, out);
+        let flushed = self.link.flush(flush, &world.catalog, weight, out);
 
         self.budget.spend(now, flushed.bytes as f64);
         self.pressure += (f64::from(u8::from(flushed.crowded)) - self.pressure) * 0.05;
-        let updates =
-            self.link.last_updates.iter().map(|&(handle, group)| (entity_in(handle), group));
-        self.sent.record(self.link.last_sequence(), now, updates);
+        self.sent.record(self.link.last_sequence(), now, self.link.outbox.chosen());
     }
 }

@@ -88,7 +88,10 @@ impl Server {
             Deferred::Despawn { entity, by } if by == client => Some(entity),
             _ => None,
         });
-        despawning.collect::<Vec<_>>().into_iter().for_each(|entity| self.despawn_for(entity, client));
+        despawning
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|entity| self.despawn_for(entity, client));
         for key in std::mem::take(&mut self.sessions[me].owned) {
             self.remove_and_report(key);
         }

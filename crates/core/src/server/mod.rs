@@ -99,6 +99,8 @@ pub struct Server {
     peers: Vec<Option<Peer>>,
     sessions: Slab<Session>,
     session_keys: FxHashMap<ClientId, usize>,
+    /// By session key. They are kept apart since every tick reads them all.
+    flush_gates: Vec<Gate>,
     last_client: ClientId,
     deferred: VecDeque<Deferred>,
     /// What the rules have spawned in this tick, and may still be setting up.
@@ -131,6 +133,7 @@ impl Server {
             peers: Vec::new(),
             sessions: Slab::new(),
             session_keys: FxHashMap::default(),
+            flush_gates: Vec::new(),
             last_client: ClientId::new(0),
             deferred: VecDeque::new(),
             own_spawns: Vec::new(),

@@ -217,7 +217,14 @@ impl Server {
         event.origin = Some((serial, moment));
         self.events.push_sized(ServerEvent::Game(event), def.size);
         let avatar = self.sessions[me].avatar(&self.world).map(|key| self.world.entities[key].id);
-self.deferred.push_back(Deferred::Relay(Relay { serial, sender, avatar, kind, payload, time }));
+        self.deferred.push_back(Deferred::Relay(Relay {
+            serial,
+            sender,
+            avatar,
+            kind,
+            payload,
+            time,
+        }));
     }
 }
 

@@ -69,7 +69,9 @@ impl Server {
         if to == Audience::Server || self.dropped.contains(&serial) {
             return;
         }
-        let watchers = relay.avatar.map(|avatar| self.world.key(avatar).map_or(Vec::new(), |key| self.introduce(key)));
+        let watchers = relay
+            .avatar
+            .map(|avatar| self.world.key(avatar).map_or(Vec::new(), |key| self.introduce(key)));
         let mut recipients = match watchers {
             Some(watchers) if to == Audience::Near => watchers,
             _ => self.neighbours(me, to),
@@ -79,7 +81,9 @@ impl Server {
             ToClient::Event { kind, payload: relay.payload.clone(), sender: Some(sender), time };
         let (bytes, now) = (self.deliver(&message, kind, &recipients), self.world.now);
         if reliable {
-            let overloaded = recipients.iter().filter(|&&other| !self.sessions[other].fair_share.receive(bytes, now));
+            let overloaded = recipients
+                .iter()
+                .filter(|&&other| !self.sessions[other].fair_share.receive(bytes, now));
             let overloaded = overloaded.count() > 0;
             if !self.sessions[me].fair_share.send(bytes, recipients.len(), now) && overloaded {
                 let text = "sent more reliable events than the others can receive";
@@ -120,6 +124,6 @@ impl Server {
             matches!(self.world.catalog.def(kind).role, Role::Event { reliable: true, .. });
         let message = message.to_bytes();
         recipients.iter().for_each(|&me| self.sessions[me].link.send_event(&message, reliable));
-message.len() + 1
+        message.len() + 1
     }
 }

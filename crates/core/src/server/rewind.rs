@@ -9,11 +9,13 @@ use std::collections::VecDeque;
 use panzer_schema::model::StructDef;
 
 use super::Server;
-use super::entity::{Entity, Past};
+use super::entity::Past;
 use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
+use crate::link::{Key, News};
 use crate::replica::{Frame, Replica, Style};
-use crate::time::{Seconds, remaining};
+use crate::time::{Seconds, from_ticks, remaining, to_ticks};
+use crate::wire::bytes::unwrap;
 use crate::wire::message::{Moment, RECEIPT_LIFE};
 use crate::wire::payload;
 use crate::{EntityId, EntityRef, GameEvent};
@@ -25,16 +27,31 @@ const MUST_HAVE_SEEN: Seconds = 1.0;
 /// By how much a client's clock may be behind, so that it saw something before it was sent.
 const CLOCK_ERROR: Seconds = 0.25;
 
+/// One update in one packet. There are hundreds for each client, so counters keep their low bits.
 #[derive(Debug, Clone, Copy)]
 struct Sent {
-    sequence: i64,
-    at: Seconds,
-    entity: EntityId,
+    sequence: u32,
+    ticks: u32,
     version: u32,
+    slot: u16,
     group: u8,
 }
 
-/// The motion samples that one client was sent lately.
+impl Sent {
+    fn at(&self, now: Seconds) -> Seconds {
+        now - from_ticks((to_ticks(now) as u32).wrapping_sub(self.ticks).into())
+    }
+}
+
+/// A sample's place in a packet.
+#[derive(Debug, Clone, Copy)]
+struct Carried {
+    sequence: i64,
+    at: Seconds,
+    version: u32,
+}
+
+/// The samples that one client was sent lately.
 #[derive(Debug, Default)]
 pub(super) struct SentLog(VecDeque<Sent>);
 
@@ -43,16 +60,35 @@ impl SentLog {
         &mut self,
         sequence: i64,
         now: Seconds,
-        updates: impl Iterator<Item = (&'a Entity, usize)>,
+        updates: impl Iterator<Item = (Key, &'a News)>,
     ) {
-        while self.0.pop_front_if(|sent| now - sent.at > HISTORY).is_some() {}
-        for (entity, group) in updates {
-            let ledger = &entity.ledgers[group];
-            if !ledger.history.is_empty() {
-                let (version, group) = (ledger.version, group as u8);
-                self.0.push_back(Sent { sequence, at: now, entity: entity.id, version, group });
-            }
-        }
+        let (sequence, ticks) = (sequence as u32, to_ticks(now) as u32);
+        let oldest = to_ticks(HISTORY) as u32;
+        while self.0.pop_front_if(|sent| ticks.wrapping_sub(sent.ticks) > oldest).is_some() {}
+        self.0.extend(updates.map(|((slot, group), news)| Sent {
+            sequence,
+            ticks,
+            version: news.edition,
+            slot: slot as u16,
+            group: group as u8,
+        }));
+    }
+
+    /// What was sent of one group of the entity that has been in `slot` since `shown_at`.
+    fn of(
+        &self,
+        (slot, group): (usize, usize),
+        shown_at: Seconds,
+        (now, last_sequence): (Seconds, i64),
+    ) -> Vec<Carried> {
+        let sent =
+            self.0.iter().filter(|sent| (sent.slot.into(), sent.group.into()) == (slot, group));
+        let carried = sent.map(|sent| Carried {
+            sequence: unwrap(sent.sequence, 32, last_sequence),
+            at: sent.at(now),
+            version: sent.version,
+        });
+        carried.filter(|carried| carried.at >= shown_at).collect()
     }
 }
 
@@ -127,17 +163,9 @@ impl Server {
                     time,
                 );
             } else {
-                let sent = session
-                    .sent
-                    .0
-                    .iter()
-                    .filter(|sent| sent.entity == id && usize::from(sent.group) == group);
-                let steps = what_came(
-                    &ledger.history,
-                    &sent.copied().collect::<Vec<_>>(),
-                    moment,
-                    (shown_at, time),
-                );
+                let present = (self.world.now, session.link.last_sequence());
+                let sent = session.sent.of((slot, group), shown_at, present);
+                let steps = what_came(&ledger.history, &sent, moment, (shown_at, time));
                 replay.style = style;
                 replay.run(group, steps.into_iter(), time);
             }
@@ -157,7 +185,7 @@ impl Server {
 /// The samples of one group that a client had by `time`, in order, each with the frame before it.
 fn what_came<'a>(
     history: &'a VecDeque<Past>,
-    sent: &[Sent],
+    sent: &[Carried],
     moment: &Moment,
     (shown_at, time): (Seconds, Seconds),
 ) -> Vec<(&'a Past, Seconds)> {
@@ -176,7 +204,8 @@ fn what_came<'a>(
 
     let mut newest = early;
     for &(sequence, came_after) in &moment.receipts {
-        let copy = sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + CLOCK_ERROR);
+        let copy =
+            sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + CLOCK_ERROR);
         let index =
             copy.and_then(|copy| history.iter().position(|past| past.version == copy.version));
         if let Some(index) = index.filter(|&index| index > newest) {

@@ -10,7 +10,7 @@ use super::viewer::Viewer;
 use super::world::World;
 use crate::limits::{BURST_S, BYTES_PER_S, PACKETS_PER_S, RELIABLE_BYTES_PER_S};
 use crate::link::{DATAGRAM_ROOM, Link};
-use crate::time::{Bucket, Gate, Seconds};
+use crate::time::{Bucket, Seconds};
 use crate::wire::control::Secret;
 use crate::wire::message::Moment;
 use crate::{Cause, ClientId, Delivery, Reason, View};
@@ -34,7 +34,6 @@ pub(super) struct Session {
     pub stream_moment: Arc<Moment>,
     pub sent: SentLog,
     pub fair_share: FairShare,
-    pub flush_gate: Gate,
     pub budget: Bucket,
     /// The share of its recent packets that left updates behind.
     pub pressure: f64,
@@ -66,7 +65,6 @@ impl Session {
             stream_moment: Arc::default(),
             sent: SentLog::default(),
             fair_share: FairShare::new(settings),
-            flush_gate: Gate::default(),
             budget: Bucket::new(budget, (budget / 10.0).max(DATAGRAM_ROOM as f64)),
             pressure: 0.0,
             allowances: [PACKETS_PER_S, BYTES_PER_S, RELIABLE_BYTES_PER_S]

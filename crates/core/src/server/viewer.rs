@@ -70,7 +70,12 @@ impl Session {
         if self.viewer.slots.len() >= MAX_IN_VIEW {
             return None;
         }
-        let slot = self.viewer.slots.insert(Slot { entity: Some(key), shown_at: None, owed: true, distance });
+        let slot = self.viewer.slots.insert(Slot {
+            entity: Some(key),
+            shown_at: None,
+            owed: true,
+            distance,
+        });
         self.viewer.unshown.push(slot);
         world.entities[key].viewers.push((me, slot));
         Some(slot)
@@ -81,12 +86,14 @@ impl Session {
     }
 
     pub fn has_room_for_spawn(&self) -> bool {
- self.link.stream_out.unsent() < SPAWN_BACKLOG
- }
+        self.link.stream_out.unsent() < SPAWN_BACKLOG
+    }
 
     /// Sends an entity's whole state.
     pub fn show(&mut self, slot: usize, world: &World) {
-        let Slot { entity: Some(key), shown_at, owed, .. } = &mut self.viewer.slots[slot] else { return };
+        let Slot { entity: Some(key), shown_at, owed, .. } = &mut self.viewer.slots[slot] else {
+            return;
+        };
         let again = shown_at.is_some();
         shown_at.get_or_insert(world.now);
         *owed = false;
@@ -133,7 +140,11 @@ impl Session {
             let Some(key) = self.viewer.slots[slot].entity else { continue };
             let (def, owns) = (world.def(key), world.entities[key].owner == Some(self.id));
             for group in (0..def.groups.len()).filter(|&group| !owns || def.groups[group].server) {
-                self.link.outbox.mark((slot as u64, group), world.now);
+                self.link.outbox.mark(
+                    (slot as u64, group),
+                    world.entities[key].news(group),
+                    world.now,
+                );
             }
         }
         // No update can be mistaken about these slots any more.

@@ -14,7 +14,7 @@ use super::lead::Lead;
 use crate::Error;
 use crate::limits::{MAX_MAGNITUDE, stepped_limit};
 
-pub(crate) type Payload = SmallVec<[u8; 24]>;
+pub(crate) type Payload = SmallVec<[u8; 32]>;
 
 const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
 

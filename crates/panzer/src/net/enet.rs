@@ -77,7 +77,8 @@ impl Host {
             seed: Some(u32::from_le_bytes(seed)),
             ..HostSettings::default()
         };
-        let port = Port::new(socket, options.slots > 0);
+        let mut port = Port::new(socket, options.slots > 0);
+        port.express = (!options.pings).then(Express::default);
         let mut enet = rusty_enet::Host::new(port, settings).expect("the settings are in range");
         enet.set_mtu(MTU)
             .and(enet.set_maximum_packet_size(MAX_PACKET))
@@ -100,7 +101,6 @@ impl Host {
     pub fn towards(socket: Box<dyn Socket>, server: SocketAddr, pings: bool) -> Self {
         let mut host = Self::listen(socket, HostOptions { slots: 0, pings });
         host.server = Some((server, None));
-        host.enet.socket_mut().express = (!pings).then(|| Express::new(server));
         host
     }
 
@@ -145,8 +145,9 @@ impl Host {
                 next = self.enet.check_events().map(|event| event.no_ref());
             }
             if let Some(express) = &mut self.enet.socket_mut().express {
-                express.drain(|bytes| {
-                    handle(HostEvent::Packet { peer: 0, delivery: Delivery::Unreliable, bytes })
+                express.drain_received(|slot, bytes| {
+                    let peer = if self.server.is_some() { 0 } else { slot };
+                    handle(HostEvent::Packet { peer, delivery: Delivery::Unreliable, bytes });
                 });
             }
             if dialled || !self.enet.socket().has_more() {
@@ -161,42 +162,44 @@ impl Host {
 
     /// Queues a command. [`Self::flush`] sends it.
     pub fn run(&mut self, peer: usize, command: Command<&[u8]>) {
-        match (&command, &self.enet.socket().express) {
-            (&Command::Send(Delivery::Unreliable, packet), Some(express)) => {
-                if express.needs_example() {
-                    self.enet.flush();
-                }
-                return self.enet.socket_mut().send_express(packet);
-            }
-            (Command::Dial | Command::HangUp, _) => self.set_connected(false),
-            _ => {}
-        }
-        self.unflushed = true;
         if command == Command::Dial {
             return self.dial();
         }
-        let is_client = self.server.is_some();
-        let Some(peer) = self.slot(peer).and_then(|slot| self.enet.get_peer_mut(slot)) else {
+        let Some(slot) = self.slot(peer).filter(|slot| slot.0 < self.enet.peer_limit()) else {
             return;
         };
-        match command {
-            // A send fails only on a connection that has just gone, which an event reports.
-            Command::Send(Delivery::Reliable, bytes) => _ = peer.send(0, &Packet::reliable(bytes)),
-            Command::Send(Delivery::Unreliable, bytes) => {
-                _ = peer.send(1, &Packet::unreliable_unsequenced(bytes));
+        // On a server, a slot that is not connected may already be a newcomer's.
+        let may_hang_up = command == Command::HangUp
+            && (self.server.is_some() || self.enet.peer(slot).connected());
+        match (command, &mut self.enet.socket_mut().express) {
+            (Command::Send(Delivery::Unreliable, bytes), Some(express)) => {
+                express.queue(slot.0, bytes)
             }
-            // On a server, a slot that is not connected may already be a newcomer's.
-            Command::HangUp if is_client || peer.connected() => peer.disconnect_now(0),
-            Command::HangUp | Command::Dial => {}
+            (Command::Send(Delivery::Unreliable, bytes), None) => {
+                self.send(slot, 1, Packet::unreliable_unsequenced(bytes))
+            }
+            (Command::Send(Delivery::Reliable, bytes), _) => {
+                self.send(slot, 0, Packet::reliable(bytes))
+            }
+            _ if !may_hang_up => {}
+            _ => {
+                self.set_connected(slot, false);
+                self.enet.peer_mut(slot).disconnect_now(0);
+            }
         }
     }
 
     /// Queues a reliable packet, which counts in `backlog` until the peer acknowledges it.
     pub(crate) fn send_counted(&mut self, peer: usize, bytes: Vec<u8>, backlog: &Backlog) {
-        self.unflushed = true;
-        if let Some(peer) = self.slot(peer).and_then(|slot| self.enet.get_peer_mut(slot)) {
-            _ = peer.send(0, &Packet::reliable(Box::new(backlog.count(bytes))));
+        if let Some(slot) = self.slot(peer) {
+            self.send(slot, 0, Packet::reliable(Box::new(backlog.count(bytes))));
         }
+    }
+
+    fn send(&mut self, slot: PeerID, channel: u8, packet: Packet) {
+        self.unflushed = true;
+        // A send fails only on a connection that has just gone, which an event reports.
+        _ = self.enet.get_peer_mut(slot).map(|peer| peer.send(channel, &packet));
     }
 
     /// Sends what has been queued, in one datagram a peer where it fits.
@@ -204,26 +207,27 @@ impl Host {
         if std::mem::take(&mut self.unflushed) {
             self.enet.flush();
         }
+        self.enet.socket_mut().flush_express();
     }
 
     fn slot(&self, peer: usize) -> Option<PeerID> {
         self.server.map_or(Some(peer), |(_, slot)| slot).map(PeerID)
     }
 
-    fn set_connected(&mut self, connected: bool) {
-        self.enet
-            .socket_mut()
-            .express
-            .iter_mut()
-            .for_each(|express| express.set_connected(connected));
+    fn set_connected(&mut self, slot: PeerID, connected: bool) {
+        if let Some(express) = &mut self.enet.socket_mut().express {
+            express.set_connected(slot.0, connected);
+        }
     }
 
     fn dial(&mut self) {
         let Some((address, slot)) = &mut self.server else { return };
         let new = self.enet.connect(*address, CHANNELS, 0).ok().map(|peer| peer.id().0);
         if let Some(old) = std::mem::replace(slot, new).filter(|&old| Some(old) != new) {
+            self.set_connected(PeerID(old), false);
             self.enet.peer_mut(PeerID(old)).reset();
         }
+        self.unflushed = true;
     }
 
     fn dispatch(&mut self, event: EventNoRef, handle: &mut impl FnMut(HostEvent)) {
@@ -231,7 +235,7 @@ impl Host {
         let number = |id: PeerID| if is_client { 0 } else { id.0 };
         match event {
             EventNoRef::Connect { peer: id, .. } => {
-                self.set_connected(true);
+                self.set_connected(id, true);
                 self.enet.socket_mut().sieve.connected(id.0);
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
@@ -248,7 +252,7 @@ impl Host {
                 handle(HostEvent::Connected { peer: number(id), address, secret });
             }
             EventNoRef::Disconnect { peer, .. } => {
-                self.set_connected(false);
+                self.set_connected(peer, false);
                 handle(HostEvent::Disconnected { peer: number(peer) })
             }
             EventNoRef::Receive { peer, channel_id, packet } => {

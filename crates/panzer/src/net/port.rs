@@ -8,7 +8,7 @@ use rusty_enet::{MTU_MAX, PacketReceived};
 use super::Socket;
 use super::enet::MTU;
 use super::express::Express;
-use super::sieve::Sieve;
+use super::sieve::{Sieve, header_length};
 use super::throttle::Throttle;
 
 /// IPv4 and UDP headers.
@@ -28,11 +28,22 @@ pub struct Traffic {
     pub throttled_connections: u64,
 }
 
+impl Traffic {
+    fn send(&mut self, socket: &mut dyn Socket, to: SocketAddr, datagram: &[u8]) {
+        if socket.send(to, datagram) {
+            self.datagrams_out += 1;
+            self.bytes_out += datagram.len() as u64 + DATAGRAM_OVERHEAD;
+        } else {
+            self.send_errors += 1;
+        }
+    }
+}
+
 pub(super) struct Port {
     pub socket: Box<dyn Socket>,
     pub traffic: Traffic,
     pub sieve: Sieve,
-    /// On a client of Panzer's own protocol.
+    /// Only for Panzer's own protocol.
     pub express: Option<Express>,
     /// `None` on a client, which takes no connections.
     throttle: Option<Throttle>,
@@ -82,30 +93,21 @@ impl Port {
         Some((from, length))
     }
 
-    /// Sends a client's unreliable packet at once.
-    pub fn send_express(&mut self, packet: &[u8]) {
-        let mut buffer = [0; MTU as usize];
-        if let Some(express) = &mut self.express
-            && let (server, Some(datagram)) = (express.server, express.wrap(packet, &mut buffer))
-        {
-            self.write(server, datagram);
+    /// Sends the unreliable packets that no datagram of ENet's has taken along.
+    pub fn flush_express(&mut self) {
+        if let Some(express) = &mut self.express {
+            express.drain_unsent(|to, datagram| self.traffic.send(&mut *self.socket, to, datagram));
         }
     }
 
-    fn write(&mut self, to: SocketAddr, datagram: &[u8]) {
-        if self.socket.send(to, datagram) {
-            self.traffic.datagrams_out += 1;
-            self.traffic.bytes_out += datagram.len() as u64 + DATAGRAM_OVERHEAD;
-        } else {
-            self.traffic.send_errors += 1;
-        }
-    }
-
+    /// Takes out of a datagram what is not for ENet, and returns the length of the rest.
     fn sift(&mut self, from: SocketAddr, datagram: &mut [u8]) -> usize {
-        let ours = self.express.as_mut().is_some_and(|express| express.note_read(from, datagram));
-        let mut express = self.express.as_mut().filter(|_| ours);
-        self.sieve
-            .sift(datagram, |packet| express.as_mut().map(|express| express.keep(packet)).is_some())
+        let Some(express) = &mut self.express else { return self.sieve.sift(datagram, |_| false) };
+        if self.throttle.is_none() {
+            express.overhear(from, datagram, false);
+        }
+        let slot = express.slot_for(from, datagram);
+        self.sieve.sift(datagram, |packet| slot.map(|slot| express.keep(slot, packet)).is_some())
     }
 
     fn admits(&mut self, from: SocketAddr, datagram: &[u8]) -> bool {
@@ -127,8 +129,12 @@ impl rusty_enet::Socket for Port {
 
     /// An error would make ENet skip every later peer, so it counts as loss instead.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
-        self.express.iter_mut().for_each(|express| express.note_sent(datagram));
-        self.write(to, datagram);
+        let mut buffer = [0; MTU as usize];
+        let joined = self.express.as_mut().and_then(|express| {
+            express.overhear(to, datagram, true);
+            express.join(to, datagram, &mut buffer)
+        });
+        self.traffic.send(&mut *self.socket, to, joined.unwrap_or(datagram));
         Ok(datagram.len())
     }
 
@@ -137,8 +143,13 @@ impl rusty_enet::Socket for Port {
         buffer: &mut [u8; MTU_MAX],
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
         while let Some((from, length)) = self.read(buffer) {
-            if self.admits(from, &buffer[..length]) {
-                let length = self.sift(from, &mut buffer[..length]);
+            if !self.admits(from, &buffer[..length]) {
+                continue;
+            }
+            let length = self.sift(from, &mut buffer[..length]);
+            // ENet pauses after 256 datagrams, even empty ones, and each pause scans every slot.
+            if length > header_length(buffer) || self.express.as_ref().is_some_and(Express::is_full)
+            {
                 return Ok(Some((from, PacketReceived::Complete(length))));
             }
         }

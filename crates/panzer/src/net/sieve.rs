@@ -16,7 +16,7 @@ const MAX_COMMANDS: usize = 32;
 const WINDOW: u16 = 1024;
 
 const HAS_TIME: u8 = 0x80;
-const VERIFY_CONNECT: u8 = 3;
+pub(super) const VERIFY_CONNECT: u8 = 3;
 const RELIABLE: u8 = 6;
 const UNRELIABLE: u8 = 7;
 const RELIABLE_FRAGMENT: u8 = 8;
@@ -48,7 +48,7 @@ impl Sieve {
     /// Moves what is kept to the front of `datagram`, and returns its length. An unsequenced
     /// packet is offered to `take` first, and is not kept if that returns true.
     pub fn sift(&self, datagram: &mut [u8], mut take: impl FnMut(&[u8]) -> bool) -> usize {
-        let header = if datagram.first().is_some_and(|byte| byte & HAS_TIME != 0) { 4 } else { 2 };
+        let header = header_length(datagram);
         if datagram.len() < header {
             return 0;
         }
@@ -66,6 +66,10 @@ impl Sieve {
         }
         kept
     }
+}
+
+pub(super) fn header_length(datagram: &[u8]) -> usize {
+    if datagram.first().is_some_and(|byte| byte & HAS_TIME != 0) { 4 } else { 2 }
 }
 
 fn number(big_endian: &[u8]) -> usize {

@@ -139,7 +139,11 @@ fn those_who_send_more_events_than_the_room_can_take_go_and_the_others_stay() {
     stage.run(20.0);
     assert_eq!((stage.reason(8), stage.reason(9)), (None, None));
     assert_eq!(stage.heard::<Chat>(9).iter().filter(|chat| chat.number == 1).count(), 80);
-    assert!((0..8).filter_map(|player| stage.reason(player)).any(|reason| reason.to_string().contains("than the others can")));
+    assert!(
+        (0..8)
+            .filter_map(|player| stage.reason(player))
+            .any(|reason| reason.to_string().contains("than the others can"))
+    );
 }
 
 #[test]
