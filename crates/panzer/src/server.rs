@@ -202,7 +202,7 @@ impl Server {
 
     /// Adds a rule of your own, such as teams or fog of war, to the view radius.
     ///
-    /// It is asked ten times a second about each entity in range of each client, and again before
+    /// It is asked up to ten times a second about each entity in range of each client, and again before
     /// anything is sent, so what it forbids never reaches that client. Owners always see their own.
     pub fn set_filter(&mut self, may_see: impl Fn(&Sight<'_>) -> bool + Send + 'static) {
         self.core.set_filter(Some(Box::new(may_see)));

@@ -236,13 +236,13 @@ impl Client {
         if let Some(slot) = entity.slot {
             self.slots[slot] = None;
         }
-        self.disown(id, entity.marks.len());
+        self.disown(id);
         Some(entity)
     }
 
-    fn disown(&mut self, id: EntityId, group_count: usize) {
+    fn disown(&mut self, id: EntityId) {
         if let (true, Some(me)) = (self.owned.remove(&id), self.id()) {
-            self.link.outbox.forget(id.handle_for(me), group_count);
+            self.link.outbox.forget(id.handle_for(me));
         }
     }
 }

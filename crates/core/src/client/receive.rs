@@ -128,7 +128,7 @@ impl Client {
         if mine {
             self.owned.insert(id);
         } else {
-            self.disown(id, show.groups.len());
+            self.disown(id);
         }
 
         let Some(entity) = self.entities.get_mut(&id) else { return Ok(()) };

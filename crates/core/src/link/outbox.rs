@@ -1,9 +1,5 @@
 //! Which groups the peer has yet to acknowledge, and which of them go next.
 
-use indexmap::IndexMap;
-use indexmap::map::Entry;
-use rustc_hash::FxBuildHasher;
-
 use super::acks::Window;
 use crate::catalog::Kind;
 use crate::time::Seconds;
@@ -41,6 +37,7 @@ impl News {
 
 #[derive(Debug)]
 struct Waiting {
+    key: Key,
     news: News,
     /// When it became news, or was last sent.
     since: Seconds,
@@ -58,36 +55,62 @@ impl Waiting {
 
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
-    waiting: IndexMap<Key, Waiting, FxBuildHasher>,
-    /// Whether anything may be waiting for its first copy.
-    has_news: bool,
+    /// News is only appended, since on a large server any search would miss the cache. What it
+    /// overtakes is weeded out before the next packet.
+    waiting: Vec<Waiting>,
+    /// How many have been appended since the last weeding.
+    unweeded: usize,
+    /// Whether the last packet left some behind.
+    crowded: bool,
     /// For each update of the packet being made, its place in `waiting`, its size and priority.
     chosen: Vec<(usize, usize, f64)>,
 }
 
 impl Outbox {
-    /// Notes that a group has a new value. News that is overtaken keeps its place in the queue.
+    /// Notes that a group has a new value.
     pub fn mark(&mut self, key: Key, news: News, now: Seconds) {
-        let fresh = Waiting { news, since: now, copies: 0, carriers: Window::default() };
-        match self.waiting.entry(key) {
-            Entry::Occupied(mut old) if old.get().copies == 0 => old.get_mut().news = fresh.news,
-            entry => _ = entry.insert_entry(fresh),
+        self.waiting.push(Waiting {
+            key,
+            news,
+            since: now,
+            copies: 0,
+            carriers: Window::default(),
+        });
+        self.unweeded += 1;
+        if 2 * self.unweeded > self.waiting.len() + 256 {
+            self.weed();
         }
-        self.has_news = true;
     }
 
-    pub fn forget(&mut self, handle: u64, group_count: usize) {
-        for group in 0..group_count {
-            self.waiting.swap_remove(&(handle, group));
+    /// Keeps only the newest value of each group. News that was never sent keeps its turn.
+    fn weed(&mut self) {
+        let overtaken = |waiting: &[Waiting], index: usize| {
+            waiting[..index].iter().any(|old| old.key == waiting[index].key)
+        };
+        let (count, unweeded) = (self.waiting.len(), std::mem::take(&mut self.unweeded));
+        if count * unweeded < 1024
+            && !(count.saturating_sub(unweeded)..count).any(|index| overtaken(&self.waiting, index))
+        {
+            return;
         }
+        self.waiting.sort_by_key(|waiting| waiting.key);
+        self.waiting.dedup_by(|newer, older| {
+            if newer.key == older.key {
+                if older.copies == 0 {
+                    newer.since = older.since;
+                }
+                std::mem::swap(newer, older);
+            }
+            newer.key == older.key
+        });
+    }
+
+    pub fn forget(&mut self, handle: u64) {
+        self.waiting.retain(|waiting| waiting.key.0 != handle);
     }
 
     pub fn acknowledge(&mut self, packets: Window) {
-        for index in (0..self.waiting.len()).rev() {
-            if self.waiting[index].carriers.overlaps(packets) {
-                self.waiting.swap_remove_index(index);
-            }
-        }
+        self.waiting.retain(|waiting| !waiting.carriers.overlaps(packets));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,14 +118,13 @@ impl Outbox {
     }
 
     pub fn handles(&self) -> impl Iterator<Item = u64> {
-        self.waiting.keys().map(|&(handle, _)| handle)
+        self.waiting.iter().map(|waiting| waiting.key.0)
     }
 
     /// Whether there is news, or a copy that has gone unanswered for `patience`.
     pub fn wants_packet(&self, now: Seconds, patience: Seconds) -> bool {
-        let patience = patience.max(RESEND_AFTER);
-        (self.has_news && !self.is_empty())
-            || self.waiting.values().any(|waiting| waiting.is_due(now, patience))
+        let patience = if self.crowded { RESEND_AFTER } else { patience.max(RESEND_AFTER) };
+        self.waiting.iter().rev().any(|waiting| waiting.is_due(now, patience))
     }
 
     /// Chooses updates for packet `sequence`, and returns whether all that were due had room.
@@ -116,14 +138,15 @@ impl Outbox {
         size: impl Fn(Key, &News) -> usize,
         weight: impl Fn(u64) -> f64,
     ) -> bool {
+        self.weed();
         let due = self
             .waiting
             .iter()
             .enumerate()
-            .filter(|(_, (_, waiting))| waiting.is_due(now, RESEND_AFTER));
+            .filter(|(_, waiting)| waiting.is_due(now, RESEND_AFTER));
         self.chosen.clear();
         self.chosen
-            .extend(due.map(|(index, (&key, waiting))| (index, size(key, &waiting.news), 0.0)));
+            .extend(due.map(|(index, waiting)| (index, size(waiting.key, &waiting.news), 0.0)));
         if self.chosen.iter().map(|&(_, size, _)| size).sum::<usize>() > room {
             self.rank(now, weight);
         }
@@ -138,24 +161,23 @@ impl Outbox {
             (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
             waiting.carriers.insert(sequence);
         }
-        self.has_news = taken < self.chosen.len();
+        self.crowded = taken < self.chosen.len();
         self.chosen.truncate(taken);
-        !self.has_news
+        !self.crowded
     }
 
     fn rank(&mut self, now: Seconds, weight: impl Fn(u64) -> f64) {
         for (index, _, priority) in &mut self.chosen {
-            let Some((&(handle, _), waiting)) = self.waiting.get_index(*index) else { continue };
+            let waiting = &self.waiting[*index];
             let discount = if waiting.copies == 0 { 1.0 } else { RESEND_WEIGHT };
-            *priority = weight(handle) * discount * (now - waiting.since + HEAD_START);
+            *priority = weight(waiting.key.0) * discount * (now - waiting.since + HEAD_START);
         }
         self.chosen.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
     }
 
     /// What [`Self::choose`] chose, until the outbox next changes.
     pub fn chosen(&self) -> impl Iterator<Item = (Key, &News)> {
-        let chosen = self.chosen.iter().filter_map(|&(index, ..)| self.waiting.get_index(index));
-        chosen.map(|(&key, waiting)| (key, &waiting.news))
+        self.chosen.iter().map(|&(index, ..)| (self.waiting[index].key, &self.waiting[index].news))
     }
 }
 

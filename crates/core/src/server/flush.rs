@@ -30,7 +30,7 @@ impl Server {
         let news = entity.news(group);
         for &(me, slot) in &entity.viewers {
             let session = &mut self.sessions[me];
-            if Some(session.id) != writer && session.viewer.slots[slot].shown_at.is_some() {
+            if Some(session.id) != writer && session.viewer.knows(slot) {
                 session.link.outbox.mark((slot as u64, group), news.clone(), now);
             }
         }

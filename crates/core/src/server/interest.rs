@@ -9,6 +9,8 @@ use crate::time::{Gate, Seconds};
 use crate::{ClientId, EntityId, View};
 
 const SCAN_PERIOD: Seconds = 0.1;
+/// Beyond this many clients the period stretches, up to twice its length.
+const BUSY: f64 = 128.0;
 /// An entity enters at the radius and leaves at this multiple of it, so the edge does not flicker.
 const HYSTERESIS: f64 = 1.1;
 
@@ -77,7 +79,8 @@ impl Server {
         if !self.scanner.gate.is_open(self.world.now) {
             return;
         }
-        self.scanner.gate.pass(self.world.now, SCAN_PERIOD, 0.0);
+        let period = SCAN_PERIOD * (self.sessions.len() as f64 / BUSY).clamp(1.0, 2.0);
+        self.scanner.gate.pass(self.world.now, period, 0.0);
         let occupied = self.world.rooms.iter().filter(|(_, room)| !room.members.is_empty());
         for room in occupied.map(|(key, _)| key).collect::<Vec<_>>() {
             self.index_room(room);

@@ -52,6 +52,10 @@ impl Viewer {
         self.slots.iter().filter_map(|(_, slot)| slot.entity.filter(|_| slot.shown_at.is_some()))
     }
 
+    pub fn knows(&self, slot: usize) -> bool {
+        self.unshown.is_empty() || self.slots[slot].shown_at.is_some()
+    }
+
     pub fn weight(&self, slot: &Slot) -> f64 {
         let nearness = self.falloff / (self.falloff + slot.distance);
         if slot.distance > 0.0 { (nearness * nearness).max(0.01) } else { 1.0 }
@@ -109,7 +113,7 @@ impl Session {
                 .map(|(group, ledger)| (ledger.epoch, entity.source.sample(group).clone()))
                 .collect(),
         };
-        self.link.outbox.forget(slot as u64, entity.ledgers.len());
+        self.link.outbox.forget(slot as u64);
         self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
         if again {
             self.viewer.reshown.push_back((self.link.stream_out.end(), slot));
@@ -127,7 +131,7 @@ impl Session {
             self.viewer.slots.remove(slot);
             return;
         }
-        self.link.outbox.forget(slot as u64, entity.ledgers.len());
+        self.link.outbox.forget(slot as u64);
         self.link.stream_out.push(&ToClient::Hide { entity: entity.id, despawned }.to_bytes());
         self.viewer.retired.push_back((self.link.stream_out.end(), slot));
     }

@@ -22,7 +22,7 @@ pub(super) const CHANNELS: usize = 2;
 /// Datagrams stay under 1,200 bytes, which every path carries whole.
 pub(super) const MTU: u16 = 1196;
 const MAX_WAITING_DATA: usize = 128 << 10;
-/// With nothing to read, ENet is serviced only this often, since each service scans every slot.
+/// With nothing for it to read, ENet is serviced only this often, since each service scans every slot.
 const IDLE_SERVICE: Duration = Duration::from_millis(15);
 /// A handshake that is unfinished at two sweeps in a row gives up its slot.
 const SWEEP_PERIOD: Duration = Duration::from_secs(2);
@@ -130,7 +130,7 @@ impl Host {
         let now = self.now();
         self.clock.store(now.as_millis() as u64, Ordering::Relaxed);
         if !self.enet.socket_mut().begin_poll() && now - self.serviced_at < IDLE_SERVICE {
-            return;
+            return self.drain_express(&mut handle);
         }
         self.serviced_at = now;
         // One service reads at most 256 datagrams, and its `None` does not mean that it read all.
@@ -144,12 +144,7 @@ impl Host {
                 self.dispatch(event, &mut handle);
                 next = self.enet.check_events().map(|event| event.no_ref());
             }
-            if let Some(express) = &mut self.enet.socket_mut().express {
-                express.drain_received(|slot, bytes| {
-                    let peer = if self.server.is_some() { 0 } else { slot };
-                    handle(HostEvent::Packet { peer, delivery: Delivery::Unreliable, bytes });
-                });
-            }
+            self.drain_express(&mut handle);
             if dialled || !self.enet.socket().has_more() {
                 break;
             }
@@ -157,6 +152,15 @@ impl Host {
         if self.server.is_none() && now - self.swept_at > SWEEP_PERIOD {
             self.swept_at = now;
             self.sweep();
+        }
+    }
+
+    fn drain_express(&mut self, handle: &mut impl FnMut(HostEvent)) {
+        if let Some(express) = &mut self.enet.socket_mut().express {
+            express.drain_received(|slot, bytes| {
+                let peer = if self.server.is_some() { 0 } else { slot };
+                handle(HostEvent::Packet { peer, delivery: Delivery::Unreliable, bytes });
+            });
         }
     }
 

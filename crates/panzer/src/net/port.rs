@@ -49,9 +49,9 @@ pub(super) struct Port {
     throttle: Option<Throttle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
     quota: usize,
-    /// A datagram that was read to learn whether there was one.
+    /// A datagram that was read to learn whether ENet has any work.
     peeked: Option<(SocketAddr, usize)>,
-    peek_buffer: Box<[u8; MTU_MAX]>,
+    peek_buffer: Vec<u8>,
 }
 
 impl Port {
@@ -64,14 +64,18 @@ impl Port {
             throttle: listens.then(Throttle::default),
             quota: 0,
             peeked: None,
-            peek_buffer: Box::new([0; MTU_MAX]),
+            peek_buffer: vec![0; MTU_MAX],
         }
     }
 
-    /// Starts a poll, and returns whether anything has come.
+    /// Starts a poll, and returns whether anything has come for ENet.
     pub fn begin_poll(&mut self) -> bool {
-        self.peeked = self.peeked.or_else(|| self.socket.receive(&mut *self.peek_buffer));
-        self.quota = if self.peeked.is_some() { READ_QUOTA } else { 0 };
+        self.quota = READ_QUOTA;
+        if self.peeked.is_none() {
+            let mut buffer = std::mem::take(&mut self.peek_buffer);
+            self.peeked = self.read_for_enet(&mut buffer);
+            self.peek_buffer = buffer;
+        }
         self.peeked.is_some()
     }
 
@@ -79,18 +83,25 @@ impl Port {
         self.quota > 0
     }
 
-    fn read(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
-        self.quota = self.quota.checked_sub(1)?;
-        let peeked = self.peeked.take();
-        peeked
-            .inspect(|&(_, length)| buffer[..length].copy_from_slice(&self.peek_buffer[..length]));
-        let Some((from, length)) = peeked.or_else(|| self.socket.receive(buffer)) else {
-            self.quota = 0;
-            return None;
-        };
-        self.traffic.datagrams_in += 1;
-        self.traffic.bytes_in += length as u64 + DATAGRAM_OVERHEAD;
-        Some((from, length))
+    /// Reads on until a datagram has something for ENet.
+    fn read_for_enet(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+        while self.quota > 0 {
+            let Some((from, length)) = self.socket.receive(buffer) else { break };
+            self.quota -= 1;
+            self.traffic.datagrams_in += 1;
+            self.traffic.bytes_in += length as u64 + DATAGRAM_OVERHEAD;
+            if !self.admits(from, &buffer[..length]) {
+                continue;
+            }
+            let length = self.sift(from, &mut buffer[..length]);
+            // ENet pauses after 256 datagrams, even empty ones, which lets the express be drained.
+            if length > header_length(buffer) || self.express.as_ref().is_some_and(Express::is_full)
+            {
+                return Some((from, length));
+            }
+        }
+        self.quota = 0;
+        None
     }
 
     /// Sends the unreliable packets that no datagram of ENet's has taken along.
@@ -142,17 +153,11 @@ impl rusty_enet::Socket for Port {
         &mut self,
         buffer: &mut [u8; MTU_MAX],
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
-        while let Some((from, length)) = self.read(buffer) {
-            if !self.admits(from, &buffer[..length]) {
-                continue;
-            }
-            let length = self.sift(from, &mut buffer[..length]);
-            // ENet pauses after 256 datagrams, even empty ones, and each pause scans every slot.
-            if length > header_length(buffer) || self.express.as_ref().is_some_and(Express::is_full)
-            {
-                return Ok(Some((from, PacketReceived::Complete(length))));
-            }
-        }
-        Ok(None)
+        let peeked = self
+            .peeked
+            .take()
+            .inspect(|&(_, length)| buffer[..length].copy_from_slice(&self.peek_buffer[..length]));
+        let datagram = peeked.or_else(|| self.read_for_enet(buffer));
+        Ok(datagram.map(|(from, length)| (from, PacketReceived::Complete(length))))
     }
 }
