@@ -27,10 +27,11 @@ impl Server {
         let (entity, def) = self.world.entity_mut(key);
         entity.note_sample(def, group, now);
         let writer = entity.owner.filter(|_| !def.groups[group].server);
+        let writer = writer.and_then(|writer| self.session_keys.get(&writer).copied());
         let news = entity.news(group);
         for &(me, slot) in &entity.viewers {
             let session = &mut self.sessions[me];
-            if Some(session.id) != writer && session.viewer.knows(slot) {
+            if Some(me) != writer && session.viewer.knows(slot) {
                 session.link.outbox.mark((slot as u64, group), news.clone(), now);
             }
         }

@@ -43,7 +43,7 @@ use crate::time::{Gate, Seconds};
 use crate::{Cause, ClientId, EntityId, Outgoing, Reason};
 
 /// How often timeouts are checked.
-const HOUSEKEEPING_PERIOD: Seconds = 0.05;
+const HOUSEKEEPING_PERIOD: Seconds = 0.1;
 
 /// Decides whether a client may see an entity that is in range.
 pub type Filter = Box<dyn Fn(&Sight<'_>) -> bool + Send>;

@@ -26,10 +26,18 @@ pub(crate) const MAX_RECEIPTS: usize = 24;
 pub(crate) const RECEIPT_LIFE: Seconds = 0.4;
 
 /// One group's value at one time.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Sample {
     pub time: Seconds,
     pub payload: Payload,
+}
+
+/// It is copied for every viewer, and the derived copy would go byte by byte.
+impl Clone for Sample {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { time: self.time, payload: Payload::from_slice(&self.payload) }
+    }
 }
 
 /// All that the server needs to redraw a client's frame.

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use panzer_core::limits::{MAX_CLIENTS, MAX_PACKET};
 use panzer_core::{Command, Delivery};
-use rusty_enet::{EventNoRef, HostSettings, Packet, PeerID, PeerState};
+use rusty_enet::{EventNoRef, HostSettings, MTU_MAX, Packet, PeerID, PeerState};
 
 use super::express::Express;
 use super::port::{Port, Traffic};
@@ -22,7 +22,7 @@ pub(super) const CHANNELS: usize = 2;
 /// Datagrams stay under 1,200 bytes, which every path carries whole.
 pub(super) const MTU: u16 = 1196;
 const MAX_WAITING_DATA: usize = 128 << 10;
-/// With nothing for it to read, ENet is serviced only this often, since each service scans every slot.
+/// With nothing urgent for it to read, ENet is serviced only this often, since each service scans every slot.
 const IDLE_SERVICE: Duration = Duration::from_millis(15);
 /// A handshake that is unfinished at two sweeps in a row gives up its slot.
 const SWEEP_PERIOD: Duration = Duration::from_secs(2);
@@ -59,6 +59,7 @@ pub struct Host {
     /// On a client: the server's address, and the slot in use for it.
     server: Option<(SocketAddr, Option<usize>)>,
     unflushed: bool,
+    buffer: Box<[u8; MTU_MAX]>,
     /// ENet's host claims to be `Sync`, but its counts are not atomic.
     not_sync: PhantomData<Cell<()>>,
 }
@@ -93,6 +94,7 @@ impl Host {
             half_open: Vec::new(),
             server: None,
             unflushed: false,
+            buffer: Box::new([0; MTU_MAX]),
             not_sync: PhantomData,
         }
     }
@@ -129,25 +131,15 @@ impl Host {
     pub fn poll(&mut self, mut handle: impl FnMut(HostEvent)) {
         let now = self.now();
         self.clock.store(now.as_millis() as u64, Ordering::Relaxed);
-        if !self.enet.socket_mut().begin_poll() && now - self.serviced_at < IDLE_SERVICE {
-            return self.drain_express(&mut handle);
-        }
-        self.serviced_at = now;
-        // One service reads at most 256 datagrams, and its `None` does not mean that it read all.
-        loop {
-            let Ok(first) = self.enet.service();
-            let mut next = first.map(|event| event.no_ref());
-            // Stopping here leaves ENet's last handshake packet to go with the client's first.
-            // Sent apart, they could swap places and cost a half-second resend.
-            let dialled = self.server.is_some() && matches!(next, Some(EventNoRef::Connect { .. }));
-            while let Some(event) = next {
-                self.dispatch(event, &mut handle);
-                next = self.enet.check_events().map(|event| event.no_ref());
+        self.enet.socket_mut().refill_quota();
+        while self.enet.socket().has_more() {
+            if self.enet.socket_mut().read(&mut *self.buffer)
+                || now - self.serviced_at >= IDLE_SERVICE
+            {
+                self.serviced_at = now;
+                self.service(&mut handle);
             }
             self.drain_express(&mut handle);
-            if dialled || !self.enet.socket().has_more() {
-                break;
-            }
         }
         if self.server.is_none() && now - self.swept_at > SWEEP_PERIOD {
             self.swept_at = now;
@@ -155,12 +147,28 @@ impl Host {
         }
     }
 
+    /// One service reads at most 256 datagrams, and its `None` does not mean that it read all.
+    fn service(&mut self, handle: &mut impl FnMut(HostEvent)) {
+        loop {
+            let Ok(first) = self.enet.service();
+            let mut next = first.map(|event| event.no_ref());
+            while let Some(event) = next {
+                self.dispatch(event, handle);
+                next = self.enet.check_events().map(|event| event.no_ref());
+            }
+            // A service returns at once with a connection. So ENet's last handshake packet goes
+            // with the client's first; apart, they could swap places and cost a slow resend.
+            if !self.enet.socket().has_work_for_enet() {
+                break;
+            }
+        }
+    }
+
     fn drain_express(&mut self, handle: &mut impl FnMut(HostEvent)) {
-        if let Some(express) = &mut self.enet.socket_mut().express {
-            express.drain_received(|slot, bytes| {
-                let peer = if self.server.is_some() { 0 } else { slot };
-                handle(HostEvent::Packet { peer, delivery: Delivery::Unreliable, bytes });
-            });
+        let Some(express) = &mut self.enet.socket_mut().express else { return };
+        while let Some((slot, bytes)) = express.received.pop() {
+            let peer = if self.server.is_some() { 0 } else { slot };
+            handle(HostEvent::Packet { peer, delivery: Delivery::Unreliable, bytes });
         }
     }
 

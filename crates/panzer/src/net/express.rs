@@ -5,14 +5,12 @@
 //! and eight bytes of header, since our protocol does its own sequencing.
 
 use std::net::SocketAddr;
-use std::ops::Range;
 
+use super::batch::Batch;
 use super::sieve::{VERIFY_CONNECT, header_length};
 
 /// An unsequenced send on channel 1, with no reliable sequence number.
 const COMMAND: [u8; 4] = [0x49, 1, 0, 0];
-/// With this much received, it should be drained before more is read.
-const FULL: usize = 256 << 10;
 
 /// The session and slot numbers at the front of a datagram, which name its receiver's end.
 fn end_of(datagram: &[u8]) -> Option<u16> {
@@ -41,33 +39,14 @@ struct Route {
     connected: bool,
 }
 
-/// Packets, each with its slot, in buffers that are reused.
-#[derive(Debug, Default)]
-struct Batch {
-    bytes: Vec<u8>,
-    packets: Vec<(usize, Range<usize>)>,
-}
-
-impl Batch {
-    fn push(&mut self, slot: usize, parts: &[&[u8]]) {
-        let start = self.bytes.len();
-        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
-        self.packets.push((slot, start..self.bytes.len()));
-    }
-
-    fn drain(&mut self, mut each: impl FnMut(usize, &[u8])) {
-        self.packets.drain(..).for_each(|(slot, packet)| each(slot, &self.bytes[packet]));
-        self.bytes.clear();
-    }
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Express {
     /// By our slot.
     routes: Vec<Option<Route>>,
-    received: Batch,
+    /// Packets, by slot.
+    pub received: Batch<usize>,
     /// Whole datagrams.
-    unsent: Batch,
+    pub unsent: Batch<SocketAddr>,
 }
 
 impl Express {
@@ -99,18 +78,6 @@ impl Express {
             .map(|_| slot_of(end))
     }
 
-    pub fn keep(&mut self, slot: usize, packet: &[u8]) {
-        self.received.push(slot, &[packet]);
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.received.bytes.len() >= FULL
-    }
-
-    pub fn drain_received(&mut self, each: impl FnMut(usize, &[u8])) {
-        self.received.drain(each);
-    }
-
     pub fn queue(&mut self, slot: usize, packet: &[u8]) {
         let Some(Some(route @ Route { connected: true, .. })) = self.routes.get_mut(slot) else {
             return;
@@ -118,7 +85,7 @@ impl Express {
         route.group = route.group.wrapping_add(1);
         let [end, group, length] =
             [route.their_end, route.group, packet.len() as u16].map(u16::to_be_bytes);
-        self.unsent.push(slot, &[&end, &COMMAND, &group, &length, packet]);
+        self.unsent.push(route.address, &[&end, &COMMAND, &group, &length, packet]);
     }
 
     /// Copies a datagram of ENet's into `buffer` together with a queued packet for the same
@@ -129,24 +96,15 @@ impl Express {
         datagram: &[u8],
         buffer: &'a mut [u8],
     ) -> Option<&'a [u8]> {
-        let (end, Batch { bytes, packets }) = (end_of(datagram)?, &self.unsent);
-        let same_way = |(slot, packet): &(usize, Range<usize>)| {
-            end_of(&bytes[packet.clone()]) == Some(end)
-                && self.route(*slot).is_some_and(|route| route.address == to)
+        let (end, room) = (end_of(datagram)?, buffer.len().checked_sub(datagram.len())?);
+        let goes_along = |address, queued: &[u8]| {
+            address == to && end_of(queued) == Some(end) && queued.len() <= room
         };
-        let index = packets.iter().position(same_way)?;
-        let command = &bytes[packets[index].1.clone()][2..];
-        let joined = buffer.get_mut(..datagram.len() + command.len())?;
+        let command = &self.unsent.take(goes_along)?.1[2..];
+        let joined = &mut buffer[..datagram.len() + command.len()];
         joined[..datagram.len()].copy_from_slice(datagram);
         joined[datagram.len()..].copy_from_slice(command);
-        self.unsent.packets.remove(index);
         Some(joined)
-    }
-
-    pub fn drain_unsent(&mut self, mut send: impl FnMut(SocketAddr, &[u8])) {
-        self.unsent.drain(|slot, datagram| {
-            _ = self.routes[slot].inspect(|route| send(route.address, datagram))
-        });
     }
 
     fn route(&self, slot: usize) -> Option<&Route> {

@@ -2,6 +2,7 @@
 
 mod address;
 mod backlog;
+mod batch;
 mod conditioner;
 mod enet;
 mod express;

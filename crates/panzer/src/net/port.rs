@@ -6,9 +6,10 @@ use std::net::SocketAddr;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::Socket;
+use super::batch::Batch;
 use super::enet::MTU;
 use super::express::Express;
-use super::sieve::{Sieve, header_length};
+use super::sieve::{Sieve, header_length, only_acknowledges};
 use super::throttle::Throttle;
 
 /// IPv4 and UDP headers.
@@ -49,9 +50,8 @@ pub(super) struct Port {
     throttle: Option<Throttle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
     quota: usize,
-    /// A datagram that was read to learn whether ENet has any work.
-    peeked: Option<(SocketAddr, usize)>,
-    peek_buffer: Vec<u8>,
+    /// Datagrams that ENet has yet to read.
+    for_enet: Batch<SocketAddr>,
 }
 
 impl Port {
@@ -63,62 +63,69 @@ impl Port {
             express: None,
             throttle: listens.then(Throttle::default),
             quota: 0,
-            peeked: None,
-            peek_buffer: vec![0; MTU_MAX],
+            for_enet: Batch::default(),
         }
     }
 
-    /// Starts a poll, and returns whether anything has come for ENet.
-    pub fn begin_poll(&mut self) -> bool {
+    /// Starts a poll.
+    pub fn refill_quota(&mut self) {
         self.quota = READ_QUOTA;
-        if self.peeked.is_none() {
-            let mut buffer = std::mem::take(&mut self.peek_buffer);
-            self.peeked = self.read_for_enet(&mut buffer);
-            self.peek_buffer = buffer;
-        }
-        self.peeked.is_some()
     }
 
+    /// Whether the socket may hold more that this poll should read.
     pub fn has_more(&self) -> bool {
         self.quota > 0
     }
 
-    /// Reads on until a datagram has something for ENet.
-    fn read_for_enet(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
-        while self.quota > 0 {
-            let Some((from, length)) = self.socket.receive(buffer) else { break };
+    pub fn has_work_for_enet(&self) -> bool {
+        !self.for_enet.is_empty()
+    }
+
+    /// Reads until the socket is dry or our buffers are full. Returns whether ENet is needed now.
+    pub fn read(&mut self, buffer: &mut [u8]) -> bool {
+        let mut urgent = false;
+        while self.has_more()
+            && !self.for_enet.is_full()
+            && !self.express.iter().any(|express| express.received.is_full())
+        {
+            let Some((from, length)) = self.socket.receive(buffer) else {
+                self.quota = 0;
+                break;
+            };
             self.quota -= 1;
             self.traffic.datagrams_in += 1;
             self.traffic.bytes_in += length as u64 + DATAGRAM_OVERHEAD;
-            if !self.admits(from, &buffer[..length]) {
-                continue;
-            }
-            let length = self.sift(from, &mut buffer[..length]);
-            // ENet pauses after 256 datagrams, even empty ones, which lets the express be drained.
-            if length > header_length(buffer) || self.express.as_ref().is_some_and(Express::is_full)
-            {
-                return Some((from, length));
+            if self.admits(from, &buffer[..length]) {
+                let is_up = self
+                    .express
+                    .as_ref()
+                    .is_some_and(|express| express.slot_for(from, &buffer[..length]).is_some());
+                let length = self.sift(from, &mut buffer[..length]);
+                if length > header_length(buffer) {
+                    urgent |= !(is_up && only_acknowledges(&buffer[..length]));
+                    self.for_enet.push(from, &[&buffer[..length]]);
+                }
             }
         }
-        self.quota = 0;
-        None
+        urgent || self.has_more()
     }
 
     /// Sends the unreliable packets that no datagram of ENet's has taken along.
     pub fn flush_express(&mut self) {
-        if let Some(express) = &mut self.express {
-            express.drain_unsent(|to, datagram| self.traffic.send(&mut *self.socket, to, datagram));
+        while let Some((to, datagram)) =
+            self.express.as_mut().and_then(|express| express.unsent.pop())
+        {
+            self.traffic.send(&mut *self.socket, to, datagram);
         }
     }
 
     /// Takes out of a datagram what is not for ENet, and returns the length of the rest.
     fn sift(&mut self, from: SocketAddr, datagram: &mut [u8]) -> usize {
         let Some(express) = &mut self.express else { return self.sieve.sift(datagram, |_| false) };
-        if self.throttle.is_none() {
-            express.overhear(from, datagram, false);
-        }
         let slot = express.slot_for(from, datagram);
-        self.sieve.sift(datagram, |packet| slot.map(|slot| express.keep(slot, packet)).is_some())
+        self.sieve.sift(datagram, |packet| {
+            slot.map(|slot| express.received.push(slot, &[packet])).is_some()
+        })
     }
 
     fn admits(&mut self, from: SocketAddr, datagram: &[u8]) -> bool {
@@ -153,11 +160,12 @@ impl rusty_enet::Socket for Port {
         &mut self,
         buffer: &mut [u8; MTU_MAX],
     ) -> Result<Option<(SocketAddr, PacketReceived)>, Infallible> {
-        let peeked = self
-            .peeked
-            .take()
-            .inspect(|&(_, length)| buffer[..length].copy_from_slice(&self.peek_buffer[..length]));
-        let datagram = peeked.or_else(|| self.read_for_enet(buffer));
-        Ok(datagram.map(|(from, length)| (from, PacketReceived::Complete(length))))
+        Ok(self.for_enet.pop().map(|(from, datagram)| {
+            if let (Some(express), None) = (&mut self.express, &self.throttle) {
+                express.overhear(from, datagram, false);
+            }
+            buffer[..datagram.len()].copy_from_slice(datagram);
+            (from, PacketReceived::Complete(datagram.len()))
+        }))
     }
 }

@@ -16,6 +16,7 @@ const MAX_COMMANDS: usize = 32;
 const WINDOW: u16 = 1024;
 
 const HAS_TIME: u8 = 0x80;
+const ACKNOWLEDGE: u8 = 1;
 pub(super) const VERIFY_CONNECT: u8 = 3;
 const RELIABLE: u8 = 6;
 const UNRELIABLE: u8 = 7;
@@ -66,6 +67,12 @@ impl Sieve {
         }
         kept
     }
+}
+
+/// Whether a datagram only acknowledges, which is never urgent.
+pub(super) fn only_acknowledges(datagram: &[u8]) -> bool {
+    let commands = datagram.get(header_length(datagram)..).unwrap_or_default();
+    commands.chunks(SIZES[0]).all(|command| command[0] & 0x0f == ACKNOWLEDGE)
 }
 
 pub(super) fn header_length(datagram: &[u8]) -> usize {
