@@ -109,7 +109,8 @@ fn passing_a_limit_is_refused_with_its_reason_and_counted() {
     rogue.run(&mut stage, 0.1);
     assert_told(&rogue, Cause::Protocol, "oversized message");
 
-    let floods: [(fn(&mut Rogue), &str); 2] = [
+    type Flood = fn(&mut Rogue);
+    let floods: [(Flood, &str); 2] = [
         (|rogue| rogue.send_state(&[]), "packets"),
         (|rogue| rogue.send_message(&[99; 900]), "reliable bytes"),
     ];
