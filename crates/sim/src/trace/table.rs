@@ -38,7 +38,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Vec<Row>, String> {
     let mut numbers = Numbers::default();
     let body = records(&text, header.delimiter).filter(|cells| line(cells) > line(&header.cells));
     // A header comes again where two files were joined.
-    let body = body.filter(|cells| !cells[0].starts_with('#') && columns(cells) != header.columns);
+    let body = body.filter(|cells| !is_comment(cells) && columns(cells) != header.columns);
     let rows =
         body.map(|cells| read_row(&cells, &header, &mut numbers)).collect::<Result<Vec<_>, _>>()?;
     if rows.is_empty() { Err("there are no rows below the header".into()) } else { Ok(rows) }
@@ -51,6 +51,11 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     // Reading flexibly from valid text has no way to fail.
     let records = builder.from_reader(text.as_bytes()).into_records().flatten();
     records.filter(|cells| cells.iter().any(|cell| !cell.is_empty()))
+}
+
+/// A spreadsheet's errors, such as `#N/A`, start like a comment but have data beside them.
+fn is_comment(cells: &StringRecord) -> bool {
+    cells[0].starts_with("# ") || (cells[0].starts_with('#') && cells.iter().skip(1).all(str::is_empty))
 }
 
 fn line(cells: &StringRecord) -> u64 {

@@ -102,7 +102,7 @@ function drawCosts() {
   const place = chart(on, logAxis(all("down_bytes_per_s"), (bytes) => `${bytes / 1000} kB/s`), logAxis(all("mean_error"), distance));
   for (const method of data.methods) {
     const [x, y] = place(method.score.down_bytes_per_s, method.score.mean_error);
-    const side = x > on.width / 2 ? -1 : 1;
+    const side = method.compared === (x > on.width / 2) ? -1 : 1;
     text(on, method.name.replace("panzer, ", ""), [x + 9 * side, y], colour(method), side < 0 ? "right" : "left");
     on.pen.beginPath();
     on.pen.arc(x, y, method.compared ? 5 : 3, 0, 7);
