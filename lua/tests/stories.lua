@@ -152,4 +152,32 @@ story("a token and the game's approval let a client in, and a kick tells it why"
   assert(select(2, bob:status()):find("bedtime"))
 end)
 
+story("views, smoothing, links, teleports, the server's events and a shutdown all take effect", function()
+  server:close()
+  server = assert(panzer.bind("127.0.0.1:0", schema, { view_radius = 10 }))
+  bob = panzer.connect(server:address(), schema)
+  local far, far_id = server:spawn("lobby", "car", { x = 500, vx = 1 })
+  play_until(function() return bob:id() end)
+  bob:set_view(500, 0)
+  play_until(function() return bob:get(far_id) end)
+  bob:set_smoothing("car", "interpolated", 0.9)
+  play_until(function() return far.x - bob:get(far_id).x > 0.8 end)
+  bob:set_smoothing("car", "extrapolated")
+  bob:set_view(far_id)
+  server:teleport(far, { x = 900, vx = 0 })
+  play_until(function() return (bob:get(far_id) or {}).x == 900 end)
+
+  local heard = {}
+  bob:on("game.join", function(event) heard[#heard + 1] = event.text end)
+  for _, to in ipairs { bob:id(), "lobby", far } do
+    server:send(to, "join", { text = type(to) })
+  end
+  play_until(function() return #heard == 3 end)
+  bob:set_link("300,0,0")
+  play_until(function() return bob:stats().rtt > 0.15 end)
+  server:shut_down("closing time")
+  play_until(function() return server:is_empty() and bob:status() == "disconnected" end)
+  assert(select(2, bob:status()):find("closing time"))
+end)
+
 print("all passed")

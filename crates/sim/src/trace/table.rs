@@ -55,7 +55,8 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
 
 /// A spreadsheet's errors, such as `#N/A`, start like a comment but have data beside them.
 fn is_comment(cells: &StringRecord) -> bool {
-    cells[0].starts_with("# ") || (cells[0].starts_with('#') && cells.iter().skip(1).all(str::is_empty))
+    cells[0].starts_with("# ")
+        || (cells[0].starts_with('#') && cells.iter().skip(1).all(str::is_empty))
 }
 
 fn line(cells: &StringRecord) -> u64 {
