@@ -13,6 +13,8 @@ use crate::{Cause, ClientId, Delivery, EntityId, Reason};
 const REDIAL_AFTER_SILENCE: Seconds = 2.0;
 /// How long one attempt to connect lasts.
 const DIAL_PATIENCE: Seconds = 1.6;
+/// How long a greeting that resumes waits for its answer.
+const RESUME_PATIENCE: Seconds = 2.5;
 /// How long a goodbye waits to be heard.
 const GOODBYE_PATIENCE: Seconds = 2.0;
 
@@ -72,9 +74,10 @@ impl Client {
     pub fn handle_disconnect(&mut self) {
         match self.connection.phase {
             Phase::Playing => self.lose_link(),
-            Phase::Greeting => self.enter(Phase::Dialling),
+            // A stray answer to an earlier attempt ends the present one, and is no reason to wait.
+            Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
             Phase::Parting => self.end(left()),
-            Phase::Idle | Phase::Dialling | Phase::Closed => {}
+            Phase::Idle | Phase::Closed => {}
         }
     }
 
@@ -145,7 +148,7 @@ impl Client {
             _ if silence > self.settings.timeout => self.end(self.timed_out()),
             Phase::Idle => self.dial(),
             Phase::Dialling if age > DIAL_PATIENCE => self.dial(),
-            Phase::Greeting if age > if resuming { DIAL_PATIENCE } else { ADMISSION_S + 1.0 } => {
+            Phase::Greeting if age > if resuming { RESUME_PATIENCE } else { ADMISSION_S + 1.0 } => {
                 self.dial()
             }
             Phase::Playing if silence > REDIAL_AFTER_SILENCE || self.link.stream_out.is_stuck() => {

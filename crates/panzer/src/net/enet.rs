@@ -15,6 +15,7 @@ use panzer_core::{Command, Delivery};
 use rusty_enet::{EventNoRef, HostSettings, MTU_MAX, Packet, PeerID, PeerState};
 
 use super::express::Express;
+use super::greeting::Greeting;
 use super::port::{Port, Traffic};
 use super::{Backlog, Socket};
 
@@ -131,7 +132,7 @@ impl Host {
     pub fn poll(&mut self, mut handle: impl FnMut(HostEvent)) {
         let now = self.now();
         self.clock.store(now.as_millis() as u64, Ordering::Relaxed);
-        self.enet.socket_mut().refill_quota();
+        self.enet.socket_mut().begin_poll(now);
         while self.enet.socket().has_more() {
             if self.enet.socket_mut().read(&mut *self.buffer)
                 || now - self.serviced_at >= IDLE_SERVICE
@@ -227,8 +228,11 @@ impl Host {
     }
 
     fn set_connected(&mut self, slot: PeerID, connected: bool) {
-        if let Some(express) = &mut self.enet.socket_mut().express {
+        let port = self.enet.socket_mut();
+        if let Some(express) = &mut port.express {
             express.set_connected(slot.0, connected);
+            port.greeting =
+                if connected && self.server.is_some() { Greeting::Next } else { Greeting::Done };
         }
     }
 
@@ -272,6 +276,7 @@ impl Host {
                 let delivery =
                     if channel_id == 0 { Delivery::Reliable } else { Delivery::Unreliable };
                 if delivery == Delivery::Reliable {
+                    self.enet.socket_mut().greeting = Greeting::Done;
                     self.enet.socket_mut().sieve.delivered(peer.0, packet.data().len());
                 }
                 handle(HostEvent::Packet { peer: number(peer), delivery, bytes: packet.data() });

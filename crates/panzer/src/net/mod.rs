@@ -6,6 +6,7 @@ mod batch;
 mod conditioner;
 mod enet;
 mod express;
+mod greeting;
 mod port;
 mod sieve;
 mod throttle;

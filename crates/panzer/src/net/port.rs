@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use rusty_enet::{MTU_MAX, PacketReceived};
 
@@ -9,6 +10,7 @@ use super::Socket;
 use super::batch::Batch;
 use super::enet::MTU;
 use super::express::Express;
+use super::greeting::Greeting;
 use super::sieve::{Sieve, header_length, only_acknowledges};
 use super::throttle::Throttle;
 
@@ -44,6 +46,7 @@ pub(super) struct Port {
     pub socket: Box<dyn Socket>,
     pub traffic: Traffic,
     pub sieve: Sieve,
+    pub greeting: Greeting,
     /// Only for Panzer's own protocol.
     pub express: Option<Express>,
     /// `None` on a client, which takes no connections.
@@ -60,6 +63,7 @@ impl Port {
             socket,
             traffic: Traffic::default(),
             sieve: Sieve::default(),
+            greeting: Greeting::Done,
             express: None,
             throttle: listens.then(Throttle::default),
             quota: 0,
@@ -68,8 +72,11 @@ impl Port {
     }
 
     /// Starts a poll.
-    pub fn refill_quota(&mut self) {
+    pub fn begin_poll(&mut self, now: Duration) {
         self.quota = READ_QUOTA;
+        if let Some((to, datagram)) = self.greeting.due(now) {
+            self.traffic.send(&mut *self.socket, to, datagram);
+        }
     }
 
     /// Whether the socket may hold more that this poll should read.
@@ -147,6 +154,7 @@ impl rusty_enet::Socket for Port {
 
     /// An error would make ENet skip every later peer, so it counts as loss instead.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
+        self.greeting.note_sent(to, datagram, || self.socket.now());
         let mut buffer = [0; MTU as usize];
         let joined = self.express.as_mut().and_then(|express| {
             express.overhear(to, datagram, true);

@@ -52,7 +52,12 @@ pub fn assert_agrees(stage: &Stage, player: usize) {
         (entity.id(), entity.owner(), entity.get().unwrap())
     };
     let client = &stage.players[player].client;
-    let seat = stage.server.client(client.id().expect("it is still in")).unwrap();
+    let seat = stage
+        .server
+        .client(client.id().unwrap_or_else(|| {
+            panic!("it is out at {:.0} s: {:?}", stage.now(), stage.reason(player))
+        }))
+        .unwrap();
     let mut expected: Vec<_> =
         seat.in_view().map(|id| summary(stage.server.entity(id).unwrap())).collect();
     expected.sort_by_key(|entity| entity.0);

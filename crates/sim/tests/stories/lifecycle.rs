@@ -190,6 +190,20 @@ fn reliable_events_do_not_wait_out_enets_back_off_once_a_poor_link_is_good_again
 }
 
 #[test]
+fn resuming_on_the_bad_link_succeeds_a_thousand_times_in_a_row() {
+    let mut stage = stage(config(), 1, BAD);
+    stage.tick = Duration::from_millis(8);
+    for _ in 0..1000 {
+        stage.players[0].events.clear();
+        stage.players[0].line.change_address();
+        stage.until(10.0, |stage| {
+            matches!(stage.players[0].events.last(), Some(ClientEvent::Reconnected))
+        });
+        stage.run(1.0);
+    }
+}
+
+#[test]
 fn a_client_that_comes_back_after_the_grace_period_is_told_so() {
     let mut stage = stage(config().timeout(Duration::from_secs(3)), 1, BROADBAND);
     stage.players[0].line.cut(true, true);
