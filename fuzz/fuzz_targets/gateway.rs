@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| (panzer_sim::fuzz::GATEWAY.run)(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| (panzer_fuzz::GATEWAY.run)(input));

@@ -83,6 +83,14 @@ function call.read_text(write)
   return ffi.string(buffer, math.min(length, call.check(write(buffer, length + 1))))
 end
 
+local SHORT = 1024
+local short = ffi.new("char[?]", SHORT)
+
+--- The text that `write(handle, name, buffer, capacity)` gives, which is known to be short. It makes no garbage.
+function call.read_short_text(write, handle, name)
+  return ffi.string(short, math.min(call.check(write(handle, name, short, SHORT)), SHORT - 1))
+end
+
 local capacity, ids, halves = 0, nil, nil
 
 --- Fills `list` with the entity ids that `lister(a, b, c, ids, capacity)` gives.
@@ -140,33 +148,16 @@ function call.config(settings)
   return config
 end
 
-local function distance(a, b)
-  local row = {}
-  for j = 0, #b do
-    row[j] = j
-  end
-  for i = 1, #a do
-    local diagonal = row[0]
-    row[0] = i
-    for j = 1, #b do
-      local swap = diagonal + (a:byte(i) == b:byte(j) and 0 or 1)
-      diagonal, row[j] = row[j], math.min(swap, row[j] + 1, row[j - 1] + 1)
-    end
-  end
-  return row[#b]
-end
-
 --- "; did you mean `x`?" if one of the keys of `known` is close to `name`, or else "".
 function call.hint(name, known)
-  name = tostring(name)
-  local best, least = nil, 2 + #name / 4
+  local names = {}
   for candidate in pairs(known) do
-    local cost = distance(name:lower(), tostring(candidate):lower())
-    if cost < least or (best and cost == least and candidate < best) then
-      best, least = candidate, cost
-    end
+    names[#names + 1] = candidate
   end
-  return best and ("; did you mean `%s`?"):format(best) or ""
+  local closest = call.read_text(function(text, size)
+    return C.panzer_internal_closest(tostring(name), table.concat(names, " "), text, size)
+  end)
+  return closest and closest ~= "" and ("; did you mean `%s`?"):format(closest) or ""
 end
 
 return call

@@ -32,23 +32,13 @@ local C = call.C
 ---@class panzer.Client: panzer.Endpoint
 ---@field _lists table
 ---@field _stats panzer.LinkStats
----@field _status panzer.Status
----@field _reason string?
+---@field _last_reason string? What `status` gives once the client is closed.
 local Client = Endpoint._class()
 
-local function becomes(status)
-  return function(_, self)
-    self._status = status
-  end
-end
-
-local function disconnected(event, self)
-  self._status, self._reason = "disconnected", event.reason
-  return event.reason, event.cause
-end
+local function nothing() end
 
 local API = Endpoint._new_api("client", {
-  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = becomes "joined" },
+  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = nothing },
   [C.PANZER_EVENT_ENTERED] = {
     name = "enter",
     arguments = function(event, self) return event.entity, event.kind, self:get(event.entity) end,
@@ -60,14 +50,17 @@ local API = Endpoint._new_api("client", {
     arguments = function(event) return event.entity, event.client end,
   },
   [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity end },
-  [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = becomes "reconnecting" },
-  [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = becomes "joined" },
-  [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnected },
+  [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = nothing },
+  [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = nothing },
+  [C.PANZER_EVENT_DISCONNECTED] = {
+    name = "disconnect",
+    arguments = function(event) return event.reason, event.cause end,
+  },
 })
 
 ---@nodoc
 function Client.new(address, schema, config)
-  local self = setmetatable({ _lists = {}, _status = "connecting" }, Client)
+  local self = setmetatable({ _lists = {} }, Client)
   self:_init(API, Endpoint._start(C.panzer_client_connect, address, schema, config), schema)
   self._stats = call.figures(function(name) return C.panzer_client_stat(self:_open(), name) end)
   -- An entity that has gone takes writes quietly, so that a lost connection cannot crash a game.
@@ -157,7 +150,18 @@ end
 ---@return panzer.Status status
 ---@return string? reason
 function Client:status()
-  return self._handle and self._status or "disconnected", self._reason
+  local handle = self._handle
+  if not handle then
+    return "disconnected", self._last_reason
+  end
+  local status = call.read_short_text(C.panzer_client_text, handle, "status")
+  return status, status == "disconnected" and call.read_short_text(C.panzer_client_text, handle, "reason") or nil
+end
+
+--- Says goodbye, waits up to 0.4 s for that and the events already sent to be heard, and frees it.
+function Client:close()
+  self._last_reason = select(2, self:status())
+  Endpoint.close(self)
 end
 
 --- Its id, from the join until it disconnects.

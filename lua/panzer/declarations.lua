@@ -60,6 +60,10 @@ panzer_status_t panzer_client_set_smoothing(panzer_client *client,
 panzer_status_t panzer_client_set_view_entity(panzer_client *client, panzer_entity_id_t id);
 panzer_status_t panzer_client_set_view_point(panzer_client *client, double x, double y, double z);
 panzer_status_t panzer_client_set_link(panzer_client *client, panzer_text_t link);
+int32_t panzer_client_text(const panzer_client *client,
+                           panzer_text_t name,
+                           char *text,
+                           size_t capacity);
 panzer_client_id_t panzer_client_id(const panzer_client *client);
 int32_t panzer_client_room(const panzer_client *client, char *text, size_t capacity);
 double panzer_client_view_radius(const panzer_client *client);
@@ -120,6 +124,11 @@ panzer_status_t panzer_event_get(const panzer_event *event,
                                  void *contents,
                                  size_t size);
 void panzer_event_free(panzer_event *event);
+int32_t panzer_internal_closest(panzer_text_t word,
+                                panzer_text_t names,
+                                char *text,
+                                size_t capacity);
+int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
                                               panzer_text_t kind,
                                               panzer_layers_t layers);
@@ -133,7 +142,6 @@ panzer_status_t panzer_server_set_visibility(panzer_server *server,
                                              panzer_client_id_t client,
                                              panzer_entity_id_t id,
                                              panzer_visibility_t visibility);
-int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
 panzer_schema *panzer_schema_load(panzer_text_t path);
 panzer_schema *panzer_schema_parse(panzer_text_t name, const void *header, size_t size);
 panzer_schema *panzer_schema_tanks(void);

@@ -36,11 +36,8 @@ local function unpacked(path)
   if not contents then
     return nil
   end
-  local sum = 0
-  for index = 1, #contents do
-    sum = (sum * 31 + contents:byte(index)) % 4294967291
-  end
-  local name = ("%.0f-%s"):format(sum, FILE)
+  local data = require "love.data"
+  local name = data.encode("string", "hex", data.hash("md5", contents)) .. "-" .. FILE
   local copy = files.getSaveDirectory() .. "/" .. name
   if not files.getInfo(name) then
     local partial = ("%s.%s.%d"):format(name, tostring(failures):sub(-8), os.time())

@@ -129,6 +129,8 @@ fn is_entity(def: &StructDef) -> bool {
 pub(crate) struct Groups(u64);
 
 impl Groups {
+    pub const ALL: Self = Self(u64::MAX);
+
     pub fn matching(def: &StructDef, test: impl Fn(usize) -> bool) -> Self {
         (0..def.groups.len()).filter(|&group| test(group)).collect()
     }
@@ -138,8 +140,20 @@ impl Groups {
         Self::matching(def, |group| !def.groups[group].server)
     }
 
+    pub fn only(group: usize) -> Self {
+        Self(1 << group)
+    }
+
     pub fn contains(self, group: usize) -> bool {
         self.0 >> group & 1 == 1
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 
     pub fn is_empty(self) -> bool {

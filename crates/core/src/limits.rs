@@ -1,7 +1,5 @@
 //! The fixed limits. `docs/security.md` explains each.
 
-/// The most clients that one server can have: a limit of ENet's wire format.
-pub const MAX_CLIENTS: usize = 4095;
 /// The longest room name, in bytes.
 pub const MAX_ROOM_NAME: usize = 64;
 /// The longest password or token, in bytes.

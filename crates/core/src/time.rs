@@ -3,20 +3,41 @@
 /// A moment or a span. A year still has nanoseconds to spare.
 pub type Seconds = f64;
 
-/// The wire counts quarter milliseconds.
-const TICKS_PER_SECOND: f64 = 4000.0;
+/// The wire counts in jiffies, of a quarter of a millisecond.
+const JIFFIES_PER_SECOND: f64 = 4000.0;
 
-pub(crate) fn to_ticks(time: Seconds) -> i64 {
-    (time * TICKS_PER_SECOND).round() as i64
+pub(crate) fn to_jiffies(time: Seconds) -> i64 {
+    (time * JIFFIES_PER_SECOND).round() as i64
 }
 
-pub(crate) fn from_ticks(ticks: i64) -> Seconds {
-    ticks as f64 / TICKS_PER_SECOND
+pub(crate) fn from_jiffies(jiffies: i64) -> Seconds {
+    jiffies as f64 / JIFFIES_PER_SECOND
+}
+
+/// The nearest time that the wire can state.
+pub(crate) fn to_wire_time(time: Seconds) -> Seconds {
+    from_jiffies(to_jiffies(time))
 }
 
 /// The share of something with this half-life that is left after `elapsed`.
 pub(crate) fn remaining(elapsed: Seconds, half_life: Seconds) -> f64 {
     if half_life > 0.0 { (-elapsed / half_life).exp2() } else { 0.0 }
+}
+
+/// One frame of a client, or one tick of a server.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Turn {
+    pub now: Seconds,
+    /// The best guess at when its packets came: halfway since the last turn.
+    pub arrival: Seconds,
+}
+
+impl Turn {
+    /// The turn after this one. Time never runs backwards.
+    pub fn next(self, now: Seconds) -> Self {
+        let now = now.max(self.now);
+        Self { now, arrival: (self.now + now) / 2.0 }
+    }
 }
 
 /// Lets something happen at most once a period on average, without making it wait for a tick.

@@ -195,6 +195,13 @@ panzer_status_t panzer_client_set_view_point(panzer_client *client, double x, do
 // Changes the pretend link, as the setting "link" gives it, or with NULL removes it.
 panzer_status_t panzer_client_set_link(panzer_client *client, panzer_text_t link);
 
+// Writes its "status", which is "connecting", "joined", "reconnecting" or "disconnected", or
+// the "reason" or "cause" of its disconnect, which are empty until then. Returns the length.
+int32_t panzer_client_text(const panzer_client *client,
+                           panzer_text_t name,
+                           char *text,
+                           size_t capacity);
+
 // Its id from the join until it disconnects, and otherwise 0.
 panzer_client_id_t panzer_client_id(const panzer_client *client);
 

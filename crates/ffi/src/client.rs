@@ -58,7 +58,7 @@ pub extern "C" fn panzer_client_poll_event(
 ) -> bool {
     value_or(false, || {
         let client = &mut need(client, "client")?.inner;
-        deliver(std::iter::from_fn(|| client.poll_event()).filter_map(Event::of_client), event)
+        deliver(|| client.poll_event(), event)
     })
 }
 
@@ -126,6 +126,28 @@ pub extern "C" fn panzer_client_set_link(client: Option<&mut Client>, link: Text
     change(client, |client| {
         client.set_link(link.optional("link")?.map(str::parse).transpose()?);
         Ok(())
+    })
+}
+
+/// Writes its "status", which is "connecting", "joined", "reconnecting" or "disconnected", or
+/// the "reason" or "cause" of its disconnect, which are empty until then. Returns the length.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_client_text(
+    client: Option<&Client>,
+    name: Text,
+    text: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let status = need(client, "client")?.inner.status();
+        let (reason, cause) = match &status {
+            panzer::Status::Disconnected(reason) => (reason.to_string(), reason.cause().name()),
+            _ => Default::default(),
+        };
+        let texts = [("status", status.name()), ("reason", &reason), ("cause", cause)];
+        let found = look_up(&texts, name.get("name")?, "a client has no text")?;
+        // SAFETY: the header asks for `capacity` bytes.
+        Ok(unsafe { write_text(found, text, capacity) })
     })
 }
 

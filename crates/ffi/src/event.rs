@@ -2,7 +2,8 @@
 
 use std::ffi::{CString, c_char, c_void};
 
-use panzer::{ClientEvent, Error, GameEvent, JoinRequest, Reason, ServerEvent};
+use panzer::internal::core::flat_event::{EventName, FlatEvent};
+use panzer::{Error, GameEvent};
 
 use crate::memory::{StructOut, Text, c_string};
 use crate::status::{Outcome, Status, free, handle, need, status, value_or};
@@ -47,8 +48,6 @@ pub const PANZER_EVENT_ROOM_OPENED: EventType = 15;
 /// On a server, a room that a client's join made is gone: room.
 pub const PANZER_EVENT_ROOM_CLOSED: EventType = 16;
 
-const TEXTS: [&str; 7] = ["kind", "room", "cause", "reason", "address", "player", "credential"];
-
 /// Room for one event, which polling fills. It keeps the event until it is filled again.
 #[derive(Default)]
 pub struct Event {
@@ -59,96 +58,46 @@ pub struct Event {
     game: Option<GameEvent>,
 }
 
-impl Event {
-    fn new(ty: EventType) -> Self {
-        Self { ty, ..Self::default() }
-    }
-
-    fn entity(self, entity: panzer::EntityId) -> Self {
-        Self { entity: entity.get(), ..self }
-    }
-
-    fn client(self, client: impl Into<Option<panzer::ClientId>>) -> Self {
-        Self { client: client_number(client.into()), ..self }
-    }
-
-    fn text(mut self, name: &'static str, text: &str) -> Self {
-        self.texts.push((name, c_string(text)));
-        self
-    }
-
-    fn reason(self, reason: &Reason) -> Self {
-        self.text("cause", reason.cause().name()).text("reason", &reason.to_string())
-    }
-
-    fn about(ty: EventType, entity: panzer::EntityId, kind: &str) -> Self {
-        Self::new(ty).entity(entity).text("kind", kind)
-    }
-
-    fn of_game(game: GameEvent) -> Self {
-        let event = Self::new(PANZER_EVENT_GAME).client(game.sender()).text("kind", game.kind());
-        Self { game: Some(game), ..event }
-    }
-
-    fn of_request(request: &JoinRequest) -> Self {
-        Self::new(PANZER_EVENT_JOIN_REQUEST)
-            .client(request.client())
-            .text("room", request.room())
-            .text("address", &request.address().to_string())
-            .text("player", request.player().unwrap_or_default())
-            .text("credential", request.credential())
-    }
-
-    pub(crate) fn of_client(event: ClientEvent) -> Option<Self> {
-        use ClientEvent as E;
-        Some(match event {
-            E::Game(game) => Self::of_game(game),
-            E::Joined => Self::new(PANZER_EVENT_JOINED),
-            E::Despawned { entity, kind, .. } => Self::about(PANZER_EVENT_DESPAWNED, entity, &kind),
-            E::Entered { entity, kind, .. } => Self::about(PANZER_EVENT_ENTERED, entity, &kind),
-            E::Exited { entity, kind, .. } => Self::about(PANZER_EVENT_EXITED, entity, &kind),
-            E::Transferred { entity, owner, .. } => {
-                Self::new(PANZER_EVENT_TRANSFERRED).entity(entity).client(owner)
-            }
-            E::Corrected { entity, .. } => Self::new(PANZER_EVENT_CORRECTED).entity(entity),
-            E::Reconnecting => Self::new(PANZER_EVENT_RECONNECTING),
-            E::Reconnected => Self::new(PANZER_EVENT_RECONNECTED),
-            E::Disconnected(reason) => Self::new(PANZER_EVENT_DISCONNECTED).reason(&reason),
-            _ => return None,
-        })
-    }
-
-    pub(crate) fn of_server(event: ServerEvent) -> Option<Self> {
-        use ServerEvent as E;
-        let in_room = |ty, room: String| Self::new(ty).text("room", &room);
-        Some(match event {
-            E::Game(game) => Self::of_game(game),
-            E::JoinRequest(request) => Self::of_request(&request),
-            E::Joined { client, room, .. } => in_room(PANZER_EVENT_JOINED, room).client(client),
-            E::Left { client, room, reason, .. } => {
-                in_room(PANZER_EVENT_LEFT, room).client(client).reason(&reason)
-            }
-            E::Spawned { entity, kind, owner, .. } => {
-                Self::about(PANZER_EVENT_SPAWNED, entity, &kind).client(owner)
-            }
-            E::Despawned { entity, kind, .. } => Self::about(PANZER_EVENT_DESPAWNED, entity, &kind),
-            E::TooFast { entity, owner, .. } => {
-                Self::new(PANZER_EVENT_TOO_FAST).entity(entity).client(owner)
-            }
-            E::RoomOpened { room, .. } => in_room(PANZER_EVENT_ROOM_OPENED, room),
-            E::RoomClosed { room, .. } => in_room(PANZER_EVENT_ROOM_CLOSED, room),
-            _ => return None,
-        })
+impl From<FlatEvent> for Event {
+    fn from(FlatEvent { name, entity, client, texts, game }: FlatEvent) -> Self {
+        Self {
+            ty: type_of(name),
+            entity: entity.map_or(0, panzer::EntityId::get),
+            client: client_number(client),
+            texts: texts.into_iter().map(|(name, text)| (name, c_string(&text))).collect(),
+            game,
+        }
     }
 }
 
-/// Moves the first of `events` into the caller's handle, and says whether there was one.
-pub(crate) fn deliver(
-    mut events: impl Iterator<Item = Event>,
+fn type_of(name: EventName) -> EventType {
+    match name {
+        EventName::Game => PANZER_EVENT_GAME,
+        EventName::Joined => PANZER_EVENT_JOINED,
+        EventName::Despawned => PANZER_EVENT_DESPAWNED,
+        EventName::Entered => PANZER_EVENT_ENTERED,
+        EventName::Exited => PANZER_EVENT_EXITED,
+        EventName::Transferred => PANZER_EVENT_TRANSFERRED,
+        EventName::Corrected => PANZER_EVENT_CORRECTED,
+        EventName::Reconnecting => PANZER_EVENT_RECONNECTING,
+        EventName::Reconnected => PANZER_EVENT_RECONNECTED,
+        EventName::Disconnected => PANZER_EVENT_DISCONNECTED,
+        EventName::JoinRequest => PANZER_EVENT_JOIN_REQUEST,
+        EventName::Left => PANZER_EVENT_LEFT,
+        EventName::Spawned => PANZER_EVENT_SPAWNED,
+        EventName::TooFast => PANZER_EVENT_TOO_FAST,
+        EventName::RoomOpened => PANZER_EVENT_ROOM_OPENED,
+        EventName::RoomClosed => PANZER_EVENT_ROOM_CLOSED,
+    }
+}
+
+/// Fills the caller's handle with the `next` event, and says whether there was one.
+pub(crate) fn deliver<E: Into<FlatEvent>>(
+    next: impl FnOnce() -> Option<E>,
     event: Option<&mut Event>,
 ) -> Outcome<bool> {
     let event = need(event, "event")?;
-    Ok(events.next().map(|next| *event = next).is_some())
+    Ok(next().map(|next| *event = next.into().into()).is_some())
 }
 
 /// The game event in a handle that must hold one.
@@ -187,7 +136,11 @@ pub extern "C" fn panzer_event_client(event: Option<&Event>) -> ClientId {
 pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const c_char {
     value_or(std::ptr::null(), || {
         let name = name.get("text's name")?;
-        crate::config::look_up(&TEXTS.map(|name| (name, ())), name, "an event has no text")?;
+        crate::config::look_up(
+            &FlatEvent::TEXTS.map(|name| (name, ())),
+            name,
+            "an event has no text",
+        )?;
         let found = need(event, "event")?.texts.iter().find(|(known, _)| *known == name);
         Ok(found.map_or(c"".as_ptr(), |(_, text)| text.as_ptr()))
     })

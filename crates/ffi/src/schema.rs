@@ -29,7 +29,7 @@ impl Schema {
         index.map_or(ptr::null(), |index| self.names[index].as_ptr())
     }
 
-    pub(crate) fn check_entity_kind(&self, kind: &str) -> Outcome<()> {
+    fn check_entity_kind(&self, kind: &str) -> Outcome<()> {
         match self.inner.model().structs[self.inner.struct_index(kind)?].role {
             Role::Entity { .. } => Ok(()),
             _ => Err(Error::Invalid(format!("`{kind}` is not an @entity"))),

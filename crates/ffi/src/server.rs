@@ -6,7 +6,6 @@ use panzer::To;
 
 use crate::config::{self, Config};
 use crate::event::{Event, deliver, game};
-use crate::filter::Filter;
 use crate::memory::{RawStruct, Text, bytes, write_text};
 use crate::schema::Schema;
 use crate::status::{Outcome, Status, count, duration, free, handle, need, status, value_or};
@@ -17,8 +16,6 @@ use crate::{ClientId, EntityId, entity, stats};
 pub struct Server {
     pub(crate) inner: panzer::Server,
     pub(crate) schema: Schema,
-    /// Made on first use, so that a server without one pays nothing.
-    pub(crate) filter: Option<Filter>,
 }
 
 /// Runs a call that changes a server and returns a status.
@@ -40,17 +37,15 @@ pub extern "C" fn panzer_server_bind(
     handle(|| {
         let (schema, config) = (need(schema, "schema")?.clone(), config::for_server(config)?);
         let inner = panzer::Server::bind(address.get("address")?, schema.inner.clone(), config)?;
-        Ok(Server { inner, schema, filter: None })
+        Ok(Server { inner, schema })
     })
 }
 
 /// Receives, passes on what clients did before the last call, and sends. It never blocks.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_update(server: Option<&mut Server>) -> Status {
-    status(|| {
-        let server = need(server, "server")?;
-        server.inner.update();
-        server.filter.iter_mut().for_each(|filter| filter.forget_the_gone(&server.inner));
+    change(server, |server| {
+        server.update();
         Ok(())
     })
 }
@@ -72,7 +67,7 @@ pub extern "C" fn panzer_server_poll_event(
 ) -> bool {
     value_or(false, || {
         let server = &mut need(server, "server")?.inner;
-        deliver(std::iter::from_fn(|| server.poll_event()).filter_map(Event::of_server), event)
+        deliver(|| server.poll_event(), event)
     })
 }
 

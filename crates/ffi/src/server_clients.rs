@@ -18,7 +18,7 @@ const TEXTS: &[(&str, Describe)] = &[
     ("address", |client| client.address().to_string()),
 ];
 
-pub(crate) fn find(server: Option<&Server>, client: ClientId) -> Outcome<ClientRef<'_>> {
+fn find(server: Option<&Server>, client: ClientId) -> Outcome<ClientRef<'_>> {
     let id = panzer::ClientId::new(client);
     need(server, "server")?.inner.client(id).ok_or(Error::NoSuchClient(id))
 }

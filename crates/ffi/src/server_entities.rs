@@ -10,7 +10,7 @@ use crate::server::{Server, change};
 use crate::status::{Outcome, Status, count, need, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
-pub(crate) fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {
+fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {
     need(server, "server")?.inner.entity(entity(id)).ok_or(Error::NoSuchEntity(entity(id)))
 }
 

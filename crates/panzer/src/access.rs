@@ -2,12 +2,12 @@
 
 use std::fmt;
 
+use panzer_core::checks::check_range;
 use panzer_core::limits::MAX_CREDENTIAL;
 use panzer_core::server::{Doorman, Pass};
 use subtle::ConstantTimeEq;
 
 use crate::Error;
-use crate::server_config::check_range;
 
 #[derive(Clone)]
 pub(crate) enum Access {

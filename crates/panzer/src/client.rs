@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use crate::net::{Conditioner, Host, HostEvent, Lookup, Socket, Traffic, Udp};
+use panzer_transport::socket::{Conditioner, Udp};
+use panzer_transport::{Lookup, Socket, Traffic, Transport};
+
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
-    LinkStats, Reason, Schema, Smoothing, Struct, View,
+    LinkStats, Reason, Schema, Smoothing, Status, Struct, View,
 };
 
 /// How long dropping a client or a server waits for its goodbyes to be heard.
@@ -25,7 +27,7 @@ pub struct Client {
     core: panzer_core::client::Client,
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(JoinHandle<io::Result<SocketAddr>>, Instant)>,
-    host: Option<Host>,
+    transport: Option<Box<dyn Transport>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
 }
 
@@ -58,13 +60,13 @@ impl Client {
 
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let link = Arc::new(Mutex::new(config.link));
-        let core = panzer_core::client::Client::new(schema, config.checked()?, 0.0);
-        Ok(Self { core, lookup: None, host: None, link })
+        let core = panzer_core::client::Client::new(schema, config.checked()?);
+        Ok(Self { core, lookup: None, transport: None, link })
     }
 
     fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) {
         let socket = Conditioner::new(socket, self.link.clone());
-        self.host = Some(Host::towards(Box::new(socket), server, false));
+        self.transport = Some(panzer_transport::towards(Box::new(socket), server));
     }
 
     fn finish_lookup(&mut self) {
@@ -85,16 +87,12 @@ impl Client {
     /// frame, after moving your own entities and before drawing.
     pub fn update(&mut self) {
         self.finish_lookup();
-        let (Some(host), core) = (&mut self.host, &mut self.core) else { return };
-        core.begin_frame(host.now().as_secs_f64());
-        host.poll(|event| match event {
-            HostEvent::Connected { .. } => core.handle_connect(),
-            HostEvent::Disconnected { .. } => core.handle_disconnect(),
-            HostEvent::Packet { delivery, bytes, .. } => core.handle_packet(delivery, bytes),
-        });
+        let (Some(transport), core) = (&mut self.transport, &mut self.core) else { return };
+        core.begin_frame(transport.now().as_secs_f64());
+        transport.poll(&mut |incoming| core.handle(incoming));
         core.end_frame();
-        core.outgoing.drain(|peer, command| host.run(peer, command));
-        host.flush();
+        core.outgoing().drain(|command| transport.run(command));
+        transport.flush();
     }
 
     /// The next thing that happened, oldest first.
@@ -113,10 +111,11 @@ impl Client {
     /// Call it as often as you like: only news is sent. `@server` fields are ignored. An entity
     /// that is not set again carries on by its velocity, here and everywhere.
     pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
-        self.core.set(id, state, 0.0)
+        self.core.set(id, state)
     }
 
     /// Like `set`, for some groups of a state that was true `age` ago.
+    #[cfg(feature = "plain")]
     pub(crate) fn set_as_of(
         &mut self,
         id: EntityId,
@@ -124,7 +123,7 @@ impl Client {
         groups: &[usize],
         age: Duration,
     ) -> Result<(), Error> {
-        self.core.set_groups(id, state, age.as_secs_f64(), |group| groups.contains(&group))
+        self.core.set_groups(id, state, groups, age.as_secs_f64())
     }
 
     /// Like [`set`](Self::set), but the others see it snap there, however near. A jump that its
@@ -197,6 +196,11 @@ impl Client {
         self.core.end(Reason::new(Cause::Left, "left the server"));
     }
 
+    /// How its connection stands.
+    pub fn status(&self) -> Status {
+        self.core.status()
+    }
+
     /// Its id, from the join until it disconnects.
     pub fn id(&self) -> Option<ClientId> {
         self.core.id()
@@ -230,12 +234,12 @@ impl Client {
     /// For bots, which take in every update but never look at the result.
     #[doc(hidden)]
     pub fn stop_drawing(&mut self) {
-        self.core.draws = false;
+        self.core.stop_drawing();
     }
 
     #[doc(hidden)]
     pub fn traffic(&self) -> Traffic {
-        self.host.as_ref().map(Host::traffic).unwrap_or_default()
+        self.transport.as_deref().map(Transport::traffic).unwrap_or_default()
     }
 }
 
@@ -245,8 +249,9 @@ impl Drop for Client {
         let began = Instant::now();
         while !std::thread::panicking() && began.elapsed() < LINGER {
             self.update();
-            let waited = |host: &mut Host| host.wait(Duration::from_millis(2));
-            if self.core.is_closed() || !self.host.as_mut().is_some_and(waited) {
+            let waited =
+                |transport: &mut Box<dyn Transport>| transport.wait(Duration::from_millis(2));
+            if self.core.is_closed() || !self.transport.as_mut().is_some_and(waited) {
                 break;
             }
         }

@@ -4,10 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use panzer_core::client::Settings;
-use panzer_core::limits::MAX_CREDENTIAL;
-use panzer_core::server::check_room_name;
 
-use crate::server_config::{DEFAULT_TIMEOUT, check_range, check_timeout};
 use crate::{Error, LinkProfile};
 
 /// How a [`Client`](crate::Client) joins and draws. The defaults suit most games.
@@ -16,24 +13,11 @@ use crate::{Error, LinkProfile};
 /// # use panzer::{ClientConfig, LinkProfile};
 /// let config = ClientConfig::default().room("duel").link(LinkProfile::FAR);
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct ClientConfig {
     settings: Settings,
     pub(crate) link: Option<LinkProfile>,
-}
-
-impl Default for ClientConfig {
-    fn default() -> Self {
-        let settings = Settings {
-            room: String::new(),
-            credential: String::new(),
-            timeout: DEFAULT_TIMEOUT,
-            half_life: 0.05,
-            fixed_tick: false,
-        };
-        Self { settings, link: None }
-    }
 }
 
 impl ClientConfig {
@@ -87,18 +71,7 @@ impl ClientConfig {
     }
 
     pub(crate) fn checked(self) -> Result<Settings, Error> {
-        let settings = self.settings;
-        if !settings.room.is_empty() {
-            check_room_name(&settings.room)?;
-        }
-        check_range(
-            "a password's or token's length",
-            settings.credential.len(),
-            0..=MAX_CREDENTIAL,
-        )?;
-        check_range("the half-life in seconds", settings.half_life, 0.0..=1.0)?;
-        check_timeout(settings.timeout)?;
-        Ok(settings)
+        self.settings.check().map(|()| self.settings)
     }
 }
 

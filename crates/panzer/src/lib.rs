@@ -46,10 +46,9 @@
 mod access;
 mod client;
 mod client_config;
-mod link_profile;
 #[cfg(feature = "monitor")]
 mod monitor;
-mod net;
+#[cfg(feature = "plain")]
 mod plain;
 mod server;
 mod server_config;
@@ -60,16 +59,23 @@ mod token;
 
 pub use client::Client;
 pub use client_config::ClientConfig;
-pub use link_profile::LinkProfile;
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
-pub use panzer_core::client::{ClientEvent, Smoothing};
-pub use panzer_core::server::{ClientRef, JoinRequest, ServerEvent, Sight, To};
+pub use panzer_core::client::{ClientEvent, Smoothing, Status};
+pub use panzer_core::server::{ClientRef, DEFAULT_LAYER, JoinRequest, ServerEvent, Sight, To};
 pub use panzer_core::{
     Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, View,
 };
 pub use panzer_macros::schema;
 pub use panzer_schema::{Encode, Record, RecordError, Schema, SchemaError, Struct, Text, Value};
+pub use panzer_transport::DEFAULT_PORT;
+/// ```
+/// # use panzer::LinkProfile;
+/// assert_eq!("far".parse::<LinkProfile>()?, LinkProfile::FAR);
+/// assert_eq!("120,10,2".parse::<LinkProfile>()?, LinkProfile::FAR);
+/// # Ok::<(), panzer::Error>(())
+/// ```
+pub use panzer_transport::LinkProfile;
 pub use server::Server;
 pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
@@ -77,17 +83,14 @@ pub use sweep::Sweep;
 #[cfg(feature = "tokens")]
 pub use token::issue_token;
 
-/// The UDP port that an address with none stands for.
-pub const DEFAULT_PORT: u16 = 2809;
-
 /// For Panzer's own crates and macros. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use panzer_core as core;
     pub use panzer_schema as schema;
+    pub use panzer_transport as transport;
 
-    pub use crate::link_profile::Lane;
-    pub use crate::net::{Host, HostEvent, HostOptions, Socket, Traffic, Udp, resolve};
+    #[cfg(feature = "plain")]
     pub use crate::plain::{Gateway, GatewayStats};
     pub use crate::server::tick_period;
 }

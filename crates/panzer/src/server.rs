@@ -4,15 +4,15 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use panzer_transport::socket::Udp;
+use panzer_transport::{Socket, Transport, resolve};
+
 use crate::client::LINGER;
-use crate::net::{Host, HostEvent, HostOptions, Socket, Udp, resolve};
 use crate::{
     ClientId, ClientRef, DEFAULT_PORT, Encode, EntityId, EntityRef, Error, GameEvent, Schema,
     ServerConfig, ServerEvent, ServerStats, Sight, Struct, To,
 };
 
-/// Connections beyond the most clients, for those who are joining, resuming or being refused.
-const SPARE_SLOTS: usize = 512;
 /// The longest that an empty server sleeps.
 const IDLE_WAIT: Duration = Duration::from_millis(50);
 
@@ -48,7 +48,7 @@ pub fn tick_period(clients: usize) -> Duration {
 /// ```
 pub struct Server {
     core: panzer_core::server::Server,
-    host: Host,
+    transport: Box<dyn Transport>,
     address: SocketAddr,
     ticks: u64,
     tick_time: Duration,
@@ -70,44 +70,33 @@ impl Server {
         config: ServerConfig,
     ) -> Result<Self, Error> {
         let (settings, doorman) = config.checked()?;
-        let host = Host::listen(
-            socket,
-            HostOptions { slots: settings.max_clients + SPARE_SLOTS, pings: false },
-        );
+        let transport = panzer_transport::listen(socket, settings.max_clients);
         let core = panzer_core::server::Server::new(schema, settings, doorman);
-        Ok(Self { core, host, address, ticks: 0, tick_time: Duration::ZERO })
+        Ok(Self { core, transport, address, ticks: 0, tick_time: Duration::ZERO })
     }
 
     /// Receives, passes on what clients did before the last call, and sends. It never blocks.
     pub fn update(&mut self) {
-        let (host, core) = (&mut self.host, &mut self.core);
-        let began = host.now();
+        let (transport, core) = (&mut self.transport, &mut self.core);
+        let began = transport.now();
         core.begin_tick(began.as_secs_f64());
-        host.poll(|event| match event {
-            HostEvent::Connected { peer, address, secret } => {
-                core.handle_connect(peer, address, secret)
-            }
-            HostEvent::Disconnected { peer } => core.handle_disconnect(peer),
-            HostEvent::Packet { peer, delivery, bytes } => {
-                core.handle_packet(peer, delivery, bytes)
-            }
-        });
+        transport.poll(&mut |incoming| core.handle(incoming));
         core.end_tick();
-        core.outgoing.drain(|peer, command| host.run(peer, command));
-        host.flush();
+        core.outgoing().drain(|command| transport.run(command));
+        transport.flush();
         self.ticks += 1;
-        self.tick_time += host.now() - began;
+        self.tick_time += transport.now() - began;
     }
 
     /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 5 ms after the last, the
     /// longer the more clients there are, or up to 50 ms while there are none.
     pub fn wait(&mut self) {
         if self.core.is_empty() {
-            self.host.wait(IDLE_WAIT);
+            self.transport.wait(IDLE_WAIT);
             return;
         }
         let period = tick_period(self.core.clients().len());
-        std::thread::sleep((self.time() + period).saturating_sub(self.host.now()));
+        std::thread::sleep((self.time() + period).saturating_sub(self.transport.now()));
     }
 
     /// The next thing that happened, oldest first.
@@ -205,7 +194,38 @@ impl Server {
     /// It is asked up to ten times a second about each entity in range of each client, and again before
     /// anything is sent, so what it forbids never reaches that client. Owners always see their own.
     pub fn set_filter(&mut self, may_see: impl Fn(&Sight<'_>) -> bool + Send + 'static) {
-        self.core.set_filter(Some(Box::new(may_see)));
+        self.core.set_filter(Box::new(may_see));
+    }
+
+    /// Puts every entity of a kind, now and to come, on these layers unless it has its own.
+    ///
+    /// `layers` has a bit for each of 32. A client sees an entity only if they share one, and both
+    /// start on [`DEFAULT_LAYER`](crate::DEFAULT_LAYER) alone. With 0, such an entity is hidden
+    /// from its first moment, until you say who may see it. Owners always see their own, and the
+    /// view radius and the filter still apply.
+    pub fn set_kind_layers(&mut self, kind: &str, layers: u32) -> Result<(), Error> {
+        self.core.set_kind_layers(kind, layers)
+    }
+
+    /// Puts one entity on these [layers](Self::set_kind_layers).
+    pub fn set_entity_layers(&mut self, id: EntityId, layers: u32) -> Result<(), Error> {
+        self.core.set_entity_layers(id, layers)
+    }
+
+    /// Chooses the [layers](Self::set_kind_layers) that a client sees.
+    pub fn set_client_layers(&mut self, client: ClientId, layers: u32) -> Result<(), Error> {
+        self.core.set_client_layers(client, layers)
+    }
+
+    /// Shows or hides one entity for one client, whatever the layers, or with `None` goes by them
+    /// again.
+    pub fn set_visibility(
+        &mut self,
+        client: ClientId,
+        id: EntityId,
+        visible: Option<bool>,
+    ) -> Result<(), Error> {
+        self.core.set_visibility(client, id, visible)
     }
 
     /// Lets in a client that has made a [`JoinRequest`](ServerEvent::JoinRequest). If its place has
@@ -268,7 +288,7 @@ impl Server {
 
     /// What it holds, and what it has done.
     pub fn stats(&self) -> ServerStats {
-        let (traffic, counters) = (self.host.traffic(), &self.core.counters);
+        let (traffic, counters) = (self.transport.traffic(), self.core.counters());
         ServerStats {
             clients: self.core.clients().len(),
             clients_peak: counters.clients_peak,
@@ -313,7 +333,7 @@ impl Drop for Server {
         let began = Instant::now();
         while !self.is_empty() && began.elapsed() < LINGER {
             self.update();
-            if !self.host.wait(Duration::from_millis(2)) {
+            if !self.transport.wait(Duration::from_millis(2)) {
                 break;
             }
         }

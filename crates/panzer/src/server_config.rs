@@ -1,16 +1,12 @@
 //! A server's settings.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use panzer_core::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
 use panzer_core::server::{Doorman, Settings};
+use panzer_transport::MAX_CLIENTS;
 
 use crate::Error;
 use crate::access::Access;
-
-pub(crate) const DEFAULT_TIMEOUT: f64 = 10.0;
 
 /// How a [`Server`](crate::Server) admits clients and what it sends them.
 ///
@@ -27,19 +23,7 @@ pub struct ServerConfig {
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        let settings = Settings {
-            flush_hz: 60.0,
-            view_radius: None,
-            budget_bytes_per_s: 64_000.0,
-            timeout: DEFAULT_TIMEOUT,
-            max_clients: 4000,
-            max_rooms: 1024,
-            max_clients_per_room: MAX_CLIENTS,
-            max_entities_per_owner: 1024,
-            approve_joins: false,
-            fixed_tick: false,
-        };
-        Self { settings, access: Access::Open }
+        Self { settings: Settings::default(), access: Access::Open }
     }
 }
 
@@ -61,7 +45,7 @@ impl ServerConfig {
     /// The most bytes a second to each client, headers included: 64,000 by default, and at least
     /// 1,000. When there is more to say, far and low-priority entities are updated less often.
     pub fn budget_bytes_per_s(mut self, bytes: u32) -> Self {
-        self.settings.budget_bytes_per_s = bytes.into();
+        self.settings.budget_bytes_per_s = bytes;
         self
     }
 
@@ -81,7 +65,7 @@ impl ServerConfig {
 
     /// The most clients in one room. By default, all of them.
     pub fn max_clients_per_room(mut self, count: usize) -> Self {
-        self.settings.max_clients_per_room = count;
+        self.settings.max_clients_per_room = Some(count);
         self
     }
 
@@ -125,40 +109,7 @@ impl ServerConfig {
     }
 
     pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
-        let settings = self.settings;
-        check_range("the flush rate", settings.flush_hz, 5.0..=240.0)?;
-        check_range("the view radius", settings.view_radius.unwrap_or(1.0), 0.001..=MAX_MAGNITUDE)?;
-        check_range(
-            "the budget in bytes a second",
-            settings.budget_bytes_per_s as u32,
-            1000..=u32::MAX,
-        )?;
-        check_range("the most clients", settings.max_clients, 1..=MAX_CLIENTS)?;
-        check_range("the most clients in a room", settings.max_clients_per_room, 1..=MAX_CLIENTS)?;
-        check_range("the most rooms", settings.max_rooms, 1..=u32::MAX as usize)?;
-        check_range(
-            "the most entities an owner",
-            settings.max_entities_per_owner,
-            0..=MAX_IN_VIEW / 2,
-        )?;
-        check_timeout(settings.timeout)?;
-        Ok((settings, self.access.doorman()?))
+        self.settings.check(MAX_CLIENTS)?;
+        Ok((self.settings, self.access.doorman()?))
     }
-}
-
-pub(crate) fn check_timeout(seconds: f64) -> Result<(), Error> {
-    // Timestamps in state packets are ambiguous after half an hour.
-    check_range("the timeout in seconds", seconds, 1.0..=600.0)
-}
-
-pub(crate) fn check_range<T: PartialOrd + Display>(
-    what: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), Error> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    let (least, most) = range.into_inner();
-    Err(Error::Invalid(format!("{what} must be from {least} to {most}, not {value}")))
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-use panzer_core::server::{Doorman, Pass, check_room_name};
+use panzer_core::checks::check_room_name;
+use panzer_core::server::{Doorman, Pass};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

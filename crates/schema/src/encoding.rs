@@ -1,6 +1,7 @@
 //! A header's bytes, however an editor saved them, as clean text.
 
-/// Decodes UTF-8, UTF-16 or Latin-1.
+/// Decodes UTF-8, UTF-16 or Latin-1. Stored files may be UTF-16 with no mark, or UTF-8 with Latin-1
+/// mixed in, and no library tells those apart.
 pub fn decode(bytes: &[u8]) -> String {
     match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -20,8 +21,8 @@ pub fn normalise(text: &str) -> String {
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().copied().map(unit);
-    char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
+    String::from_utf16_lossy(&units)
 }
 
 fn utf8_or_latin1(bytes: &[u8]) -> String {

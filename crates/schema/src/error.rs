@@ -166,10 +166,7 @@ pub(crate) fn line_start(source: &str, at: usize) -> usize {
 }
 
 /// The candidate that `word` is most likely a slip for.
-pub(crate) fn closest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let slips = if word.len() <= 5 { 1 } else { 2 };
     candidates

@@ -22,6 +22,8 @@ mod value;
 
 #[doc(hidden)]
 pub use encoding::decode as decode_text;
+#[doc(hidden)]
+pub use error::closest;
 pub use error::{RecordError, SchemaError};
 pub use record::Record;
 pub use schema::{Schema, TANKS};

@@ -2,9 +2,7 @@
 //! measurements that are made with them. Nothing here is stable.
 
 pub mod classic;
-pub mod fuzz;
 mod motion;
-mod network;
 pub mod plain;
 mod puppet;
 mod spline;
@@ -14,7 +12,7 @@ mod trace;
 pub mod yardstick;
 
 pub use motion::{Motion, Mover, Pose};
-pub use network::{Line, Network, VirtualSocket};
+pub use panzer::internal::transport::socket::{Line, Network, VirtualSocket};
 pub use puppet::Puppet;
 pub use stage::{Player, Stage, Turn};
 pub use swarm::{Swarm, SwarmConfig, SwarmReport};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use panzer::internal::Traffic;
+use panzer::internal::transport::Traffic;
 use panzer::{Cause, Client, ClientConfig, ClientEvent, EntityId, Reason, Schema};
 
 use crate::motion::TICK;
@@ -120,7 +120,8 @@ impl Swarm {
         let scale =
             puppet.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
         // One look-up, instead of a thread for each bot.
-        let address = panzer::internal::resolve(&config.address, panzer::DEFAULT_PORT)?.to_string();
+        let address = panzer::internal::transport::resolve(&config.address, panzer::DEFAULT_PORT)?
+            .to_string();
         let mut seeds = fastrand::Rng::with_seed(config.seed);
         let bot = |index: usize| {
             let mut puppet = puppet.clone();

@@ -101,7 +101,7 @@ fn the_servers_verdict_on_a_shot_is_the_shooters() {
         let trial = Trial { players: 8, ..Trial::new(Motion::Agile, LinkProfile::FAR) };
         let agreement = hit_agreement(&trial, method).unwrap();
         assert!(
-            agreement.shots > 2000 && agreement.as_seen >= 0.98 && agreement.present < 0.8,
+            agreement.shots > 2000 && agreement.as_seen > 0.999 && agreement.present < 0.8,
             "{agreement:?}"
         );
     }

@@ -1,13 +1,16 @@
 //! Joining, resuming and leaving.
 
-use super::timeline::Timeline;
-use super::{Client, ClientEvent};
-use crate::clock::Clock;
+use super::events::Status;
+use super::settings::Settings;
+use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
+use crate::link::Link;
 use crate::time::Seconds;
+use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::{Control, Hello, Resume, Secret, Welcome};
-use crate::{Cause, ClientId, Delivery, EntityId, Reason};
+use crate::wire::terms::Terms;
+use crate::{Cause, ClientId, Reason};
 
 /// After this much silence the path may have changed, so a new connection is tried.
 const REDIAL_AFTER_SILENCE: Seconds = 2.0;
@@ -18,16 +21,25 @@ const RESUME_PATIENCE: Seconds = 2.5;
 /// How long a goodbye waits to be heard.
 const GOODBYE_PATIENCE: Seconds = 2.0;
 
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub(super) enum Phase {
+#[derive(Debug, Clone, PartialEq)]
+enum Phase {
     /// No connection, and none on its way.
-    #[default]
     Idle,
     Dialling,
     Greeting,
     Playing,
     Parting,
-    Closed,
+    Closed(Reason),
+}
+
+/// A step that the rest of the client must follow.
+#[derive(Debug, PartialEq)]
+pub(super) enum Transition {
+    /// With a first guess at the server's time.
+    Joined(Seconds),
+    Reconnecting,
+    Reconnected,
+    Ended(Reason),
 }
 
 /// What the server told us when it let us in.
@@ -40,90 +52,112 @@ pub(super) struct Member {
     pub joined_at: Seconds,
 }
 
-#[derive(Default)]
 pub(super) struct Connection {
-    pub phase: Phase,
+    now: Seconds,
+    phase: Phase,
     phase_began: Option<Seconds>,
-    pub member: Option<Member>,
+    member: Option<Member>,
     /// The game has asked to leave, and the stream is draining.
-    pub leaving: bool,
+    leaving: bool,
+    link: Link,
 }
 
-impl Client {
+impl Connection {
+    pub fn new(now: Seconds) -> Self {
+        let link = Link::new(now, true);
+        Self { now, phase: Phase::Idle, phase_began: None, member: None, leaving: false, link }
+    }
+
+    pub fn advance(&mut self, now: Seconds) {
+        self.now = now;
+        self.link.meter.advance(now);
+    }
+
+    pub fn link(&self) -> &Link {
+        &self.link
+    }
+
+    pub fn link_mut(&mut self) -> &mut Link {
+        &mut self.link
+    }
+
+    pub fn member(&self) -> Option<&Member> {
+        self.member.as_ref()
+    }
+
+    pub fn status(&self) -> Status {
+        match (&self.phase, &self.member) {
+            (Phase::Closed(reason), _) => Status::Disconnected(reason.clone()),
+            (_, None) => Status::Connecting,
+            (Phase::Playing | Phase::Parting, _) => Status::Joined,
+            (Phase::Idle | Phase::Dialling | Phase::Greeting, _) => Status::Reconnecting,
+        }
+    }
+
+    pub fn is_greeting(&self) -> bool {
+        self.phase == Phase::Greeting
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.phase == Phase::Playing
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.leaving
+    }
+
+    pub fn is_closed(&self) -> bool {
+        matches!(self.phase, Phase::Closed(_))
+    }
+
+    /// For how long nothing has come from the server.
+    pub fn silence(&self) -> Seconds {
+        self.now - self.link.heard_at
+    }
+
     /// The transport has connected.
-    pub fn handle_connect(&mut self) {
-        if self.connection.phase != Phase::Dialling {
+    pub fn greet(
+        &mut self,
+        connection: transport::Connection,
+        settings: &Settings,
+        catalog: &Catalog,
+        out: &mut Outgoing,
+    ) {
+        if self.phase != Phase::Dialling {
             return;
         }
-        let resume = self.connection.member.as_ref().map(|member| Resume {
+        let resume = self.member.as_ref().map(|member| Resume {
             client: member.id,
             secret: member.secret,
             received: self.link.stream_received(),
         });
-        let hello = Control::Hello(Hello {
-            room: &self.settings.room,
-            credential: if resume.is_some() { "" } else { &self.settings.credential },
-            kinds: self.catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
+        let hello = Hello {
+            terms: Terms::OURS,
+            room: &settings.room,
+            credential: if resume.is_some() { "" } else { &settings.credential },
+            kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             resume,
-        });
-        self.outgoing.send(0, Delivery::Reliable, |packet| hello.write(packet));
+        };
+        self.link.attach(connection.id, connection.path);
+        self.link.send_control(&Control::Hello(hello), out);
         self.enter(Phase::Greeting);
     }
 
-    /// The transport has lost its connection.
-    pub fn handle_disconnect(&mut self) {
-        match self.connection.phase {
-            Phase::Playing => self.lose_link(),
-            // A stray answer to an earlier attempt ends the present one, and is no reason to wait.
-            Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
-            Phase::Parting => self.end(left()),
-            Phase::Idle | Phase::Closed => {}
-        }
-    }
-
-    /// Starts to leave. Reliable events that were sent still arrive.
-    pub fn close(&mut self) {
-        match self.connection.member {
-            Some(_) => self.connection.leaving = true,
-            None => self.end(left()),
-        }
-    }
-
-    /// Disconnects at once.
-    pub fn end(&mut self, reason: Reason) {
-        if self.is_closed() {
-            return;
-        }
-        self.outgoing.hang_up(0);
-        self.enter(Phase::Closed);
-        self.connection.member = None;
-        self.entities.clear();
-        self.owned.clear();
-        self.events.push(ClientEvent::Disconnected(reason));
-    }
-
-    pub(super) fn handle_welcome(&mut self, welcome: &Welcome) -> Result<(), Malformed> {
-        if self.connection.phase != Phase::Greeting {
+    pub fn welcome(&mut self, welcome: &Welcome) -> Result<Transition, Malformed> {
+        if self.phase != Phase::Greeting {
             return Err(Malformed("a second welcome"));
         }
         self.link.stream_out.resume(welcome.received)?;
         self.link.heard_at = self.now;
-        if self.connection.member.is_some() {
-            self.events.push(ClientEvent::Reconnected);
-        } else {
-            self.join(welcome);
-        }
-        self.enter(Phase::Playing);
-        Ok(())
-    }
-
-    fn join(&mut self, welcome: &Welcome) {
         // A resent greeting or a slow admission makes the round trip look long. Guessing low is
         // the safe side, since a clock can hurry more easily than it can wait.
         let one_way = (self.phase_age() / 2.0).min(0.1);
-        self.timeline = Timeline::new(Clock::new(self.now, welcome.time.max(0.0) + one_way));
-        self.last_spawned = EntityId::base(Some(welcome.client));
-        self.connection.member = Some(Member {
+        self.enter(Phase::Playing);
+        if self.member.is_some() {
+            return Ok(Transition::Reconnected);
+        }
+        self.link.terms = welcome.terms.agreed();
+        self.member = Some(Member {
             id: welcome.client,
             secret: welcome.secret,
             room: welcome.room.to_owned(),
@@ -131,73 +165,155 @@ impl Client {
             view_radius: welcome.view_radius,
             joined_at: self.now,
         });
-        self.events.push(ClientEvent::Joined);
+        Ok(Transition::Joined(welcome.time.max(0.0) + one_way))
     }
 
-    pub(super) fn tend_connection(&mut self) {
-        if self.connection.phase_began.is_none() {
+    /// The transport has lost its connection.
+    pub fn lost(&mut self, out: &mut Outgoing) -> Option<Transition> {
+        match self.phase {
+            Phase::Playing => return Some(self.redial(out)),
+            Phase::Parting => return self.end(left(), out),
+            // A stray answer to an earlier attempt ends the present one, and is no reason to wait.
+            Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
+            Phase::Idle | Phase::Closed(_) => {}
+        }
+        None
+    }
+
+    /// Does what time has made due.
+    pub fn tend(&mut self, timeout: Seconds, out: &mut Outgoing) -> Option<Transition> {
+        if self.phase_began.is_none() {
             // However long the game took to reach its first frame, the wait starts here.
             self.link.heard_at = self.now;
         }
-        let (silence, age) = (self.now - self.link.heard_at, self.phase_age());
-        let resuming = self.connection.member.is_some();
-        match self.connection.phase {
-            Phase::Closed => {}
-            Phase::Parting if age > GOODBYE_PATIENCE => self.end(left()),
-            Phase::Parting => {}
-            _ if silence > self.settings.timeout => self.end(self.timed_out()),
-            Phase::Idle => self.dial(),
-            Phase::Dialling if age > DIAL_PATIENCE => self.dial(),
-            Phase::Greeting if age > if resuming { RESUME_PATIENCE } else { ADMISSION_S + 1.0 } => {
-                self.dial()
-            }
+        let (silence, age) = (self.silence(), self.phase_age());
+        let answer_patience =
+            if self.member.is_some() { RESUME_PATIENCE } else { ADMISSION_S + 1.0 };
+        match self.phase {
+            Phase::Parting if age > GOODBYE_PATIENCE => return self.end(left(), out),
+            Phase::Parting | Phase::Closed(_) => {}
+            _ if silence > timeout => return self.end(self.timed_out(timeout), out),
+            Phase::Idle => self.dial(out),
+            Phase::Dialling if age > DIAL_PATIENCE => self.dial(out),
+            Phase::Greeting if age > answer_patience => self.dial(out),
             Phase::Playing if silence > REDIAL_AFTER_SILENCE || self.link.stream_out.is_stuck() => {
-                self.lose_link()
+                return Some(self.redial(out));
             }
             Phase::Dialling | Phase::Greeting | Phase::Playing => {}
         }
+        None
+    }
+
+    /// Starts to leave. One who has not joined has nothing to wait for.
+    pub fn leave(&mut self, out: &mut Outgoing) -> Option<Transition> {
+        self.leaving = true;
+        self.member.is_none().then(|| self.end(left(), out))?
     }
 
     /// Says goodbye once the game has asked to leave and everything before it has been sent.
-    pub(super) fn part_when_drained(&mut self) {
-        if self.connection.leaving && !self.link.has_unsent() {
-            self.outgoing
-                .send(0, Delivery::Reliable, |packet| Control::Goodbye(left()).write(packet));
+    pub fn part_when_drained(&mut self, out: &mut Outgoing) {
+        if self.is_playing() && self.leaving && !self.link.has_unsent() {
+            self.link.send_control(&Control::Goodbye(left()), out);
             self.enter(Phase::Parting);
         }
     }
 
-    fn timed_out(&self) -> Reason {
-        let seconds = self.settings.timeout;
-        match self.connection.member {
-            Some(_) => {
-                Reason::new(Cause::TimedOut, format!("the server was silent for {seconds} s"))
-            }
-            None => {
-                Reason::new(Cause::Unreachable, format!("no server answered within {seconds} s"))
-            }
+    /// Disconnects at once, unless it has already.
+    pub fn end(&mut self, reason: Reason, out: &mut Outgoing) -> Option<Transition> {
+        if self.is_closed() {
+            return None;
         }
+        out.quit();
+        self.enter(Phase::Closed(reason.clone()));
+        self.member = None;
+        Some(Transition::Ended(reason))
     }
 
-    fn lose_link(&mut self) {
-        self.events.push(ClientEvent::Reconnecting);
-        self.dial();
+    fn timed_out(&self, seconds: Seconds) -> Reason {
+        let (cause, text) = match self.member {
+            Some(_) => (Cause::TimedOut, format!("the server was silent for {seconds} s")),
+            None => (Cause::Unreachable, format!("no server answered within {seconds} s")),
+        };
+        Reason::new(cause, text)
     }
 
-    fn dial(&mut self) {
-        self.outgoing.dial();
+    fn redial(&mut self, out: &mut Outgoing) -> Transition {
+        self.dial(out);
+        Transition::Reconnecting
+    }
+
+    fn dial(&mut self, out: &mut Outgoing) {
+        self.link.detach();
+        out.dial();
         self.enter(Phase::Dialling);
     }
 
     fn enter(&mut self, phase: Phase) {
-        (self.connection.phase, self.connection.phase_began) = (phase, Some(self.now));
+        (self.phase, self.phase_began) = (phase, Some(self.now));
     }
 
     fn phase_age(&self) -> Seconds {
-        self.connection.phase_began.map_or(0.0, |began| self.now - began)
+        self.phase_began.map_or(0.0, |began| self.now - began)
     }
 }
 
 fn left() -> Reason {
     Reason::new(Cause::Left, "left the server")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{catalog, connection, reliable_packets};
+
+    const TIMEOUT: Seconds = 10.0;
+
+    /// Dials if need be, connects, and is welcomed. Returns what the hello resumed, if anything.
+    fn shake_hands(it: &mut Connection, out: &mut Outgoing) -> (Option<Resume>, Transition) {
+        it.tend(TIMEOUT, out);
+        it.greet(connection(0), &Settings::default(), &catalog(), out);
+        let packets = reliable_packets(out);
+        let Ok(Control::Hello(hello)) = Control::read(&packets[0]) else { panic!("no hello") };
+        let welcome = Welcome {
+            terms: Terms(1 << 50),
+            client: ClientId::new(7),
+            secret: [9; 16],
+            time: 100.0,
+            received: 0,
+            entity_limit: 1,
+            view_radius: None,
+            room: "lobby",
+        };
+        (hello.resume, it.welcome(&welcome).unwrap())
+    }
+
+    /// Runs frames of 0.1 s until something happens.
+    fn wait(it: &mut Connection, out: &mut Outgoing) -> Transition {
+        let frame = |_| {
+            it.advance(it.now + 0.1);
+            it.tend(TIMEOUT, out)
+        };
+        (0..1000).find_map(frame).unwrap()
+    }
+
+    #[test]
+    fn silence_leads_to_a_new_connection_with_the_old_identity() {
+        let (it, out) = (&mut Connection::new(0.0), &mut Outgoing::default());
+        assert_eq!(it.status(), Status::Connecting);
+        assert_eq!(shake_hands(it, out), (None, Transition::Joined(100.0)));
+        assert_eq!(it.link().terms, Terms(0), "it took a term that it does not know");
+
+        assert_eq!((wait(it, out), it.status()), (Transition::Reconnecting, Status::Reconnecting));
+        let resume = Resume { client: ClientId::new(7), secret: [9; 16], received: 0 };
+        assert_eq!(shake_hands(it, out), (Some(resume), Transition::Reconnected));
+        assert_eq!(it.status(), Status::Joined);
+    }
+
+    #[test]
+    fn it_gives_up_once_on_a_server_that_never_answers() {
+        let (it, out) = (&mut Connection::new(0.0), &mut Outgoing::default());
+        let Transition::Ended(reason) = wait(it, out) else { panic!("it went on") };
+        assert_eq!((reason.cause(), it.now.round()), (Cause::Unreachable, TIMEOUT));
+        assert_eq!((it.leave(out), it.status()), (None, Status::Disconnected(reason)));
+    }
 }

@@ -1,176 +1,132 @@
-//! The client. Each frame: [`Client::begin_frame`], then `handle_*` for whatever came, then
-//! [`Client::end_frame`], then carry out [`Client::outgoing`].
+//! The client. Each frame: [`Client::begin_frame`], then [`Client::handle`] for whatever came,
+//! then [`Client::end_frame`], then carry out [`Client::outgoing`].
+//!
+//! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
+//! `drafts` that the game writes. `Client` only hands each what it needs.
 
-mod actions;
 mod connection;
-mod entity;
-mod receive;
-mod send;
+mod drafts;
+mod events;
+mod intake;
+mod scene;
+mod sender;
+mod settings;
 mod smoothing;
 mod timeline;
 
-use std::collections::{BTreeMap, BTreeSet};
+use panzer_schema::model::Role;
+use panzer_schema::{Encode, Schema};
 
-use panzer_schema::Schema;
-pub use smoothing::Smoothing;
-
-use self::connection::{Connection, Phase};
-use self::entity::Entity;
-use self::smoothing::Smoother;
+use self::connection::{Connection, Member, Transition};
+use self::drafts::Drafts;
+pub use self::events::{ClientEvent, Status};
+use self::intake::Intake;
+use self::scene::Scene;
+use self::sender::{Occasion, Sender};
+pub use self::settings::Settings;
+pub use self::smoothing::Smoothing;
 use self::timeline::Timeline;
-use crate::catalog::Catalog;
-use crate::link::Link;
+use crate::catalog::{Catalog, Groups, Kind, copy_group};
+use crate::clock::Clock;
+use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::queue::EventQueue;
-use crate::time::Seconds;
-use crate::{ClientId, EntityId, EntityRef, GameEvent, LinkStats, Outgoing, Reason};
+use crate::time::{Seconds, Turn};
+use crate::transport::{Delivery, Incoming, Outgoing};
+use crate::wire::control::Control;
+use crate::wire::message::{Moment, ToServer};
+use crate::wire::{Malformed, payload};
+use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, Reason, View};
 
-/// Something that happened to a client.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum ClientEvent {
-    /// The server has let the client into its room. It can now spawn entities and send events.
-    Joined,
-    /// An entity that the client did not spawn has come into view: it has just spawned, has come
-    /// near, or was there at the join.
-    #[non_exhaustive]
-    Entered {
-        /// Its id.
-        entity: EntityId,
-        /// The name of its struct.
-        kind: String,
-    },
-    /// An entity has left the view. It lives on, and may enter again.
-    #[non_exhaustive]
-    Exited {
-        /// Its id.
-        entity: EntityId,
-        /// The name of its struct.
-        kind: String,
-    },
-    /// An entity in view is gone for good, and not by this client's own `despawn`.
-    #[non_exhaustive]
-    Despawned {
-        /// Its id.
-        entity: EntityId,
-        /// The name of its struct.
-        kind: String,
-    },
-    /// An entity in view has a new owner.
-    #[non_exhaustive]
-    Transferred {
-        /// Its id.
-        entity: EntityId,
-        /// The new owner, or `None` for the server.
-        owner: Option<ClientId>,
-    },
-    /// The server has overwritten fields that this client writes, as in a respawn. A game that
-    /// keeps its own copy of the entity must read it again before the next `set`.
-    #[non_exhaustive]
-    Corrected {
-        /// Its id.
-        entity: EntityId,
-    },
-    /// Another client or the server has sent one of the schema's events.
-    Game(GameEvent),
-    /// The link has gone quiet, and the client is trying to get it back. The game can go on.
-    Reconnecting,
-    /// The link is back, with the same identity and entities and no reliable event lost.
-    Reconnected,
-    /// The client was refused, or is no longer in the server. No event follows this one.
-    Disconnected(Reason),
-}
-
-/// A client's settings, already checked.
-#[derive(Clone)]
-#[allow(missing_docs)]
-pub struct Settings {
-    pub room: String,
-    pub credential: String,
-    pub timeout: Seconds,
-    pub half_life: Seconds,
-    pub fixed_tick: bool,
-}
-
-/// The client's state machine.
+/// The client's state machine. `panzer::Client` documents the calls that it shares.
 pub struct Client {
     catalog: Catalog,
     settings: Settings,
-    now: Seconds,
-    /// The best guess at when this frame's packets came: halfway since the last.
-    arrival: Seconds,
+    turn: Turn,
     connection: Connection,
-    link: Link,
     timeline: Timeline,
-    smoother: Smoother,
-    entities: BTreeMap<EntityId, Entity>,
-    /// What the server calls each entity in view.
-    slots: Vec<Option<EntityId>>,
-    owned: BTreeSet<EntityId>,
-    /// Despawned here, and not yet by the server.
-    buried: BTreeSet<EntityId>,
-    last_spawned: EntityId,
-    sender: send::Sender,
+    scene: Scene,
+    drafts: Drafts,
+    sender: Sender,
     events: EventQueue<ClientEvent>,
+    /// Whether entities are brought to each frame.
+    draws: bool,
     scratch: Vec<u8>,
-    /// Whether entities are brought to each frame. Bots that look at none save the work.
-    pub draws: bool,
-    /// What the transport should do next.
-    pub outgoing: Outgoing,
+    outgoing: Outgoing,
 }
 
+/// Being driven.
 impl Client {
-    /// A client that dials in its first frame.
-    pub fn new(schema: Schema, settings: Settings, now: Seconds) -> Self {
+    /// A client at time 0, with settings that have been checked. It dials in its first frame.
+    pub fn new(schema: Schema, settings: Settings) -> Self {
         let catalog = Catalog::new(schema);
         Self {
-            smoother: Smoother::new(&catalog),
+            scene: Scene::new(catalog.clone()),
+            drafts: Drafts::new(catalog.clone()),
             catalog,
             settings,
-            now,
-            arrival: now,
-            connection: Connection::default(),
-            link: Link::new(now, true),
+            turn: Turn::default(),
+            connection: Connection::new(0.0),
             timeline: Timeline::default(),
-            entities: BTreeMap::new(),
-            slots: Vec::new(),
-            owned: BTreeSet::new(),
-            buried: BTreeSet::new(),
-            last_spawned: EntityId::base(None),
-            sender: send::Sender::default(),
+            sender: Sender::default(),
             events: EventQueue::default(),
-            scratch: Vec::new(),
             draws: true,
+            scratch: Vec::new(),
             outgoing: Outgoing::default(),
         }
     }
 
     /// Moves time on, and dates what the game has set since the last frame.
     pub fn begin_frame(&mut self, now: Seconds) {
-        let now = now.max(self.now);
-        (self.arrival, self.now) = ((self.now + now) / 2.0, now);
-        self.timeline.clock.advance(now);
-        self.link.meter.advance(now);
-        for id in &self.owned {
-            if let Some(entity) = self.entities.get_mut(id) {
-                entity.observe(self.catalog.def(entity.kind), self.timeline.clock.server_time());
+        self.turn = self.turn.next(now);
+        self.connection.advance(self.turn.now);
+        self.timeline.clock.advance(self.turn.now);
+        self.drafts.observe(self.timeline.clock.server_time());
+    }
+
+    /// Takes what the transport reports.
+    pub fn handle(&mut self, incoming: Incoming) {
+        let out = &mut self.outgoing;
+        let transition = match incoming {
+            Incoming::Connected(connection) => {
+                return self.connection.greet(connection, &self.settings, &self.catalog, out);
             }
-        }
+            Incoming::Disconnected(_) => self.connection.lost(out),
+            Incoming::Packet(_, delivery, packet) => match self.read(delivery, packet) {
+                Ok(transition) => transition,
+                Err(malformed) => self.connection.end(malformed.into(), &mut self.outgoing),
+            },
+        };
+        self.follow(transition);
     }
 
     /// Draws every entity, and sends what is due.
     pub fn end_frame(&mut self) {
-        self.tend_connection();
-        if self.connection.member.is_none() {
-            return;
+        let transition = self.connection.tend(self.settings.timeout, &mut self.outgoing);
+        self.follow(transition);
+        let Some(&Member { id: me, joined_at, .. }) = self.connection.member() else { return };
+        let frame = self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
+        let (now, server_time) = (self.turn.now, self.timeline.clock.server_time());
+        if self.draws {
+            self.scene.draw(frame);
+            for (id, source) in self.drafts.sources() {
+                self.scene.draw_own(id, source, server_time);
+            }
         }
-        let silence = self.now - self.link.heard_at;
-        let frame = self.timeline.next_frame(silence, self.settings.half_life);
-        self.smoother.advance(frame.elapsed);
-        for entity in self.entities.values_mut().filter(|_| self.draws) {
-            let (def, style) = (self.catalog.def(entity.kind), self.smoother.style(entity.kind));
-            entity.draw(def, style, frame, self.timeline.clock.server_time());
+
+        let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
+        self.drafts.publish(server_time, self.settings.fixed_tick, |id, group, news| {
+            link.outbox.mark((id.handle_for(me), group), news, now);
+        });
+        if playing {
+            let at = Occasion { now, server_time, joined_at, moving: self.drafts.is_moving() };
+            self.sender.send(link, &self.catalog, at, &mut self.outgoing);
+            self.connection.part_when_drained(&mut self.outgoing);
         }
-        self.send_what_is_due();
+    }
+
+    /// What the transport should do next.
+    pub fn outgoing(&mut self) -> &mut Outgoing {
+        &mut self.outgoing
     }
 
     /// The next thing that happened.
@@ -178,71 +134,224 @@ impl Client {
         self.events.pop()
     }
 
-    /// Its schema.
+    /// Disconnects at once.
+    pub fn end(&mut self, reason: Reason) {
+        let transition = self.connection.end(reason, &mut self.outgoing);
+        self.follow(transition);
+    }
+
+    /// Saves the work of drawing, for bots that look at nothing.
+    pub fn stop_drawing(&mut self) {
+        self.draws = false;
+    }
+
+    fn read(&mut self, delivery: Delivery, packet: &[u8]) -> Result<Option<Transition>, Malformed> {
+        if delivery == Delivery::Unreliable {
+            self.intake().map(|mut intake| intake.state(packet)).transpose()?;
+        } else if self.connection.is_playing() || self.connection.is_greeting() {
+            let out_of_turn = Malformed("a packet out of turn");
+            match Control::read(packet)? {
+                Control::Welcome(welcome) => return self.connection.welcome(&welcome).map(Some),
+                Control::Goodbye(reason) => self.end(reason),
+                Control::Stream(piece) => self.intake().ok_or(out_of_turn)?.stream(piece)?,
+                Control::Hello(_) | Control::Foreign { .. } => return Err(out_of_turn),
+            }
+        }
+        Ok(None)
+    }
+
+    /// `None` unless the client is playing.
+    fn intake(&mut self) -> Option<Intake<'_>> {
+        let me = self.id().filter(|_| self.connection.is_playing())?;
+        let Self { catalog, timeline, scene, drafts, events, scratch: record, .. } = self;
+        let (turn, link) = (self.turn, self.connection.link_mut());
+        Some(Intake { me, turn, catalog, link, timeline, scene, drafts, events, record })
+    }
+
+    fn follow(&mut self, transition: Option<Transition>) {
+        let event = match transition {
+            None => return,
+            Some(Transition::Joined(server_time)) => {
+                self.timeline = Timeline::new(Clock::new(self.turn.now, server_time));
+                ClientEvent::Joined
+            }
+            Some(Transition::Reconnecting) => ClientEvent::Reconnecting,
+            Some(Transition::Reconnected) => ClientEvent::Reconnected,
+            Some(Transition::Ended(reason)) => {
+                self.scene.clear();
+                self.drafts.clear();
+                ClientEvent::Disconnected(reason)
+            }
+        };
+        self.events.push(event);
+    }
+}
+
+/// What the game does.
+#[allow(missing_docs)]
+impl Client {
+    pub fn spawn(&mut self, state: &dyn Encode) -> Result<EntityId, Error> {
+        let kind = self.catalog.encode(state, true, &mut self.scratch)?;
+        let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
+        if self.drafts.len() as u64 >= entity_limit {
+            let limit = format!("this server lets a client own at most {entity_limit} entities");
+            return Err(Error::Limit(limit));
+        }
+        let def = self.catalog.def(kind);
+        for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
+            copy_group(def, group, &def.defaults, &mut self.scratch);
+        }
+        let id = self.drafts.next_id(me, |id| self.scene.contains(id));
+        let spawn = self.drafts.spawn(id, kind, &self.scratch, self.timeline.server_time);
+        self.connection.link_mut().send_as_barrier(&spawn.to_bytes());
+        self.scene.add_own(id, kind, me, &self.scratch);
+        Ok(id)
+    }
+
+    pub fn set(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
+        self.write(id, state, Groups::ALL, 0.0)
+    }
+
+    /// Like `set`, for some groups of a state that will be `age` old at the next frame. The
+    /// others carry on as they were.
+    pub fn set_groups(
+        &mut self,
+        id: EntityId,
+        state: &dyn Encode,
+        groups: &[usize],
+        age: Seconds,
+    ) -> Result<(), Error> {
+        self.write(id, state, groups.iter().copied().collect(), age)
+    }
+
+    pub fn teleport(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
+        self.set(id, state).map(|()| self.drafts.jump(id))
+    }
+
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
+        let me = self.ready_to_send()?.id;
+        self.kind_of_own(id)?;
+        self.scene.remove(id);
+        self.drafts.bury(id);
+        let link = self.connection.link_mut();
+        link.outbox.forget(id.handle_for(me));
+        link.stream_out.push(&ToServer::Despawn { entity: id }.to_bytes());
+        Ok(())
+    }
+
+    pub fn send(&mut self, event: &dyn Encode) -> Result<(), Error> {
+        let kind = self.catalog.encode(event, false, &mut self.scratch)?;
+        self.ready_to_send()?;
+        let def = self.catalog.def(kind);
+        let reliable = matches!(def.role, Role::Event { reliable: true, .. });
+        let payload = payload::encode(def, 0, &self.scratch, Default::default());
+        let moment = Moment {
+            time: self.timeline.shown,
+            half_life: self.settings.half_life,
+            lags: self.scene.lags().collect(),
+            receipts: self.timeline.receipts().collect(),
+        };
+        let message = self.sender.event(kind, payload, moment, reliable);
+        self.connection.link_mut().send_event(&message, reliable);
+        Ok(())
+    }
+
+    pub fn set_view(&mut self, view: View) -> Result<(), Error> {
+        match view {
+            View::Point(point) if !point.iter().all(|axis| axis.abs() <= MAX_MAGNITUDE) => {
+                Err(Error::Invalid(format!("a view's point must be within ±{MAX_MAGNITUDE:e}")))
+            }
+            View::Entity(id) if !id.is_valid() => Err(Error::NoSuchEntity(id)),
+            _ => {
+                self.sender.set_view(view);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn set_smoothing(&mut self, kind: &str, smoothing: Smoothing) -> Result<(), Error> {
+        self.catalog.entity_kind(kind).map(|kind| self.scene.set_smoothing(kind, smoothing))
+    }
+
+    pub fn close(&mut self) {
+        let transition = self.connection.leave(&mut self.outgoing);
+        self.follow(transition);
+    }
+
+    fn write(
+        &mut self,
+        id: EntityId,
+        state: &dyn Encode,
+        groups: Groups,
+        age: Seconds,
+    ) -> Result<(), Error> {
+        self.connection.member().ok_or(Error::NotJoined)?;
+        self.catalog.encode_as(state, self.kind_of_own(id)?, &mut self.scratch)?;
+        let written = self.drafts.write(id, groups, &self.scratch, age);
+        self.scene.echo(id, written, &self.scratch);
+        Ok(())
+    }
+
+    fn kind_of_own(&self, id: EntityId) -> Result<Kind, Error> {
+        self.drafts.kind(id).ok_or_else(|| match self.scene.contains(id) {
+            true => Error::NotOwner(id),
+            false => Error::NoSuchEntity(id),
+        })
+    }
+
+    fn ready_to_send(&self) -> Result<&Member, Error> {
+        if self.connection.link().stream_out.unacknowledged() > MAX_QUEUED {
+            let limit = format!("over {MAX_QUEUED} bytes of reliable data are waiting: send less");
+            return Err(Error::Limit(limit));
+        }
+        self.connection.member().filter(|_| !self.connection.is_leaving()).ok_or(Error::NotJoined)
+    }
+}
+
+/// What the game reads.
+#[allow(missing_docs)]
+impl Client {
     pub fn schema(&self) -> &Schema {
         &self.catalog.schema
     }
 
-    /// Its id, while it is in a room.
-    pub fn id(&self) -> Option<ClientId> {
-        self.connection.member.as_ref().map(|member| member.id)
+    pub fn status(&self) -> Status {
+        self.connection.status()
     }
 
-    /// The room that it is in.
-    pub fn room(&self) -> Option<&str> {
-        self.connection.member.as_ref().map(|member| member.room.as_str())
-    }
-
-    /// The server's radius of interest, if it has one.
-    pub fn view_radius(&self) -> Option<f64> {
-        self.connection.member.as_ref()?.view_radius
-    }
-
-    /// Whether it has disconnected for good.
     pub fn is_closed(&self) -> bool {
-        self.connection.phase == Phase::Closed
+        self.connection.is_closed()
     }
 
-    /// Server time in this frame; 0 before the join.
+    pub fn id(&self) -> Option<ClientId> {
+        Some(self.connection.member()?.id)
+    }
+
+    pub fn room(&self) -> Option<&str> {
+        Some(&self.connection.member()?.room)
+    }
+
+    pub fn view_radius(&self) -> Option<f64> {
+        self.connection.member()?.view_radius
+    }
+
     pub fn server_time(&self) -> Seconds {
         self.timeline.server_time
     }
 
-    /// How the link is doing.
     pub fn stats(&self) -> LinkStats {
-        self.link.stats()
+        self.connection.link().stats()
     }
 
-    /// One entity, as drawn.
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        let entity = self.entities.get(&id)?;
-        Some(entity.view(&self.catalog, id, &entity.replica.drawn))
+        self.scene.drawn(id)
     }
 
-    /// One entity, as last received.
     pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        let entity = self.entities.get(&id)?;
-        Some(entity.view(&self.catalog, id, &entity.replica.newest))
+        self.scene.newest(id)
     }
 
-    /// Every entity, as drawn, in the order of their ids.
     pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        let entities = self.entities.iter();
-        entities.map(|(&id, entity)| entity.view(&self.catalog, id, &entity.replica.drawn))
-    }
-
-    fn remove_entity(&mut self, id: EntityId) -> Option<Entity> {
-        let entity = self.entities.remove(&id)?;
-        if let Some(slot) = entity.slot {
-            self.slots[slot] = None;
-        }
-        self.disown(id);
-        Some(entity)
-    }
-
-    fn disown(&mut self, id: EntityId) {
-        if let (true, Some(me)) = (self.owned.remove(&id), self.id()) {
-            self.link.outbox.forget(id.handle_for(me));
-        }
+        self.scene.all_drawn()
     }
 }

@@ -1,9 +1,9 @@
 //! Numbering state packets, and telling each other which ones came.
 
-use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::bytes::unwrap;
-use crate::wire::state::{Header, MAX_ACK_DELAY_TICKS};
+use crate::wire::state::{Header, MAX_ACK_DELAY_JIFFIES};
 
 /// How many of our packets' send times are remembered: two seconds' worth.
 const SENT_TIMES: usize = 128;
@@ -86,14 +86,14 @@ impl Acks {
     pub fn next_header(&mut self, now: Seconds, server_time: Seconds, received: u64) -> Header {
         self.last_sent += 1;
         self.sent_at[self.last_sent as usize % SENT_TIMES] = now;
-        let ack_delay = to_ticks(now - self.newest_accepted_at).max(0) as usize;
+        let ack_delay = to_jiffies(now - self.newest_accepted_at).max(0) as usize;
         Header {
             sequence: self.last_sent as u16,
-            time: to_ticks(server_time) as u32,
+            time: to_jiffies(server_time) as u32,
             ack: self.accepted.newest as u16,
             earlier: (self.accepted.bits >> 1) as u16,
             received: received as u16,
-            ack_delay: ack_delay.min(MAX_ACK_DELAY_TICKS),
+            ack_delay: ack_delay.min(MAX_ACK_DELAY_JIFFIES),
         }
     }
 
@@ -115,11 +115,11 @@ impl Acks {
             return Err(Malformed("an acknowledgement of a packet that was never sent"));
         }
         let packets = Window { newest: ack, bits: u64::from(header.earlier) << 1 | 1 };
-        let timed = header.ack_delay < MAX_ACK_DELAY_TICKS
+        let timed = header.ack_delay < MAX_ACK_DELAY_JIFFIES
             && ack > (self.last_sent - SENT_TIMES as i64).max(0);
         let echo = timed.then(|| {
             let away = arrival - self.sent_at[ack as usize % SENT_TIMES];
-            Echo { round_trip: away - from_ticks(header.ack_delay as i64) }
+            Echo { round_trip: away - from_jiffies(header.ack_delay as i64) }
         });
         Ok(Some(Acknowledged { sequence, advance, packets, echo }))
     }

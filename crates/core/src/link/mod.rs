@@ -13,21 +13,14 @@ pub(crate) use outbox::{Key, News};
 pub use stats::LinkStats;
 
 use crate::catalog::Catalog;
-use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::time::{Seconds, Turn, from_jiffies, to_jiffies};
+use crate::transport::{ConnectionId, Delivery, Outgoing, Path};
 use crate::wire::Malformed;
 use crate::wire::bytes::{Reader, unwrap};
 use crate::wire::control::Control;
 use crate::wire::state::{self, Header, Items, MAX_HEADER_LEN, TIME_BITS};
-use crate::{Delivery, Outgoing};
+use crate::wire::terms::Terms;
 
-/// Our share of a datagram of under 1,200 bytes, after ENet's headers and acknowledgements.
-pub(crate) const DATAGRAM_ROOM: usize = 1120;
-/// The largest single item of a state packet.
-pub(crate) const MAX_ITEM: usize = DATAGRAM_ROOM - MAX_HEADER_LEN;
-/// IP, UDP and ENet's headers on a state packet.
-const DATAGRAM_OVERHEAD: usize = 38;
-/// ENet's header on a reliable packet that shares that datagram.
-const RELIABLE_OVERHEAD: usize = 8;
 /// Unreliable events that may wait on either side, in bytes. Any more are dropped.
 const MAX_LOOSE_BYTES: usize = 8 << 10;
 
@@ -41,20 +34,19 @@ pub(crate) struct Patience {
     pub resend: Seconds,
 }
 
-/// The terms of one datagram.
+/// What one datagram may hold.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Flush {
-    pub peer: usize,
     pub now: Seconds,
     pub server_time: Seconds,
     /// The bytes that it should keep to. Its first item may pass this.
-    pub room: usize,
+    pub space: usize,
     /// How many of them the stream may have.
-    pub stream_room: usize,
+    pub stream_space: usize,
 }
 
 /// What a datagram took.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Flushed {
     pub bytes: usize,
     pub stream_bytes: usize,
@@ -63,7 +55,7 @@ pub(crate) struct Flushed {
 }
 
 /// A state packet whose header has been dealt with.
-pub(crate) struct Incoming<'a> {
+pub(crate) struct StatePacket<'a> {
     pub sequence: i64,
     pub echo: Option<Echo>,
     pub items: Items<'a>,
@@ -72,6 +64,11 @@ pub(crate) struct Incoming<'a> {
 #[derive(Debug)]
 pub(crate) struct Link {
     at_client: bool,
+    /// `None` between two connections.
+    connection: Option<ConnectionId>,
+    /// That of the present connection, or of the last.
+    path: Path,
+    pub terms: Terms,
     acks: acks::Acks,
     pub outbox: outbox::Outbox,
     pub stream_out: stream::StreamOut,
@@ -92,6 +89,9 @@ impl Link {
     pub fn new(now: Seconds, at_client: bool) -> Self {
         Self {
             at_client,
+            connection: None,
+            path: Path::default(),
+            terms: Terms::default(),
             acks: Default::default(),
             outbox: Default::default(),
             stream_out: Default::default(),
@@ -104,6 +104,25 @@ impl Link {
             loose_out: VecDeque::new(),
             loose_in: VecDeque::new(),
         }
+    }
+
+    /// Carries on over a new connection.
+    pub fn attach(&mut self, connection: ConnectionId, path: Path) {
+        (self.connection, self.path) = (Some(connection), path);
+    }
+
+    /// Gives up its connection, and returns it.
+    pub fn detach(&mut self) -> Option<ConnectionId> {
+        self.connection.take()
+    }
+
+    pub fn connection(&self) -> Option<ConnectionId> {
+        self.connection
+    }
+
+    /// Sends a control packet, if there is a connection, and returns its length.
+    pub fn send_control(&self, control: &Control, out: &mut Outgoing) -> usize {
+        self.connection.map_or(0, |to| control.send(to, out))
     }
 
     pub fn last_sequence(&self) -> i64 {
@@ -131,7 +150,7 @@ impl Link {
         let barrier = if self.barrier > self.stream_out.acknowledged() { self.barrier } else { 0 };
         let item = state::event_item(barrier, message);
         let waiting: usize = self.loose_out.iter().map(Vec::len).sum();
-        if item.len() <= MAX_ITEM && waiting < MAX_LOOSE_BYTES {
+        if item.len() <= self.largest_item() && waiting < MAX_LOOSE_BYTES {
             self.loose_out.push_back(item);
         }
     }
@@ -156,17 +175,17 @@ impl Link {
         weight: impl Fn(u64) -> f64,
         out: &mut Outgoing,
     ) -> Flushed {
-        let room = flush.room.min(DATAGRAM_ROOM);
-        let sendable = self.stream_out.sendable().min(flush.stream_room);
-        let item_room = (room - sendable.min(room / 2)).saturating_sub(MAX_HEADER_LEN);
+        let Some(to) = self.connection else { return Flushed::default() };
+        let space = flush.space.min(self.path.datagram_space);
+        let sendable = self.stream_out.sendable().min(flush.stream_space);
+        let item_space = (space - sendable.min(space / 2)).saturating_sub(MAX_HEADER_LEN);
 
         let mut crowded = false;
-        let state_bytes = out.send(flush.peer, Delivery::Unreliable, |packet| {
-            crowded = !self.write_state(flush, item_room, catalog, weight, packet);
+        let state_bytes = out.send(to, Delivery::Unreliable, |packet| {
+            crowded = !self.write_state(flush, item_space, catalog, weight, packet);
         });
-        let stream_bytes = sendable.min(room.saturating_sub(state_bytes));
-        let bytes =
-            DATAGRAM_OVERHEAD + state_bytes + self.send_stream(flush.peer, stream_bytes, out);
+        let stream_bytes = sendable.min(space.saturating_sub(state_bytes));
+        let bytes = self.path.datagram_overhead + state_bytes + self.send_stream(stream_bytes, out);
 
         self.meter.bytes_out(bytes);
         (self.sent_at, self.ack_owed_since) = (flush.now, None);
@@ -174,27 +193,29 @@ impl Link {
     }
 
     /// Hands the transport up to `most` unsent bytes of the stream at once, before a goodbye.
-    pub fn drain_stream(&mut self, peer: usize, most: usize, out: &mut Outgoing) {
+    pub fn drain_stream(&mut self, most: usize, out: &mut Outgoing) {
         let mut left = self.stream_out.unsent().min(most);
         while left > 0 {
-            self.send_stream(peer, left.min(DATAGRAM_ROOM), out);
-            left = left.saturating_sub(DATAGRAM_ROOM);
+            self.send_stream(left.min(self.path.datagram_space), out);
+            left = left.saturating_sub(self.path.datagram_space);
         }
     }
 
-    fn send_stream(&mut self, peer: usize, count: usize, out: &mut Outgoing) -> usize {
-        if count == 0 {
-            return 0;
-        }
-        let piece = Control::Stream(self.stream_out.take(count));
-        RELIABLE_OVERHEAD + out.send(peer, Delivery::Reliable, |packet| piece.write(packet))
+    fn send_stream(&mut self, count: usize, out: &mut Outgoing) -> usize {
+        let Some(to) = self.connection.filter(|_| count > 0) else { return 0 };
+        self.path.reliable_overhead + Control::Stream(self.stream_out.take(count)).send(to, out)
     }
 
-    /// Returns whether every update that was due had room.
+    /// The largest single item of a state packet.
+    fn largest_item(&self) -> usize {
+        self.path.datagram_space.saturating_sub(MAX_HEADER_LEN)
+    }
+
+    /// Returns whether every update that was due had space.
     fn write_state(
         &mut self,
         Flush { now, server_time, .. }: Flush,
-        room: usize,
+        space: usize,
         catalog: &Catalog,
         weight: impl Fn(u64) -> f64,
         packet: &mut Vec<u8>,
@@ -202,38 +223,40 @@ impl Link {
         self.acks.next_header(now, server_time, self.stream_in.received()).write(packet);
         let (sequence, start) = (self.acks.last_sent(), packet.len());
 
-        // Events get half the room. One too big for that waits for an even packet or an idle
+        // Events get half the space. One too big for that waits for an even packet or an idle
         // outbox, so that neither events nor updates can shut the other out.
-        let first_room = if sequence % 2 == 0 || self.outbox.is_empty() { MAX_ITEM } else { 0 };
-        let event_room = if self.outbox.is_empty() { room } else { room / 2 };
+        let first_space =
+            if sequence % 2 == 0 || self.outbox.is_empty() { self.largest_item() } else { 0 };
+        let event_space = if self.outbox.is_empty() { space } else { space / 2 };
         while let Some(item) = self.loose_out.pop_front_if(|item| {
             let used = packet.len() - start;
-            used + item.len() <= event_room || (used == 0 && item.len() <= first_room)
+            used + item.len() <= event_space || (used == 0 && item.len() <= first_space)
         }) {
             packet.extend(item);
         }
 
         let used = packet.len() - start;
-        let rooms = (room.saturating_sub(used), MAX_ITEM - used);
+        let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
         let size = |key, news: &News| news.update(key, self.at_client).len(catalog, server_time);
-        let all_fit = self.outbox.choose((now, sequence), rooms, size, weight);
+        let all_fit =
+            self.outbox.choose(outbox::Opening { now, sequence, space, first_space }, size, weight);
         for (key, news) in self.outbox.chosen() {
             news.update(key, self.at_client).write(catalog, server_time, packet);
         }
         all_fit
     }
 
-    /// Reads a state packet's header. `None` is a duplicate. `arrival` is the best guess at when
-    /// it came, and `server_time` need only be within half an hour.
+    /// Reads a state packet's header. `None` is a duplicate. `server_time` need only be within
+    /// half an hour.
     pub fn receive_state<'a>(
         &mut self,
         packet: &'a [u8],
-        (now, arrival): (Seconds, Seconds),
+        Turn { now, arrival }: Turn,
         server_time: Seconds,
-    ) -> Result<Option<Incoming<'a>>, Malformed> {
+    ) -> Result<Option<StatePacket<'a>>, Malformed> {
         let mut reader = Reader(packet);
         let header = Header::read(&mut reader)?;
-        self.meter.bytes_in(DATAGRAM_OVERHEAD + packet.len());
+        self.meter.bytes_in(self.path.datagram_overhead + packet.len());
         let Some(mut read) = self.acks.read(&header, arrival)? else { return Ok(None) };
 
         let gap = now - std::mem::replace(&mut self.heard_at, now);
@@ -249,9 +272,9 @@ impl Link {
         read.echo = read.echo.filter(|_| now - arrival < 0.125);
         read.echo.inspect(|echo| self.meter.round_trip(echo.round_trip));
 
-        let packet_time = from_ticks(unwrap(header.time, TIME_BITS, to_ticks(server_time)));
+        let packet_time = from_jiffies(unwrap(header.time, TIME_BITS, to_jiffies(server_time)));
         let items = Items { reader, packet_time, from_client: !self.at_client };
-        Ok(Some(Incoming { sequence: read.sequence, echo: read.echo, items }))
+        Ok(Some(StatePacket { sequence: read.sequence, echo: read.echo, items }))
     }
 
     /// Acknowledges a packet. One with an update that came too early is not accepted, so that
@@ -261,7 +284,7 @@ impl Link {
     }
 
     pub fn receive_stream(&mut self, piece: &[u8], now: Seconds) {
-        self.meter.bytes_in(RELIABLE_OVERHEAD + piece.len());
+        self.meter.bytes_in(self.path.reliable_overhead + piece.len());
         self.stream_in.extend(piece);
         self.ack_owed_since.get_or_insert(now);
     }

@@ -24,15 +24,27 @@ pub(crate) type Key = (u64, usize);
 pub(crate) struct News {
     pub kind: Kind,
     pub sample: Sample,
-    /// From a client, the group's epoch. From the server, the sample's version.
-    pub edition: u32,
+    /// The authority under which it was written, which only a client's updates state.
+    pub epoch: u32,
+    /// Which of the group's samples it is, which only the server counts.
+    pub version: u32,
 }
 
 impl News {
     pub fn update(&self, (handle, group): Key, from_client: bool) -> Update<'_> {
-        let (epoch, Sample { time, payload }) = (from_client.then_some(self.edition), &self.sample);
+        let (epoch, Sample { time, payload }) = (from_client.then_some(self.epoch), &self.sample);
         Update { handle, kind: self.kind, group, epoch, time: *time, payload }
     }
+}
+
+/// What one packet has left for updates.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Opening {
+    pub now: Seconds,
+    pub sequence: i64,
+    pub space: usize,
+    /// The first update may take this much instead.
+    pub first_space: usize,
 }
 
 #[derive(Debug)]
@@ -127,14 +139,13 @@ impl Outbox {
         self.waiting.iter().rev().any(|waiting| waiting.is_due(now, patience))
     }
 
-    /// Chooses updates for packet `sequence`, and returns whether all that were due had room.
+    /// Chooses updates for a packet, and returns whether all that were due had space.
     ///
-    /// When `room` is short, priority is a handle's weight times the time waited, so nothing
-    /// starves. The first update may take up to `first_room`.
-    pub fn choose(
+    /// When `space` is short, priority is a handle's weight times the time waited, so nothing
+    /// starves.
+    pub(super) fn choose(
         &mut self,
-        (now, sequence): (Seconds, i64),
-        (mut room, first_room): (usize, usize),
+        Opening { now, sequence, mut space, first_space }: Opening,
         size: impl Fn(Key, &News) -> usize,
         weight: impl Fn(u64) -> f64,
     ) -> bool {
@@ -147,16 +158,16 @@ impl Outbox {
         self.chosen.clear();
         self.chosen
             .extend(due.map(|(index, waiting)| (index, size(waiting.key, &waiting.news), 0.0)));
-        if self.chosen.iter().map(|&(_, size, _)| size).sum::<usize>() > room {
+        if self.chosen.iter().map(|&(_, size, _)| size).sum::<usize>() > space {
             self.rank(now, weight);
         }
 
         let mut taken = 0;
         for &(index, size, _) in &self.chosen {
-            if size > if taken == 0 { first_room } else { room } {
+            if size > if taken == 0 { first_space } else { space } {
                 break;
             }
-            (room, taken) = (room.saturating_sub(size), taken + 1);
+            (space, taken) = (space.saturating_sub(size), taken + 1);
             let waiting = &mut self.waiting[index];
             (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
             waiting.carriers.insert(sequence);
@@ -185,14 +196,18 @@ impl Outbox {
 mod tests {
     use super::*;
 
-    fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, room: usize) -> Vec<u64> {
-        outbox.choose((now, sequence), (room, room), |_, _| 1, |handle| handle as f64);
+    fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, space: usize) -> Vec<u64> {
+        outbox.choose(
+            Opening { now, sequence, space, first_space: space },
+            |_, _| 1,
+            |handle| handle as f64,
+        );
         outbox.chosen().map(|((handle, _), _)| handle).collect()
     }
 
     fn mark(outbox: &mut Outbox, handle: u64, now: Seconds) {
         let sample = Sample { time: now, payload: Default::default() };
-        outbox.mark((handle, 0), News { kind: 0, sample, edition: 0 }, now);
+        outbox.mark((handle, 0), News { kind: 0, sample, epoch: 0, version: 0 }, now);
     }
 
     fn acknowledge(outbox: &mut Outbox, sequence: i64) {

@@ -14,7 +14,7 @@ pub struct LinkStats {
     pub jitter: Duration,
     /// The share of packets to this end that were lost over the last few seconds, from 0 to 1.
     pub loss: f64,
-    /// Traffic from the server over the last second, with ENet, UDP and IP headers.
+    /// Traffic from the server over the last second, with the transport's, UDP's and IP's headers.
     pub down_bytes_per_s: f64,
     /// Traffic to the server, likewise.
     pub up_bytes_per_s: f64,

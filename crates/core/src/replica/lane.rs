@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
-use super::{Frame, Style};
+use super::frame::{Frame, Screen, Style};
 use crate::motion::Motion;
 use crate::time::Seconds;
 
@@ -42,6 +42,8 @@ struct Classic {
 
 #[derive(Debug, Clone)]
 pub(super) struct Lane {
+    /// The time between samples, at its group's full rate.
+    period: Seconds,
     /// Whether it has been drawn where it will stay until the next sample.
     still: bool,
     newest: Key,
@@ -52,25 +54,28 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(time: Seconds, motion: Motion) -> Self {
+    pub fn new(time: Seconds, motion: Motion, period: Seconds) -> Self {
         let newest = Key { time, motion, miss: DVec3::ZERO };
-        Self { still: false, newest, older: VecDeque::new(), error: DVec3::ZERO, classic: None }
+        Self {
+            period,
+            still: false,
+            newest,
+            older: VecDeque::new(),
+            error: DVec3::ZERO,
+            classic: None,
+        }
     }
 
-    /// Takes a sample that came after the frame which showed `shown`.
-    pub fn push(
-        &mut self,
-        (time, motion, jumped): (Seconds, Motion, bool),
-        (style, shown): (Style, Seconds),
-        period: Seconds,
-    ) {
+    /// Takes a sample. One that `jumped` is not eased in.
+    pub fn push(&mut self, time: Seconds, motion: Motion, jumped: bool, screen: Screen) {
+        let Screen { style, shown } = screen;
         if std::mem::take(&mut self.still) && motion == self.newest.motion {
             self.newest.time = time;
             return;
         }
         let key = Key { time, motion, miss: DVec3::ZERO };
         let bend = match style {
-            Style::Interpolated { lag } => self.append(key, jumped, shown - lag, period),
+            Style::Interpolated { lag } => self.append(key, jumped, shown - lag),
             Style::Extrapolated | Style::Classic => {
                 self.older.clear();
                 // Until the sample's own time, the old curve was right.
@@ -87,9 +92,9 @@ impl Lane {
     }
 
     /// Adds a key to interpolate towards, and returns how far that moves the curve at `drawn`.
-    fn append(&mut self, mut key: Key, jumped: bool, drawn: Seconds, period: Seconds) -> DVec3 {
+    fn append(&mut self, mut key: Key, jumped: bool, drawn: Seconds) -> DVec3 {
         let in_time = drawn <= self.newest.time && self.newest.time < key.time;
-        let before = (!in_time).then(|| self.interpolate(drawn, period));
+        let before = (!in_time).then(|| self.interpolate(drawn));
 
         self.older.push_back(self.newest);
         while self.older.pop_back_if(|older| older.time >= key.time).is_some() {}
@@ -100,12 +105,12 @@ impl Lane {
             key.miss = key.motion.offset_from(&previous.at(key.time));
         }
         self.newest = key;
-        before.map_or(DVec3::ZERO, |before| before.offset_from(&self.interpolate(drawn, period)))
+        before.map_or(DVec3::ZERO, |before| before.offset_from(&self.interpolate(drawn)))
     }
 
     /// Where it is in this frame, or `None` if that is where it was in the last.
     #[inline]
-    pub fn draw(&mut self, style: Style, frame: Frame, period: Seconds) -> Option<Motion> {
+    pub fn draw(&mut self, style: Style, frame: Frame) -> Option<Motion> {
         if self.still {
             return None;
         }
@@ -122,9 +127,9 @@ impl Lane {
                 {
                     self.older.pop_front();
                 }
-                self.interpolate(time, period)
+                self.interpolate(time)
             }
-            Style::Classic => return Some(self.draw_classic(frame, period)),
+            Style::Classic => return Some(self.draw_classic(frame)),
         };
         self.classic = None;
         if self.error != DVec3::ZERO {
@@ -136,19 +141,19 @@ impl Lane {
 
     /// Dead reckoning from the key before `time`, eased into the key after it. An owner sends
     /// as soon as prediction fails, so however far apart they are, the miss arose at the end.
-    fn interpolate(&self, time: Seconds, period: Seconds) -> Motion {
+    fn interpolate(&self, time: Seconds) -> Motion {
         let next = self.older.iter().take_while(|key| key.time <= time).count();
         let to = self.older.get(next).unwrap_or(&self.newest);
         let from = match next.checked_sub(1) {
             Some(previous) if time < to.time => &self.older[previous],
             _ => return to.at(time.max(to.time)),
         };
-        let window = (to.time - from.time).min(2.0 * period);
+        let window = (to.time - from.time).min(2.0 * self.period);
         from.at(time).shifted(to.miss * (1.0 - (to.time - time) / window).max(0.0))
     }
 
     /// The posts expect a packet each period. Where silence stands for one, it is made up.
-    fn draw_classic(&mut self, frame: Frame, period: Seconds) -> Motion {
+    fn draw_classic(&mut self, frame: Frame) -> Motion {
         let (newest, previous) = (self.newest, frame.time - frame.elapsed);
         let classic = self.classic.get_or_insert_with(|| {
             let drawn = newest.at(previous);
@@ -157,7 +162,7 @@ impl Lane {
         if frame.time >= classic.retarget_at {
             classic.target = newest.at(frame.time);
             classic.drawn.rate = classic.target.rate;
-            classic.retarget_at = frame.time + period - frame.elapsed / 2.0;
+            classic.retarget_at = frame.time + self.period - frame.elapsed / 2.0;
         }
         let moved = classic.drawn.shifted(classic.drawn.rate * frame.elapsed);
         classic.drawn = moved.shifted(classic.target.offset_from(&moved) * CLASSIC_LERP);

@@ -1,32 +1,33 @@
 //! An entity as a viewer has it: samples in, a smooth picture out.
 
+mod frame;
 mod lane;
 
 use glam::DVec3;
 use panzer_schema::model::StructDef;
 
+pub(crate) use self::frame::{Frame, Screen, Style};
 use self::lane::Lane;
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::time::Seconds;
 use crate::wire::lead::Lead;
+use crate::wire::message::Sample;
 
-/// How one kind of entity is drawn in one frame.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Style {
-    Extrapolated,
-    Interpolated { lag: Seconds },
-    Classic,
+/// One group's sample, as it came.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Received<'a> {
+    pub group: usize,
+    pub time: Seconds,
+    pub payload: &'a [u8],
+    /// A record in which that group has been decoded.
+    pub record: &'a [u8],
 }
 
-/// One frame.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Frame {
-    /// The server time that it shows.
-    pub time: Seconds,
-    pub elapsed: Seconds,
-    /// The share of each error that outlives it.
-    pub fade: f64,
+impl<'a> Received<'a> {
+    pub fn of(group: usize, sample: &'a Sample, record: &'a [u8]) -> Self {
+        Self { group, time: sample.time, payload: &sample.payload, record }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -43,9 +44,11 @@ pub(crate) struct Replica {
 impl Replica {
     /// Shows `record`, standing still, until samples come.
     pub fn new(def: &StructDef, record: &[u8]) -> Self {
-        let lanes = def.groups.iter().flat_map(|group| &group.channels).map(|channel| {
-            let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, channel, record) };
-            Lane::new(0.0, motion)
+        let lanes = def.groups.iter().flat_map(|group| {
+            group.channels.iter().map(|channel| {
+                let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, channel, record) };
+                Lane::new(0.0, motion, 1.0 / group.rate_hz)
+            })
         });
         let (newest, drawn) = (record.to_vec(), record.to_vec());
         Self { newest, drawn, stamps: vec![None; def.groups.len()], lanes: lanes.collect() }
@@ -56,15 +59,9 @@ impl Replica {
         self.stamps[group] = None;
     }
 
-    /// Takes one group of `record` as the sample with this time and payload, which came
-    /// after the frame that showed `shown`. Returns whether it was new.
-    pub fn apply(
-        &mut self,
-        (def, group): (&StructDef, usize),
-        record: &[u8],
-        (time, payload): (Seconds, &[u8]),
-        (style, shown): (Style, Seconds),
-    ) -> bool {
+    /// Takes a sample, and returns whether it was new.
+    pub fn apply(&mut self, def: &StructDef, sample: Received, screen: Screen) -> bool {
+        let Received { group, time, payload, record } = sample;
         let lead = Lead::of(&def.groups[group], payload);
         let previous = self.stamps[group].replace((time, lead));
         if previous == Some((time, lead)) && same_group(def, group, record, &self.newest) {
@@ -78,12 +75,8 @@ impl Replica {
         for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
             let motion = Motion::of_sample(def, channel, record, lead.boost);
             match previous {
-                Some(_) => lane.push(
-                    (time, motion, jumped),
-                    (style, shown),
-                    1.0 / def.groups[group].rate_hz,
-                ),
-                None => *lane = Lane::new(time, motion),
+                Some(_) => lane.push(time, motion, jumped, screen),
+                None => *lane = Lane::new(time, motion, 1.0 / def.groups[group].rate_hz),
             }
         }
         true
@@ -91,13 +84,12 @@ impl Replica {
 
     /// Brings one group of `drawn` to this frame.
     pub fn draw(&mut self, def: &StructDef, group: usize, style: Style, frame: Frame) {
-        let (channels, rate_hz) = (&def.groups[group].channels, def.groups[group].rate_hz);
+        let channels = &def.groups[group].channels;
         if channels.is_empty() {
             return;
         }
-        let period = 1.0 / rate_hz;
         for (channel, lane) in channels.iter().zip(&mut self.lanes[first_lane(def, group)..]) {
-            if let Some(motion) = lane.draw(style, frame, period) {
+            if let Some(motion) = lane.draw(style, frame) {
                 motion.write(def, channel, &mut self.drawn);
             }
         }

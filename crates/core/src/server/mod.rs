@@ -1,198 +1,326 @@
-//! The server. Each tick: [`Server::begin_tick`], then `handle_*` for whatever came, then
+//! The server. Each tick: [`Server::begin_tick`], then [`Server::handle`] for whatever came, then
 //! [`Server::end_tick`], then carry out [`Server::outgoing`].
 //!
 //! A client's spawns and events reach the others one tick after they reach the server's events.
 //! In between, the game's rules can change them, hide them or drop them.
+//!
+//! The folders hold the state, each behind one type. The files beside them join those parts, and
+//! `Server` only hands each the parts that it needs.
 
-mod actions;
 mod admission;
-mod entity;
+mod agenda;
+mod client_ref;
+mod counters;
+mod door;
 mod events;
-mod fair_share;
 mod flush;
-mod grid;
-mod inspect;
+mod intake;
 mod interest;
+mod keys;
 mod liveness;
-mod receive;
 mod relay;
 mod rewind;
-mod session;
-mod speed;
-mod viewer;
+mod rooms;
+mod sessions;
+mod settings;
 mod world;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use panzer_schema::{Encode, Schema};
 
-pub use admission::{Doorman, Pass};
-pub use events::{JoinRequest, ServerEvent};
-pub use inspect::{ClientRef, Sight};
-use panzer_schema::Schema;
-pub use relay::To;
-use rustc_hash::FxHashMap;
-use slab::Slab;
-pub use world::check_room_name;
-
-use self::admission::Peer;
-use self::relay::Relay;
-use self::session::Session;
+use self::admission::Admission;
+pub use self::admission::{Doorman, Pass};
+use self::agenda::{Agenda, Deferred};
+pub use self::client_ref::ClientRef;
+pub use self::counters::Counters;
+use self::door::Door;
+pub use self::events::{JoinRequest, ServerEvent};
+use self::flush::Flusher;
+use self::intake::Intake;
+pub use self::interest::{DEFAULT_LAYER, Filter, Sight};
+pub use self::relay::To;
+use self::sessions::Session;
+pub use self::settings::Settings;
 use self::world::World;
 use crate::catalog::Catalog;
-use crate::queue::EventQueue;
-use crate::time::{Gate, Seconds};
-use crate::{Cause, ClientId, EntityId, Outgoing, Reason};
+use crate::time::{Gate, Seconds, Turn};
+use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
+use crate::{Cause, ClientId, EntityId, EntityRef, Error, GameEvent, Reason};
 
 /// How often timeouts are checked.
 const HOUSEKEEPING_PERIOD: Seconds = 0.1;
 
-/// Decides whether a client may see an entity that is in range.
-pub type Filter = Box<dyn Fn(&Sight<'_>) -> bool + Send>;
-
-/// A server's settings, already checked.
-#[derive(Debug, Clone)]
-#[allow(missing_docs)]
-pub struct Settings {
-    pub flush_hz: f64,
-    pub view_radius: Option<f64>,
-    pub budget_bytes_per_s: f64,
-    pub timeout: Seconds,
-    pub max_clients: usize,
-    pub max_rooms: usize,
-    pub max_clients_per_room: usize,
-    pub max_entities_per_owner: usize,
-    pub approve_joins: bool,
-    pub fixed_tick: bool,
-}
-
-/// What has happened since the server started.
-#[derive(Debug, Clone, Default)]
-#[allow(missing_docs)]
-pub struct Counters {
-    pub clients_peak: usize,
-    pub joins: u64,
-    pub resumes: u64,
-    /// Clients refused or disconnected, by cause.
-    pub partings: BTreeMap<Cause, u64>,
-    pub refused_spawns: u64,
-    pub refused_writes: u64,
-    pub speed_corrections: u64,
-}
-
-/// What a client did, waiting for the next tick to take effect.
-enum Deferred {
-    Welcome(ClientId),
-    Reveal(EntityId),
-    Relay(Relay),
-    Despawn { entity: EntityId, by: ClientId },
-    Leave(ClientId),
-}
-
-/// The server's state machine.
+/// The server's state machine. `panzer::Server` documents the calls that it shares.
 pub struct Server {
     settings: Settings,
-    doorman: Doorman,
-    filter: Option<Filter>,
-    /// The best guess at when this tick's packets came: halfway since the last.
-    arrival: Seconds,
+    turn: Turn,
+    admission: Admission,
     world: World,
-    /// Each transport connection, by its number.
-    peers: Vec<Option<Peer>>,
-    sessions: Slab<Session>,
-    session_keys: FxHashMap<ClientId, usize>,
-    /// By session key. They are kept apart since every tick reads them all.
-    flush_gates: Vec<Gate>,
-    last_client: ClientId,
-    deferred: VecDeque<Deferred>,
-    /// What the rules have spawned in this tick, and may still be setting up.
-    own_spawns: Vec<EntityId>,
-    /// The serial numbers of events that the rules have dropped in this tick.
-    dropped: BTreeSet<u64>,
-    last_event_serial: u64,
-    /// Set once the server is shutting down.
-    farewell: Option<Reason>,
-    scanner: interest::Scanner,
+    agenda: Agenda,
+    flusher: Flusher,
     housekeeping: Gate,
-    publishing: Gate,
-    events: EventQueue<ServerEvent>,
     scratch: Vec<u8>,
-    /// What has happened since it started.
-    pub counters: Counters,
-    /// What the transport should do next.
-    pub outgoing: Outgoing,
+    outgoing: Outgoing,
 }
 
+/// Being driven.
 impl Server {
-    /// An empty server at time 0.
+    /// An empty server at time 0, with settings that have been checked.
     pub fn new(schema: Schema, settings: Settings, doorman: Doorman) -> Self {
         Self {
-            settings,
-            doorman,
-            filter: None,
-            arrival: 0.0,
-            world: World::new(Catalog::new(schema)),
-            peers: Vec::new(),
-            sessions: Slab::new(),
-            session_keys: FxHashMap::default(),
-            flush_gates: Vec::new(),
-            last_client: ClientId::new(0),
-            deferred: VecDeque::new(),
-            own_spawns: Vec::new(),
-            dropped: BTreeSet::new(),
-            last_event_serial: 0,
-            farewell: None,
-            scanner: interest::Scanner::default(),
+            turn: Turn::default(),
+            admission: Admission::new(doorman),
+            world: World::new(Catalog::new(schema), &settings),
+            agenda: Agenda::default(),
+            flusher: Flusher::new(settings.flush_hz),
             housekeeping: Gate::default(),
-            publishing: Gate::default(),
-            events: EventQueue::default(),
             scratch: Vec::new(),
-            counters: Counters::default(),
             outgoing: Outgoing::default(),
+            settings,
         }
     }
 
     /// Moves time on, and lets what clients did in the last tick take effect.
     pub fn begin_tick(&mut self, now: Seconds) {
-        let now = now.max(self.world.now);
-        (self.arrival, self.world.now) = ((self.world.now + now) / 2.0, now);
-        while let Some(deferred) = self.deferred.pop_front() {
-            match deferred {
-                Deferred::Welcome(client) => self.open_eyes(client),
-                Deferred::Reveal(entity) => self.reveal(entity),
-                Deferred::Relay(relay) => self.relay(&relay),
-                Deferred::Despawn { entity, by } => self.despawn_for(entity, by),
-                Deferred::Leave(client) => {
-                    self.expel(client, Reason::new(Cause::Left, "left the server"));
-                }
-            }
+        self.turn = self.turn.next(now);
+        self.world.rooms.advance(self.turn.now);
+        while let Some(deferred) = self.agenda.pop() {
+            self.carry_out(deferred);
         }
-        self.reveal_own_spawns();
-        self.dropped.clear();
+        self.world.reveal_own_spawns();
+    }
+
+    /// Takes what the transport reports.
+    pub fn handle(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::Connected(connection) => self.admission.connect(connection, self.turn.now),
+            Incoming::Disconnected(id) => match self.world.sessions.on(id) {
+                Some(session) => _ = self.world.sessions.detach(session),
+                None => self.admission.forget(id),
+            },
+            Incoming::Packet(id, delivery, packet) => self.handle_packet(id, delivery, packet),
+        }
     }
 
     /// Does what time has made due, and sends.
     pub fn end_tick(&mut self) {
-        let now = self.world.now;
+        let now = self.turn.now;
         if self.housekeeping.is_open(now) {
             self.housekeeping.pass(now, HOUSEKEEPING_PERIOD, 0.0);
-            self.tend_peers();
-            self.tend_sessions();
+            for (id, reason) in self.admission.tend(now, &mut self.outgoing) {
+                self.door().turn_away(id, &reason);
+            }
+            let timeout = self.settings.timeout;
+            for (session, reason) in liveness::tend(&mut self.world, timeout, &mut self.outgoing) {
+                self.door().expel(session, reason);
+            }
         }
-        if self.publishing.is_open(now) {
-            let period = 1.0 / self.settings.flush_hz;
-            self.publishing.pass(now, period, period / 2.0);
-            self.publish_restless();
-        }
-        self.scan_when_due();
-        self.flush_sessions();
+        self.flusher.publish(&mut self.world);
+        self.world.interest.scan(&mut self.world.sessions, &mut self.world.rooms);
+        self.flusher.flush(&mut self.world, &mut self.outgoing);
+    }
+
+    /// What the transport should do next.
+    pub fn outgoing(&mut self) -> &mut Outgoing {
+        &mut self.outgoing
     }
 
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.events.pop()
+        self.world.events.pop()
     }
 
-    /// Replaces the filter.
-    pub fn set_filter(&mut self, filter: Option<Filter>) {
-        self.filter = filter;
+    fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
+        if let Some(session) = self.world.sessions.on(id) {
+            let Self { settings, world, agenda, scratch: record, .. } = self;
+            let (who, turn) = (world.sessions[session].who(), self.turn);
+            let mut intake = Intake { who, turn, settings, world, agenda, record };
+            if let Err(reason) = intake.packet(delivery, packet, &mut self.outgoing) {
+                self.door().expel(session, reason);
+            }
+        } else if let (Some(connection), Delivery::Reliable) =
+            (self.admission.ungreeted(id), delivery)
+        {
+            self.door().greet(connection, packet);
+        }
+    }
+
+    fn carry_out(&mut self, deferred: Deferred) {
+        let world = &mut self.world;
+        match deferred {
+            Deferred::FirstLook(client) => {
+                if let Ok(session) = world.sessions.key(client) {
+                    world.interest.first_look(&mut world.sessions[session], &mut world.rooms);
+                }
+            }
+            Deferred::Reveal(entity) => world.reveal(entity),
+            Deferred::Relay(relay) => {
+                let sender = relay.sender;
+                if let Err(reason) = relay::pass_on(world, relay) {
+                    _ = self.door().dismiss(sender, reason);
+                }
+            }
+            Deferred::Despawn { entity, by } => world.despawn_for(entity, by),
+            Deferred::Leave(client) => {
+                _ = self.door().dismiss(client, Reason::new(Cause::Left, "left the server"));
+            }
+        }
+    }
+
+    fn door(&mut self) -> Door<'_> {
+        let Self { settings, admission, world, agenda, flusher, outgoing: out, .. } = self;
+        Door { settings, admission, world, agenda, flusher, out }
+    }
+}
+
+/// What the rules do.
+#[allow(missing_docs)]
+impl Server {
+    pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
+        self.world.spawn(room, state)
+    }
+
+    pub fn set(&mut self, id: EntityId, state: &dyn Encode, teleport: bool) -> Result<(), Error> {
+        self.world.set(id, state, teleport)
+    }
+
+    pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
+        self.world.transfer(id, owner)
+    }
+
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
+        self.world.despawn(id)
+    }
+
+    pub fn send(&mut self, to: To, event: &dyn Encode) -> Result<(), Error> {
+        relay::send(&mut self.world, to, event)
+    }
+
+    pub fn drop_event(&mut self, event: &GameEvent) {
+        if let Some((serial, _)) = event.origin {
+            self.agenda.drop_event(serial);
+        }
+    }
+
+    pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
+        self.door().accept(client)
+    }
+
+    pub fn kick(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
+        self.door().dismiss(client, Reason::new(Cause::Kicked, text))
+    }
+
+    pub fn shut_down(&mut self, text: &str) {
+        self.door().shut_down(&Reason::new(Cause::Shutdown, text));
+    }
+
+    pub fn set_filter(&mut self, filter: Filter) {
+        self.world.interest.set_filter(filter);
+    }
+
+    pub fn set_kind_layers(&mut self, kind: &str, layers: u32) -> Result<(), Error> {
+        let kind = self.world.rooms.catalog().entity_kind(kind)?;
+        self.world.interest.layers().set_kind(kind, layers);
+        Ok(())
+    }
+
+    pub fn set_entity_layers(&mut self, id: EntityId, layers: u32) -> Result<(), Error> {
+        self.world.rooms.key(id).map(|_| self.world.interest.layers().set_entity(id, layers))
+    }
+
+    pub fn set_client_layers(&mut self, id: ClientId, layers: u32) -> Result<(), Error> {
+        self.world.sessions.key(id).map(|_| self.world.interest.layers().set_client(id, layers))
+    }
+
+    pub fn set_visibility(
+        &mut self,
+        client: ClientId,
+        entity: EntityId,
+        visible: Option<bool>,
+    ) -> Result<(), Error> {
+        self.world.sessions.key(client).and(self.world.rooms.key(entity))?;
+        self.world.interest.layers().set_exception(client, entity, visible);
+        Ok(())
+    }
+}
+
+/// What the rules read.
+#[allow(missing_docs)]
+impl Server {
+    pub fn schema(&self) -> &Schema {
+        &self.world.rooms.catalog().schema
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn counters(&self) -> &Counters {
+        &self.world.counters
+    }
+
+    pub fn now(&self) -> Seconds {
+        self.turn.now
+    }
+
+    pub fn is_shutting_down(&self) -> bool {
+        self.admission.is_closed()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.world.sessions.len() == 0 && self.admission.is_empty()
+    }
+
+    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.world.rooms.key(id).ok().map(|key| self.world.rooms.view(key))
+    }
+
+    pub fn room_of(&self, id: EntityId) -> Option<&str> {
+        let rooms = &self.world.rooms;
+        Some(rooms[rooms[rooms.key(id).ok()?].room()].name())
+    }
+
+    /// The entities in a room, as they are now; of one kind only, if it is named.
+    pub fn entities<'a>(
+        &'a self,
+        room: &str,
+        kind: Option<&'a str>,
+    ) -> impl Iterator<Item = EntityRef<'a>> + use<'a> {
+        let rooms = &self.world.rooms;
+        let keys = rooms.named(room).into_iter().flat_map(|room| room.entities());
+        keys.filter(move |&key| kind.is_none_or(|kind| rooms.def(key).name == kind))
+            .map(|key| rooms.view(key))
+    }
+
+    pub fn entity_count(&self) -> usize {
+        self.world.rooms.entity_count()
+    }
+
+    pub fn rooms(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.world.rooms.names()
+    }
+
+    pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {
+        Some(ClientRef { rooms: &self.world.rooms, session: self.session(id)? })
+    }
+
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = ClientRef<'_>> {
+        self.world.sessions.iter().map(|session| ClientRef { rooms: &self.world.rooms, session })
+    }
+
+    pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
+        let rooms = &self.world.rooms;
+        rewind::as_seen(rooms, self.session(event.sender()?)?, event, rooms.key(id).ok()?)
+    }
+
+    pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
+        let sender = event.sender().and_then(|sender| self.session(sender));
+        sender.into_iter().flat_map(|session| {
+            let shown = session.viewer().shown();
+            shown.filter_map(|key| rewind::as_seen(&self.world.rooms, session, event, key))
+        })
+    }
+
+    fn session(&self, id: ClientId) -> Option<&Session> {
+        Some(&self.world.sessions[self.world.sessions.key(id).ok()?])
     }
 }

@@ -3,13 +3,13 @@
 use panzer_schema::Encode;
 use panzer_schema::model::{Audience, Role};
 
-use super::Server;
-use super::interest::Optics;
+use super::keys::SessionKey;
+use super::world::World;
 use crate::catalog::Kind;
 use crate::time::Seconds;
 use crate::wire::message::ToClient;
 use crate::wire::payload::{self, Payload};
-use crate::{Cause, ClientId, EntityId, Error, GameEvent, Reason};
+use crate::{Cause, ClientId, EntityId, Error, Reason};
 
 /// Who gets an event that the server sends.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,96 +34,78 @@ pub(super) struct Relay {
     pub time: Seconds,
 }
 
-impl Server {
-    /// Sends an event of the server's own.
-    pub fn send(&mut self, to: To, event: &dyn Encode) -> Result<(), Error> {
-        let kind = self.world.catalog.encode(event, false, &mut self.scratch)?;
-        let payload =
-            payload::encode(self.world.catalog.def(kind), 0, &self.scratch, Default::default());
-        // The event may speak of an entity that the server has only just spawned.
-        self.reveal_own_spawns();
-        let recipients = match to {
-            To::Client(client) => vec![self.session_key(client)?],
-            To::Room(name) => {
-                self.world.room(name).iter().flat_map(|room| room.members.clone()).collect()
-            }
-            To::Near(entity) => {
-                self.reveal(entity);
-                self.introduce(self.world.key(entity)?)
-            }
-        };
-        let message = ToClient::Event { kind, payload, sender: None, time: self.world.now };
-        self.deliver(&message, kind, &recipients);
-        Ok(())
-    }
-
-    /// Keeps a client's event of this tick from the other clients.
-    pub fn drop_event(&mut self, event: &GameEvent) {
-        self.dropped.extend(event.origin.as_ref().map(|&(serial, _)| serial));
-    }
-
-    pub(super) fn relay(&mut self, relay: &Relay) {
-        let &Relay { serial, sender, kind, time, .. } = relay;
-        let Role::Event { to, reliable } = self.world.catalog.def(kind).role else { return };
-        let Ok(me) = self.session_key(sender) else { return };
-        if to == Audience::Server || self.dropped.contains(&serial) {
-            return;
+/// Sends an event of the server's own.
+pub(super) fn send(world: &mut World, to: To, event: &dyn Encode) -> Result<(), Error> {
+    let (catalog, mut record) = (world.rooms.catalog(), Vec::new());
+    let kind = catalog.encode(event, false, &mut record)?;
+    let payload = payload::encode(catalog.def(kind), 0, &record, Default::default());
+    // The event may speak of an entity that the server has only just spawned.
+    world.reveal_own_spawns();
+    let recipients = match to {
+        To::Client(client) => vec![world.sessions.key(client)?],
+        To::Room(name) => world.rooms.named(name).iter().flat_map(|room| room.members()).collect(),
+        To::Near(entity) => {
+            world.reveal(entity);
+            viewers(world, entity)?
         }
-        let watchers = relay
-            .avatar
-            .map(|avatar| self.world.key(avatar).map_or(Vec::new(), |key| self.introduce(key)));
-        let mut recipients = match watchers {
-            Some(watchers) if to == Audience::Near => watchers,
-            _ => self.neighbours(me, to),
-        };
-        recipients.retain(|&other| other != me);
-        let message =
-            ToClient::Event { kind, payload: relay.payload.clone(), sender: Some(sender), time };
-        let (bytes, now) = (self.deliver(&message, kind, &recipients), self.world.now);
-        if reliable {
-            let overloaded = recipients
-                .iter()
-                .filter(|&&other| !self.sessions[other].fair_share.receive(bytes, now));
-            let overloaded = overloaded.count() > 0;
-            if !self.sessions[me].fair_share.send(bytes, recipients.len(), now) && overloaded {
-                let text = "sent more reliable events than the others can receive";
-                self.expel(sender, Reason::new(Cause::Limit, text));
-            }
+    };
+    let message = ToClient::Event { kind, payload, sender: None, time: world.rooms.now() };
+    deliver(world, &message, kind, &recipients);
+    Ok(())
+}
+
+/// Passes on a client's event. An error is the reason why its sender must go.
+pub(super) fn pass_on(world: &mut World, relay: Relay) -> Result<(), Reason> {
+    let Relay { sender, avatar, kind, payload, time, .. } = relay;
+    let Role::Event { to, reliable } = world.rooms.catalog().def(kind).role else { return Ok(()) };
+    let Some(me) = world.sessions.key(sender).ok().filter(|_| to != Audience::Server) else {
+        return Ok(());
+    };
+    let mut recipients = match avatar.map(|avatar| viewers(world, avatar).unwrap_or_default()) {
+        Some(viewers) if to == Audience::Near => viewers,
+        _ => neighbours(world, me, to),
+    };
+    recipients.retain(|&other| other != me);
+    let message = ToClient::Event { kind, payload, sender: Some(sender), time };
+    let (bytes, now) = (deliver(world, &message, kind, &recipients), world.rooms.now());
+    if reliable {
+        let sessions = &mut world.sessions;
+        let overloaded =
+            recipients.iter().filter(|&&other| !sessions[other].fair_share().receive(bytes, now));
+        let overloaded = overloaded.count() > 0;
+        if !sessions[me].fair_share().send(bytes, recipients.len(), now) && overloaded {
+            let text = "sent more reliable events than the others can receive";
+            return Err(Reason::new(Cause::Limit, text));
         }
     }
+    Ok(())
+}
 
-    /// The sender's room. If it has no entity to be seen by, "near" goes by the two views.
-    fn neighbours(&self, me: usize, to: Audience) -> Vec<usize> {
-        let centre = |session: usize| self.sessions[session].viewer.centre;
-        let hears = |&other: &usize| match (to, self.settings.view_radius) {
-            (Audience::Near, Some(radius)) => {
-                centre(me).zip(centre(other)).is_some_and(|(a, b)| a.distance(b) <= radius)
-            }
-            _ => true,
-        };
-        self.world.rooms[self.sessions[me].room].members.iter().copied().filter(hears).collect()
-    }
+/// Those who have an entity in view, each of whom now knows of it.
+fn viewers(world: &mut World, entity: EntityId) -> Result<Vec<SessionKey>, Error> {
+    let key = world.rooms.key(entity)?;
+    Ok(world.interest.introduce(key, &mut world.sessions, &mut world.rooms))
+}
 
-    /// Makes sure that all who have an entity in view know of it, and returns their sessions.
-    fn introduce(&mut self, key: usize) -> Vec<usize> {
-        let optics = Optics { radius: self.settings.view_radius, filter: self.filter.as_ref() };
-        let viewers = self.world.entities[key].viewers.clone().into_iter();
-        let knows = |&(me, slot): &(usize, usize)| {
-            optics.show_now(&mut self.sessions[me], me, slot, &mut self.world)
-        };
-        viewers.filter(knows).map(|(me, _)| me).collect()
-    }
+/// The sender's room. If it has no entity to be seen by, "near" goes by the two views.
+fn neighbours(world: &World, me: SessionKey, to: Audience) -> Vec<SessionKey> {
+    let centre = |session| world.sessions[session].viewer().centre();
+    let hears = |&other: &SessionKey| match (to, world.interest.radius()) {
+        (Audience::Near, Some(radius)) => {
+            centre(me).zip(centre(other)).is_some_and(|(a, b)| a.distance(b) <= radius)
+        }
+        _ => true,
+    };
+    world.rooms[world.rooms.room_of(me)].members().filter(hears).collect()
+}
 
-    pub(super) fn reveal_own_spawns(&mut self) {
-        std::mem::take(&mut self.own_spawns).into_iter().for_each(|entity| self.reveal(entity));
+/// Returns the bytes that it adds to each stream.
+fn deliver(world: &mut World, message: &ToClient, kind: Kind, recipients: &[SessionKey]) -> usize {
+    let role = world.rooms.catalog().def(kind).role;
+    let (message, reliable) =
+        (message.to_bytes(), matches!(role, Role::Event { reliable: true, .. }));
+    for &recipient in recipients {
+        world.sessions[recipient].link_mut().send_event(&message, reliable);
     }
-
-    /// Returns the bytes that it adds to each stream.
-    fn deliver(&mut self, message: &ToClient, kind: Kind, recipients: &[usize]) -> usize {
-        let reliable =
-            matches!(self.world.catalog.def(kind).role, Role::Event { reliable: true, .. });
-        let message = message.to_bytes();
-        recipients.iter().for_each(|&me| self.sessions[me].link.send_event(&message, reliable));
-        message.len() + 1
-    }
+    message.len() + 1
 }

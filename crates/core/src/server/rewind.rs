@@ -8,89 +8,21 @@ use std::collections::VecDeque;
 
 use panzer_schema::model::StructDef;
 
-use super::Server;
-use super::entity::Past;
+use super::keys::EntityKey;
+use super::rooms::{HISTORY, Past, Rooms};
+use super::sessions::{Carried, Session};
 use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
-use crate::link::{Key, News};
-use crate::replica::{Frame, Replica, Style};
-use crate::time::{Seconds, from_ticks, remaining, to_ticks};
-use crate::wire::bytes::unwrap;
+use crate::replica::{Frame, Received, Replica, Screen, Style};
+use crate::time::{Seconds, remaining};
 use crate::wire::message::{Moment, RECEIPT_LIFE};
 use crate::wire::payload;
-use crate::{EntityId, EntityRef, GameEvent};
+use crate::{EntityRef, GameEvent};
 
-/// How long samples and sent packets are remembered: the furthest rewind, and what led up to it.
-pub(super) const HISTORY: Seconds = MAX_REWIND_S + 1.0;
 /// A sample that has been out for this long counts as seen, whatever the client claims.
 const MUST_HAVE_SEEN: Seconds = 1.0;
 /// By how much a client's clock may be behind, so that it saw something before it was sent.
 const CLOCK_ERROR: Seconds = 0.25;
-
-/// One update in one packet. There are hundreds for each client, so counters keep their low bits.
-#[derive(Debug, Clone, Copy)]
-struct Sent {
-    sequence: u32,
-    ticks: u32,
-    version: u32,
-    slot: u16,
-    group: u8,
-}
-
-impl Sent {
-    fn at(&self, now: Seconds) -> Seconds {
-        now - from_ticks((to_ticks(now) as u32).wrapping_sub(self.ticks).into())
-    }
-}
-
-/// A sample's place in a packet.
-#[derive(Debug, Clone, Copy)]
-struct Carried {
-    sequence: i64,
-    at: Seconds,
-    version: u32,
-}
-
-/// The samples that one client was sent lately.
-#[derive(Debug, Default)]
-pub(super) struct SentLog(VecDeque<Sent>);
-
-impl SentLog {
-    pub fn record<'a>(
-        &mut self,
-        sequence: i64,
-        now: Seconds,
-        updates: impl Iterator<Item = (Key, &'a News)>,
-    ) {
-        let (sequence, ticks) = (sequence as u32, to_ticks(now) as u32);
-        let oldest = to_ticks(HISTORY) as u32;
-        while self.0.pop_front_if(|sent| ticks.wrapping_sub(sent.ticks) > oldest).is_some() {}
-        self.0.extend(updates.map(|((slot, group), news)| Sent {
-            sequence,
-            ticks,
-            version: news.edition,
-            slot: slot as u16,
-            group: group as u8,
-        }));
-    }
-
-    /// What was sent of one group of the entity that has been in `slot` since `shown_at`.
-    fn of(
-        &self,
-        (slot, group): (usize, usize),
-        shown_at: Seconds,
-        (now, last_sequence): (Seconds, i64),
-    ) -> Vec<Carried> {
-        let sent =
-            self.0.iter().filter(|sent| (sent.slot.into(), sent.group.into()) == (slot, group));
-        let carried = sent.map(|sent| Carried {
-            sequence: unwrap(sent.sequence, 32, last_sequence),
-            at: sent.at(now),
-            version: sent.version,
-        });
-        carried.filter(|carried| carried.at >= shown_at).collect()
-    }
-}
 
 /// What one client had of one entity at one moment.
 struct Replay<'a> {
@@ -113,8 +45,8 @@ impl Replay<'_> {
         for (past, came_after) in steps {
             self.draw(group, &mut drawn_at, came_after.min(time));
             payload::apply(self.def, group, &past.sample.payload, &mut self.record);
-            let stamp = (past.sample.time, &past.sample.payload[..]);
-            self.replica.apply((self.def, group), &self.record, stamp, (self.style, drawn_at));
+            let sample = Received::of(group, &past.sample, &self.record);
+            self.replica.apply(self.def, sample, Screen { style: self.style, shown: drawn_at });
         }
         self.draw(group, &mut drawn_at, time);
     }
@@ -127,59 +59,47 @@ impl Replay<'_> {
     }
 }
 
-impl Server {
-    /// An entity as the sender of `event` had it on screen, if it did.
-    pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
-        let (me, key) = (self.session_key(event.sender()?).ok()?, self.world.key(id).ok()?);
-        let (session, entity, def) =
-            (&self.sessions[me], &self.world.entities[key], self.world.def(key));
-        let &(_, slot) = entity.viewers.iter().find(|&&(viewer, _)| viewer == me)?;
-        let shown_at = session.viewer.slots[slot].shown_at?;
-        let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
-        let owns = entity.owner == Some(session.id);
-        if shown_at > time + CLOCK_ERROR && !owns {
-            return None;
-        }
-
-        let mut view = self.world.view(key);
-        let lag = moment.lags.iter().find(|&&(kind, _)| kind == entity.kind);
-        let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
-            lag: lag.clamp(0.0, MAX_REWIND_S),
-        });
-        let (replica, record) = (Replica::new(def, &view.bytes), def.defaults.clone());
-        let mut replay =
-            Replay { def, replica, record, style, half_life: moment.half_life.clamp(0.0, 1.0) };
-
-        for (group, ledger) in
-            entity.ledgers.iter().enumerate().filter(|(_, ledger)| !ledger.history.is_empty())
-        {
-            if owns && !def.groups[group].server {
-                // A client draws its own entity as it is.
-                let past = ledger.history.iter().rfind(|past| past.sample.time <= time);
-                replay.style = Style::Extrapolated;
-                replay.run(
-                    group,
-                    past.or(ledger.history.front()).into_iter().map(|past| (past, time)),
-                    time,
-                );
-            } else {
-                let present = (self.world.now, session.link.last_sequence());
-                let sent = session.sent.of((slot, group), shown_at, present);
-                let steps = what_came(&ledger.history, &sent, moment, (shown_at, time));
-                replay.style = style;
-                replay.run(group, steps.into_iter(), time);
-            }
-            copy_group(def, group, &replay.replica.drawn, view.bytes.to_mut());
-        }
-        Some(view)
+/// An entity as `session` had it on screen when it sent `event`, if it did.
+pub(super) fn as_seen<'a>(
+    rooms: &'a Rooms,
+    session: &Session,
+    event: &GameEvent,
+    key: EntityKey,
+) -> Option<EntityRef<'a>> {
+    let (entity, def) = (&rooms[key], rooms.def(key));
+    let slot = entity.slot_in(session.key())?;
+    let shown_at = session.viewer().shown_at(slot)?;
+    let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
+    let owns = entity.is_owned_by(session.key());
+    if shown_at > time + CLOCK_ERROR && !owns {
+        return None;
     }
 
-    /// Every entity that the sender of `event` had on screen.
-    pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
-        let me = event.sender().and_then(|sender| self.session_key(sender).ok());
-        let keys = me.into_iter().flat_map(|me| self.sessions[me].viewer.shown());
-        keys.filter_map(|key| self.as_seen(event, self.world.entities[key].id))
+    let mut view = rooms.view(key);
+    let lag = moment.lags.iter().find(|&&(kind, _)| kind == entity.kind());
+    let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
+        lag: lag.clamp(0.0, MAX_REWIND_S),
+    });
+    let (replica, record) = (Replica::new(def, &view.bytes), def.defaults.clone());
+    let half_life = moment.half_life.clamp(0.0, 1.0);
+    let mut replay = Replay { def, replica, record, style, half_life };
+
+    for group in (0..def.groups.len()).filter(|&group| !entity.history(group).is_empty()) {
+        let history = entity.history(group);
+        if owns && !def.groups[group].server {
+            // A client draws its own entity as it is.
+            let past = history.iter().rfind(|past| past.sample.time <= time).or(history.front());
+            replay.style = Style::Extrapolated;
+            replay.run(group, past.into_iter().map(|past| (past, time)), time);
+        } else {
+            let sent = session.sent().of(slot, group, rooms.now());
+            let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
+            replay.style = style;
+            replay.run(group, what_came(history, &sent, moment, shown_at, time).into_iter(), time);
+        }
+        copy_group(def, group, &replay.replica.drawn, view.bytes.to_mut());
     }
+    Some(view)
 }
 
 /// The samples of one group that a client had by `time`, in order, each with the frame before it.
@@ -187,7 +107,8 @@ fn what_came<'a>(
     history: &'a VecDeque<Past>,
     sent: &[Carried],
     moment: &Moment,
-    (shown_at, time): (Seconds, Seconds),
+    shown_at: Seconds,
+    time: Seconds,
 ) -> Vec<(&'a Past, Seconds)> {
     // Packets before the first listed are taken to have come, their corrections long faded.
     let first_listed = moment.receipts.iter().map(|&(sequence, _)| sequence).min();

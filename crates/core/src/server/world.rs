@@ -1,155 +1,197 @@
-//! Rooms, and the entities in them.
+//! Rooms, sessions and views together: each change to an entity, passed on to those who see it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use panzer_schema::Encode;
 
-use panzer_schema::model::{Role, StructDef};
-use rustc_hash::FxHashMap;
-use slab::Slab;
-
-use super::entity::{Entity, Ledger};
-use crate::catalog::{Catalog, Kind};
-use crate::limits::MAX_ROOM_NAME;
+use super::counters::Counters;
+use super::events::ServerEvent;
+use super::interest::Interest;
+use super::keys::{EntityKey, RoomKey, SessionKey};
+use super::rooms::{Birth, Change, Rooms};
+use super::sessions::Sessions;
+use super::settings::Settings;
+use crate::catalog::Catalog;
+use crate::checks::check_room_name;
+use crate::queue::EventQueue;
 use crate::source::Source;
-use crate::time::Seconds;
-use crate::{ClientId, EntityId, EntityRef, Error};
+use crate::{ClientId, EntityId, Error, Reason};
 
-#[derive(Debug)]
-pub(super) struct Room {
-    pub name: String,
-    /// Session keys.
-    pub members: BTreeSet<usize>,
-    /// Entity keys.
-    pub entities: BTreeSet<usize>,
-    /// Made by the server's own spawn, so that its entities keep it open.
-    pub made_by_server: bool,
-}
-
-#[derive(Debug)]
 pub(super) struct World {
-    pub catalog: Catalog,
-    pub now: Seconds,
-    pub rooms: Slab<Room>,
-    pub room_keys: BTreeMap<String, usize>,
-    pub entities: Slab<Entity>,
-    entity_keys: FxHashMap<EntityId, usize>,
-    /// Entities whose server-written groups may have news.
-    pub restless: BTreeSet<usize>,
-    last_spawned: EntityId,
-}
-
-/// Says what is wrong with a room's name, if anything is.
-pub fn check_room_name(name: &str) -> Result<(), Error> {
-    if (1..=MAX_ROOM_NAME).contains(&name.len()) && !name.contains(char::is_control) {
-        return Ok(());
-    }
-    let rule = format!("a room's name is 1 to {MAX_ROOM_NAME} bytes, with no control characters");
-    Err(Error::Invalid(rule))
+    pub rooms: Rooms,
+    pub sessions: Sessions,
+    pub interest: Interest,
+    pub events: EventQueue<ServerEvent>,
+    pub counters: Counters,
+    /// What the rules have spawned in this tick, and may still be setting up.
+    own_spawns: Vec<EntityId>,
+    scratch: Vec<u8>,
 }
 
 impl World {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: Catalog, settings: &Settings) -> Self {
         Self {
-            catalog,
-            now: 0.0,
-            rooms: Slab::new(),
-            room_keys: BTreeMap::new(),
-            entities: Slab::new(),
-            entity_keys: FxHashMap::default(),
-            restless: BTreeSet::new(),
-            last_spawned: EntityId::base(None),
+            rooms: Rooms::new(catalog, settings.fixed_tick),
+            sessions: Sessions::default(),
+            interest: Interest::new(settings.view_radius),
+            events: EventQueue::default(),
+            counters: Counters::default(),
+            own_spawns: Vec::new(),
+            scratch: Vec::new(),
         }
     }
 
-    pub fn room(&self, name: &str) -> Option<&Room> {
-        self.room_keys.get(name).map(|&key| &self.rooms[key])
+    pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
+        check_room_name(room)?;
+        let catalog = self.rooms.catalog();
+        let kind = catalog.encode(state, true, &mut self.scratch)?;
+        let source = Source::new(catalog.def(kind), &self.scratch, self.rooms.now());
+        let (id, room) = (self.rooms.next_id(), self.rooms.open(room, true));
+        self.rooms.insert(Birth { id, kind, owner: None, source }, room);
+        self.own_spawns.push(id);
+        Ok(id)
     }
 
-    /// The key of the room with this name, which is made if need be.
-    pub fn open_room(&mut self, name: &str, made_by_server: bool) -> usize {
-        *self.room_keys.entry(name.to_owned()).or_insert_with(|| {
-            let (members, entities) = Default::default();
-            self.rooms.insert(Room { name: name.to_owned(), members, entities, made_by_server })
-        })
+    pub fn set(&mut self, id: EntityId, state: &dyn Encode, teleport: bool) -> Result<(), Error> {
+        let key = self.rooms.key(id)?;
+        self.rooms.catalog().encode_as(state, self.rooms[key].kind(), &mut self.scratch)?;
+        let change = self.rooms.edit(key).write(&self.scratch, teleport);
+        self.publish(key);
+        self.announce(key, change);
+        Ok(())
     }
 
-    pub fn remove_room(&mut self, key: usize) -> Room {
-        let room = self.rooms.remove(key);
-        self.room_keys.remove(&room.name);
-        room
-    }
-
-    pub fn key(&self, id: EntityId) -> Result<usize, Error> {
-        self.entity_keys.get(&id).copied().ok_or(Error::NoSuchEntity(id))
-    }
-
-    pub fn def(&self, key: usize) -> &StructDef {
-        self.catalog.def(self.entities[key].kind)
-    }
-
-    /// An entity and its struct, to change the one by the other.
-    pub fn entity_mut(&mut self, key: usize) -> (&mut Entity, &StructDef) {
-        let entity = &mut self.entities[key];
-        let def = self.catalog.def(entity.kind);
-        (entity, def)
-    }
-
-    pub fn next_server_id(&mut self) -> EntityId {
-        self.last_spawned = self.last_spawned.next();
-        while self.entity_keys.contains_key(&self.last_spawned) {
-            self.last_spawned = self.last_spawned.next();
+    pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
+        let key = self.rooms.key(id)?;
+        let heir = owner.map(|client| self.sessions.key(client)).transpose()?;
+        if heir.is_some_and(|heir| self.rooms.room_of(heir) != self.rooms[key].room()) {
+            return Err(Error::Invalid(format!("entity {id} is not in its new owner's room")));
         }
-        self.last_spawned
+        if self.rooms[key].owner_id() == owner {
+            return Ok(());
+        }
+        // Its creator must hear of the transfer even if it would not otherwise have it in view.
+        if self.rooms[key].owner().is_some() {
+            self.reveal(id);
+        }
+        self.rooms.transfer(key, heir.map(|heir| self.sessions[heir].who()));
+        self.interest.show_again(key, true, &mut self.sessions, &mut self.rooms);
+        Ok(())
     }
 
-    pub fn insert(
-        &mut self,
-        (id, kind): (EntityId, Kind),
-        room: usize,
-        owner: Option<ClientId>,
-        source: Source,
-    ) -> usize {
-        let def = self.catalog.def(kind);
-        let mut entity = Entity {
-            id,
-            kind,
-            room,
-            owner,
-            source,
-            ledgers: def.groups.iter().map(|_| Ledger::default()).collect(),
-            viewers: Vec::new(),
-            place: None,
-            revealed: false,
-            look: 0,
-            speed_credit: f64::INFINITY,
-        };
-        (0..def.groups.len()).for_each(|group| entity.note_sample(def, group, self.now));
-        let key = self.entities.insert(entity);
-        self.entity_keys.insert(id, key);
-        self.rooms[room].entities.insert(key);
-        self.restless.insert(key);
-        key
+    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
+        let key = self.rooms.key(id)?;
+        let room = self.rooms[key].room();
+        self.remove(key);
+        self.close_if_deserted(room);
+        Ok(())
     }
 
-    pub fn remove(&mut self, key: usize) -> Entity {
-        let entity = self.entities.remove(key);
-        self.entity_keys.remove(&entity.id);
-        self.rooms[entity.room].entities.remove(&key);
-        self.restless.remove(&key);
-        entity
+    /// Carries out a client's despawn, unless the entity has changed hands meanwhile.
+    pub fn despawn_for(&mut self, id: EntityId, client: ClientId) {
+        if let Ok(key) = self.rooms.key(id)
+            && self.rooms[key].owner_id() == Some(client)
+        {
+            self.remove_and_report(key);
+        }
     }
 
-    /// Brings an entity's place up to date. One that coasts moves with no update to say so.
-    pub fn locate(&mut self, key: usize) {
-        let now = self.now;
-        let (entity, def) = self.entity_mut(key);
-        let global = matches!(def.role, Role::Entity { global: true, .. });
-        entity.place = if global { None } else { entity.position(def, now) };
+    /// Lets a new entity be seen, if it is still there.
+    pub fn reveal(&mut self, id: EntityId) {
+        if let Ok(key) = self.rooms.key(id) {
+            self.interest.reveal(key, &mut self.sessions, &mut self.rooms);
+        }
     }
 
-    /// An entity as it is now.
-    pub fn view(&self, key: usize) -> EntityRef<'_> {
-        let entity @ &Entity { id, kind, owner, .. } = &self.entities[key];
-        let bytes = entity.record(self.def(key), self.now).into();
-        EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
+    pub fn reveal_own_spawns(&mut self) {
+        std::mem::take(&mut self.own_spawns).into_iter().for_each(|id| self.reveal(id));
+    }
+
+    /// Announces whatever is news in the groups of an entity that the server writes.
+    pub fn publish(&mut self, key: EntityKey) {
+        let news = self.rooms.publish(key);
+        self.announce(key, news.into());
+    }
+
+    /// Hands an entity's new samples to its viewers. An owner who is overruled is shown it again.
+    pub fn announce(&mut self, key: EntityKey, change: Change) {
+        let (entity, def, now) = (&self.rooms[key], self.rooms.def(key), self.rooms.now());
+        for group in change.news.iter() {
+            let writer = entity.owner().filter(|_| !def.groups[group].server);
+            let (writer, news) = (writer.map(|writer| writer.session), entity.news(group));
+            for &(viewer, slot) in entity.viewers() {
+                let session = &mut self.sessions[viewer];
+                if Some(viewer) != writer && session.viewer().knows(slot) {
+                    session.link_mut().outbox.mark((slot.handle(), group), news.clone(), now);
+                }
+            }
+        }
+        if change.overruled {
+            self.interest.show_again(key, false, &mut self.sessions, &mut self.rooms);
+        }
+    }
+
+    /// Stops a silent client's entities where they have coasted to, or lets them carry on.
+    pub fn set_halted(&mut self, session: SessionKey, halted: bool) {
+        self.sessions[session].set_halted(halted);
+        for key in self.rooms.owned(session).to_vec() {
+            let mut entity = self.rooms.edit(key);
+            let change = if halted { entity.halt() } else { entity.unhalt() };
+            self.announce(key, change);
+        }
+    }
+
+    /// Puts a new session into the room with this name, which is made if need be.
+    pub fn add_client(&mut self, session: SessionKey, room: String) {
+        if self.rooms.named(&room).is_none() {
+            self.events.push(ServerEvent::RoomOpened { room: room.clone() });
+        }
+        let key = self.rooms.open(&room, false);
+        self.rooms.join(session, key);
+        self.counters.joins += 1;
+        self.counters.clients_peak = self.counters.clients_peak.max(self.sessions.len());
+        self.events.push(ServerEvent::Joined { client: self.sessions[session].id(), room });
+    }
+
+    /// Removes a client and all that it owns.
+    pub fn remove_client(&mut self, key: SessionKey, reason: Reason) {
+        let room = self.rooms.room_of(key);
+        self.rooms.leave(key).into_iter().for_each(|entity| self.remove_and_report(entity));
+        let Some(session) = self.sessions.close(key) else { return };
+        for entity in session.viewer().entities() {
+            self.rooms.edit(entity).entity.remove_viewer(key);
+        }
+        self.counters.count_parting(reason.cause());
+        let name = self.rooms[room].name().to_owned();
+        self.events.push(ServerEvent::Left { client: session.id(), room: name, reason });
+        self.close_if_deserted(room);
+    }
+
+    fn close_if_deserted(&mut self, room: RoomKey) {
+        if !self.rooms[room].is_deserted() {
+            return;
+        }
+        for entity in self.rooms[room].entities().collect::<Vec<_>>() {
+            self.remove_and_report(entity);
+        }
+        if let Some(room) = self.rooms.close(room).filter(|room| !room.is_made_by_server()) {
+            self.events.push(ServerEvent::RoomClosed { room: room.name().to_owned() });
+        }
+    }
+
+    fn remove_and_report(&mut self, key: EntityKey) {
+        let (entity, kind) = (self.rooms[key].id(), self.rooms.def(key).name.clone());
+        self.remove(key);
+        self.events.push(ServerEvent::Despawned { entity, kind });
+    }
+
+    fn remove(&mut self, key: EntityKey) {
+        let entity = &self.rooms[key];
+        // A creator knows of its entity before it is shown.
+        if let Some(owner) = entity.owner().filter(|_| !entity.is_revealed()) {
+            self.sessions[owner.session].send_hide(entity.id(), true);
+        }
+        while let Some(&(viewer, slot)) = self.rooms[key].viewers().last() {
+            self.sessions[viewer].evict(slot, true, &mut self.rooms);
+        }
+        self.rooms.remove(key);
     }
 }

@@ -10,7 +10,7 @@ use panzer_schema::model::{Channel, LeafType, Shape, StructDef};
 use self::gait::Gait;
 use crate::catalog::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
-use crate::time::{Gate, Seconds, from_ticks, to_ticks};
+use crate::time::{Gate, Seconds, to_wire_time};
 use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
 use crate::wire::payload;
@@ -64,6 +64,10 @@ impl Source {
         let mut source = Self { truth: record.to_vec(), told: record.to_vec(), trackers };
         (0..def.groups.len()).for_each(|group| source.publish(def, group, now));
         source
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.trackers.len()
     }
 
     pub fn sample(&self, group: usize) -> &Sample {
@@ -169,7 +173,7 @@ impl Source {
     }
 
     fn publish_boosted(&mut self, def: &StructDef, group: usize, time: Seconds, boost: DVec3) {
-        let (tracker, time) = (&mut self.trackers[group], from_ticks(to_ticks(time)));
+        let (tracker, time) = (&mut self.trackers[group], to_wire_time(time));
         copy_group(def, group, &self.truth, &mut self.told);
         motion::advance_group(
             def,

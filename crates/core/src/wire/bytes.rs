@@ -1,7 +1,7 @@
 //! Whole bytes: fixed little-endian integers, varints and counted strings.
 
 use super::Malformed;
-use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::time::{Seconds, from_jiffies, to_jiffies};
 
 pub(super) const SHORT: Malformed = Malformed("a packet that ends too soon");
 
@@ -26,7 +26,7 @@ pub(crate) trait Put {
     }
 
     fn put_time(&mut self, time: Seconds) {
-        self.put_signed(to_ticks(time));
+        self.put_signed(to_jiffies(time));
     }
 }
 
@@ -95,8 +95,8 @@ impl<'a> Reader<'a> {
 
     pub fn time(&mut self) -> Result<Seconds, Malformed> {
         // Some 9,000 years, and exact as a float.
-        let ticks = Some(self.signed()?).filter(|ticks| ticks.abs() < 1 << 50);
-        ticks.map(from_ticks).ok_or(Malformed("an absurd time"))
+        let jiffies = Some(self.signed()?).filter(|jiffies| jiffies.abs() < 1 << 50);
+        jiffies.map(from_jiffies).ok_or(Malformed("an absurd time"))
     }
 
     /// A varint that counts something of which there may be at most `most`.

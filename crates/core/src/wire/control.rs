@@ -10,13 +10,13 @@
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::terms::Terms;
 use crate::limits::{MAX_CREDENTIAL, MAX_PACKET, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
+use crate::transport::{ConnectionId, Delivery, Outgoing};
 use crate::{Cause, ClientId, Reason};
 
 pub(crate) const VERSION: u64 = 1;
-/// Optional features, one bit each. None is defined yet.
-const CAPABILITIES: u64 = 0;
 
 /// What lets a client take its place again from a new connection.
 pub(crate) type Secret = [u8; 16];
@@ -35,6 +35,7 @@ pub(crate) enum Control<'a> {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Hello<'a> {
+    pub terms: Terms,
     pub room: &'a str,
     pub credential: &'a str,
     /// The name and fingerprint of each entity and event struct.
@@ -42,7 +43,7 @@ pub(crate) struct Hello<'a> {
     pub resume: Option<Resume>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Resume {
     pub client: ClientId,
     pub secret: Secret,
@@ -52,6 +53,7 @@ pub(crate) struct Resume {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Welcome<'a> {
+    pub terms: Terms,
     pub client: ClientId,
     pub secret: Secret,
     pub time: Seconds,
@@ -63,6 +65,11 @@ pub(crate) struct Welcome<'a> {
 }
 
 impl<'a> Control<'a> {
+    /// Queues it as a reliable packet, and returns its length.
+    pub fn send(&self, to: ConnectionId, out: &mut Outgoing) -> usize {
+        out.send(to, Delivery::Reliable, |packet| self.write(packet))
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Hello(hello) => {
@@ -108,7 +115,7 @@ impl<'a> Control<'a> {
 
 impl<'a> Hello<'a> {
     fn write(&self, out: &mut Vec<u8>) {
-        out.put_varint(CAPABILITIES);
+        out.put_varint(self.terms.0);
         out.put_counted(self.room.as_bytes());
         out.put_counted(self.credential.as_bytes());
         out.put_varint(self.kinds.len() as u64);
@@ -124,7 +131,7 @@ impl<'a> Hello<'a> {
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
-        let _capabilities = reader.varint()?;
+        let terms = Terms(reader.varint()?);
         let (room, credential) = (reader.text(MAX_ROOM_NAME)?, reader.text(MAX_CREDENTIAL)?);
         let kinds = (0..reader.count(MAX_PACKET)?)
             .map(|_| Ok((reader.text(MAX_PACKET)?, u64::from_le_bytes(reader.array()?))))
@@ -135,13 +142,13 @@ impl<'a> Hello<'a> {
             }
             None => None,
         };
-        Ok(Self { room, credential, kinds, resume })
+        Ok(Self { terms, room, credential, kinds, resume })
     }
 }
 
 impl<'a> Welcome<'a> {
     fn write(&self, out: &mut Vec<u8>) {
-        out.put_varint(CAPABILITIES);
+        out.put_varint(self.terms.0);
         out.put_varint(self.client.get().into());
         out.extend(self.secret);
         out.put_time(self.time);
@@ -152,8 +159,8 @@ impl<'a> Welcome<'a> {
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
-        let _capabilities = reader.varint()?;
         Ok(Self {
+            terms: Terms(reader.varint()?),
             client: ClientId::from_wire(reader.varint()?).ok_or(Malformed("a client id of 0"))?,
             secret: reader.array()?,
             time: reader.time()?,

@@ -9,6 +9,7 @@ use super::lead::Lead;
 use super::message::{Moment, Sample, Show, ToClient, ToServer};
 use super::payload::{self, Payload};
 use super::state::{Header, Item, Items, Update, event_item};
+use super::terms::Terms;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
 
@@ -71,9 +72,15 @@ fn payloads() {
 fn control_packets() {
     let (client, secret, room) = (CLIENT, [9; 16], "r");
     let resume = Some(Resume { client, secret, received: 200 });
-    let hello =
-        Hello { room, credential: "pw", kinds: vec![("ship", 0x0102_0304_0506_0708)], resume };
+    let hello = Hello {
+        terms: Terms(0),
+        room,
+        credential: "pw",
+        kinds: vec![("ship", 0x0102_0304_0506_0708)],
+        resume,
+    };
     let welcome = Welcome {
+        terms: Terms(0),
         client,
         secret,
         time: 1.5,

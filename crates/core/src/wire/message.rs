@@ -17,7 +17,7 @@ use super::bytes::{Put, Reader};
 use super::payload::{self, Payload};
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
-use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::{ClientId, EntityId, View};
 
 /// The most state packets that a moment lists.
@@ -210,11 +210,11 @@ impl Moment {
             out.put_time(lag);
         }
         out.put_varint(self.receipts.len() as u64);
-        let mut previous = (0, to_ticks(self.time));
+        let mut previous = (0, to_jiffies(self.time));
         for &(sequence, time) in &self.receipts {
             out.put_signed(sequence - previous.0);
-            out.put_signed(to_ticks(time) - previous.1);
-            previous = (sequence, to_ticks(time));
+            out.put_signed(to_jiffies(time) - previous.1);
+            previous = (sequence, to_jiffies(time));
         }
     }
 
@@ -223,11 +223,11 @@ impl Moment {
         let lags = (0..reader.count(256)?)
             .map(|_| Ok((reader.varint()? as Kind, reader.time()?)))
             .collect::<Result<_, _>>()?;
-        let (mut sequence, mut ticks) = (0i64, to_ticks(time));
+        let (mut sequence, mut jiffies) = (0i64, to_jiffies(time));
         let receipts = (0..reader.count(MAX_RECEIPTS)?).map(|_| {
             sequence = sequence.saturating_add(reader.signed()?);
-            ticks = ticks.saturating_add(reader.signed()?);
-            Ok((sequence, from_ticks(ticks)))
+            jiffies = jiffies.saturating_add(reader.signed()?);
+            Ok((sequence, from_jiffies(jiffies)))
         });
         Ok(Self { time, half_life, lags, receipts: receipts.collect::<Result<_, _>>()? })
     }

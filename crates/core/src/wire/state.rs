@@ -11,18 +11,18 @@ use super::bytes::{Put, Reader, varint_len, zigzag};
 use super::payload;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
-use crate::time::{Seconds, from_ticks, to_ticks};
+use crate::time::{Seconds, to_jiffies, to_wire_time};
 
 pub(crate) const TIME_BITS: u32 = 24;
 /// Stands for this or longer, and for "nothing received yet".
-pub(crate) const MAX_ACK_DELAY_TICKS: usize = 2000;
+pub(crate) const MAX_ACK_DELAY_JIFFIES: usize = 2000;
 pub(crate) const MAX_HEADER_LEN: usize = 13;
 
 /// Each counter is given by its lowest bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Header {
     pub sequence: u16,
-    /// Server time when it was sent, in ticks.
+    /// Server time when it was sent, in jiffies.
     pub time: u32,
     /// The newest packet that was taken in whole.
     pub ack: u16,
@@ -30,7 +30,7 @@ pub(crate) struct Header {
     pub earlier: u16,
     /// Bytes of the reliable stream received.
     pub received: u16,
-    /// Ticks since packet `ack` arrived.
+    /// Jiffies since packet `ack` arrived.
     pub ack_delay: usize,
 }
 
@@ -51,7 +51,7 @@ impl Header {
             ack: reader.u16()?,
             earlier: reader.u16()?,
             received: reader.u16()?,
-            ack_delay: reader.count(MAX_ACK_DELAY_TICKS)?,
+            ack_delay: reader.count(MAX_ACK_DELAY_JIFFIES)?,
         })
     }
 }
@@ -92,7 +92,7 @@ impl Update<'_> {
     fn varints(&self, catalog: &Catalog, packet_time: Seconds) -> impl Iterator<Item = u64> {
         let head =
             self.handle * catalog.group_count() + catalog.group_number(self.kind, self.group);
-        let age = zigzag(to_ticks(packet_time) - to_ticks(self.time));
+        let age = zigzag(to_jiffies(packet_time) - to_jiffies(self.time));
         [Some(1 + head), self.epoch.map(u64::from), Some(age)].into_iter().flatten()
     }
 }
@@ -129,7 +129,7 @@ impl<'a> Items<'a> {
         let handle = head.checked_div(catalog.group_count()).ok_or(Malformed("an unknown kind"))?;
         let (kind, group) = catalog.group_at(head % catalog.group_count());
         let epoch = if self.from_client { Some(reader.varint()? as u32) } else { None };
-        let time = from_ticks(to_ticks(self.packet_time - reader.time()?));
+        let time = to_wire_time(self.packet_time - reader.time()?);
         let def = catalog.def(kind);
         record.resize(def.size, 0);
         let payload = payload::decode(def, group, reader, record)?;

@@ -5,9 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-/// The folder with the libraries. `cargo test` does not build a C library, so this does.
+/// The folder with the libraries. `cargo test` does not build a C library, so this does. It names
+/// the workspace and a test to get the same features, and so reuse what is built already.
 pub static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
-    output(Command::new(env!("CARGO")).args(["build", "--package", "panzer-ffi"]));
+    output(Command::new(env!("CARGO")).args([
+        "build",
+        "--workspace",
+        "--lib",
+        "--test",
+        "bindings",
+    ]));
     Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("debug")
 });
 

@@ -23,7 +23,7 @@ fn the_rust_tutorial_prints_what_it_says() {
     let manifest = format!(
         "package = {{ name = 'mygame', edition = '2024' }}\n\
          dependencies.panzer.path = '{}'\n\
-         profile.dev = {{ opt-level = 1, debug = 'line-tables-only' }}\n",
+         profile.dev.debug = false\n",
         repository("crates/panzer").canonicalize().unwrap().display()
     );
     fs::create_dir(game.path().join("src")).unwrap();

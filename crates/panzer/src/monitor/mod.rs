@@ -22,7 +22,8 @@ use self::health::Health;
 use self::http::Listener;
 use self::routes::Routes;
 use self::ticks::Ticks;
-use crate::net::resolve;
+use panzer_transport::resolve;
+
 use crate::{DEFAULT_PORT, Error, Server};
 
 /// A read-only HTTP server that shows a [`Server`] at work.

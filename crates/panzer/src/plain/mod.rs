@@ -9,19 +9,23 @@ mod dialect;
 mod ids;
 mod peer;
 mod screen;
+mod shared;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use panzer_core::Command;
+use panzer_transport::enet::{Host, Protocol};
+use panzer_transport::socket::Udp;
+use panzer_transport::{Command, Connection, ConnectionId, Incoming, Socket, Transport, resolve};
 
 use self::dialect::Dialect;
 use self::ids::Ids;
 use self::peer::Peer;
+pub use self::shared::GatewayStats;
+use self::shared::Shared;
 use crate::client::LINGER;
-use crate::net::{Host, HostEvent, HostOptions, Socket, Udp, resolve};
 use crate::{Cause, Client, ClientConfig, Error, Reason, Schema};
 
 /// The original game's port.
@@ -36,33 +40,6 @@ type Configure = Box<dyn Fn(u16) -> ClientConfig + Send>;
 /// Starts a client towards the server.
 type Dial = Box<dyn FnMut(ClientConfig) -> Result<Client, Error> + Send>;
 
-/// What a [`Gateway`] holds, and what it has done.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GatewayStats {
-    /// Peers that are connected now.
-    pub peers: usize,
-    /// Peers that the server has let in.
-    pub joins: u64,
-    /// Peers that were disconnected because the server refused or removed them.
-    pub refused: u64,
-    /// Peers that were disconnected for passing a limit of the gateway's.
-    pub over_limit: u64,
-    /// Packets that were short, unknown, not finite or not allowed.
-    pub dropped_packets: u64,
-    /// Bytes from peers, with 28 a datagram for UDP and IP.
-    pub bytes_in: u64,
-    /// Bytes to peers, likewise.
-    pub bytes_out: u64,
-}
-
-/// What all the peers of a gateway share.
-struct Shared {
-    dialect: Dialect,
-    ids: Ids,
-    stats: GatewayStats,
-}
-
 /// A door to a server for plain clients. Call [`update`](Self::update) and [`wait`](Self::wait) in
 /// turn. Dropping it disconnects its peers, and waits up to 0.4 s for the server to hear.
 pub struct Gateway {
@@ -71,8 +48,7 @@ pub struct Gateway {
     configure: Configure,
     dial: Dial,
     shared: Shared,
-    /// By their numbers in the host.
-    peers: BTreeMap<usize, Peer>,
+    peers: BTreeMap<ConnectionId, Peer>,
     /// The clients of peers that have gone, until they have said goodbye.
     parting: Vec<Client>,
 }
@@ -103,7 +79,7 @@ impl Gateway {
         configure(1).checked()?;
         let ids = Ids::new(dialect.greatest_id);
         Ok(Self {
-            host: Host::listen(socket, HostOptions { slots: MAX_PEERS, pings: true }),
+            host: Host::listen(socket, MAX_PEERS, Protocol::Plain),
             address,
             configure,
             dial,
@@ -148,65 +124,64 @@ impl Gateway {
         let now = self.host.now().as_secs_f64();
         let Self { host, configure, dial, shared, peers, parting, .. } = self;
         let mut turned_away = BTreeMap::new();
-        host.poll(|event| match event {
-            HostEvent::Connected { peer: number, address, .. } => {
-                parting.extend(peers.remove(&number).map(|peer| peer.part(shared)));
+        host.poll(&mut |incoming| match incoming {
+            Incoming::Connected(Connection { id: connection, address, .. }) => {
                 let has_room = peers.len() + parting.len() < MAX_PEERS;
                 // The peer does its own smoothing, so it is given the prediction as it is.
                 let start = |id| dial(configure(id).half_life(Duration::ZERO));
                 let peer = has_room.then(|| Peer::new(address, shared, start));
                 match peer.unwrap_or_else(|| Err(Reason::new(Cause::Full, "the gateway is full"))) {
-                    Ok(peer) => _ = peers.insert(number, peer),
-                    Err(reason) => _ = turned_away.insert(number, (address, reason)),
+                    Ok(peer) => _ = peers.insert(connection, peer),
+                    Err(reason) => _ = turned_away.insert(connection, (address, reason)),
                 }
             }
-            HostEvent::Disconnected { peer } => {
+            Incoming::Disconnected(peer) => {
                 turned_away.remove(&peer);
                 parting.extend(peers.remove(&peer).map(|peer| peer.part(shared)));
             }
-            HostEvent::Packet { peer, bytes, .. } => {
+            Incoming::Packet(peer, _, bytes) => {
                 if let Some(peer) = peers.get_mut(&peer) {
                     peer.receive(bytes, now, shared);
                 }
             }
         });
-        for (number, (address, reason)) in turned_away {
-            self.hang_up(number, address, &reason);
+        for (connection, (address, reason)) in turned_away {
+            self.hang_up(connection, address, &reason);
         }
     }
 
     fn serve(&mut self) {
         let (now, mut ended) = (self.host.now().as_secs_f64(), Vec::new());
-        for (&number, peer) in &mut self.peers {
-            peer.set_round_trip(self.host.round_trip_time(number));
+        for (&connection, peer) in &mut self.peers {
+            peer.set_round_trip(self.host.round_trip_time(connection));
             match peer.update(now, &mut self.shared) {
-                Ok(()) => peer.screen.flush(&mut self.host, number),
-                Err(reason) => ended.push((number, reason)),
+                Ok(()) => peer.screen.flush(&mut self.host, connection),
+                Err(reason) => ended.push((connection, reason)),
             }
         }
-        for (number, reason) in ended {
-            let Some(peer) = self.peers.remove(&number) else { continue };
-            self.hang_up(number, peer.address, &reason);
+        for (connection, reason) in ended {
+            let Some(peer) = self.peers.remove(&connection) else { continue };
+            self.hang_up(connection, peer.address, &reason);
             self.parting.push(peer.part(&mut self.shared));
         }
     }
 
     /// The plain protocol cannot carry a reason, so only the log has it.
-    fn hang_up(&mut self, number: usize, address: SocketAddr, reason: &Reason) {
+    fn hang_up(&mut self, connection: ConnectionId, address: SocketAddr, reason: &Reason) {
         tracing::info!(%address, %reason, "disconnected a plain client");
         match reason.cause() {
             Cause::Limit => self.shared.stats.over_limit += 1,
             _ => self.shared.stats.refused += 1,
         }
-        self.host.run(number, Command::HangUp);
+        self.host.run(Command::HangUp(connection));
     }
 }
 
 impl Drop for Gateway {
     fn drop(&mut self) {
         let mut clients = std::mem::take(&mut self.parting);
-        for (number, peer) in std::mem::take(&mut self.peers) {
-            self.host.run(number, Command::HangUp);
+        for (connection, peer) in std::mem::take(&mut self.peers) {
+            self.host.run(Command::HangUp(connection));
             clients.push(peer.part(&mut self.shared));
         }
         // They wait together. Dropped one by one, each would take its own 0.4 s.

@@ -8,10 +8,10 @@ use panzer_core::limits::{BURST_S, MAX_QUEUED, PACKETS_PER_S};
 use panzer_core::time::{Bucket, Seconds};
 use panzer_schema::model::{Audience, Role};
 
-use super::Shared;
 use super::convert::convert;
 use super::dialect::{Carrier, Dialect};
 use super::screen::Screen;
+use super::shared::Shared;
 use crate::{Cause, Client, ClientEvent, EntityId, Error, GameEvent, Reason, Smoothing};
 
 /// The client gets a frame this often, and whenever its peer has sent something.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use panzer_core::time::Seconds;
+use panzer_transport::ConnectionId;
+use panzer_transport::enet::{Backlog, Host};
 
-use super::Shared;
 use super::convert::{convert, unwrapped};
 use super::dialect::{Carrier, Dialect, is_text};
 use super::ids::Ids;
-use crate::net::{Backlog, Host};
+use super::shared::Shared;
 use crate::{Client, ClientId, EntityId, EntityRef};
 
 /// With this much unacknowledged, state waits. It would be stale by the time it came.
@@ -74,8 +75,8 @@ impl Screen {
         self.queue.push(packet);
     }
 
-    /// Hands what is queued to the host, for the peer with this number.
-    pub fn flush(&mut self, host: &mut Host, peer: usize) {
+    /// Hands what is queued to the host, for the peer on this connection.
+    pub fn flush(&mut self, host: &mut Host, peer: ConnectionId) {
         self.queue.drain(..).for_each(|packet| host.send_counted(peer, packet, &self.backlog));
     }
 

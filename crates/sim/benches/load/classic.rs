@@ -3,7 +3,8 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use panzer::internal::{Traffic, Udp};
+use panzer::internal::transport::Traffic;
+use panzer::internal::transport::socket::Udp;
 use panzer_sim::Pose;
 use panzer_sim::classic::{ClassicClient, ClassicRelay};
 

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use panzer::internal::{Socket, Traffic, Udp, tick_period};
+use panzer::internal::tick_period;
+use panzer::internal::transport::socket::Udp;
+use panzer::internal::transport::{Socket, Traffic};
 
 use crate::Result;
 use crate::meter::{self, LIFETIME, Metronome, Served, Usage};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use panzer::internal::Traffic;
+use panzer::internal::transport::Traffic;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use panzer::internal::Traffic;
+use panzer::internal::transport::Traffic;
 use panzer::{ClientConfig, Schema, Server, ServerConfig};
 use panzer_sim::{Motion, Swarm, SwarmConfig};
 

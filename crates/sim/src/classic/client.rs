@@ -3,8 +3,8 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use panzer::internal::core::{Command, Delivery};
-use panzer::internal::{Host, HostEvent, Socket, Traffic};
+use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::{Command, Delivery, Incoming, Socket, Traffic, Transport};
 
 use super::packet::{SLOW_SIZE, Update, step};
 use crate::Pose;
@@ -36,8 +36,8 @@ pub struct ClassicClient {
 impl ClassicClient {
     /// Starts to connect as player `id`.
     pub fn new(socket: Box<dyn Socket>, relay: SocketAddr, id: u16, rtt: Duration) -> Self {
-        let mut host = Host::towards(socket, relay, true);
-        host.run(0, Command::Dial);
+        let mut host = Host::towards(socket, relay, Protocol::Plain);
+        host.run(Command::Dial);
         // Players' timers are not in step with each other.
         let (one_way, timer) =
             (rtt.as_secs_f64() / 2.0, FAST_PERIOD * (f64::from(id) * 0.618).fract());
@@ -59,19 +59,19 @@ impl ClassicClient {
             self.timer %= FAST_PERIOD;
             self.sequence = self.sequence.wrapping_add(1);
             let update = Update { id: self.id, sequence: self.sequence, pose: *own };
-            self.host.run(0, Command::Send(Delivery::Unreliable, &update.to_bytes()));
+            self.host.send_to_server(Delivery::Unreliable, &update.to_bytes());
             if self.sequence.is_multiple_of(FAST_PER_SLOW) {
-                self.host.run(0, Command::Send(Delivery::Unreliable, &[0; SLOW_SIZE]));
+                self.host.send_to_server(Delivery::Unreliable, &[0; SLOW_SIZE]);
             }
         }
         self.host.flush();
     }
 
     fn receive(&mut self) {
-        self.host.poll(|event| match event {
-            HostEvent::Connected { .. } => self.connected = true,
-            HostEvent::Disconnected { .. } => self.connected = false,
-            HostEvent::Packet { bytes, .. } => {
+        self.host.poll(&mut |event| match event {
+            Incoming::Connected(_) => self.connected = true,
+            Incoming::Disconnected(_) => self.connected = false,
+            Incoming::Packet(_, _, bytes) => {
                 let Some(mut real) = Update::from_bytes(bytes) else { return };
                 step(&mut real.pose, self.one_way);
                 let id = usize::from(real.id);

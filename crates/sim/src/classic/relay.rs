@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use panzer::internal::core::{Command, Delivery};
-use panzer::internal::{Host, HostEvent, HostOptions, Socket, Traffic};
+use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::{
+    Command, ConnectionId, Delivery, Incoming, Socket, Traffic, Transport,
+};
 
 use super::packet::{Update, step};
 use crate::motion::TICK;
@@ -12,7 +14,7 @@ use crate::motion::TICK;
 /// The relay. Tick it 60 times a second.
 pub struct ClassicRelay {
     host: Host,
-    peers: BTreeSet<usize>,
+    peers: BTreeSet<ConnectionId>,
     /// Half the round trip, and the mean wait for a tick, which ENet's own figure would include.
     one_way: f64,
 }
@@ -20,17 +22,17 @@ pub struct ClassicRelay {
 impl ClassicRelay {
     /// A relay whose clients all have this round-trip time.
     pub fn new(socket: Box<dyn Socket>, slots: usize, rtt: Duration) -> Self {
-        let host = Host::listen(socket, HostOptions { slots, pings: true });
+        let host = Host::listen(socket, slots, Protocol::Plain);
         Self { host, peers: BTreeSet::new(), one_way: rtt.as_secs_f64() / 2.0 + TICK / 2.0 }
     }
 
     /// Forwards all that has come, and flushes.
     pub fn tick(&mut self) {
         let mut packets = Vec::new();
-        self.host.poll(|event| match event {
-            HostEvent::Connected { peer, .. } => _ = self.peers.insert(peer),
-            HostEvent::Disconnected { peer } => _ = self.peers.remove(&peer),
-            HostEvent::Packet { peer, bytes, .. } => match Update::from_bytes(bytes) {
+        self.host.poll(&mut |event| match event {
+            Incoming::Connected(connection) => _ = self.peers.insert(connection.id),
+            Incoming::Disconnected(peer) => _ = self.peers.remove(&peer),
+            Incoming::Packet(peer, _, bytes) => match Update::from_bytes(bytes) {
                 Some(mut update) => {
                     step(&mut update.pose, self.one_way);
                     packets.push((peer, update.to_bytes().to_vec()));
@@ -40,7 +42,7 @@ impl ClassicRelay {
         });
         for (sender, packet) in &packets {
             for &peer in self.peers.iter().filter(|&peer| peer != sender) {
-                self.host.run(peer, Command::Send(Delivery::Unreliable, packet));
+                self.host.run(Command::Send(peer, Delivery::Unreliable, packet));
             }
         }
         self.host.flush();

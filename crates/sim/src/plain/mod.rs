@@ -5,8 +5,9 @@ mod original;
 use std::time::Duration;
 
 pub use original::{Original, Sighting};
-use panzer::internal::core::{Command, Delivery};
-use panzer::internal::{Gateway, Host, HostEvent};
+use panzer::internal::Gateway;
+use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::{Command, Delivery, Incoming, Transport};
 use panzer::{Client, ClientConfig, Error, LinkProfile};
 
 use crate::{Line, Stage, Turn};
@@ -30,22 +31,22 @@ pub struct PlainPeer {
 impl PlainPeer {
     /// Sends a reliable packet at once.
     pub fn send(&mut self, packet: &[u8]) {
-        self.host.run(0, Command::Send(Delivery::Reliable, packet));
+        self.host.send_to_server(Delivery::Reliable, packet);
         self.host.flush();
     }
 
     /// Leaves, by an ENet disconnect.
     pub fn leave(&mut self) {
-        self.host.run(0, Command::HangUp);
+        self.host.run(Command::Quit);
         self.connected = false;
     }
 
     fn play(&mut self) {
         let mut packets = Vec::new();
-        self.host.poll(|event| match event {
-            HostEvent::Connected { .. } => self.connected = true,
-            HostEvent::Disconnected { .. } => self.connected = false,
-            HostEvent::Packet { bytes, .. } => packets.push(bytes.to_vec()),
+        self.host.poll(&mut |event| match event {
+            Incoming::Connected(_) => self.connected = true,
+            Incoming::Disconnected(_) => self.connected = false,
+            Incoming::Packet(_, _, bytes) => packets.push(bytes.to_vec()),
         });
         if let Some(game) = &mut self.game {
             game.frame(&packets);
@@ -87,8 +88,8 @@ impl PlainStage {
     /// Adds a peer at 60 frames a second, and returns its index. It connects as time passes.
     pub fn add(&mut self, link: LinkProfile, game: Option<Original>) -> usize {
         let (socket, line) = self.stage.network.socket(Some(link));
-        let mut host = Host::towards(Box::new(socket), self.gateway.local_addr(), true);
-        host.run(0, Command::Dial);
+        let mut host = Host::towards(Box::new(socket), self.gateway.local_addr(), Protocol::Plain);
+        host.run(Command::Dial);
         let (next_frame, frames) = (self.stage.network.now(), Vec::new());
         self.peers.push(PlainPeer { host, next_frame, line, frames, game, connected: false });
         self.peers.len() - 1

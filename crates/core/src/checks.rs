@@ -1,0 +1,38 @@
+//! Checks of what a game passes in, each with an error that says what would do.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use crate::Error;
+use crate::limits::MAX_ROOM_NAME;
+use crate::time::Seconds;
+
+/// How long either end bears with the other's silence, unless it is told otherwise.
+pub(crate) const DEFAULT_TIMEOUT: Seconds = 10.0;
+
+/// Refuses a value that is outside its range.
+pub fn check_range<T: PartialOrd + Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Error> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (least, most) = range.into_inner();
+    Err(Error::Invalid(format!("{what} must be from {least} to {most}, not {value}")))
+}
+
+pub(crate) fn check_timeout(seconds: Seconds) -> Result<(), Error> {
+    // Timestamps in state packets are ambiguous after half an hour.
+    check_range("the timeout in seconds", seconds, 1.0..=600.0)
+}
+
+/// Says what is wrong with a room's name, if anything is.
+pub fn check_room_name(name: &str) -> Result<(), Error> {
+    if (1..=MAX_ROOM_NAME).contains(&name.len()) && !name.contains(char::is_control) {
+        return Ok(());
+    }
+    let rule = format!("a room's name is 1 to {MAX_ROOM_NAME} bytes, with no control characters");
+    Err(Error::Invalid(rule))
+}

@@ -1,0 +1,85 @@
+//! What a client tells its game.
+
+use crate::{ClientId, EntityId, GameEvent, Reason};
+
+/// Something that happened to a client.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// The server has let the client into its room. It can now spawn entities and send events.
+    Joined,
+    /// An entity that the client did not spawn has come into view: it has just spawned, has come
+    /// near, or was there at the join.
+    #[non_exhaustive]
+    Entered {
+        /// Its id.
+        entity: EntityId,
+        /// The name of its struct.
+        kind: String,
+    },
+    /// An entity has left the view. It lives on, and may enter again.
+    #[non_exhaustive]
+    Exited {
+        /// Its id.
+        entity: EntityId,
+        /// The name of its struct.
+        kind: String,
+    },
+    /// An entity in view is gone for good, and not by this client's own `despawn`.
+    #[non_exhaustive]
+    Despawned {
+        /// Its id.
+        entity: EntityId,
+        /// The name of its struct.
+        kind: String,
+    },
+    /// An entity in view has a new owner.
+    #[non_exhaustive]
+    Transferred {
+        /// Its id.
+        entity: EntityId,
+        /// The new owner, or `None` for the server.
+        owner: Option<ClientId>,
+    },
+    /// The server has overwritten fields that this client writes, as in a respawn. A game that
+    /// keeps its own copy of the entity must read it again before the next `set`.
+    #[non_exhaustive]
+    Corrected {
+        /// Its id.
+        entity: EntityId,
+    },
+    /// Another client or the server has sent one of the schema's events.
+    Game(GameEvent),
+    /// The link has gone quiet, and the client is trying to get it back. The game can go on.
+    Reconnecting,
+    /// The link is back, with the same identity and entities and no reliable event lost.
+    Reconnected,
+    /// The client was refused, or is no longer in the server. No event follows this one.
+    Disconnected(Reason),
+}
+
+/// How a client's connection stands.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has not been let in yet.
+    Connecting,
+    /// It is in its room.
+    Joined,
+    /// The link has gone quiet, and it is trying to get it back.
+    Reconnecting,
+    /// It was refused, or is no longer in the server.
+    Disconnected(Reason),
+}
+
+impl Status {
+    /// Its name in Lua and C, such as `"joined"`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Connecting => "connecting",
+            Self::Joined => "joined",
+            Self::Reconnecting => "reconnecting",
+            Self::Disconnected(_) => "disconnected",
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! What is drawn: every entity in view, brought to the frame's instant.
+
+use std::collections::BTreeMap;
+
+use super::smoothing::{Smoother, Smoothing};
+use crate::catalog::{Catalog, Groups, Kind, copy_group};
+use crate::replica::{Frame, Received, Replica, Screen};
+use crate::source::Source;
+use crate::time::Seconds;
+use crate::wire::Malformed;
+use crate::wire::message::Show;
+use crate::wire::payload;
+use crate::wire::state::Update;
+use crate::{ClientId, EntityId, EntityRef};
+
+#[derive(Debug)]
+struct Figure {
+    kind: Kind,
+    owner: Option<ClientId>,
+    /// Unknown for one's own entity until the server shows it.
+    slot: Option<usize>,
+    replica: Replica,
+    /// For each group, the server's packet that brought its value.
+    sequences: Vec<i64>,
+    /// The groups that this client writes, which are drawn from its drafts.
+    own: Groups,
+}
+
+impl Figure {
+    fn new(catalog: &Catalog, kind: Kind, owner: Option<ClientId>, record: &[u8]) -> Self {
+        let def = catalog.def(kind);
+        let (replica, sequences) = (Replica::new(def, record), vec![0; def.groups.len()]);
+        Self { kind, owner, slot: None, replica, sequences, own: Groups::default() }
+    }
+}
+
+/// What a show has changed.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Shown {
+    pub entered: bool,
+    pub transferred: bool,
+}
+
+/// When a state packet came.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Receipt {
+    pub sequence: i64,
+    /// In server time.
+    pub arrival: Seconds,
+    /// The time of the last frame.
+    pub shown: Seconds,
+}
+
+#[derive(Debug)]
+pub(super) struct Scene {
+    catalog: Catalog,
+    figures: BTreeMap<EntityId, Figure>,
+    /// What the server calls each entity in view.
+    slots: Vec<Option<EntityId>>,
+    smoother: Smoother,
+}
+
+impl Scene {
+    pub fn new(catalog: Catalog) -> Self {
+        let smoother = Smoother::new(&catalog);
+        Self { catalog, figures: BTreeMap::new(), slots: Vec::new(), smoother }
+    }
+
+    pub fn contains(&self, id: EntityId) -> bool {
+        self.figures.contains_key(&id)
+    }
+
+    pub fn drawn(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.figures.get(&id).map(|figure| self.view(id, figure, &figure.replica.drawn))
+    }
+
+    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.figures.get(&id).map(|figure| self.view(id, figure, &figure.replica.newest))
+    }
+
+    /// In the order of their ids.
+    pub fn all_drawn(&self) -> impl Iterator<Item = EntityRef<'_>> {
+        self.figures.iter().map(|(&id, figure)| self.view(id, figure, &figure.replica.drawn))
+    }
+
+    pub fn set_smoothing(&mut self, kind: Kind, smoothing: Smoothing) {
+        self.smoother.set(kind, smoothing);
+    }
+
+    /// How far in the past each interpolated kind is drawn.
+    pub fn lags(&self) -> impl Iterator<Item = (Kind, Seconds)> {
+        self.smoother.lags()
+    }
+
+    /// Adds an entity that this client has spawned.
+    pub fn add_own(&mut self, id: EntityId, kind: Kind, me: ClientId, record: &[u8]) {
+        let (figure, def) =
+            (Figure::new(&self.catalog, kind, Some(me), record), self.catalog.def(kind));
+        self.figures.insert(id, Figure { own: Groups::of_owner(def), ..figure });
+    }
+
+    /// Shows what the game has just written, so that it can be read back before the next frame.
+    pub fn echo(&mut self, id: EntityId, groups: Groups, record: &[u8]) {
+        let Some(Figure { kind, replica, .. }) = self.figures.get_mut(&id) else { return };
+        let def = self.catalog.def(*kind);
+        groups.iter().for_each(|group| copy_group(def, group, record, &mut replica.drawn));
+    }
+
+    /// Takes an entity's whole state, apart from what `me` writes. The last frame showed `shown`.
+    pub fn show(&mut self, show: &Show, me: ClientId, shown: Seconds) -> Result<Shown, Malformed> {
+        if self.slots.len() <= show.slot {
+            self.slots.resize(show.slot + 1, None);
+        }
+        if self.slots[show.slot].replace(show.entity).is_some_and(|other| other != show.entity) {
+            return Err(Malformed("two entities in one slot"));
+        }
+        let (def, entered) = (self.catalog.def(show.kind), !self.contains(show.entity));
+        let new = || Figure::new(&self.catalog, show.kind, show.owner, &def.defaults);
+        let figure = self.figures.entry(show.entity).or_insert_with(new);
+        if figure.kind != show.kind || *figure.slot.get_or_insert(show.slot) != show.slot {
+            return Err(Malformed("an entity that changes its kind or slot"));
+        }
+        let transferred = std::mem::replace(&mut figure.owner, show.owner) != show.owner;
+        if show.owner == Some(me) {
+            figure.own = Groups::of_owner(def);
+        } else {
+            std::mem::take(&mut figure.own).iter().for_each(|group| figure.replica.restart(group));
+        }
+
+        let (screen, mut record) =
+            (Screen { style: self.smoother.style(show.kind), shown }, vec![0; def.size]);
+        for (group, (_, sample)) in show.groups.iter().enumerate() {
+            if !figure.own.contains(group) && show.sequence >= figure.sequences[group] {
+                figure.sequences[group] = show.sequence;
+                payload::apply(def, group, &sample.payload, &mut record);
+                figure.replica.apply(def, Received::of(group, sample, &record), screen);
+            }
+        }
+        Ok(Shown { entered, transferred })
+    }
+
+    /// Takes an update that is decoded in `record`. Returns false for one that has overtaken the
+    /// message which would make sense of it.
+    pub fn update(&mut self, update: &Update, record: &[u8], receipt: Receipt) -> bool {
+        let &Update { handle, kind, group, time, payload, .. } = update;
+        let slot = usize::try_from(handle).ok().and_then(|slot| self.slots.get(slot));
+        let figure = slot.and_then(|id| self.figures.get_mut(id.as_ref()?));
+        let Some(figure) = figure.filter(|it| it.kind == kind && !it.own.contains(group)) else {
+            return false;
+        };
+        if receipt.sequence > figure.sequences[group] {
+            figure.sequences[group] = receipt.sequence;
+            let def = self.catalog.def(kind);
+            let screen = Screen { style: self.smoother.style(kind), shown: receipt.shown };
+            let is_new =
+                figure.replica.apply(def, Received { group, time, payload, record }, screen);
+            if is_new && !def.groups[group].channels.is_empty() {
+                self.smoother.sample_arrived(kind, receipt.arrival - time);
+            }
+        }
+        true
+    }
+
+    /// Removes an entity, and returns its kind if it was here.
+    pub fn remove(&mut self, id: EntityId) -> Option<Kind> {
+        let figure = self.figures.remove(&id)?;
+        if let Some(slot) = figure.slot {
+            self.slots[slot] = None;
+        }
+        Some(figure.kind)
+    }
+
+    pub fn clear(&mut self) {
+        self.figures.clear();
+    }
+
+    /// Brings all that others write to this frame.
+    pub fn draw(&mut self, frame: Frame) {
+        self.smoother.advance(frame.elapsed);
+        for figure in self.figures.values_mut() {
+            let (def, style) = (self.catalog.def(figure.kind), self.smoother.style(figure.kind));
+            for group in (0..def.groups.len()).filter(|&group| !figure.own.contains(group)) {
+                figure.replica.draw(def, group, style, frame);
+            }
+        }
+    }
+
+    /// Draws what this client writes of an entity, as its source has it at `now`.
+    pub fn draw_own(&mut self, id: EntityId, source: &Source, now: Seconds) {
+        let Some(Figure { kind, replica, own, .. }) = self.figures.get_mut(&id) else { return };
+        let def = self.catalog.def(*kind);
+        for group in own.iter() {
+            source.read(def, group, now, &mut replica.drawn);
+            copy_group(def, group, &replica.drawn, &mut replica.newest);
+        }
+    }
+
+    fn view<'a>(&'a self, id: EntityId, figure: &Figure, bytes: &'a [u8]) -> EntityRef<'a> {
+        let &Figure { kind, owner, .. } = figure;
+        EntityRef { catalog: &self.catalog, id, kind, owner, bytes: bytes.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{AMMO, HP, RUNNER, catalog, runner, show};
+
+    const ME: ClientId = ClientId::new(1);
+    const ID: EntityId = EntityId::new(1);
+
+    fn update(scene: &mut Scene, group: usize, sequence: i64, record: &[u8]) -> bool {
+        let payload = &payload::encode(catalog().def(RUNNER), group, record, Default::default());
+        let update = Update { handle: 0, kind: RUNNER, group, epoch: None, time: 0.0, payload };
+        scene.update(&update, record, Receipt { sequence, arrival: 0.0, shown: 0.0 })
+    }
+
+    #[test]
+    fn an_update_counts_after_its_show_and_unless_a_later_one_came_first() {
+        let (scene, ammo) = (&mut Scene::new(catalog()), |count| runner(&[("ammo", count)]));
+        assert!(!update(scene, AMMO, 1, &ammo(1.0)));
+        let shown = scene.show(&show(ID, None, 0, &ammo(0.0)), ME, 0.0);
+        assert_eq!(shown, Ok(Shown { entered: true, transferred: false }));
+        assert!(update(scene, AMMO, 3, &ammo(3.0)) && update(scene, AMMO, 2, &ammo(2.0)));
+        assert_eq!(scene.drawn(ID).unwrap().bytes(), ammo(3.0));
+    }
+
+    #[test]
+    fn of_ones_own_entity_only_the_servers_fields_are_taken() {
+        let (scene, theirs) = (&mut Scene::new(catalog()), runner(&[("ammo", 1.0), ("hp", 1.0)]));
+        scene.add_own(ID, RUNNER, ME, &runner(&[("ammo", 5.0)]));
+        assert_eq!(scene.show(&show(ID, Some(ME), 0, &theirs), ME, 0.0), Ok(Shown::default()));
+        assert!(update(scene, HP, 1, &theirs) && !update(scene, AMMO, 1, &theirs));
+        assert_eq!(scene.drawn(ID).unwrap().bytes(), runner(&[("ammo", 5.0), ("hp", 1.0)]));
+    }
+
+    #[test]
+    fn a_frame_draws_the_present_and_keeps_what_was_received() {
+        let (scene, moving) = (&mut Scene::new(catalog()), runner(&[("vx", 2.0)]));
+        scene.show(&show(ID, None, 0, &moving), ME, 0.0).unwrap();
+        scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 });
+        assert_eq!(scene.drawn(ID).unwrap().position(), Some([6.0, 0.0, 0.0]));
+        assert_eq!(scene.newest(ID).unwrap().bytes(), moving);
+    }
+}

@@ -1,0 +1,101 @@
+//! What goes to the server, and when.
+
+use crate::View;
+use crate::catalog::{Catalog, Kind};
+use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
+use crate::link::{Flush, Link, Patience};
+use crate::time::{Bucket, Gate, Seconds};
+use crate::transport::Outgoing;
+use crate::wire::message::{Moment, ToServer};
+use crate::wire::payload::Payload;
+
+/// A little faster than 60 a second, so that no frame at that rate has to wait.
+const PACKET_PERIOD: Seconds = 1.0 / 64.0;
+/// A moving camera is reported this often.
+const VIEW_PERIOD: Seconds = 0.1;
+/// For this long after the join, every frame sends a packet, to set the clock.
+const WARM_UP: Seconds = 1.0;
+/// The server stops a moving entity whose owner falls silent, so that owner speaks up more.
+const KEEP_ALIVE_MOVING: Seconds = 0.1;
+const KEEP_ALIVE: Seconds = 0.2;
+
+/// How things stand at the end of a frame.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Occasion {
+    pub now: Seconds,
+    pub server_time: Seconds,
+    pub joined_at: Seconds,
+    /// Whether anything of ours is moving.
+    pub moving: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Sender {
+    gate: Gate,
+    reliable_pace: Bucket,
+    view: View,
+    view_sent: View,
+    view_gate: Gate,
+    /// The moment of the last event in the stream.
+    stream_moment: Option<Moment>,
+}
+
+impl Default for Sender {
+    fn default() -> Self {
+        let per_s = RELIABLE_BYTES_PER_S / 2.0;
+        Self {
+            gate: Gate::default(),
+            reliable_pace: Bucket::new(per_s, per_s * BURST_S),
+            view: View::Own,
+            view_sent: View::Own,
+            view_gate: Gate::default(),
+            stream_moment: None,
+        }
+    }
+}
+
+impl Sender {
+    pub fn set_view(&mut self, view: View) {
+        self.view = view;
+    }
+
+    /// An event's message. One for the stream leaves out a moment that the last had too.
+    pub fn event(
+        &mut self,
+        kind: Kind,
+        payload: Payload,
+        moment: Moment,
+        reliable: bool,
+    ) -> Vec<u8> {
+        let repeated =
+            reliable && self.stream_moment.replace(moment.clone()).as_ref() == Some(&moment);
+        ToServer::Event { kind, payload, moment: (!repeated).then_some(moment) }.to_bytes()
+    }
+
+    /// Sends a datagram, if one is due.
+    pub fn send(&mut self, link: &mut Link, catalog: &Catalog, at: Occasion, out: &mut Outgoing) {
+        let Occasion { now, server_time, joined_at, moving } = at;
+        self.report_view(link, now);
+        let keep_alive = match (now - joined_at < WARM_UP, moving) {
+            (true, _) => 0.0,
+            (false, true) => KEEP_ALIVE_MOVING,
+            (false, false) => KEEP_ALIVE,
+        };
+        let patience = Patience { keep_alive, ack: 0.0, resend: 0.0 };
+        if self.gate.is_open(now) && link.wants_packet(now, patience) {
+            self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
+            let stream_space = self.reliable_pace.level(now) as usize;
+            let flush = Flush { now, server_time, space: usize::MAX, stream_space };
+            let flushed = link.flush(flush, catalog, |_| 1.0, out);
+            self.reliable_pace.spend(now, flushed.stream_bytes as f64);
+        }
+    }
+
+    fn report_view(&mut self, link: &mut Link, now: Seconds) {
+        if self.view != self.view_sent && self.view_gate.is_open(now) {
+            self.view_gate.pass(now, VIEW_PERIOD, 0.0);
+            self.view_sent = self.view;
+            link.stream_out.push(&ToServer::View(self.view).to_bytes());
+        }
+    }
+}

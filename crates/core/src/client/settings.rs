@@ -1,0 +1,41 @@
+//! A client's settings, with their defaults and their ranges. `panzer::ClientConfig` explains each.
+
+use crate::Error;
+use crate::checks::{DEFAULT_TIMEOUT, check_range, check_room_name, check_timeout};
+use crate::limits::MAX_CREDENTIAL;
+use crate::time::Seconds;
+
+/// A client's settings.
+#[derive(Clone)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub room: String,
+    pub credential: String,
+    pub timeout: Seconds,
+    pub half_life: Seconds,
+    pub fixed_tick: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            room: String::new(),
+            credential: String::new(),
+            timeout: DEFAULT_TIMEOUT,
+            half_life: 0.05,
+            fixed_tick: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Names the first that is out of range.
+    pub fn check(&self) -> Result<(), Error> {
+        if !self.room.is_empty() {
+            check_room_name(&self.room)?;
+        }
+        check_range("a password's or token's length", self.credential.len(), 0..=MAX_CREDENTIAL)?;
+        check_range("the half-life in seconds", self.half_life, 0.0..=1.0)?;
+        check_timeout(self.timeout)
+    }
+}

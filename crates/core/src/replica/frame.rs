@@ -1,0 +1,29 @@
+//! When and how a replica is drawn.
+
+use crate::time::Seconds;
+
+/// How one kind of entity is drawn in one frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Extrapolated,
+    Interpolated { lag: Seconds },
+    Classic,
+}
+
+/// One frame.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Frame {
+    /// The server time that it shows.
+    pub time: Seconds,
+    pub elapsed: Seconds,
+    /// The share of each error that outlives it.
+    pub fade: f64,
+}
+
+/// What a viewer had on screen when a sample came.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Screen {
+    pub style: Style,
+    /// The server time of its last frame.
+    pub shown: Seconds,
+}

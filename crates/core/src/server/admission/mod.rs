@@ -1,0 +1,189 @@
+//! Connections that are on their way in or out, and so have no session.
+
+mod hello;
+
+use std::collections::BTreeMap;
+
+pub(super) use self::hello::Applicant;
+pub use self::hello::{Doorman, Pass};
+use crate::catalog::Catalog;
+use crate::limits::ADMISSION_S;
+use crate::time::Seconds;
+use crate::transport::{Connection, ConnectionId, Outgoing};
+use crate::wire::Malformed;
+use crate::wire::control::{Control, Resume, VERSION};
+use crate::{Cause, ClientId, Reason};
+
+/// How long a goodbye is given to arrive before the connection is cut.
+const PARTING_S: Seconds = 2.0;
+
+/// What a connection's first packet asks for.
+#[derive(Debug)]
+pub(super) enum Request {
+    Join(Applicant),
+    Resume(Resume),
+}
+
+struct Arriving {
+    connection: Connection,
+    since: Seconds,
+    /// Once it has said hello and waits for the game's approval: the id that it will have.
+    held: Option<(ClientId, Applicant)>,
+}
+
+pub(super) struct Admission {
+    doorman: Doorman,
+    arriving: BTreeMap<ConnectionId, Arriving>,
+    /// When each was told goodbye.
+    parting: BTreeMap<ConnectionId, Seconds>,
+    /// Set once the server is shutting down.
+    farewell: Option<Reason>,
+}
+
+impl Admission {
+    pub fn new(doorman: Doorman) -> Self {
+        Self { doorman, arriving: BTreeMap::new(), parting: BTreeMap::new(), farewell: None }
+    }
+
+    pub fn connect(&mut self, connection: Connection, now: Seconds) {
+        self.arriving.insert(connection.id, Arriving { connection, since: now, held: None });
+    }
+
+    /// Lets go of a connection that has ended, or that a session now has.
+    pub fn forget(&mut self, id: ConnectionId) {
+        self.arriving.remove(&id);
+        self.parting.remove(&id);
+    }
+
+    /// The connection with this id, if it has yet to say hello.
+    pub fn ungreeted(&self, id: ConnectionId) -> Option<Connection> {
+        self.arriving.get(&id).filter(|it| it.held.is_none()).map(|it| it.connection)
+    }
+
+    /// Reads a connection's first packet.
+    pub fn greet(&self, packet: &[u8], catalog: &Catalog) -> Result<Request, Reason> {
+        match Control::read(packet)? {
+            Control::Hello(hello) => match (&self.farewell, hello.resume) {
+                (Some(farewell), _) => Err(farewell.clone()),
+                (None, Some(resume)) => Ok(Request::Resume(resume)),
+                (None, None) => hello::judge(&hello, &self.doorman, catalog).map(Request::Join),
+            },
+            Control::Foreign { version } => {
+                let text = format!("the client speaks protocol {version} and the server {VERSION}");
+                Err(Reason::new(Cause::Version, text))
+            }
+            _ => Err(Malformed("a packet before the greeting").into()),
+        }
+    }
+
+    /// Keeps an applicant waiting for the game's approval.
+    pub fn hold(&mut self, id: ConnectionId, client: ClientId, applicant: Applicant, now: Seconds) {
+        if let Some(arriving) = self.arriving.get_mut(&id) {
+            (arriving.held, arriving.since) = (Some((client, applicant)), now);
+        }
+    }
+
+    pub fn held(&self, client: ClientId) -> Option<(Connection, Applicant)> {
+        self.arriving.values().find_map(|arriving| {
+            let (_, applicant) = arriving.held.as_ref().filter(|(held, _)| *held == client)?;
+            Some((arriving.connection, applicant.clone()))
+        })
+    }
+
+    /// Sends a goodbye on any connection. The peer hangs up when it has it.
+    pub fn part(&mut self, id: ConnectionId, reason: &Reason, now: Seconds, out: &mut Outgoing) {
+        if let Some(Arriving { connection: Connection { address, .. }, .. }) =
+            self.arriving.remove(&id)
+        {
+            let cause = reason.cause().name();
+            tracing::debug!(%address, cause, reason = reason.to_string(), "refused");
+        }
+        Control::Goodbye(reason.clone()).send(id, out);
+        self.parting.insert(id, now);
+    }
+
+    /// Cuts off those who have ignored their goodbye, and returns those whose time to get in is up.
+    pub fn tend(&mut self, now: Seconds, out: &mut Outgoing) -> Vec<(ConnectionId, Reason)> {
+        let ignoring = self.parting.extract_if(.., |_, since| now - *since > PARTING_S);
+        ignoring.for_each(|(id, _)| out.hang_up(id));
+        let late = self.arriving.iter().filter(|(_, it)| now - it.since > ADMISSION_S);
+        let reason =
+            || Reason::new(Cause::TimedOut, format!("not admitted within {ADMISSION_S} s"));
+        late.map(|(&id, _)| (id, reason())).collect()
+    }
+
+    /// Refuses every later hello with this reason, and returns those who are on their way in.
+    pub fn close(&mut self, reason: &Reason) -> Vec<ConnectionId> {
+        self.farewell = Some(reason.clone());
+        self.arriving.keys().copied().collect()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.farewell.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.arriving.is_empty() && self.parting.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{catalog, commands, connection};
+    use crate::transport::Command;
+    use crate::wire::control::Hello;
+    use crate::wire::terms::Terms;
+
+    fn for_room(only: Option<&'static str>) -> Admission {
+        Admission::new(Box::new(move |_| Ok(Pass { player: None, room: only.map(Into::into) })))
+    }
+
+    fn greet(admission: &Admission, room: &str, terms: Terms) -> Result<Applicant, Cause> {
+        let (catalog, mut packet) = (catalog(), Vec::new());
+        let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
+        Control::Hello(Hello { terms, room, credential: "", kinds, resume: None })
+            .write(&mut packet);
+        match admission.greet(&packet, &catalog).map_err(|reason| reason.cause())? {
+            Request::Join(applicant) => Ok(applicant),
+            Request::Resume(_) => panic!("it did not ask to resume"),
+        }
+    }
+
+    #[test]
+    fn the_room_is_the_tokens_or_the_one_asked_for_or_the_lobby() {
+        let room = |only, asked| greet(&for_room(only), asked, Terms::OURS).map(|it| it.room);
+        assert_eq!(room(None, ""), Ok("lobby".into()));
+        assert_eq!(room(None, "duel"), Ok("duel".into()));
+        assert_eq!(room(Some("final"), ""), Ok("final".into()));
+        assert_eq!(room(Some("final"), "duel"), Err(Cause::Denied));
+    }
+
+    #[test]
+    fn the_terms_are_those_that_both_ends_have() {
+        let terms = |offered| greet(&for_room(None), "", offered).unwrap().terms;
+        assert_eq!(terms(Terms(u64::MAX >> 1)), Terms::OURS);
+        assert_eq!(terms(Terms(0)), Terms(0));
+    }
+
+    #[test]
+    fn a_connection_that_lingers_is_told_goodbye_and_then_cut_off() {
+        let (mut admission, mut out, id) = (for_room(None), Outgoing::default(), connection(1).id);
+        admission.connect(connection(1), 0.0);
+        assert!(admission.tend(ADMISSION_S, &mut out).is_empty());
+        let (late, reason) = admission.tend(ADMISSION_S + 0.1, &mut out).remove(0);
+        admission.part(late, &reason, 20.0, &mut out);
+        assert!(admission.ungreeted(id).is_none() && !admission.is_empty());
+
+        admission.tend(20.1 + PARTING_S, &mut out);
+        assert_eq!(commands(&mut out).last(), Some(&Command::HangUp(id)));
+        assert!(admission.is_empty());
+    }
+
+    #[test]
+    fn once_it_is_closed_every_hello_gets_the_farewell() {
+        let mut admission = for_room(None);
+        admission.close(&Reason::new(Cause::Shutdown, "bye"));
+        assert_eq!(greet(&admission, "", Terms::OURS).unwrap_err(), Cause::Shutdown);
+    }
+}

@@ -1,0 +1,25 @@
+//! The server's totals.
+
+use std::collections::BTreeMap;
+
+use crate::Cause;
+
+/// What has happened since the server started.
+#[derive(Debug, Clone, Default)]
+#[allow(missing_docs)]
+pub struct Counters {
+    pub clients_peak: usize,
+    pub joins: u64,
+    pub resumes: u64,
+    /// Clients refused or disconnected, by cause.
+    pub partings: BTreeMap<Cause, u64>,
+    pub refused_spawns: u64,
+    pub refused_writes: u64,
+    pub speed_corrections: u64,
+}
+
+impl Counters {
+    pub(super) fn count_parting(&mut self, cause: Cause) {
+        *self.partings.entry(cause).or_default() += 1;
+    }
+}

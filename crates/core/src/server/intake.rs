@@ -1,0 +1,181 @@
+//! What comes from an admitted client. Nothing here is taken on trust.
+
+use std::sync::Arc;
+
+use super::agenda::{Agenda, Deferred};
+use super::events::ServerEvent;
+use super::keys::Who;
+use super::relay::Relay;
+use super::rooms::{Birth, Claim, believable};
+use super::sessions::Session;
+use super::settings::Settings;
+use super::world::World;
+use crate::catalog::Kind;
+use crate::limits::MAX_REWIND_S;
+use crate::replica::Received;
+use crate::time::{Seconds, Turn};
+use crate::transport::{Delivery, Outgoing};
+use crate::wire::Malformed;
+use crate::wire::control::Control;
+use crate::wire::message::{Moment, ToServer};
+use crate::wire::payload::{self, Payload};
+use crate::wire::state::{Item, Update};
+use crate::{EntityId, GameEvent, Reason};
+
+/// The reading of one client's packet.
+pub(super) struct Intake<'a> {
+    pub who: Who,
+    pub turn: Turn,
+    pub settings: &'a Settings,
+    pub world: &'a mut World,
+    pub agenda: &'a mut Agenda,
+    /// Where each update is decoded.
+    pub record: &'a mut Vec<u8>,
+}
+
+impl Intake<'_> {
+    /// An error is the reason why the client must go.
+    pub fn packet(
+        &mut self,
+        delivery: Delivery,
+        packet: &[u8],
+        out: &mut Outgoing,
+    ) -> Result<(), Reason> {
+        let now = self.turn.now;
+        self.session().charge(delivery, packet.len(), now)?;
+        match delivery {
+            Delivery::Unreliable => self.state(packet)?,
+            Delivery::Reliable => match Control::read(packet)? {
+                Control::Stream(piece) => self.session().link_mut().receive_stream(piece, now),
+                Control::Goodbye(_) => {
+                    self.agenda.push(Deferred::Leave(self.who.client));
+                    self.world.sessions.hang_up(self.who.session, out);
+                }
+                _ => return Err(Malformed("a packet out of turn").into()),
+            },
+        }
+        while let Some((delivery, message)) = self.session().link_mut().next_message()? {
+            self.message(delivery, &message)?;
+        }
+        Ok(())
+    }
+
+    fn session(&mut self) -> &mut Session {
+        &mut self.world.sessions[self.who.session]
+    }
+
+    fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
+        let (turn, link) = (self.turn, self.session().link_mut());
+        let last_heard = link.heard_at;
+        let Some(mut packet) = link.receive_state(packet, turn, turn.now)? else { return Ok(()) };
+        if self.session().is_halted() {
+            self.world.set_halted(self.who.session, false);
+        }
+        let mut all_taken = true;
+        while let Some(item) = packet.items.next(self.world.rooms.catalog(), self.record)? {
+            match item {
+                Item::Update(update) => {
+                    all_taken &= self.update(&update, packet.sequence, last_heard);
+                }
+                Item::Event { barrier, message } => {
+                    self.session().link_mut().receive_event(barrier, message);
+                }
+            }
+        }
+        if all_taken {
+            self.session().link_mut().accept(packet.sequence, turn.arrival);
+        }
+        Ok(())
+    }
+
+    /// Returns false for an update that may have overtaken its entity's spawn.
+    fn update(&mut self, update: &Update, sequence: i64, last_heard: Seconds) -> bool {
+        let &Update { handle, kind, group, epoch, time, payload } = update;
+        let (world, owner) = (&mut *self.world, self.who.client);
+        let id = EntityId::from_handle(handle, owner);
+        let Ok(key) = world.rooms.key(id) else { return false };
+        let entity = &world.rooms[key];
+        if entity.owner() != Some(self.who)
+            || entity.kind() != kind
+            || world.rooms.def(key).groups[group].server
+        {
+            world.counters.refused_writes += 1;
+            return true;
+        }
+        let sample = Received { group, time, payload, record: self.record };
+        let change = world.rooms.edit(key).take(Claim { sample, epoch, sequence, last_heard });
+        if change.overruled {
+            world.counters.speed_corrections += 1;
+            world.events.push(ServerEvent::TooFast { entity: id, owner });
+        }
+        world.announce(key, change);
+        true
+    }
+
+    fn message(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), Malformed> {
+        match (ToServer::read(self.world.rooms.catalog(), message)?, delivery) {
+            (None, _) => {}
+            (Some(ToServer::Event { kind, payload, moment }), _) => {
+                let moment = self.session().moment(moment, delivery);
+                self.event(kind, payload, moment);
+            }
+            (Some(_), Delivery::Unreliable) => {
+                return Err(Malformed("a message outside the stream"));
+            }
+            (Some(ToServer::Spawn { entity, kind, time, payloads }), _) => {
+                self.spawn(entity, kind, time, payloads)?;
+            }
+            (Some(ToServer::Despawn { entity }), _) => {
+                // It stops counting against the limit now, though it goes only at the next tick.
+                let rooms = &mut self.world.rooms;
+                if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key)) {
+                    self.agenda.push(Deferred::Despawn { entity, by: self.who.client });
+                }
+            }
+            (Some(ToServer::View(view)), _) => self.session().viewer_mut().set_view(view),
+        }
+        Ok(())
+    }
+
+    fn spawn(
+        &mut self,
+        id: EntityId,
+        kind: Kind,
+        time: Seconds,
+        payloads: Vec<Payload>,
+    ) -> Result<(), Malformed> {
+        let (rooms, who, now) = (&mut self.world.rooms, self.who, self.turn.now);
+        if !id.is_made_by(who.client) {
+            return Err(Malformed("a spawn with someone else's id"));
+        }
+        let full = rooms.owned(who.session).len() >= self.settings.max_entities_per_owner;
+        if full || rooms.key(id).is_ok() {
+            self.world.counters.refused_spawns += 1;
+            self.session().send_hide(id, true);
+            return Ok(());
+        }
+
+        let def = rooms.catalog().def(kind);
+        let time = believable(time, (now - self.settings.timeout).max(0.0), now);
+        let (name, source) = (def.name.clone(), Birth::claimed(def, time, payloads));
+        rooms.insert(Birth { id, kind, owner: Some(who), source }, rooms.room_of(who.session));
+        self.agenda.push(Deferred::Reveal(id));
+        self.world.events.push(ServerEvent::Spawned { entity: id, kind: name, owner: who.client });
+        Ok(())
+    }
+
+    fn event(&mut self, kind: Kind, payload: Payload, moment: Arc<Moment>) {
+        let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
+        let time = moment.time.clamp((now - MAX_REWIND_S).max(0.0), now);
+        let def = rooms.catalog().def(kind);
+        let mut bytes = vec![0; def.size];
+        payload::apply(def, 0, &payload, &mut bytes);
+
+        let serial = self.agenda.next_serial();
+        let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
+        event.origin = Some((serial, moment));
+        self.world.events.push_sized(ServerEvent::Game(event), def.size);
+        let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
+        self.agenda.push(Deferred::Relay(Relay { serial, sender, avatar, kind, payload, time }));
+    }
+}

@@ -1,0 +1,38 @@
+//! The samples that one group has had lately, for rewinding.
+
+use std::collections::VecDeque;
+
+use crate::limits::MAX_REWIND_S;
+use crate::time::Seconds;
+use crate::wire::message::Sample;
+
+/// How long samples and sent packets are remembered: the furthest rewind, and what led up to it.
+pub(in crate::server) const HISTORY: Seconds = MAX_REWIND_S + 1.0;
+/// The most samples that one group's history holds, however fast they come.
+const MAX_PAST: usize = 64;
+
+/// A sample that viewers were given.
+#[derive(Debug)]
+pub(in crate::server) struct Past {
+    pub version: u32,
+    pub published_at: Seconds,
+    pub sample: Sample,
+}
+
+/// Oldest first, ending with the present sample.
+#[derive(Debug, Default)]
+pub(super) struct History(VecDeque<Past>);
+
+impl History {
+    pub fn push(&mut self, newest: Past) {
+        let is_old = |past: &Past| newest.published_at - past.published_at > HISTORY;
+        while self.0.len() >= MAX_PAST || self.0.get(1).is_some_and(is_old) {
+            self.0.pop_front();
+        }
+        self.0.push_back(newest);
+    }
+
+    pub fn samples(&self) -> &VecDeque<Past> {
+        &self.0
+    }
+}

@@ -1,0 +1,260 @@
+//! Rooms, their members and their entities. Nothing here knows of links or sends anything: a
+//! change is returned, for the caller to pass on.
+
+mod entity;
+mod grid;
+mod history;
+mod room;
+mod speed;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Index;
+
+use panzer_schema::model::StructDef;
+use rustc_hash::FxHashMap;
+use slotmap::{SecondaryMap, SlotMap};
+
+use self::entity::EntityMut;
+pub(super) use self::entity::{Birth, Change, Claim, Entity, believable};
+pub(super) use self::history::{HISTORY, Past};
+pub(super) use self::room::Room;
+use super::keys::{EntityKey, RoomKey, SessionKey, Who};
+use crate::catalog::{Catalog, Groups};
+use crate::time::Seconds;
+use crate::{EntityId, EntityRef, Error};
+
+/// A session's place in a room.
+#[derive(Debug)]
+struct Member {
+    room: RoomKey,
+    /// Longest owned first.
+    owned: Vec<EntityKey>,
+    /// What it has asked to despawn, and is still there until the next tick.
+    given_up: Vec<EntityKey>,
+}
+
+#[derive(Debug)]
+pub(super) struct Rooms {
+    catalog: Catalog,
+    now: Seconds,
+    /// Whether the server's groups are published at their full rate, news or not.
+    fixed_tick: bool,
+    rooms: SlotMap<RoomKey, Room>,
+    room_keys: BTreeMap<String, RoomKey>,
+    members: SecondaryMap<SessionKey, Member>,
+    entities: SlotMap<EntityKey, Entity>,
+    entity_keys: FxHashMap<EntityId, EntityKey>,
+    /// Entities whose server-written groups may have news.
+    restless: BTreeSet<EntityKey>,
+    last_spawned: EntityId,
+}
+
+impl Rooms {
+    pub fn new(catalog: Catalog, fixed_tick: bool) -> Self {
+        Self {
+            catalog,
+            now: 0.0,
+            fixed_tick,
+            rooms: SlotMap::with_key(),
+            room_keys: BTreeMap::new(),
+            members: SecondaryMap::new(),
+            entities: SlotMap::with_key(),
+            entity_keys: FxHashMap::default(),
+            restless: BTreeSet::new(),
+            last_spawned: EntityId::base(None),
+        }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// The instant at which entities are read and changed.
+    pub fn now(&self) -> Seconds {
+        self.now
+    }
+
+    pub fn advance(&mut self, now: Seconds) {
+        self.now = now;
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Room> {
+        self.room_keys.get(name).map(|&key| &self.rooms[key])
+    }
+
+    /// In order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.room_keys.keys().map(String::as_str)
+    }
+
+    /// The rooms that have members.
+    pub fn occupied(&self) -> impl Iterator<Item = RoomKey> {
+        self.rooms.iter().filter(|(_, room)| !room.members.is_empty()).map(|(key, _)| key)
+    }
+
+    /// The room with this name, which is made if need be.
+    pub fn open(&mut self, name: &str, made_by_server: bool) -> RoomKey {
+        let key = self.room_keys.entry(name.to_owned());
+        *key.or_insert_with(|| self.rooms.insert(Room::new(name, made_by_server)))
+    }
+
+    /// Removes a room that has nothing left in it.
+    pub fn close(&mut self, key: RoomKey) -> Option<Room> {
+        self.rooms.remove(key).inspect(|room| _ = self.room_keys.remove(room.name()))
+    }
+
+    /// Locates a room's entities, and indexes them for [`Room::near`].
+    pub fn survey(&mut self, room: RoomKey, radius: Option<f64>) {
+        self.rooms[room].survey(radius, |key| {
+            let entity = &mut self.entities[key];
+            let def = self.catalog.def(entity.kind());
+            EntityMut { entity, def, now: self.now }.locate();
+            entity.place()
+        });
+    }
+
+    pub fn join(&mut self, session: SessionKey, room: RoomKey) {
+        self.rooms[room].members.insert(session);
+        self.members.insert(session, Member { room, owned: Vec::new(), given_up: Vec::new() });
+    }
+
+    /// Takes a session out of its room, and returns its entities, for the caller to remove.
+    pub fn leave(&mut self, session: SessionKey) -> Vec<EntityKey> {
+        let Some(member) = self.members.remove(session) else { return Vec::new() };
+        self.rooms[member.room].members.remove(&session);
+        [member.given_up, member.owned].concat()
+    }
+
+    pub fn room_of(&self, member: SessionKey) -> RoomKey {
+        self.members[member].room
+    }
+
+    /// A member's entities, longest owned first.
+    pub fn owned(&self, member: SessionKey) -> &[EntityKey] {
+        &self.members[member].owned
+    }
+
+    /// The entity that a member has owned longest, of those that are somewhere.
+    pub fn avatar(&self, member: SessionKey) -> Option<EntityKey> {
+        self.owned(member).iter().copied().find(|&key| !self.def(key).position.is_empty())
+    }
+
+    /// Stops counting an entity as a member's, ahead of its removal. Returns whether it was.
+    pub fn give_up(&mut self, member: SessionKey, key: EntityKey) -> bool {
+        let Member { owned, given_up, .. } = &mut self.members[member];
+        let index = owned.iter().position(|&owned| owned == key);
+        given_up.extend(index.map(|index| owned.remove(index)));
+        index.is_some()
+    }
+
+    pub fn key(&self, id: EntityId) -> Result<EntityKey, Error> {
+        self.entity_keys.get(&id).copied().ok_or(Error::NoSuchEntity(id))
+    }
+
+    pub fn def(&self, key: EntityKey) -> &StructDef {
+        self.catalog.def(self.entities[key].kind())
+    }
+
+    pub fn entity_count(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// An entity as it is now.
+    pub fn view(&self, key: EntityKey) -> EntityRef<'_> {
+        let entity = &self.entities[key];
+        let (id, kind, owner) = (entity.id(), entity.kind(), entity.owner_id());
+        let bytes = entity.record(self.def(key), self.now).into();
+        EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
+    }
+
+    pub fn edit(&mut self, key: EntityKey) -> EntityMut<'_> {
+        let entity = &mut self.entities[key];
+        EntityMut { def: self.catalog.def(entity.kind()), entity, now: self.now }
+    }
+
+    /// An id for an entity of the server's own.
+    pub fn next_id(&mut self) -> EntityId {
+        self.last_spawned = self.last_spawned.next();
+        while self.entity_keys.contains_key(&self.last_spawned) {
+            self.last_spawned = self.last_spawned.next();
+        }
+        self.last_spawned
+    }
+
+    pub fn insert(&mut self, birth: Birth, room: RoomKey) -> EntityKey {
+        let (id, owner) = (birth.id, birth.owner);
+        let key = self.entities.insert(Entity::new(birth, room));
+        let all = Groups::matching(self.def(key), |_| true);
+        self.edit(key).note(all);
+        self.entity_keys.insert(id, key);
+        self.rooms[room].entities.insert(key);
+        self.restless.insert(key);
+        self.list_as_owned(key, owner);
+        key
+    }
+
+    pub fn remove(&mut self, key: EntityKey) {
+        self.unlist_as_owned(key);
+        let Some(entity) = self.entities.remove(key) else { return };
+        self.entity_keys.remove(&entity.id());
+        self.rooms[entity.room()].entities.remove(&key);
+        self.restless.remove(&key);
+    }
+
+    /// Gives an entity to a member of its room, or to the server.
+    pub fn transfer(&mut self, key: EntityKey, heir: Option<Who>) {
+        self.unlist_as_owned(key);
+        self.list_as_owned(key, heir);
+        self.edit(key).hand_over(heir);
+        self.restless.insert(key);
+    }
+
+    /// Publishes whatever is news in the groups of an entity that the server writes.
+    pub fn publish(&mut self, key: EntityKey) -> Groups {
+        let fixed_tick = self.fixed_tick;
+        let mut entity = self.edit(key);
+        let news = entity.publish(fixed_tick);
+        match entity.is_settled(fixed_tick) {
+            true => self.restless.remove(&key),
+            false => self.restless.insert(key),
+        };
+        news
+    }
+
+    /// The entities for which [`Self::publish`] may find news.
+    pub fn restless(&self) -> Vec<EntityKey> {
+        self.restless.iter().copied().collect()
+    }
+
+    fn list_as_owned(&mut self, key: EntityKey, owner: Option<Who>) {
+        if let Some(owner) = owner {
+            self.members[owner.session].owned.push(key);
+        }
+    }
+
+    fn unlist_as_owned(&mut self, key: EntityKey) {
+        let owner = self.entities[key].owner();
+        if let Some(member) = owner.and_then(|owner| self.members.get_mut(owner.session)) {
+            member.owned.retain(|&owned| owned != key);
+            member.given_up.retain(|&owned| owned != key);
+        }
+    }
+}
+
+impl Index<RoomKey> for Rooms {
+    type Output = Room;
+
+    fn index(&self, key: RoomKey) -> &Room {
+        &self.rooms[key]
+    }
+}
+
+impl Index<EntityKey> for Rooms {
+    type Output = Entity;
+
+    fn index(&self, key: EntityKey) -> &Entity {
+        &self.entities[key]
+    }
+}

@@ -1,0 +1,51 @@
+//! What a client may send.
+
+use crate::limits::{BURST_S, BYTES_PER_S, PACKETS_PER_S, RELIABLE_BYTES_PER_S};
+use crate::time::{Bucket, Seconds};
+use crate::transport::Delivery;
+use crate::{Cause, Reason};
+
+const LIMITS: [(f64, &str); 3] =
+    [(PACKETS_PER_S, "packets"), (BYTES_PER_S, "bytes"), (RELIABLE_BYTES_PER_S, "reliable bytes")];
+
+#[derive(Debug)]
+pub(super) struct Allowance([Bucket; 3]);
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self(LIMITS.map(|(per_s, _)| Bucket::new(per_s, per_s * BURST_S)))
+    }
+}
+
+impl Allowance {
+    /// Counts a packet from the client against its limits.
+    pub fn charge(&mut self, delivery: Delivery, bytes: usize, now: Seconds) -> Result<(), Reason> {
+        let amounts = [1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }];
+        for ((bucket, amount), (limit, unit)) in self.0.iter_mut().zip(amounts).zip(LIMITS) {
+            if !bucket.try_spend(now, amount as f64) {
+                let text = format!("sent more than {limit} {unit} a second");
+                return Err(Reason::new(Cause::Limit, text));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_is_refused_by_the_limit_that_it_passes() {
+        let refusal = |delivery, bytes| {
+            let mut allowance = Allowance::default();
+            (0..2000)
+                .find_map(|_| allowance.charge(delivery, bytes, 0.0).err())
+                .unwrap()
+                .to_string()
+        };
+        assert!(refusal(Delivery::Unreliable, 1).contains("400 packets"));
+        assert!(refusal(Delivery::Unreliable, 1000).contains("131072 bytes"));
+        assert!(refusal(Delivery::Reliable, 1000).contains("32768 reliable bytes"));
+    }
+}

@@ -1,0 +1,173 @@
+//! The admitted clients, each with its link, its view and its budget.
+
+mod allowance;
+mod budget;
+mod fair_share;
+mod sent_log;
+mod session;
+mod viewer;
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+
+pub(super) use self::sent_log::Carried;
+pub(super) use self::session::Session;
+use super::admission::Applicant;
+use super::keys::{SessionKey, Who};
+use super::settings::Settings;
+use crate::time::Seconds;
+use crate::transport::{Connection, ConnectionId, Outgoing};
+use crate::wire::control::Resume;
+use crate::{Cause, ClientId, Error, Reason};
+
+#[derive(Default)]
+pub(super) struct Sessions {
+    sessions: SlotMap<SessionKey, Session>,
+    by_client: FxHashMap<ClientId, SessionKey>,
+    by_connection: FxHashMap<ConnectionId, SessionKey>,
+    last_client: Option<ClientId>,
+}
+
+impl Sessions {
+    pub fn len(&self) -> usize {
+        self.sessions.len()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Session> {
+        self.sessions.values()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Session> {
+        self.sessions.values_mut()
+    }
+
+    pub fn get_mut(&mut self, key: SessionKey) -> Option<&mut Session> {
+        self.sessions.get_mut(key)
+    }
+
+    pub fn key(&self, client: ClientId) -> Result<SessionKey, Error> {
+        self.by_client.get(&client).copied().ok_or(Error::NoSuchClient(client))
+    }
+
+    /// The session that a connection carries.
+    pub fn on(&self, connection: ConnectionId) -> Option<SessionKey> {
+        self.by_connection.get(&connection).copied()
+    }
+
+    /// An id for a newcomer.
+    pub fn next_id(&mut self) -> ClientId {
+        let mut id = self.last_client.unwrap_or(ClientId::new(0)).next();
+        while self.by_client.contains_key(&id) {
+            id = id.next();
+        }
+        *self.last_client.insert(id)
+    }
+
+    pub fn open(
+        &mut self,
+        client: ClientId,
+        connection: Connection,
+        applicant: Applicant,
+        settings: &Settings,
+        now: Seconds,
+    ) -> SessionKey {
+        let key = self.sessions.insert_with_key(|session| {
+            Session::new(Who { client, session }, connection, applicant, settings, now)
+        });
+        self.by_client.insert(client, key);
+        self.attach(key, connection);
+        key
+    }
+
+    /// Moves the session that `resume` proves itself to be onto a new connection.
+    pub fn resume(
+        &mut self,
+        resume: &Resume,
+        connection: Connection,
+        out: &mut Outgoing,
+    ) -> Result<SessionKey, Reason> {
+        let key = self.key(resume.client).ok().filter(|&key| self[key].has_secret(&resume.secret));
+        let key = key.ok_or_else(|| {
+            Reason::new(Cause::TimedOut, "the link was down too long, or the server has restarted")
+        })?;
+        self[key].link_mut().stream_out.resume(resume.received)?;
+        self.hang_up(key, out);
+        self.attach(key, connection);
+        Ok(key)
+    }
+
+    /// Takes a session off its connection, and returns that. The client may still resume.
+    pub fn detach(&mut self, key: SessionKey) -> Option<ConnectionId> {
+        self[key].link_mut().detach().inspect(|id| _ = self.by_connection.remove(id))
+    }
+
+    /// Detaches a session, and ends the connection.
+    pub fn hang_up(&mut self, key: SessionKey, out: &mut Outgoing) {
+        if let Some(connection) = self.detach(key) {
+            out.hang_up(connection);
+        }
+    }
+
+    pub fn close(&mut self, key: SessionKey) -> Option<Session> {
+        self.detach(key);
+        self.sessions.remove(key).inspect(|session| _ = self.by_client.remove(&session.id()))
+    }
+
+    fn attach(&mut self, key: SessionKey, connection: Connection) {
+        self.by_connection.insert(connection.id, key);
+        self[key].attach(connection);
+    }
+}
+
+impl Index<SessionKey> for Sessions {
+    type Output = Session;
+
+    fn index(&self, key: SessionKey) -> &Session {
+        &self.sessions[key]
+    }
+}
+
+impl IndexMut<SessionKey> for Sessions {
+    fn index_mut(&mut self, key: SessionKey) -> &mut Session {
+        &mut self.sessions[key]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{commands, connection};
+    use crate::transport::Command;
+
+    fn with_one() -> (Sessions, ClientId, SessionKey) {
+        let mut sessions = Sessions::default();
+        let (room, player, credential, terms) = Default::default();
+        let (client, applicant) =
+            (sessions.next_id(), Applicant { room, player, credential, terms });
+        let key = sessions.open(client, connection(1), applicant, &Settings::default(), 0.0);
+        (sessions, client, key)
+    }
+
+    #[test]
+    fn a_session_moves_to_a_new_connection_only_with_its_secret() {
+        let ((mut sessions, client, key), mut out) = (with_one(), Outgoing::default());
+        let resume = |secret| Resume { client, secret, received: 0 };
+        let (old, new) = (connection(1), connection(2));
+        assert!(sessions.resume(&resume(new.secret), new, &mut out).is_err());
+        assert_eq!((sessions.on(old.id), sessions.on(new.id)), (Some(key), None));
+
+        assert_eq!(sessions.resume(&resume(old.secret), new, &mut out), Ok(key));
+        assert_eq!((sessions.on(old.id), sessions.on(new.id)), (None, Some(key)));
+        assert_eq!(commands(&mut out), [Command::HangUp(old.id)]);
+    }
+
+    #[test]
+    fn a_closed_session_is_found_by_nothing_and_its_id_is_not_given_again() {
+        let (mut sessions, client, key) = with_one();
+        sessions.close(key);
+        assert!(sessions.key(client).is_err() && sessions.on(connection(1).id).is_none());
+        assert_ne!(sessions.next_id(), client);
+    }
+}

@@ -1,0 +1,55 @@
+//! A server's settings, with their defaults and their ranges. `panzer::ServerConfig` explains each.
+
+use crate::Error;
+use crate::checks::{DEFAULT_TIMEOUT, check_range, check_timeout};
+use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
+use crate::time::Seconds;
+
+/// A server's settings.
+#[derive(Debug, Clone)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub flush_hz: f64,
+    pub view_radius: Option<f64>,
+    pub budget_bytes_per_s: u32,
+    pub timeout: Seconds,
+    pub max_clients: usize,
+    pub max_rooms: usize,
+    pub max_clients_per_room: Option<usize>,
+    pub max_entities_per_owner: usize,
+    pub approve_joins: bool,
+    pub fixed_tick: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            flush_hz: 60.0,
+            view_radius: None,
+            budget_bytes_per_s: 64_000,
+            timeout: DEFAULT_TIMEOUT,
+            max_clients: 4000,
+            max_rooms: 1024,
+            max_clients_per_room: None,
+            max_entities_per_owner: 1024,
+            approve_joins: false,
+            fixed_tick: false,
+        }
+    }
+}
+
+impl Settings {
+    /// Names the first that is out of range, on a transport that can hold so many `connections`.
+    pub fn check(&self, connections: usize) -> Result<(), Error> {
+        let (radius, per_room) = (self.view_radius, self.max_clients_per_room);
+        check_range("the flush rate", self.flush_hz, 5.0..=240.0)?;
+        check_range("the view radius", radius.unwrap_or(1.0), 0.001..=MAX_MAGNITUDE)?;
+        check_range("the budget in bytes a second", self.budget_bytes_per_s, 1000..=u32::MAX)?;
+        check_range("the most clients", self.max_clients, 1..=connections)?;
+        check_range("the most clients in a room", per_room.unwrap_or(1), 1..=connections)?;
+        check_range("the most rooms", self.max_rooms, 1..=u32::MAX as usize)?;
+        let per_owner = self.max_entities_per_owner;
+        check_range("the most entities an owner", per_owner, 0..=MAX_IN_VIEW / 2)?;
+        check_timeout(self.timeout)
+    }
+}

@@ -1,0 +1,117 @@
+//! All that the state machines know of a transport: what it tells them, and what they ask of it.
+
+use std::net::SocketAddr;
+use std::ops::Range;
+
+/// One connection. A transport never gives the same id to another, so a stale one names nothing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub struct ConnectionId {
+    pub index: u32,
+    /// Tells apart the connections that have had this index.
+    pub generation: u32,
+}
+
+/// What a connection can carry, and at what cost, in bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Path {
+    /// Our share of the largest datagram. The schema's limits count on 1,120 or more.
+    pub datagram_space: usize,
+    /// The headers below ours on a datagram with an unreliable packet, down to IP's.
+    pub datagram_overhead: usize,
+    /// What a reliable packet that shares that datagram adds to them.
+    pub reliable_overhead: usize,
+}
+
+/// A connection that has just been made.
+#[derive(Debug, Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Connection {
+    pub id: ConnectionId,
+    pub path: Path,
+    pub address: SocketAddr,
+    /// Bytes that nobody else can guess.
+    pub secret: [u8; 16],
+}
+
+/// How a packet travels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    /// Once and in order, for as long as the connection lasts.
+    Reliable,
+    /// At most once, in any order, and never in fragments.
+    Unreliable,
+}
+
+/// What a transport reports.
+#[derive(Debug, Clone, Copy)]
+pub enum Incoming<'a> {
+    /// A connection is up.
+    Connected(Connection),
+    /// A connection, or the attempt to dial one, has ended from the other side.
+    Disconnected(ConnectionId),
+    /// A packet has come.
+    Packet(ConnectionId, Delivery, &'a [u8]),
+}
+
+/// One request to a transport.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Command<Bytes> {
+    /// Send a packet.
+    Send(ConnectionId, Delivery, Bytes),
+    /// Close a connection now, telling the other end once.
+    HangUp(ConnectionId),
+    /// Drop any connection to the server and make a new one.
+    Dial,
+    /// Hang up on the server, or stop dialling it.
+    Quit,
+}
+
+/// Commands in order, in buffers that are reused.
+#[derive(Debug, Default)]
+pub struct Outgoing {
+    bytes: Vec<u8>,
+    commands: Vec<Command<Range<usize>>>,
+}
+
+impl Outgoing {
+    /// Hands each command to `run`, and forgets them.
+    pub fn drain(&mut self, mut run: impl FnMut(Command<&[u8]>)) {
+        for command in self.commands.drain(..) {
+            run(match command {
+                Command::Send(to, delivery, range) => {
+                    Command::Send(to, delivery, &self.bytes[range])
+                }
+                Command::HangUp(connection) => Command::HangUp(connection),
+                Command::Dial => Command::Dial,
+                Command::Quit => Command::Quit,
+            });
+        }
+        self.bytes.clear();
+    }
+
+    /// Queues the packet that `write` appends, and returns its length.
+    pub(crate) fn send(
+        &mut self,
+        to: ConnectionId,
+        delivery: Delivery,
+        write: impl FnOnce(&mut Vec<u8>),
+    ) -> usize {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        self.commands.push(Command::Send(to, delivery, start..self.bytes.len()));
+        self.bytes.len() - start
+    }
+
+    pub(crate) fn hang_up(&mut self, connection: ConnectionId) {
+        self.commands.push(Command::HangUp(connection));
+    }
+
+    pub(crate) fn dial(&mut self) {
+        self.commands.push(Command::Dial);
+    }
+
+    pub(crate) fn quit(&mut self) {
+        self.commands.push(Command::Quit);
+    }
+}

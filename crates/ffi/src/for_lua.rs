@@ -1,0 +1,68 @@
+//! Calls that are only for the Lua module, and so not in the C header.
+
+use std::ffi::c_char;
+
+use panzer::internal::schema::closest;
+use panzer::internal::schema::model::{Leaf, LeafType, Model, Role, StructDef};
+
+use crate::memory::{Text, write_text};
+use crate::schema::Schema;
+use crate::status::{count, need};
+
+/// Writes the one of `names`, which have spaces between them, that `word` is likely a slip for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_internal_closest(
+    word: Text,
+    names: Text,
+    text: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let found = closest(word.get("word")?, names.get("names")?.split(' ')).unwrap_or_default();
+        // SAFETY: the module passes room for `capacity` bytes.
+        Ok(unsafe { write_text(found, text, capacity) })
+    })
+}
+
+/// Writes a schema's layout, from which the module builds its codec.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_internal_layout(
+    schema: Option<&Schema>,
+    text: *mut c_char,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let layout = describe(need(schema, "schema")?.inner.model());
+        // SAFETY: the module passes room for `capacity` bytes.
+        Ok(unsafe { write_text(&layout, text, capacity) })
+    })
+}
+
+/// A line for each constant and struct, and after a struct one for each of its leaves.
+fn describe(model: &Model) -> String {
+    let constants =
+        model.constants.iter().map(|(name, value)| format!("constant {name} {value}\n"));
+    let structs = model
+        .structs
+        .iter()
+        .flat_map(|def| std::iter::once(struct_line(def)).chain(def.leaves.iter().map(leaf_line)));
+    constants.chain(structs).collect()
+}
+
+fn struct_line(def: &StructDef) -> String {
+    let role = match def.role {
+        Role::Record => "record",
+        Role::Entity { .. } => "entity",
+        Role::Event { .. } => "event",
+    };
+    format!("struct {} {role} {}\n", def.name, def.size)
+}
+
+fn leaf_line(leaf: &Leaf) -> String {
+    let ty = match leaf.ty {
+        LeafType::Text(_) => "text".into(),
+        LeafType::Number(scalar) => format!("{scalar:?}").to_lowercase(),
+    };
+    let (shift, width) = leaf.bits.map_or((0, 0), |bits| (bits.shift, bits.width));
+    format!("leaf {} {ty} {} {} {shift} {width}\n", leaf.path, leaf.offset, leaf.span().len())
+}

@@ -1,0 +1,11 @@
+//! Datagram sockets: the system's, one behind a pretend link, and those of a virtual network.
+
+mod conditioner;
+mod contract;
+mod network;
+mod udp;
+
+pub use conditioner::Conditioner;
+pub use contract::Socket;
+pub use network::{Line, Network, VirtualSocket};
+pub use udp::Udp;

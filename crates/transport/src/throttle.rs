@@ -1,0 +1,58 @@
+//! How often one address may try to connect.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv6Addr};
+
+use panzer_core::time::{Bucket, Seconds};
+
+/// Enough for a LAN party behind one NAT to join at once.
+const BURST: f64 = 128.0;
+const PER_S: f64 = 16.0;
+/// Load tests and the plain gateway connect from this machine.
+const LOOPBACK_FACTOR: f64 = 128.0;
+/// The most addresses remembered. While that many are trying, new ones wait.
+const MAX_ADDRESSES: usize = 16_384;
+
+#[derive(Debug, Default)]
+pub(crate) struct Throttle {
+    buckets: HashMap<IpAddr, Bucket>,
+    swept_at: Seconds,
+}
+
+impl Throttle {
+    pub fn allows(&mut self, ip: IpAddr, now: Seconds) -> bool {
+        if now - self.swept_at > 1.0 {
+            self.swept_at = now;
+            self.buckets.retain(|_, bucket| !bucket.is_full(now));
+        }
+        let ip = ip.to_canonical();
+        let factor = if ip.is_loopback() { LOOPBACK_FACTOR } else { 1.0 };
+        let key = match ip {
+            // One subscriber has a whole /64.
+            IpAddr::V6(ip) if factor == 1.0 => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+            ip => ip,
+        };
+        if self.buckets.len() >= MAX_ADDRESSES && !self.buckets.contains_key(&key) {
+            return false;
+        }
+        let bucket = self.buckets.entry(key).or_insert(Bucket::new(PER_S * factor, BURST * factor));
+        bucket.try_spend(now, 1.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_address_is_slowed_and_others_are_not() {
+        let mut throttle = Throttle::default();
+        let mut allowed =
+            |ip: &str, now| (0..4000).filter(|_| throttle.allows(ip.parse().unwrap(), now)).count();
+        assert_eq!(allowed("192.0.2.1", 0.0), 128);
+        assert_eq!(allowed("::ffff:192.0.2.1", 1.0), 16);
+        assert_eq!(allowed("192.0.2.2", 1.0), 128);
+        assert_eq!(allowed("2001:db8::1", 1.0) + allowed("2001:db8::2", 1.0), 128);
+        assert_eq!(allowed("127.0.0.1", 1.0), 4000);
+    }
+}
