@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use fastrand_contrib::RngExt;
 use glam::{DVec2, DVec3};
 
 use crate::{Error, Trace};
@@ -168,7 +169,7 @@ impl Mover {
                 (1.0, if off_course.abs() > 0.8 { off_course.signum() } else { 0.0 });
         }
         self.sticks = if analogue {
-            let noise = DVec3::from([(); 3].map(|()| normal(&mut self.rng))) * 0.01;
+            let noise = DVec3::from([(); 3].map(|()| self.rng.f64_normal(0.0, 0.01)));
             (self.sticks + 0.1 * (target - self.sticks) + noise).clamp(DVec3::NEG_ONE, DVec3::ONE)
         } else {
             target
@@ -212,10 +213,6 @@ impl Mover {
         let home = DVec2::splat(half) - self.pose.position.truncate();
         (home.abs().max_element() > half).then_some(home)
     }
-}
-
-fn normal(rng: &mut fastrand::Rng) -> f64 {
-    (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos()
 }
 
 #[cfg(test)]

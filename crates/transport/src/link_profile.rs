@@ -1,10 +1,10 @@
 //! Pretend links: delay, jitter and loss.
 
-use std::f64::consts::TAU;
 use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use fastrand_contrib::RngExt;
 use panzer_core::Error;
 
 /// The mean length of an outage on a bursty link, in seconds.
@@ -123,9 +123,8 @@ impl Lane {
     ) -> Option<Duration> {
         let lost =
             if link.bursty { self.is_down_at(link, now, rng) } else { rng.f64() < link.loss };
-        let normal = (2.0 * exponential(rng)).sqrt() * (TAU * rng.f64()).cos();
         let rtt = link.rtt.as_secs_f64();
-        let delay = (rtt / 2.0 + normal * link.jitter.as_secs_f64()).max(rtt / 4.0);
+        let delay = rng.f64_normal(rtt / 2.0, link.jitter.as_secs_f64()).max(rtt / 4.0);
         (!lost).then(|| now + Duration::from_secs_f64(delay))
     }
 
