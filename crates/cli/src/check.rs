@@ -26,12 +26,22 @@ pub fn run(args: Args) -> Outcome {
     let schema = args::schema(args.schema.as_deref())?;
     let structs = &schema.model().structs;
     let mut paragraphs: Vec<String> = structs.iter().map(struct_text).collect();
+    let skipped: Vec<_> =
+        schema.set_aside().map(|(name, reason)| format!("\n  {name}: {reason}")).collect();
+    if !skipped.is_empty() {
+        paragraphs
+            .push(format!("Skipped, since no entity or event uses them:{}", skipped.concat()));
+    }
     paragraphs.push(match structs.iter().any(|def| def.role != Role::Record) {
         true => LEGEND.into(),
         false => "Nothing here travels yet: put `// @entity` or `// @event` above a struct.".into(),
     });
     let structs: Value = structs.iter().map(struct_json).collect();
-    Ok(Report::new(paragraphs.join("\n\n"), json!({ "structs": structs })))
+    let skipped: Value = schema
+        .set_aside()
+        .map(|(name, reason)| json!({ "name": name, "reason": reason }))
+        .collect();
+    Ok(Report::new(paragraphs.join("\n\n"), json!({ "structs": structs, "skipped": skipped })))
 }
 
 fn struct_json(def: &StructDef) -> Value {

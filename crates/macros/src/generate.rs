@@ -2,6 +2,7 @@
 //!
 //! Paths are absolute and locals start with `__`, so that no name in a header can shadow them.
 
+use panzer_schema::Schema;
 use panzer_schema::model::{BitField, Element, Field, LeafType, Model, Scalar, StructDef};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -9,7 +10,8 @@ use quote::{ToTokens, format_ident, quote};
 use crate::names::Namespace;
 
 /// Every constant and struct, or the reason why Rust cannot name them all.
-pub fn items(model: &Model) -> Result<TokenStream, String> {
+pub fn items(schema: &Schema) -> Result<TokenStream, String> {
+    let model = schema.model();
     let mut items = constants(model)?;
     let mut types = Namespace::default();
     let names = model
@@ -20,7 +22,16 @@ pub fn items(model: &Model) -> Result<TokenStream, String> {
     for (def, name) in model.structs.iter().zip(&names) {
         items.extend(structure(def, name, &names)?);
     }
+    for (c_name, reason) in schema.set_aside() {
+        items.extend(types.structure(c_name).ok().map(|name| stand_in(c_name, &name, reason)));
+    }
     Ok(items)
+}
+
+/// Takes the place of a type that cannot travel, so that naming it shows the reason.
+fn stand_in(c_name: &str, name: &Ident, reason: &str) -> TokenStream {
+    let note = format!("`{c_name}` cannot be used: {reason}");
+    quote! { #[doc(hidden)] #[deprecated(note = #note)] pub struct #name(()); }
 }
 
 fn constants(model: &Model) -> Result<TokenStream, String> {

@@ -57,7 +57,7 @@ fn expand(request: &Request, folders: &[&Path]) -> Result<TokenStream, String> {
     // The compiler puts its own "error: " in front.
     let schema =
         Schema::load(&path).map_err(|error| error.to_string().replacen("error: ", "", 1))?;
-    let items = generate::items(schema.model())?;
+    let items = generate::items(&schema)?;
     let path = path.to_str().ok_or("the header's path is not UTF-8")?;
     let doc = format!("The structs and constants of `{}`.", header.value());
     Ok(quote! {
@@ -113,6 +113,13 @@ mod tests {
         let error = error_for(Some("struct a {\n  long x;\n};"));
         assert!(error.starts_with("the size of `long`"), "{error}");
         assert!(error.contains("game.h:2:3") && error.contains("int32_t"), "{error}");
+    }
+
+    #[test]
+    fn a_struct_that_cannot_travel_is_a_stand_in_that_says_why() {
+        let schema = Schema::parse("struct a { int x; }; struct list { char *p; };").unwrap();
+        let items = generate::items(&schema).unwrap().to_string();
+        assert!(items.contains("`list` cannot be used: a pointer cannot travel"), "{items}");
     }
 
     #[test]

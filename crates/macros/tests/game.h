@@ -20,3 +20,7 @@ typedef struct {
 
 struct result { bool Ok; };
 struct option { struct result None; };
+
+/* These cannot travel, and one would have the name of another struct in Rust. */
+typedef struct { race_car *cars; size_t count; } garage;
+union RaceCar { int number; float fraction; };

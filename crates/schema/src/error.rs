@@ -40,6 +40,15 @@ pub enum RecordError {
         /// A similar name that exists.
         suggestion: Option<String>,
     },
+    /// The header declares this struct, but it holds something that cannot travel.
+    #[error("`{name}` cannot be used: {}", .cause.report.trim_start_matches("error: "))]
+    #[non_exhaustive]
+    UnusableStruct {
+        /// The name asked for.
+        name: String,
+        /// What is wrong with it, and where.
+        cause: SchemaError,
+    },
     /// The struct has no number or text at this path.
     #[error("`{record}` has no field `{field}`{}", hint(.suggestion))]
     #[non_exhaustive]
@@ -121,7 +130,13 @@ pub(crate) struct Span {
 impl Span {
     /// A mistake here.
     pub fn fault(self, message: impl Into<String>, fix: impl Into<String>) -> Fault {
-        Fault { span: self, message: message.into(), fix: fix.into() }
+        Fault {
+            span: self,
+            message: message.into(),
+            fix: fix.into(),
+            used_at: None,
+            is_firm: false,
+        }
     }
 
     /// Fails with a mistake here.
@@ -136,27 +151,54 @@ pub(crate) struct Fault {
     span: Span,
     message: String,
     fix: String,
+    /// Where the declaration that holds it is used.
+    used_at: Option<Span>,
+    is_firm: bool,
 }
 
 /// The outcome of a step in reading a header.
 pub(crate) type Checked<T> = Result<T, Fault>;
 
 impl Fault {
+    /// Makes it refuse the header even if it lies in a declaration that nothing uses.
+    pub fn firm(self) -> Self {
+        Self { is_firm: true, ..self }
+    }
+
+    pub fn is_firm(&self) -> bool {
+        self.is_firm
+    }
+
+    /// Adds the place that makes it matter.
+    pub fn used_at(self, span: Span) -> Self {
+        Self { used_at: Some(span), ..self }
+    }
+
+    /// What is wrong, in one line.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     /// The report for `source`, which came from `file`.
     pub fn render(&self, file: &str, source: &str) -> SchemaError {
-        let Span { start, end } = self.span;
-        let line_start = line_start(source, start);
-        let line = source[line_start..].lines().next().unwrap_or_default();
-        let marked = start - line_start..(end - line_start).min(line.len());
-        let snippet = Snippet::source(line)
-            .path(file)
-            .line_start(source[..line_start].matches('\n').count() + 1)
-            .annotation(AnnotationKind::Primary.span(marked));
-        let group = Level::ERROR
-            .primary_title(&self.message)
-            .element(snippet)
-            .element(Level::HELP.message(&self.fix));
-        SchemaError { report: Renderer::plain().render(&[group]) }
+        let snippet = |Span { start, end }| {
+            let line_start = line_start(source, start);
+            let line = source[line_start..].lines().next().unwrap_or_default();
+            let marked = start - line_start..(end - line_start).min(line.len());
+            Snippet::source(line)
+                .path(file)
+                .line_start(source[..line_start].matches('\n').count() + 1)
+                .annotation(AnnotationKind::Primary.span(marked))
+        };
+        let mut groups = vec![
+            Level::ERROR
+                .primary_title(&self.message)
+                .element(snippet(self.span))
+                .element(Level::HELP.message(&self.fix)),
+        ];
+        let note = |span| Level::NOTE.secondary_title("it is used here").element(snippet(span));
+        groups.extend(self.used_at.map(note));
+        SchemaError { report: Renderer::plain().render(&groups) }
     }
 }
 

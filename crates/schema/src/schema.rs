@@ -22,6 +22,10 @@ struct Shared {
     model: Model,
     /// For each struct, its leaves by path. Only records need them, so they are made on demand.
     paths: Vec<OnceLock<HashMap<String, usize>>>,
+    set_aside: c::SetAside,
+    /// The header's name and text, to report a struct that was set aside when it is asked for.
+    file: String,
+    source: String,
 }
 
 impl Schema {
@@ -37,11 +41,11 @@ impl Schema {
             return Err(SchemaError::of_file(&message, "keep only the structs that travel"));
         }
         let source = encoding::normalise(&encoding::decode(header));
-        let model = c::parse(&source)
-            .and_then(|header| resolve::model(&header))
+        let (model, set_aside) = c::parse(&source)
+            .and_then(|header| Ok((resolve::model(&header)?, header.set_aside)))
             .map_err(|fault| fault.render(name, &source))?;
         let paths = model.structs.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self(Arc::new(Shared { model, paths })))
+        Ok(Self(Arc::new(Shared { model, paths, set_aside, file: name.into(), source })))
     }
 
     /// Reads a header from a file.
@@ -96,10 +100,22 @@ impl Schema {
     /// The index of the struct `name`.
     #[doc(hidden)]
     pub fn struct_index(&self, name: &str) -> Result<usize, RecordError> {
-        self.model().index_of(name).ok_or_else(|| RecordError::UnknownStruct {
-            name: name.into(),
-            suggestion: closest(name, self.names()).map(Into::into),
+        let Shared { model, set_aside, file, source, .. } = &*self.0;
+        model.index_of(name).ok_or_else(|| match set_aside.fault(name) {
+            Some(fault) => {
+                RecordError::UnusableStruct { name: name.into(), cause: fault.render(file, source) }
+            }
+            None => RecordError::UnknownStruct {
+                name: name.into(),
+                suggestion: closest(name, self.names()).map(Into::into),
+            },
         })
+    }
+
+    /// The name of each type that cannot travel, and the reason in one line.
+    #[doc(hidden)]
+    pub fn set_aside(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.set_aside.declarations().map(|(name, fault)| (name, fault.message()))
     }
 
     /// The index of a struct's leaf at `path`.

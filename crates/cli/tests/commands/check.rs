@@ -55,6 +55,15 @@ fn a_bad_header_is_exit_2_with_its_place_in_every_command() {
 }
 
 #[test]
+fn a_helper_that_cannot_travel_is_listed_as_skipped() {
+    let (_folder, header) = file("game.h", format!("struct pool {{ void *free; }};{NESTED}"));
+    let json = run(panzer("check --json").arg(&header)).json(0);
+    assert_eq!(json["structs"].as_array().unwrap().len(), 2);
+    assert_eq!(json["skipped"][0]["name"], "pool");
+    assert!(run(panzer("check").arg(header)).stdout.contains("pool: a pointer cannot travel"));
+}
+
+#[test]
 fn with_json_even_a_failure_is_one_object() {
     let error = |words| run(&mut panzer(words)).json(2)["error"].as_str().unwrap().to_owned();
     assert!(error("--json check missing.h").starts_with("cannot read missing.h"));

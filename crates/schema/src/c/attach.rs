@@ -1,11 +1,11 @@
 //! Decides which struct or field each annotation belongs to.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::preprocess::Output;
 use crate::annotation::{self, Annotation};
-use crate::error::{Checked, Span, line_start};
+use crate::error::{Checked, Fault, Span, line_start};
 
 /// The annotations that no declaration has claimed yet, by their place among the tokens.
 ///
@@ -42,12 +42,22 @@ impl<'a> Attachments<'a> {
 
     /// Claims the annotations of the field declaration made of these tokens.
     pub fn for_field(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
-        self.claim(tokens, false)
+        self.claim(tokens, false).map_err(Fault::firm)
     }
 
     /// Claims the annotations that a struct's fields have left.
     pub fn for_struct(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
-        self.claim(tokens, true)
+        self.claim(tokens, true).map_err(Fault::firm)
+    }
+
+    /// Drops the annotations among these tokens, unless one is a struct's. Says whether it did.
+    pub fn discard(&mut self, tokens: Range<usize>) -> bool {
+        let mut found = self.0.range(places(&tokens)).flat_map(|(_, found)| found);
+        if found.any(|annotation| annotation.tag.is_for_struct()) {
+            return false;
+        }
+        self.0.extract_if(places(&tokens), |_, _| true).for_each(drop);
+        true
     }
 
     /// Fails if any annotation was never claimed.
@@ -57,7 +67,7 @@ impl<'a> Attachments<'a> {
 
     fn claim(&mut self, tokens: Range<usize>, is_struct: bool) -> Checked<Vec<Annotation<'a>>> {
         let mut claimed: Vec<Annotation> = Vec::new();
-        let places = 2 * tokens.start + 1..=2 * tokens.end;
+        let places = places(&tokens);
         for annotation in self.0.extract_if(places, |_, _| true).flat_map(|(_, found)| found) {
             if annotation.tag.is_for_struct() != is_struct {
                 return misplaced(&annotation);
@@ -71,6 +81,11 @@ impl<'a> Attachments<'a> {
         }
         Ok(claimed)
     }
+}
+
+/// From before the first of some tokens to after the last.
+fn places(tokens: &Range<usize>) -> RangeInclusive<usize> {
+    2 * tokens.start + 1..=2 * tokens.end
 }
 
 fn is_hidden(comment: &Span, code: &Output) -> bool {

@@ -34,6 +34,11 @@ impl<'a> Cursor<'a> {
         token
     }
 
+    /// The tokens taken from index `first` on.
+    pub fn since(&self, first: usize) -> &[Token<'a>] {
+        &self.tokens[first..self.at]
+    }
+
     pub fn at_end(&self) -> bool {
         self.at == self.tokens.len()
     }

@@ -21,13 +21,17 @@ impl<'a> Parser<'a> {
             } else if linkage_blocks > 0 && self.cursor.eat("}") {
                 linkage_blocks -= 1;
             } else if !self.cursor.eat(";") {
-                self.declaration()?;
+                let (first_token, mut defined) = (self.cursor.at, None);
+                if let Err(fault) = self.declaration(&mut defined) {
+                    self.set_declaration_aside(first_token, defined, fault)?;
+                }
             }
         }
         if linkage_blocks > 0 { self.cursor.expect("}") } else { Ok(()) }
     }
 
-    fn declaration(&mut self) -> Checked<()> {
+    /// Reads one declaration. `defined` becomes the struct that it defines, if it does.
+    fn declaration(&mut self, defined: &mut Option<usize>) -> Checked<()> {
         let (first_token, structs_before) = (self.cursor.at, self.header.structs.len());
         while ["static", "extern", "const", "__extension__"]
             .iter()
@@ -38,14 +42,17 @@ impl<'a> Parser<'a> {
             return self.skip_declaration();
         }
         let ty = self.specifiers()?;
+        if let Base::Struct(index) = ty.base
+            && index >= structs_before
+        {
+            *defined = Some(index);
+        }
         if is_typedef {
             self.typedef_names(&ty)?;
         } else {
             self.skip_declaration()?;
         }
-        if let Base::Struct(index) = ty.base
-            && index >= structs_before
-        {
+        if let Some(index) = *defined {
             self.header.structs[index].annotations =
                 self.attachments.for_struct(first_token..self.cursor.at)?;
         }
@@ -63,6 +70,10 @@ impl<'a> Parser<'a> {
     fn typedef_names(&mut self, base: &Type<'a>) -> Checked<()> {
         loop {
             let (name, ty) = self.declarator(base, "a name for the type")?;
+            let is_last = !self.cursor.eat(",");
+            if is_last {
+                self.cursor.expect(";")?;
+            }
             match self.completed(ty.base) {
                 _ if !ty.lengths.is_empty() => {}
                 Base::Struct(index) => self.header.structs[index].adopt_typedef(name),
@@ -73,12 +84,11 @@ impl<'a> Parser<'a> {
                 && (self.completed(old.base) != self.completed(ty.base)
                     || old.lengths != ty.lengths)
             {
-                return name
-                    .span
-                    .fail(format!("`{}` already names another type", name.text), "rename one");
+                let message = format!("`{}` already names another type", name.text);
+                return Err(name.span.fault(message, "rename one").firm());
             }
-            if !self.cursor.eat(",") {
-                return self.cursor.expect(";");
+            if is_last {
+                return Ok(());
             }
         }
     }

@@ -5,7 +5,7 @@ use super::cursor::Cursor;
 use super::lexer::{Kind, Token};
 use super::types::{Base, scalar_holding};
 use crate::Value;
-use crate::error::{Checked, suggest};
+use crate::error::Checked;
 use crate::limits;
 use crate::model::Scalar;
 
@@ -238,9 +238,11 @@ impl<'a> Parser<'a> {
                 Ok(Integer::cast(value, int.unwrap_or(scalar_holding(value as i64, value as i64))))
             }
             (Kind::Word, _) => {
+                self.header.set_aside.check(text, span)?;
                 let known = self.header.constants.iter().map(|constant| constant.name);
-                let fix = suggest(text, known, "define it above; included files are not read");
-                span.fail(format!("unknown constant `{text}`"), fix)
+                let advice = "define it above; included files are not read";
+                let fix = self.header.set_aside.suggest(text, known, advice);
+                span.fail(format!("unknown constant `{text:.64}`"), fix)
             }
             _ => literal(text).or_else(|| character(text)).ok_or_else(|| {
                 span.fault("expected an integer", "write a whole number or a constant")

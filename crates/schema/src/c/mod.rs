@@ -3,11 +3,14 @@
 mod attach;
 mod cursor;
 mod declaration;
+mod enumeration;
 mod expression;
 mod layout;
 mod lexer;
 mod macros;
+mod naming;
 mod preprocess;
+mod recovery;
 mod structure;
 mod types;
 
@@ -23,6 +26,7 @@ use attach::Attachments;
 use cursor::Cursor;
 pub use expression::literal_value;
 use macros::Macros;
+pub use recovery::SetAside;
 use types::Type;
 
 /// Everything that a header declares.
@@ -33,6 +37,8 @@ pub struct Header<'a> {
     pub constants: Vec<Constant<'a>>,
     /// The constants by name, and `#define`d floats too, for annotations to use.
     pub numbers: HashMap<&'a str, Value>,
+    /// What cannot travel, and was not asked to.
+    pub set_aside: SetAside,
 }
 
 /// A named integer.
@@ -96,7 +102,8 @@ pub fn parse(source: &str) -> Checked<Header<'_>> {
     parser.attachments.finish()?;
     parser.adopt_defines(&mut output.macros);
     parser.header.constants.sort_by_key(|constant| constant.span.start);
-    parser.check_names()?;
+    parser.settle_names()?;
+    parser.set_aliases_aside();
     Ok(parser.header)
 }
 

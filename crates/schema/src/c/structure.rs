@@ -1,21 +1,23 @@
-//! The bodies of structs and enums.
-
-use std::collections::HashSet;
+//! The bodies of structs and unions.
 
 use super::layout::{Layout, Member};
 use super::lexer::Token;
-use super::types::{Base, scalar_holding};
+use super::types::{Base, no_union};
 use super::{Declaration, Parser, Structure};
 use crate::error::{Checked, Fault, Span};
 use crate::limits;
-use crate::model::Element;
 
 fn too_deep(span: Span) -> Fault {
     span.fault(format!("structs nest more than {} deep", limits::NESTING), "flatten them")
 }
 
-fn defined_twice<T>(name: &str, span: Span) -> Checked<T> {
-    span.fail(format!("`{name}` is defined twice"), "rename or remove one")
+fn twice(name: &str, span: Span) -> Fault {
+    span.fault(format!("`{name}` is defined twice"), "rename or remove one")
+}
+
+/// Two meanings for one of the header's names are a mistake whether or not it is used.
+pub fn defined_twice<T>(name: &str, span: Span) -> Checked<T> {
+    Err(twice(name, span).firm())
 }
 
 impl<'a> Parser<'a> {
@@ -40,6 +42,17 @@ impl<'a> Parser<'a> {
         self.add_structure(structure, tag)
     }
 
+    /// `union tag`. A body is refused, once it is read for the types that it defines.
+    pub(super) fn union(&mut self) -> Checked<Base<'a>> {
+        let keyword = self.cursor.take();
+        self.packed()?;
+        if let Some(tag) = self.tag()?.filter(|_| !self.cursor.sees("{")) {
+            return Ok(Base::Union(tag.text));
+        }
+        let firm = self.body(&mut Structure::default()).err().filter(Fault::is_firm);
+        Err(firm.unwrap_or_else(|| no_union(keyword.span)))
+    }
+
     /// The members, up to the closing brace.
     fn body(&mut self, structure: &mut Structure<'a>) -> Checked<Vec<Member<'a>>> {
         let open = self.cursor.take();
@@ -59,17 +72,23 @@ impl<'a> Parser<'a> {
         structure: &mut Structure<'a>,
         members: &mut Vec<Member<'a>>,
     ) -> Checked<()> {
+        // The members after a fault are read too, since they may define types that others use.
+        let mut outcome = Ok(());
         while !self.cursor.sees("}") {
             if self.cursor.at_end() || self.cursor.sees("typedef") {
-                return open
-                    .span
-                    .fail("this struct is never closed", "end it with `}`, its name and `;`");
+                let fix = "end it with `}`, its name and `;`";
+                return outcome.and(open.span.fail("this struct is never closed", fix));
             }
-            if !self.cursor.eat(";") && !self.skip_assertion()? {
-                self.member_declaration(structure, members)?;
+            let first_token = self.cursor.at;
+            if !self.cursor.eat(";")
+                && !self.skip_assertion()?
+                && let Err(fault) = self.member_declaration(structure, members)
+            {
+                self.set_aside(first_token, &fault)?;
+                outcome = outcome.and(Err(fault));
             }
         }
-        Ok(())
+        outcome
     }
 
     fn member_declaration(
@@ -118,8 +137,7 @@ impl<'a> Parser<'a> {
         tag: Option<Token<'a>>,
     ) -> Checked<Base<'a>> {
         let index = self.header.structs.len();
-        self.leaves += structure.leaves;
-        if self.leaves > limits::LEAVES || index == limits::STRUCTS {
+        if self.leaves + structure.leaves > limits::LEAVES || index == limits::STRUCTS {
             let message = format!(
                 "a schema may hold at most {} structs and {} numbers",
                 limits::STRUCTS,
@@ -138,100 +156,9 @@ impl<'a> Parser<'a> {
                 structure.adopt_typedef(name);
             }
         }
+        self.leaves += structure.leaves;
         self.header.structs.push(structure);
         Ok(Base::Struct(index))
-    }
-
-    /// Names each struct that was declared in place after its field, and checks that no names clash.
-    pub(super) fn check_names(&mut self) -> Checked<()> {
-        let structs = &mut self.header.structs;
-        if structs.is_empty() {
-            let fix = "declare one, as in `typedef struct { float x, y; } player;`";
-            return self.cursor.peek().span.fail("this header declares no struct", fix);
-        }
-        for index in (0..structs.len()).rev() {
-            let (earlier, later) = structs.split_at_mut(index);
-            let outer = &later[0];
-            if outer.name.is_empty() {
-                return outer
-                    .span
-                    .fail("this struct has no name", "write `typedef struct { … } name;`");
-            }
-            for field in &outer.fields {
-                if let Element::Struct(inner) = field.element
-                    && earlier[inner].name.is_empty()
-                {
-                    earlier[inner].name = format!("{}_{}", outer.name, field.name);
-                }
-            }
-        }
-        let mut seen = HashSet::new();
-        match structs.iter().find(|structure| !seen.insert(&structure.name)) {
-            Some(second) => defined_twice(&second.name, second.span),
-            None => Ok(()),
-        }
-    }
-
-    /// `enum tag`, with or without a body.
-    pub(super) fn enumeration(&mut self) -> Checked<Base<'a>> {
-        let keyword = self.cursor.take();
-        let sized = || {
-            keyword.span.fail(
-                "an enum of a chosen size is not portable",
-                "use a plain enum for the constants, and `uint8_t` for the field",
-            )
-        };
-        if self.packed()? || self.cursor.sees(":") {
-            return sized();
-        }
-        let tag = self.tag()?;
-        if self.cursor.sees(":") && self.cursor.ahead(2).text == "{" {
-            return sized();
-        }
-        if let Some(tag) = tag.filter(|_| !self.cursor.sees("{")) {
-            return Ok(self
-                .enum_tags
-                .get(tag.text)
-                .map_or(Base::Unknown(tag.text), |&scalar| Base::Enum(scalar)));
-        }
-        let first = self.header.constants.len();
-        let (least, greatest) = self.enumerators()?;
-        let scalar = scalar_holding(least, greatest);
-        if self.packed()? || scalar.size() != 4 {
-            return sized();
-        }
-        self.header.constants[first..].iter_mut().for_each(|constant| constant.scalar = scalar);
-        self.enum_tags.extend(tag.map(|tag| (tag.text, scalar)));
-        Ok(Base::Enum(scalar))
-    }
-
-    /// Reads `{ A, B = 2 }`. Returns bounds that hold every value and 0.
-    fn enumerators(&mut self) -> Checked<(i64, i64)> {
-        self.cursor.expect("{")?;
-        let (mut next, mut least, mut greatest) = (0, 0, 0);
-        while !self.cursor.sees("}") {
-            let name = self.cursor.name("a constant's name")?;
-            if self.header.numbers.contains_key(name.text) {
-                return defined_twice(name.text, name.span);
-            }
-            self.skip_qualifiers()?;
-            if self.cursor.eat("=") {
-                next = self.constant()?;
-            }
-            if !(i32::MIN.into()..=u32::MAX.into()).contains(&next) {
-                return name
-                    .span
-                    .fail(format!("{next} does not fit an enum's 32 bits"), "use `#define`");
-            }
-            (least, greatest) = (least.min(next as i64), greatest.max(next as i64));
-            self.add_constant(name, next as i64);
-            next += 1;
-            if !self.cursor.sees("}") {
-                self.cursor.expect(",")?;
-            }
-        }
-        self.cursor.take();
-        Ok((least, greatest))
     }
 }
 
@@ -252,7 +179,7 @@ fn add_name<'a>(structure: &mut Structure<'a>, name: Token<'a>) -> Checked<()> {
             .fail(format!("a struct may have at most {} fields", limits::FIELDS), "use arrays");
     }
     match structure.by_name.insert(name.text, index) {
-        Some(_) => defined_twice(name.text, name.span),
+        Some(_) => Err(twice(name.text, name.span)),
         None => Ok(()),
     }
 }

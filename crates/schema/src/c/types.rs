@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::lexer::{Kind, Token};
-use crate::error::{Checked, Span, suggest};
+use crate::error::{Checked, Fault, Span};
 use crate::limits;
 use crate::model::{Element, LeafType, Scalar};
 
@@ -59,7 +59,7 @@ pub enum Base<'a> {
     /// `struct tag`, which may be defined later.
     Tag(&'a str),
     Pointer,
-    Union,
+    Union(&'a str),
     Platform(&'a str),
     Unknown(&'a str),
 }
@@ -81,6 +81,14 @@ pub fn scalar_holding(least: i64, greatest: i64) -> Scalar {
         (-0x8000_0000.., ..=0x7FFF_FFFF) => Scalar::I32,
         _ => Scalar::I64,
     }
+}
+
+/// The mistake of sending a union.
+pub fn no_union(span: Span) -> Fault {
+    span.fault(
+        "a union cannot travel: nothing says which member is in use",
+        "give each member a field of its own, or make one event for each",
+    )
 }
 
 fn fixed_width(name: &str) -> Option<Scalar> {
@@ -161,16 +169,6 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn union(&mut self) -> Checked<Base<'a>> {
-        let keyword = self.cursor.take();
-        self.packed()?;
-        self.tag()?;
-        if self.cursor.sees("{") {
-            return self.refuse(Base::Union, keyword.span);
-        }
-        Ok(Base::Union)
-    }
-
     /// The name after `struct`, `enum` or `union`, if there is one.
     pub(super) fn tag(&mut self) -> Checked<Option<Token<'a>>> {
         if self.cursor.sees("{") {
@@ -213,13 +211,13 @@ impl<'a> Parser<'a> {
     }
 
     fn refuse<T>(&self, base: Base, span: Span) -> Checked<T> {
+        if let Base::Tag(name) | Base::Union(name) | Base::Unknown(name) = base {
+            self.header.set_aside.check(name, span)?;
+        }
         match base {
-            Base::Union => span.fail(
-                "a union cannot travel: nothing says which member is in use",
-                "give each member a field of its own, or make one event for each",
-            ),
+            Base::Union(_) => Err(no_union(span)),
             Base::Platform(name) => span.fail(
-                format!("the size of `{name}` differs between platforms"),
+                format!("the size of `{name:.64}` differs between platforms"),
                 if name == "long double" {
                     "use `double`"
                 } else {
@@ -228,14 +226,14 @@ impl<'a> Parser<'a> {
             ),
             Base::Tag(tag) => span.fail(
                 format!("`struct {tag}` is not defined yet"),
-                suggest(
+                self.header.set_aside.suggest(
                     tag,
                     self.struct_tags.keys().copied(),
                     "define it above; a struct cannot hold itself",
                 ),
             ),
             Base::Unknown(name) => {
-                span.fail(format!("unknown type `{name}`"), self.type_advice(name))
+                span.fail(format!("unknown type `{name:.64}`"), self.type_advice(name))
             }
             _ => span.fail(
                 "a pointer cannot travel: it means nothing on another machine",
@@ -253,7 +251,7 @@ impl<'a> Parser<'a> {
         }
         let built_in = FIXED_WIDTH.iter().map(|&(known, _)| known).chain(KEYWORDS);
         let known = built_in.chain(self.typedefs.keys().copied()).filter(|&known| known != name);
-        suggest(
+        self.header.set_aside.suggest(
             name,
             known,
             "use a type such as `int32_t`, or define it above; included files are not read",

@@ -42,7 +42,7 @@ fn types_that_cannot_travel_are_refused() {
     field("§flaot x;", "did you mean `float`?");
     field("§struct later x;", "not defined yet");
     refused("typedef long id;\nstruct a { §id n; };", "`long`");
-    refused("struct v { int x; };\nstruct a { §v n; };", "write `struct v`");
+    refused("struct v { int x; };\n// @event\nstruct a { §v n; };", "write `struct v`");
 }
 
 #[test]
@@ -193,17 +193,16 @@ fn runaway_headers_are_refused_before_they_grow() {
         format!("{first}\n{}", (1..=count).map(|n| link(n, n - 1) + "\n").collect::<String>())
     };
     let first = "struct s0 { char c; };";
+    let sent =
+        |header: String, last| format!("{header}// @event\nstruct e {{ struct s{last} a; }};");
     too_much(&" ".repeat((1 << 20) + 1), "1 MiB");
     too_much(&"struct { ".repeat(50_000), "16 deep");
-    too_much(&chain(first, 16, |n, m| format!("struct s{n} {{ struct s{m} a; }};")), "16 deep");
-    too_much(
-        &chain(first, 15, |n, m| format!("struct s{n} {{ struct s{m} a[9]; }};")),
-        "65536 bytes",
-    );
-    too_much(
-        &chain(first, 9, |n, _| format!("struct s{n} {{ bool a[60000]; }};")),
-        "200000 numbers",
-    );
+    let nested = chain(first, 16, |n, m| format!("struct s{n} {{ struct s{m} a; }};"));
+    too_much(&sent(nested, 16), "16 deep");
+    let growing = chain(first, 15, |n, m| format!("struct s{n} {{ struct s{m} a[9]; }};"));
+    too_much(&sent(growing, 15), "65536 bytes");
+    let many = chain(first, 9, |n, _| format!("struct s{n} {{ bool a[60000]; }};"));
+    too_much(&sent(many, 9), "200000 numbers");
     too_much("struct a { int n[1ull << 62][1ull << 62]; };", "65536 bytes");
     too_much(&format!("struct a {{ int n[{}", "(-".repeat(50_000)), "64 deep");
     too_much(

@@ -4,6 +4,7 @@ mod c;
 mod errors;
 mod files;
 mod generator;
+mod helpers;
 mod layouts;
 mod meaning;
 mod records;

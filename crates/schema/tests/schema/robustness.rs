@@ -8,7 +8,7 @@ use proptest::sample::{Index, select};
 use crate::{EVERYDAY, MINIMAL, entity};
 
 const FRAGMENTS: &str = "{ } ( ) [ ] ; , : * \" ' \\ \n \n#if \n#else \n#endif \n#define // /* */ @ é 日本 \t \0 struct enum \
-    typedef sizeof( __attribute__ long -1 0 1e999 0xFFFFFFFFFFFFFFFF << ? @default @range @entity @packet @velocity";
+    union typedef sizeof( __attribute__ long -1 0 1e999 0xFFFFFFFFFFFFFFFF << ? @default @range @entity @packet @velocity";
 const FIELDS: [&str; 9] = [
     "float #",
     "float #",
