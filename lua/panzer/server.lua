@@ -20,6 +20,7 @@ local C = call.C
 ---@field max_entities_per_owner? integer
 ---@field password? string
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
+---@field token_audience? string Admits only tokens whose `aud` claim names this.
 ---@field approve_joins? boolean Holds each client at a "join_request" until `accept` or `kick`.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
 

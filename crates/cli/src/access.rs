@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use panzer::internal::core::limits::MAX_CREDENTIAL;
+use panzer::internal::issue_token_for;
 use panzer::internal::schema::decode_text;
 use panzer::{ClientConfig, ServerConfig};
 
@@ -30,13 +31,23 @@ pub struct Args {
     password_file: Option<PathBuf>,
 
     #[command(flatten)]
-    secret: SecretArgs,
+    tokens: TokenArgs,
 }
 
-/// The flags that give a token secret.
+/// The flags that say how tokens are signed.
+#[derive(clap::Args)]
+pub struct TokenArgs {
+    #[command(flatten)]
+    secret: SecretArgs,
+
+    /// The name that a token's `aud` claim must hold [default: it must have none]
+    #[arg(long, env = "PANZER_TOKEN_AUDIENCE", value_name = "NAME", requires = "secret")]
+    token_audience: Option<String>,
+}
+
 #[derive(clap::Args)]
 #[group(id = "secret", multiple = false)]
-pub struct SecretArgs {
+struct SecretArgs {
     /// The secret that clients' tokens are signed with, of 32 bytes or more
     #[arg(long, env = "PANZER_TOKEN_SECRET", hide_env_values = true, value_name = "SECRET")]
     #[arg(allow_hyphen_values = true)]
@@ -47,10 +58,31 @@ pub struct SecretArgs {
     token_secret_file: Option<PathBuf>,
 }
 
-impl SecretArgs {
-    /// The secret, if one was given.
-    pub fn read(self) -> Result<Option<String>, Failure> {
-        given_or_read(self.token_secret, self.token_secret_file)
+impl TokenArgs {
+    /// The issuer, if a secret was given.
+    pub fn read(self) -> Result<Option<Issuer>, Failure> {
+        let SecretArgs { token_secret, token_secret_file } = self.secret;
+        let secret = given_or_read("token secret", token_secret, token_secret_file)?;
+        Ok(secret.map(|secret| Issuer { secret, audience: self.token_audience }))
+    }
+}
+
+/// All that a server and its tokens must agree on.
+#[derive(Clone)]
+pub struct Issuer {
+    secret: String,
+    audience: Option<String>,
+}
+
+impl Issuer {
+    /// Signs a token.
+    pub fn issue(
+        &self,
+        player: &str,
+        room: Option<&str>,
+        lifetime: Duration,
+    ) -> Result<String, panzer::Error> {
+        issue_token_for(self.audience.as_deref(), self.secret.as_bytes(), player, room, lifetime)
     }
 }
 
@@ -59,18 +91,19 @@ impl SecretArgs {
 pub enum Access {
     Open,
     Password(String),
-    Tokens { secret: String },
+    Tokens(Issuer),
 }
 
 impl Access {
     /// Reads whichever secret the flags name.
     pub fn read(args: Args) -> Result<Self, Failure> {
-        if let Some(secret) = args.secret.read()? {
+        if let Some(issuer) = args.tokens.read()? {
             // Found out now, so that `admit` need not fail later.
-            panzer::issue_token(secret.as_bytes(), "", None, Duration::ZERO)?;
-            return Ok(Self::Tokens { secret });
+            issuer.issue("", None, Duration::ZERO)?;
+            return Ok(Self::Tokens(issuer));
         }
-        Ok(given_or_read(args.password, args.password_file)?.map_or(Self::Open, Self::Password))
+        let password = given_or_read("password", args.password, args.password_file)?;
+        Ok(password.map_or(Self::Open, Self::Password))
     }
 
     /// Its kind, for the log.
@@ -78,7 +111,7 @@ impl Access {
         match self {
             Self::Open => "open",
             Self::Password(_) => "password",
-            Self::Tokens { .. } => "tokens",
+            Self::Tokens(_) => "tokens",
         }
     }
 
@@ -87,7 +120,10 @@ impl Access {
         match self {
             Self::Open => config,
             Self::Password(password) => config.password(password),
-            Self::Tokens { secret } => config.token_secret(secret.as_bytes()),
+            Self::Tokens(Issuer { secret, audience }) => {
+                let config = config.token_secret(secret.as_bytes());
+                audience.iter().fold(config, ServerConfig::token_audience)
+            }
         }
     }
 
@@ -96,19 +132,33 @@ impl Access {
         match self {
             Self::Open => config,
             Self::Password(password) => config.password(password),
-            Self::Tokens { secret } => config.token(
-                panzer::issue_token(secret.as_bytes(), player, None, OWN_TOKEN_LIFETIME)
+            Self::Tokens(issuer) => config.token(
+                issuer
+                    .issue(player, None, OWN_TOKEN_LIFETIME)
                     .expect("the secret signed a token when it was read"),
             ),
         }
     }
 }
 
-fn given_or_read(given: Option<String>, file: Option<PathBuf>) -> Result<Option<String>, Failure> {
-    let Some(path) = file else { return Ok(given) };
-    let unusable =
-        |why| Failure::Input(format!("cannot read a secret from {}: {why}", path.display()));
-    read_secret(&path).map(Some).map_err(unusable)
+/// White space stays in a secret, since the other end may have it too, but it is seldom meant.
+fn given_or_read(
+    what: &str,
+    given: Option<String>,
+    file: Option<PathBuf>,
+) -> Result<Option<String>, Failure> {
+    let read = |path: &Path| {
+        read_secret(path).map_err(|why| {
+            Failure::Input(format!("cannot read a secret from {}: {why}", path.display()))
+        })
+    };
+    let secret = file.as_deref().map(read).transpose()?.or(given);
+    if let Some(secret) = secret.as_deref().filter(|secret| secret.trim() != *secret) {
+        let end = if secret.ends_with(char::is_whitespace) { "ends" } else { "starts" };
+        let place = file.map(|path| format!(" in {}", path.display())).unwrap_or_default();
+        tracing::warn!("the {what}{place} {end} with white space, which counts as part of it");
+    }
+    Ok(secret)
 }
 
 fn read_secret(path: &Path) -> Result<String, String> {

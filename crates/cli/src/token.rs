@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::access::SecretArgs;
+use crate::access::TokenArgs;
 use crate::args;
 use crate::outcome::{Failure, Outcome, Report};
 
@@ -24,17 +24,17 @@ pub struct Args {
     lifetime: Duration,
 
     #[command(flatten)]
-    secret: SecretArgs,
+    tokens: TokenArgs,
 }
 
 /// Prints the token alone, so that a shell can capture it.
 pub fn run(args: Args) -> Outcome {
-    let Args { player, room, lifetime, secret } = args;
-    let secret = secret.read()?.ok_or_else(|| {
+    let Args { player, room, lifetime, tokens } = args;
+    let issuer = tokens.read()?.ok_or_else(|| {
         let ways = "--token-secret-file, PANZER_TOKEN_SECRET or --token-secret";
         Failure::Input(format!("give the server's token secret, with {ways}"))
     })?;
-    let token = panzer::issue_token(secret.as_bytes(), &player, room.as_deref(), lifetime)?;
+    let token = issuer.issue(&player, room.as_deref(), lifetime)?;
     let json = json!({ "token": token });
     Ok(Report::new(token, json))
 }

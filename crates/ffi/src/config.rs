@@ -48,6 +48,7 @@ const SERVER_SETTINGS: &[Setter<ServerConfig>] = &[
     ("max_entities_per_owner", |config, given| Ok(config.max_entities_per_owner(given.count()?))),
     ("password", |config, given| Ok(config.password(given.text()?))),
     ("token_secret", |config, given| Ok(config.token_secret(given.bytes()?))),
+    ("token_audience", |config, given| Ok(config.token_audience(given.text()?))),
     ("approve_joins", |config, given| Ok(config.approve_joins(given.flag()?))),
     ("fixed_tick", |config, given| Ok(config.fixed_tick(given.flag()?))),
 ];

@@ -18,15 +18,18 @@ pub(crate) enum Access {
 }
 
 impl Access {
-    pub fn doorman(self) -> Result<Doorman, Error> {
+    pub fn doorman(self, token_audience: Option<String>) -> Result<Doorman, Error> {
         match self {
+            Self::Open | Self::Password(_) if token_audience.is_some() => {
+                Err(Error::Invalid("a token audience needs a token secret".into()))
+            }
             Self::Open => Ok(Box::new(|_| Ok(Pass::default()))),
             Self::Password(password) => {
                 check_range("the password's length", password.len(), 1..=MAX_CREDENTIAL)?;
                 Ok(Box::new(move |given| check_password(&password, given)))
             }
             #[cfg(feature = "tokens")]
-            Self::Tokens(secret) => crate::token::doorman(&secret),
+            Self::Tokens(secret) => crate::token::doorman(&secret, token_audience),
         }
     }
 }

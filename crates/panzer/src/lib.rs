@@ -93,4 +93,6 @@ pub mod internal {
     #[cfg(feature = "plain")]
     pub use crate::plain::{Gateway, GatewayStats};
     pub use crate::server::tick_period;
+    #[cfg(feature = "tokens")]
+    pub use crate::token::issue_token_for;
 }

@@ -19,11 +19,12 @@ use crate::access::Access;
 pub struct ServerConfig {
     settings: Settings,
     access: Access,
+    token_audience: Option<String>,
 }
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        Self { settings: Settings::default(), access: Access::Open }
+        Self { settings: Settings::default(), access: Access::Open, token_audience: None }
     }
 }
 
@@ -95,6 +96,14 @@ impl ServerConfig {
         self
     }
 
+    /// Admits only tokens whose `aud` claim is this name, or a list that holds it. By default a
+    /// token must have no `aud`. It needs a [`token_secret`](Self::token_secret).
+    #[cfg(feature = "tokens")]
+    pub fn token_audience(mut self, audience: impl Into<String>) -> Self {
+        self.token_audience = Some(audience.into());
+        self
+    }
+
     /// Holds each client at a [`JoinRequest`](crate::ServerEvent::JoinRequest) until the game
     /// accepts or kicks it. Off by default.
     pub fn approve_joins(mut self, on: bool) -> Self {
@@ -110,6 +119,6 @@ impl ServerConfig {
 
     pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
         self.settings.check(MAX_CLIENTS)?;
-        Ok((self.settings, self.access.doorman()?))
+        Ok((self.settings, self.access.doorman(self.token_audience)?))
     }
 }

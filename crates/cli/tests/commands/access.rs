@@ -32,6 +32,35 @@ fn a_token_from_the_command_lets_bots_into_its_room_as_its_player() {
 }
 
 #[test]
+fn an_audience_admits_the_tokens_that_name_it() {
+    let flags = |audience| format!("--token-secret {SECRET} --token-audience {audience}");
+    let mut server = Running::start(&mut serve(&format!("--bots 1 {}", flags("game"))));
+    let address = server.address();
+    assert_eq!(server.log("joined")["player"], "bot-1");
+
+    // Each keeps the newline that the command prints.
+    let enter = |audience| {
+        let token = run(&mut panzer(&format!("token --player ann {}", flags(audience)))).stdout;
+        join(&address, ClientConfig::default().token(token)).map(drop)
+    };
+    assert_eq!(enter("game"), Ok(()));
+    assert!(enter("shop").unwrap_err().contains("another service"));
+    run(&mut serve("--token-audience game")).assert_fails(2, "--token-secret");
+}
+
+#[test]
+fn white_space_around_a_secret_is_warned_of() {
+    let (_folder, path) = file("password.txt", "sesame \r\n");
+    let mut server = Running::start(serve("--password-file").arg(path));
+    let warning = server.line("password.txt ends with white space");
+    assert!(warning.contains("WARN") && !warning.contains("sesame"), "{warning}");
+
+    let token = |secret| run(panzer("token --player ann --token-secret").arg(secret)).stderr;
+    assert!(token(format!("\t{SECRET}")).contains("token secret starts with white space"));
+    assert_eq!(token(SECRET.into()), "");
+}
+
+#[test]
 fn a_servers_own_bots_get_in_and_no_secret_is_shown() {
     for variable in ["PANZER_PASSWORD", "PANZER_TOKEN_SECRET"] {
         let mut command = serve("--bots 1 --duration 3 --log-level debug");
