@@ -1,7 +1,7 @@
 //! `panzer sim`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -9,10 +9,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use panzer::LinkProfile;
 use panzer_sim::Motion;
 use panzer_sim::yardstick::{self, Method, Score, Trial};
+use same_file::is_same_file;
 use serde_json::json;
 
 use crate::args;
 use crate::outcome::{Failure, Outcome, Report};
+
+/// About here, a trial needs a gigabyte.
+const MANY_PLAYERS: usize = 400;
 
 /// Measure Panzer beside the posts' method and interpolation, on a virtual network
 #[derive(clap::Args)]
@@ -53,6 +57,9 @@ pub struct Args {
 /// Runs the trial, and prints its table.
 pub fn run(args: Args) -> Outcome {
     let defaults = Trial::new(Motion::from_name(&args.motion)?, args.link);
+    if let (Motion::Trace(_), Some(report)) = (&defaults.motion, &args.report) {
+        protect(Path::new(&args.motion), report)?;
+    }
     let trial = Trial {
         players: args.players.unwrap_or(defaults.players),
         duration: args.duration.as_secs_f64(),
@@ -62,6 +69,12 @@ pub fn run(args: Args) -> Outcome {
         ..defaults
     };
     let trial = trial.checked()?;
+    if trial.players > MANY_PLAYERS {
+        tracing::warn!(
+            "{} players who all see each other need gigabytes of memory: try fewer --players",
+            trial.players
+        );
+    }
     let runs = if args.report.is_some() {
         yardstick::report_runs(&trial)
     } else {
@@ -87,6 +100,19 @@ pub fn run(args: Args) -> Outcome {
         }
     }
     Ok(Report::new(text, json).with_failure(failure))
+}
+
+/// Refuses a report that is the trace under any name.
+fn protect(trace: &Path, report: &Path) -> Result<(), Failure> {
+    // Comparing opens both, which would wait for ever on a pipe.
+    if trace.is_file() && report.is_file() && is_same_file(trace, report).unwrap_or(false) {
+        return Err(Failure::Input(format!(
+            "--report {} would overwrite the trace {}: choose another file",
+            report.display(),
+            trace.display()
+        )));
+    }
+    Ok(())
 }
 
 fn write_row(text: &mut String, method: Method, score: &Score) {

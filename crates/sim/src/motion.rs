@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fastrand_contrib::RngExt;
 use glam::{DVec2, DVec3};
 
+use crate::trace::{Poses, Track};
 use crate::{Error, Trace};
 
 /// Every motion is simulated at 60 Hz.
@@ -56,7 +57,7 @@ impl Motion {
             Self::Tank | Self::Stick => TANK_SPEED,
             Self::Agile => AGILE_SPEED,
             Self::Trace(trace) => {
-                let poses = trace.tracks.iter().flat_map(|track| &track.poses);
+                let poses = trace.tracks.iter().flat_map(Track::poses);
                 poses.map(|pose| pose.velocity.length()).fold(0.0, f64::max)
             }
         }
@@ -117,8 +118,8 @@ pub struct Mover {
     sticks: DVec3,
     /// It turns back when it is outside the square from 0 to this.
     fence: Option<f64>,
-    /// On a trace: its track, and its place in it.
-    cursor: (usize, usize),
+    /// On a trace: its track, and what is left of this lap of it.
+    cursor: (usize, Option<Poses>),
 }
 
 impl Mover {
@@ -128,7 +129,7 @@ impl Mover {
         let position = DVec3::new(rng.f64(), rng.f64(), 0.0) * side;
         let heading = if matches!(motion, Motion::Agile) { 0.0 } else { rng.f64() * TAU };
         let (pose, cursor) =
-            (Pose { position, heading, ..Pose::default() }, (rng.u32(..) as usize, 0));
+            (Pose { position, heading, ..Pose::default() }, (rng.u32(..) as usize, None));
         let (target, sticks, fence) = (DVec3::ZERO, DVec3::ZERO, fenced.then_some(side));
         let mut mover = Self { motion, rng, pose, target, sticks, fence, cursor };
         mover.steer(f64::INFINITY);
@@ -148,9 +149,11 @@ impl Mover {
             Motion::Stick => self.drive(elapsed, true),
             Motion::Agile => self.run(elapsed),
             Motion::Trace(trace) => {
-                let poses = &trace.tracks[self.cursor.0 % trace.tracks.len()].poses;
-                self.pose = poses[self.cursor.1 % poses.len()];
-                self.cursor.1 += 1;
+                let (index, lap) = &mut self.cursor;
+                let track = &trace.tracks[*index % trace.tracks.len()];
+                let next = lap.as_mut().and_then(Poses::next);
+                self.pose = next.or_else(|| lap.insert(track.poses()).next()).unwrap_or_default();
+                self.pose.position += track.origin;
             }
         }
     }

@@ -2,15 +2,16 @@
 
 use glam::DVec3;
 
-pub(crate) struct Spline<'a> {
+#[derive(Debug, PartialEq)]
+pub(crate) struct Spline {
     /// At least two, at increasing times.
-    knots: &'a [(f64, DVec3)],
+    knots: Vec<(f64, DVec3)>,
     /// The second derivative at each knot.
     bends: Vec<DVec3>,
 }
 
-impl<'a> Spline<'a> {
-    pub fn through(knots: &'a [(f64, DVec3)]) -> Self {
+impl Spline {
+    pub fn through(knots: Vec<(f64, DVec3)>) -> Self {
         let span = |i: usize| knots[i + 1].0 - knots[i].0;
         let slope = |i: usize| (knots[i + 1].1 - knots[i].1) / span(i);
         // The tridiagonal system for the bends, solved by elimination and back-substitution.
@@ -24,6 +25,11 @@ impl<'a> Spline<'a> {
             bends[i] = bends[i] - factors[i] * bends[i + 1];
         }
         Self { knots, bends }
+    }
+
+    /// The first knot and the last.
+    pub fn ends(&self) -> [(f64, DVec3); 2] {
+        [self.knots[0], self.knots[self.knots.len() - 1]]
     }
 
     pub fn at(&self, time: f64) -> DVec3 {
@@ -45,7 +51,7 @@ mod tests {
     fn it_follows_a_sine_between_uneven_knots() {
         let times = (0..40).map(|i| f64::from(i) * 0.2 + f64::from(i % 3) * 0.04);
         let knots: Vec<_> = times.map(|time| (time, DVec3::X * time.sin())).collect();
-        let spline = Spline::through(&knots);
+        let spline = Spline::through(knots);
         for time in (100..600).map(|i| f64::from(i) / 100.0) {
             assert!((spline.at(time).x - time.sin()).abs() < 1e-4);
         }

@@ -1,34 +1,22 @@
 //! Recorded movement: a CSV file of `t,id,x,y[,z]`, in seconds and metres.
 
+mod origin;
 mod table;
+mod track;
 
-use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use glam::DVec3;
+use self::table::Row;
+pub(crate) use self::track::{Poses, Track};
+use crate::Error;
 
-use crate::motion::TICK;
-use crate::spline::Spline;
-use crate::{Error, Pose};
-
-/// The most ticks in all tracks together: 32 players for some 40 minutes.
-const MAX_TICKS: f64 = 5e6;
-/// Below this speed, in metres a second, the direction of travel is mostly noise.
-const STANDING: f64 = 0.5;
-
-/// One player's movement, at 60 Hz.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Track {
-    /// Seconds from the start of the trace to its first pose.
-    pub start: f64,
-    pub poses: Vec<Pose>,
-}
-
-impl Track {
-    pub fn end(&self) -> f64 {
-        self.start + (self.poses.len() - 1) as f64 * TICK
-    }
-}
+const MAX_BYTES: u64 = 512 << 20;
+/// Rows that are further apart on average, in seconds, suggest that `t` is in a smaller unit.
+const LONGEST_STEP: f64 = 5.0;
+/// Such tracks are refused if they last longer than this together, in seconds.
+const MAX_SPARSE: f64 = 24.0 * 3600.0;
 
 /// Recorded tracks, in the order of their ids.
 #[derive(Debug)]
@@ -41,93 +29,114 @@ impl Trace {
     /// Reads a file, as a program writes it or a spreadsheet saves it.
     pub fn load(path: &Path) -> Result<Self, Error> {
         let fail = |why: String| Error::Input(format!("{}: {why}", path.display()));
-        let bytes = std::fs::read(path).map_err(|error| fail(error.to_string()))?;
+        let bytes = read(path).map_err(|error| fail(error.to_string()))?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, tracks: tracks(&bytes).map_err(fail)? })
+        Ok(Self { name, tracks: tracks(bytes).map_err(fail)? })
     }
 }
 
-fn tracks(bytes: &[u8]) -> Result<Vec<Track>, String> {
-    let mut by_id: HashMap<String, Vec<table::Row>> = HashMap::new();
-    for row in table::read(bytes)? {
-        by_id.entry(row.id.clone()).or_default().push(row);
+fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A pipe's size is known only by reading it.
+    let size = file.metadata()?.len();
+    if size > MAX_BYTES || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        let why = format!("a trace may take at most {} MiB: cut out a part", MAX_BYTES >> 20);
+        return Err(std::io::Error::other(why));
     }
+    Ok(bytes)
+}
+
+fn tracks(bytes: Vec<u8>) -> Result<Vec<Track>, String> {
+    let mut by_id: Vec<_> = table::read(bytes)?.into_iter().collect();
     // Shorter first, so that whole numbers sort by value.
-    let mut by_id: Vec<_> = by_id.into_iter().collect();
     by_id.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
+    let tracks = by_id.into_iter().map(|(id, rows)| in_order(&id, rows));
+    let tracks = tracks.collect::<Result<Vec<_>, _>>()?;
+    check_pace(&tracks)?;
 
-    let knots = by_id.iter_mut().map(|(_, rows)| knots(rows)).collect::<Result<Vec<_>, _>>()?;
-    let seconds: f64 = knots.iter().map(|knots| knots[knots.len() - 1].0 - knots[0].0).sum();
-    if seconds / TICK > MAX_TICKS {
-        let most = (MAX_TICKS * TICK).round();
-        return Err(format!(
-            "the tracks last {seconds:.0} s together, and the limit is {most}. Is `t` in seconds?"
-        ));
-    }
-    let first = knots.iter().map(|knots| knots[0].0).fold(f64::INFINITY, f64::min);
-    Ok(knots
-        .iter()
-        .map(|knots| Track { start: knots[0].0 - first, poses: resample(knots) })
-        .collect())
+    let first = tracks.iter().map(|rows| rows[0].time).fold(f64::INFINITY, f64::min);
+    let starts: Vec<_> = tracks.iter().map(|rows| rows[0].position).collect();
+    let track = |(rows, origin): (Vec<Row>, _)| {
+        let knots = rows.iter().map(|row| (row.time, origin::relative(row.position, origin)));
+        Track::new(knots.collect(), first, origin)
+    };
+    Ok(tracks.into_iter().zip(origin::choose(&starts)).map(track).collect())
 }
 
-/// One id's places in the order of time. A row that is repeated exactly counts once.
-fn knots(rows: &mut Vec<table::Row>) -> Result<Vec<(f64, DVec3)>, String> {
+/// One id's rows in the order of time. A row that is repeated exactly counts once.
+fn in_order(id: &str, mut rows: Vec<Row>) -> Result<Vec<Row>, String> {
     rows.sort_by(|a, b| a.time.total_cmp(&b.time));
     rows.dedup_by(|a, b| (a.time, a.position) == (b.time, b.position));
     if let Some([a, b]) = rows.windows(2).find(|pair| pair[1].time - pair[0].time < 1e-6) {
         return Err(format!(
-            "lines {} and {} put id {:?} in two places at t = {}",
-            a.line, b.line, a.id, a.time
+            "lines {} and {} put id {id:?} in two places at t = {}",
+            a.line, b.line, a.time
         ));
     }
     if let [only] = &rows[..] {
         return Err(format!(
-            "line {}: id {:?} has only this row, and a track needs two",
-            only.line, only.id
+            "line {}: id {id:?} has only this row, and a track needs two",
+            only.line
         ));
     }
-    Ok(rows.iter().map(|row| (row.time, row.position)).collect())
+    Ok(rows)
 }
 
-/// Velocity and turn rate come from past positions only, as they would in a game.
-fn resample(knots: &[(f64, DVec3)]) -> Vec<Pose> {
-    let (spline, start) = (Spline::through(knots), knots[0].0);
-    let ticks = ((knots[knots.len() - 1].0 - start) / TICK + 1e-6) as usize;
-    let mut poses = vec![Pose { position: knots[0].1, ..Pose::default() }];
-    for tick in 1..=ticks {
-        let (last, position) = (poses[tick - 1], spline.at(start + tick as f64 * TICK));
-        let velocity = (position - last.position) / TICK;
-        let (before, after) = (last.velocity.truncate(), velocity.truncate());
-        let turned = if before.length().min(after.length()) > STANDING {
-            before.angle_to(after)
-        } else {
-            0.0
-        };
-        poses.push(Pose {
-            position,
-            velocity,
-            heading: last.heading + turned,
-            turn_rate: turned / TICK,
-            ..last
-        });
+/// Milliseconds that are read as seconds make a trace in which nothing seems to move.
+fn check_pace(tracks: &[Vec<Row>]) -> Result<(), String> {
+    let seconds: f64 = tracks.iter().map(|rows| rows[rows.len() - 1].time - rows[0].time).sum();
+    let step = seconds / tracks.iter().map(|rows| rows.len() - 1).sum::<usize>() as f64;
+    if step > LONGEST_STEP {
+        let doubt = format!("a track's rows are {step:.0} s apart on average. Is `t` in seconds?");
+        if seconds > MAX_SPARSE {
+            return Err(doubt);
+        }
+        tracing::warn!("{doubt}");
     }
-    poses
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::DVec3;
+
     use super::*;
 
     const CLEAN: &str = "t,id,x,y\n0,a,0,1.5\n0.5,a,1,1.5\n1,a,2,1.5\n0.5,b,-7.25,0\n1,b,-7.25,3\n";
 
     #[test]
     fn tracks_are_resampled_with_velocities_from_the_past() {
-        let [a, b] = &tracks(CLEAN.as_bytes()).unwrap()[..] else { panic!("two tracks") };
-        assert_eq!((a.start, a.poses.len(), b.start, b.poses.len()), (0.0, 61, 0.5, 31));
-        assert_eq!(a.poses[0].velocity, DVec3::ZERO);
-        assert!(a.poses[15].position.abs_diff_eq(DVec3::new(0.5, 1.5, 0.0), 1e-9));
-        assert!(b.poses[9].velocity.abs_diff_eq(DVec3::Y * 6.0, 1e-9));
+        let [a, b] = &tracks(CLEAN.into()).unwrap()[..] else { panic!("two tracks") };
+        assert_eq!((a.start, b.start), (0.0, 0.5));
+        let [a, b] = [a, b].map(|track| track.poses().collect::<Vec<_>>());
+        assert_eq!((a.len(), b.len(), a[0].velocity), (61, 31, DVec3::ZERO));
+        assert!(a[15].position.abs_diff_eq(DVec3::new(0.5, 1.5, 0.0), 1e-9));
+        assert!(b[9].velocity.abs_diff_eq(DVec3::Y * 6.0, 1e-9));
+    }
+
+    #[test]
+    fn map_coordinates_come_near_zero_and_neighbours_stay_neighbours() {
+        let places = [("a", 5_412_345.67), ("b", 5_412_545.67), ("c", 5_412_346.1), ("d", 3.0)];
+        let rows = places.map(|(id, y)| format!("0,{id},-431003.3,{y}\n1,{id},-431001,{y}\n"));
+        let tracks = tracks(format!("t,id,x,y\n{}", rows.concat()).into()).unwrap();
+        let starts: Vec<_> =
+            tracks.iter().map(|track| track.poses().next().unwrap().position).collect();
+        assert_eq!(starts, [-54.33, 145.67, -53.9, 3.0].map(|y| DVec3::new(-3.3, y, 0.0)));
+    }
+
+    #[test]
+    fn a_whole_match_is_read() {
+        let row = |index| format!("{},{},{},0\n", index / 22 * 4, index % 22, index % 7);
+        let rows: String = (0..22 * 1351).map(row).collect();
+        let tracks = tracks(format!("t,id,x,y\n{rows}").into()).unwrap();
+        assert_eq!((tracks.len(), tracks[21].end()), (22, 90.0 * 60.0));
+    }
+
+    #[test]
+    fn a_file_that_is_too_large_is_refused_unread() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(MAX_BYTES + 1).unwrap();
+        assert!(Trace::load(file.path()).unwrap_err().to_string().contains("512 MiB"));
     }
 
     #[test]
@@ -139,13 +148,14 @@ mod tests {
             CLEAN.replace(',', ";").replace('.', ",").into_bytes(),
             format!("\u{feff}Match 7, second half,,,\r\n,,,\r\n{},,,\r\n", CLEAN.replace('\n', "\r\n\r\n")).into_bytes(),
             format!("sep=|\r{}", CLEAN.replace(',', " | ").replace('\n', "\r")).into_bytes(),
+            CLEAN.repeat(2).into_bytes(),
             utf16(&CLEAN.replace(',', "\t")),
             b"Y (m),note,X [m],ID,Time\n3,\xe9,\"-7,25\",b,1\n0,,\"-7,25\",b,\"0,5\"\n\"1,5\",,0,a,0\n\"1,5\",,1,a,\"0,5\"\n\"1,5\",,2,a,1\n".to_vec(),
         ];
         for file in files {
             assert_eq!(
-                tracks(&file),
-                tracks(CLEAN.as_bytes()),
+                tracks(file.clone()),
+                tracks(CLEAN.into()),
                 "{}",
                 String::from_utf8_lossy(&file)
             );
@@ -167,8 +177,10 @@ mod tests {
             ("t,id,x,y\n0,a,1,2\n0,a,5,2\n", "lines 2 and 3"),
             ("t,id,x,y\n0,a,1,2\n600000,a,5,2\n", "seconds?"),
             ("t (ms),id,x,y\n0,a,1,2\n50,a,5,2\n", "must be in seconds"),
+            ("t,id,x,y\n1800000000000,a,1,2\n", "too large to be seconds"),
+            (&",".repeat(100_001), "line 1 is longer"),
         ] {
-            let error = tracks(file.as_bytes()).unwrap_err();
+            let error = tracks(file.into()).unwrap_err();
             assert!(error.contains(message), "{error}");
         }
     }

@@ -1,5 +1,8 @@
 //! The rows of a trace, from a table as people save it.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use csv::StringRecord;
 use glam::DVec3;
 use panzer::internal::schema::decode_text;
@@ -7,6 +10,9 @@ use panzer::internal::schema::decode_text;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How far down the header may be.
 const MAX_TITLE_ROWS: usize = 50;
+const MAX_ROWS: usize = 10_000_000;
+const MAX_IDS: usize = 100_000;
+const MAX_LINE_BYTES: usize = 100_000;
 const MAX_MAGNITUDE: f64 = 1e10;
 /// Each column's names. `z` is optional.
 const COLUMNS: [&[&str]; 5] =
@@ -17,7 +23,6 @@ const METRES: [&str; 6] = ["", "m", "metre", "metres", "meter", "meters"];
 #[derive(Debug)]
 pub(super) struct Row {
     pub line: u64,
-    pub id: String,
     pub time: f64,
     pub position: DVec3,
 }
@@ -29,34 +34,64 @@ struct Header {
     columns: [Option<usize>; 5],
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Vec<Row>, String> {
+/// The rows of each id.
+pub(super) fn read(bytes: Vec<u8>) -> Result<HashMap<String, Vec<Row>>, String> {
+    let text = text(bytes)?;
+    let header = find_header(&text)?;
+    let (mut by_id, mut numbers) = (HashMap::<_, Vec<_>>::new(), Numbers::default());
+    let body = records(&text, header.delimiter).filter(|cells| line(cells) > line(&header.cells));
+    for (count, cells) in body.filter(|cells| !is_comment(cells)).enumerate() {
+        match read_row(&cells, &header, &mut numbers) {
+            Ok((id, row)) => by_id.entry(id).or_default().push(row),
+            // A header comes again where two files were joined.
+            Err(_) if columns(&cells) == header.columns => {}
+            Err(why) => return Err(why),
+        }
+        if count == MAX_ROWS || by_id.len() > MAX_IDS {
+            return Err(format!(
+                "line {}: a trace may have at most {MAX_ROWS} rows and {MAX_IDS} ids",
+                line(&cells)
+            ));
+        }
+    }
+    if by_id.is_empty() { Err("there are no rows below the header".into()) } else { Ok(by_id) }
+}
+
+/// Each copy is dropped as soon as the next is made, since a trace can be large.
+fn text(bytes: Vec<u8>) -> Result<String, String> {
     if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         return Err("this is a workbook or an archive: save the sheet as CSV".into());
     }
-    let text = decode_text(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\x1a', "");
-    let header = find_header(&text)?;
-    let mut numbers = Numbers::default();
-    let body = records(&text, header.delimiter).filter(|cells| line(cells) > line(&header.cells));
-    // A header comes again where two files were joined.
-    let body = body.filter(|cells| !is_comment(cells) && columns(cells) != header.columns);
-    let rows =
-        body.map(|cells| read_row(&cells, &header, &mut numbers)).collect::<Result<Vec<_>, _>>()?;
-    if rows.is_empty() { Err("there are no rows below the header".into()) } else { Ok(rows) }
+    let mut text = decode_text(&bytes);
+    drop(bytes);
+    for (from, to) in [("\r\n", "\n"), ("\r", "\n"), ("\x1a", "")] {
+        if text.contains(from) {
+            text = text.replace(from, to);
+        }
+    }
+    match text.lines().position(|line| line.len() > MAX_LINE_BYTES) {
+        Some(index) => Err(format!("line {} is longer than {MAX_LINE_BYTES} bytes", index + 1)),
+        None => Ok(text),
+    }
 }
 
-/// The rows that are not empty.
+/// The rows that are not empty. Their cells are trimmed where they are used, which is quicker.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
     // Reading flexibly from valid text has no way to fail.
     let records = builder.from_reader(text.as_bytes()).into_records().flatten();
-    records.filter(|cells| cells.iter().any(|cell| !cell.is_empty()))
+    records.filter(|cells| !cells.iter().all(is_blank))
+}
+
+fn is_blank(cell: &str) -> bool {
+    cell.trim().is_empty()
 }
 
 /// A spreadsheet's errors, such as `#N/A`, start like a comment but have data beside them.
 fn is_comment(cells: &StringRecord) -> bool {
-    cells[0].starts_with("# ")
-        || (cells[0].starts_with('#') && cells.iter().skip(1).all(str::is_empty))
+    let first = cells[0].trim();
+    first.starts_with("# ") || (first.starts_with('#') && cells.iter().skip(1).all(is_blank))
 }
 
 fn line(cells: &StringRecord) -> u64 {
@@ -104,15 +139,20 @@ fn find_header(text: &str) -> Result<Header, String> {
         let (units, wanted) =
             if index == 0 { (&SECONDS[..], "seconds") } else { (&METRES[..], "metres") };
         if name != "id" && !units.contains(&unit.as_str()) {
-            return Err(format!("column {:?} must be in {wanted}", &header.cells[column]));
+            return Err(format!("column {:?} must be in {wanted}", header.cells[column].trim()));
         }
     }
     Ok(header)
 }
 
-fn read_row(cells: &StringRecord, header: &Header, numbers: &mut Numbers) -> Result<Row, String> {
+/// A row, and its id.
+fn read_row(
+    cells: &StringRecord,
+    header: &Header,
+    numbers: &mut Numbers,
+) -> Result<(String, Row), String> {
     let (line, width) = (line(cells), header.cells.len());
-    if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
+    if !cells.iter().skip(width).all(is_blank) {
         let count = cells.len();
         return Err(format!(
             "line {line} has {count} cells but the header has {width}: \
@@ -121,7 +161,7 @@ fn read_row(cells: &StringRecord, header: &Header, numbers: &mut Numbers) -> Res
     }
     let cell = |index: usize| {
         let text = header.columns[index].map_or("0", |column| cells.get(column).unwrap_or(""));
-        let text = text.trim_start_matches(['=', '\'']).trim_matches('"');
+        let text = text.trim().trim_start_matches(['=', '\'']).trim_matches('"');
         if text.is_empty() {
             Err(format!("line {line}: {} is empty", COLUMNS[index][0]))
         } else {
@@ -132,9 +172,18 @@ fn read_row(cells: &StringRecord, header: &Header, numbers: &mut Numbers) -> Res
     let (time, position) = (number(0)?, DVec3::new(number(2)?, number(3)?, number(4)?));
     // A spreadsheet may write 7 as 7.0 or 007.
     let id = cell(1)?;
-    let whole =
-        id.replace(',', ".").parse::<f64>().ok().filter(|id| id.fract() == 0.0 && id.abs() < 1e15);
-    Ok(Row { line, id: whole.map_or(id.to_owned(), |id| id.to_string()), time, position })
+    let whole = parse(id).filter(|id| id.fract() == 0.0 && id.abs() < 1e15);
+    let id = whole.map_or_else(|| id.to_owned(), |id| (id as i64).to_string());
+    Ok((id, Row { line, time, position }))
+}
+
+/// A number with either decimal mark and either minus sign.
+fn parse(text: &str) -> Option<f64> {
+    let plain: Cow<_> = match text.contains([',', '−']) {
+        true => text.replace(',', ".").replace('−', "-").into(),
+        false => text.into(),
+    };
+    plain.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
 /// Reads numbers with either decimal mark, so long as the file keeps to one.
@@ -146,11 +195,12 @@ struct Numbers {
 
 impl Numbers {
     fn parse(&mut self, text: &str, line: u64, column: &str) -> Result<f64, String> {
-        let value = text.replace(',', ".").replace('−', "-").parse::<f64>().ok();
-        let value = value.filter(|value| value.abs() <= MAX_MAGNITUDE);
-        let value = value.ok_or_else(|| {
-            format!("line {line}: {column} is {text:?}, which is not a plain number")
-        })?;
+        let fault = |why: &str| format!("line {line}: {column} is {text:?}, which is {why}");
+        let value = parse(text).ok_or_else(|| fault("not a plain number"))?;
+        if value.abs() > MAX_MAGNITUDE {
+            let unit = if column == "t" { "seconds" } else { "metres" };
+            return Err(fault(&format!("too large to be {unit}")));
+        }
         for (seen, mark) in self.marks.iter_mut().zip(['.', ',']) {
             *seen = seen.or(text.contains(mark).then_some(line));
         }

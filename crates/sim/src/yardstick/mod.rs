@@ -23,6 +23,8 @@ use crate::{Error, Motion, Turn};
 const WARM_UP: f64 = 2.0;
 /// Seconds in which everyone must have joined and be seen, before anyone moves.
 const JOIN_PATIENCE: f64 = 30.0;
+/// Memory follows the pairs of players who see each other, so only this many run at once.
+const PAIRS_AT_ONCE: usize = 150_000;
 
 /// What is measured.
 #[derive(Debug, Clone)]
@@ -31,7 +33,7 @@ pub struct Trial {
     pub motion: Motion,
     /// Each player's link to the server.
     pub link: LinkProfile,
-    /// How many there are. A trace has no more than it has tracks.
+    /// How many there are. A trace has no more than it has tracks, but two play a lone track.
     pub players: usize,
     /// Seconds measured, after the warm-up. A trace ends with its last track.
     pub duration: f64,
@@ -66,10 +68,14 @@ impl Trial {
 
     /// Checks it, and cuts it down to what a trace holds.
     pub fn checked(mut self) -> Result<Self, Error> {
-        if let Motion::Trace(trace) = &self.motion {
-            self.players = self.players.min(trace.tracks.len());
-            let end =
-                trace.tracks[..self.players].iter().map(|track| track.end()).fold(0.0, f64::max);
+        if let Motion::Trace(trace) = &self.motion
+            && self.players > 0
+        {
+            // One track needs someone to see it, so two players follow it and watch each other.
+            let count = trace.tracks.len();
+            self.players = if count == 1 { 2 } else { self.players.min(count) };
+            let played = trace.tracks.iter().take(self.players);
+            let end = played.map(|track| track.end()).fold(0.0, f64::max);
             if end <= WARM_UP {
                 let text =
                     format!("the trace lasts {end:.2} s, and its first {WARM_UP} s are a warm-up");
@@ -134,8 +140,19 @@ pub fn measure(trial: &Trial, method: Method, progress: &AtomicU64) -> Result<Sc
     }
 }
 
-/// Runs several at once, a thread each.
+/// Runs several, as many at once as is modest with memory.
 pub fn measure_all(runs: &[(Trial, Method)], progress: &AtomicU64) -> Result<Vec<Score>, Error> {
+    let all_in_view = runs.iter().filter(|(trial, _)| trial.crowd.is_none());
+    let players = all_in_view.map(|(trial, _)| trial.players).fold(1, usize::max);
+    let mut scores = Vec::new();
+    for batch in runs.chunks((PAIRS_AT_ONCE / players / players).max(1)) {
+        scores.extend(measure_together(batch, progress)?);
+    }
+    Ok(scores)
+}
+
+/// A thread each.
+fn measure_together(runs: &[(Trial, Method)], progress: &AtomicU64) -> Result<Vec<Score>, Error> {
     std::thread::scope(|scope| {
         let start = |(trial, method): &(Trial, Method)| {
             let (trial, method) = (trial.clone(), *method);

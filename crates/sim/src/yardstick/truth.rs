@@ -1,17 +1,19 @@
-//! Where every player really is, at any instant.
+//! Where every player really is, at any instant. Poses are made as time passes and are not kept,
+//! so a long trial takes no more memory than a short one.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use super::{Trial, WARM_UP};
 use crate::motion::TICK;
-use crate::trace::Track;
 use crate::{Motion, Mover, Pose};
 
 /// The side of the square in which players start, unless they are a crowd.
 const START_SIDE: f64 = 200.0;
 
+/// The times that it is asked about must never go back.
 pub(super) struct Truth {
-    tracks: Vec<Track>,
+    reels: Vec<RefCell<Reel>>,
     /// When each player's frames fall. Its game's ticks fall on the same beat.
     pub phases: Vec<Duration>,
     /// Recorded poses do not lead to one another by their velocities, so they are joined up.
@@ -20,30 +22,56 @@ pub(super) struct Truth {
     start: f64,
 }
 
+/// One player's poses, wound on to some tick.
+struct Reel {
+    /// Seconds by which it starts after the first of all.
+    late_by: f64,
+    tick: u64,
+    pose: Pose,
+    next: Option<Pose>,
+    rest: Box<dyn Iterator<Item = Pose>>,
+}
+
+impl Reel {
+    fn new(start: f64, mut poses: impl Iterator<Item = Pose> + 'static) -> RefCell<Self> {
+        let (pose, next) = (poses.next().unwrap_or_default(), poses.next());
+        let late_by = (start / TICK).round() * TICK;
+        RefCell::new(Self { late_by, tick: 0, pose, next, rest: Box::new(poses) })
+    }
+
+    /// The poses at `tick` and after it, unless the reel ends first.
+    fn wind_to(&mut self, tick: u64) -> Option<(&Pose, &Pose)> {
+        debug_assert!(tick >= self.tick, "time went back");
+        while self.tick < tick {
+            (self.tick, self.pose, self.next) = (self.tick + 1, self.next?, self.rest.next());
+        }
+        Some((&self.pose, self.next.as_ref()?))
+    }
+}
+
 impl Truth {
     pub fn new(trial: &Trial) -> Self {
         let mut rng = fastrand::Rng::with_seed(trial.seed);
         let phases =
             (0..trial.players).map(|_| Duration::from_secs_f64(rng.f64() / 30.0)).collect();
-        let simulate = |_| {
+        let reel = |player: usize| {
+            if let Motion::Trace(trace) = &trial.motion {
+                let track = &trace.tracks[player % trace.tracks.len()];
+                return Reel::new(track.start, track.poses());
+            }
             let side = trial.crowd.map_or(START_SIDE, |(side, _)| side);
             let mut mover =
                 Mover::new(trial.motion.clone(), side, trial.crowd.is_some(), rng.u64(..));
-            let next = |_| {
+            let next = move |_| {
                 let pose = mover.pose;
                 mover.tick();
                 pose
             };
-            Track {
-                start: 0.0,
-                poses: (0..((WARM_UP + trial.duration) / TICK) as usize + 2).map(next).collect(),
-            }
+            Reel::new(0.0, (0..((WARM_UP + trial.duration) / TICK) as usize + 2).map(next))
         };
-        let (tracks, recorded) = match &trial.motion {
-            Motion::Trace(trace) => (trace.tracks[..trial.players].to_vec(), true),
-            _ => ((0..trial.players).map(simulate).collect(), false),
-        };
-        Self { tracks, phases, recorded, start: f64::INFINITY }
+        let (reels, recorded) =
+            ((0..trial.players).map(reel).collect(), matches!(trial.motion, Motion::Trace(_)));
+        Self { reels, phases, recorded, start: f64::INFINITY }
     }
 
     /// `time` must be a whole number of ticks.
@@ -53,11 +81,11 @@ impl Truth {
 
     /// A player's pose, while its track lasts.
     pub fn at(&self, player: usize, time: f64) -> Option<Pose> {
-        let poses = &self.tracks[player].poses;
+        let mut reel = self.reels[player].borrow_mut();
+        let ticks = (time - self.start - self.phases[player].as_secs_f64() - reel.late_by) / TICK;
         // A frame that falls on a tick sees that tick's inputs, whatever the rounding.
-        let ticks = self.age(player, time) / TICK;
         let tick = Some((ticks + 1e-3).floor()).filter(|&tick| tick >= 0.0)?;
-        let (pose, next) = (poses.get(tick as usize)?, poses.get(tick as usize + 1)?);
+        let (pose, next) = reel.wind_to(tick as u64)?;
         Some(match self.recorded {
             true => Pose {
                 position: pose.position.lerp(next.position, ticks - tick),
@@ -71,15 +99,26 @@ impl Truth {
     /// Like [`Self::at`], but standing still at either end of its track.
     pub fn reported(&self, player: usize, time: f64) -> Pose {
         self.at(player, time).unwrap_or_else(|| {
-            let poses = &self.tracks[player].poses;
-            let Pose { position, heading, turret, .. } =
-                poses[if self.age(player, time) < 0.0 { 0 } else { poses.len() - 1 }];
+            let Pose { position, heading, turret, .. } = self.reels[player].borrow().pose;
             Pose { position, heading, turret, ..Pose::default() }
         })
     }
+}
 
-    fn age(&self, player: usize, time: f64) -> f64 {
-        let late_by = (self.tracks[player].start / TICK).round() * TICK;
-        time - self.start - self.phases[player].as_secs_f64() - late_by
+#[cfg(test)]
+mod tests {
+    use panzer::LinkProfile;
+
+    use super::*;
+
+    #[test]
+    fn the_longest_trial_starts_with_little_memory() {
+        let trial = Trial { duration: 15_000.0, ..Trial::new(Motion::Tank, LinkProfile::LAN) };
+        let used = allocation_counter::measure(|| {
+            let mut truth = Truth::new(&trial);
+            truth.start_at(0.0);
+            assert!(truth.at(31, 600.0).is_some());
+        });
+        assert!(used.bytes_max < 100_000, "{used:?}");
     }
 }
