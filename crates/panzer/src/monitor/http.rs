@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
+use super::target::Target;
+
 /// Any more are closed at once.
 pub const MAX_CONNECTIONS: usize = 32;
 /// Browsers send `localhost` the cookies of every other program that runs there.
@@ -25,12 +27,6 @@ frame-ancestors 'none'; require-trusted-types-for 'script'\r\n\
 Cross-Origin-Resource-Policy: same-origin\r\n\
 X-Content-Type-Options: nosniff\r\n\
 Cache-Control: no-store\r\n";
-
-pub struct Request<'a> {
-    pub path: &'a str,
-    pub query: &'a str,
-    pub host: Option<&'a [u8]>,
-}
 
 pub struct Response {
     status: &'static str,
@@ -59,7 +55,7 @@ impl Response {
     }
 }
 
-type Handler = dyn Fn(&Request<'_>) -> Response + Send + Sync;
+type Handler = dyn Fn(&Target<'_>) -> Response + Send + Sync;
 
 /// A port and the thread that accepts on it. Dropping it ends both.
 pub struct Listener {
@@ -71,7 +67,7 @@ pub struct Listener {
 impl Listener {
     pub fn bind(
         address: SocketAddr,
-        handler: impl Fn(&Request<'_>) -> Response + Send + Sync + 'static,
+        handler: impl Fn(&Target<'_>) -> Response + Send + Sync + 'static,
     ) -> io::Result<Self> {
         let socket = TcpListener::bind(address).map_err(|error| {
             let in_use = error.kind() == ErrorKind::AddrInUse;
@@ -146,14 +142,12 @@ fn serve(stream: TcpStream, handler: &Handler) -> io::Result<()> {
 fn respond(received: &[u8], handler: &Handler) -> Option<Vec<u8>> {
     let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
     let mut parsed = httparse::Request::new(&mut headers);
-    let response = match (parsed.parse(received), parsed.method, parsed.path) {
+    let response = match (parsed.parse(received), parsed.method) {
         (Ok(httparse::Status::Partial), ..) if received.len() < MAX_REQUEST => return None,
-        (Ok(httparse::Status::Complete(_)), Some("GET" | "HEAD"), Some(target)) => {
-            let (path, query) = target.split_once('?').unwrap_or((target, ""));
-            let host =
-                parsed.headers.iter().find(|header| header.name.eq_ignore_ascii_case("host"));
-            handler(&Request { path, query, host: host.map(|header| header.value) })
-        }
+        (Ok(httparse::Status::Complete(_)), Some("GET" | "HEAD")) => match Target::of(&parsed) {
+            Ok(target) => handler(&target),
+            Err(fault) => Response::line("400 Bad Request", fault),
+        },
         (Ok(httparse::Status::Complete(_)), ..) => {
             Response::line("405 Method Not Allowed", "the monitor is read-only")
         }

@@ -1,7 +1,7 @@
 //! A window on a running server, over HTTP.
 //!
-//! Each request has a thread of its own (`http`, `routes`). One that needs the server's state
-//! leaves an errand for the next tick (`errands`), which copies out plain numbers (`scene`,
+//! Each request has a thread of its own (`http`, `target`, `routes`). One that needs the server's
+//! state leaves an errand for the next tick (`errands`), which copies out plain numbers (`scene`,
 //! `metrics`). Formatting and sending stay on the request's thread.
 
 mod errands;
@@ -10,6 +10,7 @@ mod http;
 mod metrics;
 mod routes;
 mod scene;
+mod target;
 mod ticks;
 
 use std::fmt;

@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use super::errands::Desk;
 use super::health::Health;
-use super::http::{Request, Response};
+use super::http::Response;
 use super::metrics::{self, Metrics};
 use super::scene::{Choice, Scene};
+use super::target::Target;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
@@ -31,7 +32,7 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn answer(&self, request: &Request<'_>) -> Response {
+    pub fn answer(&self, request: &Target<'_>) -> Response {
         if self.is_private && request.host.is_some_and(could_be_rebound) {
             return Response::line("403 Forbidden", "ask for localhost, or for an IP address");
         }
@@ -63,11 +64,10 @@ fn unavailable(why: &str) -> Response {
 
 /// A web site can point its own name at 127.0.0.1, and then read from it in a visitor's browser.
 /// The `Host` header gives that away.
-fn could_be_rebound(host: &[u8]) -> bool {
-    let host = String::from_utf8_lossy(host);
+fn could_be_rebound(host: &str) -> bool {
     let name = match host.rsplit_once(':') {
         Some((name, port)) if port.parse::<u16>().is_ok() => name,
-        _ => &host,
+        _ => host,
     };
     let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
     !is_address && !name.eq_ignore_ascii_case("localhost")

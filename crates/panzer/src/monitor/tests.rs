@@ -159,12 +159,52 @@ fn on_loopback_only_local_names_are_answered() {
 }
 
 #[test]
+fn a_whole_url_is_answered_like_its_path_and_its_host_overrules_the_header() {
+    let mut watched = Watched::new();
+    for (url, host, expected, text) in [
+        ("http://localhost:2810/healthz", "localhost", "200", "ok"),
+        ("HTTPS://[::1]/metrics", "localhost", "200", "panzer_clients"),
+        ("http://127.0.0.1", "localhost", "200", "<title>"),
+        ("http://127.0.0.1?to=/metrics", "localhost", "200", "<title>"),
+        ("http://localhost/internal/scene?room=a://b", "localhost", "200", r#""room":"a://b""#),
+        ("http://localhost/healthz", "rebound.example", "200", "ok"),
+        ("http://rebound.example/healthz", "localhost", "403", "ask for localhost"),
+        ("http://localhost/nothing", "localhost", "404", "try /"),
+        ("http://ann@localhost/", "localhost", "400", "URL's host"),
+        ("http:///healthz", "localhost", "400", "URL's host"),
+        ("ftp://localhost/", "localhost", "400", "HTTP URL"),
+        ("healthz", "localhost", "400", "a path"),
+    ] {
+        let response = watched.send(&format!("GET {url} HTTP/1.1\r\nHost: {host}\r\n\r\n"));
+        let (_, body) = response.split_once("\r\n\r\n").unwrap();
+        assert!(status(&response) == expected && body.contains(text), "{url}: {response}");
+    }
+}
+
+#[test]
+fn a_request_needs_one_valid_host_header_unless_it_is_http_1_0() {
+    let mut watched = Watched::new();
+    for (request, expected) in [
+        ("GET / HTTP/1.0", "200"),
+        ("GET / HTTP/1.1", "400"),
+        ("HEAD /healthz HTTP/1.1", "400"),
+        ("GET http://localhost/ HTTP/1.1", "400"),
+        ("GET / HTTP/1.1\r\nHost: localhost\r\nHOST: localhost", "400"),
+        ("GET / HTTP/1.0\r\nHost: localhost\r\nHost: rebound.example", "400"),
+        ("GET / HTTP/1.1\r\nHost: local host", "400"),
+        ("GET / HTTP/1.1\r\nHost: localhost/metrics", "400"),
+    ] {
+        assert_eq!(status(&watched.send(&format!("{request}\r\n\r\n"))), expected, "{request}");
+    }
+}
+
+#[test]
 fn each_bad_request_is_told_its_fault() {
     let mut watched = Watched::new();
     let endless = format!("GET /{} HTTP/1.1\r\n\r\n", "a".repeat(40_000));
     for (request, expected) in [
         ("POST /metrics HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}", "405"),
-        ("GET /nothing HTTP/1.1\r\n\r\n", "404"),
+        ("GET /nothing HTTP/1.1\r\nHost: localhost\r\n\r\n", "404"),
         ("\x16\x03\x01 not http", "400"),
         (&endless, "400"),
     ] {
