@@ -14,12 +14,16 @@ use super::target::Target;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The path, type and text of each of the page's files.
-const FILES: [(&str, &str, &str); 7] = [
+const FILES: [(&str, &str, &str); 11] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/internal/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("/internal/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
+    ("/internal/choice.js", SCRIPT, include_str!("page/choice.js")),
+    ("/internal/gestures.js", SCRIPT, include_str!("page/gestures.js")),
+    ("/internal/labels.js", SCRIPT, include_str!("page/labels.js")),
     ("/internal/main.js", SCRIPT, include_str!("page/main.js")),
     ("/internal/map.js", SCRIPT, include_str!("page/map.js")),
+    ("/internal/silence.js", SCRIPT, include_str!("page/silence.js")),
     ("/internal/table.js", SCRIPT, include_str!("page/table.js")),
     ("/internal/units.js", SCRIPT, include_str!("page/units.js")),
 ];

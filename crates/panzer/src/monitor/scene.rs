@@ -1,6 +1,6 @@
 //! What the page shows: one room, at one tick. Its JSON is for the page alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use panzer_schema::model::{Leaf, LeafType, StructDef};
 use serde::Serialize;
@@ -10,7 +10,7 @@ use crate::{ClientId, ClientRef, EntityRef, Server, Value};
 
 /// These bound the time that a tick spends on a scene.
 const MAX_ENTITIES: usize = 10_000;
-const MAX_ROOMS: usize = 2000;
+pub const MAX_ROOMS: usize = 2000;
 /// How many of a client's entities are searched for its name.
 const MAX_NAMESAKES: usize = 4;
 
@@ -40,6 +40,7 @@ pub struct Scene {
     totals: Totals,
     /// The number of clients in each.
     rooms: Vec<(String, usize)>,
+    /// The one asked for, even if it is not open; or else the busiest.
     room: String,
     /// The schema's structs, which each entity's `kind` is an index into.
     kinds: Vec<String>,
@@ -79,6 +80,8 @@ struct Client {
     down: u32,
     up: u32,
     pressure: f32,
+    /// Seconds since it was heard from. Its `rtt` and `loss` are as old.
+    silence: f32,
 }
 
 /// What the chosen client sees.
@@ -88,6 +91,8 @@ struct View {
     centre: Option<[f64; 3]>,
     radius: Option<f64>,
     entities: Vec<u64>,
+    /// How many that it sees are not its own.
+    others: usize,
 }
 
 impl Scene {
@@ -95,7 +100,11 @@ impl Scene {
         let mut rooms: BTreeMap<&str, usize> =
             server.rooms().take(MAX_ROOMS).map(|room| (room, 0)).collect();
         server.clients().for_each(|client| *rooms.entry(client.room()).or_default() += 1);
-        let chosen = choice.room.as_deref().filter(|room| rooms.contains_key(room));
+        let chosen = choice.room.as_deref().filter(|room| !room.is_empty());
+        // The page takes a room that is not listed to be closed, however many there are.
+        if let Some(room) = chosen.filter(|room| server.all_entities(room).next().is_some()) {
+            rooms.entry(room).or_default();
+        }
         let busiest = || Some(*rooms.iter().rev().max_by_key(|&(_, clients)| clients)?.0);
         let room = chosen.or_else(busiest).unwrap_or_default();
 
@@ -196,17 +205,20 @@ impl Client {
             down: link.down_bytes_per_s as u32,
             up: link.up_bytes_per_s as u32,
             pressure: client.budget_pressure() as f32,
+            silence: client.silence().as_secs_f32(),
         }
     }
 }
 
 impl View {
     fn read(client: ClientRef<'_>, server: &Server) -> Self {
+        let owned: BTreeSet<_> = client.owned().collect();
         Self {
             client: client.id().get(),
             centre: client.view_centre(),
             radius: server.view_radius(),
             entities: client.in_view().take(MAX_ENTITIES).map(|id| id.get()).collect(),
+            others: client.in_view().filter(|id| !owned.contains(id)).count(),
         }
     }
 }

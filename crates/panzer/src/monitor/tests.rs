@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Monitor;
 use super::http::MAX_CONNECTIONS;
+use super::scene::MAX_ROOMS;
 use crate::{Client, ClientConfig, ClientEvent, Schema, Server, ServerConfig};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -103,13 +104,45 @@ fn a_scene_has_one_room_and_the_chosen_clients_view() {
     let in_view = scene["view"]["entities"].as_array().unwrap();
     let is_seen = |index: usize| in_view.contains(&scene["entities"][index]["id"]);
     assert_eq!([0, 1, 2].map(is_seen), [true, true, false]);
+    assert_eq!(scene["view"]["others"], 1);
 
     let elsewhere = watched.scene("room=other&client=1");
     assert_eq!(
         (&elsewhere["clients"][0]["player"], &elsewhere["view"]),
         (&json!("di"), &json!(null))
     );
-    assert_eq!(watched.scene("room=gone&client=%FF")["room"], "a&b");
+    assert_eq!(watched.scene("client=%FF")["room"], "a&b");
+}
+
+#[test]
+fn no_other_room_stands_in_for_one_that_is_closed() {
+    let mut watched = Watched::new();
+    watched.join("open", "ann", 0.0);
+    let scene = watched.scene("room=closed&client=1");
+    assert_eq!((&scene["room"], &scene["rooms"]), (&json!("closed"), &json!([["open", 1]])));
+    assert_eq!((&scene["clients"], &scene["view"]), (&json!([]), &json!(null)));
+}
+
+#[test]
+fn a_chosen_room_is_listed_however_many_there_are() {
+    let mut watched = Watched::new();
+    let tank = Schema::tanks().record("tank").unwrap();
+    for number in 0..=MAX_ROOMS {
+        watched.server.spawn(&format!("{number:05}"), &tank).unwrap();
+    }
+    let last = format!("{MAX_ROOMS:05}");
+    assert_eq!(watched.scene(&format!("room={last}"))["rooms"][MAX_ROOMS], json!([last, 0]));
+}
+
+#[test]
+fn a_clients_silence_grows_until_it_is_heard_again() {
+    let mut watched = Watched::new();
+    watched.join("lobby", "ann", 0.0);
+    let silence = |this: &mut Watched| this.scene("")["clients"][0]["silence"].as_f64().unwrap();
+    let stalled = watched.clients.remove(0);
+    watched.tick_until(|this| silence(this) > 0.5);
+    watched.clients.push(stalled);
+    watched.tick_until(|this| silence(this) < 0.5);
 }
 
 #[test]

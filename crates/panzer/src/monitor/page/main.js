@@ -1,12 +1,14 @@
 // Polls for scenes and shares them out. Players choose the names of rooms and of themselves, so
 // text only ever enters the page as text.
 
+import { Watch, choice, choose } from "./choice.js";
 import { RoomMap, colourOf } from "./map.js";
 import { ClientTable } from "./table.js";
 import { bytesPerSecond, milliseconds, percent, whole } from "./units.js";
 
 const POLL_MS = 200;
 const RETRY_MS = 1000;
+const LATE_MS = 1500;
 const PATIENCE_MS = 10_000;
 // Rates are taken over this many scenes.
 const RATE_SCENES = 6;
@@ -14,15 +16,9 @@ const RATE_SCENES = 6;
 const element = (id) => document.getElementById(id);
 const map = new RoomMap(element("map"), chooseClient);
 const table = new ClientTable(element("scroller"), element("filter"), element("count"), chooseClient);
+const watch = new Watch();
 const recentTotals = [];
 let shownRoom = "";
-
-// The choice of room and client lives in the URL, so that it survives a reload and can be shared.
-const choice = () => new URLSearchParams(location.hash.slice(1));
-
-function choose(parameters) {
-  history.replaceState(null, "", `#${new URLSearchParams(parameters)}`);
-}
 
 // Choosing a client again, or none, clears the choice.
 function chooseClient(client) {
@@ -57,6 +53,7 @@ function showRooms({ rooms, room }) {
     if (option.textContent !== text) Object.assign(option, { value: name, textContent: text });
   });
   if (select.value !== room) select.value = room;
+  select.title = room;
 }
 
 function showLegend({ entities, kinds }) {
@@ -75,19 +72,34 @@ function caption({ rooms, entities, clients, view, is_truncated }) {
   if (rooms.length === 0) return "Nobody has joined yet";
   if (view) {
     const player = clients.find(({ id }) => id === view.client).player || `Client ${view.client}`;
-    return `${player} has ${whole(view.entities.length)} in view`;
+    return `${player} has ${whole(view.others)} in view`;
   }
   if (is_truncated) return `Only the first ${whole(entities.length)} entities are drawn`;
   if (entities.length === 0) return "Nothing in this room has a position";
-  return "Click a client to see its view. Drag to pan, scroll to zoom";
+  return "Click a client to see its view. Drag to pan, scroll or pinch to zoom";
 }
 
-function show(scene) {
+function showNotice(notice) {
+  const [text, button] = element("notice").children;
+  element("notice").hidden = !notice;
+  button.hidden = !notice?.action;
+  if (notice && text.textContent !== notice.text) [text.textContent, button.textContent] = [notice.text, notice.action];
+}
+
+function showState(isLive) {
+  document.body.classList.toggle("live", isLive);
+  const [state, text] = [element("state"), isLive ? "live" : "no answer"];
+  if (state.textContent !== text) state.textContent = text;
+}
+
+function show({ scene, notice }) {
+  if (scene.room !== shownRoom) element("scroller").scrollTop = 0;
   shownRoom = scene.room;
   showTotals(scene.totals);
   showRooms(scene);
   showLegend(scene);
-  element("caption").textContent = caption(scene);
+  showNotice(notice);
+  element("caption").textContent = notice && scene.clients.length === 0 ? "" : caption(scene);
   map.show(scene);
   table.show(scene.clients, scene.view?.client);
 }
@@ -102,15 +114,18 @@ async function fetchScene() {
 async function poll() {
   if (document.hidden) return setTimeout(poll, POLL_MS);
   const asked = location.hash;
+  const late = setTimeout(showState, LATE_MS, false);
   const scene = await fetchScene().catch(() => null);
+  clearTimeout(late);
   setTimeout(poll, scene ? POLL_MS : RETRY_MS);
-  document.body.classList.toggle("live", scene !== null);
-  const [state, text] = [element("state"), scene ? "live" : "no answer"];
-  if (state.textContent !== text) state.textContent = text;
-  if (scene && asked === location.hash) show(scene);
+  showState(scene !== null);
+  if (scene && asked === location.hash) show(watch.follow(scene));
 }
 
-element("room").addEventListener("change", ({ target }) => choose({ room: target.value }));
+element("room").addEventListener("change", ({ target }) => watch.chooseRoom(target.value));
+element("notice").lastElementChild.addEventListener("click", () => watch.chooseRoom(shownRoom));
 element("axes").addEventListener("change", ({ target }) => map.setUpAxis(Number(target.value)));
 element("fit").addEventListener("click", () => map.fit());
+element("closer").addEventListener("click", () => map.zoomBy(2));
+element("further").addEventListener("click", () => map.zoomBy(1 / 2));
 poll();

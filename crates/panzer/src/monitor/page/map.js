@@ -1,5 +1,9 @@
 // The map of a room. Entities glide from the last scene to the newest, so it runs one behind.
 
+import { watchGestures } from "./gestures.js";
+import { dotAt, drawLabel } from "./labels.js";
+import { isSilent } from "./silence.js";
+
 const COLOURS = ["#5cb3ff", "#58c98d", "#d79bff", "#ff8f6b", "#4fd6d0", "#f28fb8"];
 const [ACCENT, GRID, FAINT, TEXT] = ["#f2b544", "#1b232c", "#6c7a89", "#dfe6ee"];
 // With more entities than these on screen, trails and then names are clutter.
@@ -7,7 +11,6 @@ const MOST_TRAILS = 300;
 const MOST_NAMES = 50;
 const TRAIL_SCENES = 10;
 // In CSS pixels.
-const CLICK_REACH = 14;
 const GRID_SPACING = 70;
 
 export const colourOf = (kind) => COLOURS[kind % COLOURS.length];
@@ -20,6 +23,7 @@ export class RoomMap {
   // Each entity's positions in recent scenes, by id, newest last.
   #trails = new Map();
   #players = new Map();
+  #silent = new Set();
   #inView = null;
   #lastCentre = null;
   #shownAt = 0;
@@ -34,20 +38,12 @@ export class RoomMap {
 
   constructor(canvas, onChoose) {
     this.#canvas = canvas;
-    let dragged = 0;
-    canvas.addEventListener("pointerdown", ({ pointerId }) => {
-      dragged = 0;
-      canvas.setPointerCapture(pointerId);
+    watchGestures(canvas, {
+      tap: (spot, reach) => onChoose(dotAt(this.#dots, spot, reach)?.owner),
+      hover: (spot, reach) => (canvas.title = dotAt(this.#dots, spot, reach)?.name ?? ""),
+      pan: (right, down) => this.#pan(right, down),
+      zoom: (spot, factor) => this.#zoom(spot, factor),
     });
-    canvas.addEventListener("pointermove", ({ pointerId, movementX, movementY }) => {
-      if (!canvas.hasPointerCapture(pointerId)) return;
-      dragged += Math.hypot(movementX, movementY);
-      if (dragged > 3) this.#pan(movementX, movementY);
-    });
-    canvas.addEventListener("click", ({ offsetX, offsetY }) => {
-      if (dragged <= 3) onChoose(this.#ownerAt(offsetX, offsetY));
-    });
-    canvas.addEventListener("wheel", (event) => this.#zoom(event), { passive: false });
     new ResizeObserver(() => this.#requestDraw()).observe(canvas);
   }
 
@@ -58,6 +54,7 @@ export class RoomMap {
     });
     this.#trails = new Map(trails);
     this.#players = new Map(scene.clients.map(({ id, player }) => [id, player || String(id)]));
+    this.#silent = new Set(scene.clients.filter(isSilent).map(({ id }) => id));
     this.#inView = scene.view && new Set(scene.view.entities);
     this.#lastCentre = last.view?.client === scene.view?.client ? last.view?.centre : null;
     this.#glideMs = Math.min(performance.now() - this.#shownAt, 1000);
@@ -76,6 +73,10 @@ export class RoomMap {
     [this.#bounds, this.#isFitting] = [null, true];
     this.#growBounds();
     this.#requestDraw();
+  }
+
+  zoomBy(factor) {
+    this.#zoom({ x: this.#canvas.clientWidth / 2, y: this.#canvas.clientHeight / 2 }, factor);
   }
 
   // Bounds never shrink by themselves, or the map would breathe as the outermost entities move.
@@ -107,23 +108,13 @@ export class RoomMap {
   }
 
   // The point under the pointer stays where it is.
-  #zoom(event) {
-    event.preventDefault();
-    const right = event.offsetX - this.#canvas.clientWidth / 2;
-    const down = event.offsetY - this.#canvas.clientHeight / 2;
+  #zoom({ x, y }, factor) {
+    const right = x - this.#canvas.clientWidth / 2;
+    const down = y - this.#canvas.clientHeight / 2;
     this.#pan(-right, -down);
-    const scale = this.#camera.scale * Math.exp(-event.deltaY / 500);
+    const scale = this.#camera.scale * factor;
     this.#camera.scale = Math.min(Math.max(scale, 1e-10), 1e4);
     this.#pan(right, down);
-  }
-
-  #ownerAt(x, y) {
-    let nearest = { distance: CLICK_REACH };
-    for (const { owner, spot } of this.#dots) {
-      const distance = Math.hypot(spot[0] - x, spot[1] - y);
-      if (owner && distance < nearest.distance) nearest = { owner, distance };
-    }
-    return nearest.owner;
   }
 
   #requestDraw() {
@@ -166,7 +157,7 @@ export class RoomMap {
       isChosen,
       spot: project(mix(trail.at(-2), trail.at(-1), share)),
       name: this.#players.get(owner),
-      colour: isChosen ? ACCENT : colourOf(kind),
+      colour: this.#silent.has(owner) ? FAINT : isChosen ? ACCENT : colourOf(kind),
       opacity: this.#inView?.has(id) === false ? 0.4 : 1,
     };
   }
@@ -214,7 +205,8 @@ function drawView(pen, [x, y], radius) {
 function drawDots(pen, dots, project) {
   const isSparse = dots.length <= MOST_TRAILS;
   Object.assign(pen, { lineWidth: 2, lineCap: "round", lineJoin: "round" });
-  for (const { spot: [x, y], trail, name, colour, opacity, isChosen } of dots) {
+  for (const dot of dots) {
+    const { spot: [x, y], trail, name, colour, opacity, isChosen } = dot;
     if (isSparse) {
       pen.beginPath();
       for (const at of trail.slice(0, -1)) pen.lineTo(...project(at));
@@ -228,7 +220,7 @@ function drawDots(pen, dots, project) {
     pen.fill();
     if (name && dots.length <= MOST_NAMES) {
       pen.fillStyle = isChosen ? ACCENT : TEXT;
-      pen.fillText(name.slice(0, 24), x + 9, y + 4);
+      dot.label = drawLabel(pen, name, dot.spot);
     }
   }
 }

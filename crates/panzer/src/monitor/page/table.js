@@ -1,5 +1,6 @@
 // The table of clients. Only the rows on screen exist, so thousands cost no more than thirty.
 
+import { describeSilence, isSilent, ranked } from "./silence.js";
 import { bytesPerSecond, milliseconds, percent, whole } from "./units.js";
 
 const ROW_HEIGHT = 28;
@@ -25,6 +26,7 @@ export class ClientTable {
   #clients = [];
   #listed = [];
   #chosen;
+  #isPointedAt = false;
   #order = { key: "id", sign: 1 };
 
   constructor(scroller, filter, count, onChoose) {
@@ -37,14 +39,16 @@ export class ClientTable {
     const chooseRow = ({ target }) => onChoose(target.closest("tr").dataset.id);
     this.#table.tBodies[0].addEventListener("click", chooseRow);
     this.#table.tBodies[0].addEventListener("keydown", (event) => event.key === "Enter" && chooseRow(event));
+    this.#table.tBodies[0].addEventListener("pointerenter", () => (this.#isPointedAt = true));
+    this.#table.tBodies[0].addEventListener("pointerleave", () => (this.#isPointedAt = false));
     scroller.addEventListener("scroll", () => this.#draw());
-    filter.addEventListener("input", () => this.#list());
+    filter.addEventListener("input", () => this.#listFromTop());
   }
 
   show(clients, chosen) {
     const isNewChoice = chosen !== this.#chosen;
-    [this.#clients, this.#chosen] = [clients, chosen];
-    this.#list(this.#table.tBodies[0].matches(":hover"));
+    [this.#clients, this.#chosen] = [clients.map(ranked), chosen];
+    this.#list(this.#isPointedAt);
     if (isNewChoice) this.#scrollToChosen();
   }
 
@@ -58,9 +62,14 @@ export class ClientTable {
       this.#order = { key, sign: key === this.#order.key ? -this.#order.sign : firstSign };
       for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
       heading.setAttribute("aria-sort", this.#order.sign > 0 ? "ascending" : "descending");
-      this.#list();
+      this.#listFromTop();
     });
     return heading;
+  }
+
+  #listFromTop() {
+    this.#scroller.scrollTop = 0;
+    this.#list();
   }
 
   #list(holdsStill = false) {
@@ -110,8 +119,11 @@ function addRow(body) {
 function fillRow(row, client, isChosen) {
   row.dataset.id = client.id;
   row.classList.toggle("chosen", isChosen);
+  row.querySelector(".player").title = client.player;
+  row.querySelector(".rtt").colSpan = isSilent(client) ? 2 : 1;
+  row.querySelector(".loss").hidden = isSilent(client);
   COLUMNS.forEach(({ key, text, poor = Infinity }, index) => {
-    const [cell, shown] = [row.cells[index], text(client[key])];
+    const [cell, shown] = [row.cells[index], client[key] === Infinity ? describeSilence(client) : text(client[key])];
     if (cell.textContent !== shown) cell.textContent = shown;
     cell.classList.toggle("poor", client[key] >= poor && key !== "player");
   });
