@@ -1,5 +1,6 @@
 //! How true, how smooth and how cheap a method is. `docs/results.md` defines the measures.
 
+mod camera;
 mod contenders;
 mod hits;
 mod report;
@@ -14,6 +15,7 @@ use panzer::LinkProfile;
 pub use report::{comparison, report, report_runs};
 pub use score::{Film, Score};
 
+use self::camera::Camera;
 use self::contenders::{ClassicContender, Contender, PanzerContender};
 use self::score::Scorer;
 use self::truth::Truth;
@@ -175,6 +177,7 @@ fn run<C: Contender>(
     let mut contender = contender(trial, &truth)?;
     let start = gather(&mut contender, &mut truth)?;
     let mut scorer = Scorer::new(trial, start + WARM_UP);
+    let mut camera = Camera::default();
 
     let mut bytes_before = 0;
     let steps = (1..=99).map(|step| start + WARM_UP + trial.duration * f64::from(step) / 99.0);
@@ -183,9 +186,10 @@ fn run<C: Contender>(
         while let Some((now, turn)) = contender.play_next(end, &truth) {
             if let (Turn::Player(viewer), false) = (turn, warming_up) {
                 contender.drawn(viewer, |subject, drawn| {
-                    truth
-                        .at(subject, now)
-                        .inspect(|actual| scorer.record(now, (viewer, subject), drawn, actual));
+                    truth.at(subject, now).inspect(|actual| {
+                        scorer.record(now, (viewer, subject), drawn, actual);
+                        camera.record(now - start - WARM_UP, (viewer, subject), drawn, actual);
+                    });
                 });
             }
         }
@@ -194,9 +198,10 @@ fn run<C: Contender>(
         }
         progress.fetch_add(1, Ordering::Relaxed);
     }
-    scorer.finish(
+    let score = scorer.finish(
         (contender.bytes_down() - bytes_before) as f64 / trial.players as f64 / trial.duration,
-    )
+    )?;
+    Ok(Score { films: camera.into_films(), ..score })
 }
 
 /// Waits until all are in, then lets them move. Returns the time at which they do.

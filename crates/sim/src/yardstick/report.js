@@ -9,7 +9,7 @@
 
 /** @type {(id: string) => any} */
 const element = (id) => document.getElementById(id);
-/** @type {{title: string, duration: number, methods: Method[]}} */
+/** @type {{title: string, duration: number, players: number, methods: Method[]}} */
 const data = JSON.parse(element("data").textContent);
 const compared = data.methods.filter((method) => method.compared);
 const [INK, FAINT, GRID] = ["#1d2530", "#5b6676", "#e6e9ee"];
@@ -18,6 +18,9 @@ const [INK, FAINT, GRID] = ["#1d2530", "#5b6676", "#e6e9ee"];
 const colour = (method) => ({ classic: "#d9622b", interpolated: "#8a5fc7" })[method.name] ?? "#0f7fb5";
 /** @type {(metres: number) => string} */
 const distance = (metres) => (metres < 1 ? `${+(metres * 100).toPrecision(3)} cm` : `${+metres.toPrecision(3)} m`);
+/** @type {(metres: number, decimals?: number) => string} */
+const centimetres = (metres, decimals = 0) =>
+  metres > 0 && metres < 0.99e-4 ? "<0.01 cm" : `${(metres * 100).toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: 2 })} cm`;
 /** @type {(method: Method) => Frame[]} */
 const film = (method) => method.films[element("player").selectedIndex] ?? [];
 
@@ -59,14 +62,14 @@ function chart(on, x, y) {
   const share = ({ low, high, log }, value) =>
     log ? Math.log(Math.max(value, low) / low) / Math.log(high / low) : (value - low) / (high - low);
   /** @type {(a: number, b: number) => Point} */
-  const place = (a, b) => [50 + share(x, a) * (on.width - 80), on.height - 24 - share(y, b) * (on.height - 34)];
+  const place = (a, b) => [72 + share(x, a) * (on.width - 102), on.height - 24 - share(y, b) * (on.height - 34)];
   for (const tick of x.ticks) {
     line(on, [place(tick, y.low), place(tick, y.high)], GRID);
     text(on, x.label(tick), [place(tick, y.low)[0], on.height - 10], FAINT, "center");
   }
   for (const tick of y.ticks) {
     line(on, [place(x.low, tick), place(x.high, tick)], GRID);
-    text(on, y.label(tick), [44, place(x.low, tick)[1]], FAINT, "right");
+    text(on, y.label(tick), [66, place(x.low, tick)[1]], FAINT, "right");
   }
   return place;
 }
@@ -75,7 +78,7 @@ function fillTable() {
   element("trial").textContent = data.title;
   for (const method of data.methods) {
     const { mean_error, p99_error, mean_angle_error_degrees, roughness, down_bytes_per_s } = method.score;
-    const cells = [method.name, distance(mean_error), distance(p99_error), `${mean_angle_error_degrees.toFixed(2)}°`,
+    const cells = [method.name, centimetres(mean_error, 2), centimetres(p99_error, 2), `${mean_angle_error_degrees.toFixed(2)}°`,
       roughness.toFixed(2), Math.round(down_bytes_per_s).toLocaleString("en")];
     const row = element("scores").insertRow();
     cells.forEach((cell) => (row.insertCell().textContent = cell));
@@ -87,7 +90,7 @@ function drawErrors() {
   const on = sheet(element("errors"));
   const ticks = [0, 1, 2, 3, 4].map((quarter) => (data.duration * quarter) / 4);
   const time = { low: 0, high: data.duration, ticks, log: false, label: (/** @type {number} */ s) => `${+s.toFixed(1)} s` };
-  const place = chart(on, time, logAxis(compared.flatMap((method) => method.curve.flatMap((error) => error ?? [])), distance));
+  const place = chart(on, time, logAxis(compared.flatMap((method) => method.curve.flatMap((error) => error ?? [])), centimetres));
   for (const method of compared) {
     const step = data.duration / method.curve.length;
     const points = method.curve.flatMap((error, index) => (error === null ? [] : [place((index + 0.5) * step, error)]));
@@ -99,7 +102,7 @@ function drawCosts() {
   const on = sheet(element("costs"));
   /** @type {(key: string) => number[]} */
   const all = (key) => data.methods.map((method) => method.score[key]);
-  const place = chart(on, logAxis(all("down_bytes_per_s"), (bytes) => `${bytes / 1000} kB/s`), logAxis(all("mean_error"), distance));
+  const place = chart(on, logAxis(all("down_bytes_per_s"), (bytes) => `${bytes / 1000} kB/s`), logAxis(all("mean_error"), centimetres));
   for (const method of data.methods) {
     const [x, y] = place(method.score.down_bytes_per_s, method.score.mean_error);
     const side = method.compared === (x > on.width / 2) ? -1 : 1;
@@ -157,22 +160,24 @@ function start() {
   const canvases = compared.map(() => element("replay").appendChild(document.createElement("canvas")));
   const [slider, button] = [element("time"), element("play")];
   compared[0].films.forEach((_, index) => element("player").add(new Option(String(index + 1))));
-  slider.max = Math.max(0.1, ...compared[0].films.map((frames) => frames[frames.length - 1][0]));
+  element("reel").textContent = describeReel(compared[0].films, data);
   slider.value = 0;
+  cue(slider, film(compared[0]));
   let [playing, last] = [true, performance.now()];
   button.onclick = () => (button.textContent = (playing = !playing) ? "Pause" : "Play");
-  element("player").onchange = drawPaths;
+  element("player").onchange = () => (cue(slider, film(compared[0])), drawPaths());
 
   function frame() {
     const elapsed = (performance.now() - last) / 1000;
     last += elapsed * 1000;
-    if (playing) slider.value = (+slider.value + elapsed * element("speed").value) % slider.max;
+    if (playing) advance(slider, elapsed * element("speed").value);
     element("clock").textContent = `${(+slider.value).toFixed(1)} s`;
     compared.forEach((method, index) => drawReplay(canvases[index], method, +slider.value));
     requestAnimationFrame(frame);
   }
   const drawCharts = () => [drawPaths, drawErrors, drawCosts].forEach((draw) => draw());
   fillTable();
+  explainMethods(compared, colour);
   drawCharts();
   addEventListener("resize", drawCharts);
   frame();

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{Method, Score, Trial};
 
 const PAGE: &str = include_str!("report.html");
-const SCRIPT: &str = include_str!("report.js");
+const SCRIPTS: [&str; 3] =
+    [include_str!("report_key.js"), include_str!("report_reel.js"), include_str!("report.js")];
 
 /// The three methods that every trial compares.
 pub fn comparison(trial: &Trial) -> Vec<(Trial, Method)> {
@@ -40,9 +41,10 @@ pub fn report(runs: &[(Trial, Method)], scores: &[Score]) -> String {
     let data = json!({
         "title": runs.first().map(|(trial, _)| trial.to_string()),
         "duration": runs.first().map(|(trial, _)| trial.duration),
+        "players": runs.first().map(|(trial, _)| trial.players),
         "methods": runs.iter().zip(scores).enumerate().map(entry).collect::<Vec<_>>(),
     });
     // A trace's name is the user's text, and must not be able to end the script element.
-    PAGE.replace("/*script*/", SCRIPT)
+    PAGE.replace("/*script*/", &SCRIPTS.concat())
         .replace("/*data*/", &data.to_string().replace('<', "\\u003c"))
 }
