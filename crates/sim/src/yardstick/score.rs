@@ -13,9 +13,6 @@ use crate::{Error, Pose};
 const BIN_SHIFT: u32 = 13;
 /// Points in the curve of error over time.
 const CURVE_POINTS: usize = 300;
-/// What player 0 sees of this many others, for this many seconds, is kept for the replay.
-const FILMED_PLAYERS: usize = 6;
-const FILMED_SECONDS: f64 = 20.0;
 
 /// One player as another saw it: for each frame, the time, and x, y and heading, true then drawn.
 pub type Film = Vec<[f32; 7]>;
@@ -59,7 +56,6 @@ pub(super) struct Scorer {
     /// Changes of velocity, drawn and true.
     jolts: [f64; 2],
     trails: FxHashMap<(usize, usize), Trail>,
-    films: Vec<Film>,
 }
 
 impl Scorer {
@@ -73,7 +69,6 @@ impl Scorer {
             angle_errors: 0.0,
             jolts: [0.0; 2],
             trails: FxHashMap::default(),
-            films: vec![Vec::new(); FILMED_PLAYERS],
         }
     }
 
@@ -93,13 +88,6 @@ impl Scorer {
             self.angle_errors += (difference - (difference / TAU).round() * TAU).abs() / 2.0;
         }
         self.follow(time, (viewer, subject), [drawn.position, actual.position]);
-
-        if viewer == 0 && subject <= FILMED_PLAYERS && time < FILMED_SECONDS {
-            let (a, d) = (actual.position, drawn.position);
-            self.films[subject - 1].push(
-                [time, a.x, a.y, actual.heading, d.x, d.y, drawn.heading].map(|value| value as f32),
-            );
-        }
     }
 
     fn follow(&mut self, time: f64, pair: (usize, usize), positions: [DVec3; 2]) {
@@ -141,7 +129,7 @@ impl Scorer {
                 .iter()
                 .map(|&(sum, count)| (count > 0).then(|| (sum / count as f64) as f32))
                 .collect(),
-            films: self.films,
+            films: Vec::new(),
         })
     }
 }
