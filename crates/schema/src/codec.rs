@@ -25,10 +25,12 @@ macro_rules! numbers {
             const BYTES: usize = size_of::<Self>();
 
             #[inline]
+            #[inline]
             fn read(bytes: &[u8]) -> Self {
                 Self::from_le_bytes(first(bytes))
             }
 
+            #[inline]
             #[inline]
             fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
                 bytes[..Self::BYTES].copy_from_slice(&self.to_le_bytes());
@@ -44,10 +46,12 @@ impl Member for bool {
     const BYTES: usize = 1;
 
     #[inline]
+    #[inline]
     fn read(bytes: &[u8]) -> Self {
         bytes[0] != 0
     }
 
+    #[inline]
     #[inline]
     fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
         u8::from(*self).write(bytes)
@@ -57,10 +61,12 @@ impl Member for bool {
 impl<const N: usize> Member for Text<N> {
     const BYTES: usize = N;
 
+    #[inline]
     fn read(bytes: &[u8]) -> Self {
         Self(first(bytes))
     }
 
+    #[inline]
     fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
         bytes[..N].copy_from_slice(&self.0);
         Ok(())
@@ -70,10 +76,12 @@ impl<const N: usize> Member for Text<N> {
 impl<T: Member, const N: usize> Member for [T; N] {
     const BYTES: usize = N * T::BYTES;
 
+    #[inline]
     fn read(bytes: &[u8]) -> Self {
         std::array::from_fn(|index| T::read(&bytes[index * T::BYTES..]))
     }
 
+    #[inline]
     fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
         self.iter().zip(bytes.chunks_mut(T::BYTES)).try_for_each(|(item, place)| item.write(place))
     }
@@ -82,10 +90,12 @@ impl<T: Member, const N: usize> Member for [T; N] {
 impl<T: Struct> Member for T {
     const BYTES: usize = T::SIZE;
 
+    #[inline]
     fn read(bytes: &[u8]) -> Self {
         T::read_bytes(&bytes[..T::SIZE])
     }
 
+    #[inline]
     fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
         self.write_bytes(&mut bytes[..T::SIZE])
     }
@@ -96,6 +106,7 @@ pub struct Bits(Leaf);
 
 impl Bits {
     /// A bit-field of the declared type `scalar`.
+    #[inline]
     pub fn new(scalar: Scalar, shift: u32, width: u32) -> Self {
         Self(Leaf::plain(
             String::new(),
@@ -106,11 +117,13 @@ impl Bits {
     }
 
     /// Its value.
+    #[inline]
     pub fn read(self, bytes: &[u8]) -> i128 {
         self.0.integer(bytes)
     }
 
     /// Stores `value`, or says that it does not fit `field`.
+    #[inline]
     pub fn write(self, field: &str, value: i128, bytes: &mut [u8]) -> Result<(), RecordError> {
         let value = Value::Integer(value);
         // A path needs an allocation, so the leaf gets one only for the sake of the error.

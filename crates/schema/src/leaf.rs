@@ -19,6 +19,7 @@ pub enum Scalar {
 
 impl Scalar {
     /// `sizeof`, which is also its alignment.
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -29,11 +30,13 @@ impl Scalar {
     }
 
     /// Whether it is `float` or `double`.
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether it is a signed integer.
+    #[inline]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -78,11 +81,13 @@ pub struct Leaf {
 
 impl Leaf {
     /// A leaf that travels exactly.
+    #[inline]
     pub(crate) fn plain(path: String, offset: usize, ty: LeafType, bits: Option<BitField>) -> Self {
         Self { path, offset, ty, bits, step: None, range: None, wraps: false }
     }
 
     /// The bytes of the struct that it touches.
+    #[inline]
     #[inline]
     pub fn span(&self) -> std::ops::Range<usize> {
         let size = match (self.bits, self.ty) {
@@ -95,11 +100,13 @@ impl Leaf {
 
     /// Whether it is a `float` or `double`.
     #[inline]
+    #[inline]
     pub fn is_float(&self) -> bool {
         matches!(self.ty, LeafType::Number(scalar) if scalar.is_float())
     }
 
     /// The least and greatest value of an integer or `bool`.
+    #[inline]
     pub fn integer_bounds(&self) -> (i128, i128) {
         let width = self.place().width;
         match self.ty {
@@ -110,6 +117,7 @@ impl Leaf {
     }
 
     /// The value of an integer or `bool`; of a float, its bit pattern.
+    #[inline]
     pub fn integer(&self, record: &[u8]) -> i128 {
         let BitField { shift, width } = self.place();
         let top_aligned = self.word(record) << (128 - shift - width);
@@ -121,6 +129,7 @@ impl Leaf {
     }
 
     /// Stores the low bits of `value`, leaving neighbouring bit-fields alone.
+    #[inline]
     pub fn set_integer(&self, record: &mut [u8], value: i128) {
         let BitField { shift, width } = self.place();
         let mask = ((1u128 << width) - 1) << shift;
@@ -131,6 +140,7 @@ impl Leaf {
 
     /// The value of any number.
     #[inline]
+    #[inline]
     pub fn number(&self, record: &[u8]) -> f64 {
         match self.ty {
             LeafType::Number(Scalar::F32) => f32::from_le_bytes(self.array(record)).into(),
@@ -140,6 +150,7 @@ impl Leaf {
     }
 
     /// Stores the nearest value that the type can hold.
+    #[inline]
     #[inline]
     pub fn set_number(&self, record: &mut [u8], value: f64) {
         let bytes = &mut record[self.offset..];
@@ -157,6 +168,7 @@ impl Leaf {
 
     /// Copies this leaf between two records of its struct.
     #[inline]
+    #[inline]
     pub fn copy(&self, from: &[u8], to: &mut [u8]) {
         match self.bits {
             Some(_) => self.set_integer(to, self.integer(from)),
@@ -166,6 +178,7 @@ impl Leaf {
 
     /// Whether this leaf is the same, bit for bit, in two records of its struct.
     #[inline]
+    #[inline]
     pub fn same(&self, a: &[u8], b: &[u8]) -> bool {
         match self.bits {
             Some(_) => self.integer(a) == self.integer(b),
@@ -173,18 +186,22 @@ impl Leaf {
         }
     }
 
+    #[inline]
     fn is_signed(&self) -> bool {
         matches!(self.ty, LeafType::Number(scalar) if scalar.is_signed())
     }
 
+    #[inline]
     fn place(&self) -> BitField {
         self.bits.unwrap_or(BitField { shift: 0, width: 8 * self.span().len() as u32 })
     }
 
+    #[inline]
     fn word(&self, record: &[u8]) -> u128 {
         record[self.span()].iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
     }
 
+    #[inline]
     #[inline]
     fn array<const N: usize>(&self, record: &[u8]) -> [u8; N] {
         *record[self.offset..].first_chunk().expect("a leaf lies inside its struct")

@@ -82,6 +82,7 @@ impl Schema {
 
     /// What the header means.
     #[doc(hidden)]
+    #[inline]
     pub fn model(&self) -> &Model {
         &self.0.model
     }

@@ -7,8 +7,8 @@ mod tests;
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use panzer_core::limits::MAX_CREDENTIAL;
 use panzer_core::checks::check_room_name;
+use panzer_core::limits::MAX_CREDENTIAL;
 use panzer_core::server::Doorman;
 use serde::Serialize;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use panzer_transport::enet::{Host, Protocol};
 use panzer_transport::socket::{Network, VirtualSocket};
-use panzer_transport::{Command, Incoming, Transport};
+use panzer_transport::{Command, Incoming, Socket, Transport};
 
 /// The bytes in a full fragment.
 const FULL: u32 = 1168;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use panzer_transport::LinkProfile;
 use panzer_transport::enet::{Host, Protocol};
 use panzer_transport::socket::{Line, Network};
-use panzer_transport::{Command, Delivery, Incoming, Transport};
+use panzer_transport::{Command, Delivery, Incoming, Socket, Transport};
 
 const LAN: LinkProfile = LinkProfile::LAN;
 const BAD: LinkProfile = LinkProfile::BAD;
