@@ -25,12 +25,10 @@ macro_rules! numbers {
             const BYTES: usize = size_of::<Self>();
 
             #[inline]
-            #[inline]
             fn read(bytes: &[u8]) -> Self {
                 Self::from_le_bytes(first(bytes))
             }
 
-            #[inline]
             #[inline]
             fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
                 bytes[..Self::BYTES].copy_from_slice(&self.to_le_bytes());
@@ -46,12 +44,10 @@ impl Member for bool {
     const BYTES: usize = 1;
 
     #[inline]
-    #[inline]
     fn read(bytes: &[u8]) -> Self {
         bytes[0] != 0
     }
 
-    #[inline]
     #[inline]
     fn write(&self, bytes: &mut [u8]) -> Result<(), RecordError> {
         u8::from(*self).write(bytes)

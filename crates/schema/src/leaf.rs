@@ -88,7 +88,6 @@ impl Leaf {
 
     /// The bytes of the struct that it touches.
     #[inline]
-    #[inline]
     pub fn span(&self) -> std::ops::Range<usize> {
         let size = match (self.bits, self.ty) {
             (Some(bits), _) => (bits.shift + bits.width).div_ceil(8) as usize,
@@ -99,7 +98,6 @@ impl Leaf {
     }
 
     /// Whether it is a `float` or `double`.
-    #[inline]
     #[inline]
     pub fn is_float(&self) -> bool {
         matches!(self.ty, LeafType::Number(scalar) if scalar.is_float())
@@ -140,7 +138,6 @@ impl Leaf {
 
     /// The value of any number.
     #[inline]
-    #[inline]
     pub fn number(&self, record: &[u8]) -> f64 {
         match self.ty {
             LeafType::Number(Scalar::F32) => f32::from_le_bytes(self.array(record)).into(),
@@ -150,7 +147,6 @@ impl Leaf {
     }
 
     /// Stores the nearest value that the type can hold.
-    #[inline]
     #[inline]
     pub fn set_number(&self, record: &mut [u8], value: f64) {
         let bytes = &mut record[self.offset..];
@@ -168,7 +164,6 @@ impl Leaf {
 
     /// Copies this leaf between two records of its struct.
     #[inline]
-    #[inline]
     pub fn copy(&self, from: &[u8], to: &mut [u8]) {
         match self.bits {
             Some(_) => self.set_integer(to, self.integer(from)),
@@ -177,7 +172,6 @@ impl Leaf {
     }
 
     /// Whether this leaf is the same, bit for bit, in two records of its struct.
-    #[inline]
     #[inline]
     pub fn same(&self, a: &[u8], b: &[u8]) -> bool {
         match self.bits {
@@ -201,7 +195,6 @@ impl Leaf {
         record[self.span()].iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
     }
 
-    #[inline]
     #[inline]
     fn array<const N: usize>(&self, record: &[u8]) -> [u8; N] {
         *record[self.offset..].first_chunk().expect("a leaf lies inside its struct")
