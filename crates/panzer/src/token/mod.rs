@@ -7,14 +7,13 @@ mod tests;
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use panzer_core::checks::check_room_name;
+use panzer_core::checks::{check_range, check_room_name};
 use panzer_core::limits::MAX_CREDENTIAL;
 use panzer_core::server::Doorman;
 use serde::Serialize;
 
 use self::envelope::Key;
 use crate::Error;
-use crate::server_config::check_range;
 
 /// The longest audience, in bytes.
 const MAX_AUDIENCE: usize = 256;

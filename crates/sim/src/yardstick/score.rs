@@ -106,7 +106,7 @@ impl Scorer {
         *trail = Trail { time, positions, velocities };
     }
 
-    pub fn finish(mut self, down_bytes_per_s: f64) -> Result<Score, Error> {
+    pub fn finish(self, down_bytes_per_s: f64) -> Result<Score, Error> {
         let count: u64 = self.bins.iter().sum();
         let mut below = 0;
         let p99_bin = self.bins.iter().position(|bin| {
@@ -116,7 +116,6 @@ impl Scorer {
         let p99_bin = p99_bin.ok_or_else(|| {
             Error::Input("nobody saw anyone: the trial is too short, or the link too poor".into())
         })?;
-        self.films.retain(|film| !film.is_empty());
         Ok(Score {
             mean_error: self.curve.iter().map(|(sum, _)| sum).sum::<f64>() / count as f64,
             p99_error: f32::from_bits((p99_bin as u32 + 1) << BIN_SHIFT).into(),
