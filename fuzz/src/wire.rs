@@ -125,7 +125,7 @@ impl Game {
         match (self.ticks % 24, self.prize) {
             (3, None) => self.prize = server.spawn("lobby", &tank).ok(),
             (9, Some(prize)) => _ = server.transfer(prize, subject),
-            (19, Some(prize)) => _ = server.set(prize, &tank, true),
+            (19, Some(prize)) => _ = server.set(prize, &tank, true, 0.0),
             (22, Some(prize)) => _ = server.transfer(prize, None),
             _ => {}
         }

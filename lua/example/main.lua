@@ -87,7 +87,7 @@ local function draw_player(player)
   end
   love.graphics.circle("line", player.x, player.y, player == me and RADIUS + 4 or RADIUS)
   love.graphics.setColor(1, 1, 1)
-  love.graphics.printf(player.name, math.floor(player.x) - 60, math.floor(player.y) - 40, 120, "center")
+  love.graphics.printf(panzer.text(player.name), math.floor(player.x) - 60, math.floor(player.y) - 40, 120, "center")
 end
 
 function love.draw()

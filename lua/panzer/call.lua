@@ -60,12 +60,46 @@ function call.text(value, what)
   return value
 end
 
---- A client's id, which C would otherwise wrap or round without a word.
+--- A number as an id below `beyond`, which C would otherwise wrap or round without a word. It is 0 if
+--- no such id can be, and nil if it is no number.
+---@param value any
+---@param beyond number
+---@return integer?
+function call.id(value, beyond)
+  local number = (type(value) == "number" or type(value) == "cdata") and tonumber(value)
+  return number and (number % 1 == 0 and number > 0 and number < beyond and number or 0) or nil
+end
+
 function call.client(id)
-  if call.expect(id, "number", "a client's id") % 1 ~= 0 or id < 1 or id >= 2 ^ 32 then
-    call.raise("there is no client %s", id)
+  return call.id(id, 2 ^ 32) or call.expect(id, "number", "a client's id")
+end
+
+--- Whether a call failed only because what it names has gone, which a game cannot foresee.
+---@param status integer
+---@return boolean
+function call.is_gone(status)
+  return status == C.PANZER_NO_SUCH_ENTITY or status == C.PANZER_NO_SUCH_CLIENT or status == C.PANZER_NOT_JOINED
+end
+
+--- Whether a call did what was asked. It raises an error unless the reason is that something has gone.
+---@param status integer
+---@return boolean
+function call.done(status)
+  return not call.is_gone(status) and call.check(status) == C.PANZER_OK
+end
+
+--- Valid UTF-8 with no NUL, from any bytes.
+---@param bytes string
+---@param most_bytes? number
+---@return string
+function call.valid_text(bytes, most_bytes)
+  if #bytes <= (most_bytes or #bytes) and not bytes:find("[%z\128-\255]") then
+    return bytes
   end
-  return id
+  local size = math.min(3 * #bytes, most_bytes or math.huge) + 1
+  local buffer = ffi.new("char[?]", size)
+  call.check(C.panzer_text(bytes, #bytes, buffer, size))
+  return ffi.string(buffer)
 end
 
 --- C says "none" with 0.

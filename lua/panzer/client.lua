@@ -37,7 +37,26 @@ local Client = Endpoint._class()
 
 local function nothing() end
 
-local API = Endpoint._new_api("client", {
+local function owns(handle, id)
+  local owner = C.panzer_client_owner(handle, id)
+  return owner ~= 0 and owner == C.panzer_client_id(handle)
+end
+
+local function transfer(event, self)
+  -- It may have been taken away again in the same frame.
+  local state = event.client == self:id() and self._roster:find(event.entity)
+  if state then
+    state.was_mine = true
+  end
+  return event.entity, event.client
+end
+
+local function disconnect(event, self)
+  self._roster:clear()
+  return event.reason, event.cause
+end
+
+local API = Endpoint._new_api("client", owns, {
   [C.PANZER_EVENT_JOINED] = { name = "join", arguments = nothing },
   [C.PANZER_EVENT_ENTERED] = {
     name = "enter",
@@ -45,17 +64,11 @@ local API = Endpoint._new_api("client", {
   },
   [C.PANZER_EVENT_EXITED] = { name = "exit", arguments = Endpoint._departure },
   [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
-  [C.PANZER_EVENT_TRANSFERRED] = {
-    name = "transfer",
-    arguments = function(event) return event.entity, event.client end,
-  },
+  [C.PANZER_EVENT_TRANSFERRED] = { name = "transfer", arguments = transfer },
   [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity end },
   [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = nothing },
   [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = nothing },
-  [C.PANZER_EVENT_DISCONNECTED] = {
-    name = "disconnect",
-    arguments = function(event) return event.reason, event.cause end,
-  },
+  [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnect },
 })
 
 ---@nodoc
@@ -63,32 +76,40 @@ function Client.new(address, schema, config)
   local self = setmetatable({ _lists = {} }, Client)
   self:_init(API, Endpoint._start(C.panzer_client_connect, address, schema, config), schema)
   self._stats = call.figures(function(name) return C.panzer_client_stat(self:_open(), name) end)
-  -- An entity that has gone takes writes quietly, so that a lost connection cannot crash a game.
-  self._may_write = function(id)
-    if self._states[id] and self:owner(id) ~= self:id() then
-      call.raise("entity %.0f belongs to someone else", id)
-    end
-  end
   return self
 end
 
---- Makes an entity that this client owns. What is written to it is sent by the next `update`; in a
---- frame with no writes, it carries on by its velocity.
+--- Like `call.done`, but a call before the join is a mistake.
+local function done(self, status)
+  if status == C.PANZER_NOT_JOINED and self:status() == "connecting" then
+    call.fail()
+  end
+  return call.done(status)
+end
+
+--- Makes an entity that this client owns. What is written to it is sent by the next `update`. A
+--- position that is not written carries on by its velocity. Once the client has left, it returns nil.
 ---@param kind string
 ---@param values? table A field that is left out has its `@default`, or else 0.
 ---@return panzer.Entity entity
 ---@return integer id
 function Client:spawn(kind, values)
   local struct = layout.fill(self.schema:_struct(kind), values)
-  return self:_spawned(C.panzer_client_spawn(self:_open(), kind, struct.buffer, struct.size))
+  local id = C.panzer_client_spawn(self:_open(), kind, struct.buffer, struct.size)
+  if id == 0 and not done(self, C.panzer_last_status()) then
+    return nil --[[@as panzer.Entity]], nil --[[@as integer]]
+  end
+  return self:_spawned(id)
 end
 
 --- Sends an `@event` to the server and, as its `@to` says, to the other clients.
 ---@param kind string
 ---@param values? table
+---@return boolean done False once the client has left.
 function Client:send(kind, values)
+  local handle = self:_flushed()
   local struct = layout.fill(self.schema:_struct(kind), values)
-  call.check(C.panzer_client_send(self:_open(), kind, struct.buffer, struct.size))
+  return done(self, C.panzer_client_send(handle, kind, struct.buffer, struct.size))
 end
 
 local function list_entities(handle, _, kind, ids, capacity)
@@ -136,7 +157,7 @@ function Client:set_view(x, y, z)
   if y then
     call.check(C.panzer_client_set_view_point(self:_open(), x, y, z or 0))
   else
-    call.check(C.panzer_client_set_view_entity(self:_open(), x and live.id(x) or 0))
+    call.done(C.panzer_client_set_view_entity(self:_open(), x and live.id(x) or 0))
   end
 end
 
@@ -158,7 +179,7 @@ function Client:status()
   return status, status == "disconnected" and call.read_short_text(C.panzer_client_text, handle, "reason") or nil
 end
 
---- Says goodbye, waits up to 0.4 s for that and the events already sent to be heard, and frees it.
+--- Says goodbye, waits up to 0.4 s for that and all before it to be heard, and frees it.
 function Client:close()
   self._last_reason = select(2, self:status())
   Endpoint.close(self)
@@ -190,6 +211,7 @@ end
 
 --- Starts to leave, without the wait of `close`. Keep updating until the "disconnect" event.
 function Client:leave()
+  self._roster:flush_all()
   call.check(C.panzer_client_close(self:_open()))
 end
 

@@ -29,6 +29,7 @@ static const int PANZER_EVENT_SPAWNED = 13;
 static const int PANZER_EVENT_TOO_FAST = 14;
 static const int PANZER_EVENT_ROOM_OPENED = 15;
 static const int PANZER_EVENT_ROOM_CLOSED = 16;
+static const int PANZER_EVENT_LEAVING = 17;
 static const int PANZER_DEFAULT_LAYER = 1;
 static const int PANZER_BY_LAYERS = 0;
 static const int PANZER_VISIBLE = 1;
@@ -85,6 +86,7 @@ panzer_status_t panzer_client_teleport(panzer_client *client,
                                        panzer_text_t kind,
                                        const void *state,
                                        size_t size);
+panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
 int32_t panzer_client_entities(const panzer_client *client,
                                panzer_text_t kind,
@@ -229,6 +231,7 @@ panzer_status_t panzer_server_teleport(panzer_server *server,
                                        panzer_text_t kind,
                                        const void *state,
                                        size_t size);
+panzer_status_t panzer_server_as_of(panzer_server *server, double seconds_ago);
 panzer_status_t panzer_server_transfer(panzer_server *server,
                                        panzer_entity_id_t id,
                                        panzer_client_id_t owner);
@@ -274,4 +277,5 @@ double panzer_sweep_hits_box(const double *from,
                              const double *centre,
                              const double *half_size,
                              const double *rotation);
+int32_t panzer_text(const void *source, size_t size, char *text, size_t capacity);
 ]] }

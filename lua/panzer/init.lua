@@ -84,6 +84,18 @@ function panzer.id(entity)
   return live.id(entity)
 end
 
+--- Valid UTF-8 that fits. A text field may hold any bytes, and LÖVE raises an error on drawing bad ones.
+---@param bytes string
+---@param most_bytes? integer It is cut between characters.
+---@return string
+function panzer.text(bytes, most_bytes)
+  local is_length = most_bytes == nil or call.expect(most_bytes, "number", "the most bytes") >= 0
+  if not is_length then
+    call.raise("the most bytes must be 0 or more, not %s", most_bytes)
+  end
+  return call.valid_text(call.expect(bytes, "string", "the text"), most_bytes)
+end
+
 --- A plain table with the present values of a live entity or of a part of one, for `pairs` or to keep.
 ---@param entity table
 ---@return table

@@ -65,21 +65,21 @@ function layout.no_such_field(node, key)
   return ("`%s` has no field `%s`%s"):format(node.path, key, call.hint(key, node.children))
 end
 
---- Writes a value into the buffer at a node, leaving alone what it omits. Returns a problem or nil.
+--- Writes a value into the buffer at a node, leaving alone what it omits or gets wrong. Returns a
+--- problem or nil.
 function layout.write(node, value)
   if node.type then
     return node.type.write(node, value)
   elseif type(value) ~= "table" then
     return ("`%s` holds a table, not %s"):format(node.path, type(value))
   end
-  local meta = getmetatable(value)
+  local meta, first = getmetatable(value), nil
   for key, item in next, meta and meta.live_values or value do
     local child = node.children[key]
     local problem = not child and layout.no_such_field(node, key) or layout.write(child, item)
-    if problem then
-      return problem
-    end
+    first = first or problem
   end
+  return first
 end
 
 --- Fills a struct's buffer from a table, with defaults for what it omits.

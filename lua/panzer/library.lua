@@ -90,4 +90,6 @@ if not library then
     table.concat(failures, "\n"),
   }, "\n"), 0)
 end
+-- It would be unloaded with the module, as in a hot reload, while old endpoints still need it.
+debug.getregistry()[library] = true
 return library

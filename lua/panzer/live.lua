@@ -11,24 +11,71 @@ local layout = require(here .. "layout")
 --- An entity whose fields are those of its struct. It is brought up to date by each `update`.
 ---@alias panzer.Entity table<string, any>
 
+--- What is behind a live entity.
+---@class panzer.LiveState
+---@field struct table Its layout.
+---@field id integer
+---@field roster panzer.Roster
+---@field entity panzer.Entity
+---@field root table
+---@field shown ffi.cdata* Its bytes, before the game's writes.
+---@field written boolean
+---@field has_lent_array boolean? Whether the game has had one of its arrays, and so could write it unseen.
+---@field is_touched boolean? Whether it is on its roster's list of those to commit.
+---@field was_mine boolean? Whether this end has ever been able to write it.
+---@field is_there boolean? Whether the library had it, as of its roster's `version`.
+---@field version integer?
+
 local live = {}
+
+--- `print` shows this many items of an array.
+local MOST_PRINTED = 16
+
+local function describe(cell)
+  local node, parts = cell.node, {}
+  for index, key in ipairs(node.keys) do
+    if node.is_array and index > MOST_PRINTED then
+      parts[index] = "..."
+      break
+    end
+    local value = rawget(cell.values, key)
+    local shown = type(value) == "number" and ("%.7g"):format(value) or tostring(value)
+    shown = type(value) == "string" and ("%q"):format(call.valid_text(value)) or shown
+    shown = type(value) == "number" and value % 1 == 0 and ("%.0f"):format(value) or shown
+    parts[index] = node.is_array and shown or key .. " = " .. shown
+  end
+  return "{ " .. table.concat(parts, ", ") .. " }"
+end
+
+--- How a struct's fields are read. If it may hold an array, it notes when the game takes a part.
+local function reader(cell, state)
+  if not state.struct.has_arrays then
+    return cell.values
+  end
+  return function(_, key)
+    if cell.cells[key] then
+      state.has_lent_array = true
+      state.roster:touch(state)
+    end
+    return cell.values[key]
+  end
+end
 
 --- What a node of a live entity holds. The views are kept apart, since an array can be overwritten.
 local function new_cell(node, state)
   local cell = { node = node, values = {}, cells = {} }
-  local function refuse(_, key)
-    call.raise("%s", layout.no_such_field(node, key))
+  local function known(key)
+    return node.children[key] and key or call.raise("%s", layout.no_such_field(node, key))
   end
+  local meta = { __tostring = function() return describe(cell) end }
   if node.is_array then
-    cell.view = setmetatable(cell.values, { __newindex = refuse })
+    meta.__newindex = function(values, key, value) rawset(values, known(key), value) end
+    cell.view = setmetatable(cell.values, meta)
   else
-    cell.view = setmetatable({}, {
-      live_values = setmetatable(cell.values, { __index = refuse }),
-      __index = cell.values,
-      __newindex = function(_, key, value)
-        live.assign(state, cell, node.children[key] and key or refuse(nil, key), value)
-      end,
-    })
+    meta.live_values = setmetatable(cell.values, { __index = function(_, key) known(key) end })
+    meta.__index = reader(cell, state)
+    meta.__newindex = function(_, key, value) live.assign(state, cell, known(key), value) end
+    cell.view = setmetatable({}, meta)
   end
   for key, child in pairs(node.children) do
     cell.cells[key] = not child.type and new_cell(child, state) or nil
@@ -51,14 +98,36 @@ local function load(cell, key)
   end
 end
 
---- The state behind a live entity. `may_write(id)` raises an error if it is someone else's.
-function live.new(struct, id, may_write)
-  local state = { struct = struct, id = id, may_write = may_write, written = false }
+---@param struct table
+---@param id integer
+---@param roster panzer.Roster
+---@return panzer.LiveState
+function live.new(struct, id, roster)
+  local state = { struct = struct, id = id, roster = roster, written = false }
   state.shown = ffi.new("uint8_t[?]", struct.size)
   state.root = new_cell(struct, state)
   state.entity = state.root.view
-  getmetatable(state.entity).live_id = id
+  local meta = getmetatable(state.entity)
+  meta.live_id = id
+  meta.__tostring = function() return ("%s %.0f %s"):format(struct.name, id, describe(state.root)) end
   return state
+end
+
+local function drop_strays(cell)
+  for key in pairs(cell.values) do
+    if not cell.node.children[key] then
+      cell.values[key] = nil
+    end
+  end
+  for _, inner in pairs(cell.cells) do
+    drop_strays(inner)
+  end
+end
+
+--- Removes what `table.insert` and the like have put beyond the ends of its arrays.
+---@param state panzer.LiveState
+function live.mend(state)
+  drop_strays(state.root)
 end
 
 --- Shows what the struct's buffer holds.
@@ -73,7 +142,9 @@ end
 
 function live.assign(state, cell, key, value)
   local node, struct = cell.node.children[key], state.struct
-  state.may_write(state.id)
+  if not state.roster:takes_write(state) then
+    return
+  end
   if type(value) == "number" and value - value ~= 0 then
     call.raise("`%s` must be finite, not %s", node.path, value)
   end
@@ -86,11 +157,15 @@ function live.assign(state, cell, key, value)
   end
   load(cell, key)
   state.written = true
+  state.roster:touch(state)
 end
 
 --- Puts an entity into its struct's buffer. Returns whether the game has written it, and any problem.
 function live.store(state)
   local struct, shown = state.struct, state.shown
+  if not (state.written or state.has_lent_array) then
+    return false
+  end
   local buffer = struct.buffer
   ffi.copy(buffer, shown, struct.size)
   local problem = layout.write(struct, state.entity)
@@ -105,14 +180,11 @@ function live.store(state)
   return false
 end
 
---- The id of an entity that is given as itself or as its id.
+--- The id of an entity that is given as itself or as its id. A number that cannot be one, such as a
+--- player might send, gives 0, which names nothing.
 function live.id(entity)
   local meta = type(entity) == "table" and getmetatable(entity)
-  local id = meta and meta.live_id or entity
-  if type(id) ~= "number" or id % 1 ~= 0 or id < 0 or id >= 2 ^ 53 then
-    call.raise("expected an entity or its id, not %s", type(id) == "number" and id or type(id))
-  end
-  return id
+  return meta and meta.live_id or call.id(entity, 2 ^ 53) or call.raise("expected an entity or its id, not %s", type(entity))
 end
 
 function live.copy(value)

@@ -40,7 +40,9 @@ end
 function Schema:_struct(kind)
   local entry = self._structs[call.expect(kind, "string", "a struct's name")]
   if not entry then
-    call.raise("the schema has no struct `%s`%s", kind, call.hint(kind, self._structs))
+    -- The library knows whether it is misspelt, or is in the header and cannot be used.
+    C.panzer_schema_defaults(self._handle, kind, ffi.new("char[1]"), 0)
+    call.fail()
   elseif not entry.tree then
     entry.tree = layout.new(kind, entry.size, entry.leaves)
     call.check(C.panzer_schema_defaults(self._handle, kind, entry.tree.defaults, entry.size))

@@ -11,7 +11,7 @@ local C = call.C
 
 ---@class panzer.ServerConfig
 ---@field view_radius? number How far a client sees. By default, its whole room.
----@field flush_hz? number The most datagrams a second to each client: 60 by default.
+---@field flush_hz? number The most times a second that news is sent to each client: 60 by default.
 ---@field budget_bytes_per_s? integer The most bytes a second to each client: 64,000 by default.
 ---@field timeout? number Seconds for which a silent client keeps its place: 10 by default.
 ---@field max_clients? integer
@@ -33,7 +33,7 @@ local C = call.C
 ---@field owned integer[] The entities that it owns, longest owned first.
 ---@field in_view integer[]
 ---@field view_centre number[]?
----@field stats panzer.LinkStats Its link now, and also `budget_pressure`.
+---@field stats panzer.LinkStats Its link now, and also `budget_pressure`. Each is 0 once it has gone.
 
 ---@class panzer.Server: panzer.Endpoint
 ---@field _lists table<string, table>
@@ -56,13 +56,24 @@ local function room_of_event(event)
   return event.room
 end
 
-local API = Endpoint._new_api("server", {
+local function parting(event)
+  return event.client, event.room, event.reason, event.cause
+end
+
+--- Rooms and reasons may come from players, whose bytes must not make a call fail.
+local function any_text(text, what)
+  return call.valid_text(call.expect(text, "string", what))
+end
+
+local function owns_all()
+  return true
+end
+
+local API = Endpoint._new_api("server", owns_all, {
   [C.PANZER_EVENT_JOIN_REQUEST] = { name = "join_request", arguments = join_request },
   [C.PANZER_EVENT_JOINED] = { name = "join", arguments = function(event) return event.client, event.room end },
-  [C.PANZER_EVENT_LEFT] = {
-    name = "leave",
-    arguments = function(event) return event.client, event.room, event.reason, event.cause end,
-  },
+  [C.PANZER_EVENT_LEAVING] = { name = "leaving", arguments = parting, yields = true },
+  [C.PANZER_EVENT_LEFT] = { name = "leave", arguments = parting },
   [C.PANZER_EVENT_SPAWNED] = {
     name = "spawn",
     arguments = function(event, self) return event.entity, event.kind, self:get(event.entity), event.client end,
@@ -100,7 +111,7 @@ end
 ---@return integer id
 function Server:spawn(room, kind, values)
   local struct = layout.fill(self.schema:_struct(kind), values)
-  room = call.text(room, "the room")
+  room = any_text(room, "the room")
   return self:_spawned(C.panzer_server_spawn(self:_open(), room, kind, struct.buffer, struct.size))
 end
 
@@ -111,7 +122,8 @@ end
 ---@return table
 ---@return integer
 function Server:entities(room, kind)
-  local lists = self._lists[call.text(room, "the room")] or {}
+  room = any_text(room, "the room")
+  local lists = self._lists[room] or {}
   self._lists[room] = lists
   return self:_iterate(lists, C.panzer_server_entities, room, kind)
 end
@@ -119,8 +131,14 @@ end
 --- Gives an entity to a client in its room, or with nil to the server.
 ---@param entity panzer.Entity|integer
 ---@param owner integer?
+---@return boolean done False if the entity or the client has gone.
 function Server:transfer(entity, owner)
-  call.check(C.panzer_server_transfer(self:_open(), self:_commit(entity), owner and call.client(owner) or 0))
+  local id, heir = live.id(entity), owner and call.client(owner)
+  local state = self._roster:find(id)
+  if state then
+    self._roster:touch(state)
+  end
+  return heir ~= 0 and call.done(C.panzer_server_transfer(self:_flushed(), id, heir or 0))
 end
 
 --- The room that an entity is in.
@@ -136,15 +154,18 @@ end
 ---@param to integer|string|panzer.Entity A client's id, a room's name, or a live entity.
 ---@param kind string
 ---@param values? table
+---@return boolean done False if the client or the entity has gone.
 function Server:send(to, kind, values)
-  local struct, handle = layout.fill(self.schema:_struct(kind), values), self:_open()
+  local handle = self:_flushed()
+  local struct, send = layout.fill(self.schema:_struct(kind), values), C.panzer_server_send_to_client
   if type(to) == "string" then
-    call.check(C.panzer_server_send_to_room(handle, call.text(to, "the room"), kind, struct.buffer, struct.size))
+    send, to = C.panzer_server_send_to_room, call.valid_text(to)
   elseif type(to) == "table" then
-    call.check(C.panzer_server_send_near(handle, live.id(to), kind, struct.buffer, struct.size))
+    send, to = C.panzer_server_send_near, live.id(to)
   else
-    call.check(C.panzer_server_send_to_client(handle, call.client(to), kind, struct.buffer, struct.size))
+    to = call.client(to)
   end
+  return call.done(send(handle, to, kind, struct.buffer, struct.size))
 end
 
 local function handle_of(event)
@@ -194,22 +215,28 @@ end
 
 --- Lets in a client that has made a "join_request".
 ---@param client integer
+---@return boolean done False if it has gone, or if its place has been taken meanwhile.
 function Server:accept(client)
-  call.check(C.panzer_server_accept(self:_open(), call.client(client)))
+  local status = C.panzer_server_accept(self:_open(), call.client(client))
+  return status ~= C.PANZER_LIMIT and call.done(status)
 end
 
 --- Removes a client, or refuses its "join_request". It is told the reason.
 ---@param client integer
 ---@param reason string
+---@return boolean done False if it has gone already.
 function Server:kick(client, reason)
-  call.check(C.panzer_server_kick(self:_open(), call.client(client), call.text(reason, "the reason")))
+  local status = C.panzer_server_kick(self:_flushed(), call.client(client), any_text(reason, "the reason"))
+  self._has_kicked = true
+  self._roster:stir()
+  return call.done(status)
 end
 
 --- The ids of the clients in a room, or in all rooms.
 ---@param room? string
 ---@return integer[]
 function Server:clients(room)
-  room = room and call.text(room, "the room")
+  room = room and any_text(room, "the room")
   local count = call.check(C.panzer_server_clients(self:_open(), room, nil, 0))
   local ids, clients = ffi.new("uint32_t[?]", count), {}
   for index = 1, C.panzer_server_clients(self._handle, room, ids, count) do
@@ -227,6 +254,7 @@ end
 ---@return panzer.ClientInfo?
 function Server:client(client)
   local handle, info = self:_open(), { id = call.client(client) }
+  client = info.id
   for _, name in ipairs { "room", "address", "player" } do
     info[name] = unless_empty(call.read_text(function(text, capacity)
       return C.panzer_server_client_text(handle, client, name, text, capacity)
@@ -239,7 +267,10 @@ function Server:client(client)
   info.in_view = call.read_ids({}, list_of_client, handle, client, C.panzer_server_client_in_view)
   local centre = { call.read_point(C.panzer_server_client_view_centre, handle, client) }
   info.view_centre = centre[1] and centre
-  info.stats = call.figures(function(name) return C.panzer_server_client_stat(self:_open(), client, name) end)
+  info.stats = call.figures(function(name)
+    local figure = C.panzer_server_client_stat(self:_open(), client, name)
+    return figure ~= figure and call.is_gone(C.panzer_last_status()) and 0 or figure
+  end)
   return info
 end
 
@@ -282,24 +313,27 @@ end
 --- Puts one entity on these layers.
 ---@param entity panzer.Entity|integer
 ---@param layers string[]
+---@return boolean done False if it has gone.
 function Server:set_entity_layers(entity, layers)
-  call.check(C.panzer_server_set_entity_layers(self:_open(), live.id(entity), layer_bits(self, layers)))
+  return call.done(C.panzer_server_set_entity_layers(self:_open(), live.id(entity), layer_bits(self, layers)))
 end
 
 --- Chooses the layers that a client sees.
 ---@param client integer
 ---@param layers string[]
+---@return boolean done False if it has gone.
 function Server:set_client_layers(client, layers)
-  call.check(C.panzer_server_set_client_layers(self:_open(), call.client(client), layer_bits(self, layers)))
+  return call.done(C.panzer_server_set_client_layers(self:_open(), call.client(client), layer_bits(self, layers)))
 end
 
 --- Shows or hides one entity for one client, whatever the layers, or with nil goes by them again.
 ---@param client integer
 ---@param entity panzer.Entity|integer
 ---@param visible boolean?
+---@return boolean done False if either has gone.
 function Server:set_visibility(client, entity, visible)
   local visibility = visible == nil and C.PANZER_BY_LAYERS or visible and C.PANZER_VISIBLE or C.PANZER_HIDDEN
-  call.check(C.panzer_server_set_visibility(self:_open(), call.client(client), live.id(entity), visibility))
+  return call.done(C.panzer_server_set_visibility(self:_open(), call.client(client), live.id(entity), visibility))
 end
 
 --- The address that it listens on, with its port.
@@ -325,7 +359,9 @@ end
 --- Stops admitting clients, and disconnects all with this reason. Keep updating until `is_empty`.
 ---@param reason string
 function Server:shut_down(reason)
-  call.check(C.panzer_server_shut_down(self:_open(), call.text(reason, "the reason")))
+  call.check(C.panzer_server_shut_down(self:_flushed(), any_text(reason, "the reason")))
+  self._has_kicked = true
+  self._roster:stir()
 end
 
 --- Whether nobody is in the server, or on the way in or out.

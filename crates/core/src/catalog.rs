@@ -4,6 +4,7 @@ use panzer_schema::model::{Role, StructDef};
 use panzer_schema::{Encode, Schema};
 
 use crate::Error;
+use crate::limits::{MAX_EVENT, MAX_ITEM};
 use crate::wire::{Malformed, payload};
 
 /// An entity or event struct's place among them all, sorted by name.
@@ -16,6 +17,8 @@ pub(crate) struct Catalog {
     kinds: Vec<(usize, usize)>,
     /// For each group of each entity kind, that kind and the group's place in it.
     groups: Vec<(Kind, usize)>,
+    /// The groups, of any kind, that some values would make too large to send.
+    bulky: Vec<(Kind, usize)>,
 }
 
 impl Catalog {
@@ -25,14 +28,17 @@ impl Catalog {
             (0..structs.len()).filter(|&index| structs[index].role != Role::Record).collect();
         indices.sort_by_key(|&index| &structs[index].name);
 
-        let (mut kinds, mut groups) = (Vec::new(), Vec::new());
+        let (mut kinds, mut groups, mut bulky) = (Vec::new(), Vec::new(), Vec::new());
         for (kind, index) in indices.into_iter().enumerate() {
             kinds.push((index, groups.len()));
-            if is_entity(&structs[index]) {
-                groups.extend((0..structs[index].groups.len()).map(|group| (kind, group)));
-            }
+            let def = &structs[index];
+            let own = (0..def.groups.len()).map(|group| (kind, group));
+            groups.extend(own.clone().filter(|_| is_entity(def)));
+            bulky.extend(
+                own.filter(|&(_, group)| payload::size_bounds(def, group).1 > largest_payload(def)),
+            );
         }
-        Self { schema, kinds, groups }
+        Self { schema, kinds, groups, bulky }
     }
 
     pub fn def(&self, kind: Kind) -> &StructDef {
@@ -91,7 +97,7 @@ impl Catalog {
         record.resize(def.size, 0);
         value.write_bytes(record)?;
         payload::prepare(def, record)?;
-        Ok(kind)
+        self.check_size(kind, record).map(|()| kind)
     }
 
     /// Like [`Self::encode`], for a value that must be of the kind that an entity already has.
@@ -106,6 +112,19 @@ impl Catalog {
         }
         let (is, given) = (&self.def(kind).name, value.struct_name());
         Err(Error::Invalid(format!("the entity is a `{is}`, not a `{given}`")))
+    }
+
+    fn check_size(&self, kind: Kind, record: &[u8]) -> Result<(), Error> {
+        let (def, groups) = (self.def(kind), self.bulky.iter().filter(|bulky| bulky.0 == kind));
+        let sizes = groups.map(|&(_, group)| payload::size_of(def, group, record));
+        let (name, size, most) = (&def.name, sizes.max().unwrap_or(0), largest_payload(def));
+        if size <= most {
+            return Ok(());
+        }
+        Err(Error::Limit(format!(
+            "this `{name}` packs into {size} bytes, and at most {most} can be sent in one piece: \
+             give its numbers a @range, or split it"
+        )))
     }
 
     fn kind_named(&self, name: &str, entity: bool) -> Result<Kind, Error> {
@@ -124,6 +143,14 @@ fn is_entity(def: &StructDef) -> bool {
     matches!(def.role, Role::Entity { .. })
 }
 
+pub(crate) fn is_reliable(def: &StructDef) -> bool {
+    matches!(def.role, Role::Event { reliable: true, .. })
+}
+
+fn largest_payload(def: &StructDef) -> usize {
+    if is_reliable(def) { MAX_EVENT } else { MAX_ITEM }
+}
+
 /// A set of one entity's groups.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(crate) struct Groups(u64);
@@ -140,6 +167,11 @@ impl Groups {
         Self::matching(def, |group| !def.groups[group].server)
     }
 
+    /// The groups in which nothing moves.
+    pub fn still(def: &StructDef) -> Self {
+        Self::matching(def, |group| def.groups[group].channels.is_empty())
+    }
+
     pub fn only(group: usize) -> Self {
         Self(1 << group)
     }
@@ -154,6 +186,10 @@ impl Groups {
 
     pub fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     pub fn is_empty(self) -> bool {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use crate::Error;
-use crate::limits::MAX_ROOM_NAME;
+use crate::limits::{MAX_AS_OF_S, MAX_ROOM_NAME};
 use crate::time::Seconds;
 
 /// How long either end bears with the other's silence, unless it is told otherwise.
@@ -26,6 +26,10 @@ pub fn check_range<T: PartialOrd + Display>(
 pub(crate) fn check_timeout(seconds: Seconds) -> Result<(), Error> {
     // Timestamps in state packets are ambiguous after half an hour.
     check_range("the timeout in seconds", seconds, 1.0..=600.0)
+}
+
+pub(crate) fn check_as_of(ago: Seconds) -> Result<(), Error> {
+    check_range("how many seconds ago a write was true", ago, 0.0..=MAX_AS_OF_S)
 }
 
 /// Says what is wrong with a room's name, if anything is.

@@ -14,8 +14,14 @@ const MAX_READINGS: usize = 512;
 /// With fewer readings than this, or a larger error than that, the clock slews boldly.
 const WARM_UP_READINGS: usize = 30;
 const BOLD_ABOVE: Seconds = 0.04;
-/// Being this far behind is mended at once. Being ahead never is: time must not run backwards.
+/// Being this far behind is mended at once…
 const STEP_ABOVE: Seconds = 0.25;
+/// …and being this far ahead, which only comes of the server's clock having slept.
+const STEP_BACK_ABOVE: Seconds = 0.35;
+/// After this many readings in a row that the estimate cannot explain, it starts afresh.
+const STRAYS: u32 = 3;
+/// A packet that seems to come from this far in the future shows that our clock has slept.
+const FUTURE: Seconds = 0.05;
 
 #[derive(Debug, Clone, Copy)]
 struct Reading {
@@ -31,6 +37,7 @@ pub(crate) struct Clock {
     target: Seconds,
     readings: VecDeque<Reading>,
     readings_ever: usize,
+    strays: u32,
     /// The usual time between two reads of the socket.
     frame: Seconds,
     round_trips: Vec<Seconds>,
@@ -47,6 +54,13 @@ impl Clock {
         self.local + self.offset
     }
 
+    /// Takes the time at which a packet left the server. The server's time is at least that.
+    pub fn witness(&mut self, sent: Seconds) {
+        if sent - self.local > self.target + FUTURE {
+            self.start_afresh(sent - self.local);
+        }
+    }
+
     /// Takes a packet that left the server at `sent` and came at `arrival`, local time.
     pub fn observe(&mut self, sent: Seconds, arrival: Seconds, round_trip: Seconds) {
         while self.readings.len() >= MAX_READINGS
@@ -55,6 +69,13 @@ impl Clock {
             self.readings.pop_front();
         }
         let offset = sent + round_trip / 2.0 - arrival;
+        let strays = (offset - self.target).abs() > round_trip.max(0.0) / 2.0 + STEP_BACK_ABOVE;
+        self.strays = if strays { self.strays + 1 } else { 0 };
+        match self.strays {
+            0 => {}
+            1..STRAYS => return,
+            _ => self.start_afresh(offset),
+        }
         self.readings.push_back(Reading { at: arrival, offset, round_trip });
         self.readings_ever += 1;
         // One reading among hundreds changes little, so most need no new estimate.
@@ -63,20 +84,28 @@ impl Clock {
         }
     }
 
-    pub fn advance(&mut self, local: Seconds) {
+    /// Moves on to `local`, and returns how far it had to step besides.
+    pub fn advance(&mut self, local: Seconds) -> Seconds {
         let elapsed = local - self.local;
         self.local = local;
         self.frame += (elapsed.min(0.1) - self.frame) * 0.1;
 
         let error = self.target - self.offset;
+        if !(-STEP_BACK_ABOVE..=STEP_ABOVE).contains(&error) {
+            self.offset = self.target;
+            self.start_afresh(self.target);
+            return error;
+        }
         let bold = self.readings_ever < WARM_UP_READINGS || error.abs() > BOLD_ABOVE;
         let (settle_time, most_per_s) = if bold { (0.1, 0.3) } else { (0.3, 0.05) };
         let most = most_per_s * elapsed;
-        self.offset += if error > STEP_ABOVE {
-            error
-        } else {
-            (error * (elapsed / settle_time).min(1.0)).clamp(-most, most)
-        };
+        self.offset += (error * (elapsed / settle_time).min(1.0)).clamp(-most, most);
+        0.0
+    }
+
+    fn start_afresh(&mut self, target: Seconds) {
+        self.readings.clear();
+        (self.target, self.readings_ever, self.strays) = (target, 0, 0);
     }
 
     /// Queueing delays one direction only, so slow round trips are left out. But a round trip is
@@ -122,6 +151,20 @@ mod tests {
     fn a_bad_first_guess_is_mended_without_running_backwards() {
         for off_by in [-2.0, -0.1, 0.1, 0.3] {
             assert!(worst_error(off_by, |_| (0.02, 0.02)) < 0.001, "{off_by}");
+        }
+    }
+
+    #[test]
+    fn it_is_right_within_a_second_of_either_clock_sleeping() {
+        for slept in [-5.0, -0.5, 0.1, 0.2, 0.8, 5.0] {
+            let mut clock = Clock::new(0.0, 100.0);
+            let server = |local: Seconds| 100.0 + local + if local > 20.0 { slept } else { 0.0 };
+            for local in (1..=21 * 60).map(|frame| f64::from(frame) / 60.0) {
+                clock.advance(local);
+                clock.witness(server(local) - 0.02);
+                clock.observe(server(local) - 0.02, local, 0.04);
+            }
+            assert!((clock.server_time() - server(21.0)).abs() < 0.005, "{slept}");
         }
     }
 

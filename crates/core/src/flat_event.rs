@@ -3,6 +3,8 @@
 //! The public events are `non_exhaustive`, so no other crate can be made to handle each. This one
 //! can, and [`EventName`] is exhaustive: a new event compiles only once every binding has it.
 
+use panzer_schema::Record;
+
 use crate::client::ClientEvent;
 use crate::server::ServerEvent;
 use crate::{ClientId, EntityId, GameEvent, Reason};
@@ -27,6 +29,7 @@ pub enum EventName {
     TooFast,
     RoomOpened,
     RoomClosed,
+    Leaving,
 }
 
 /// An event of a client or a server.
@@ -39,6 +42,8 @@ pub struct FlatEvent {
     /// Each under one of the names in [`Self::TEXTS`].
     pub texts: Vec<(&'static str, String)>,
     pub game: Option<GameEvent>,
+    /// The last state of an entity that has gone.
+    pub last: Option<Record>,
 }
 
 impl FlatEvent {
@@ -47,7 +52,7 @@ impl FlatEvent {
         ["kind", "room", "cause", "reason", "address", "player", "credential"];
 
     fn new(name: EventName) -> Self {
-        Self { name, entity: None, client: None, texts: Vec::new(), game: None }
+        Self { name, entity: None, client: None, texts: Vec::new(), game: None, last: None }
     }
 
     fn entity(self, entity: EntityId) -> Self {
@@ -67,6 +72,10 @@ impl FlatEvent {
         self.text("cause", reason.cause().name()).text("reason", reason.to_string())
     }
 
+    fn last(self, last: Record) -> Self {
+        Self { last: Some(last), ..self }
+    }
+
     fn about(name: EventName, entity: EntityId, kind: String) -> Self {
         Self::new(name).entity(entity).text("kind", kind)
     }
@@ -83,9 +92,11 @@ impl From<ClientEvent> for FlatEvent {
         match event {
             E::Game(game) => Self::of_game(game),
             E::Joined => Self::new(N::Joined),
-            E::Despawned { entity, kind } => Self::about(N::Despawned, entity, kind),
+            E::Despawned { entity, kind, last } => {
+                Self::about(N::Despawned, entity, kind).last(last)
+            }
             E::Entered { entity, kind } => Self::about(N::Entered, entity, kind),
-            E::Exited { entity, kind } => Self::about(N::Exited, entity, kind),
+            E::Exited { entity, kind, last } => Self::about(N::Exited, entity, kind).last(last),
             E::Transferred { entity, owner } => {
                 Self::new(N::Transferred).entity(entity).client(owner)
             }
@@ -109,13 +120,18 @@ impl From<ServerEvent> for FlatEvent {
                 .text("player", request.player().unwrap_or_default())
                 .text("credential", request.credential()),
             E::Joined { client, room } => in_room(N::Joined, room).client(client),
+            E::Leaving { client, room, reason } => {
+                in_room(N::Leaving, room).client(client).reason(&reason)
+            }
             E::Left { client, room, reason } => {
                 in_room(N::Left, room).client(client).reason(&reason)
             }
             E::Spawned { entity, kind, owner } => {
                 Self::about(N::Spawned, entity, kind).client(owner)
             }
-            E::Despawned { entity, kind } => Self::about(N::Despawned, entity, kind),
+            E::Despawned { entity, kind, last } => {
+                Self::about(N::Despawned, entity, kind).last(last)
+            }
             E::TooFast { entity, owner } => Self::new(N::TooFast).entity(entity).client(owner),
             E::RoomOpened { room } => in_room(N::RoomOpened, room),
             E::RoomClosed { room } => in_room(N::RoomClosed, room),

@@ -10,8 +10,14 @@ pub const MAX_REASON: usize = 512;
 pub const MAX_PACKET: usize = 32 << 10;
 /// The largest message in the reliable stream.
 pub const MAX_MESSAGE: usize = 32 << 10;
-/// Reliable bytes that may wait for one peer's acknowledgement.
+/// The largest reliable event once it is packed. The rest of a message says when it was sent.
+pub const MAX_EVENT: usize = MAX_MESSAGE - (2 << 10);
+/// The largest unreliable event, or group of an entity, once it is packed: it must fit a datagram.
+pub const MAX_ITEM: usize = 1070;
+/// Reliable bytes of a client's that may wait for the server's acknowledgement.
 pub const MAX_QUEUED: usize = 1 << 20;
+/// Reliable bytes that may wait for one client, before the server's own events are refused.
+pub const MAX_QUEUED_FOR_CLIENT: usize = 16 << 20;
 /// The most entities that one client has in view.
 pub const MAX_IN_VIEW: usize = 1 << 16;
 /// The largest magnitude of anything that moves or is quantised.
@@ -35,3 +41,5 @@ pub const BURST_S: f64 = 4.0;
 pub const ADMISSION_S: f64 = 5.0;
 /// The furthest back, in seconds, that an event may claim to have happened.
 pub const MAX_REWIND_S: f64 = 1.0;
+/// The furthest back, in seconds, that a write may be dated.
+pub const MAX_AS_OF_S: f64 = 1.0;

@@ -44,7 +44,15 @@ pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]
     let encode = |group| payload::encode(catalog().def(RUNNER), group, record, Default::default());
     let groups =
         [MOTION, AMMO, HP].map(|group| (epoch, Sample { time: 0.0, payload: encode(group) }));
-    Show { entity, kind: RUNNER, slot: 0, owner, sequence: 0, groups: groups.into() }
+    Show {
+        entity,
+        kind: RUNNER,
+        slot: 0,
+        owner,
+        sequence: 0,
+        groups: groups.into(),
+        overruled: None,
+    }
 }
 
 pub fn connection(index: u32) -> Connection {

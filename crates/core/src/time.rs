@@ -6,6 +6,8 @@ pub type Seconds = f64;
 /// The wire counts in jiffies, of a quarter of a millisecond.
 const JIFFIES_PER_SECOND: f64 = 4000.0;
 
+const SLOWEST_TURN: Seconds = 0.25;
+
 pub(crate) fn to_jiffies(time: Seconds) -> i64 {
     (time * JIFFIES_PER_SECOND).round() as i64
 }
@@ -28,6 +30,8 @@ pub(crate) fn remaining(elapsed: Seconds, half_life: Seconds) -> f64 {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Turn {
     pub now: Seconds,
+    /// When the last turn began.
+    pub before: Seconds,
     /// The best guess at when its packets came: halfway since the last turn.
     pub arrival: Seconds,
 }
@@ -36,7 +40,12 @@ impl Turn {
     /// The turn after this one. Time never runs backwards.
     pub fn next(self, now: Seconds) -> Self {
         let now = now.max(self.now);
-        Self { now, arrival: (self.now + now) / 2.0 }
+        Self { now, before: self.now, arrival: (self.now + now) / 2.0 }
+    }
+
+    /// By how much this turn is later than even a slow one would be.
+    pub fn stall(self) -> Seconds {
+        (self.now - self.before - SLOWEST_TURN).max(0.0)
     }
 }
 
@@ -86,6 +95,12 @@ impl Bucket {
     /// Whether nothing has been taken that has not come back.
     pub fn is_full(&self, now: Seconds) -> bool {
         self.level(now) >= self.capacity
+    }
+
+    /// Changes its rate and capacity from `now` on.
+    pub(crate) fn resize(&mut self, now: Seconds, per_s: f64, capacity: f64) {
+        self.spend(now, 0.0);
+        (self.per_s, self.capacity) = (per_s, capacity);
     }
 
     /// Takes `amount`, going into debt if need be.

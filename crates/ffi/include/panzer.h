@@ -69,13 +69,15 @@ typedef int32_t panzer_visibility_t;
 // A client is in its room. On a server: client, room.
 #define PANZER_EVENT_JOINED 2
 
-// An entity is gone for good, and not by this handle's own despawn: entity, kind.
+// An entity is gone for good, and not by this handle's own despawn: entity, kind, and its last
+// state from panzer_event_get.
 #define PANZER_EVENT_DESPAWNED 3
 
 // On a client, an entity that it did not spawn has come into view: entity, kind.
 #define PANZER_EVENT_ENTERED 4
 
-// On a client, an entity has left the view, and may enter again: entity, kind.
+// On a client, an entity has left the view, and may enter again: entity, kind, and its last
+// state from panzer_event_get.
 #define PANZER_EVENT_EXITED 5
 
 // On a client, an entity has a new owner: entity, client.
@@ -111,6 +113,10 @@ typedef int32_t panzer_visibility_t;
 
 // On a server, a room that a client's join made is gone: room.
 #define PANZER_EVENT_ROOM_CLOSED 16
+
+// On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
+// entities can still be read, and an entity that is transferred is kept.
+#define PANZER_EVENT_LEAVING 17
 
 // The layer that every client and entity starts on.
 #define PANZER_DEFAULT_LAYER 1
@@ -231,7 +237,8 @@ panzer_entity_id_t panzer_client_spawn(panzer_client *client,
                                        size_t size);
 
 // Says what one of its entities is like as of the next update. Only news is sent, and @server
-// fields are ignored. An entity that is not set again carries on by its velocity.
+// fields are ignored. A position that is left as it was read, or not set again, carries on by its
+// velocity.
 panzer_status_t panzer_client_set(panzer_client *client,
                                   panzer_entity_id_t id,
                                   panzer_text_t kind,
@@ -244,6 +251,10 @@ panzer_status_t panzer_client_teleport(panzer_client *client,
                                        panzer_text_t kind,
                                        const void *state,
                                        size_t size);
+
+// Says that all that is set in this frame was true this many seconds before the next update, at
+// most 1. A game with a fixed step of its own gives the time left over.
+panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 
 // Removes one of its entities.
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
@@ -316,7 +327,8 @@ const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
 // When a game event was sent, in seconds of server time. NaN for any other event.
 double panzer_event_time(const panzer_event *event);
 
-// Copies out a game event's struct. It fails if the event is of another kind.
+// Copies out a game event's struct, or the last state of an entity that has despawned or exited.
+// It fails if that is of another kind.
 panzer_status_t panzer_event_get(const panzer_event *event,
                                  panzer_text_t kind,
                                  void *contents,
@@ -508,6 +520,10 @@ panzer_status_t panzer_server_teleport(panzer_server *server,
                                        const void *state,
                                        size_t size);
 
+// Says that what is set from here to the next update was true this many seconds ago, at most 1.
+// Rules with a fixed step of their own give the time left over.
+panzer_status_t panzer_server_as_of(panzer_server *server, double seconds_ago);
+
 // Gives an entity to a client in its room, or with 0 to the server.
 panzer_status_t panzer_server_transfer(panzer_server *server,
                                        panzer_entity_id_t id,
@@ -584,6 +600,11 @@ double panzer_sweep_hits_box(const double *from,
                              const double *centre,
                              const double *half_size,
                              const double *rotation);
+
+// Writes `size` bytes that a player may have chosen as valid UTF-8, cut between characters to fit,
+// and returns the whole length. What is not UTF-8, and any NUL, becomes U+FFFD. For a text field,
+// `size` is its strnlen.
+int32_t panzer_text(const void *source, size_t size, char *text, size_t capacity);
 
 #ifdef __cplusplus
 }  // extern "C"

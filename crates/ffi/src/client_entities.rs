@@ -6,7 +6,7 @@ use panzer::{EntityRef, Error};
 
 use crate::client::{Client, change};
 use crate::memory::{RawStruct, StructOut, Text, write_ids, write_point};
-use crate::status::{Outcome, Status, count, need, status, value_or};
+use crate::status::{Outcome, Status, count, duration, need, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
 fn find(client: Option<&Client>, id: EntityId) -> Outcome<EntityRef<'_>> {
@@ -29,7 +29,8 @@ pub unsafe extern "C" fn panzer_client_spawn(
 }
 
 /// Says what one of its entities is like as of the next update. Only news is sent, and @server
-/// fields are ignored. An entity that is not set again carries on by its velocity.
+/// fields are ignored. A position that is left as it was read, or not set again, carries on by its
+/// velocity.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_client_set(
     client: Option<&mut Client>,
@@ -55,6 +56,13 @@ pub unsafe extern "C" fn panzer_client_teleport(
         // SAFETY: the header asks for `size` bytes.
         client.teleport(entity(id), &unsafe { RawStruct::new(&kind, state, size) }?)
     })
+}
+
+/// Says that all that is set in this frame was true this many seconds before the next update, at
+/// most 1. A game with a fixed step of its own gives the time left over.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_client_as_of(client: Option<&mut Client>, seconds_ago: f64) -> Status {
+    change(client, |client| client.as_of(duration(seconds_ago, "the age of a write")?))
 }
 
 /// Removes one of its entities.

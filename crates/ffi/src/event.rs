@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_void};
 
 use panzer::internal::core::flat_event::{EventName, FlatEvent};
-use panzer::{Error, GameEvent};
+use panzer::{Error, GameEvent, Record};
 
 use crate::memory::{StructOut, Text, c_string};
 use crate::status::{Outcome, Status, free, handle, need, status, value_or};
@@ -18,11 +18,13 @@ pub const PANZER_EVENT_NONE: EventType = 0;
 pub const PANZER_EVENT_GAME: EventType = 1;
 /// A client is in its room. On a server: client, room.
 pub const PANZER_EVENT_JOINED: EventType = 2;
-/// An entity is gone for good, and not by this handle's own despawn: entity, kind.
+/// An entity is gone for good, and not by this handle's own despawn: entity, kind, and its last
+/// state from panzer_event_get.
 pub const PANZER_EVENT_DESPAWNED: EventType = 3;
 /// On a client, an entity that it did not spawn has come into view: entity, kind.
 pub const PANZER_EVENT_ENTERED: EventType = 4;
-/// On a client, an entity has left the view, and may enter again: entity, kind.
+/// On a client, an entity has left the view, and may enter again: entity, kind, and its last
+/// state from panzer_event_get.
 pub const PANZER_EVENT_EXITED: EventType = 5;
 /// On a client, an entity has a new owner: entity, client.
 pub const PANZER_EVENT_TRANSFERRED: EventType = 6;
@@ -47,6 +49,9 @@ pub const PANZER_EVENT_TOO_FAST: EventType = 14;
 pub const PANZER_EVENT_ROOM_OPENED: EventType = 15;
 /// On a server, a room that a client's join made is gone: room.
 pub const PANZER_EVENT_ROOM_CLOSED: EventType = 16;
+/// On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
+/// entities can still be read, and an entity that is transferred is kept.
+pub const PANZER_EVENT_LEAVING: EventType = 17;
 
 /// Room for one event, which polling fills. It keeps the event until it is filled again.
 #[derive(Default)]
@@ -56,16 +61,18 @@ pub struct Event {
     client: ClientId,
     texts: Vec<(&'static str, CString)>,
     game: Option<GameEvent>,
+    last: Option<Record>,
 }
 
 impl From<FlatEvent> for Event {
-    fn from(FlatEvent { name, entity, client, texts, game }: FlatEvent) -> Self {
+    fn from(FlatEvent { name, entity, client, texts, game, last }: FlatEvent) -> Self {
         Self {
             ty: type_of(name),
             entity: entity.map_or(0, panzer::EntityId::get),
             client: client_number(client),
             texts: texts.into_iter().map(|(name, text)| (name, c_string(&text))).collect(),
             game,
+            last,
         }
     }
 }
@@ -88,6 +95,7 @@ fn type_of(name: EventName) -> EventType {
         EventName::TooFast => PANZER_EVENT_TOO_FAST,
         EventName::RoomOpened => PANZER_EVENT_ROOM_OPENED,
         EventName::RoomClosed => PANZER_EVENT_ROOM_CLOSED,
+        EventName::Leaving => PANZER_EVENT_LEAVING,
     }
 }
 
@@ -152,7 +160,8 @@ pub extern "C" fn panzer_event_time(event: Option<&Event>) -> f64 {
     value_or(f64::NAN, || Ok(game(event)?.time().as_secs_f64()))
 }
 
-/// Copies out a game event's struct. It fails if the event is of another kind.
+/// Copies out a game event's struct, or the last state of an entity that has despawned or exited.
+/// It fails if that is of another kind.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_event_get(
     event: Option<&Event>,
@@ -161,9 +170,12 @@ pub unsafe extern "C" fn panzer_event_get(
     size: usize,
 ) -> Status {
     status(|| {
-        let game = game(event)?;
+        let (its_kind, bytes) = match &need(event, "event")?.last {
+            Some(last) => (last.name(), last.bytes()),
+            None => game(event).map(|game| (game.kind(), game.bytes()))?,
+        };
         // SAFETY: the header asks for `size` bytes.
-        unsafe { StructOut::new(&kind, contents, size) }?.fill(game.kind(), game.bytes())
+        unsafe { StructOut::new(&kind, contents, size) }?.fill(its_kind, bytes)
     })
 }
 

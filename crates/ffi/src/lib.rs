@@ -19,6 +19,7 @@ mod server_entities;
 mod stats;
 mod status;
 mod sweep;
+mod text;
 
 use std::ffi::c_char;
 

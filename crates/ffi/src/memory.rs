@@ -3,6 +3,7 @@
 //! Each `unsafe fn` here asks what the header asks of every caller: that a pointer is NULL, or
 //! points to as many items as its size says, for the length of the call.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::{ptr, slice};
 
@@ -16,13 +17,19 @@ use crate::status::{Outcome, need};
 pub struct Text(*const c_char);
 
 impl Text {
-    pub(crate) fn optional(&self, name: &str) -> Outcome<Option<&str>> {
-        if self.0.is_null() {
-            return Ok(None);
-        }
+    fn c_str(&self) -> Option<&CStr> {
         // SAFETY: only C can make a `Text`, and it passes a string that outlives the call.
-        let text = unsafe { CStr::from_ptr(self.0) }.to_str();
-        text.map(Some).map_err(|_| Error::Invalid(format!("the {name} is not UTF-8")))
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    pub(crate) fn optional(&self, name: &str) -> Outcome<Option<&str>> {
+        let text = self.c_str().map(CStr::to_str).transpose();
+        text.map_err(|_| Error::Invalid(format!("the {name} is not UTF-8")))
+    }
+
+    /// For what may hold a player's bytes, which must not make a call fail.
+    pub(crate) fn lossy(&self) -> Option<Cow<'_, str>> {
+        self.c_str().map(CStr::to_string_lossy)
     }
 
     pub(crate) fn get(&self, name: &str) -> Outcome<&str> {

@@ -105,7 +105,9 @@ pub unsafe extern "C" fn panzer_server_send_to_room(
 ) -> Status {
     change(server, |server| {
         // SAFETY: the header asks for `size` bytes.
-        server.send(To::Room(room.get("room")?), &unsafe { RawStruct::new(&kind, contents, size) }?)
+        server.send(To::Room(&need(room.lossy(), "room")?), &unsafe {
+            RawStruct::new(&kind, contents, size)
+        }?)
     })
 }
 
@@ -179,7 +181,7 @@ pub extern "C" fn panzer_server_stat(server: Option<&Server>, name: Text) -> f64
 /// empty, which takes at most two seconds, or free it.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_shut_down(server: Option<&mut Server>, reason: Text) -> Status {
-    change(server, |server| reason.get("reason").map(|reason| server.shut_down(reason)))
+    change(server, |server| need(reason.lossy(), "reason").map(|reason| server.shut_down(&reason)))
 }
 
 /// Whether nobody is in the server, or on the way in or out.

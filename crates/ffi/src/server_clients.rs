@@ -36,7 +36,9 @@ pub extern "C" fn panzer_server_kick(
     client: ClientId,
     reason: Text,
 ) -> Status {
-    change(server, |server| server.kick(panzer::ClientId::new(client), reason.get("reason")?))
+    change(server, |server| {
+        server.kick(panzer::ClientId::new(client), &need(reason.lossy(), "reason")?)
+    })
 }
 
 /// Lists the clients in a room, or in all rooms if `room` is NULL.
@@ -48,8 +50,8 @@ pub unsafe extern "C" fn panzer_server_clients(
     capacity: usize,
 ) -> i32 {
     count(|| {
-        let (all, room) = (need(server, "server")?.inner.clients(), room.optional("room")?);
-        let chosen = all.filter(|client| room.is_none_or(|room| client.room() == room));
+        let (all, room) = (need(server, "server")?.inner.clients(), room.lossy());
+        let chosen = all.filter(|client| room.as_ref().is_none_or(|room| client.room() == room));
         let mut ids: Vec<ClientId> = chosen.map(|client| client.id().get()).collect();
         ids.sort_unstable();
         // SAFETY: the header asks for `capacity` ids.

@@ -7,7 +7,7 @@ use panzer::{EntityRef, Error};
 use crate::event::{Event, game};
 use crate::memory::{RawStruct, StructOut, Text, write_ids, write_point, write_text};
 use crate::server::{Server, change};
-use crate::status::{Outcome, Status, count, need, status, value_or};
+use crate::status::{Outcome, Status, count, duration, need, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
 fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {
@@ -26,7 +26,7 @@ pub unsafe extern "C" fn panzer_server_spawn(
     value_or(0, || {
         // SAFETY: the header asks for `size` bytes.
         let state = unsafe { RawStruct::new(&kind, state, size) }?;
-        Ok(need(server, "server")?.inner.spawn(room.get("room")?, &state)?.get())
+        Ok(need(server, "server")?.inner.spawn(&need(room.lossy(), "room")?, &state)?.get())
     })
 }
 
@@ -59,6 +59,13 @@ pub unsafe extern "C" fn panzer_server_teleport(
     })
 }
 
+/// Says that what is set from here to the next update was true this many seconds ago, at most 1.
+/// Rules with a fixed step of their own give the time left over.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_as_of(server: Option<&mut Server>, seconds_ago: f64) -> Status {
+    change(server, |server| server.as_of(duration(seconds_ago, "the age of a write")?))
+}
+
 /// Gives an entity to a client in its room, or with 0 to the server.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_transfer(
@@ -87,7 +94,8 @@ pub unsafe extern "C" fn panzer_server_entities(
 ) -> i32 {
     count(|| {
         let server = need(server, "server")?;
-        let chosen = server.schema.select(&kind, server.inner.all_entities(room.get("room")?))?;
+        let chosen =
+            server.schema.select(&kind, server.inner.all_entities(&need(room.lossy(), "room")?))?;
         // SAFETY: the header asks for `capacity` ids.
         Ok(unsafe { write_ids(chosen, ids, capacity) })
     })

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use panzer_transport::socket::{Conditioner, Udp};
+use panzer_transport::socket::{Candidates, Conditioner};
 use panzer_transport::{Lookup, Socket, Traffic, Transport};
 
 use crate::{
@@ -26,7 +26,7 @@ pub(crate) const LINGER: Duration = Duration::from_millis(400);
 pub struct Client {
     core: panzer_core::client::Client,
     /// The look-up of the server's name, and when to give up on it.
-    lookup: Option<(JoinHandle<io::Result<SocketAddr>>, Instant)>,
+    lookup: Option<(JoinHandle<io::Result<Vec<SocketAddr>>>, Instant)>,
     transport: Option<Box<dyn Transport>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
 }
@@ -40,9 +40,21 @@ impl Client {
         let deadline = config.deadline();
         let mut client = Self::unconnected(schema, config)?;
         match Lookup::start(address)? {
-            Lookup::Literal(server) => client.open(Box::new(Udp::towards(server)?), server),
+            Lookup::Literal(server) => client.open_any(&[server])?,
             Lookup::Name(thread) => client.lookup = Some((thread, deadline)),
         }
+        Ok(client)
+    }
+
+    /// Like `connect`, for a name that has been looked up already.
+    #[doc(hidden)]
+    pub fn connect_to_any(
+        addresses: &[SocketAddr],
+        schema: Schema,
+        config: ClientConfig,
+    ) -> Result<Self, Error> {
+        let mut client = Self::unconnected(schema, config)?;
+        client.open_any(addresses)?;
         Ok(client)
     }
 
@@ -69,17 +81,20 @@ impl Client {
         self.transport = Some(panzer_transport::towards(Box::new(socket), server));
     }
 
+    fn open_any(&mut self, addresses: &[SocketAddr]) -> io::Result<()> {
+        Candidates::towards(addresses).map(|(socket, server)| self.open(socket, server))
+    }
+
     fn finish_lookup(&mut self) {
         let over = |(thread, deadline): &mut (JoinHandle<_>, _)| {
             thread.is_finished() || Instant::now() > *deadline
         };
         let Some((thread, _)) = self.lookup.take_if(over) else { return };
         let answer = thread.is_finished().then(|| thread.join().ok()).flatten();
-        let server =
+        let addresses =
             answer.unwrap_or_else(|| Err(io::Error::other("the name service did not answer")));
-        match server.and_then(|server| Ok((Udp::towards(server)?, server))) {
-            Ok((socket, server)) => self.open(Box::new(socket), server),
-            Err(error) => self.core.end(Reason::new(Cause::Unreachable, error.to_string())),
+        if let Err(error) = addresses.and_then(|addresses| self.open_any(&addresses)) {
+            self.core.end(Reason::new(Cause::Unreachable, error.to_string()));
         }
     }
 
@@ -108,10 +123,18 @@ impl Client {
 
     /// Says what one of this client's entities is like as of the next [`update`](Self::update).
     ///
-    /// Call it as often as you like: only news is sent. `@server` fields are ignored. An entity
-    /// that is not set again carries on by its velocity, here and everywhere.
+    /// Call it as often as you like: only news is sent. `@server` fields are ignored. A position
+    /// that you write is yours to move. One that you leave as you read it, or do not set again,
+    /// carries on by its velocity, here and everywhere.
     pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
         self.core.set(id, state)
+    }
+
+    /// Says that all that is set in this frame was true this long before the next
+    /// [`update`](Self::update), at most a second. A game with a fixed step of its own gives the
+    /// time left over, and the others then see even movement.
+    pub fn as_of(&mut self, ago: Duration) -> Result<(), Error> {
+        self.core.as_of(ago.as_secs_f64())
     }
 
     /// Like `set`, for some groups of a state that was true `age` ago.
@@ -138,7 +161,8 @@ impl Client {
     }
 
     /// Sends an `@event` to the server and, as its `@to` says, to the other clients. It is dated
-    /// to the frame last drawn, for [`Server::as_seen`](crate::Server::as_seen).
+    /// to the frame last drawn, for [`Server::as_seen`](crate::Server::as_seen). A reliable one
+    /// arrives after what was set before it.
     pub fn send(&mut self, event: &impl Encode) -> Result<(), Error> {
         self.core.send(event)
     }
@@ -185,7 +209,7 @@ impl Client {
 
     /// Starts to leave. Keep calling [`update`](Self::update) until the
     /// [`Disconnected`](ClientEvent::Disconnected) event, or drop the client; either way, the
-    /// reliable events already sent go first.
+    /// writes and reliable events so far go first.
     pub fn close(&mut self) {
         self.core.close();
     }

@@ -54,6 +54,7 @@ mod server;
 mod server_config;
 mod server_stats;
 mod sweep;
+mod text;
 #[cfg(feature = "tokens")]
 mod token;
 
@@ -80,6 +81,7 @@ pub use server::Server;
 pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
 pub use sweep::Sweep;
+pub use text::text;
 #[cfg(feature = "tokens")]
 pub use token::issue_token;
 

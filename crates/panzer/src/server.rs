@@ -52,6 +52,8 @@ pub struct Server {
     address: SocketAddr,
     ticks: u64,
     tick_time: Duration,
+    /// The clock at the first write since the last update, so that all of them have one time.
+    written_at: Option<Duration>,
 }
 
 impl Server {
@@ -72,7 +74,7 @@ impl Server {
         let (settings, doorman) = config.checked()?;
         let transport = panzer_transport::listen(socket, settings.max_clients);
         let core = panzer_core::server::Server::new(schema, settings, doorman);
-        Ok(Self { core, transport, address, ticks: 0, tick_time: Duration::ZERO })
+        Ok(Self { core, transport, address, ticks: 0, tick_time: Duration::ZERO, written_at: None })
     }
 
     /// Receives, passes on what clients did before the last call, and sends. It never blocks.
@@ -84,7 +86,7 @@ impl Server {
         core.end_tick();
         core.outgoing().drain(|command| transport.run(command));
         transport.flush();
-        self.ticks += 1;
+        (self.ticks, self.written_at) = (self.ticks + 1, None);
         self.tick_time += transport.now() - began;
     }
 
@@ -95,7 +97,7 @@ impl Server {
             self.transport.wait(IDLE_WAIT);
             return;
         }
-        let period = tick_period(self.core.clients().len());
+        let period = tick_period(self.core.client_count());
         std::thread::sleep((self.time() + period).saturating_sub(self.transport.now()));
     }
 
@@ -111,22 +113,39 @@ impl Server {
 
     /// Says what any entity is like as of the last [`update`](Self::update).
     ///
+    /// A position that you write is yours to move, and one that you leave as you read it carries
+    /// on by its velocity.
+    ///
     /// For a client's entity, [`get`](Self::get) it, change it and set it within one tick. Its
-    /// owner keeps each group of fields (`panzer check` lists them) that you left alone. A group
-    /// that you changed beats the owner's updates in flight, and the owner gets a
+    /// owner keeps each field that you left alone. A field that you changed beats the owner's
+    /// updates in flight, and the owner gets a
     /// [`Corrected`](crate::ClientEvent::Corrected) event. So when you stop someone at a wall,
     /// zero the velocity too: an owner who is corrected at every tick can never move.
     pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
-        self.core.set(id, state, false)
+        let clock = self.clock();
+        self.core.set(id, state, false, clock)
     }
 
     /// Like [`set`](Self::set), but clients see it snap there, however near.
     pub fn teleport(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
-        self.core.set(id, state, true)
+        let clock = self.clock();
+        self.core.set(id, state, true, clock)
+    }
+
+    /// Says that what is set from here to the next [`update`](Self::update) was true this long
+    /// ago, at most a second. Rules with a fixed step of their own give the time left over.
+    pub fn as_of(&mut self, ago: Duration) -> Result<(), Error> {
+        self.written_at = Some(self.transport.now());
+        self.core.as_of(ago.as_secs_f64())
+    }
+
+    fn clock(&mut self) -> f64 {
+        self.written_at.get_or_insert_with(|| self.transport.now()).as_secs_f64()
     }
 
     /// Gives an entity to a client in its room, or with `None` to the server. Like anything that
-    /// a client owns, it despawns if that client leaves.
+    /// a client owns, it despawns if that client leaves, unless it is transferred
+    /// again at the [`Leaving`](ServerEvent::Leaving) event.
     pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
         self.core.transfer(id, owner)
     }
@@ -137,6 +156,9 @@ impl Server {
     }
 
     /// Sends an `@event`. Its `@to` is for clients, and does not count here.
+    ///
+    /// A reliable one arrives after what was set before it. If 16 MiB are already waiting for one
+    /// of its receivers, nobody gets it, and this is an [`Error::Limit`].
     pub fn send(&mut self, to: To<'_>, event: &impl Encode) -> Result<(), Error> {
         self.core.send(to, event)
     }
@@ -290,7 +312,7 @@ impl Server {
     pub fn stats(&self) -> ServerStats {
         let (traffic, counters) = (self.transport.traffic(), self.core.counters());
         ServerStats {
-            clients: self.core.clients().len(),
+            clients: self.core.client_count(),
             clients_peak: counters.clients_peak,
             rooms: self.core.rooms().len(),
             entities: self.core.entity_count(),
@@ -333,6 +355,7 @@ impl Drop for Server {
         let began = Instant::now();
         while !self.is_empty() && began.elapsed() < LINGER {
             self.update();
+            while self.poll_event().is_some() {}
             if !self.transport.wait(Duration::from_millis(2)) {
                 break;
             }

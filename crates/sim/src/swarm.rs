@@ -120,14 +120,17 @@ impl Swarm {
         let scale =
             puppet.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
         // One look-up, instead of a thread for each bot.
-        let address = panzer::internal::transport::resolve(&config.address, panzer::DEFAULT_PORT)?
-            .to_string();
+        let addresses =
+            panzer::internal::transport::resolve_all(&config.address, panzer::DEFAULT_PORT)?;
         let mut seeds = fastrand::Rng::with_seed(config.seed);
         let bot = |index: usize| {
             let mut puppet = puppet.clone();
             puppet.set_name(&format!("bot {}", index + 1));
-            let mut client =
-                Client::connect(&address, config.schema.clone(), (config.client_config)(index))?;
+            let mut client = Client::connect_to_any(
+                &addresses,
+                config.schema.clone(),
+                (config.client_config)(index),
+            )?;
             client.stop_drawing();
             Ok(Bot {
                 client,

@@ -13,7 +13,7 @@ pub const DEFAULT_PORT: u16 = 2809;
 #[allow(missing_docs)]
 pub enum Lookup {
     Literal(SocketAddr),
-    Name(JoinHandle<io::Result<SocketAddr>>),
+    Name(JoinHandle<io::Result<Vec<SocketAddr>>>),
 }
 
 impl Lookup {
@@ -40,15 +40,28 @@ impl Lookup {
 
 /// Turns `host`, `host:port`, `:port` or `port` into an address, blocking on the name service.
 pub fn resolve(address: &str, default_port: u16) -> Result<SocketAddr, Error> {
+    Ok(resolve_all(address, default_port)?[0])
+}
+
+/// Like [`resolve`], with every address that the name has. There is at least one.
+pub fn resolve_all(address: &str, default_port: u16) -> Result<Vec<SocketAddr>, Error> {
     let (host, port) = split(address, default_port)?;
     Ok(look_up(host, port)?)
 }
 
-/// IPv4 is preferred, since that is where a server listens unless told otherwise.
-fn look_up(host: &str, port: u16) -> io::Result<SocketAddr> {
+fn look_up(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     let failed = |why: String| io::Error::other(format!("cannot find {host:?}: {why}"));
     let found = (host, port).to_socket_addrs().map_err(|error| failed(error.to_string()))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| failed("it has no address".into()))
+    Some(in_turn(found))
+        .filter(|all| !all.is_empty())
+        .ok_or_else(|| failed("it has no address".into()))
+}
+
+/// The two families alternate. IPv4 is first, since a server listens there unless told otherwise.
+fn in_turn(found: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
+    let (v4, v6): (Vec<_>, Vec<_>) = found.partition(SocketAddr::is_ipv4);
+    let pairs = (0..v4.len().max(v6.len())).flat_map(|index| [v4.get(index), v6.get(index)]);
+    pairs.flatten().copied().collect()
 }
 
 fn split(address: &str, default_port: u16) -> Result<(&str, u16), Error> {

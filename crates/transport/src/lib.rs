@@ -12,7 +12,7 @@ mod transport;
 
 use std::net::SocketAddr;
 
-pub use address::{DEFAULT_PORT, Lookup, resolve};
+pub use address::{DEFAULT_PORT, Lookup, resolve, resolve_all};
 pub use link_profile::LinkProfile;
 pub use panzer_core::transport::{Command, Connection, ConnectionId, Delivery, Incoming};
 pub use socket::Socket;

@@ -1,4 +1,5 @@
 -- Names, health, the minimap, scores, chat and notices.
+local panzer = require "panzer"
 local scene = require "scene"
 local gfx, rgb = love.graphics, scene.rgb
 
@@ -19,7 +20,7 @@ end
 
 local function text(colour, words, x, y, width, align)
   gfx.setColor(colour)
-  gfx.printf(words, math.floor(x), math.floor(y), width, align)
+  gfx.printf(panzer.text(words), math.floor(x), math.floor(y), width, align)
 end
 
 -- `spans` alternates colours and strings, as LÖVE's coloured text does.
@@ -37,7 +38,7 @@ local function gauge(share, x, y, width, height)
   gfx.rectangle("fill", x, y, width * share, height)
 end
 
-local function identify(score) return rgb(scene.paint(score)), score and score.name or "Someone" end
+local function identify(score) return rgb(scene.paint(score)), score and panzer.text(score.name) or "Someone" end
 
 ---Adds a line to the feed: `words`, between the names of up to two players.
 ---@param before table? A line of the scoreboard
@@ -46,7 +47,7 @@ local function identify(score) return rgb(scene.paint(score)), score and score.n
 function hud.report(before, words, after)
   ---@type (number[]|string)[]
   local spans = before and { identify(before) } or {}
-  spans[#spans + 1], spans[#spans + 2] = (before and not after) and INK or FAINT, words
+  spans[#spans + 1], spans[#spans + 2] = (before and not after) and INK or FAINT, panzer.text(words)
   if after then spans[#spans + 1], spans[#spans + 2] = identify(after) end
   table.insert(feed, 1, { spans = spans, at = love.timer.getTime() })
   feed[7] = nil
@@ -99,7 +100,7 @@ end
 
 local function draw_notice(title, detail)
   local left, top = gfx.getWidth() / 2 - 280, gfx.getHeight() / 5
-  local _, lines = small:getWrap(detail, 520)
+  local _, lines = small:getWrap(panzer.text(detail), 520)
   panel(left, top, 560, 68 + 16 * #lines)
   text(FAINT, detail, left + 20, top + 56, 520, "center")
   gfx.setFont(large)

@@ -5,7 +5,7 @@ use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
 use crate::link::Link;
-use crate::time::Seconds;
+use crate::time::{Seconds, Turn};
 use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::{Control, Hello, Resume, Secret, Welcome};
@@ -20,6 +20,10 @@ const DIAL_PATIENCE: Seconds = 1.6;
 const RESUME_PATIENCE: Seconds = 2.5;
 /// How long a goodbye waits to be heard.
 const GOODBYE_PATIENCE: Seconds = 2.0;
+/// After a stall of this long, the server may have given up on a handshake or a connection…
+const LONG_STALL: Seconds = 2.0;
+/// …so for this long afterwards, a silence of this long is enough to dial again.
+const WARY: (Seconds, Seconds) = (1.5, 0.45);
 
 #[derive(Debug, Clone, PartialEq)]
 enum Phase {
@@ -59,18 +63,48 @@ pub(super) struct Connection {
     member: Option<Member>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
+    /// The time for which the game has stalled since the server was last heard.
+    excused: Seconds,
+    /// When the game's last long stall ended, and how long it was.
+    stall: Option<(Seconds, Seconds)>,
     link: Link,
 }
 
 impl Connection {
     pub fn new(now: Seconds) -> Self {
         let link = Link::new(now, true);
-        Self { now, phase: Phase::Idle, phase_began: None, member: None, leaving: false, link }
+        Self {
+            now,
+            phase: Phase::Idle,
+            phase_began: None,
+            member: None,
+            leaving: false,
+            excused: 0.0,
+            stall: None,
+            link,
+        }
     }
 
-    pub fn advance(&mut self, now: Seconds) {
-        self.now = now;
-        self.link.meter.advance(now);
+    pub fn advance(&mut self, turn: Turn) {
+        self.excused = self.excused.min(self.silence()) + turn.stall();
+        self.now = turn.now;
+        self.link.meter.advance(turn.now);
+        self.note_stall(turn.now - turn.before);
+    }
+
+    /// The game has not run for this long, by its own clock or by the server's.
+    pub fn note_stall(&mut self, length: Seconds) {
+        if length > LONG_STALL && self.phase_began.is_some() {
+            self.stall = Some((self.now, length));
+            if self.phase == Phase::Dialling {
+                self.enter(Phase::Idle);
+            }
+        }
+    }
+
+    /// Stops showing a client that has disconnected as in its room.
+    pub fn settle(&mut self) {
+        self.member.take_if(|_| matches!(self.phase, Phase::Closed(_)));
     }
 
     pub fn link(&self) -> &Link {
@@ -87,9 +121,9 @@ impl Connection {
 
     pub fn status(&self) -> Status {
         match (&self.phase, &self.member) {
-            (Phase::Closed(reason), _) => Status::Disconnected(reason.clone()),
+            (Phase::Closed(reason), None) => Status::Disconnected(reason.clone()),
             (_, None) => Status::Connecting,
-            (Phase::Playing | Phase::Parting, _) => Status::Joined,
+            (Phase::Playing | Phase::Parting | Phase::Closed(_), _) => Status::Joined,
             (Phase::Idle | Phase::Dialling | Phase::Greeting, _) => Status::Reconnecting,
         }
     }
@@ -168,6 +202,24 @@ impl Connection {
         Ok(Transition::Joined(welcome.time.max(0.0) + one_way))
     }
 
+    /// The server has said goodbye. If that is for a silence of the game's own, say so.
+    pub fn goodbye(&mut self, reason: Reason, out: &mut Outgoing) -> Option<Transition> {
+        let stall = self.stall.filter(|_| reason.cause() == Cause::TimedOut);
+        match stall.filter(|&(ended, _)| self.now - ended < ADMISSION_S) {
+            Some(_) if self.member.is_none() => {
+                self.stall = None;
+                self.dial(out);
+                None
+            }
+            Some((_, length)) => {
+                let text =
+                    format!("the game did not update for {length:.0} s, so the server let it go");
+                self.end(Reason::new(Cause::TimedOut, text), out)
+            }
+            None => self.end(reason, out),
+        }
+    }
+
     /// The transport has lost its connection.
     pub fn lost(&mut self, out: &mut Outgoing) -> Option<Transition> {
         match self.phase {
@@ -189,14 +241,24 @@ impl Connection {
         let (silence, age) = (self.silence(), self.phase_age());
         let answer_patience =
             if self.member.is_some() { RESUME_PATIENCE } else { ADMISSION_S + 1.0 };
+        let wary = self.stall.is_some_and(|(ended, _)| self.now - ended < WARY.0);
+        let most_silence = if wary { WARY.1 } else { REDIAL_AFTER_SILENCE };
         match self.phase {
+            // Nothing has answered the goodbye, so what went before it may be lost too.
+            Phase::Parting
+                if age > GOODBYE_PATIENCE && self.link.stream_out.unacknowledged() > 0 =>
+            {
+                self.dial(out)
+            }
             Phase::Parting if age > GOODBYE_PATIENCE => return self.end(left(), out),
             Phase::Parting | Phase::Closed(_) => {}
-            _ if silence > timeout => return self.end(self.timed_out(timeout), out),
+            _ if silence - self.excused.min(silence) > timeout => {
+                return self.end(self.timed_out(timeout), out);
+            }
             Phase::Idle => self.dial(out),
             Phase::Dialling if age > DIAL_PATIENCE => self.dial(out),
             Phase::Greeting if age > answer_patience => self.dial(out),
-            Phase::Playing if silence > REDIAL_AFTER_SILENCE || self.link.stream_out.is_stuck() => {
+            Phase::Playing if silence > most_silence || self.link.stream_out.is_stuck() => {
                 return Some(self.redial(out));
             }
             Phase::Dialling | Phase::Greeting | Phase::Playing => {}
@@ -218,14 +280,13 @@ impl Connection {
         }
     }
 
-    /// Disconnects at once, unless it has already.
+    /// Disconnects at once, unless it has already. It seems joined until [`Self::settle`].
     pub fn end(&mut self, reason: Reason, out: &mut Outgoing) -> Option<Transition> {
         if self.is_closed() {
             return None;
         }
         out.quit();
         self.enter(Phase::Closed(reason.clone()));
-        self.member = None;
         Some(Transition::Ended(reason))
     }
 
@@ -243,7 +304,10 @@ impl Connection {
     }
 
     fn dial(&mut self, out: &mut Outgoing) {
-        self.link.detach();
+        // A server that has stalled must not find the old hello too, and seat a ghost.
+        if let Some(old) = self.link.detach().filter(|_| self.is_greeting()) {
+            out.hang_up(old);
+        }
         out.dial();
         self.enter(Phase::Dialling);
     }
@@ -290,7 +354,7 @@ mod tests {
     /// Runs frames of 0.1 s until something happens.
     fn wait(it: &mut Connection, out: &mut Outgoing) -> Transition {
         let frame = |_| {
-            it.advance(it.now + 0.1);
+            it.advance(Turn { now: it.now, ..Turn::default() }.next(it.now + 0.1));
             it.tend(TIMEOUT, out)
         };
         (0..1000).find_map(frame).unwrap()

@@ -1,8 +1,13 @@
 //! What a client tells its game.
 
+use panzer_schema::Record;
+
 use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Something that happened to a client.
+///
+/// What goes is still there until its event is polled, or until the next `update`, so that the
+/// handlers of earlier events find it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum ClientEvent {
@@ -24,6 +29,8 @@ pub enum ClientEvent {
         entity: EntityId,
         /// The name of its struct.
         kind: String,
+        /// Its last state.
+        last: Record,
     },
     /// An entity in view is gone for good, and not by this client's own `despawn`.
     #[non_exhaustive]
@@ -32,6 +39,8 @@ pub enum ClientEvent {
         entity: EntityId,
         /// The name of its struct.
         kind: String,
+        /// Its last state, with all that was written before its despawn.
+        last: Record,
     },
     /// An entity in view has a new owner.
     #[non_exhaustive]
@@ -54,7 +63,8 @@ pub enum ClientEvent {
     Reconnecting,
     /// The link is back, with the same identity and entities and no reliable event lost.
     Reconnected,
-    /// The client was refused, or is no longer in the server. No event follows this one.
+    /// The client was refused, or is no longer in the server. Every entity goes with it, and no
+    /// event follows this one.
     Disconnected(Reason),
 }
 

@@ -8,7 +8,7 @@ use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
 use crate::time::Turn;
-use crate::wire::message::{Show, ToClient};
+use crate::wire::message::{Carried, Show, ToClient};
 use crate::wire::state::Item;
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, GameEvent};
@@ -38,12 +38,13 @@ impl Intake<'_> {
         let Some(mut packet) = self.link.receive_state(packet, turn, server_time)? else {
             return Ok(());
         };
+        self.timeline.clock.witness(packet.items.packet_time);
         if let Some(echo) = packet.echo {
             self.timeline.clock.observe(packet.items.packet_time, turn.arrival, echo.round_trip);
         }
 
         let (sequence, arrival) = (packet.sequence, server_time - (turn.now - turn.arrival));
-        let receipt = Receipt { sequence, arrival, shown: self.timeline.shown };
+        let receipt = Receipt { sequence, arrival: Some(arrival), shown: self.timeline.shown };
         let (mut all_taken, mut has_updates) = (true, false);
         while let Some(item) = packet.items.next(self.catalog, self.record)? {
             match item {
@@ -73,10 +74,22 @@ impl Intake<'_> {
                     let mut bytes = vec![0; def.size];
                     payload::apply(def, 0, &payload, &mut bytes);
                     let event = GameEvent::new(self.catalog, kind, bytes, sender, time);
-                    self.events.push_sized(ClientEvent::Game(event), def.size);
+                    self.events.push_game(ClientEvent::Game(event), def.size);
                 }
+                Some(ToClient::Carried(carried)) => self.carried(&carried)?,
                 None => {}
             }
+        }
+        Ok(())
+    }
+
+    fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
+        let receipt =
+            Receipt { sequence: carried.sequence, arrival: None, shown: self.timeline.shown };
+        let mut items = carried.items(false);
+        while let Some(item) = items.next(self.catalog, self.record)? {
+            let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
+            self.scene.update(&update, self.record, receipt);
         }
         Ok(())
     }
@@ -87,6 +100,10 @@ impl Intake<'_> {
         if mine && self.drafts.is_buried(entity) {
             return Ok(());
         }
+        if !mine {
+            self.release(entity);
+        }
+        let behind = self.scene.lag(entity);
         let shown = self.scene.show(&show, self.me, self.timeline.shown)?;
         if shown.entered {
             let kind = self.catalog.def(show.kind).name.clone();
@@ -95,27 +112,28 @@ impl Intake<'_> {
         if shown.transferred {
             self.events.push(ClientEvent::Transferred { entity, owner: show.owner });
         }
-        if !mine {
-            self.release(entity);
-        } else if self.drafts.adopt(show, self.timeline.server_time) {
+        if mine && self.drafts.adopt(show, behind) {
             self.events.push(ClientEvent::Corrected { entity });
         }
         Ok(())
     }
 
     fn hide(&mut self, entity: EntityId, despawned: bool) {
+        self.drafts.draw(Some(entity), self.scene);
+        let last = self.scene.hide(entity);
         self.release(entity);
-        if let Some(kind) = self.scene.remove(entity) {
-            let kind = self.catalog.def(kind).name.clone();
-            self.events.push(match despawned {
-                true => ClientEvent::Despawned { entity, kind },
-                false => ClientEvent::Exited { entity, kind },
-            });
+        if let Some(last) = last {
+            let (kind, size) = (last.name().to_owned(), last.bytes().len());
+            let event = match despawned {
+                true => ClientEvent::Despawned { entity, kind, last },
+                false => ClientEvent::Exited { entity, kind, last },
+            };
+            self.events.push_sized(event, size);
         }
     }
 
     fn release(&mut self, entity: EntityId) {
-        if self.drafts.release(entity) {
+        if self.drafts.release(entity, self.scene) {
             self.link.outbox.forget(entity.handle_for(self.me));
         }
     }

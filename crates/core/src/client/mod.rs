@@ -5,6 +5,7 @@
 //! `drafts` that the game writes. `Client` only hands each what it needs.
 
 mod connection;
+mod draft;
 mod drafts;
 mod events;
 mod intake;
@@ -14,11 +15,10 @@ mod settings;
 mod smoothing;
 mod timeline;
 
-use panzer_schema::model::Role;
 use panzer_schema::{Encode, Schema};
 
 use self::connection::{Connection, Member, Transition};
-use self::drafts::Drafts;
+use self::drafts::{Dispatch, Drafts};
 pub use self::events::{ClientEvent, Status};
 use self::intake::Intake;
 use self::scene::Scene;
@@ -26,14 +26,15 @@ use self::sender::{Occasion, Sender};
 pub use self::settings::Settings;
 pub use self::smoothing::Smoothing;
 use self::timeline::Timeline;
-use crate::catalog::{Catalog, Groups, Kind, copy_group};
+use crate::catalog::{Catalog, Groups, Kind, copy_group, is_reliable};
+use crate::checks::check_as_of;
 use crate::clock::Clock;
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::queue::EventQueue;
 use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Incoming, Outgoing};
 use crate::wire::control::Control;
-use crate::wire::message::{Moment, ToServer};
+use crate::wire::message::Moment;
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, Reason, View};
 
@@ -78,9 +79,15 @@ impl Client {
     /// Moves time on, and dates what the game has set since the last frame.
     pub fn begin_frame(&mut self, now: Seconds) {
         self.turn = self.turn.next(now);
-        self.connection.advance(self.turn.now);
-        self.timeline.clock.advance(self.turn.now);
-        self.drafts.observe(self.timeline.clock.server_time());
+        self.settle();
+        self.events.begin_turn(self.turn.now);
+        self.connection.advance(self.turn);
+        let Some(me) = self.id() else { return };
+        let step = self.timeline.advance(self.turn.now);
+        self.connection.note_stall(step);
+        self.drafts.begin_frame(self.timeline.clock.server_time(), step);
+        let (link, now) = (self.connection.link_mut(), self.turn.now);
+        self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
     }
 
     /// Takes what the transport reports.
@@ -108,15 +115,11 @@ impl Client {
         let (now, server_time) = (self.turn.now, self.timeline.clock.server_time());
         if self.draws {
             self.scene.draw(frame);
-            for (id, source) in self.drafts.sources() {
-                self.scene.draw_own(id, source, server_time);
-            }
+            self.drafts.draw(None, &mut self.scene);
         }
 
         let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
-        self.drafts.publish(server_time, self.settings.fixed_tick, |id, group, news| {
-            link.outbox.mark((id.handle_for(me), group), news, now);
-        });
+        self.drafts.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
         if playing {
             let at = Occasion { now, server_time, joined_at, moving: self.drafts.is_moving() };
             self.sender.send(link, &self.catalog, at, &mut self.outgoing);
@@ -131,7 +134,15 @@ impl Client {
 
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
-        self.events.pop()
+        let event = self.events.pop()?;
+        match event {
+            ClientEvent::Exited { entity, .. } | ClientEvent::Despawned { entity, .. } => {
+                self.scene.forget(entity)
+            }
+            ClientEvent::Disconnected(_) => self.settle(),
+            _ => {}
+        }
+        Some(event)
     }
 
     /// Disconnects at once.
@@ -152,12 +163,24 @@ impl Client {
             let out_of_turn = Malformed("a packet out of turn");
             match Control::read(packet)? {
                 Control::Welcome(welcome) => return self.connection.welcome(&welcome).map(Some),
-                Control::Goodbye(reason) => self.end(reason),
+                Control::Goodbye(reason) => {
+                    return Ok(self.connection.goodbye(reason, &mut self.outgoing));
+                }
                 Control::Stream(piece) => self.intake().ok_or(out_of_turn)?.stream(piece)?,
                 Control::Hello(_) | Control::Foreign { .. } => return Err(out_of_turn),
             }
         }
         Ok(None)
+    }
+
+    /// Lets go of all that has gone, now that the game has heard of it or has had its chance to.
+    fn settle(&mut self) {
+        self.scene.forget_all_gone();
+        if self.is_closed() && self.connection.member().is_some() {
+            self.connection.settle();
+            self.scene.clear();
+            self.drafts = Drafts::new(self.catalog.clone());
+        }
     }
 
     /// `None` unless the client is playing.
@@ -173,15 +196,12 @@ impl Client {
             None => return,
             Some(Transition::Joined(server_time)) => {
                 self.timeline = Timeline::new(Clock::new(self.turn.now, server_time));
+                self.drafts.begin_frame(self.timeline.server_time, 0.0);
                 ClientEvent::Joined
             }
             Some(Transition::Reconnecting) => ClientEvent::Reconnecting,
             Some(Transition::Reconnected) => ClientEvent::Reconnected,
-            Some(Transition::Ended(reason)) => {
-                self.scene.clear();
-                self.drafts.clear();
-                ClientEvent::Disconnected(reason)
-            }
+            Some(Transition::Ended(reason)) => ClientEvent::Disconnected(reason),
         };
         self.events.push(event);
     }
@@ -201,15 +221,13 @@ impl Client {
         for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
             copy_group(def, group, &def.defaults, &mut self.scratch);
         }
-        let id = self.drafts.next_id(me, |id| self.scene.contains(id));
-        let spawn = self.drafts.spawn(id, kind, &self.scratch, self.timeline.server_time);
-        self.connection.link_mut().send_as_barrier(&spawn.to_bytes());
+        let id = self.drafts.spawn(me, kind, &self.scratch, |id| self.scene.contains(id));
         self.scene.add_own(id, kind, me, &self.scratch);
         Ok(id)
     }
 
     pub fn set(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
-        self.write(id, state, Groups::ALL, 0.0)
+        self.write(id, state, Groups::ALL, None)
     }
 
     /// Like `set`, for some groups of a state that will be `age` old at the next frame. The
@@ -221,21 +239,22 @@ impl Client {
         groups: &[usize],
         age: Seconds,
     ) -> Result<(), Error> {
-        self.write(id, state, groups.iter().copied().collect(), age)
+        self.write(id, state, groups.iter().copied().collect(), Some(age))
     }
 
     pub fn teleport(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
-        self.set(id, state).map(|()| self.drafts.jump(id))
+        self.set(id, state).map(|()| self.drafts.teleport(id))
+    }
+
+    pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
+        check_as_of(ago).map(|()| self.drafts.as_of(ago))
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        let me = self.ready_to_send()?.id;
+        self.ready_to_send()?;
         self.kind_of_own(id)?;
         self.scene.remove(id);
-        self.drafts.bury(id);
-        let link = self.connection.link_mut();
-        link.outbox.forget(id.handle_for(me));
-        link.stream_out.push(&ToServer::Despawn { entity: id }.to_bytes());
+        self.drafts.despawn(id);
         Ok(())
     }
 
@@ -243,16 +262,23 @@ impl Client {
         let kind = self.catalog.encode(event, false, &mut self.scratch)?;
         self.ready_to_send()?;
         let def = self.catalog.def(kind);
-        let reliable = matches!(def.role, Role::Event { reliable: true, .. });
+        let reliable = is_reliable(def);
         let payload = payload::encode(def, 0, &self.scratch, Default::default());
-        let moment = Moment {
+        let mut moment = Moment {
             time: self.timeline.shown,
             half_life: self.settings.half_life,
             lags: self.scene.lags().collect(),
             receipts: self.timeline.receipts().collect(),
         };
-        let message = self.sender.event(kind, payload, moment, reliable);
-        self.connection.link_mut().send_event(&message, reliable);
+        let mut message = self.sender.event(kind, payload.clone(), moment.clone(), reliable);
+        let space = self.connection.link().space_for_event();
+        if !reliable && message.len() > space {
+            // It cannot be rewound, but it arrives.
+            moment.receipts.clear();
+            moment.lags.clear();
+            message = self.sender.event(kind, payload, moment, reliable);
+        }
+        self.drafts.send(message, reliable);
         Ok(())
     }
 
@@ -274,6 +300,9 @@ impl Client {
     }
 
     pub fn close(&mut self) {
+        if !self.connection.is_leaving() {
+            self.drafts.leave();
+        }
         let transition = self.connection.leave(&mut self.outgoing);
         self.follow(transition);
     }
@@ -283,7 +312,7 @@ impl Client {
         id: EntityId,
         state: &dyn Encode,
         groups: Groups,
-        age: Seconds,
+        age: Option<Seconds>,
     ) -> Result<(), Error> {
         self.connection.member().ok_or(Error::NotJoined)?;
         self.catalog.encode_as(state, self.kind_of_own(id)?, &mut self.scratch)?;
@@ -300,7 +329,9 @@ impl Client {
     }
 
     fn ready_to_send(&self) -> Result<&Member, Error> {
-        if self.connection.link().stream_out.unacknowledged() > MAX_QUEUED {
+        if self.connection.link().stream_out.unacknowledged() + self.drafts.waiting_bytes()
+            > MAX_QUEUED
+        {
             let limit = format!("over {MAX_QUEUED} bytes of reliable data are waiting: send less");
             return Err(Error::Limit(limit));
         }
@@ -336,7 +367,7 @@ impl Client {
     }
 
     pub fn server_time(&self) -> Seconds {
-        self.timeline.server_time
+        self.timeline.steady_time
     }
 
     pub fn stats(&self) -> LinkStats {

@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use panzer_schema::Record;
+
 use super::smoothing::{Smoother, Smoothing};
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
+use crate::motion::is_group_at_rest;
 use crate::replica::{Frame, Received, Replica, Screen};
-use crate::source::Source;
 use crate::time::Seconds;
 use crate::wire::Malformed;
+use crate::wire::lead::Lead;
 use crate::wire::message::Show;
 use crate::wire::payload;
 use crate::wire::state::Update;
@@ -24,13 +27,15 @@ struct Figure {
     sequences: Vec<i64>,
     /// The groups that this client writes, which are drawn from its drafts.
     own: Groups,
+    /// Whether it has gone, and is only there until the game has heard so.
+    gone: bool,
 }
 
 impl Figure {
     fn new(catalog: &Catalog, kind: Kind, owner: Option<ClientId>, record: &[u8]) -> Self {
         let def = catalog.def(kind);
         let (replica, sequences) = (Replica::new(def, record), vec![0; def.groups.len()]);
-        Self { kind, owner, slot: None, replica, sequences, own: Groups::default() }
+        Self { kind, owner, slot: None, replica, sequences, own: Groups::default(), gone: false }
     }
 }
 
@@ -45,8 +50,8 @@ pub(super) struct Shown {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Receipt {
     pub sequence: i64,
-    /// In server time.
-    pub arrival: Seconds,
+    /// In server time. `None` for updates that the stream carried, after packet `sequence`.
+    pub arrival: Option<Seconds>,
     /// The time of the last frame.
     pub shown: Seconds,
 }
@@ -57,17 +62,26 @@ pub(super) struct Scene {
     figures: BTreeMap<EntityId, Figure>,
     /// What the server calls each entity in view.
     slots: Vec<Option<EntityId>>,
+    /// Entities that have gone since the last frame began.
+    lingering: Vec<EntityId>,
     smoother: Smoother,
 }
 
 impl Scene {
     pub fn new(catalog: Catalog) -> Self {
         let smoother = Smoother::new(&catalog);
-        Self { catalog, figures: BTreeMap::new(), slots: Vec::new(), smoother }
+        Self {
+            catalog,
+            figures: BTreeMap::new(),
+            slots: Vec::new(),
+            lingering: Vec::new(),
+            smoother,
+        }
     }
 
+    /// Whether an entity is in view, and has not gone.
     pub fn contains(&self, id: EntityId) -> bool {
-        self.figures.contains_key(&id)
+        self.figures.get(&id).is_some_and(|figure| !figure.gone)
     }
 
     pub fn drawn(&self, id: EntityId) -> Option<EntityRef<'_>> {
@@ -92,6 +106,12 @@ impl Scene {
         self.smoother.lags()
     }
 
+    /// How far behind the present an entity is drawn.
+    pub fn lag(&self, id: EntityId) -> Seconds {
+        let kind = self.figures.get(&id).filter(|figure| !figure.gone).map(|figure| figure.kind);
+        self.lags().find(|&(lagging, _)| Some(lagging) == kind).map_or(0.0, |(_, lag)| lag)
+    }
+
     /// Adds an entity that this client has spawned.
     pub fn add_own(&mut self, id: EntityId, kind: Kind, me: ClientId, record: &[u8]) {
         let (figure, def) =
@@ -106,6 +126,14 @@ impl Scene {
         groups.iter().for_each(|group| copy_group(def, group, record, &mut replica.drawn));
     }
 
+    /// Stops drawing an entity from its draft, and carries on from how it is drawn `now`.
+    pub fn take_over(&mut self, id: EntityId, now: Seconds, lead: impl Fn(usize) -> Lead) {
+        let Some(Figure { kind, replica, own, .. }) = self.figures.get_mut(&id) else { return };
+        for group in std::mem::take(own).iter() {
+            replica.take_over(self.catalog.def(*kind), group, now, lead(group));
+        }
+    }
+
     /// Takes an entity's whole state, apart from what `me` writes. The last frame showed `shown`.
     pub fn show(&mut self, show: &Show, me: ClientId, shown: Seconds) -> Result<Shown, Malformed> {
         if self.slots.len() <= show.slot {
@@ -114,6 +142,7 @@ impl Scene {
         if self.slots[show.slot].replace(show.entity).is_some_and(|other| other != show.entity) {
             return Err(Malformed("two entities in one slot"));
         }
+        self.forget(show.entity);
         let (def, entered) = (self.catalog.def(show.kind), !self.contains(show.entity));
         let new = || Figure::new(&self.catalog, show.kind, show.owner, &def.defaults);
         let figure = self.figures.entry(show.entity).or_insert_with(new);
@@ -121,11 +150,7 @@ impl Scene {
             return Err(Malformed("an entity that changes its kind or slot"));
         }
         let transferred = std::mem::replace(&mut figure.owner, show.owner) != show.owner;
-        if show.owner == Some(me) {
-            figure.own = Groups::of_owner(def);
-        } else {
-            std::mem::take(&mut figure.own).iter().for_each(|group| figure.replica.restart(group));
-        }
+        figure.own = if show.owner == Some(me) { Groups::of_owner(def) } else { Groups::default() };
 
         let (screen, mut record) =
             (Screen { style: self.smoother.style(show.kind), shown }, vec![0; def.size]);
@@ -148,26 +173,59 @@ impl Scene {
         let Some(figure) = figure.filter(|it| it.kind == kind && !it.own.contains(group)) else {
             return false;
         };
-        if receipt.sequence > figure.sequences[group] {
+        let last = figure.sequences[group];
+        if receipt.sequence > last || (receipt.sequence == last && receipt.arrival.is_none()) {
             figure.sequences[group] = receipt.sequence;
+            let gap = figure.replica.sampled_at(group).map_or(f64::INFINITY, |last| time - last);
             let def = self.catalog.def(kind);
             let screen = Screen { style: self.smoother.style(kind), shown: receipt.shown };
             let is_new =
                 figure.replica.apply(def, Received { group, time, payload, record }, screen);
-            if is_new && !def.groups[group].channels.is_empty() {
-                self.smoother.sample_arrived(kind, receipt.arrival - time);
+            if let Some(arrival) =
+                receipt.arrival.filter(|_| is_new && !def.groups[group].channels.is_empty())
+            {
+                self.smoother.sample_arrived(kind, arrival - time, gap);
             }
         }
         true
     }
 
-    /// Removes an entity, and returns its kind if it was here.
-    pub fn remove(&mut self, id: EntityId) -> Option<Kind> {
-        let figure = self.figures.remove(&id)?;
-        if let Some(slot) = figure.slot {
+    pub fn remove(&mut self, id: EntityId) {
+        if let Some(slot) = self.figures.remove(&id).and_then(|figure| figure.slot) {
             self.slots[slot] = None;
         }
-        Some(figure.kind)
+    }
+
+    /// Takes an entity out of view, and returns its last state if it was in it. It can be read
+    /// until it is forgotten.
+    pub fn hide(&mut self, id: EntityId) -> Option<Record> {
+        let figure = self.figures.get_mut(&id).filter(|figure| !figure.gone)?;
+        if let Some(slot) = figure.slot.take() {
+            self.slots[slot] = None;
+        }
+        figure.gone = true;
+        self.lingering.push(id);
+        // What is at rest has ended where it was last put, however far its picture has got.
+        let (def, mut last) = (self.catalog.def(figure.kind), figure.replica.drawn.clone());
+        let newest = &figure.replica.newest;
+        let resting = (0..def.groups.len()).filter(|&group| is_group_at_rest(def, group, newest));
+        for group in resting.filter(|&group| !figure.own.contains(group)) {
+            copy_group(def, group, newest, &mut last);
+        }
+        Some(self.catalog.schema.record_at(self.catalog.struct_index(figure.kind), &last))
+    }
+
+    /// Removes an entity if it has gone.
+    pub fn forget(&mut self, id: EntityId) {
+        if self.figures.get(&id).is_some_and(|figure| figure.gone) {
+            self.figures.remove(&id);
+        }
+    }
+
+    pub fn forget_all_gone(&mut self) {
+        while let Some(id) = self.lingering.pop() {
+            self.forget(id);
+        }
     }
 
     pub fn clear(&mut self) {
@@ -185,14 +243,12 @@ impl Scene {
         }
     }
 
-    /// Draws what this client writes of an entity, as its source has it at `now`.
-    pub fn draw_own(&mut self, id: EntityId, source: &Source, now: Seconds) {
+    /// Draws what this client writes of an entity, which `read` puts into a record.
+    pub fn draw_own(&mut self, id: EntityId, read: impl FnOnce(&mut [u8])) {
         let Some(Figure { kind, replica, own, .. }) = self.figures.get_mut(&id) else { return };
+        read(&mut replica.drawn);
         let def = self.catalog.def(*kind);
-        for group in own.iter() {
-            source.read(def, group, now, &mut replica.drawn);
-            copy_group(def, group, &replica.drawn, &mut replica.newest);
-        }
+        own.iter().for_each(|group| copy_group(def, group, &replica.drawn, &mut replica.newest));
     }
 
     fn view<'a>(&'a self, id: EntityId, figure: &Figure, bytes: &'a [u8]) -> EntityRef<'a> {
@@ -212,7 +268,7 @@ mod tests {
     fn update(scene: &mut Scene, group: usize, sequence: i64, record: &[u8]) -> bool {
         let payload = &payload::encode(catalog().def(RUNNER), group, record, Default::default());
         let update = Update { handle: 0, kind: RUNNER, group, epoch: None, time: 0.0, payload };
-        scene.update(&update, record, Receipt { sequence, arrival: 0.0, shown: 0.0 })
+        scene.update(&update, record, Receipt { sequence, arrival: Some(0.0), shown: 0.0 })
     }
 
     #[test]

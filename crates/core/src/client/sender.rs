@@ -86,7 +86,7 @@ impl Sender {
             self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
             let stream_space = self.reliable_pace.level(now) as usize;
             let flush = Flush { now, server_time, space: usize::MAX, stream_space };
-            let flushed = link.flush(flush, catalog, |_| 1.0, out);
+            let flushed = link.flush(flush, catalog, |_| true, |_| 1.0, out);
             self.reliable_pace.spend(now, flushed.stream_bytes as f64);
         }
     }

@@ -7,7 +7,7 @@ use panzer_schema::model::StructDef;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_REWIND_S;
 use crate::motion::position_channel;
-use crate::replica::Style;
+use crate::replica::{LONGEST_CADENCE, Style};
 use crate::time::Seconds;
 
 /// While the delay changes, drawn time runs at most this much fast or slow.
@@ -33,8 +33,10 @@ pub enum Smoothing {
 #[derive(Debug)]
 struct KindState {
     smoothing: Smoothing,
-    /// The time between updates of its position.
+    /// The time between updates of its position, at its full rate.
     period: Seconds,
+    /// The same as they really come, if they come for every move. Frames and flushes limit that.
+    cadence: Option<Seconds>,
     /// The mean age of samples as they arrive, and their mean distance from it.
     age: Seconds,
     spread: Seconds,
@@ -48,7 +50,15 @@ impl KindState {
         let predictable = position.is_none_or(|(_, channel)| channel.rate != [None; 3]);
         let smoothing = if predictable { Smoothing::Extrapolated } else { Smoothing::Adaptive };
         let period = position.map_or(0.05, |(group, _)| 1.0 / def.groups[group].rate_hz);
-        let mut state = Self { smoothing, period, age: 0.05, spread: 0.01, samples: 0, lag: 0.0 };
+        let mut state = Self {
+            smoothing,
+            period,
+            cadence: (!predictable).then_some(period),
+            age: 0.05,
+            spread: 0.01,
+            samples: 0,
+            lag: 0.0,
+        };
         state.lag = state.target_lag();
         state
     }
@@ -56,7 +66,9 @@ impl KindState {
     fn target_lag(&self) -> Seconds {
         let delay = match self.smoothing {
             Smoothing::Interpolated(delay) => delay.as_secs_f64(),
-            Smoothing::Adaptive => 1.2 * self.period + 2.5 * self.spread,
+            Smoothing::Adaptive => {
+                1.2 * self.period.max(self.cadence.unwrap_or(0.0)) + 2.5 * self.spread
+            }
             Smoothing::Extrapolated | Smoothing::Classic => return 0.0,
         };
         (self.age + delay).min(MAX_REWIND_S)
@@ -80,12 +92,16 @@ impl Smoother {
         }
     }
 
-    pub fn sample_arrived(&mut self, kind: Kind, age: Seconds) {
+    /// Takes a sample that is `age` old, and `gap` after its entity's last.
+    pub fn sample_arrived(&mut self, kind: Kind, age: Seconds, gap: Seconds) {
         // Anything older was held up by an outage, and says nothing of the link.
         if (0.0..MAX_REWIND_S).contains(&age) {
             let state = &mut self.kinds[kind];
             state.samples = (state.samples + 1).min(64);
             let share = 1.0 / f64::from(state.samples);
+            if let Some(cadence) = state.cadence.as_mut().filter(|_| gap < LONGEST_CADENCE) {
+                *cadence += (gap - *cadence) * share;
+            }
             state.age += (age - state.age) * share;
             state.spread += ((age - state.age).abs() - state.spread) * share;
         }

@@ -19,6 +19,8 @@ pub(super) struct Timeline {
     pub clock: Clock,
     /// Server time at the last frame.
     pub server_time: Seconds,
+    /// The same, as the game is told it: when the clock steps back, this waits for it.
+    pub steady_time: Seconds,
     /// The time that the last frame showed: less than that while the link is silent.
     pub shown: Seconds,
     receipts: VecDeque<(i64, Seconds)>,
@@ -27,7 +29,17 @@ pub(super) struct Timeline {
 impl Timeline {
     pub fn new(clock: Clock) -> Self {
         let now = clock.server_time();
-        Self { clock, server_time: now, shown: now, receipts: VecDeque::new() }
+        Self { clock, server_time: now, steady_time: now, shown: now, receipts: VecDeque::new() }
+    }
+
+    /// Moves the clock on to local time `now`, and returns how far it had to step besides.
+    pub fn advance(&mut self, now: Seconds) -> Seconds {
+        let step = self.clock.advance(now);
+        if step != 0.0 {
+            (self.server_time, self.shown) = (self.server_time + step, self.shown + step);
+            self.receipts.clear();
+        }
+        step
     }
 
     pub fn next_frame(&mut self, silence: Seconds, half_life: Seconds) -> Frame {
@@ -37,7 +49,7 @@ impl Timeline {
         let held_back = overdue - COAST * (1.0 - (-overdue / COAST).exp());
         let catching_up = (self.server_time - self.shown) * remaining(elapsed, CATCH_UP_HALF_LIFE);
 
-        self.server_time = now;
+        (self.server_time, self.steady_time) = (now, now.max(self.steady_time));
         self.shown = self.shown.max(now - held_back.max(catching_up));
         Frame { time: self.shown, elapsed, fade: remaining(elapsed, half_life) }
     }

@@ -30,9 +30,17 @@ impl Window {
         self.aligned_to(newest) & other.aligned_to(newest) != 0
     }
 
+    pub fn newest(self) -> i64 {
+        self.newest
+    }
+
+    pub fn contains(self, sequence: i64) -> bool {
+        self.overlaps(Self { newest: sequence, bits: 1 })
+    }
+
     /// Whether `sequence` is neither in the set nor too old to tell.
     fn lacks(self, sequence: i64) -> bool {
-        sequence > self.newest - 64 && !self.overlaps(Self { newest: sequence, bits: 1 })
+        sequence > self.newest - 64 && !self.contains(sequence)
     }
 
     fn aligned_to(self, newest: i64) -> u64 {

@@ -2,6 +2,8 @@
 //! carry the stream, and fit all of it into one datagram.
 
 mod acks;
+mod carry;
+mod fates;
 mod outbox;
 mod stats;
 mod stream;
@@ -9,6 +11,8 @@ mod stream;
 use std::collections::VecDeque;
 
 pub(crate) use acks::Echo;
+pub(crate) use carry::Writes;
+pub(crate) use fates::Feedback;
 pub(crate) use outbox::{Key, News};
 pub use stats::LinkStats;
 
@@ -50,8 +54,6 @@ pub(crate) struct Flush {
 pub(crate) struct Flushed {
     pub bytes: usize,
     pub stream_bytes: usize,
-    /// Whether updates that were due had to stay behind.
-    pub crowded: bool,
 }
 
 /// A state packet whose header has been dealt with.
@@ -70,9 +72,11 @@ pub(crate) struct Link {
     path: Path,
     pub terms: Terms,
     acks: acks::Acks,
+    fates: fates::Fates,
+    carrier: carry::Carrier,
     pub outbox: outbox::Outbox,
     pub stream_out: stream::StreamOut,
-    stream_in: stream::StreamIn,
+    pub stream_in: stream::StreamIn,
     pub meter: stats::Meter,
     pub heard_at: Seconds,
     sent_at: Seconds,
@@ -93,6 +97,8 @@ impl Link {
             path: Path::default(),
             terms: Terms::default(),
             acks: Default::default(),
+            fates: Default::default(),
+            carrier: Default::default(),
             outbox: Default::default(),
             stream_out: Default::default(),
             stream_in: Default::default(),
@@ -109,6 +115,8 @@ impl Link {
     /// Carries on over a new connection.
     pub fn attach(&mut self, connection: ConnectionId, path: Path) {
         (self.connection, self.path) = (Some(connection), path);
+        // The handshake tells the peer all that has come.
+        self.stream_in.let_go();
     }
 
     /// Gives up its connection, and returns it.
@@ -137,6 +145,27 @@ impl Link {
         self.meter.stats(self.at_client)
     }
 
+    pub fn datagram_space(&self) -> usize {
+        self.path.datagram_space
+    }
+
+    pub fn take_feedback(&mut self) -> Feedback {
+        self.fates.take_feedback()
+    }
+
+    pub fn barrier(&self) -> u64 {
+        self.barrier
+    }
+
+    /// Keeps the next reliable message behind these writes, if the peer has the terms for it.
+    pub fn carry(&mut self, writes: Writes, catalog: &Catalog, now: Seconds, server_time: Seconds) {
+        if self.terms.has(Terms::CARRY) {
+            let (from_client, sequence) = (self.at_client, self.last_sequence());
+            let at = carry::Carriage { catalog, from_client, now, server_time, sequence };
+            self.carrier.carry(writes, &mut self.outbox, &mut self.stream_out, at);
+        }
+    }
+
     /// Queues a reliable message that no later unreliable event may overtake.
     pub fn send_as_barrier(&mut self, message: &[u8]) {
         self.stream_out.push(message);
@@ -159,19 +188,30 @@ impl Link {
         self.stream_out.unsent() > 0 || !self.loose_out.is_empty()
     }
 
+    /// Whether the last datagram left anything behind that could go now.
+    pub fn has_more(&self) -> bool {
+        self.stream_out.sendable() > 0 || !self.loose_out.is_empty() || self.outbox.is_crowded()
+    }
+
+    pub fn is_quiet_for(&self, period: Seconds, now: Seconds) -> bool {
+        now - self.sent_at >= period
+    }
+
     pub fn wants_packet(&self, now: Seconds, patience: Patience) -> bool {
-        now - self.sent_at >= patience.keep_alive
+        self.is_quiet_for(patience.keep_alive, now)
             || self.ack_owed_since.is_some_and(|since| now - since >= patience.ack)
             || self.stream_out.sendable() > 0
             || !self.loose_out.is_empty()
             || self.outbox.wants_packet(now, patience.resend)
     }
 
-    /// Sends one datagram's worth. `weight` says how much a handle's updates matter.
+    /// Sends one datagram's worth. Of each handle, `ready` says whether its updates may go yet, and
+    /// `weight` how much they matter.
     pub fn flush(
         &mut self,
         flush: Flush,
         catalog: &Catalog,
+        ready: impl Fn(u64) -> bool,
         weight: impl Fn(u64) -> f64,
         out: &mut Outgoing,
     ) -> Flushed {
@@ -180,16 +220,16 @@ impl Link {
         let sendable = self.stream_out.sendable().min(flush.stream_space);
         let item_space = (space - sendable.min(space / 2)).saturating_sub(MAX_HEADER_LEN);
 
-        let mut crowded = false;
         let state_bytes = out.send(to, Delivery::Unreliable, |packet| {
-            crowded = !self.write_state(flush, item_space, catalog, weight, packet);
+            self.write_state(flush, item_space, catalog, ready, weight, packet);
         });
         let stream_bytes = sendable.min(space.saturating_sub(state_bytes));
         let bytes = self.path.datagram_overhead + state_bytes + self.send_stream(stream_bytes, out);
 
         self.meter.bytes_out(bytes);
+        self.fates.sent(bytes, flush.now);
         (self.sent_at, self.ack_owed_since) = (flush.now, None);
-        Flushed { bytes, stream_bytes, crowded }
+        Flushed { bytes, stream_bytes }
     }
 
     /// Hands the transport up to `most` unsent bytes of the stream at once, before a goodbye.
@@ -206,21 +246,26 @@ impl Link {
         self.path.reliable_overhead + Control::Stream(self.stream_out.take(count)).send(to, out)
     }
 
+    /// The largest message that an unreliable event can be, whatever its barrier.
+    pub fn space_for_event(&self) -> usize {
+        self.largest_item().saturating_sub(12)
+    }
+
     /// The largest single item of a state packet.
     fn largest_item(&self) -> usize {
         self.path.datagram_space.saturating_sub(MAX_HEADER_LEN)
     }
 
-    /// Returns whether every update that was due had space.
     fn write_state(
         &mut self,
         Flush { now, server_time, .. }: Flush,
         space: usize,
         catalog: &Catalog,
+        ready: impl Fn(u64) -> bool,
         weight: impl Fn(u64) -> f64,
         packet: &mut Vec<u8>,
-    ) -> bool {
-        self.acks.next_header(now, server_time, self.stream_in.received()).write(packet);
+    ) {
+        self.acks.next_header(now, server_time, self.stream_in.admitted()).write(packet);
         let (sequence, start) = (self.acks.last_sent(), packet.len());
 
         // Events get half the space. One too big for that waits for an even packet or an idle
@@ -237,13 +282,13 @@ impl Link {
 
         let used = packet.len() - start;
         let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
-        let size = |key, news: &News| news.update(key, self.at_client).len(catalog, server_time);
-        let all_fit =
-            self.outbox.choose(outbox::Opening { now, sequence, space, first_space }, size, weight);
+        let size = |key: Key, news: &News| {
+            ready(key.0).then(|| news.update(key, self.at_client).len(catalog, server_time))
+        };
+        self.outbox.choose(outbox::Opening { now, sequence, space, first_space }, size, weight);
         for (key, news) in self.outbox.chosen() {
             news.update(key, self.at_client).write(catalog, server_time, packet);
         }
-        all_fit
     }
 
     /// Reads a state packet's header. `None` is a duplicate. `server_time` need only be within
@@ -251,7 +296,7 @@ impl Link {
     pub fn receive_state<'a>(
         &mut self,
         packet: &'a [u8],
-        Turn { now, arrival }: Turn,
+        Turn { now, arrival, .. }: Turn,
         server_time: Seconds,
     ) -> Result<Option<StatePacket<'a>>, Malformed> {
         let mut reader = Reader(packet);
@@ -262,6 +307,7 @@ impl Link {
         let gap = now - std::mem::replace(&mut self.heard_at, now);
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
+        self.fates.acknowledged(read.packets);
         if read.advance > 0 {
             self.stream_out.acknowledge(header.received, gap);
         }

@@ -1,6 +1,9 @@
 //! Which groups the peer has yet to acknowledge, and which of them go next.
 
+use rustc_hash::FxHashMap;
+
 use super::acks::Window;
+use crate::ClientId;
 use crate::catalog::Kind;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
@@ -12,6 +15,8 @@ const RESEND_AFTER: Seconds = 0.05;
 const EAGER_COPIES: u8 = 8;
 /// A copy has probably arrived already, so it counts for less than news.
 const RESEND_WEIGHT: f64 = 0.25;
+/// Until a teleport is seen, its entity is somewhere else altogether.
+const TELEPORT_WEIGHT: f64 = 20.0;
 /// Added to every wait, so that weights order updates that are equally new.
 const HEAD_START: Seconds = 0.01;
 
@@ -28,6 +33,10 @@ pub(crate) struct News {
     pub epoch: u32,
     /// Which of the group's samples it is, which only the server counts.
     pub version: u32,
+    /// The client that wrote it, if this end is only passing it on.
+    pub writer: Option<ClientId>,
+    /// Whether it is a teleport, which travels together with the rest of its entity's news.
+    pub jumped: bool,
 }
 
 impl News {
@@ -56,6 +65,17 @@ struct Waiting {
     copies: u8,
     /// The packets that carried the present value.
     carriers: Window,
+    /// Whether the stream has a copy.
+    streamed: bool,
+}
+
+/// An update that may go in the packet being made.
+#[derive(Debug, Clone, Copy)]
+struct Candidate {
+    /// Its place among those that wait.
+    index: usize,
+    size: usize,
+    priority: f64,
 }
 
 impl Waiting {
@@ -74,8 +94,7 @@ pub(crate) struct Outbox {
     unweeded: usize,
     /// Whether the last packet left some behind.
     crowded: bool,
-    /// For each update of the packet being made, its place in `waiting`, its size and priority.
-    chosen: Vec<(usize, usize, f64)>,
+    chosen: Vec<Candidate>,
 }
 
 impl Outbox {
@@ -87,6 +106,7 @@ impl Outbox {
             since: now,
             copies: 0,
             carriers: Window::default(),
+            streamed: false,
         });
         self.unweeded += 1;
         if 2 * self.unweeded > self.waiting.len() + 256 {
@@ -111,6 +131,7 @@ impl Outbox {
                 if older.copies == 0 {
                     newer.since = older.since;
                 }
+                newer.news.jumped |= older.news.jumped;
                 std::mem::swap(newer, older);
             }
             newer.key == older.key
@@ -129,6 +150,29 @@ impl Outbox {
         self.waiting.is_empty()
     }
 
+    /// Whether the last packet left updates behind.
+    pub fn is_crowded(&self) -> bool {
+        self.crowded
+    }
+
+    /// The updates of which the stream has no copy.
+    pub(super) fn unstreamed(&self) -> impl Iterator<Item = (Key, &News)> {
+        self.waiting.iter().filter(|it| !it.streamed).map(|it| (it.key, &it.news))
+    }
+
+    /// Those of them that are `wanted`, each group's oldest first, for the stream to take.
+    pub(super) fn stream(
+        &mut self,
+        wanted: impl Fn(Key, &News) -> bool,
+    ) -> impl Iterator<Item = (Key, &News)> {
+        self.waiting.iter_mut().filter(move |it| !it.streamed && wanted(it.key, &it.news)).map(
+            |it| {
+                it.streamed = true;
+                (it.key, &it.news)
+            },
+        )
+    }
+
     pub fn handles(&self) -> impl Iterator<Item = u64> {
         self.waiting.iter().map(|waiting| waiting.key.0)
     }
@@ -139,56 +183,89 @@ impl Outbox {
         self.waiting.iter().rev().any(|waiting| waiting.is_due(now, patience))
     }
 
-    /// Chooses updates for a packet, and returns whether all that were due had space.
+    /// Chooses updates for a packet. One that has no `size` may not go yet.
     ///
     /// When `space` is short, priority is a handle's weight times the time waited, so nothing
     /// starves.
     pub(super) fn choose(
         &mut self,
         Opening { now, sequence, mut space, first_space }: Opening,
-        size: impl Fn(Key, &News) -> usize,
+        size: impl Fn(Key, &News) -> Option<usize>,
         weight: impl Fn(u64) -> f64,
-    ) -> bool {
+    ) {
         self.weed();
+        let teleports =
+            self.waiting.iter().filter(|it| it.news.jumped && it.is_due(now, RESEND_AFTER));
+        let mut teleports: Vec<u64> = teleports.map(|it| it.key.0).collect();
+        teleports.sort_unstable();
+        let teleports = |waiting: &Waiting| teleports.binary_search(&waiting.key.0).is_ok();
         let due = self
             .waiting
             .iter()
             .enumerate()
-            .filter(|(_, waiting)| waiting.is_due(now, RESEND_AFTER));
+            .filter(|(_, it)| it.is_due(now, RESEND_AFTER) || teleports(it));
         self.chosen.clear();
-        self.chosen
-            .extend(due.map(|(index, waiting)| (index, size(waiting.key, &waiting.news), 0.0)));
-        if self.chosen.iter().map(|&(_, size, _)| size).sum::<usize>() > space {
-            self.rank(now, weight);
+        self.chosen.extend(due.filter_map(|(index, waiting)| {
+            Some(Candidate { index, size: size(waiting.key, &waiting.news)?, priority: 0.0 })
+        }));
+        if self.chosen.iter().map(|it| it.size).sum::<usize>() > space {
+            self.rank(now, weight, teleports);
         }
 
         let mut taken = 0;
-        for &(index, size, _) in &self.chosen {
+        let together = |a: &Candidate, b: &Candidate| {
+            let [a, b] = [a, b].map(|it| &self.waiting[it.index]);
+            a.key.0 == b.key.0 && teleports(a)
+        };
+        for bundle in self.chosen.chunk_by(together) {
+            let size: usize = bundle.iter().map(|it| it.size).sum();
             if size > if taken == 0 { first_space } else { space } {
+                // One that no packet could hold goes piece by piece.
+                taken = taken.max(usize::from(bundle[0].size <= first_space));
                 break;
             }
-            (space, taken) = (space.saturating_sub(size), taken + 1);
-            let waiting = &mut self.waiting[index];
-            (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
-            waiting.carriers.insert(sequence);
+            (space, taken) = (space.saturating_sub(size), taken + bundle.len());
         }
         self.crowded = taken < self.chosen.len();
         self.chosen.truncate(taken);
-        !self.crowded
+        for chosen in &self.chosen {
+            let waiting = &mut self.waiting[chosen.index];
+            (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
+            waiting.carriers.insert(sequence);
+        }
     }
 
-    fn rank(&mut self, now: Seconds, weight: impl Fn(u64) -> f64) {
-        for (index, _, priority) in &mut self.chosen {
+    /// Sorts the candidates. All of an entity that `teleports` has one priority.
+    fn rank(
+        &mut self,
+        now: Seconds,
+        weight: impl Fn(u64) -> f64,
+        teleports: impl Fn(&Waiting) -> bool,
+    ) {
+        let mut bundles = FxHashMap::default();
+        for Candidate { index, priority, .. } in &mut self.chosen {
             let waiting = &self.waiting[*index];
-            let discount = if waiting.copies == 0 { 1.0 } else { RESEND_WEIGHT };
+            let discount =
+                if waiting.copies == 0 && !waiting.streamed { 1.0 } else { RESEND_WEIGHT };
             *priority = weight(waiting.key.0) * discount * (now - waiting.since + HEAD_START);
+            if teleports(waiting) {
+                let highest = bundles.entry(waiting.key.0).or_insert(0.0);
+                *highest = (TELEPORT_WEIGHT * *priority).max(*highest);
+            }
         }
-        self.chosen.sort_unstable_by(|a, b| b.2.total_cmp(&a.2));
+        for candidate in self.chosen.iter_mut().filter(|_| !bundles.is_empty()) {
+            let bundle = bundles.get(&self.waiting[candidate.index].key.0);
+            candidate.priority = *bundle.unwrap_or(&candidate.priority);
+        }
+        let turn = |it: &Candidate| (self.waiting[it.index].key.0, self.waiting[it.index].copies);
+        self.chosen.sort_unstable_by(|a, b| {
+            b.priority.total_cmp(&a.priority).then_with(|| turn(a).cmp(&turn(b)))
+        });
     }
 
     /// What [`Self::choose`] chose, until the outbox next changes.
     pub fn chosen(&self) -> impl Iterator<Item = (Key, &News)> {
-        self.chosen.iter().map(|&(index, ..)| (self.waiting[index].key, &self.waiting[index].news))
+        self.chosen.iter().map(|it| &self.waiting[it.index]).map(|it| (it.key, &it.news))
     }
 }
 
@@ -199,15 +276,19 @@ mod tests {
     fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, space: usize) -> Vec<u64> {
         outbox.choose(
             Opening { now, sequence, space, first_space: space },
-            |_, _| 1,
+            |_, _| Some(1),
             |handle| handle as f64,
         );
         outbox.chosen().map(|((handle, _), _)| handle).collect()
     }
 
     fn mark(outbox: &mut Outbox, handle: u64, now: Seconds) {
-        let sample = Sample { time: now, payload: Default::default() };
-        outbox.mark((handle, 0), News { kind: 0, sample, epoch: 0, version: 0 }, now);
+        outbox.mark((handle, 0), news(false), now);
+    }
+
+    fn news(jumped: bool) -> News {
+        let sample = Sample { time: 0.0, payload: Default::default() };
+        News { kind: 0, sample, epoch: 0, version: 0, writer: None, jumped }
     }
 
     fn acknowledge(outbox: &mut Outbox, sequence: i64) {
@@ -228,6 +309,17 @@ mod tests {
         assert_eq!(send(&mut outbox, 0.07, 4, 9), [7]);
         acknowledge(&mut outbox, 2);
         assert!(outbox.is_empty());
+    }
+
+    #[test]
+    fn what_was_written_with_a_teleport_rides_with_every_copy_of_it() {
+        let mut outbox = Outbox::default();
+        outbox.mark((1, 0), news(true), 0.0);
+        outbox.mark((1, 1), news(false), 0.0);
+        mark(&mut outbox, 9, 0.0);
+        assert_eq!(send(&mut outbox, 0.0, 1, 2), [1, 1]);
+        mark(&mut outbox, 1, 0.01);
+        assert_eq!(send(&mut outbox, 0.01, 2, 2), [1, 1]);
     }
 
     #[test]

@@ -34,6 +34,8 @@ pub(crate) struct Meter {
     rtt: Seconds,
     jitter: Seconds,
     round_trips: u32,
+    /// The last few, newest first.
+    recent: [Seconds; 4],
     period_start: Seconds,
     period: Period,
     in_per_s: f64,
@@ -50,7 +52,15 @@ impl Meter {
         self.rtt.max(0.0)
     }
 
+    /// The least of the last few round trips, which jitter hardly moves but a queue does.
+    pub fn recent_rtt(&self) -> Option<Seconds> {
+        let recent = self.recent.iter().take(self.round_trips as usize);
+        recent.map(|rtt| rtt.max(0.0)).reduce(f64::min)
+    }
+
     pub fn round_trip(&mut self, rtt: Seconds) {
+        self.recent.rotate_right(1);
+        self.recent[0] = rtt;
         // A plain average at first, so that the figure is usable at once.
         self.round_trips = (self.round_trips + 1).min(16);
         let share = 1.0 / f64::from(self.round_trips);

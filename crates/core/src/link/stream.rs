@@ -37,6 +37,11 @@ impl StreamOut {
         self.acknowledged
     }
 
+    /// How much of it the transport has been given.
+    pub fn sent(&self) -> u64 {
+        self.sent
+    }
+
     /// The length of everything ever pushed.
     pub fn end(&self) -> u64 {
         self.acknowledged + self.bytes.len() as u64
@@ -99,9 +104,34 @@ pub(crate) struct StreamIn {
     /// What has come of messages that are not yet read.
     bytes: VecDeque<u8>,
     received: u64,
+    /// While the peer is held back: all that it is told has come.
+    held_at: Option<u64>,
 }
 
 impl StreamIn {
+    /// What is acknowledged. The peer may send a window beyond it.
+    pub fn admitted(&self) -> u64 {
+        self.held_at.unwrap_or(self.received)
+    }
+
+    /// Stops acknowledging. Each further call admits a byte, so the peer does not think it stuck.
+    pub fn hold_back(&mut self) {
+        self.held_at = Some(self.received.min(self.admitted() + 1));
+    }
+
+    pub fn let_go(&mut self) {
+        self.held_at = None;
+    }
+
+    pub fn is_held_back(&self) -> bool {
+        self.held_at.is_some()
+    }
+
+    /// Whether the peer has sent more than its window allows.
+    pub fn is_overrun(&self) -> bool {
+        self.received > self.admitted() + WINDOW
+    }
+
     pub fn received(&self) -> u64 {
         self.received
     }

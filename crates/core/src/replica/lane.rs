@@ -11,6 +11,11 @@ use super::frame::{Frame, Screen, Style};
 use crate::motion::Motion;
 use crate::time::Seconds;
 
+/// An entity that starts out at the present is drawn at this share of its speed, until it is as
+/// far in the past as its kind. The same in reverse brings one that changes hands up to date.
+pub(crate) const EASE: f64 = 0.85;
+/// Samples that are closer together than this belong to one unbroken movement.
+pub(crate) const LONGEST_CADENCE: Seconds = 0.125;
 /// The most samples that an interpolated channel keeps.
 const MAX_KEYS: usize = 64;
 /// The posts' share of the way to the target, each frame.
@@ -22,7 +27,7 @@ const FADED: f64 = 1e-6;
 struct Key {
     time: Seconds,
     motion: Motion,
-    /// How far it is from where the key before it led. A teleport is not eased in, and has none.
+    /// How far it is from where the key before it led.
     miss: DVec3,
 }
 
@@ -46,6 +51,8 @@ pub(super) struct Lane {
     period: Seconds,
     /// Whether it has been drawn where it will stay until the next sample.
     still: bool,
+    /// When it appeared or teleported, if it was moving then. There is nothing earlier to draw.
+    born: Seconds,
     newest: Key,
     /// Earlier keys, while interpolating.
     older: VecDeque<Key>,
@@ -59,6 +66,7 @@ impl Lane {
         Self {
             period,
             still: false,
+            born: if motion.is_at_rest() { f64::NEG_INFINITY } else { time },
             newest,
             older: VecDeque::new(),
             error: DVec3::ZERO,
@@ -66,8 +74,12 @@ impl Lane {
         }
     }
 
-    /// Takes a sample. One that `jumped` is not eased in.
-    pub fn push(&mut self, time: Seconds, motion: Motion, jumped: bool, screen: Screen) {
+    /// Has it drawn as if it had always been there.
+    pub fn forget_birth(&mut self) {
+        self.born = f64::NEG_INFINITY;
+    }
+
+    pub fn push(&mut self, time: Seconds, motion: Motion, screen: Screen) {
         let Screen { style, shown } = screen;
         if std::mem::take(&mut self.still) && motion == self.newest.motion {
             self.newest.time = time;
@@ -75,7 +87,7 @@ impl Lane {
         }
         let key = Key { time, motion, miss: DVec3::ZERO };
         let bend = match style {
-            Style::Interpolated { lag } => self.append(key, jumped, shown - lag),
+            Style::Interpolated { lag } => self.append(key, self.delayed(shown, lag)),
             Style::Extrapolated | Style::Classic => {
                 self.older.clear();
                 // Until the sample's own time, the old curve was right.
@@ -84,15 +96,13 @@ impl Lane {
             }
         };
         self.error += bend;
-        if jumped {
-            (self.error, self.classic) = (DVec3::ZERO, None);
-        } else if let Some(classic) = &mut self.classic {
+        if let Some(classic) = &mut self.classic {
             classic.retarget_at = f64::NEG_INFINITY;
         }
     }
 
     /// Adds a key to interpolate towards, and returns how far that moves the curve at `drawn`.
-    fn append(&mut self, mut key: Key, jumped: bool, drawn: Seconds) -> DVec3 {
+    fn append(&mut self, mut key: Key, drawn: Seconds) -> DVec3 {
         let in_time = drawn <= self.newest.time && self.newest.time < key.time;
         let before = (!in_time).then(|| self.interpolate(drawn));
 
@@ -101,7 +111,7 @@ impl Lane {
         if self.older.len() > MAX_KEYS {
             self.older.pop_front();
         }
-        if let Some(previous) = self.older.back().filter(|_| !jumped) {
+        if let Some(previous) = self.older.back() {
             key.miss = key.motion.offset_from(&previous.at(key.time));
         }
         self.newest = key;
@@ -121,7 +131,7 @@ impl Lane {
                 self.newest.at(frame.time)
             }
             Style::Interpolated { lag } => {
-                let time = frame.time - lag;
+                let time = self.delayed(frame.time, lag);
                 while !self.older.is_empty()
                     && self.older.get(1).unwrap_or(&self.newest).time <= time
                 {
@@ -139,6 +149,11 @@ impl Lane {
         Some(curve)
     }
 
+    /// The time that is drawn in the frame at `time`.
+    fn delayed(&self, time: Seconds, lag: Seconds) -> Seconds {
+        time - lag.min((1.0 - EASE) * (time - self.born).max(0.0))
+    }
+
     /// Dead reckoning from the key before `time`, eased into the key after it. An owner sends
     /// as soon as prediction fails, so however far apart they are, the miss arose at the end.
     fn interpolate(&self, time: Seconds) -> Motion {
@@ -148,7 +163,9 @@ impl Lane {
             Some(previous) if time < to.time => &self.older[previous],
             _ => return to.at(time.max(to.time)),
         };
-        let window = (to.time - from.time).min(2.0 * self.period);
+        let gap = to.time - from.time;
+        let unbroken = gap < LONGEST_CADENCE && from.motion.is_at_rest();
+        let window = if unbroken { gap } else { gap.min(2.0 * self.period) };
         from.at(time).shifted(to.miss * (1.0 - (to.time - time) / window).max(0.0))
     }
 

@@ -8,6 +8,7 @@ use panzer_schema::model::StructDef;
 
 pub(crate) use self::frame::{Frame, Screen, Style};
 use self::lane::Lane;
+pub(crate) use self::lane::{EASE, LONGEST_CADENCE};
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::time::Seconds;
@@ -54,9 +55,28 @@ impl Replica {
         Self { newest, drawn, stamps: vec![None; def.groups.len()], lanes: lanes.collect() }
     }
 
-    /// Makes the group's next sample count as its first.
-    pub fn restart(&mut self, group: usize) {
-        self.stamps[group] = None;
+    /// Carries on with a group that was drawn some other way, from how it is drawn at `time`.
+    pub fn take_over(&mut self, def: &StructDef, group: usize, time: Seconds, lead: Lead) {
+        self.stamps[group] = Some((f64::NEG_INFINITY, lead));
+        let lanes = &mut self.lanes[first_lane(def, group)..];
+        for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
+            *lane = Lane::new(
+                time,
+                Motion::read(def, channel, &self.drawn),
+                1.0 / def.groups[group].rate_hz,
+            );
+        }
+    }
+
+    /// Has a group drawn as if it had been in view since long before its first sample.
+    pub fn forget_birth(&mut self, def: &StructDef, group: usize) {
+        let lanes = self.lanes[first_lane(def, group)..].iter_mut();
+        lanes.take(def.groups[group].channels.len()).for_each(Lane::forget_birth);
+    }
+
+    /// The time of a group's last sample.
+    pub fn sampled_at(&self, group: usize) -> Option<Seconds> {
+        self.stamps[group].map(|(time, _)| time)
     }
 
     /// Takes a sample, and returns whether it was new.
@@ -70,13 +90,14 @@ impl Replica {
         copy_group(def, group, record, &mut self.newest);
         copy_group(def, group, record, &mut self.drawn);
 
-        let jumped = previous.is_some_and(|(_, previous)| previous.jumps != lead.jumps);
+        // A teleport shows at once in every style, as the fields that came with it do.
+        let goes_on = previous.is_some_and(|(_, previous)| previous.jumps == lead.jumps);
         let lanes = &mut self.lanes[first_lane(def, group)..];
         for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
             let motion = Motion::of_sample(def, channel, record, lead.boost);
-            match previous {
-                Some(_) => lane.push(time, motion, jumped, screen),
-                None => *lane = Lane::new(time, motion, 1.0 / def.groups[group].rate_hz),
+            match goes_on {
+                true => lane.push(time, motion, screen),
+                false => *lane = Lane::new(time, motion, 1.0 / def.groups[group].rate_hz),
             }
         }
         true

@@ -2,11 +2,13 @@
 
 use super::admission::{Admission, Applicant, Request};
 use super::agenda::{Agenda, Deferred};
+use super::departures::Departure;
 use super::events::{JoinRequest, ServerEvent};
 use super::flush::Flusher;
 use super::keys::SessionKey;
 use super::settings::Settings;
 use super::world::World;
+use crate::link::Writes;
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::{Cause, ClientId, Error, Reason};
 
@@ -42,21 +44,49 @@ impl Door<'_> {
         Ok(())
     }
 
-    /// Removes a client, or refuses one that waits for approval.
-    pub fn dismiss(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
-        match self.admission.held(client) {
-            Some((connection, _)) => self.turn_away(connection.id, &reason),
-            None => self.expel(self.world.sessions.key(client)?, reason),
+    /// Sends a client away at the rules' word, or refuses one that waits for approval.
+    pub fn kick(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
+        if let Some((connection, _)) = self.admission.held(client) {
+            self.turn_away(connection.id, &reason);
+            return Ok(());
         }
+        let session = self.world.find_staying(client)?;
+        self.expel(session, reason);
+        self.world.departures.hide(session);
         Ok(())
     }
 
     pub fn shut_down(&mut self, reason: &Reason) {
         self.admission.close(reason).into_iter().for_each(|id| self.turn_away(id, reason));
-        let sessions: Vec<_> = self.world.sessions.iter().map(|session| session.key()).collect();
-        // Goodbyes first, or each client would be sent the despawns of all who went before it.
-        sessions.iter().for_each(|&session| self.say_goodbye(session, reason));
-        sessions.iter().for_each(|&session| self.expel(session, reason.clone()));
+        for client in self.world.sessions.iter().map(|session| session.id()).collect::<Vec<_>>() {
+            _ = self.kick(client, reason.clone());
+        }
+    }
+
+    /// The next event for the rules. They have dealt with the last, so what waited for that follows.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        self.remove_the_heard();
+        let event = self.world.events.pop()?;
+        if let ServerEvent::RoomClosed { room } = &event {
+            self.world.bury_room(room);
+        }
+        self.world.departures.polled(match event {
+            ServerEvent::Leaving { client, .. } => Some(client),
+            _ => None,
+        });
+        Some(event)
+    }
+
+    /// Finishes what waited for rules that have stopped polling, or never do.
+    pub fn begin_tick(&mut self) {
+        self.remove_the_heard();
+        self.world.departures.begin_tick();
+        while let Some(room) = self.world.departures.any_closed() {
+            self.world.bury_room(&room);
+        }
+        while let Some(departure) = self.world.departures.take_overdue() {
+            self.remove(departure);
+        }
     }
 
     /// Refuses a connection that was never admitted.
@@ -65,18 +95,54 @@ impl Door<'_> {
         self.admission.part(id, reason, self.world.rooms.now(), self.out);
     }
 
-    /// Removes a client and all that it owns.
-    pub fn expel(&mut self, session: SessionKey, reason: Reason) {
-        self.say_goodbye(session, &reason);
-        self.flusher.remove(session);
-        self.world.remove_client(session, reason);
+    /// Says goodbye to a client, and tells the rules that it is leaving.
+    pub fn expel(&mut self, key: SessionKey, reason: Reason) {
+        let world = &mut *self.world;
+        if world.sessions[key].is_dismissed() {
+            return;
+        }
+        world.hurry();
+        world.interest.drop_the_hidden(&mut world.sessions[key], &mut world.rooms);
+        world.sessions[key].carry(Writes::By(None), &world.rooms);
+        world.sessions[key].link_mut().drain_stream(LAST_WORDS, self.out);
+        if let Some(id) = world.sessions.detach(key) {
+            self.admission.part(id, &reason, world.rooms.now(), self.out);
+        }
+        world.sessions.dismiss(key, &reason);
+        self.flusher.remove(key);
+        world.counters.count_parting(reason.cause());
+
+        let (who, room) = (world.sessions[key].who(), world.rooms[world.rooms.room_of(key)].name());
+        let leaving =
+            ServerEvent::Leaving { client: who.client, room: room.into(), reason: reason.clone() };
+        world.events.push(leaving);
+        world.departures.begin(who, reason);
     }
 
-    fn say_goodbye(&mut self, session: SessionKey, reason: &Reason) {
-        self.world.sessions[session].link_mut().drain_stream(LAST_WORDS, self.out);
-        if let Some(id) = self.world.sessions.detach(session) {
-            self.admission.part(id, reason, self.world.rooms.now(), self.out);
+    fn remove_the_heard(&mut self) {
+        if let Some(departure) = self.world.departures.take_heard() {
+            self.world.events.set_in_sequel(true);
+            self.remove(departure);
+            self.world.events.set_in_sequel(false);
         }
+    }
+
+    /// Removes a client and all that it owns.
+    fn remove(&mut self, Departure { who, reason, .. }: Departure) {
+        let world = &mut *self.world;
+        let room = world.rooms.room_of(who.session);
+        world
+            .rooms
+            .leave(who.session)
+            .into_iter()
+            .for_each(|entity| world.remove_and_report(entity));
+        for entity in world.sessions.close(who.session).iter().flat_map(|it| it.viewer().entities())
+        {
+            world.rooms.edit(entity).entity.remove_viewer(who.session);
+        }
+        let name = world.rooms[room].name().to_owned();
+        world.events.push(ServerEvent::Left { client: who.client, room: name, reason });
+        world.close_if_deserted(room);
     }
 
     fn consider(&mut self, connection: Connection, packet: &[u8]) -> Result<(), Reason> {
@@ -109,11 +175,17 @@ impl Door<'_> {
     fn check_places(&self, room: &str) -> Result<(), Reason> {
         let (Settings { max_clients, max_rooms, .. }, rooms) = (self.settings, &self.world.rooms);
         let per_room = self.settings.max_clients_per_room.unwrap_or(usize::MAX);
-        let text = match rooms.named(room) {
-            _ if self.world.sessions.len() >= *max_clients => {
+        // Those who are going have given up their places.
+        let going = || self.world.departures.sessions();
+        let text = match rooms.room_key(room) {
+            _ if self.world.sessions.len() - self.world.departures.len() >= *max_clients => {
                 format!("the server is full: it takes {max_clients} clients")
             }
-            Some(found) if found.members().len() >= per_room => {
+            Some(key)
+                if rooms[key].members().len()
+                    >= per_room
+                        .saturating_add(going().filter(|&it| rooms.room_of(it) == key).count()) =>
+            {
                 format!("room {room:?} is full: it takes {per_room} clients")
             }
             None if rooms.names().len() >= *max_rooms => {
@@ -127,10 +199,25 @@ impl Door<'_> {
     fn seat(&mut self, client: ClientId, connection: Connection, applicant: Applicant) {
         let (room, now) = (applicant.room.clone(), self.world.rooms.now());
         let session = self.world.sessions.open(client, connection, applicant, self.settings, now);
-        self.world.add_client(session, room);
+        self.enter(session, room);
         self.flusher.add(session);
         self.agenda.push(Deferred::FirstLook(client));
         self.welcome(session, connection.id);
+    }
+
+    /// Puts a new session into the room with this name, which is made if need be.
+    fn enter(&mut self, session: SessionKey, room: String) {
+        let world = &mut *self.world;
+        world.bury_room(&room);
+        if world.rooms.named(&room).is_none() {
+            world.events.push(ServerEvent::RoomOpened { room: room.clone() });
+        }
+        let key = world.rooms.open(&room, false);
+        world.rooms.join(session, key);
+        let clients = world.sessions.len() - world.departures.len();
+        world.counters.joins += 1;
+        world.counters.clients_peak = world.counters.clients_peak.max(clients);
+        world.events.push(ServerEvent::Joined { client: world.sessions[session].id(), room });
     }
 
     fn welcome(&mut self, session: SessionKey, connection: ConnectionId) {

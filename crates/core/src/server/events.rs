@@ -3,6 +3,8 @@
 use std::fmt;
 use std::net::SocketAddr;
 
+use panzer_schema::Record;
+
 use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Something that happened on a server.
@@ -22,6 +24,17 @@ pub enum ServerEvent {
         client: ClientId,
         /// The name of its room.
         room: String,
+    },
+    /// A client is going. Until the next event is polled, it and its entities can still be read,
+    /// and an entity that is transferred is kept.
+    #[non_exhaustive]
+    Leaving {
+        /// Its id.
+        client: ClientId,
+        /// The name of its room.
+        room: String,
+        /// Why.
+        reason: Reason,
     },
     /// A client has gone, and its entities before it.
     #[non_exhaustive]
@@ -50,6 +63,8 @@ pub enum ServerEvent {
         entity: EntityId,
         /// The name of its struct.
         kind: String,
+        /// Its last state.
+        last: Record,
     },
     /// A client has sent one of the schema's events. It is passed on unless it is dropped.
     Game(GameEvent),

@@ -1,8 +1,11 @@
-//! When each client is sent a datagram.
+//! When each client is sent its datagrams.
 
 use slotmap::SecondaryMap;
 
-use super::keys::{SessionKey, Slot};
+use super::interest::Interest;
+use super::keys::SessionKey;
+use super::rooms::Rooms;
+use super::sessions::Session;
 use super::world::World;
 use crate::time::{Gate, Seconds};
 use crate::transport::Outgoing;
@@ -11,6 +14,8 @@ use crate::transport::Outgoing;
 /// frames. In step with them, they would always wait the same unknown time to be read, and the
 /// client's clock would be off by half of it.
 const DRIFT: f64 = 1.02;
+/// The most datagrams in one flush. A client drops a packet that this many have overtaken.
+const MAX_DATAGRAMS: usize = 64;
 
 /// Each client has a flush of its own, so news leaves at once unless it has just had one.
 pub(super) struct Flusher {
@@ -49,20 +54,28 @@ impl Flusher {
             else {
                 continue;
             };
-            while session.has_space_to_show()
-                && let Some(slot) = session.viewer_mut().next_unshown()
-            {
-                interest.settle(session, slot, rooms);
+            show_what_fits(session, interest, rooms);
+            if !session.wants_flush(now) {
+                continue;
             }
-            let Some(space) = session.space_to_flush(now) else { continue };
-            if interest.is_selective() {
-                // The rules' answer may have changed since the last scan.
-                for handle in session.link().outbox.handles().collect::<Vec<_>>() {
-                    interest.settle(session, Slot::from_handle(handle), rooms);
+            interest.drop_the_hidden(session, rooms);
+            gate.pass(now, period, period / 2.0);
+            for _ in 0..MAX_DATAGRAMS {
+                session.send_datagram(rooms, out);
+                show_what_fits(session, interest, rooms);
+                if !session.wants_another(now) {
+                    break;
                 }
             }
-            gate.pass(now, period, period / 2.0);
-            session.flush(space, rooms, out);
+            session.end_flush();
         }
+    }
+}
+
+fn show_what_fits(session: &mut Session, interest: &Interest, rooms: &mut Rooms) {
+    while session.has_space_to_show()
+        && let Some(slot) = session.viewer_mut().next_unshown()
+    {
+        interest.settle(session, slot, rooms);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::agenda::{Agenda, Deferred};
 use super::events::ServerEvent;
 use super::keys::Who;
-use super::relay::Relay;
+use super::relay::{Relay, named_in};
 use super::rooms::{Birth, Claim, believable};
 use super::sessions::Session;
 use super::settings::Settings;
@@ -17,10 +17,11 @@ use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
-use crate::wire::message::{Moment, ToServer};
+use crate::wire::message::{Carried, Moment, ToServer};
 use crate::wire::payload::{self, Payload};
 use crate::wire::state::{Item, Update};
-use crate::{EntityId, GameEvent, Reason};
+use crate::wire::terms::Terms;
+use crate::{Cause, EntityId, GameEvent, Reason};
 
 /// The reading of one client's packet.
 pub(super) struct Intake<'a> {
@@ -46,7 +47,7 @@ impl Intake<'_> {
         match delivery {
             Delivery::Unreliable => self.state(packet)?,
             Delivery::Reliable => match Control::read(packet)? {
-                Control::Stream(piece) => self.session().link_mut().receive_stream(piece, now),
+                Control::Stream(piece) => self.stream(piece)?,
                 Control::Goodbye(_) => {
                     self.agenda.push(Deferred::Leave(self.who.client));
                     self.world.sessions.hang_up(self.who.session, out);
@@ -64,6 +65,28 @@ impl Intake<'_> {
         &mut self.world.sessions[self.who.session]
     }
 
+    fn stream(&mut self, piece: &[u8]) -> Result<(), Reason> {
+        let (now, link) = (self.turn.now, self.session().link_mut());
+        link.receive_stream(piece, now);
+        if link.stream_in.is_overrun() {
+            let text = "sent more reliable events than the others can receive";
+            return Err(Reason::new(Cause::Limit, text));
+        }
+        Ok(())
+    }
+
+    fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
+        let (mut items, last_heard) = (carried.items(true), self.session().link().heard_at);
+        if self.session().is_halted() {
+            self.world.set_halted(self.who.session, false);
+        }
+        while let Some(item) = items.next(self.world.rooms.catalog(), self.record)? {
+            let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
+            self.update(&update, carried.sequence, true, last_heard);
+        }
+        Ok(())
+    }
+
     fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
         let (turn, link) = (self.turn, self.session().link_mut());
         let last_heard = link.heard_at;
@@ -75,7 +98,7 @@ impl Intake<'_> {
         while let Some(item) = packet.items.next(self.world.rooms.catalog(), self.record)? {
             match item {
                 Item::Update(update) => {
-                    all_taken &= self.update(&update, packet.sequence, last_heard);
+                    all_taken &= self.update(&update, packet.sequence, false, last_heard);
                 }
                 Item::Event { barrier, message } => {
                     self.session().link_mut().receive_event(barrier, message);
@@ -89,7 +112,14 @@ impl Intake<'_> {
     }
 
     /// Returns false for an update that may have overtaken its entity's spawn.
-    fn update(&mut self, update: &Update, sequence: i64, last_heard: Seconds) -> bool {
+    fn update(
+        &mut self,
+        update: &Update,
+        sequence: i64,
+        carried: bool,
+        last_heard: Seconds,
+    ) -> bool {
+        let keeps_fields = self.session().link().terms.has(Terms::FIELD_CORRECTIONS);
         let &Update { handle, kind, group, epoch, time, payload } = update;
         let (world, owner) = (&mut *self.world, self.who.client);
         let id = EntityId::from_handle(handle, owner);
@@ -103,12 +133,10 @@ impl Intake<'_> {
             return true;
         }
         let sample = Received { group, time, payload, record: self.record };
-        let change = world.rooms.edit(key).take(Claim { sample, epoch, sequence, last_heard });
-        if change.overruled {
-            world.counters.speed_corrections += 1;
-            world.events.push(ServerEvent::TooFast { entity: id, owner });
-        }
-        world.announce(key, change);
+        let epoch = epoch.unwrap_or_default();
+        let claim = Claim { sample, epoch, sequence, carried, last_heard, keeps_fields };
+        let change = world.rooms.take(key, claim);
+        world.announce_claim(key, change);
         true
     }
 
@@ -132,6 +160,7 @@ impl Intake<'_> {
                     self.agenda.push(Deferred::Despawn { entity, by: self.who.client });
                 }
             }
+            (Some(ToServer::Carried(carried)), _) => self.carried(&carried)?,
             (Some(ToServer::View(view)), _) => self.session().viewer_mut().set_view(view),
         }
         Ok(())
@@ -171,11 +200,14 @@ impl Intake<'_> {
         let mut bytes = vec![0; def.size];
         payload::apply(def, 0, &payload, &mut bytes);
 
-        let serial = self.agenda.next_serial();
+        let (serial, named) = (self.agenda.next_serial(), named_in(def, &bytes));
         let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
         event.origin = Some((serial, moment));
-        self.world.events.push_sized(ServerEvent::Game(event), def.size);
         let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
-        self.agenda.push(Deferred::Relay(Relay { serial, sender, avatar, kind, payload, time }));
+        // What the rules cannot be shown, they cannot drop, so it goes no further.
+        if self.world.events.push_game(ServerEvent::Game(event), def.size) {
+            let relay = Relay { serial, sender, avatar, kind, payload, time, named };
+            self.agenda.push(Deferred::Relay(relay));
+        }
     }
 }

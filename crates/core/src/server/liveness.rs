@@ -1,40 +1,91 @@
-//! Clients that fall silent or fall behind.
+//! Clients that fall silent, fall behind or run ahead.
+
+use std::collections::BTreeSet;
 
 use super::keys::SessionKey;
 use super::world::World;
-use crate::limits::MAX_QUEUED;
-use crate::time::Seconds;
+use crate::time::{Gate, Seconds, Turn};
 use crate::transport::Outgoing;
 use crate::{Cause, Reason};
 
+const PERIOD: Seconds = 0.1;
 /// Silence means "as predicted" for this long. After it, the owner's entities are stopped.
 const HALT_AFTER: Seconds = 0.5;
 
-/// Halts the silent, hangs up on stuck connections, and returns the clients that must go.
-pub(super) fn tend(
-    world: &mut World,
+#[derive(Debug)]
+pub(super) struct Liveness {
     timeout: Seconds,
-    out: &mut Outgoing,
-) -> Vec<(SessionKey, Reason)> {
-    let now = world.rooms.now();
-    let (mut to_expel, mut to_halt, mut to_redial) = (Vec::new(), Vec::new(), Vec::new());
-    for session in world.sessions.iter_mut() {
-        session.link_mut().meter.advance(now);
-        let (key, link) = (session.key(), session.link());
-        let silence = now - link.heard_at;
-        if silence > timeout {
-            let text = format!("the client was silent for {timeout} s");
-            to_expel.push((key, Reason::new(Cause::TimedOut, text)));
-        } else if link.stream_out.unacknowledged() > MAX_QUEUED {
-            let text = format!("fell more than {MAX_QUEUED} bytes of reliable data behind");
-            to_expel.push((key, Reason::new(Cause::Limit, text)));
-        } else if silence > HALT_AFTER && !session.is_halted() {
-            to_halt.push(key);
-        } else if link.stream_out.is_stuck() {
-            to_redial.push(key);
+    gate: Gate,
+    /// When the server's last stall ended, and how long it was.
+    stall: Option<(Seconds, Seconds)>,
+}
+
+impl Liveness {
+    pub fn new(timeout: Seconds) -> Self {
+        Self { timeout, gate: Gate::default(), stall: None }
+    }
+
+    /// Starts a tick. The time for which the server itself has stalled is held against nobody.
+    pub fn begin_tick(&mut self, turn: Turn, world: &mut World) {
+        if turn.stall() > 0.0 {
+            self.stall = Some((turn.now, turn.now - turn.before));
+            world
+                .sessions
+                .iter_mut()
+                .for_each(|session| session.link_mut().heard_at += turn.stall());
         }
     }
-    to_redial.into_iter().for_each(|key| world.sessions.hang_up(key, out));
-    to_halt.into_iter().for_each(|key| world.set_halted(key, true));
-    to_expel
+
+    /// Whether it is time to [`Self::tend`].
+    pub fn is_due(&mut self, now: Seconds) -> bool {
+        let due = self.gate.is_open(now);
+        if due {
+            self.gate.pass(now, PERIOD, 0.0);
+        }
+        due
+    }
+
+    /// Halts the silent, hangs up on stuck connections, and returns the clients that must go.
+    pub fn tend(&self, world: &mut World, out: &mut Outgoing) -> Vec<(SessionKey, Reason)> {
+        let now = world.rooms.now();
+        let (mut to_expel, mut to_halt, mut to_redial) = (Vec::new(), Vec::new(), Vec::new());
+        for session in world.sessions.iter_mut().filter(|session| !session.is_dismissed()) {
+            let (key, heard_at) = (session.key(), session.link().heard_at);
+            if now - heard_at > self.timeout {
+                to_expel.push((key, self.timed_out(heard_at)));
+            } else if let Err(reason) = session.review(self.timeout, now) {
+                to_expel.push((key, reason));
+            } else if now - heard_at > HALT_AFTER && !session.is_halted() {
+                to_halt.push(key);
+            } else if session.link().stream_out.is_stuck() {
+                to_redial.push(key);
+            }
+        }
+        to_redial.into_iter().for_each(|key| world.sessions.hang_up(key, out));
+        to_halt.into_iter().for_each(|key| world.set_halted(key, true));
+        pace_senders(world);
+        to_expel
+    }
+
+    fn timed_out(&self, heard_at: Seconds) -> Reason {
+        let text = match self.stall {
+            Some((ended, length)) if heard_at <= ended && length > self.timeout / 2.0 => {
+                format!("the server did not update for {length:.0} s, and the client gave up")
+            }
+            _ => format!("the client was silent for {} s", self.timeout),
+        };
+        Reason::new(Cause::TimedOut, text)
+    }
+}
+
+/// Lets those who are held back go on, once nobody in their room is swamped.
+fn pace_senders(World { sessions, rooms, .. }: &mut World) {
+    let swamped = sessions.iter().filter(|session| session.is_swamped());
+    let swamped: BTreeSet<_> = swamped.map(|session| rooms.room_of(session.key())).collect();
+    for session in sessions.iter_mut().filter(|session| session.link().stream_in.is_held_back()) {
+        match swamped.contains(&rooms.room_of(session.key())) {
+            true => session.link_mut().stream_in.hold_back(),
+            false => session.link_mut().stream_in.let_go(),
+        }
+    }
 }

@@ -11,6 +11,7 @@ mod admission;
 mod agenda;
 mod client_ref;
 mod counters;
+mod departures;
 mod door;
 mod events;
 mod flush;
@@ -37,17 +38,17 @@ pub use self::events::{JoinRequest, ServerEvent};
 use self::flush::Flusher;
 use self::intake::Intake;
 pub use self::interest::{DEFAULT_LAYER, Filter, Sight};
+use self::liveness::Liveness;
 pub use self::relay::To;
 use self::sessions::Session;
 pub use self::settings::Settings;
 use self::world::World;
 use crate::catalog::Catalog;
-use crate::time::{Gate, Seconds, Turn};
+use crate::checks::check_as_of;
+use crate::source::Writing;
+use crate::time::{Seconds, Turn};
 use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
 use crate::{Cause, ClientId, EntityId, EntityRef, Error, GameEvent, Reason};
-
-/// How often timeouts are checked.
-const HOUSEKEEPING_PERIOD: Seconds = 0.1;
 
 /// The server's state machine. `panzer::Server` documents the calls that it shares.
 pub struct Server {
@@ -57,7 +58,9 @@ pub struct Server {
     world: World,
     agenda: Agenda,
     flusher: Flusher,
-    housekeeping: Gate,
+    liveness: Liveness,
+    /// How long ago what the rules write in this tick was true, if they have said.
+    as_of: Option<Seconds>,
     scratch: Vec<u8>,
     outgoing: Outgoing,
 }
@@ -72,7 +75,8 @@ impl Server {
             world: World::new(Catalog::new(schema), &settings),
             agenda: Agenda::default(),
             flusher: Flusher::new(settings.flush_hz),
-            housekeeping: Gate::default(),
+            liveness: Liveness::new(settings.timeout),
+            as_of: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
             settings,
@@ -82,7 +86,12 @@ impl Server {
     /// Moves time on, and lets what clients did in the last tick take effect.
     pub fn begin_tick(&mut self, now: Seconds) {
         self.turn = self.turn.next(now);
+        self.as_of = None;
         self.world.rooms.advance(self.turn.now);
+        self.world.events.begin_turn(self.turn.now);
+        self.admission.excuse(self.turn.stall());
+        self.liveness.begin_tick(self.turn, &mut self.world);
+        self.door().begin_tick();
         while let Some(deferred) = self.agenda.pop() {
             self.carry_out(deferred);
         }
@@ -104,16 +113,15 @@ impl Server {
     /// Does what time has made due, and sends.
     pub fn end_tick(&mut self) {
         let now = self.turn.now;
-        if self.housekeeping.is_open(now) {
-            self.housekeeping.pass(now, HOUSEKEEPING_PERIOD, 0.0);
+        if self.liveness.is_due(now) {
             for (id, reason) in self.admission.tend(now, &mut self.outgoing) {
                 self.door().turn_away(id, &reason);
             }
-            let timeout = self.settings.timeout;
-            for (session, reason) in liveness::tend(&mut self.world, timeout, &mut self.outgoing) {
+            for (session, reason) in self.liveness.tend(&mut self.world, &mut self.outgoing) {
                 self.door().expel(session, reason);
             }
         }
+        self.world.rein_in_dashes();
         self.flusher.publish(&mut self.world);
         self.world.interest.scan(&mut self.world.sessions, &mut self.world.rooms);
         self.flusher.flush(&mut self.world, &mut self.outgoing);
@@ -126,7 +134,7 @@ impl Server {
 
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.world.events.pop()
+        self.door().poll_event()
     }
 
     fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
@@ -153,15 +161,12 @@ impl Server {
                 }
             }
             Deferred::Reveal(entity) => world.reveal(entity),
-            Deferred::Relay(relay) => {
-                let sender = relay.sender;
-                if let Err(reason) = relay::pass_on(world, relay) {
-                    _ = self.door().dismiss(sender, reason);
-                }
-            }
+            Deferred::Relay(relay) => relay::pass_on(world, relay),
             Deferred::Despawn { entity, by } => world.despawn_for(entity, by),
             Deferred::Leave(client) => {
-                _ = self.door().dismiss(client, Reason::new(Cause::Left, "left the server"));
+                if let Ok(session) = world.sessions.key(client) {
+                    self.door().expel(session, Reason::new(Cause::Left, "left the server"));
+                }
             }
         }
     }
@@ -179,8 +184,22 @@ impl Server {
         self.world.spawn(room, state)
     }
 
-    pub fn set(&mut self, id: EntityId, state: &dyn Encode, teleport: bool) -> Result<(), Error> {
-        self.world.set(id, state, teleport)
+    /// Writes an entity while the clock reads `clock`, which is later than the tick began.
+    pub fn set(
+        &mut self,
+        id: EntityId,
+        state: &dyn Encode,
+        teleport: bool,
+        clock: Seconds,
+    ) -> Result<(), Error> {
+        let (reading, clock) = (self.world.rooms.reading(), clock.max(self.turn.now));
+        let step_time = clock - self.as_of.unwrap_or(0.0);
+        let time = if self.as_of.is_some() { step_time } else { reading.now };
+        self.world.set(id, state, teleport, Writing { reading, step_time, time })
+    }
+
+    pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
+        check_as_of(ago).map(|()| self.as_of = Some(ago))
     }
 
     pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
@@ -206,7 +225,7 @@ impl Server {
     }
 
     pub fn kick(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
-        self.door().dismiss(client, Reason::new(Cause::Kicked, text))
+        self.door().kick(client, Reason::new(Cause::Kicked, text))
     }
 
     pub fn shut_down(&mut self, text: &str) {
@@ -224,11 +243,11 @@ impl Server {
     }
 
     pub fn set_entity_layers(&mut self, id: EntityId, layers: u32) -> Result<(), Error> {
-        self.world.rooms.key(id).map(|_| self.world.interest.layers().set_entity(id, layers))
+        self.world.find(id).map(|_| self.world.interest.layers().set_entity(id, layers))
     }
 
     pub fn set_client_layers(&mut self, id: ClientId, layers: u32) -> Result<(), Error> {
-        self.world.sessions.key(id).map(|_| self.world.interest.layers().set_client(id, layers))
+        self.world.find_staying(id).map(|_| self.world.interest.layers().set_client(id, layers))
     }
 
     pub fn set_visibility(
@@ -237,7 +256,7 @@ impl Server {
         entity: EntityId,
         visible: Option<bool>,
     ) -> Result<(), Error> {
-        self.world.sessions.key(client).and(self.world.rooms.key(entity))?;
+        self.world.find_staying(client).and(self.world.find(entity))?;
         self.world.interest.layers().set_exception(client, entity, visible);
         Ok(())
     }
@@ -267,16 +286,16 @@ impl Server {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.world.sessions.len() == 0 && self.admission.is_empty()
+        self.client_count() == 0 && self.admission.is_empty()
     }
 
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.world.rooms.key(id).ok().map(|key| self.world.rooms.view(key))
+        self.world.find(id).ok().map(|key| self.world.rooms.view(key))
     }
 
     pub fn room_of(&self, id: EntityId) -> Option<&str> {
         let rooms = &self.world.rooms;
-        Some(rooms[rooms[rooms.key(id).ok()?].room()].name())
+        Some(rooms[rooms[self.world.find(id).ok()?].room()].name())
     }
 
     /// The entities in a room, as they are now; of one kind only, if it is named.
@@ -287,12 +306,18 @@ impl Server {
     ) -> impl Iterator<Item = EntityRef<'a>> + use<'a> {
         let rooms = &self.world.rooms;
         let keys = rooms.named(room).into_iter().flat_map(|room| room.entities());
-        keys.filter(move |&key| kind.is_none_or(|kind| rooms.def(key).name == kind))
+        keys.filter(|&key| self.world.is_there(key))
+            .filter(move |&key| kind.is_none_or(|kind| rooms.def(key).name == kind))
             .map(|key| rooms.view(key))
     }
 
     pub fn entity_count(&self) -> usize {
-        self.world.rooms.entity_count()
+        let hidden = self.world.departures.hidden().map(|it| self.world.rooms.owned(it).len());
+        self.world.rooms.entity_count() - hidden.sum::<usize>()
+    }
+
+    pub fn client_count(&self) -> usize {
+        self.world.sessions.len() - self.world.departures.hidden().count()
     }
 
     pub fn rooms(&self) -> impl ExactSizeIterator<Item = &str> {
@@ -303,24 +328,29 @@ impl Server {
         Some(ClientRef { rooms: &self.world.rooms, session: self.session(id)? })
     }
 
-    pub fn clients(&self) -> impl ExactSizeIterator<Item = ClientRef<'_>> {
-        self.world.sessions.iter().map(|session| ClientRef { rooms: &self.world.rooms, session })
+    pub fn clients(&self) -> impl Iterator<Item = ClientRef<'_>> {
+        self.world
+            .sessions
+            .iter()
+            .filter(|it| !self.world.departures.is_hidden(it.key()))
+            .map(|session| ClientRef { rooms: &self.world.rooms, session })
     }
 
     pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
         let rooms = &self.world.rooms;
-        rewind::as_seen(rooms, self.session(event.sender()?)?, event, rooms.key(id).ok()?)
+        rewind::as_seen(rooms, self.session(event.sender()?)?, event, self.world.find(id).ok()?)
     }
 
     pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
         let sender = event.sender().and_then(|sender| self.session(sender));
         sender.into_iter().flat_map(|session| {
-            let shown = session.viewer().shown();
+            let shown = session.viewer().shown().filter(|&key| self.world.is_there(key));
             shown.filter_map(|key| rewind::as_seen(&self.world.rooms, session, event, key))
         })
     }
 
     fn session(&self, id: ClientId) -> Option<&Session> {
-        Some(&self.world.sessions[self.world.sessions.key(id).ok()?])
+        let key = self.world.sessions.key(id).ok()?;
+        (!self.world.departures.is_hidden(key)).then(|| &self.world.sessions[key])
     }
 }

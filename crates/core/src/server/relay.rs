@@ -1,15 +1,18 @@
 //! Who gets an event.
 
 use panzer_schema::Encode;
-use panzer_schema::model::{Audience, Role};
+use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
 
 use super::keys::SessionKey;
+use super::sessions::Session;
 use super::world::World;
-use crate::catalog::Kind;
+use crate::catalog::{Kind, is_reliable};
+use crate::limits::MAX_QUEUED_FOR_CLIENT;
+use crate::link::Writes;
 use crate::time::Seconds;
 use crate::wire::message::ToClient;
 use crate::wire::payload::{self, Payload};
-use crate::{Cause, ClientId, EntityId, Error, Reason};
+use crate::{ClientId, EntityId, Error};
 
 /// Who gets an event that the server sends.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,6 +35,7 @@ pub(super) struct Relay {
     pub kind: Kind,
     pub payload: Payload,
     pub time: Seconds,
+    pub named: Vec<EntityId>,
 }
 
 /// Sends an event of the server's own.
@@ -39,52 +43,77 @@ pub(super) fn send(world: &mut World, to: To, event: &dyn Encode) -> Result<(), 
     let (catalog, mut record) = (world.rooms.catalog(), Vec::new());
     let kind = catalog.encode(event, false, &mut record)?;
     let payload = payload::encode(catalog.def(kind), 0, &record, Default::default());
+    let (reliable, named) = (is_reliable(catalog.def(kind)), named_in(catalog.def(kind), &record));
     // The event may speak of an entity that the server has only just spawned.
     world.reveal_own_spawns();
     let recipients = match to {
-        To::Client(client) => vec![world.sessions.key(client)?],
+        To::Client(client) => vec![world.find_staying(client)?],
         To::Room(name) => world.rooms.named(name).iter().flat_map(|room| room.members()).collect(),
         To::Near(entity) => {
+            let key = world.find(entity)?;
             world.reveal(entity);
-            viewers(world, entity)?
+            world.interest.introduce(key, &mut world.sessions, &mut world.rooms)
         }
     };
+    if reliable {
+        recipients.iter().try_for_each(|&recipient| check_space(&world.sessions[recipient]))?;
+        world.hurry();
+    }
     let message = ToClient::Event { kind, payload, sender: None, time: world.rooms.now() };
-    deliver(world, &message, kind, &recipients);
+    deliver(
+        world,
+        &Parcel { message: message.to_bytes(), sender: None, reliable, named },
+        &recipients,
+    );
     Ok(())
 }
 
-/// Passes on a client's event. An error is the reason why its sender must go.
-pub(super) fn pass_on(world: &mut World, relay: Relay) -> Result<(), Reason> {
-    let Relay { sender, avatar, kind, payload, time, .. } = relay;
-    let Role::Event { to, reliable } = world.rooms.catalog().def(kind).role else { return Ok(()) };
-    let Some(me) = world.sessions.key(sender).ok().filter(|_| to != Audience::Server) else {
-        return Ok(());
+/// Passes on a client's event. If that swamps anyone, the sender is held back.
+pub(super) fn pass_on(world: &mut World, relay: Relay) {
+    let Relay { sender, avatar, kind, payload, time, named, .. } = relay;
+    let Role::Event { to, reliable } = world.rooms.catalog().def(kind).role else { return };
+    let Some(me) = world.find_staying(sender).ok().filter(|_| to != Audience::Server) else {
+        return;
     };
-    let mut recipients = match avatar.map(|avatar| viewers(world, avatar).unwrap_or_default()) {
+    let mut recipients = match avatar.map(|avatar| viewers(world, avatar)) {
         Some(viewers) if to == Audience::Near => viewers,
         _ => neighbours(world, me, to),
     };
     recipients.retain(|&other| other != me);
-    let message = ToClient::Event { kind, payload, sender: Some(sender), time };
-    let (bytes, now) = (deliver(world, &message, kind, &recipients), world.rooms.now());
-    if reliable {
-        let sessions = &mut world.sessions;
-        let overloaded =
-            recipients.iter().filter(|&&other| !sessions[other].fair_share().receive(bytes, now));
-        let overloaded = overloaded.count() > 0;
-        if !sessions[me].fair_share().send(bytes, recipients.len(), now) && overloaded {
-            let text = "sent more reliable events than the others can receive";
-            return Err(Reason::new(Cause::Limit, text));
-        }
+    let message = ToClient::Event { kind, payload, sender: Some(sender), time }.to_bytes();
+    deliver(world, &Parcel { message, sender: Some(sender), reliable, named }, &recipients);
+    let is_swamped = |&other: &SessionKey| world.sessions[other].is_swamped();
+    if reliable
+        && !world.sessions[me].link().stream_in.is_held_back()
+        && recipients.iter().any(is_swamped)
+    {
+        world.sessions[me].link_mut().stream_in.hold_back();
     }
-    Ok(())
+}
+
+/// The ids that an event's 64-bit fields may be. Its receivers should know of those entities first.
+pub(super) fn named_in(def: &StructDef, record: &[u8]) -> Vec<EntityId> {
+    let wide =
+        def.leaves.iter().filter(|it| matches!(it.ty, LeafType::Number(Scalar::U64 | Scalar::I64)));
+    wide.map(|leaf| EntityId::new(leaf.integer(record) as u64)).filter(|id| id.is_valid()).collect()
+}
+
+fn check_space(session: &Session) -> Result<(), Error> {
+    if session.link().stream_out.unacknowledged() <= MAX_QUEUED_FOR_CLIENT || session.is_dismissed()
+    {
+        return Ok(());
+    }
+    Err(Error::Limit(format!(
+        "over {MAX_QUEUED_FOR_CLIENT} bytes of reliable data are waiting for client {}: send less, \
+         raise the budget, or kick it",
+        session.id()
+    )))
 }
 
 /// Those who have an entity in view, each of whom now knows of it.
-fn viewers(world: &mut World, entity: EntityId) -> Result<Vec<SessionKey>, Error> {
-    let key = world.rooms.key(entity)?;
-    Ok(world.interest.introduce(key, &mut world.sessions, &mut world.rooms))
+fn viewers(world: &mut World, entity: EntityId) -> Vec<SessionKey> {
+    let Ok(key) = world.rooms.key(entity) else { return Vec::new() };
+    world.interest.introduce(key, &mut world.sessions, &mut world.rooms)
 }
 
 /// The sender's room. If it has no entity to be seen by, "near" goes by the two views.
@@ -99,13 +128,36 @@ fn neighbours(world: &World, me: SessionKey, to: Audience) -> Vec<SessionKey> {
     world.rooms[world.rooms.room_of(me)].members().filter(hears).collect()
 }
 
-/// Returns the bytes that it adds to each stream.
-fn deliver(world: &mut World, message: &ToClient, kind: Kind, recipients: &[SessionKey]) -> usize {
-    let role = world.rooms.catalog().def(kind).role;
-    let (message, reliable) =
-        (message.to_bytes(), matches!(role, Role::Event { reliable: true, .. }));
+/// An event, ready to go.
+struct Parcel {
+    message: Vec<u8>,
+    sender: Option<ClientId>,
+    reliable: bool,
+    named: Vec<EntityId>,
+}
+
+fn deliver(world: &mut World, parcel: &Parcel, recipients: &[SessionKey]) {
+    let World { sessions, rooms, interest, .. } = world;
+    let named: Vec<_> = parcel.named.iter().filter_map(|&id| rooms.key(id).ok()).collect();
     for &recipient in recipients {
-        world.sessions[recipient].link_mut().send_event(&message, reliable);
+        let session = &mut sessions[recipient];
+        if session.is_dismissed() {
+            continue;
+        }
+        for &key in &named {
+            if let Some(slot) =
+                session.viewer().has_unshown().then(|| rooms[key].slot_in(recipient)).flatten()
+            {
+                interest.settle(session, slot, rooms);
+            }
+        }
+        if parcel.reliable {
+            interest.drop_the_hidden(session, rooms);
+            session.carry(Writes::By(parcel.sender), rooms);
+        }
+        session.link_mut().send_event(&parcel.message, parcel.reliable);
+        if parcel.reliable && parcel.sender.is_some() {
+            session.note_relayed(parcel.message.len());
+        }
     }
-    message.len() + 1
 }

@@ -34,19 +34,23 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    /// Applies `steps`, each a sample and the frame before it came, and draws `time`.
+    /// Applies `steps`, each a sample and the frame before it came, and draws `time`. The client
+    /// first saw the entity at `shown_at`.
     fn run<'a>(
         &mut self,
         group: usize,
         steps: impl Iterator<Item = (&'a Past, Seconds)>,
-        time: Seconds,
+        [shown_at, time]: [Seconds; 2],
     ) {
         let mut drawn_at = f64::NEG_INFINITY;
-        for (past, came_after) in steps {
+        for (index, (past, came_after)) in steps.enumerate() {
             self.draw(group, &mut drawn_at, came_after.min(time));
             payload::apply(self.def, group, &past.sample.payload, &mut self.record);
             let sample = Received::of(group, &past.sample, &self.record);
             self.replica.apply(self.def, sample, Screen { style: self.style, shown: drawn_at });
+            if index == 0 && past.published_at > shown_at {
+                self.replica.forget_birth(self.def, group);
+            }
         }
         self.draw(group, &mut drawn_at, time);
     }
@@ -90,12 +94,16 @@ pub(super) fn as_seen<'a>(
             // A client draws its own entity as it is.
             let past = history.iter().rfind(|past| past.sample.time <= time).or(history.front());
             replay.style = Style::Extrapolated;
-            replay.run(group, past.into_iter().map(|past| (past, time)), time);
+            replay.run(group, past.into_iter().map(|past| (past, time)), [shown_at, time]);
         } else {
             let sent = session.sent().of(slot, group, rooms.now());
             let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
             replay.style = style;
-            replay.run(group, what_came(history, &sent, moment, shown_at, time).into_iter(), time);
+            replay.run(
+                group,
+                what_came(history, &sent, moment, shown_at, time).into_iter(),
+                [shown_at, time],
+            );
         }
         copy_group(def, group, &replay.replica.drawn, view.bytes.to_mut());
     }
@@ -120,8 +128,10 @@ fn what_came<'a>(
             })
     };
     let early = history.iter().rposition(came_early).unwrap_or(0);
+    let shown =
+        history.iter().rposition(|past| past.published_at <= shown_at).unwrap_or(0).min(early);
     let long_ago = time - HISTORY;
-    let mut steps: Vec<_> = history.iter().take(early + 1).map(|past| (past, long_ago)).collect();
+    let mut steps: Vec<_> = history.range(shown..=early).map(|past| (past, long_ago)).collect();
 
     let mut newest = early;
     for &(sequence, came_after) in &moment.receipts {

@@ -3,22 +3,28 @@
 use panzer_schema::Encode;
 
 use super::counters::Counters;
+use super::departures::Departures;
 use super::events::ServerEvent;
 use super::interest::Interest;
-use super::keys::{EntityKey, RoomKey, SessionKey};
+use super::keys::{EntityKey, RoomKey, SessionKey, Who};
 use super::rooms::{Birth, Change, Rooms};
 use super::sessions::Sessions;
 use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::checks::check_room_name;
+use crate::link::Writes;
 use crate::queue::EventQueue;
-use crate::source::Source;
-use crate::{ClientId, EntityId, Error, Reason};
+use crate::source::{Source, Writing};
+use crate::{ClientId, EntityId, Error};
+
+/// When no more than this many entities have writes waiting, a message follows their movement too.
+const FEW_ENTITIES: usize = 8;
 
 pub(super) struct World {
     pub rooms: Rooms,
     pub sessions: Sessions,
     pub interest: Interest,
+    pub departures: Departures,
     pub events: EventQueue<ServerEvent>,
     pub counters: Counters,
     /// What the rules have spawned in this tick, and may still be setting up.
@@ -32,6 +38,7 @@ impl World {
             rooms: Rooms::new(catalog, settings.fixed_tick),
             sessions: Sessions::default(),
             interest: Interest::new(settings.view_radius),
+            departures: Departures::default(),
             events: EventQueue::default(),
             counters: Counters::default(),
             own_spawns: Vec::new(),
@@ -39,29 +46,54 @@ impl World {
         }
     }
 
+    /// An entity that the rules can see.
+    pub fn find(&self, id: EntityId) -> Result<EntityKey, Error> {
+        self.rooms.key(id).ok().filter(|&key| self.is_there(key)).ok_or(Error::NoSuchEntity(id))
+    }
+
+    /// Whether an entity has not gone with a client that the rules have just kicked.
+    pub fn is_there(&self, key: EntityKey) -> bool {
+        self.rooms[key].owner().is_none_or(|owner| !self.departures.is_hidden(owner.session))
+    }
+
+    /// A client that can still be sent and given things.
+    pub fn find_staying(&self, client: ClientId) -> Result<SessionKey, Error> {
+        let session =
+            self.sessions.key(client).ok().filter(|&key| !self.sessions[key].is_dismissed());
+        session.ok_or(Error::NoSuchClient(client))
+    }
+
     pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
         check_room_name(room)?;
         let catalog = self.rooms.catalog();
         let kind = catalog.encode(state, true, &mut self.scratch)?;
         let source = Source::new(catalog.def(kind), &self.scratch, self.rooms.now());
-        let (id, room) = (self.rooms.next_id(), self.rooms.open(room, true));
+        // Rules that have yet to hear that a room has closed do not mean to open it again.
+        let (id, room) =
+            (self.rooms.next_id(), self.rooms.open(room, !self.departures.is_closed(room)));
         self.rooms.insert(Birth { id, kind, owner: None, source }, room);
         self.own_spawns.push(id);
         Ok(id)
     }
 
-    pub fn set(&mut self, id: EntityId, state: &dyn Encode, teleport: bool) -> Result<(), Error> {
-        let key = self.rooms.key(id)?;
+    pub fn set(
+        &mut self,
+        id: EntityId,
+        state: &dyn Encode,
+        teleport: bool,
+        at: Writing,
+    ) -> Result<(), Error> {
+        let key = self.find(id)?;
         self.rooms.catalog().encode_as(state, self.rooms[key].kind(), &mut self.scratch)?;
-        let change = self.rooms.edit(key).write(&self.scratch, teleport);
+        let change = self.rooms.edit(key).write(&mut self.scratch, teleport, at);
         self.publish(key);
         self.announce(key, change);
         Ok(())
     }
 
     pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
-        let key = self.rooms.key(id)?;
-        let heir = owner.map(|client| self.sessions.key(client)).transpose()?;
+        let key = self.find(id)?;
+        let heir = owner.map(|client| self.find_staying(client)).transpose()?;
         if heir.is_some_and(|heir| self.rooms.room_of(heir) != self.rooms[key].room()) {
             return Err(Error::Invalid(format!("entity {id} is not in its new owner's room")));
         }
@@ -70,18 +102,21 @@ impl World {
         }
         // Its creator must hear of the transfer even if it would not otherwise have it in view.
         if self.rooms[key].owner().is_some() {
-            self.reveal(id);
+            self.interest.reveal(key, &mut self.sessions, &mut self.rooms);
         }
+        self.carry_to_viewers(key, None);
         self.rooms.transfer(key, heir.map(|heir| self.sessions[heir].who()));
         self.interest.show_again(key, true, &mut self.sessions, &mut self.rooms);
         Ok(())
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        let key = self.rooms.key(id)?;
+        let key = self.find(id)?;
         let room = self.rooms[key].room();
-        self.remove(key);
-        self.close_if_deserted(room);
+        self.remove(key, None);
+        if self.rooms[room].is_made_by_server() {
+            self.close_if_deserted(room);
+        }
         Ok(())
     }
 
@@ -96,7 +131,10 @@ impl World {
 
     /// Lets a new entity be seen, if it is still there.
     pub fn reveal(&mut self, id: EntityId) {
-        if let Ok(key) = self.rooms.key(id) {
+        let is_staying = |owner: Who| !self.sessions[owner.session].is_dismissed();
+        if let Ok(key) = self.rooms.key(id)
+            && self.rooms[key].owner().is_none_or(is_staying)
+        {
             self.interest.reveal(key, &mut self.sessions, &mut self.rooms);
         }
     }
@@ -116,7 +154,7 @@ impl World {
         let (entity, def, now) = (&self.rooms[key], self.rooms.def(key), self.rooms.now());
         for group in change.news.iter() {
             let writer = entity.owner().filter(|_| !def.groups[group].server);
-            let (writer, news) = (writer.map(|writer| writer.session), entity.news(group));
+            let (writer, news) = (writer.map(|writer| writer.session), entity.news(def, group));
             for &(viewer, slot) in entity.viewers() {
                 let session = &mut self.sessions[viewer];
                 if Some(viewer) != writer && session.viewer().knows(slot) {
@@ -139,33 +177,53 @@ impl World {
         }
     }
 
-    /// Puts a new session into the room with this name, which is made if need be.
-    pub fn add_client(&mut self, session: SessionKey, room: String) {
-        if self.rooms.named(&room).is_none() {
-            self.events.push(ServerEvent::RoomOpened { room: room.clone() });
+    /// Overrules the owners whose dashes have outrun their credit.
+    pub fn rein_in_dashes(&mut self) {
+        for key in self.rooms.dashing() {
+            let owner = self.rooms[key].owner().map(|owner| &self.sessions[owner.session]);
+            let Some(owner) = owner.filter(|owner| !owner.is_halted()) else { continue };
+            let known_until = owner.link().heard_at - owner.link().meter.rtt() / 2.0;
+            let change = self.rooms.edit(key).rein_in(known_until);
+            self.announce_claim(key, change);
         }
-        let key = self.rooms.open(&room, false);
-        self.rooms.join(session, key);
-        self.counters.joins += 1;
-        self.counters.clients_peak = self.counters.clients_peak.max(self.sessions.len());
-        self.events.push(ServerEvent::Joined { client: self.sessions[session].id(), room });
     }
 
-    /// Removes a client and all that it owns.
-    pub fn remove_client(&mut self, key: SessionKey, reason: Reason) {
-        let room = self.rooms.room_of(key);
-        self.rooms.leave(key).into_iter().for_each(|entity| self.remove_and_report(entity));
-        let Some(session) = self.sessions.close(key) else { return };
-        for entity in session.viewer().entities() {
-            self.rooms.edit(entity).entity.remove_viewer(key);
+    /// Like [`Self::announce`], for what an owner has done: if it is overruled, it was too fast.
+    pub fn announce_claim(&mut self, key: EntityKey, change: Change) {
+        if let Some(owner) = self.rooms[key].owner_id().filter(|_| change.overruled) {
+            self.counters.speed_corrections += 1;
+            self.events.push(ServerEvent::TooFast { entity: self.rooms[key].id(), owner });
         }
-        self.counters.count_parting(reason.cause());
-        let name = self.rooms[room].name().to_owned();
-        self.events.push(ServerEvent::Left { client: session.id(), room: name, reason });
-        self.close_if_deserted(room);
+        self.announce(key, change);
     }
 
-    fn close_if_deserted(&mut self, room: RoomKey) {
+    /// Publishes what the rules have written, whatever the rates, so that a message can follow it.
+    pub fn hurry(&mut self) {
+        let held_back = self.rooms.take_held_back();
+        for &key in &held_back {
+            self.hurry_one(key, held_back.len() <= FEW_ENTITIES);
+        }
+    }
+
+    fn hurry_one(&mut self, key: EntityKey, moving: bool) {
+        let change = self.rooms.edit(key).hurry(moving);
+        self.announce(key, change);
+    }
+
+    /// Keeps the next message to each of an entity's viewers behind what `writer` has written.
+    fn carry_to_viewers(&mut self, key: EntityKey, writer: Option<ClientId>) {
+        if writer.is_none() {
+            self.hurry();
+        }
+        self.hurry_one(key, true);
+        for (viewer, _) in self.rooms[key].viewers().to_vec() {
+            self.interest.drop_the_hidden(&mut self.sessions[viewer], &mut self.rooms);
+            self.sessions[viewer].carry(Writes::By(writer), &self.rooms);
+        }
+    }
+
+    /// Removes a room if nothing keeps it open, and all that is in it.
+    pub fn close_if_deserted(&mut self, room: RoomKey) {
         if !self.rooms[room].is_deserted() {
             return;
         }
@@ -173,17 +231,38 @@ impl World {
             self.remove_and_report(entity);
         }
         if let Some(room) = self.rooms.close(room).filter(|room| !room.is_made_by_server()) {
+            self.departures.note_closed(room.name());
             self.events.push(ServerEvent::RoomClosed { room: room.name().to_owned() });
         }
     }
 
-    fn remove_and_report(&mut self, key: EntityKey) {
-        let (entity, kind) = (self.rooms[key].id(), self.rooms.def(key).name.clone());
-        self.remove(key);
-        self.events.push(ServerEvent::Despawned { entity, kind });
+    /// Does away with whatever the rules have put in a room between its closing and now.
+    pub fn bury_room(&mut self, name: &str) {
+        if self.departures.forget_closed(name)
+            && let Some(room) = self.rooms.room_key(name)
+        {
+            self.rooms[room]
+                .entities()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|key| self.rooms.remove(key));
+            self.rooms.close(room);
+        }
     }
 
-    fn remove(&mut self, key: EntityKey) {
+    pub fn remove_and_report(&mut self, key: EntityKey) {
+        let (entity, last) = (self.rooms[key].id(), self.rooms.view(key).record());
+        self.remove(key, self.rooms[key].owner_id());
+        let size = last.bytes().len();
+        self.events.push_sized(
+            ServerEvent::Despawned { entity, kind: last.name().to_owned(), last },
+            size,
+        );
+    }
+
+    /// Removes an entity, behind what was written by whoever `ended` it.
+    fn remove(&mut self, key: EntityKey, ended: Option<ClientId>) {
+        self.carry_to_viewers(key, ended);
         let entity = &self.rooms[key];
         // A creator knows of its entity before it is shown.
         if let Some(owner) = entity.owner().filter(|_| !entity.is_revealed()) {

@@ -1,24 +1,21 @@
-//! An entity as its writer has it: the truth, what viewers were last told, and the rule for when
-//! the two differ enough to be news.
+//! An entity as its writer has it: the truth, and what viewers were last told.
 
 mod gait;
+mod hands;
+mod news;
 mod tolerance;
 
 use glam::DVec3;
-use panzer_schema::model::{Channel, LeafType, Shape, StructDef};
+use panzer_schema::model::{Channel, Shape, StructDef};
 
 use self::gait::Gait;
+pub(crate) use self::hands::{Hands, Reading, Writing};
 use crate::catalog::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
 use crate::time::{Gate, Seconds, to_wire_time};
 use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
 use crate::wire::payload;
-
-/// `@rate` is an average: after a quiet spell, updates may run this far ahead of it.
-const BURST: Seconds = 0.1;
-/// A value that has rested this long is sent exactly, however small the difference.
-const SETTLE_AFTER: Seconds = 0.25;
 
 #[derive(Debug, Clone)]
 struct Tracker {
@@ -28,6 +25,12 @@ struct Tracker {
     changed_at: Seconds,
     /// Whether the truth was observed since the last look for news.
     fresh: bool,
+    /// Whether it has changed since the last look that its rate allowed.
+    unexamined: bool,
+    /// Whether it is news whatever its value, since viewers may not have the sample.
+    owed: bool,
+    /// Whether the sample is a teleport.
+    jumped: bool,
     /// Whether viewers have the truth, and it is not moving.
     settled: bool,
     /// The sample's lead.
@@ -37,6 +40,14 @@ struct Tracker {
     /// One for each channel.
     gaits: Vec<Gait>,
     gate: Gate,
+}
+
+impl Tracker {
+    fn tell(&mut self, def: &StructDef, group: usize, sample: Sample) {
+        let told = Lead::of(&def.groups[group], &sample.payload);
+        (self.jumped, self.unexamined, self.owed) = (told.jumps != self.told.jumps, false, false);
+        (self.told, self.sample) = (told, sample);
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -54,6 +65,9 @@ impl Source {
             observed_at: now,
             changed_at: now,
             fresh: false,
+            unexamined: false,
+            owed: false,
+            jumped: false,
             settled: false,
             told: Lead::default(),
             truth: Lead::default(),
@@ -76,6 +90,15 @@ impl Source {
 
     pub fn lead(&self, group: usize) -> Lead {
         self.trackers[group].told
+    }
+
+    /// Whether a group's sample is a teleport.
+    pub fn has_jumped(&self, group: usize) -> bool {
+        self.trackers[group].jumped
+    }
+
+    pub fn observed_at(&self, group: usize) -> Seconds {
+        self.trackers[group].observed_at
     }
 
     /// Writes one group, as it is predicted to be at `now`, into `record`.
@@ -109,7 +132,7 @@ impl Source {
         }
         if !same_group(def, group, record, &self.truth) || tracker.truth.boost != DVec3::ZERO {
             copy_group(def, group, record, &mut self.truth);
-            (tracker.changed_at, tracker.settled) = (time, false);
+            (tracker.changed_at, tracker.settled, tracker.unexamined) = (time, false, true);
         }
         (tracker.observed_at, tracker.fresh, tracker.truth) =
             (time, true, tracker.truth.unboosted());
@@ -133,38 +156,41 @@ impl Source {
         let tracker = &mut self.trackers[group];
         (tracker.observed_at, tracker.changed_at) = (sample.time, sample.time);
         (tracker.fresh, tracker.settled) = (false, false);
-        tracker.told = Lead::of(&def.groups[group], &sample.payload);
+        tracker.tell(def, group, sample);
         tracker.truth = tracker.told;
-        tracker.sample = sample;
     }
 
-    /// Publishes those of `groups` that are news and within their rate, and returns them.
-    /// With `fixed_tick`, everything is news.
-    pub fn poll(
+    /// Like [`Self::adopt`], but of the truth it changes only some leaves, as of `now`.
+    pub fn amend(
         &mut self,
         def: &StructDef,
-        groups: Groups,
+        group: usize,
+        sample: Sample,
+        leaves: &[usize],
         now: Seconds,
-        fixed_tick: bool,
-    ) -> Groups {
-        let publishes = |&group: &usize| {
-            let tracker = &mut self.trackers[group];
-            let fresh = std::mem::take(&mut tracker.fresh);
-            let time = if fresh { tracker.observed_at } else { now };
-            let due = tracker.gate.is_open(now)
-                && ((fixed_tick && !is_text(def, group)) || self.is_news(def, group, time));
-            if due {
-                let (tracker, period) =
-                    (&mut self.trackers[group], 1.0 / def.groups[group].rate_hz);
-                tracker.gate.pass(now, period, if fixed_tick { period / 2.0 } else { BURST });
-                let boosts =
-                    tracker.gaits.iter().filter(|_| fresh && !fixed_tick).map(|gait| gait.boost);
-                let boost = boosts.sum();
-                self.publish_boosted(def, group, time, boost);
+    ) {
+        let (mut ours, mut theirs) = (self.truth.clone(), self.truth.clone());
+        self.read(def, group, now, &mut ours);
+        self.adopt(def, group, sample);
+        self.read(def, group, now, &mut theirs);
+        leaves.iter().for_each(|&leaf| def.leaves[leaf].copy(&theirs, &mut ours));
+        copy_group(def, group, &ours, &mut self.truth);
+        let tracker = &mut self.trackers[group];
+        (tracker.observed_at, tracker.changed_at) = (now, now);
+        (tracker.truth, tracker.owed) = (tracker.truth.unboosted(), true);
+    }
+
+    /// Follows a step of the clock. Nothing moves by it, so viewers must be told anew of what moves.
+    pub fn shift(&mut self, def: &StructDef, step: Seconds) {
+        for group in 0..self.group_count() {
+            let (moving, tracker) = (self.is_moving(def, group), &mut self.trackers[group]);
+            for time in
+                [&mut tracker.sample.time, &mut tracker.observed_at, &mut tracker.changed_at]
+            {
+                *time += step;
             }
-            due
-        };
-        groups.iter().filter(publishes).collect()
+            (tracker.gate, tracker.owed) = (Gate::default(), tracker.owed || moving);
+        }
     }
 
     /// Makes the truth at `time` the group's sample.
@@ -184,41 +210,6 @@ impl Source {
         );
         let payload = payload::encode(def, group, &self.told, Lead { boost, ..tracker.truth });
         payload::apply(def, group, &payload, &mut self.told);
-        tracker.told = Lead::of(&def.groups[group], &payload);
-        tracker.sample = Sample { time, payload };
+        tracker.tell(def, group, Sample { time, payload });
     }
-
-    fn is_news(&mut self, def: &StructDef, group: usize, time: Seconds) -> bool {
-        let (tracker, channels) = (&self.trackers[group], &def.groups[group].channels);
-        if tracker.settled {
-            return false;
-        }
-        let has_drifted = |channel| {
-            let told = Motion::of_sample(def, channel, &self.told, tracker.told.boost);
-            let predicted = told.advanced(time - tracker.sample.time).confined(def, channel);
-            tolerance::has_drifted(
-                def,
-                channel,
-                &self.motion(def, group, channel, time),
-                &predicted,
-            )
-        };
-        if tracker.truth.jumps != tracker.told.jumps || channels.iter().any(has_drifted) {
-            return true;
-        }
-        let resting = motion::is_group_at_rest(def, group, &self.truth)
-            && time - tracker.changed_at >= SETTLE_AFTER;
-        if !channels.is_empty() && !resting {
-            return false;
-        }
-        let told =
-            payload::encode(def, group, &self.truth, tracker.truth) == tracker.sample.payload;
-        self.trackers[group].settled = told;
-        !told
-    }
-}
-
-fn is_text(def: &StructDef, group: usize) -> bool {
-    let is_text = |&leaf: &usize| matches!(def.leaves[leaf].ty, LeafType::Text(_));
-    def.groups[group].leaves.iter().all(is_text)
 }

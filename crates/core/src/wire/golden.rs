@@ -6,7 +6,7 @@ use panzer_schema::Schema;
 use super::bytes::Reader;
 use super::control::{Control, Hello, Resume, Welcome};
 use super::lead::Lead;
-use super::message::{Moment, Sample, Show, ToClient, ToServer};
+use super::message::{Carried, Moment, Sample, Show, ToClient, ToServer};
 use super::payload::{self, Payload};
 use super::state::{Header, Item, Items, Update, event_item};
 use super::terms::Terms;
@@ -137,11 +137,29 @@ fn messages_to_the_server() {
 
 #[test]
 fn messages_to_a_client() {
-    let groups = GROUPS.map(|hex| (1, Sample { time: 2.0, payload: payload(hex) })).into();
-    let show = Show { entity: SHIP, kind: 1, slot: 5, owner: Some(CLIENT), sequence: 69, groups };
+    let show = |overruled| {
+        let groups = GROUPS.map(|hex| (1, Sample { time: 2.0, payload: payload(hex) })).into();
+        ToClient::Show(Show {
+            entity: SHIP,
+            kind: 1,
+            slot: 5,
+            owner: Some(CLIENT),
+            sequence: 69,
+            groups,
+            overruled,
+        })
+    };
     for (message, hex) in [
         (
-            ToClient::Show(show),
+            show(Some(vec![(3, 1)])),
+            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434010301",
+        ),
+        (
+            ToClient::Carried(Carried { sequence: 69, time: 2.0, updates: bytes("16000460") }),
+            "0545807d16000460",
+        ),
+        (
+            show(None),
             "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434",
         ),
         (ToClient::Hide { entity: SHIP, despawned: true }, "02818080c00101"),

@@ -6,8 +6,10 @@
 //!                   event   = 3 kind payload (0 | 1 moment)
 //!                   view    = 4 (0 | 1 entity | 2 x y z)
 //! server → client   show    = 1 entity kind slot owner sequence (epoch time payload)…
+//!                             [count (leaf epoch)…]
 //!                   hide    = 2 entity despawned
 //!                   event   = 3 kind payload sender time
+//! either way        carried = 5 sequence time update…
 //! ```
 
 use panzer_schema::model::StructDef;
@@ -15,6 +17,7 @@ use panzer_schema::model::StructDef;
 use super::Malformed;
 use super::bytes::{Put, Reader};
 use super::payload::{self, Payload};
+use super::state::Items;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
@@ -24,6 +27,9 @@ use crate::{ClientId, EntityId, View};
 pub(crate) const MAX_RECEIPTS: usize = 24;
 /// It lists none older than this: their corrections have faded too far to matter to a shot.
 pub(crate) const RECEIPT_LIFE: Seconds = 0.4;
+
+/// The most fields that a show names as overruled.
+pub(crate) const MAX_OVERRULED: usize = 2048;
 
 /// One group's value at one time.
 #[derive(Debug, PartialEq)]
@@ -70,6 +76,7 @@ pub(crate) enum ToServer {
         moment: Option<Moment>,
     },
     View(View),
+    Carried(Carried),
 }
 
 #[derive(Debug, PartialEq)]
@@ -77,6 +84,18 @@ pub(crate) enum ToClient {
     Show(Show),
     Hide { entity: EntityId, despawned: bool },
     Event { kind: Kind, payload: Payload, sender: Option<ClientId>, time: Seconds },
+    Carried(Carried),
+}
+
+/// Updates that travel in the stream, ahead of a message that must not overtake them.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Carried {
+    /// State packets up to this one are older than these updates.
+    pub sequence: i64,
+    /// What their ages count back from.
+    pub time: Seconds,
+    /// As in a state packet.
+    pub updates: Vec<u8>,
 }
 
 /// An entity's whole state. It is sent again when its owner or an epoch changes.
@@ -90,6 +109,9 @@ pub(crate) struct Show {
     pub sequence: i64,
     /// Each group's epoch and sample.
     pub groups: Vec<(u32, Sample)>,
+    /// For its owner: each leaf that the server has overruled, and the epoch that this began.
+    /// With `None`, a new epoch overrules its whole group.
+    pub overruled: Option<Vec<(usize, u32)>>,
 }
 
 impl ToServer {
@@ -114,6 +136,7 @@ impl ToServer {
                 put_head(&mut out, 4, &[2]);
                 out.extend(point.iter().flat_map(|axis| axis.to_le_bytes()));
             }
+            Self::Carried(carried) => carried.write(&mut out),
         }
         out
     }
@@ -136,6 +159,7 @@ impl ToServer {
                 Self::Event { kind, payload, moment }
             }
             4 => Self::View(read_view(reader)?),
+            5 => Self::Carried(Carried::read(reader)?),
             _ => return Ok(None),
         }))
     }
@@ -155,6 +179,13 @@ impl ToClient {
                     out.put_time(sample.time);
                     out.extend_from_slice(&sample.payload);
                 }
+                if let Some(overruled) = &show.overruled {
+                    out.put_varint(overruled.len() as u64);
+                    for &(leaf, epoch) in overruled {
+                        out.put_varint(leaf as u64);
+                        out.put_varint(epoch.into());
+                    }
+                }
             }
             Self::Hide { entity, despawned } => {
                 put_head(&mut out, 2, &[entity.get(), (*despawned).into()]);
@@ -165,6 +196,7 @@ impl ToClient {
                 out.put_varint(ClientId::to_wire(*sender));
                 out.put_time(*time);
             }
+            Self::Carried(carried) => carried.write(&mut out),
         }
         out
     }
@@ -180,6 +212,7 @@ impl ToClient {
                 let sender = ClientId::from_wire(reader.varint()?);
                 Self::Event { kind, payload, sender, time: reader.time()? }
             }
+            5 => Self::Carried(Carried::read(reader)?),
             _ => return Ok(None),
         }))
     }
@@ -196,7 +229,26 @@ impl Show {
             let (epoch, time) = (reader.varint()? as u32, reader.time()?);
             Ok((epoch, Sample { time, payload: read_payload(def, group, reader)? }))
         });
-        Ok(Self { entity, kind, slot, owner, sequence, groups: groups.collect::<Result<_, _>>()? })
+        let groups = groups.collect::<Result<_, _>>()?;
+        let overruled = (!reader.is_empty()).then(|| read_overruled(def, reader)).transpose()?;
+        Ok(Self { entity, kind, slot, owner, sequence, groups, overruled })
+    }
+}
+
+impl Carried {
+    pub fn items(&self, from_client: bool) -> Items<'_> {
+        Items { reader: Reader(&self.updates), packet_time: self.time, from_client }
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        put_head(out, 5, &[self.sequence as u64]);
+        out.put_time(self.time);
+        out.extend_from_slice(&self.updates);
+    }
+
+    fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        let (sequence, time) = (reader.varint()? as i64, reader.time()?);
+        Ok(Self { sequence, time, updates: reader.0.to_vec() })
     }
 }
 
@@ -245,6 +297,13 @@ fn read_entity(reader: &mut Reader) -> Result<EntityId, Malformed> {
 
 fn read_payload(def: &StructDef, group: usize, reader: &mut Reader) -> Result<Payload, Malformed> {
     payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
+}
+
+fn read_overruled(def: &StructDef, reader: &mut Reader) -> Result<Vec<(usize, u32)>, Malformed> {
+    let last_leaf = def.leaves.len().saturating_sub(1);
+    (0..reader.count(MAX_OVERRULED)?)
+        .map(|_| Ok((reader.count(last_leaf)?, reader.varint()? as u32)))
+        .collect()
 }
 
 fn read_event(catalog: &Catalog, reader: &mut Reader) -> Result<(Kind, Payload), Malformed> {

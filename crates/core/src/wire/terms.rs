@@ -6,8 +6,16 @@
 pub(crate) struct Terms(pub u64);
 
 impl Terms {
+    /// The stream may carry updates, so that a message follows what was written before it.
+    pub const CARRY: Self = Self(1);
+    /// A show tells an owner which fields are overruled, and the owner keeps the others.
+    pub const FIELD_CORRECTIONS: Self = Self(2);
     /// All that this build can do.
-    pub const OURS: Self = Self(0);
+    pub const OURS: Self = Self(Self::CARRY.0 | Self::FIELD_CORRECTIONS.0);
+
+    pub fn has(self, term: Self) -> bool {
+        self.0 & term.0 == term.0
+    }
 
     /// What this build and a peer that offers these can both do.
     pub fn agreed(self) -> Self {

@@ -1,9 +1,11 @@
 //! What the stories share.
 
+pub use std::time::Duration;
+
 pub use panzer::{
-    Cause, ClientConfig, ClientEvent, EntityId, LinkProfile, ServerConfig, ServerEvent, Text,
+    Cause, ClientConfig, ClientEvent, EntityId, LinkProfile, ServerConfig, ServerEvent, Text, To,
 };
-use panzer::{Client, Reason, Struct};
+use panzer::{Client, Reason, Server, Struct};
 pub use panzer_sim::{Stage, Turn};
 
 panzer::schema!(pub mod game = "tests/stories/game.h");
@@ -41,6 +43,10 @@ pub fn chat(number: u32) -> Chat {
     Chat { number, ..Chat::default() }
 }
 
+pub fn long_chat(number: u32, bytes: usize) -> Chat {
+    Chat { number, text: Text::new(&"x".repeat(bytes)).unwrap() }
+}
+
 pub trait Story {
     fn client(&mut self, player: usize) -> &mut Client;
     /// Adds a player, and runs until it has joined or been refused.
@@ -52,6 +58,10 @@ pub trait Story {
     fn heard<T: Struct>(&self, player: usize) -> Vec<T>;
     fn count(&self, player: usize, test: impl Fn(&ClientEvent) -> bool) -> usize;
     fn reason(&self, player: usize) -> Option<Reason>;
+    /// Runs for this long, and hands each of the server's events to `rules` as it is polled.
+    fn rule(&mut self, seconds: f64, rules: impl FnMut(&mut Server, ServerEvent));
+    /// Likewise for one player's events.
+    fn react(&mut self, seconds: f64, player: usize, game: impl FnMut(&mut Client, ClientEvent));
     /// Runs while player 0 sets `id` to `script` of the time since now, and returns each frame
     /// of player 1: that time, and the entity as drawn.
     fn film<T: Struct>(
@@ -105,6 +115,35 @@ impl Story for Stage {
         match self.players[player].events.last()? {
             ClientEvent::Disconnected(reason) => Some(reason.clone()),
             _ => None,
+        }
+    }
+
+    fn rule(&mut self, seconds: f64, mut rules: impl FnMut(&mut Server, ServerEvent)) {
+        let end = self.now() + seconds;
+        while let Some(turn) = self.next_turn(end) {
+            if turn != Turn::Server {
+                self.play(turn);
+                continue;
+            }
+            self.server.update();
+            while let Some(event) = self.server.poll_event() {
+                rules(&mut self.server, event);
+            }
+        }
+    }
+
+    fn react(&mut self, seconds: f64, player: usize, mut game: impl FnMut(&mut Client, ClientEvent)) {
+        let end = self.now() + seconds;
+        while let Some(turn) = self.next_turn(end) {
+            if turn != Turn::Player(player) {
+                self.play(turn);
+                continue;
+            }
+            let client = self.client(player);
+            client.update();
+            while let Some(event) = client.poll_event() {
+                game(client, event);
+            }
         }
     }
 

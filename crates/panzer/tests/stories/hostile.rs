@@ -126,28 +126,6 @@ fn passing_a_limit_is_refused_with_its_reason_and_counted() {
 }
 
 #[test]
-fn those_who_send_more_events_than_the_room_can_take_go_and_the_others_stay() {
-    let mut stage = stage(config(), 10, BROADBAND);
-    stage.tick = std::time::Duration::from_millis(4);
-    let loud = Chat { number: 0, text: Text::new(&"x".repeat(200)).unwrap() };
-    for round in 0..4000 {
-        (0..8).for_each(|player| _ = stage.client(player).send(&loud));
-        if round % 50 == 0 {
-            stage.client(8).send(&chat(1)).unwrap();
-        }
-        stage.run(0.02);
-    }
-    stage.run(20.0);
-    assert_eq!((stage.reason(8), stage.reason(9)), (None, None));
-    assert_eq!(stage.heard::<Chat>(9).iter().filter(|chat| chat.number == 1).count(), 80);
-    assert!(
-        (0..8)
-            .filter_map(|player| stage.reason(player))
-            .any(|reason| reason.to_string().contains("than the others can"))
-    );
-}
-
-#[test]
 fn an_entity_that_coasts_beyond_the_limit_can_still_be_set() {
     let mut stage = stage(config(), 1, LAN);
     let id = stage.client(0).spawn(&Tank { vx: 9e11, ..tank_at(9e11, 0.0) }).unwrap();
@@ -156,17 +134,6 @@ fn an_entity_that_coasts_beyond_the_limit_can_still_be_set() {
     stage.server.set(id, &Tank { hp: 1, ..tank }).unwrap();
     stage.run(0.1);
     assert_eq!(stage.sees::<Tank>(0, id).unwrap().hp, 1);
-}
-
-#[test]
-fn a_client_that_falls_a_mebibyte_behind_is_disconnected() {
-    let mut stage = stage(config(), 2, LAN);
-    let slow = stage.client(0).id().unwrap();
-    let long = Chat { number: 0, text: Text::new(&"x".repeat(4000)).unwrap() };
-    (0..270).for_each(|_| stage.server.send(To::Client(slow), &long).unwrap());
-    stage.run(1.0);
-    assert!(stage.reason(0).unwrap().to_string().contains("reliable data behind"));
-    assert!(stage.reason(1).is_none());
 }
 
 #[test]

@@ -2,12 +2,18 @@
 
 mod admission;
 mod convergence;
+mod departures;
 mod harness;
 mod hostile;
 mod interest;
 mod lifecycle;
 mod movement;
+mod moving;
+mod order;
+mod overload;
+mod programs;
 mod replication;
 mod rewind;
 mod rogue;
 mod soak;
+mod stalls;

@@ -6,6 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::bottleneck::Bottleneck;
 use super::contract::Socket;
 use crate::link_profile::{Lane, LinkProfile};
 
@@ -31,7 +32,10 @@ struct Node {
     duplication: f64,
     /// Datagrams to it are held until the next multiple of this.
     clump: Duration,
+    downlink: Option<Bottleneck>,
     clock_offset: Duration,
+    /// For how long its clock has stood still.
+    slept: Duration,
     drift: f64,
     inbox: BinaryHeap<InFlight>,
     largest_received: usize,
@@ -78,6 +82,10 @@ impl Shared {
             .nodes
             .get_mut(&to)
             .filter(|node| !node.cut_down && node.inbox.len() < SOCKET_BUFFER)?;
+        let midway = match &mut receiver.downlink {
+            Some(downlink) => downlink.pass(self.now, datagram.len())? + (midway - self.now),
+            None => midway,
+        };
         let mut due = cross(&receiver.link, &mut receiver.down, midway, &mut self.rng)?;
         if !receiver.clump.is_zero() {
             due = receiver.clump * due.div_duration_f64(receiver.clump).ceil() as u32;
@@ -184,6 +192,21 @@ impl Line {
         self.with(|node| node.clump = period);
     }
 
+    /// Limits what it receives, behind a router that queues for this long and then drops.
+    pub fn limit_downlink(&self, bytes_per_s: f64, queue: Duration) {
+        self.with(|node| node.downlink = Some(Bottleneck::new(bytes_per_s, queue)));
+    }
+
+    /// The bytes that have been sent to its limited downlink, and those that got through.
+    pub fn downlink_bytes(&self) -> [usize; 2] {
+        self.with(|node| node.downlink.as_ref().map_or([0; 2], |downlink| downlink.counts))
+    }
+
+    /// Puts its clock back by the time for which it has just been unused, as after a suspend.
+    pub fn sleep_clock(&self, slept: Duration) {
+        self.with(|node| node.slept += slept);
+    }
+
     /// Moves it to a new address, as a NAT or a change of network does.
     pub fn change_address(&self) {
         self.network.lock().readdress(self.id);
@@ -208,6 +231,7 @@ impl Socket for VirtualSocket {
         let (now, node) = (shared.now, shared.node(self.0.id));
         node.clock_offset
             + Duration::from_nanos((now.as_nanos() as f64 * (1.0 + node.drift)) as u64)
+            - node.slept
     }
 
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {

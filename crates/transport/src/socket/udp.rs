@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use socket2::{Domain, Type};
 
 use super::contract::Socket;
+use super::wildcard::Wildcard;
 
 /// With the system's default, most of a thousand clients' updates are dropped between ticks.
 const SERVER_BUFFER: usize = 4 << 20;
@@ -17,6 +18,8 @@ const MAX_STALE_ERRORS: usize = 64;
 #[derive(Debug)]
 pub struct Udp {
     socket: UdpSocket,
+    /// For a server that listens on all addresses.
+    wildcard: Option<Wildcard>,
     epoch: Instant,
 }
 
@@ -50,7 +53,9 @@ impl Udp {
                  on Linux, run: sysctl -w net.core.rmem_max={SERVER_BUFFER}"
             );
         }
-        Self::new(socket.into())
+        let socket = UdpSocket::from(socket);
+        let wildcard = address.ip().is_unspecified().then(|| Wildcard::new(&socket)).transpose()?;
+        Ok(Self { wildcard, ..Self::new(socket)? })
     }
 
     /// A client's socket, on a free port from which `server` can be reached.
@@ -68,7 +73,7 @@ impl Udp {
         socket.set_nonblocking(true)?;
         // Found out now, so that `random` need not fail later.
         getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self { socket, epoch: Instant::now() })
+        Ok(Self { socket, wildcard: None, epoch: Instant::now() })
     }
 
     /// The address that it is bound to.
@@ -83,13 +88,20 @@ impl Socket for Udp {
     }
 
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {
-        self.socket.send_to(datagram, to).is_ok()
+        match &self.wildcard {
+            Some(wildcard) => wildcard.send(&self.socket, to, datagram).is_ok(),
+            None => self.socket.send_to(datagram, to).is_ok(),
+        }
     }
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
         // Windows reports a peer's closed port here, as a reset. Other datagrams wait behind it.
         for _ in 0..MAX_STALE_ERRORS {
-            match self.socket.recv_from(buffer) {
+            let received = match &mut self.wildcard {
+                Some(wildcard) => wildcard.receive(&self.socket, buffer),
+                None => self.socket.recv_from(buffer),
+            };
+            match received {
                 Ok((length, from)) => return Some((from, length)),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 Err(_) => {}
@@ -123,6 +135,20 @@ mod tests {
         let client = Udp::towards(server.local_addr().unwrap()).unwrap();
         let size = |udp: &Udp| socket2::SockRef::from(&udp.socket).recv_buffer_size().unwrap();
         assert!(size(&server) > size(&client));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_server_on_all_addresses_answers_from_the_one_that_was_written_to() {
+        let mut server = Udp::listen((Ipv4Addr::UNSPECIFIED, 0).into()).unwrap();
+        let address = SocketAddr::from(([127, 0, 0, 2], server.local_addr().unwrap().port()));
+        let (mut client, buffer) = (Udp::towards(address).unwrap(), &mut [0; 8]);
+        client.send(address, b"ping");
+        server.wait(Duration::from_secs(10));
+        let (from, _) = server.receive(buffer).unwrap();
+        server.send(from, b"pong!");
+        client.wait(Duration::from_secs(10));
+        assert_eq!(client.receive(buffer), Some((address, 5)));
     }
 
     #[test]

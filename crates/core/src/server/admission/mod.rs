@@ -102,6 +102,11 @@ impl Admission {
         self.parting.insert(id, now);
     }
 
+    /// Gives everyone this much longer, since the server has stalled.
+    pub fn excuse(&mut self, stall: Seconds) {
+        self.arriving.values_mut().for_each(|arriving| arriving.since += stall);
+    }
+
     /// Cuts off those who have ignored their goodbye, and returns those whose time to get in is up.
     pub fn tend(&mut self, now: Seconds, out: &mut Outgoing) -> Vec<(ConnectionId, Reason)> {
         let ignoring = self.parting.extract_if(.., |_, since| now - *since > PARTING_S);

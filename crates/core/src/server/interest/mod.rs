@@ -50,7 +50,7 @@ impl Interest {
     }
 
     /// Whether the rules may hide an entity that is in range.
-    pub fn is_selective(&self) -> bool {
+    fn is_selective(&self) -> bool {
         self.filter.is_some() || !self.layers.is_unused()
     }
 
@@ -93,7 +93,7 @@ impl Interest {
             if (session.viewer().has_eyes_open() || owns)
                 && let Some(distance) = self.sees(session, key, 1.0, rooms)
                 && let Some(slot) = session.admit(key, distance, rooms)
-                && (owns || session.has_space_for_spawn())
+                && (owns || session.is_keeping_up(rooms.now()))
             {
                 session.show(slot, rooms);
             }
@@ -142,6 +142,21 @@ impl Interest {
         allowed
     }
 
+    /// Keeps a client from being sent updates of what the rules have hidden since the last scan.
+    pub fn drop_the_hidden(&self, session: &mut Session, rooms: &mut Rooms) {
+        if self.is_selective() {
+            for slot in session.link().outbox.handles().map(Slot::from_handle).collect::<Vec<_>>() {
+                if session
+                    .viewer()
+                    .entity(slot)
+                    .is_some_and(|key| !self.allows(session, key, rooms))
+                {
+                    session.evict(slot, false, rooms);
+                }
+            }
+        }
+    }
+
     /// Makes sure that all who have an entity in view know of it, and returns their sessions.
     pub fn introduce(
         &self,
@@ -183,7 +198,7 @@ impl Interest {
                 session.admit(key, distance, rooms);
             }
         }
-        session.viewer_mut().end_look(self.radius.unwrap_or(farthest));
+        session.viewer_mut().end_look(self.radius.unwrap_or(farthest), |key| rooms.priority(key));
     }
 
     fn recentre(&self, session: &mut Session, rooms: &Rooms) {

@@ -1,9 +1,11 @@
 //! Rooms, their members and their entities. Nothing here knows of links or sends anything: a
 //! change is returned, for the caller to pass on.
 
+mod edit;
 mod entity;
 mod grid;
 mod history;
+mod ledger;
 mod room;
 mod speed;
 #[cfg(test)]
@@ -12,16 +14,18 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use panzer_schema::model::StructDef;
+use panzer_schema::model::{Role, StructDef};
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 
-use self::entity::EntityMut;
-pub(super) use self::entity::{Birth, Change, Claim, Entity, believable};
+use self::edit::EntityMut;
+pub(super) use self::edit::{Change, Claim, believable};
+pub(super) use self::entity::{Birth, Entity};
 pub(super) use self::history::{HISTORY, Past};
 pub(super) use self::room::Room;
 use super::keys::{EntityKey, RoomKey, SessionKey, Who};
 use crate::catalog::{Catalog, Groups};
+use crate::source::Reading;
 use crate::time::Seconds;
 use crate::{EntityId, EntityRef, Error};
 
@@ -38,7 +42,7 @@ struct Member {
 #[derive(Debug)]
 pub(super) struct Rooms {
     catalog: Catalog,
-    now: Seconds,
+    reading: Reading,
     /// Whether the server's groups are published at their full rate, news or not.
     fixed_tick: bool,
     rooms: SlotMap<RoomKey, Room>,
@@ -48,6 +52,10 @@ pub(super) struct Rooms {
     entity_keys: FxHashMap<EntityId, EntityKey>,
     /// Entities whose server-written groups may have news.
     restless: BTreeSet<EntityKey>,
+    /// Those of them with a write that its rate is holding back.
+    held_back: BTreeSet<EntityKey>,
+    /// Entities that are going faster than their `@max-speed`, on credit.
+    dashing: BTreeSet<EntityKey>,
     last_spawned: EntityId,
 }
 
@@ -55,7 +63,7 @@ impl Rooms {
     pub fn new(catalog: Catalog, fixed_tick: bool) -> Self {
         Self {
             catalog,
-            now: 0.0,
+            reading: Reading::default(),
             fixed_tick,
             rooms: SlotMap::with_key(),
             room_keys: BTreeMap::new(),
@@ -63,6 +71,8 @@ impl Rooms {
             entities: SlotMap::with_key(),
             entity_keys: FxHashMap::default(),
             restless: BTreeSet::new(),
+            held_back: BTreeSet::new(),
+            dashing: BTreeSet::new(),
             last_spawned: EntityId::base(None),
         }
     }
@@ -73,15 +83,23 @@ impl Rooms {
 
     /// The instant at which entities are read and changed.
     pub fn now(&self) -> Seconds {
-        self.now
+        self.reading.now
     }
 
     pub fn advance(&mut self, now: Seconds) {
-        self.now = now;
+        self.reading = Reading { now, before: self.reading.now };
+    }
+
+    pub fn reading(&self) -> Reading {
+        self.reading
+    }
+
+    pub fn room_key(&self, name: &str) -> Option<RoomKey> {
+        self.room_keys.get(name).copied()
     }
 
     pub fn named(&self, name: &str) -> Option<&Room> {
-        self.room_keys.get(name).map(|&key| &self.rooms[key])
+        self.room_key(name).map(|key| &self.rooms[key])
     }
 
     /// In order.
@@ -110,7 +128,7 @@ impl Rooms {
         self.rooms[room].survey(radius, |key| {
             let entity = &mut self.entities[key];
             let def = self.catalog.def(entity.kind());
-            EntityMut { entity, def, now: self.now }.locate();
+            EntityMut { entity, def, reading: self.reading }.locate();
             entity.place()
         });
     }
@@ -157,6 +175,14 @@ impl Rooms {
         self.catalog.def(self.entities[key].kind())
     }
 
+    /// An entity's `@priority`.
+    pub fn priority(&self, key: EntityKey) -> f64 {
+        match self.def(key).role {
+            Role::Entity { priority, .. } => priority,
+            Role::Event { .. } | Role::Record => 0.0,
+        }
+    }
+
     pub fn entity_count(&self) -> usize {
         self.entities.len()
     }
@@ -165,13 +191,13 @@ impl Rooms {
     pub fn view(&self, key: EntityKey) -> EntityRef<'_> {
         let entity = &self.entities[key];
         let (id, kind, owner) = (entity.id(), entity.kind(), entity.owner_id());
-        let bytes = entity.record(self.def(key), self.now).into();
+        let bytes = entity.record(self.def(key), self.reading).into();
         EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
     }
 
     pub fn edit(&mut self, key: EntityKey) -> EntityMut<'_> {
         let entity = &mut self.entities[key];
-        EntityMut { def: self.catalog.def(entity.kind()), entity, now: self.now }
+        EntityMut { def: self.catalog.def(entity.kind()), entity, reading: self.reading }
     }
 
     /// An id for an entity of the server's own.
@@ -185,7 +211,7 @@ impl Rooms {
 
     pub fn insert(&mut self, birth: Birth, room: RoomKey) -> EntityKey {
         let (id, owner) = (birth.id, birth.owner);
-        let key = self.entities.insert(Entity::new(birth, room));
+        let key = self.entities.insert(Entity::new(birth, room, self.reading.now));
         let all = Groups::matching(self.def(key), |_| true);
         self.edit(key).note(all);
         self.entity_keys.insert(id, key);
@@ -200,7 +226,24 @@ impl Rooms {
         let Some(entity) = self.entities.remove(key) else { return };
         self.entity_keys.remove(&entity.id());
         self.rooms[entity.room()].entities.remove(&key);
-        self.restless.remove(&key);
+        for set in [&mut self.restless, &mut self.held_back, &mut self.dashing] {
+            set.remove(&key);
+        }
+    }
+
+    /// Takes an owner's update.
+    pub fn take(&mut self, key: EntityKey, claim: Claim) -> Change {
+        let change = self.edit(key).take(claim);
+        if self.entities[key].leash.is_dashing() {
+            self.dashing.insert(key);
+        }
+        change
+    }
+
+    /// The entities that may have to be reined in.
+    pub fn dashing(&mut self) -> Vec<EntityKey> {
+        self.dashing.retain(|&key| self.entities[key].leash.is_dashing());
+        self.dashing.iter().copied().collect()
     }
 
     /// Gives an entity to a member of its room, or to the server.
@@ -216,16 +259,21 @@ impl Rooms {
         let fixed_tick = self.fixed_tick;
         let mut entity = self.edit(key);
         let news = entity.publish(fixed_tick);
-        match entity.is_settled(fixed_tick) {
-            true => self.restless.remove(&key),
-            false => self.restless.insert(key),
-        };
+        let (settled, held_back) = (entity.is_settled(fixed_tick), entity.is_held_back());
+        for (set, is_in) in [(&mut self.restless, !settled), (&mut self.held_back, held_back)] {
+            _ = if is_in { set.insert(key) } else { set.remove(&key) };
+        }
         news
     }
 
     /// The entities for which [`Self::publish`] may find news.
     pub fn restless(&self) -> Vec<EntityKey> {
         self.restless.iter().copied().collect()
+    }
+
+    /// Takes the list of entities with a write that has not been published.
+    pub fn take_held_back(&mut self) -> BTreeSet<EntityKey> {
+        std::mem::take(&mut self.held_back)
     }
 
     fn list_as_owned(&mut self, key: EntityKey, owner: Option<Who>) {

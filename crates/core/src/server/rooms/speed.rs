@@ -16,25 +16,32 @@ use crate::wire::payload;
 
 /// Allows for a client's clock slewing, and for uneven frames.
 const MARGIN: f64 = 1.06;
-/// The most unused movement that can be saved up, in seconds at full speed.
-const CREDIT: Seconds = 0.3;
+/// The most unused movement that can be saved up, in seconds at full speed. A dash spends it.
+const IN_HAND: Seconds = 1.3;
 /// An update that differs from the prediction could have been delayed by this much while other
 /// packets came. Before that, the entity was as predicted, so idling saves up no more.
 const UNHEARD: Seconds = 1.0;
+/// A speed above the limit must be affordable for this long.
+const SHORTEST_DASH: Seconds = 0.1;
+/// How long the news that a dash has ended may wait for its rate, or to be sent again.
+const DASH_GRACE: Seconds = 0.1;
 
 /// How far one entity may still move, beyond what time allows.
 #[derive(Debug)]
 pub(super) struct Leash {
     credit: f64,
-}
-
-impl Default for Leash {
-    fn default() -> Self {
-        Self { credit: f64::INFINITY }
-    }
+    /// While it goes faster than the limit: when that will have used up its credit.
+    spent_at: Option<Seconds>,
+    /// Before this the server did not know the entity, and so refused any update.
+    since: Seconds,
 }
 
 impl Leash {
+    /// For an entity that the server hears of `now`.
+    pub fn new(now: Seconds) -> Self {
+        Self { credit: f64::INFINITY, spent_at: None, since: now }
+    }
+
     /// Checks an owner's new sample against what `source` has. If it is too fast, returns the
     /// nearest state that is not. The owner was `last_heard` before the packet that brought it.
     pub fn restrain(
@@ -47,24 +54,65 @@ impl Leash {
         let Received { group, time, payload, record } = claim;
         let (_, channel) = position_channel(def).filter(|&(at, _)| at == group)?;
         let max_speed = channel.max_speed?;
-        let known_at = (last_heard - UNHEARD).min(time).max(source.sample(group).time);
+        let (last, allowed_speed) = (source.sample(group).time, max_speed * MARGIN);
+        let known_at = Some(last_heard - UNHEARD).filter(|&at| at > self.since).map_or(last, |at| at.min(time).max(last));
         let known = source.motion(def, group, channel, known_at);
         let claimed =
             Motion::of_sample(def, channel, record, Lead::of(&def.groups[group], payload).boost);
 
-        let most_credit = max_speed * CREDIT + 2.0 * channel.tolerance.unwrap_or(0.0);
-        let reach = self.credit.min(most_credit) + max_speed * MARGIN * (time - known_at);
+        let most = max_speed * IN_HAND + 2.0 * channel.tolerance.unwrap_or(0.0);
+        let coasting = (allowed_speed - known.rate.length()) * (known_at - last);
+        let saved = (self.credit + coasting).clamp(0.0, most);
+        let earned = allowed_speed * (time - known_at);
+        // Time that is unaccounted for is part of what is in hand, not on top of it.
+        let reach = (saved + earned).min(most.max(most - max_speed * UNHEARD + earned));
         let moved = claimed.offset_from(&known);
-        self.credit = (reach - moved.length()).max(0.0);
-        if moved.length() <= reach && top_speed(&claimed) <= max_speed * MARGIN {
+        self.credit = (saved + earned - moved.length()).clamp(0.0, most);
+
+        let excess = top_speed(&claimed) - allowed_speed;
+        self.spent_at = (excess > 0.0).then(|| time + self.credit / excess);
+        // The first moments of a dash pay for its last, which may be shorter than any.
+        let affordable = excess * SHORTEST_DASH <= self.credit
+            || top_speed(&claimed) <= known.rate.length() * MARGIN;
+        if moved.length() <= reach && affordable {
             return None;
         }
+        self.spent_at = None;
         let rate = claimed.rate.clamp_length_max(max_speed);
         let allowed =
             known.shifted(if reach > 0.0 { moved.clamp_length_max(reach) } else { DVec3::ZERO });
         let mut record = record.to_vec();
         Motion { rate, ..allowed }.write(def, channel, &mut record);
         Some(record)
+    }
+
+    pub fn is_dashing(&self) -> bool {
+        self.spent_at.is_some()
+    }
+
+    /// Stops counting a dash, since the server has given the entity its own speed.
+    pub fn end_dash(&mut self) {
+        self.spent_at = None;
+    }
+
+    /// A dash needs no further update to go on for ever. If it has outrun its credit by the time
+    /// that its owner is `known_until`, returns its group as it would be at `now` had it slowed.
+    pub fn rein_in(
+        &mut self,
+        def: &StructDef,
+        source: &Source,
+        known_until: Seconds,
+        now: Seconds,
+    ) -> Option<(usize, Vec<u8>)> {
+        let spent_at = self.spent_at.take_if(|spent_at| known_until > *spent_at + DASH_GRACE)?;
+        let (group, channel) = position_channel(def)?;
+        let spent = source.motion(def, group, channel, spent_at);
+        let slowed = Motion { rate: spent.rate.clamp_length_max(channel.max_speed?), ..spent };
+        let mut record = def.defaults.clone();
+        source.read(def, group, now, &mut record);
+        slowed.advanced(now - spent_at).write(def, channel, &mut record);
+        self.credit = 0.0;
+        Some((group, record))
     }
 }
 

@@ -3,7 +3,7 @@ use glam::DVec3;
 use super::*;
 use crate::ClientId;
 use crate::replica::Received;
-use crate::source::Source;
+use crate::source::{Source, Writing};
 use crate::testing::{AMMO, HP, MOTION, RUNNER, catalog, runner};
 use crate::wire::payload;
 
@@ -29,7 +29,20 @@ fn claim(rooms: &mut Rooms, key: EntityKey, group: usize, sequence: i64, record:
     let (now, payload) =
         (rooms.now(), payload::encode(rooms.def(key), group, record, Default::default()));
     let sample = Received { group, time: now, payload: &payload, record };
-    rooms.edit(key).take(Claim { sample, epoch: Some(0), sequence, last_heard: now })
+    rooms.edit(key).take(Claim {
+        sample,
+        epoch: 0,
+        sequence,
+        carried: false,
+        last_heard: now,
+        keeps_fields: true,
+    })
+}
+
+fn write(rooms: &mut Rooms, key: EntityKey, mut record: Vec<u8>) -> Change {
+    let (reading, now) = (rooms.reading(), rooms.now());
+    let at = Writing { reading, step_time: now, time: now };
+    rooms.edit(key).write(&mut record, false, at)
 }
 
 #[test]
@@ -40,17 +53,26 @@ fn an_owners_update_counts_unless_a_later_packet_or_the_rules_came_first() {
     assert_eq!(claim(&mut rooms, key, AMMO, 2, &ammo(2.0)), Groups::only(AMMO).into());
     assert_eq!(claim(&mut rooms, key, AMMO, 1, &ammo(1.0)), Change::default());
 
-    let change = rooms.edit(key).write(&ammo(9.0), false);
+    let change = write(&mut rooms, key, ammo(9.0));
     assert_eq!(change, Change { news: Groups::only(AMMO), overruled: true });
     assert_eq!(claim(&mut rooms, key, AMMO, 3, &ammo(3.0)), Change::default());
     assert_eq!(rooms.view(key).bytes(), ammo(9.0));
 }
 
 #[test]
+fn an_update_that_crosses_a_correction_keeps_its_other_fields() {
+    let (mut rooms, room, who) = lobby();
+    let key = spawn(&mut rooms, room, Some(who), &runner(&[]));
+    assert!(write(&mut rooms, key, runner(&[("vy", 5.0)])).overruled);
+    assert!(!claim(&mut rooms, key, MOTION, 1, &runner(&[("x", 1.0)])).overruled);
+    assert_eq!(rooms.view(key).bytes(), runner(&[("x", 1.0), ("vy", 5.0)]));
+}
+
+#[test]
 fn a_server_field_is_news_without_overruling_and_then_costs_nothing() {
     let (mut rooms, room, who) = lobby();
     let key = spawn(&mut rooms, room, Some(who), &runner(&[]));
-    assert!(!rooms.edit(key).write(&runner(&[("hp", 5.0)]), false).overruled);
+    assert!(!write(&mut rooms, key, runner(&[("hp", 5.0)])).overruled);
     assert_eq!(rooms.publish(key), Groups::only(HP));
     rooms.advance(1.0);
     assert!(rooms.publish(key).is_empty() && rooms.restless().is_empty());

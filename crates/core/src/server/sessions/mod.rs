@@ -1,16 +1,19 @@
 //! The admitted clients, each with its link, its view and its budget.
 
 mod allowance;
+mod backlog;
 mod budget;
-mod fair_share;
+mod pace;
 mod sent_log;
 mod session;
 mod viewer;
 
+use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
+use subtle::ConstantTimeEq;
 
 pub(super) use self::sent_log::Carried;
 pub(super) use self::session::Session;
@@ -19,8 +22,11 @@ use super::keys::{SessionKey, Who};
 use super::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::{Connection, ConnectionId, Outgoing};
-use crate::wire::control::Resume;
+use crate::wire::control::{Resume, Secret};
 use crate::{Cause, ClientId, Error, Reason};
+
+/// For how many clients that have gone the reason is kept.
+const REMEMBERED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Sessions {
@@ -28,6 +34,8 @@ pub(super) struct Sessions {
     by_client: FxHashMap<ClientId, SessionKey>,
     by_connection: FxHashMap<ConnectionId, SessionKey>,
     last_client: Option<ClientId>,
+    /// Clients that were sent away and may have missed their goodbye, each with why.
+    dismissed: VecDeque<(Secret, Reason)>,
 }
 
 impl Sessions {
@@ -88,10 +96,15 @@ impl Sessions {
         connection: Connection,
         out: &mut Outgoing,
     ) -> Result<SessionKey, Reason> {
-        let key = self.key(resume.client).ok().filter(|&key| self[key].has_secret(&resume.secret));
-        let key = key.ok_or_else(|| {
-            Reason::new(Cause::TimedOut, "the link was down too long, or the server has restarted")
-        })?;
+        let proves = |secret: &Secret| bool::from(secret.ct_eq(&resume.secret));
+        let key = self.key(resume.client).ok();
+        let Some(key) = key.filter(|&key| proves(&self[key].secret()) && !self[key].is_dismissed())
+        else {
+            let unknown = "the link was down too long, or the server has restarted";
+            let known = self.dismissed.iter().find(|(secret, _)| proves(secret));
+            let known = known.filter(|(_, reason)| reason.cause() != Cause::TimedOut);
+            return Err(known.map_or(Reason::new(Cause::TimedOut, unknown), |it| it.1.clone()));
+        };
         self[key].link_mut().stream_out.resume(resume.received)?;
         self.hang_up(key, out);
         self.attach(key, connection);
@@ -108,6 +121,15 @@ impl Sessions {
         if let Some(connection) = self.detach(key) {
             out.hang_up(connection);
         }
+    }
+
+    /// Keeps a session from being resumed. If its client tries, it is told this reason.
+    pub fn dismiss(&mut self, key: SessionKey, reason: &Reason) {
+        if self.dismissed.len() == REMEMBERED {
+            self.dismissed.pop_front();
+        }
+        self.dismissed.push_back((self[key].secret(), reason.clone()));
+        self[key].dismiss();
     }
 
     pub fn close(&mut self, key: SessionKey) -> Option<Session> {

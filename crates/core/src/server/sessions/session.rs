@@ -3,15 +3,12 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use panzer_schema::model::Role;
-use subtle::ConstantTimeEq;
-
 use super::allowance::Allowance;
+use super::backlog::{Backlog, Progress};
 use super::budget::Budget;
-use super::fair_share::FairShare;
 use super::sent_log::SentLog;
 use super::viewer::Viewer;
-use crate::link::{Flush, Link, Patience};
+use crate::link::{Flush, Link, Patience, Writes};
 use crate::server::admission::Applicant;
 use crate::server::keys::{EntityKey, SessionKey, Slot, Who};
 use crate::server::rooms::Rooms;
@@ -19,14 +16,20 @@ use crate::server::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
-use crate::wire::message::{Moment, Show, ToClient};
+use crate::wire::message::{MAX_OVERRULED, Moment, Show, ToClient};
+use crate::wire::terms::Terms;
 use crate::{ClientId, EntityId, Reason};
 
 /// More of the stream than this is not queued for entities that can wait, so that each is shown
 /// in its newest state and events are not stuck behind thousands of them.
 const SHOW_BACKLOG: usize = 2048;
-/// A spawn waits only behind this much, since the next event may speak of it.
+/// A burst of spawns goes in its place among events, up to this much of the stream…
 const SPAWN_BACKLOG: usize = 128 << 10;
+/// …unless the client was already this long behind when the tick began.
+const KEEPING_UP: Seconds = 0.25;
+/// A client that has been silent for this long gets only a datagram each keep-alive. More would
+/// overflow its socket, and in time wrap the packets' numbers.
+const DOZING_AFTER: Seconds = 2.0;
 /// For this long after a join, every flush sends a packet, to set the client's clock.
 const WARM_UP: Seconds = 1.0;
 const PATIENCE: Patience = Patience { keep_alive: 0.2, ack: 0.04, resend: 0.1 };
@@ -41,10 +44,16 @@ pub(in crate::server) struct Session {
     viewer: Viewer,
     budget: Budget,
     allowance: Allowance,
-    fair_share: FairShare,
+    backlog: Backlog,
+    /// Whether it was keeping up as of the tick with this time.
+    keeping_up: (bool, Seconds),
+    /// Whether entities were left unshown at the last flush.
+    shows_wait: bool,
     sent: SentLog,
     /// Whether its silence has stopped its entities.
     halted: bool,
+    /// Whether it is on its way out, and is only there for the rules to read.
+    dismissed: bool,
     /// The moment of the last event in its stream.
     stream_moment: Arc<Moment>,
 }
@@ -68,11 +77,14 @@ impl Session {
             joined_at: now,
             link,
             viewer: Viewer::default(),
-            budget: Budget::new(budget, path),
+            budget: Budget::new(budget, settings.flush_hz, path.datagram_space, now),
             allowance: Allowance::default(),
-            fair_share: FairShare::new(budget.min(settings.flush_hz * path.datagram_space as f64)),
+            backlog: Backlog::default(),
+            keeping_up: (true, f64::NEG_INFINITY),
+            shows_wait: false,
             sent: SentLog::default(),
             halted: false,
+            dismissed: false,
             stream_moment: Arc::default(),
         }
     }
@@ -121,8 +133,33 @@ impl Session {
         &self.sent
     }
 
-    pub fn fair_share(&mut self) -> &mut FairShare {
-        &mut self.fair_share
+    /// Whether other clients' events are coming faster than it can take them.
+    pub fn is_swamped(&self) -> bool {
+        self.backlog.is_swamped()
+    }
+
+    /// Notes that the last `bytes` of its stream are another client's event.
+    pub fn note_relayed(&mut self, bytes: usize) {
+        self.backlog.note_relayed(self.link.stream_out.end(), bytes);
+    }
+
+    /// Follows how its link is doing. An error is the reason why it must go.
+    pub fn review(&mut self, timeout: Seconds, now: Seconds) -> Result<(), Reason> {
+        self.link.meter.advance(now);
+        if let Some(rtt) = self.link.meter.recent_rtt() {
+            self.budget.tune(self.link.take_feedback(), rtt, now);
+        }
+        let (stream, budget_per_s) = (&self.link.stream_out, self.budget.most_per_s());
+        let (taken, waiting) = (stream.acknowledged(), stream.unacknowledged());
+        self.backlog.review(Progress { taken, waiting, budget_per_s, timeout }, now)
+    }
+
+    pub fn is_dismissed(&self) -> bool {
+        self.dismissed
+    }
+
+    pub(super) fn dismiss(&mut self) {
+        self.dismissed = true;
     }
 
     pub fn is_halted(&self) -> bool {
@@ -133,8 +170,8 @@ impl Session {
         self.halted = halted;
     }
 
-    pub(super) fn has_secret(&self, secret: &Secret) -> bool {
-        self.secret.ct_eq(secret).into()
+    pub(super) fn secret(&self) -> Secret {
+        self.secret
     }
 
     pub(super) fn attach(&mut self, connection: Connection) {
@@ -181,15 +218,29 @@ impl Session {
         self.link.stream_out.unsent() < SHOW_BACKLOG
     }
 
-    pub fn has_space_for_spawn(&self) -> bool {
-        self.link.stream_out.unsent() < SPAWN_BACKLOG
+    /// Whether a spawn can be shown at once. If not, it waits its turn with those that enter.
+    pub fn is_keeping_up(&mut self, now: Seconds) -> bool {
+        let unsent = self.link.stream_out.unsent();
+        if self.keeping_up.1 != now {
+            let little = (self.budget.per_s() * KEEPING_UP) as usize + SHOW_BACKLOG;
+            self.keeping_up = (!self.shows_wait && unsent < little, now);
+        }
+        self.keeping_up.0 && unsent < SPAWN_BACKLOG
+    }
+
+    /// Keeps its next message behind these writes.
+    pub fn carry(&mut self, writes: Writes, rooms: &Rooms) {
+        self.link.carry(writes, rooms.catalog(), rooms.now(), rooms.now());
     }
 
     /// Sends an entity's whole state.
     pub fn show(&mut self, slot: Slot, rooms: &Rooms) {
         let Some(key) = self.viewer.entity(slot) else { return };
         let entity = &rooms[key];
-        let groups = (0..rooms.def(key).groups.len()).map(|group| entity.news(group));
+        let groups =
+            (0..rooms.def(key).groups.len()).map(|group| entity.news(rooms.def(key), group));
+        let names_fields =
+            entity.is_owned_by(self.key()) && self.link.terms.has(Terms::FIELD_CORRECTIONS);
         let show = Show {
             entity: entity.id(),
             kind: entity.kind(),
@@ -197,6 +248,9 @@ impl Session {
             owner: entity.owner_id(),
             sequence: self.link.last_sequence(),
             groups: groups.map(|news| (news.epoch, news.sample)).collect(),
+            overruled: names_fields
+                .then(|| entity.overruled())
+                .filter(|leaves| leaves.len() <= MAX_OVERRULED),
         };
         self.link.outbox.forget(slot.handle());
         self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
@@ -208,6 +262,9 @@ impl Session {
         let Some(key) = self.viewer.entity(slot) else { return };
         rooms.edit(key).entity.remove_viewer(self.key());
         let hidden = self.viewer.shown_at(slot).map(|_| {
+            if despawned {
+                self.carry(Writes::To(slot.handle()), rooms);
+            }
             self.link.outbox.forget(slot.handle());
             self.send_hide(rooms[key].id(), despawned);
             self.link.stream_out.end()
@@ -227,30 +284,54 @@ impl Session {
             let Some(key) = self.viewer.entity(slot) else { continue };
             let (def, owns) = (rooms.def(key), rooms[key].is_owned_by(self.key()));
             for group in (0..def.groups.len()).filter(|&group| !owns || def.groups[group].server) {
-                self.link.outbox.mark((slot.handle(), group), rooms[key].news(group), rooms.now());
+                self.link.outbox.mark(
+                    (slot.handle(), group),
+                    rooms[key].news(def, group),
+                    rooms.now(),
+                );
             }
         }
         self.viewer.free_retired(heard);
     }
 
-    /// The bytes that a datagram may take, if one is wanted now and the budget allows it.
-    pub fn space_to_flush(&self, now: Seconds) -> Option<usize> {
-        let wanted = now - self.joined_at < WARM_UP || self.link.wants_packet(now, PATIENCE);
-        wanted.then(|| self.budget.available(now))?
+    /// Whether a datagram is wanted now, and the budget allows it.
+    pub fn wants_flush(&self, now: Seconds) -> bool {
+        let wanted = match now - self.link.heard_at > DOZING_AFTER {
+            true => self.link.is_quiet_for(PATIENCE.keep_alive, now),
+            false => now - self.joined_at < WARM_UP || self.link.wants_packet(now, PATIENCE),
+        };
+        wanted && self.budget.available(now).is_some()
     }
 
-    /// Sends one datagram of up to `space` bytes.
-    pub fn flush(&mut self, space: usize, rooms: &Rooms, out: &mut Outgoing) {
-        let (now, viewer) = (rooms.now(), &self.viewer);
+    /// Whether there is more to say, and the budget allows a whole further datagram.
+    pub fn wants_another(&self, now: Seconds) -> bool {
+        self.link.has_more()
+            && now - self.link.heard_at <= DOZING_AFTER
+            && self.budget.available(now) >= Some(self.link.datagram_space())
+    }
+
+    pub fn send_datagram(&mut self, rooms: &Rooms, out: &mut Outgoing) {
+        let (now, viewer, stream) = (rooms.now(), &self.viewer, &self.link.stream_out);
+        // An update that overtakes its show makes the client refuse its whole packet. On a full
+        // link, where shows are often lost, that would look like yet more loss.
+        let is_full = self.budget.per_s() < self.budget.most_per_s();
+        let cleared = if is_full { stream.acknowledged() } else { stream.sent() };
+        let all_cleared = self.link.barrier() <= cleared;
+        let ready =
+            |handle| all_cleared || viewer.is_introduced_by(Slot::from_handle(handle), cleared);
         let weight = |handle| {
             let slot = Slot::from_handle(handle);
-            match viewer.entity(slot).map(|key| rooms.def(key).role) {
-                Some(Role::Entity { priority, .. }) => priority * viewer.weight(slot),
-                _ => 0.0,
-            }
+            viewer.entity(slot).map_or(0.0, |key| rooms.priority(key) * viewer.weight(slot))
         };
+        let space = self.budget.available(now).unwrap_or(0);
         let flush = Flush { now, server_time: now, space, stream_space: space };
-        self.budget.spend(self.link.flush(flush, rooms.catalog(), weight, out), now);
+        self.budget.spend(self.link.flush(flush, rooms.catalog(), ready, weight, out), now);
         self.sent.record(self.link.last_sequence(), now, self.link.outbox.chosen());
+    }
+
+    /// Ends a flush of one or more datagrams.
+    pub fn end_flush(&mut self) {
+        self.budget.note_flush(self.link.outbox.is_crowded());
+        self.shows_wait = self.viewer.has_unshown();
     }
 }

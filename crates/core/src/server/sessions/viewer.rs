@@ -18,6 +18,8 @@ struct Held {
     shown_at: Option<Seconds>,
     /// Whether a show is owed, the first or a correction, and waits for space in the stream.
     owed: bool,
+    /// Where its first show ends in the stream.
+    introduced_by: u64,
     distance: f64,
 }
 
@@ -31,8 +33,8 @@ pub(in crate::server) struct Viewer {
     /// The distance at which an entity's updates weigh a quarter of the nearest's.
     falloff: f64,
     slots: Slab<Held>,
-    /// Slots to show, the nearest last. Some may have been shown or emptied since.
-    unshown: Vec<Slot>,
+    /// Slots to show, the weightiest last. Some may have been shown or emptied since.
+    unshown: VecDeque<Slot>,
     /// Emptied slots, each with the end of its message in the stream.
     retired: VecDeque<(u64, Slot)>,
     /// Slots that were shown again, likewise.
@@ -92,6 +94,16 @@ impl Viewer {
         self.unshown.is_empty() || self.shown_at(slot).is_some()
     }
 
+    /// Whether the slot's first show is within the first `bytes` of the stream.
+    pub fn is_introduced_by(&self, slot: Slot, bytes: u64) -> bool {
+        self.held(slot).introduced_by <= bytes
+    }
+
+    /// Whether any entity waits to be shown.
+    pub fn has_unshown(&self) -> bool {
+        !self.unshown.is_empty()
+    }
+
     pub fn is_owed(&self, slot: Slot) -> bool {
         self.held(slot).owed
     }
@@ -112,26 +124,34 @@ impl Viewer {
         let held = self.held_mut(slot);
         held.distance = distance;
         if held.owed {
-            self.unshown.push(slot);
+            self.unshown.push_back(slot);
         }
     }
 
-    /// Ends a look that reached this far.
-    pub fn end_look(&mut self, reach: f64) {
+    /// Ends a look that reached this far, among entities that each have a `priority`.
+    pub fn end_look(&mut self, reach: f64, priority: impl Fn(EntityKey) -> f64) {
         self.falloff = reach / 4.0;
-        let distance = |slot: &Slot| self.slots[slot.0.into()].distance;
-        self.unshown.sort_unstable_by(|a, b| distance(b).total_cmp(&distance(a)));
+        let mut unshown = std::mem::take(&mut self.unshown);
+        let rank = |&slot: &Slot| {
+            let weight = self.entity(slot).map_or(0.0, &priority) * self.weight(slot);
+            (weight, -self.held(slot).distance)
+        };
+        unshown.make_contiguous().sort_unstable_by(|a, b| {
+            let (a, b) = (rank(a), rank(b));
+            a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
+        });
+        self.unshown = unshown;
     }
 
     /// Notes that the slot is to be shown again when there is space.
     pub fn owe(&mut self, slot: Slot) {
         if !std::mem::replace(&mut self.held_mut(slot).owed, true) {
-            self.unshown.push(slot);
+            self.unshown.push_back(slot);
         }
     }
 
     pub fn next_unshown(&mut self) -> Option<Slot> {
-        self.unshown.pop()
+        self.unshown.pop_back()
     }
 
     /// Gives an entity a slot, unless the view is full.
@@ -139,9 +159,10 @@ impl Viewer {
         if self.slots.len() >= MAX_IN_VIEW {
             return None;
         }
-        let held = Held { entity: Some(key), shown_at: None, owed: true, distance };
+        let held =
+            Held { entity: Some(key), shown_at: None, owed: true, introduced_by: 0, distance };
         let slot = Slot(self.slots.insert(held) as u16);
-        self.unshown.push(slot);
+        self.unshown.push_front(slot);
         Some(slot)
     }
 
@@ -151,7 +172,7 @@ impl Viewer {
         held.owed = false;
         match held.shown_at {
             Some(_) => self.reshown.push_back((end, slot)),
-            None => held.shown_at = Some(now),
+            None => (held.shown_at, held.introduced_by) = (Some(now), end),
         }
     }
 
@@ -207,7 +228,7 @@ mod tests {
         let mut viewer = Viewer::default();
         let [middle, near, far] =
             [25.0, 0.0, 100.0].map(|distance| viewer.admit(Default::default(), distance).unwrap());
-        viewer.end_look(100.0);
+        viewer.end_look(100.0, |_| 1.0);
         let order: Vec<_> = std::iter::from_fn(|| viewer.next_unshown()).collect();
         assert_eq!(order, [near, middle, far]);
         assert_eq!([near, middle].map(|slot| viewer.weight(slot)), [1.0, 0.25]);

@@ -1,0 +1,279 @@
+//! What the rules and an owner may do to an entity, and who wins when both do.
+
+use panzer_schema::model::{Role, StructDef};
+
+use super::entity::Entity;
+use crate::catalog::Groups;
+use crate::motion;
+use crate::replica::Received;
+use crate::server::keys::Who;
+use crate::source::{Hands, Reading, Writing};
+use crate::time::{Seconds, to_wire_time};
+use crate::wire::lead::Lead;
+use crate::wire::message::Sample;
+use crate::wire::payload::{self, Payload};
+
+/// How far ahead of ours a client's clock may be.
+const CLOCK_SLACK: Seconds = 0.25;
+/// An update that is dated before the last is moved on to it, by at most this much.
+const MOST_CATCH_UP: Seconds = 1.0;
+
+/// An owner's update of one group.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::server) struct Claim<'a> {
+    pub sample: Received<'a>,
+    pub epoch: u32,
+    /// The packet that brought it, or the last before it if the stream `carried` it.
+    pub sequence: i64,
+    pub carried: bool,
+    /// When the owner was heard before that.
+    pub last_heard: Seconds,
+    /// Whether the owner keeps the fields that a correction leaves alone.
+    pub keeps_fields: bool,
+}
+
+/// What others must hear of a change.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[must_use]
+pub(in crate::server) struct Change {
+    /// The groups that have a new sample.
+    pub news: Groups,
+    /// Whether some of them are in place of the owner's.
+    pub overruled: bool,
+}
+
+impl From<Groups> for Change {
+    fn from(news: Groups) -> Self {
+        Self { news, overruled: false }
+    }
+}
+
+/// An entity, with what it takes to change it.
+pub(in crate::server) struct EntityMut<'a> {
+    pub entity: &'a mut Entity,
+    pub def: &'a StructDef,
+    pub reading: Reading,
+}
+
+impl EntityMut<'_> {
+    /// Brings its place up to date. One that coasts moves with no update to say so.
+    pub fn locate(&mut self) {
+        let global = matches!(self.def.role, Role::Entity { global: true, .. });
+        let place = || self.entity.position(self.def, self.reading.now);
+        self.entity.place = if global { None } else { place() };
+    }
+
+    pub fn reveal(&mut self) {
+        self.locate();
+        self.entity.revealed = true;
+    }
+
+    /// Takes what the rules write. Of the fields that a client writes, only those that differ.
+    pub fn write(&mut self, record: &mut [u8], teleport: bool, at: Writing) -> Change {
+        let (def, own) = (self.def, self.server_groups());
+        let taken = match self.entity.owner {
+            Some(_) => self.overrule(record, teleport),
+            None => Groups::default(),
+        };
+        let Entity { source, hands, revealed, .. } = &mut *self.entity;
+        let hands = hands.get_or_insert_with(|| Box::new(Hands::new(def, &def.defaults)));
+        hands.write(def, source, own, record, at);
+        if teleport {
+            own.iter().for_each(|group| source.jump(def, group));
+        }
+        // Nobody has seen it yet, so its first state costs nothing against its rate.
+        let unseen = if *revealed { Groups::default() } else { own };
+        unseen.iter().for_each(|group| source.publish(def, group, source.observed_at(group)));
+        // The server's own fields go with a teleport of the owner's.
+        let hurried =
+            if teleport { source.hurry(def, own, at.reading.now) } else { Groups::default() };
+        Change { news: self.note(unseen.union(taken).union(hurried)), overruled: !taken.is_empty() }
+    }
+
+    /// Publishes whatever is news in the groups that the server writes.
+    pub(super) fn publish(&mut self, fixed_tick: bool) -> Groups {
+        let groups = self.server_groups();
+        let news = self.entity.source.poll(self.def, groups, self.reading.now, fixed_tick);
+        self.note(news)
+    }
+
+    /// Like [`Self::publish`], whatever the rates. Groups that move are left out unless `moving`.
+    pub fn hurry(&mut self, moving: bool) -> Change {
+        let groups = if moving { Groups::ALL } else { Groups::still(self.def) };
+        let groups = groups.intersection(self.server_groups());
+        let news = self.entity.source.hurry(self.def, groups, self.reading.now);
+        self.note(news).into()
+    }
+
+    /// Whether the rules have written something that its rate is holding back.
+    pub(super) fn is_held_back(&self) -> bool {
+        self.entity.source.is_held_back(self.server_groups())
+    }
+
+    /// Whether [`Self::publish`] has nothing to find until the next write.
+    pub(super) fn is_settled(&self, fixed_tick: bool) -> bool {
+        let groups = self.server_groups();
+        groups.is_empty() || (self.entity.source.is_settled(groups) && !fixed_tick)
+    }
+
+    /// Takes the owner's update, unless it is stale. One that is too fast is overruled.
+    pub fn take(&mut self, claim: Claim) -> Change {
+        let (def, group) = (self.def, claim.sample.group);
+        let ledger = &mut self.entity.ledgers[group];
+        if (claim.epoch != ledger.epoch() && !claim.keeps_fields)
+            || !ledger.admit(claim.epoch, claim.sequence, claim.carried)
+            || ledger.overruled().len() == def.groups[group].leaves.len()
+        {
+            return Change::default();
+        }
+        let time =
+            believable(claim.sample.time, self.entity.source.sample(group).time, self.reading.now);
+        let merged = self.merge(claim.sample, time);
+        let sample = match &merged {
+            Some((record, payload)) => Received { group, time, payload, record },
+            None => Received { time, ..claim.sample },
+        };
+
+        let (entity, last) = (&mut *self.entity, claim.last_heard);
+        if (time, sample.payload)
+            == (entity.source.sample(group).time, &entity.source.sample(group).payload)
+        {
+            return Change::default();
+        }
+        if let Some(record) = entity.leash.restrain(def, &entity.source, sample, last) {
+            return self.put_back(group, &record, time);
+        }
+        entity.source.adopt(
+            def,
+            group,
+            Sample { time, payload: Payload::from_slice(sample.payload) },
+        );
+        self.note(Groups::only(group)).into()
+    }
+
+    /// Ends a dash that has gone on for too long by the time that the owner is `known_until`.
+    pub fn rein_in(&mut self, known_until: Seconds) -> Change {
+        let (entity, now) = (&mut *self.entity, to_wire_time(self.reading.now));
+        match entity.leash.rein_in(self.def, &entity.source, known_until, now) {
+            Some((group, record)) => self.put_back(group, &record, now),
+            None => Change::default(),
+        }
+    }
+
+    /// Stops it where it has coasted to, since its owner is silent.
+    pub fn halt(&mut self) -> Change {
+        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.reading.now));
+        let moving = Groups::matching(def, |group| {
+            !def.groups[group].server && entity.source.is_moving(def, group)
+        });
+        let mut record = def.defaults.clone();
+        for group in moving.iter() {
+            entity.source.read(def, group, time, &mut record);
+            motion::stop_group(def, group, &mut record);
+            entity.ledgers[group].halted = Some(entity.source.sample(group).clone());
+            let payload =
+                payload::encode(def, group, &record, entity.source.lead(group).unboosted());
+            entity.source.adopt(def, group, Sample { time, payload });
+        }
+        self.note(moving).into()
+    }
+
+    /// The owner never knew of the halt, and still counts on its last samples. They stand again.
+    pub fn unhalt(&mut self) -> Change {
+        let (def, entity) = (self.def, &mut *self.entity);
+        let restored = (0..def.groups.len()).filter_map(|group| {
+            entity.source.adopt(def, group, entity.ledgers[group].halted.take()?);
+            Some(group)
+        });
+        let restored = restored.collect();
+        self.note(restored).into()
+    }
+
+    /// Starts a new epoch of all that an owner writes, from the state as it is now.
+    pub(super) fn hand_over(&mut self, owner: Option<Who>) {
+        let groups = Groups::of_owner(self.def);
+        (self.entity.owner, self.entity.hands) = (owner, None);
+        self.entity.leash.end_dash();
+        for group in groups.iter() {
+            self.entity.source.publish(self.def, group, self.reading.now);
+            self.entity.ledgers[group].hand_over();
+        }
+        self.note(groups);
+    }
+
+    /// Enters these groups' present samples in their ledgers, and returns the groups.
+    pub(super) fn note(&mut self, groups: Groups) -> Groups {
+        for group in groups.iter() {
+            let (sample, moves) =
+                (self.entity.source.sample(group), !self.def.groups[group].channels.is_empty());
+            self.entity.ledgers[group].note(sample, moves, self.reading.now);
+        }
+        groups
+    }
+
+    /// Takes the owner's fields that differ in `record`, and returns their groups. A teleport
+    /// takes the whole position.
+    fn overrule(&mut self, record: &[u8], teleport: bool) -> Groups {
+        let (def, now) = (self.def, self.reading.now);
+        let mut present = self.entity.record(def, self.reading);
+        payload::prepare(def, &mut present).ok();
+        let differs = |leaf: &usize| !def.leaves[*leaf].same(&present, record);
+        let taken = Groups::matching(def, |group| {
+            !def.groups[group].server && def.groups[group].leaves.iter().any(differs)
+        });
+        for group in taken.iter() {
+            let is_taken =
+                |leaf: &usize| differs(leaf) || (teleport && def.position.contains(leaf));
+            let leaves: Vec<usize> =
+                def.groups[group].leaves.iter().copied().filter(is_taken).collect();
+            self.entity.source.observe(def, group, record, now);
+            if teleport {
+                self.entity.source.jump(def, group);
+            }
+            self.entity.source.publish(def, group, now);
+            self.entity.ledgers[group].overrule(&leaves);
+            if motion::position_channel(def).is_some_and(|(at, _)| at == group) {
+                self.entity.leash.end_dash();
+            }
+        }
+        taken
+    }
+
+    /// An owner's sample as of `time`, with the server's value of each field that the owner has
+    /// yet to hear was overruled. `None` if that is the sample as it came.
+    fn merge(&self, sample: Received, time: Seconds) -> Option<(Vec<u8>, Payload)> {
+        let (def, group, source) = (self.def, sample.group, &self.entity.source);
+        let (overruled, late) = (self.entity.ledgers[group].overruled(), time - sample.time);
+        if overruled.is_empty() && (late <= 0.0 || def.groups[group].channels.is_empty()) {
+            return None;
+        }
+        let (mut record, mut ours) = (sample.record.to_vec(), sample.record.to_vec());
+        let lead = Lead::of(&def.groups[group], sample.payload);
+        motion::advance_group(def, group, &mut record, lead.boost, late.clamp(0.0, MOST_CATCH_UP));
+        source.read(def, group, time, &mut ours);
+        overruled.iter().for_each(|&(leaf, _)| def.leaves[leaf].copy(&ours, &mut record));
+        let lead = if overruled.is_empty() { lead } else { source.lead(group) };
+        let payload = payload::encode(def, group, &record, lead.unboosted());
+        Some((record, payload))
+    }
+
+    /// Overrules a whole group, for its speed.
+    fn put_back(&mut self, group: usize, record: &[u8], time: Seconds) -> Change {
+        let (def, entity) = (self.def, &mut *self.entity);
+        let payload = payload::encode(def, group, record, entity.source.lead(group).unboosted());
+        entity.source.adopt(def, group, Sample { time, payload });
+        entity.ledgers[group].overrule(&def.groups[group].leaves);
+        Change { news: self.note(Groups::only(group)), overruled: true }
+    }
+
+    /// The groups that the server writes as a matter of course.
+    fn server_groups(&self) -> Groups {
+        let unowned = self.entity.owner.is_none();
+        Groups::matching(self.def, |group| unowned || self.def.groups[group].server)
+    }
+}
+
+/// A time that a client claims, kept from running backwards or into the future.
+pub(in crate::server) fn believable(claimed: Seconds, earliest: Seconds, now: Seconds) -> Seconds {
+    to_wire_time(claimed.min(now + CLOCK_SLACK).max(earliest))
+}

@@ -1,0 +1,80 @@
+//! The server's records on one group of one entity.
+
+use std::collections::VecDeque;
+
+use super::history::{History, Past};
+use crate::time::Seconds;
+use crate::wire::message::Sample;
+
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    /// Grows when the server overrules the owner, or changes it.
+    epoch: u32,
+    /// The epoch at which the present owner got the entity.
+    granted: u32,
+    /// Each leaf that the server has overruled, with the epoch that this began, until the owner
+    /// writes under that.
+    overruled: Vec<(usize, u32)>,
+    /// The owner's packet that brought the present sample.
+    sequence: i64,
+    /// Counts samples.
+    version: u32,
+    /// Empty unless the group moves.
+    history: History,
+    /// The owner's last sample, while its silence has the group stopped.
+    pub halted: Option<Sample>,
+}
+
+impl Ledger {
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    pub fn history(&self) -> &VecDeque<Past> {
+        self.history.samples()
+    }
+
+    pub fn overruled(&self) -> &[(usize, u32)] {
+        &self.overruled
+    }
+
+    /// Counts a new sample. One that `moves` is remembered.
+    pub fn note(&mut self, sample: &Sample, moves: bool, now: Seconds) {
+        self.version = self.version.wrapping_add(1);
+        if moves {
+            let (version, sample) = (self.version, sample.clone());
+            self.history.push(Past { version, published_at: now, sample });
+        }
+    }
+
+    /// Begins an epoch in which these leaves are the server's, whatever the owner has on its way.
+    pub fn overrule(&mut self, leaves: &[usize]) {
+        (self.epoch, self.halted) = (self.epoch.wrapping_add(1), None);
+        self.overruled.retain(|(leaf, _)| leaves.binary_search(leaf).is_err());
+        self.overruled.extend(leaves.iter().map(|&leaf| (leaf, self.epoch)));
+    }
+
+    /// Begins an epoch for a new owner.
+    pub fn hand_over(&mut self) {
+        self.overrule(&[]);
+        (self.granted, self.sequence) = (self.epoch, 0);
+        self.overruled.clear();
+    }
+
+    /// Takes note of an update that counts as in packet `sequence`, and returns whether it is the
+    /// present owner's newest. [`Self::overruled`] then lists what it was written in ignorance of.
+    pub fn admit(&mut self, epoch: u32, sequence: i64, carried: bool) -> bool {
+        let age = |epoch: u32| self.epoch.wrapping_sub(epoch);
+        let is_newest = sequence > self.sequence || (carried && sequence == self.sequence);
+        let admitted = is_newest && age(epoch) <= age(self.granted);
+        if admitted {
+            self.overruled.retain(|&(_, began)| age(began) < age(epoch));
+            self.sequence = sequence;
+        }
+        admitted
+    }
+}

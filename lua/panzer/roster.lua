@@ -1,0 +1,207 @@
+--- The live entities that one endpoint has given to the game, kept in step with the library.
+
+local here = (...):match("^(.*[./])")
+local ffi = require "ffi"
+local call = require(here .. "call")
+local live = require(here .. "live")
+local C = call.C
+
+--- A game may keep an array and write it unseen, so this many are compared before every message.
+--- Any others are compared when the game has just taken them from their entity, and at each update.
+local MOST_WATCHED = 32
+
+---@class panzer.Roster
+---@field version integer Changes whenever the set of entities may have.
+---@field private api panzer.Api
+---@field private handle ffi.cdata*?
+---@field private schema panzer.Schema
+---@field private fail fun(problem: string)
+---@field private states table<integer, panzer.LiveState>
+---@field private departed table<integer, panzer.LiveState> Those that went in the last update.
+---@field private touched panzer.LiveState[] Those that the game may have written.
+local Roster = {}
+Roster.__index = Roster
+
+---@param api panzer.Api
+---@param handle ffi.cdata*
+---@param schema panzer.Schema
+---@param fail fun(problem: string) Takes each bad write that is found after the line that made it.
+---@return panzer.Roster
+function Roster.new(api, handle, schema, fail)
+  local self = { api = api, handle = handle, schema = schema, fail = fail }
+  self.version, self.states, self.departed, self.touched = 0, {}, {}, {}
+  return setmetatable(self, Roster)
+end
+
+--- Notes that entities may have come or gone.
+function Roster:stir()
+  self.version = self.version + 1
+end
+
+--- Lets go of every entity. Each keeps its last values.
+function Roster:clear()
+  self.states, self.departed, self.touched = {}, {}, {}
+  self:stir()
+end
+
+function Roster:close()
+  self.handle = nil
+  self:clear()
+end
+
+--- Puts an entity into its struct's buffer, and says whether the library has it.
+---@private
+---@param state panzer.LiveState
+---@return boolean
+function Roster:fetch(state)
+  local struct = state.struct
+  state.is_there = self.api.get(self.handle, state.id, struct.name, struct.buffer, struct.size) == C.PANZER_OK
+  state.version = self.version
+  return state.is_there
+end
+
+--- The name of an entity's struct, if the library has that entity.
+---@param id integer
+---@return string?
+function Roster:kind(id)
+  local state = self.states[id]
+  if state then
+    return (state.version == self.version and state.is_there or self:fetch(state)) and state.struct.name or nil
+  end
+  local kind = self.handle and self.api.kind(self.handle, id)
+  return kind ~= nil and ffi.string(kind) or nil
+end
+
+---@param id integer
+---@return panzer.LiveState?
+function Roster:find(id)
+  local kind, state = self:kind(id), self.states[id]
+  if state or not kind then
+    return kind and state
+  end
+  state = live.new(self.schema:_struct(kind), id, self)
+  self.states[id], state.was_mine = state, self.api.owns(self.handle, id)
+  self:fetch(state)
+  live.show(state)
+  return state
+end
+
+--- Whether the game may change an entity. One that has gone or has been taken away is no mistake of
+--- the game's, but one that it never had is.
+---@param state panzer.LiveState
+---@return boolean
+function Roster:may_change(state)
+  if self.states[state.id] ~= state then
+    return false
+  end
+  local is_mine = self.api.owns(self.handle, state.id)
+  state.was_mine = state.was_mine or is_mine
+  return is_mine or not state.was_mine and call.raise("entity %.0f belongs to someone else", state.id)
+end
+
+--- Whether a write is to be kept. An entity that has gone is just a table, and keeps any.
+---@param state panzer.LiveState
+---@return boolean
+function Roster:takes_write(state)
+  return self.states[state.id] ~= state or self:may_change(state)
+end
+
+---@param state panzer.LiveState
+function Roster:touch(state)
+  if not state.is_touched and self.states[state.id] == state then
+    self.touched[#self.touched + 1], state.is_touched = state, true
+  end
+end
+
+--- Hands the game's writes to the library. Bad ones are undone, so that they are found only once.
+---@param state panzer.LiveState
+---@param set? function The library's call, which is then made even if nothing was written.
+---@return string? problem
+function Roster:commit(state, set)
+  local struct = state.struct
+  local written, problem = live.store(state)
+  if not (written or set) then
+    return nil
+  end
+  local status = (set or self.api.set)(self.handle, state.id, struct.name, struct.buffer, struct.size)
+  local unforeseen = call.is_gone(status) or status == C.PANZER_NOT_OWNER and state.was_mine
+  problem = problem or status ~= C.PANZER_OK and not unforeseen and call.last_error() or nil
+  if problem then
+    live.mend(state)
+  end
+  -- If it has gone, the buffer still holds what was written.
+  self:fetch(state)
+  live.show(state)
+  return problem
+end
+
+---@private
+---@param state panzer.LiveState
+function Roster:commit_or_fail(state)
+  local problem = self:commit(state)
+  if problem then
+    self.fail(problem)
+  end
+end
+
+--- Commits what the game has written, so that a message can follow it.
+function Roster:flush()
+  local touched, watched = self.touched, 0
+  for index = 1, #touched do
+    local state = touched[index]
+    touched[index], state.is_touched = nil, false
+    if self.states[state.id] == state then
+      self:commit_or_fail(state)
+      if state.struct.has_arrays and watched < MOST_WATCHED then
+        watched = watched + 1
+        touched[watched], state.is_touched = state, true
+      end
+    end
+  end
+end
+
+--- Like `flush`, and looks into every array that the game has ever had.
+function Roster:flush_all()
+  self:flush()
+  for _, state in pairs(self.states) do
+    if state.has_lent_array and not state.is_touched then
+      self:commit_or_fail(state)
+    end
+  end
+end
+
+--- Brings every entity up to date.
+function Roster:refresh()
+  self:stir()
+  if next(self.departed) then
+    self.departed = {}
+  end
+  for id, state in pairs(self.states) do
+    if self:fetch(state) then
+      live.show(state)
+    else
+      self.states[id], self.departed[id] = nil, state
+    end
+  end
+end
+
+---@param id integer
+function Roster:forget(id)
+  self.states[id] = nil
+end
+
+--- Lets go of the entity that an event says has gone, and returns it with its last values.
+---@param id integer
+---@param kind string
+---@param event ffi.cdata*
+---@return panzer.Entity
+function Roster:depart(id, kind, event)
+  local struct = self.schema:_struct(kind)
+  local state = self.departed[id] or self.states[id] or live.new(struct, id, self)
+  self.states[id], self.departed[id] = nil, nil
+  call.check(C.panzer_event_get(event, kind, struct.buffer, struct.size))
+  live.show(state)
+  return state.entity
+end
+
+return Roster
