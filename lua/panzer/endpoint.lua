@@ -236,7 +236,7 @@ function Endpoint:despawn(entity)
   self._roster:touch(state)
   local done = call.done(self._api.despawn(self:_flushed(), state.id))
   if done then
-    self._roster:forget(state.id)
+    self._roster:bury(state)
   end
   return done
 end

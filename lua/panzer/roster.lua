@@ -18,6 +18,8 @@ local MOST_WATCHED = 32
 ---@field private fail fun(problem: string)
 ---@field private states table<integer, panzer.LiveState>
 ---@field private departed table<integer, panzer.LiveState> Those that went in the last update.
+---@field private lost table<integer, true> Those that have been this end's and have left its view, and so may come back.
+---@field private buried table<integer, panzer.Entity> Likewise those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
 local Roster = {}
 Roster.__index = Roster
@@ -30,6 +32,7 @@ Roster.__index = Roster
 function Roster.new(api, handle, schema, fail)
   local self = { api = api, handle = handle, schema = schema, fail = fail }
   self.version, self.states, self.departed, self.touched = 0, {}, {}, {}
+  self.lost, self.buried = {}, setmetatable({}, { __mode = "v" })
   return setmetatable(self, Roster)
 end
 
@@ -80,7 +83,7 @@ function Roster:find(id)
     return kind and state
   end
   state = live.new(self.schema:_struct(kind), id, self)
-  self.states[id], state.was_mine = state, self.api.owns(self.handle, id)
+  self.states[id], state.was_mine = state, self.api.owns(self.handle, id) or self.lost[id] or self.buried[id] ~= nil
   self:fetch(state)
   live.show(state)
   return state
@@ -185,9 +188,10 @@ function Roster:refresh()
   end
 end
 
----@param id integer
-function Roster:forget(id)
-  self.states[id] = nil
+--- Lets go of an entity that this end has despawned. If that crossed with a transfer, it lives on.
+---@param state panzer.LiveState
+function Roster:bury(state)
+  self.states[state.id], self.buried[state.id] = nil, state.entity
 end
 
 --- Lets go of the entity that an event says has gone, and returns it with its last values.
@@ -199,6 +203,8 @@ function Roster:depart(id, kind, event)
   local struct = self.schema:_struct(kind)
   local state = self.departed[id] or self.states[id] or live.new(struct, id, self)
   self.states[id], self.departed[id] = nil, nil
+  local exited = C.panzer_event_type(event) == C.PANZER_EVENT_EXITED
+  self.lost[id] = exited and (state.was_mine or self.lost[id]) or nil
   call.check(C.panzer_event_get(event, kind, struct.buffer, struct.size))
   live.show(state)
   return state.entity

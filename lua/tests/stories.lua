@@ -1,6 +1,8 @@
 -- The module's behaviour, on loopback. Run from the repository's root.
 
 local panzer = require "panzer"
+local rig = require "tests.rig"
+local raises, story = rig.raises, rig.story
 
 local schema = panzer.schema [[
 #define WHEELS 2
@@ -20,11 +22,6 @@ typedef struct {
 typedef struct { char text[16]; } join;
 ]]
 
-local function raises(text, action, ...)
-  local passed, problem = pcall(action, ...)
-  assert(not passed and tostring(problem):find(text, 1, true), ("wanted %q, got %s"):format(text, problem))
-end
-
 local server = assert(panzer.bind("127.0.0.1:0", schema))
 local alice, bob = panzer.connect(server:address(), schema), panzer.connect(server:address(), schema)
 
@@ -37,11 +34,6 @@ local function play_until(done)
     server:update()
     server:wait()
   end
-end
-
-local function story(name, body)
-  print(name)
-  body()
 end
 
 story("encoding gives C's bytes, and bad values name their field", function()

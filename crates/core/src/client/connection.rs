@@ -42,7 +42,11 @@ pub(super) enum Transition {
     /// With a first guess at the server's time.
     Joined(Seconds),
     Reconnecting,
-    Reconnected,
+    /// With the time of the welcome, and how long it took.
+    Reconnected {
+        sent: Seconds,
+        round_trip: Seconds,
+    },
     Ended(Reason),
 }
 
@@ -61,6 +65,8 @@ pub(super) struct Connection {
     phase: Phase,
     phase_began: Option<Seconds>,
     member: Option<Member>,
+    /// What its hellos are known by until one is welcomed.
+    ticket: Option<Secret>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
     /// The time for which the game has stalled since the server was last heard.
@@ -78,6 +84,7 @@ impl Connection {
             phase: Phase::Idle,
             phase_began: None,
             member: None,
+            ticket: None,
             leaving: false,
             excused: 0.0,
             stall: None,
@@ -171,6 +178,7 @@ impl Connection {
             credential: if resume.is_some() { "" } else { &settings.credential },
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             resume,
+            ticket: resume.is_none().then(|| *self.ticket.get_or_insert(connection.secret)),
         };
         self.link.attach(connection.id, connection.path);
         self.link.send_control(&Control::Hello(hello), out);
@@ -185,10 +193,11 @@ impl Connection {
         self.link.heard_at = self.now;
         // A resent greeting or a slow admission makes the round trip look long. Guessing low is
         // the safe side, since a clock can hurry more easily than it can wait.
-        let one_way = (self.phase_age() / 2.0).min(0.1);
+        let round_trip = self.phase_age();
+        let one_way = (round_trip / 2.0).min(0.1);
         self.enter(Phase::Playing);
         if self.member.is_some() {
-            return Ok(Transition::Reconnected);
+            return Ok(Transition::Reconnected { sent: welcome.time, round_trip });
         }
         self.link.terms = welcome.terms.agreed();
         self.member = Some(Member {
@@ -275,6 +284,7 @@ impl Connection {
     /// Says goodbye once the game has asked to leave and everything before it has been sent.
     pub fn part_when_drained(&mut self, out: &mut Outgoing) {
         if self.is_playing() && self.leaving && !self.link.has_unsent() {
+            self.link.drain_stream(0, out);
             self.link.send_control(&Control::Goodbye(left()), out);
             self.enter(Phase::Parting);
         }
@@ -369,7 +379,10 @@ mod tests {
 
         assert_eq!((wait(it, out), it.status()), (Transition::Reconnecting, Status::Reconnecting));
         let resume = Resume { client: ClientId::new(7), secret: [9; 16], received: 0 };
-        assert_eq!(shake_hands(it, out), (Some(resume), Transition::Reconnected));
+        assert_eq!(
+            shake_hands(it, out),
+            (Some(resume), Transition::Reconnected { sent: 100.0, round_trip: 0.0 })
+        );
         assert_eq!(it.status(), Status::Joined);
     }
 

@@ -209,11 +209,13 @@ impl Drafts {
     }
 
     /// Leaves an entity that is no longer ours to the scene, and returns whether it was.
-    pub fn release(&mut self, id: EntityId, scene: &mut Scene) -> bool {
+    pub fn release(&mut self, id: EntityId, scene: &mut Scene, shown: Seconds) -> bool {
         self.draw(Some(id), scene);
         self.buried.remove(&id);
         let draft = self.drafts.remove(&id);
-        draft.map(|draft| scene.take_over(id, self.reading.now, |group| draft.lead(group))).is_some()
+        draft
+            .map(|draft| scene.take_over(id, [shown, self.reading.now], |group| draft.lead(group)))
+            .is_some()
     }
 
     fn announce(&mut self, entity: EntityId, link: &mut Link) {

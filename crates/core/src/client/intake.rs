@@ -28,8 +28,8 @@ pub(super) struct Intake<'a> {
 }
 
 impl Intake<'_> {
-    pub fn stream(&mut self, piece: &[u8]) -> Result<(), Malformed> {
-        self.link.receive_stream(piece, self.turn.now);
+    pub fn stream(&mut self, offset: Option<u64>, bytes: &[u8]) -> Result<(), Malformed> {
+        self.link.receive_stream(offset, bytes, self.turn.now)?;
         self.messages()
     }
 
@@ -53,6 +53,7 @@ impl Intake<'_> {
                     has_updates = true;
                 }
                 Item::Event { barrier, message } => self.link.receive_event(barrier, message),
+                Item::Piece { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
             }
         }
         if has_updates {
@@ -133,7 +134,7 @@ impl Intake<'_> {
     }
 
     fn release(&mut self, entity: EntityId) {
-        if self.drafts.release(entity, self.scene) {
+        if self.drafts.release(entity, self.scene, self.timeline.shown) {
             self.link.outbox.forget(entity.handle_for(self.me));
         }
     }

@@ -166,7 +166,10 @@ impl Client {
                 Control::Goodbye(reason) => {
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
-                Control::Stream(piece) => self.intake().ok_or(out_of_turn)?.stream(piece)?,
+                Control::Stream(piece) => self.intake().ok_or(out_of_turn)?.stream(None, piece)?,
+                Control::Tail { offset, bytes } => {
+                    self.intake().ok_or(out_of_turn)?.stream(Some(offset), bytes)?
+                }
                 Control::Hello(_) | Control::Foreign { .. } => return Err(out_of_turn),
             }
         }
@@ -200,7 +203,10 @@ impl Client {
                 ClientEvent::Joined
             }
             Some(Transition::Reconnecting) => ClientEvent::Reconnecting,
-            Some(Transition::Reconnected) => ClientEvent::Reconnected,
+            Some(Transition::Reconnected { sent, round_trip }) => {
+                self.timeline.clock.check(sent, round_trip);
+                ClientEvent::Reconnected
+            }
             Some(Transition::Ended(reason)) => ClientEvent::Disconnected(reason),
         };
         self.events.push(event);

@@ -62,8 +62,8 @@ pub(super) struct Scene {
     figures: BTreeMap<EntityId, Figure>,
     /// What the server calls each entity in view.
     slots: Vec<Option<EntityId>>,
-    /// Entities that have gone since the last frame began.
-    lingering: Vec<EntityId>,
+    /// How many times each entity has gone without the game having heard so.
+    lingering: BTreeMap<EntityId, u32>,
     smoother: Smoother,
 }
 
@@ -74,7 +74,7 @@ impl Scene {
             catalog,
             figures: BTreeMap::new(),
             slots: Vec::new(),
-            lingering: Vec::new(),
+            lingering: BTreeMap::new(),
             smoother,
         }
     }
@@ -126,11 +126,17 @@ impl Scene {
         groups.iter().for_each(|group| copy_group(def, group, record, &mut replica.drawn));
     }
 
-    /// Stops drawing an entity from its draft, and carries on from how it is drawn `now`.
-    pub fn take_over(&mut self, id: EntityId, now: Seconds, lead: impl Fn(usize) -> Lead) {
+    /// Stops drawing an entity from its draft, and carries on from how it is drawn `now`. The
+    /// last frame showed `shown`.
+    pub fn take_over(
+        &mut self,
+        id: EntityId,
+        [shown, now]: [Seconds; 2],
+        lead: impl Fn(usize) -> Lead,
+    ) {
         let Some(Figure { kind, replica, own, .. }) = self.figures.get_mut(&id) else { return };
         for group in std::mem::take(own).iter() {
-            replica.take_over(self.catalog.def(*kind), group, now, lead(group));
+            replica.take_over(self.catalog.def(*kind), group, [shown, now], lead(group));
         }
     }
 
@@ -142,7 +148,7 @@ impl Scene {
         if self.slots[show.slot].replace(show.entity).is_some_and(|other| other != show.entity) {
             return Err(Malformed("two entities in one slot"));
         }
-        self.forget(show.entity);
+        self.remove_if_gone(show.entity);
         let (def, entered) = (self.catalog.def(show.kind), !self.contains(show.entity));
         let new = || Figure::new(&self.catalog, show.kind, show.owner, &def.defaults);
         let figure = self.figures.entry(show.entity).or_insert_with(new);
@@ -204,7 +210,7 @@ impl Scene {
             self.slots[slot] = None;
         }
         figure.gone = true;
-        self.lingering.push(id);
+        *self.lingering.entry(id).or_default() += 1;
         // What is at rest has ended where it was last put, however far its picture has got.
         let (def, mut last) = (self.catalog.def(figure.kind), figure.replica.drawn.clone());
         let newest = &figure.replica.newest;
@@ -215,16 +221,23 @@ impl Scene {
         Some(self.catalog.schema.record_at(self.catalog.struct_index(figure.kind), &last))
     }
 
-    /// Removes an entity if it has gone.
+    /// The game has heard that an entity has gone. It may have come and gone again since.
     pub fn forget(&mut self, id: EntityId) {
-        if self.figures.get(&id).is_some_and(|figure| figure.gone) {
-            self.figures.remove(&id);
+        match self.lingering.remove(&id) {
+            Some(times @ 2..) => _ = self.lingering.insert(id, times - 1),
+            _ => self.remove_if_gone(id),
         }
     }
 
     pub fn forget_all_gone(&mut self) {
-        while let Some(id) = self.lingering.pop() {
-            self.forget(id);
+        while let Some((id, _)) = self.lingering.pop_first() {
+            self.remove_if_gone(id);
+        }
+    }
+
+    fn remove_if_gone(&mut self, id: EntityId) {
+        if self.figures.get(&id).is_some_and(|figure| figure.gone) {
+            self.figures.remove(&id);
         }
     }
 

@@ -13,6 +13,8 @@ const TRUSTED_SILENCE: Seconds = 0.7;
 const COAST: Seconds = 0.15;
 /// How quickly it catches up when the link is back.
 const CATCH_UP_HALF_LIFE: Seconds = 0.12;
+/// Whatever it is behind by beyond this is skipped.
+const MOST_CATCH_UP: Seconds = 1.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
@@ -47,7 +49,8 @@ impl Timeline {
         let elapsed = now - self.server_time;
         let overdue = (silence - TRUSTED_SILENCE).max(0.0);
         let held_back = overdue - COAST * (1.0 - (-overdue / COAST).exp());
-        let catching_up = (self.server_time - self.shown) * remaining(elapsed, CATCH_UP_HALF_LIFE);
+        let catching_up = (self.server_time - self.shown).min(MOST_CATCH_UP)
+            * remaining(elapsed, CATCH_UP_HALF_LIFE);
 
         (self.server_time, self.steady_time) = (now, now.max(self.steady_time));
         self.shown = self.shown.max(now - held_back.max(catching_up));

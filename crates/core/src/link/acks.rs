@@ -62,6 +62,8 @@ pub(super) struct Acknowledged {
     /// By how much the newest sequence number grew: more than 1 if packets are missing.
     pub advance: i64,
     pub packets: Window,
+    /// When the newest of them left, or a little later if that is long ago.
+    pub sent_at: Seconds,
     pub echo: Option<Echo>,
 }
 
@@ -89,6 +91,10 @@ impl Default for Acks {
 impl Acks {
     pub fn last_sent(&self) -> i64 {
         self.last_sent
+    }
+
+    pub fn has_heard(&self) -> bool {
+        self.seen.newest > 0
     }
 
     pub fn next_header(&mut self, now: Seconds, server_time: Seconds, received: u64) -> Header {
@@ -129,7 +135,9 @@ impl Acks {
             let away = arrival - self.sent_at[ack as usize % SENT_TIMES];
             Echo { round_trip: away - from_jiffies(header.ack_delay as i64) }
         });
-        Ok(Some(Acknowledged { sequence, advance, packets, echo }))
+        let sent_at =
+            self.sent_at[ack.max(self.last_sent + 1 - SENT_TIMES as i64) as usize % SENT_TIMES];
+        Ok(Some(Acknowledged { sequence, advance, packets, sent_at, echo }))
     }
 
     /// Notes that everything in a packet was taken, so that the peer may stop sending it.

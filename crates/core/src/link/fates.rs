@@ -7,9 +7,7 @@ use crate::time::Seconds;
 
 /// A header speaks of this many packets before its newest.
 const REACH: i64 = 16;
-/// A packet is lost once one that was sent this much later has come…
-const OVERTAKEN_BY: Seconds = 0.04;
-/// …or if this many have come ahead of it, and no later header can say otherwise.
+/// A packet is lost if this many have come ahead of it, and no later header can say otherwise.
 const OVERTAKERS: i64 = 8;
 const MAX_OPEN: usize = 4096;
 
@@ -18,6 +16,7 @@ const MAX_OPEN: usize = 4096;
 pub(crate) struct Feedback {
     /// Delivered or lost.
     pub packets: u32,
+    pub bytes: u32,
     pub delivered_bytes: u32,
     /// Runs of lost packets. An outage is one, however long.
     pub gaps: u32,
@@ -49,7 +48,8 @@ impl Fates {
         self.open.push_back(Open { sent_at: now, bytes: bytes as u32, lost: false });
     }
 
-    pub fn acknowledged(&mut self, packets: Window) {
+    /// A packet is lost once one that left more than `reordering` after it has come.
+    pub fn acknowledged(&mut self, packets: Window, reordering: Seconds) {
         let newest = packets.newest();
         let index = usize::try_from(newest - self.settled - 1).ok();
         let Some(newest_at) = index.and_then(|index| self.open.get(index)).map(|it| it.sent_at)
@@ -61,7 +61,7 @@ impl Fates {
             let open = &mut self.open[(sequence - self.settled - 1) as usize];
             if newest - sequence <= REACH {
                 let (missing, overdue) =
-                    (!packets.contains(sequence), newest_at - open.sent_at > OVERTAKEN_BY);
+                    (!packets.contains(sequence), newest_at - open.sent_at > reordering);
                 open.lost = missing && (overdue || newest - sequence >= OVERTAKERS);
                 waiting |= missing && !overdue;
             }
@@ -81,6 +81,7 @@ impl Fates {
             (&mut self.feedback, std::mem::replace(&mut self.in_gap, lost));
         self.settled += 1;
         feedback.packets = feedback.packets.saturating_add(1);
+        feedback.bytes = feedback.bytes.saturating_add(bytes);
         feedback.gaps = feedback.gaps.saturating_add((lost && !was_in_gap).into());
         feedback.delivered_bytes =
             feedback.delivered_bytes.saturating_add(if lost { 0 } else { bytes });
@@ -97,14 +98,15 @@ mod tests {
         (0..10).for_each(|index| fates.sent(100, f64::from(index) * spacing));
         for &sequence in arrivals {
             window.insert(sequence);
-            fates.acknowledged(window);
+            fates.acknowledged(window, 0.04);
         }
         fates.take_feedback()
     }
 
     #[test]
     fn a_run_of_losses_is_one_gap_and_a_late_packet_is_none() {
-        let with = |delivered_bytes, gaps| Feedback { packets: 10, delivered_bytes, gaps };
+        let with =
+            |delivered_bytes, gaps| Feedback { packets: 10, bytes: 1000, delivered_bytes, gaps };
         assert_eq!(feedback(0.05, &[1, 5, 6, 8, 9, 10]), with(600, 2));
         assert_eq!(feedback(0.001, &[1, 3, 4, 2, 10, 5, 6, 7, 8, 9]), with(1000, 0));
     }

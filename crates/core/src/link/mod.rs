@@ -4,7 +4,9 @@
 mod acks;
 mod carry;
 mod fates;
+mod flight;
 mod outbox;
+mod sending;
 mod stats;
 mod stream;
 
@@ -14,6 +16,7 @@ pub(crate) use acks::Echo;
 pub(crate) use carry::Writes;
 pub(crate) use fates::Feedback;
 pub(crate) use outbox::{Key, News};
+pub(crate) use sending::{Flush, Flushed, Patience};
 pub use stats::LinkStats;
 
 use crate::catalog::Catalog;
@@ -22,39 +25,11 @@ use crate::transport::{ConnectionId, Delivery, Outgoing, Path};
 use crate::wire::Malformed;
 use crate::wire::bytes::{Reader, unwrap};
 use crate::wire::control::Control;
-use crate::wire::state::{self, Header, Items, MAX_HEADER_LEN, TIME_BITS};
+use crate::wire::state::{self, Header, Items, TIME_BITS};
 use crate::wire::terms::Terms;
 
 /// Unreliable events that may wait on either side, in bytes. Any more are dropped.
 const MAX_LOOSE_BYTES: usize = 8 << 10;
-
-/// When one end sends a packet that holds no news.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Patience {
-    pub keep_alive: Seconds,
-    /// How long an acknowledgement waits for company.
-    pub ack: Seconds,
-    /// How long a copy of an unacknowledged update does.
-    pub resend: Seconds,
-}
-
-/// What one datagram may hold.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Flush {
-    pub now: Seconds,
-    pub server_time: Seconds,
-    /// The bytes that it should keep to. Its first item may pass this.
-    pub space: usize,
-    /// How many of them the stream may have.
-    pub stream_space: usize,
-}
-
-/// What a datagram took.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Flushed {
-    pub bytes: usize,
-    pub stream_bytes: usize,
-}
 
 /// A state packet whose header has been dealt with.
 pub(crate) struct StatePacket<'a> {
@@ -73,6 +48,7 @@ pub(crate) struct Link {
     pub terms: Terms,
     acks: acks::Acks,
     fates: fates::Fates,
+    flight: flight::Flight,
     carrier: carry::Carrier,
     pub outbox: outbox::Outbox,
     pub stream_out: stream::StreamOut,
@@ -98,6 +74,7 @@ impl Link {
             terms: Terms::default(),
             acks: Default::default(),
             fates: Default::default(),
+            flight: Default::default(),
             carrier: Default::default(),
             outbox: Default::default(),
             stream_out: Default::default(),
@@ -117,6 +94,7 @@ impl Link {
         (self.connection, self.path) = (Some(connection), path);
         // The handshake tells the peer all that has come.
         self.stream_in.let_go();
+        self.flight = Default::default();
     }
 
     /// Gives up its connection, and returns it.
@@ -131,6 +109,11 @@ impl Link {
     /// Sends a control packet, if there is a connection, and returns its length.
     pub fn send_control(&self, control: &Control, out: &mut Outgoing) -> usize {
         self.connection.map_or(0, |to| control.send(to, out))
+    }
+
+    /// Whether any state packet has come.
+    pub fn has_heard(&self) -> bool {
+        self.acks.has_heard()
     }
 
     pub fn last_sequence(&self) -> i64 {
@@ -151,6 +134,16 @@ impl Link {
 
     pub fn take_feedback(&mut self) -> Feedback {
         self.fates.take_feedback()
+    }
+
+    /// The bytes of the stream that wait to be sent, or sent again.
+    pub fn stream_backlog(&self) -> usize {
+        self.stream_out.unsent() + self.flight.lost_bytes()
+    }
+
+    /// Whether the peer may have a hole in the stream.
+    pub fn is_stream_troubled(&self) -> bool {
+        self.flight.is_troubled(self.stream_out.acknowledged())
     }
 
     pub fn barrier(&self) -> u64 {
@@ -184,113 +177,6 @@ impl Link {
         }
     }
 
-    pub fn has_unsent(&self) -> bool {
-        self.stream_out.unsent() > 0 || !self.loose_out.is_empty()
-    }
-
-    /// Whether the last datagram left anything behind that could go now.
-    pub fn has_more(&self) -> bool {
-        self.stream_out.sendable() > 0 || !self.loose_out.is_empty() || self.outbox.is_crowded()
-    }
-
-    pub fn is_quiet_for(&self, period: Seconds, now: Seconds) -> bool {
-        now - self.sent_at >= period
-    }
-
-    pub fn wants_packet(&self, now: Seconds, patience: Patience) -> bool {
-        self.is_quiet_for(patience.keep_alive, now)
-            || self.ack_owed_since.is_some_and(|since| now - since >= patience.ack)
-            || self.stream_out.sendable() > 0
-            || !self.loose_out.is_empty()
-            || self.outbox.wants_packet(now, patience.resend)
-    }
-
-    /// Sends one datagram's worth. Of each handle, `ready` says whether its updates may go yet, and
-    /// `weight` how much they matter.
-    pub fn flush(
-        &mut self,
-        flush: Flush,
-        catalog: &Catalog,
-        ready: impl Fn(u64) -> bool,
-        weight: impl Fn(u64) -> f64,
-        out: &mut Outgoing,
-    ) -> Flushed {
-        let Some(to) = self.connection else { return Flushed::default() };
-        let space = flush.space.min(self.path.datagram_space);
-        let sendable = self.stream_out.sendable().min(flush.stream_space);
-        let item_space = (space - sendable.min(space / 2)).saturating_sub(MAX_HEADER_LEN);
-
-        let state_bytes = out.send(to, Delivery::Unreliable, |packet| {
-            self.write_state(flush, item_space, catalog, ready, weight, packet);
-        });
-        let stream_bytes = sendable.min(space.saturating_sub(state_bytes));
-        let bytes = self.path.datagram_overhead + state_bytes + self.send_stream(stream_bytes, out);
-
-        self.meter.bytes_out(bytes);
-        self.fates.sent(bytes, flush.now);
-        (self.sent_at, self.ack_owed_since) = (flush.now, None);
-        Flushed { bytes, stream_bytes }
-    }
-
-    /// Hands the transport up to `most` unsent bytes of the stream at once, before a goodbye.
-    pub fn drain_stream(&mut self, most: usize, out: &mut Outgoing) {
-        let mut left = self.stream_out.unsent().min(most);
-        while left > 0 {
-            self.send_stream(left.min(self.path.datagram_space), out);
-            left = left.saturating_sub(self.path.datagram_space);
-        }
-    }
-
-    fn send_stream(&mut self, count: usize, out: &mut Outgoing) -> usize {
-        let Some(to) = self.connection.filter(|_| count > 0) else { return 0 };
-        self.path.reliable_overhead + Control::Stream(self.stream_out.take(count)).send(to, out)
-    }
-
-    /// The largest message that an unreliable event can be, whatever its barrier.
-    pub fn space_for_event(&self) -> usize {
-        self.largest_item().saturating_sub(12)
-    }
-
-    /// The largest single item of a state packet.
-    fn largest_item(&self) -> usize {
-        self.path.datagram_space.saturating_sub(MAX_HEADER_LEN)
-    }
-
-    fn write_state(
-        &mut self,
-        Flush { now, server_time, .. }: Flush,
-        space: usize,
-        catalog: &Catalog,
-        ready: impl Fn(u64) -> bool,
-        weight: impl Fn(u64) -> f64,
-        packet: &mut Vec<u8>,
-    ) {
-        self.acks.next_header(now, server_time, self.stream_in.admitted()).write(packet);
-        let (sequence, start) = (self.acks.last_sent(), packet.len());
-
-        // Events get half the space. One too big for that waits for an even packet or an idle
-        // outbox, so that neither events nor updates can shut the other out.
-        let first_space =
-            if sequence % 2 == 0 || self.outbox.is_empty() { self.largest_item() } else { 0 };
-        let event_space = if self.outbox.is_empty() { space } else { space / 2 };
-        while let Some(item) = self.loose_out.pop_front_if(|item| {
-            let used = packet.len() - start;
-            used + item.len() <= event_space || (used == 0 && item.len() <= first_space)
-        }) {
-            packet.extend(item);
-        }
-
-        let used = packet.len() - start;
-        let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
-        let size = |key: Key, news: &News| {
-            ready(key.0).then(|| news.update(key, self.at_client).len(catalog, server_time))
-        };
-        self.outbox.choose(outbox::Opening { now, sequence, space, first_space }, size, weight);
-        for (key, news) in self.outbox.chosen() {
-            news.update(key, self.at_client).write(catalog, server_time, packet);
-        }
-    }
-
     /// Reads a state packet's header. `None` is a duplicate. `server_time` need only be within
     /// half an hour.
     pub fn receive_state<'a>(
@@ -307,10 +193,15 @@ impl Link {
         let gap = now - std::mem::replace(&mut self.heard_at, now);
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
-        self.fates.acknowledged(read.packets);
+        self.fates.acknowledged(read.packets, self.meter.reordering());
         if read.advance > 0 {
-            self.stream_out.acknowledge(header.received, gap);
+            // Only the transport's resends can be stuck.
+            self.stream_out.acknowledge(
+                header.received,
+                if self.terms.has(Terms::PIECES) { 0.0 } else { gap },
+            );
         }
+        self.flight.acknowledged(&read, self.stream_out.acknowledged(), self.meter.reordering());
         if !reader.is_empty() {
             self.ack_owed_since.get_or_insert(now);
         }
@@ -329,10 +220,16 @@ impl Link {
         self.acks.accept(sequence, arrival);
     }
 
-    pub fn receive_stream(&mut self, piece: &[u8], now: Seconds) {
-        self.meter.bytes_in(self.path.reliable_overhead + piece.len());
-        self.stream_in.extend(piece);
+    /// Takes bytes of the stream from a reliable packet. With no `offset`, they are the next.
+    pub fn receive_stream(
+        &mut self,
+        offset: Option<u64>,
+        bytes: &[u8],
+        now: Seconds,
+    ) -> Result<(), Malformed> {
+        self.meter.bytes_in(self.path.reliable_overhead + bytes.len());
         self.ack_owed_since.get_or_insert(now);
+        self.stream_in.place(offset.unwrap_or(self.stream_in.received()), bytes)
     }
 
     pub fn receive_event(&mut self, barrier: u64, message: &[u8]) {

@@ -65,6 +65,8 @@ struct Waiting {
     copies: u8,
     /// The packets that carried the present value.
     carriers: Window,
+    /// Those that carried the teleport which it is, or follows.
+    jump_carriers: Window,
     /// Whether the stream has a copy.
     streamed: bool,
 }
@@ -106,6 +108,7 @@ impl Outbox {
             since: now,
             copies: 0,
             carriers: Window::default(),
+            jump_carriers: Window::default(),
             streamed: false,
         });
         self.unweeded += 1;
@@ -131,7 +134,9 @@ impl Outbox {
                 if older.copies == 0 {
                     newer.since = older.since;
                 }
-                newer.news.jumped |= older.news.jumped;
+                if older.news.jumped && !newer.news.jumped {
+                    (newer.news.jumped, newer.jump_carriers) = (true, older.jump_carriers);
+                }
                 std::mem::swap(newer, older);
             }
             newer.key == older.key
@@ -143,7 +148,10 @@ impl Outbox {
     }
 
     pub fn acknowledge(&mut self, packets: Window) {
-        self.waiting.retain(|waiting| !waiting.carriers.overlaps(packets));
+        self.waiting.retain_mut(|waiting| {
+            waiting.news.jumped = waiting.news.jumped && !waiting.jump_carriers.overlaps(packets);
+            !waiting.carriers.overlaps(packets)
+        });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -232,6 +240,7 @@ impl Outbox {
             let waiting = &mut self.waiting[chosen.index];
             (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
             waiting.carriers.insert(sequence);
+            waiting.jump_carriers.insert(sequence);
         }
     }
 

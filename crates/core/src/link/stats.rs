@@ -52,6 +52,17 @@ impl Meter {
         self.rtt.max(0.0)
     }
 
+    /// By how much one packet may well overtake another.
+    pub fn reordering(&self) -> Seconds {
+        0.02 + 2.0 * self.jitter.min(0.1)
+    }
+
+    /// How long an answer may well take, the peer's wait for its next frame or flush included.
+    pub fn longest_answer(&self) -> Seconds {
+        let rtt = self.recent_rtt().map_or(0.3, |recent| recent.max(self.rtt));
+        rtt + 3.0 * self.jitter + 0.08
+    }
+
     /// The least of the last few round trips, which jitter hardly moves but a queue does.
     pub fn recent_rtt(&self) -> Option<Seconds> {
         let recent = self.recent.iter().take(self.round_trips as usize);

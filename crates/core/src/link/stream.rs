@@ -1,9 +1,11 @@
 //! A stream of messages that outlives any one connection.
 //!
-//! The transport makes it reliable and ordered. We keep what is unacknowledged as well, so that
-//! a new connection can carry on from the exact byte where the old one broke.
+//! It travels in pieces, in state packets or, to a peer without that term, as the transport's own
+//! reliable packets. What is unacknowledged is kept, so that a new connection can carry on from the
+//! exact byte where the old one broke.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::limits::MAX_MESSAGE;
 use crate::time::Seconds;
@@ -60,10 +62,15 @@ impl StreamOut {
     }
 
     /// The next `count` unsent bytes, which are sent from then on.
-    pub fn take(&mut self, count: usize) -> &[u8] {
-        let start = (self.sent - self.acknowledged) as usize;
+    pub fn take(&mut self, count: usize) -> Range<u64> {
         self.sent += count as u64;
-        &self.bytes.make_contiguous()[start..start + count]
+        self.sent - count as u64..self.sent
+    }
+
+    /// Some bytes that are not yet acknowledged.
+    pub fn read(&self, Range { start, end }: Range<u64>) -> Vec<u8> {
+        let index = |offset| (offset - self.acknowledged) as usize;
+        self.bytes.range(index(start)..index(end)).copied().collect()
     }
 
     pub fn is_stuck(&self) -> bool {
@@ -104,6 +111,8 @@ pub(crate) struct StreamIn {
     /// What has come of messages that are not yet read.
     bytes: VecDeque<u8>,
     received: u64,
+    /// What has come of the bytes after those.
+    ahead: VecDeque<Option<u8>>,
     /// While the peer is held back: all that it is told has come.
     held_at: Option<u64>,
 }
@@ -136,9 +145,28 @@ impl StreamIn {
         self.received
     }
 
-    pub fn extend(&mut self, piece: &[u8]) {
-        self.bytes.extend(piece);
-        self.received += piece.len() as u64;
+    /// Takes a piece, which may come early, late or twice.
+    pub fn place(&mut self, offset: u64, piece: &[u8]) -> Result<(), Malformed> {
+        let piece = &piece[piece.len().min(self.received.saturating_sub(offset) as usize)..];
+        let (gap, had) = (offset.saturating_sub(self.received), self.bytes.len());
+        if gap == 0 {
+            self.bytes.extend(piece);
+            self.ahead.drain(..piece.len().min(self.ahead.len()));
+        } else if gap + piece.len() as u64 <= WINDOW {
+            self.ahead.resize(self.ahead.len().max(gap as usize + piece.len()), None);
+            self.ahead
+                .range_mut(gap as usize..)
+                .zip(piece)
+                .for_each(|(place, &byte)| *place = Some(byte));
+        } else {
+            return Err(Malformed("a piece beyond the window"));
+        }
+        self.bytes.extend(std::iter::from_fn(|| self.ahead.pop_front_if(|byte| byte.is_some())?));
+        self.received += (self.bytes.len() - had) as u64;
+        if self.ahead.is_empty() {
+            self.ahead.shrink_to_fit();
+        }
+        Ok(())
     }
 
     pub fn next_message(&mut self) -> Result<Option<Vec<u8>>, Malformed> {
@@ -174,12 +202,17 @@ mod tests {
 
             let mut arrived = Vec::new();
             while sender.unacknowledged() > 0 {
-                let piece = sender.take(rng.usize(..=sender.sendable().min(99))).to_vec();
+                let first = sender.take(rng.usize(..=sender.sendable().min(99)));
+                let second = sender.take(rng.usize(..=sender.sendable().min(99)));
                 if rng.f32() < 0.2 {
                     sender.resume(receiver.received()).unwrap();
                     continue;
                 }
-                receiver.extend(&piece);
+                let mut pieces = [first.clone(), second.clone(), second, first.start..first.end.min(first.start + 9), first];
+                rng.shuffle(&mut pieces);
+                for piece in pieces {
+                    receiver.place(piece.start, &sender.read(piece)).unwrap();
+                }
                 arrived.extend(std::iter::from_fn(|| receiver.next_message().unwrap()));
                 if rng.bool() {
                     sender.acknowledge(receiver.received() as u16, 0.0);

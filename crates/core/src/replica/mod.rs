@@ -55,14 +55,20 @@ impl Replica {
         Self { newest, drawn, stamps: vec![None; def.groups.len()], lanes: lanes.collect() }
     }
 
-    /// Carries on with a group that was drawn some other way, from how it is drawn at `time`.
-    pub fn take_over(&mut self, def: &StructDef, group: usize, time: Seconds, lead: Lead) {
+    /// Carries on with a group that was drawn some other way, from how it is drawn `now`.
+    pub fn take_over(
+        &mut self,
+        def: &StructDef,
+        group: usize,
+        [shown, now]: [Seconds; 2],
+        lead: Lead,
+    ) {
         self.stamps[group] = Some((f64::NEG_INFINITY, lead));
         let lanes = &mut self.lanes[first_lane(def, group)..];
         for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
             *lane = Lane::new(
-                time,
-                Motion::read(def, channel, &self.drawn),
+                shown,
+                Motion::read(def, channel, &self.drawn).advanced(shown - now),
                 1.0 / def.groups[group].rate_hz,
             );
         }

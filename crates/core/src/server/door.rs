@@ -152,7 +152,14 @@ impl Door<'_> {
                 self.world.counters.resumes += 1;
                 self.welcome(session, connection.id);
             }
+            Request::Join(Applicant { ticket: Some(ticket), .. })
+                if let Some(session) = self.world.sessions.bearer(ticket) =>
+            {
+                self.world.sessions.seat_again(session, connection, self.out)?;
+                self.welcome(session, connection.id);
+            }
             Request::Join(applicant) => {
+                applicant.ticket.inspect(|&ticket| self.admission.withdraw(ticket, self.out));
                 self.check_places(&applicant.room)?;
                 let client = self.world.sessions.next_id();
                 match self.settings.approve_joins {

@@ -42,12 +42,17 @@ impl Intake<'_> {
         packet: &[u8],
         out: &mut Outgoing,
     ) -> Result<(), Reason> {
-        let now = self.turn.now;
+        let (now, had) = (self.turn.now, self.session().link().stream_received());
         self.session().charge(delivery, packet.len(), now)?;
         match delivery {
             Delivery::Unreliable => self.state(packet)?,
             Delivery::Reliable => match Control::read(packet)? {
-                Control::Stream(piece) => self.stream(piece)?,
+                Control::Stream(bytes) => {
+                    self.session().link_mut().receive_stream(None, bytes, now)?
+                }
+                Control::Tail { offset, bytes } => {
+                    self.session().link_mut().receive_stream(Some(offset), bytes, now)?
+                }
                 Control::Goodbye(_) => {
                     self.agenda.push(Deferred::Leave(self.who.client));
                     self.world.sessions.hang_up(self.who.session, out);
@@ -55,6 +60,7 @@ impl Intake<'_> {
                 _ => return Err(Malformed("a packet out of turn").into()),
             },
         }
+        self.check_stream(had, delivery)?;
         while let Some((delivery, message)) = self.session().link_mut().next_message()? {
             self.message(delivery, &message)?;
         }
@@ -65,14 +71,19 @@ impl Intake<'_> {
         &mut self.world.sessions[self.who.session]
     }
 
-    fn stream(&mut self, piece: &[u8]) -> Result<(), Reason> {
-        let (now, link) = (self.turn.now, self.session().link_mut());
-        link.receive_stream(piece, now);
-        if link.stream_in.is_overrun() {
+    /// Holds the client to its limits, now that its stream has grown from `had` bytes.
+    fn check_stream(&mut self, had: u64, delivery: Delivery) -> Result<(), Reason> {
+        let (now, session) = (self.turn.now, self.session());
+        if session.link().stream_in.is_overrun() {
             let text = "sent more reliable events than the others can receive";
             return Err(Reason::new(Cause::Limit, text));
         }
-        Ok(())
+        match delivery {
+            Delivery::Unreliable => {
+                session.charge_stream((session.link().stream_received() - had) as usize, now)
+            }
+            Delivery::Reliable => Ok(()),
+        }
     }
 
     fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
@@ -102,6 +113,9 @@ impl Intake<'_> {
                 }
                 Item::Event { barrier, message } => {
                     self.session().link_mut().receive_event(barrier, message);
+                }
+                Item::Piece { offset, bytes } => {
+                    self.session().link_mut().stream_in.place(offset, bytes)?
                 }
             }
         }

@@ -60,7 +60,8 @@ impl Source {
         let tracker = &mut self.trackers[group];
         let fresh = std::mem::take(&mut tracker.fresh);
         // What has no velocity to bring it up to date is only true of when it was written.
-        let stale = std::mem::take(&mut tracker.unexamined) && motion::is_group_at_rest(def, group, &self.truth);
+        let stale = std::mem::take(&mut tracker.unexamined)
+            && motion::is_group_at_rest(def, group, &self.truth);
         let time = if fresh || stale { tracker.observed_at } else { now };
         let due = (fixed_tick && !is_text(def, group)) || self.is_news(def, group, time);
         if due {

@@ -2,10 +2,11 @@
 //!
 //! ```text
 //! hello   = 1 version capabilities room credential count (name fingerprint)… resume
-//! resume  = 0 | client secret received
+//! resume  = 0 [ticket] | client secret received
 //! welcome = 2 capabilities client secret time received entity_limit view_radius room
 //! goodbye = 3 cause text
 //! stream  = 4 bytes…
+//! tail    = 5 offset bytes…
 //! ```
 
 use super::Malformed;
@@ -31,6 +32,11 @@ pub(crate) enum Control<'a> {
     Welcome(Welcome<'a>),
     Goodbye(Reason),
     Stream(&'a [u8]),
+    /// Ahead of a goodbye, bytes of a stream that otherwise travels in state packets.
+    Tail {
+        offset: u64,
+        bytes: &'a [u8],
+    },
 }
 
 #[derive(Debug, PartialEq)]
@@ -41,6 +47,8 @@ pub(crate) struct Hello<'a> {
     /// The name and fingerprint of each entity and event struct.
     pub kinds: Vec<(&'a str, u64)>,
     pub resume: Option<Resume>,
+    /// Until it has been welcomed: the same in each hello, so that it is never seated twice.
+    pub ticket: Option<Secret>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -92,6 +100,11 @@ impl<'a> Control<'a> {
                 out.push(4);
                 out.extend_from_slice(bytes);
             }
+            Self::Tail { offset, bytes } => {
+                out.push(5);
+                out.put_varint(*offset);
+                out.extend_from_slice(bytes);
+            }
         }
     }
 
@@ -108,6 +121,7 @@ impl<'a> Control<'a> {
                 Self::Goodbye(Reason::new(cause, reader.text(MAX_REASON)?))
             }
             4 => Self::Stream(reader.0),
+            5 => Self::Tail { offset: reader.varint()?, bytes: reader.0 },
             _ => return Err(Malformed("a packet of an unknown type")),
         })
     }
@@ -127,6 +141,8 @@ impl<'a> Hello<'a> {
         if let Some(resume) = &self.resume {
             out.extend(resume.secret);
             out.put_varint(resume.received);
+        } else {
+            out.extend(self.ticket.iter().flatten());
         }
     }
 
@@ -142,7 +158,8 @@ impl<'a> Hello<'a> {
             }
             None => None,
         };
-        Ok(Self { terms, room, credential, kinds, resume })
+        let ticket = reader.array().ok().filter(|_| resume.is_none());
+        Ok(Self { terms, room, credential, kinds, resume, ticket })
     }
 }
 

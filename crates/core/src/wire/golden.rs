@@ -8,7 +8,7 @@ use super::control::{Control, Hello, Resume, Welcome};
 use super::lead::Lead;
 use super::message::{Carried, Moment, Sample, Show, ToClient, ToServer};
 use super::payload::{self, Payload};
-use super::state::{Header, Item, Items, Update, event_item};
+use super::state::{Header, Item, Items, Update, event_item, write_piece};
 use super::terms::Terms;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
@@ -78,6 +78,7 @@ fn control_packets() {
         credential: "pw",
         kinds: vec![("ship", 0x0102_0304_0506_0708)],
         resume,
+        ticket: None,
     };
     let welcome = Welcome {
         terms: Terms(0),
@@ -89,7 +90,9 @@ fn control_packets() {
         view_radius: Some(100.0),
         room,
     };
+    let first = Hello { resume: None, ticket: Some(secret), kinds: Vec::new(), ..hello };
     for (packet, hex) in [
+        (Control::Hello(first), "0101000172027077000009090909090909090909090909090909"),
         (
             Control::Hello(hello),
             "010100017202707701047368697008070605040302010309090909090909090909090909090909c801",
@@ -100,6 +103,7 @@ fn control_packets() {
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
         (Control::Stream(&[7, 8]), "040708"),
+        (Control::Tail { offset: 200, bytes: &[7, 8] }, "05c8010708"),
     ] {
         let mut written = Vec::new();
         packet.write(&mut written);
@@ -198,4 +202,16 @@ fn a_state_packet_from_a_client() {
     ] {
         assert_eq!(items.next(&catalog, &mut Vec::new()), Ok(item));
     }
+}
+
+#[test]
+fn a_piece_of_the_stream() {
+    let mut item = Vec::new();
+    write_piece(200, &[7, 8], &mut item);
+    assert_eq!(item, bytes("00c80103000708"));
+    let mut items = Items { reader: Reader(&item), packet_time: 0.0, from_client: false };
+    assert_eq!(
+        items.next(&catalog(), &mut Vec::new()),
+        Ok(Some(Item::Piece { offset: 200, bytes: &[7, 8] }))
+    );
 }

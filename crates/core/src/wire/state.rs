@@ -1,8 +1,9 @@
-//! The unreliable packet: acknowledgements, a timestamp, updates and unreliable events.
+//! The unreliable packet: acknowledgements, a timestamp, updates, events and the stream.
 //!
 //! ```text
 //! state  = sequence:16 time:24 ack:16 earlier:16 received:16 ack_delay item…
 //! item   = 0 barrier length message
+//!        | 0 offset length 0 bytes…         a piece of the stream, in place of a message
 //!        | 1 + handle × groups + group, [epoch, from a client], age, payload
 //! ```
 
@@ -77,6 +78,10 @@ pub(crate) enum Item<'a> {
         barrier: u64,
         message: &'a [u8],
     },
+    Piece {
+        offset: u64,
+        bytes: &'a [u8],
+    },
 }
 
 impl Update<'_> {
@@ -104,6 +109,16 @@ pub(crate) fn event_item(barrier: u64, message: &[u8]) -> Vec<u8> {
     item
 }
 
+/// The most bytes that a piece at this offset takes besides its own.
+pub(crate) fn piece_overhead(offset: u64) -> usize {
+    4 + varint_len(offset)
+}
+
+pub(crate) fn write_piece(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
+    [0, offset, 1 + bytes.len() as u64, 0].into_iter().for_each(|value| out.put_varint(value));
+    out.extend_from_slice(bytes);
+}
+
 /// The items of one packet, after its header.
 pub(crate) struct Items<'a> {
     pub reader: Reader<'a>,
@@ -123,8 +138,10 @@ impl<'a> Items<'a> {
             return Ok(None);
         }
         let Some(head) = reader.varint()?.checked_sub(1) else {
-            let (barrier, message) = (reader.varint()?, reader.counted(MAX_MESSAGE)?);
-            return Ok(Some(Item::Event { barrier, message }));
+            return Ok(Some(match (reader.varint()?, reader.counted(MAX_MESSAGE)?) {
+                (offset, [0, bytes @ ..]) => Item::Piece { offset, bytes },
+                (barrier, message) => Item::Event { barrier, message },
+            }));
         };
         let handle = head.checked_div(catalog.group_count()).ok_or(Malformed("an unknown kind"))?;
         let (kind, group) = catalog.group_at(head % catalog.group_count());

@@ -10,8 +10,10 @@ impl Terms {
     pub const CARRY: Self = Self(1);
     /// A show tells an owner which fields are overruled, and the owner keeps the others.
     pub const FIELD_CORRECTIONS: Self = Self(2);
+    /// The stream travels in state packets, and we resend what is lost ourselves.
+    pub const PIECES: Self = Self(4);
     /// All that this build can do.
-    pub const OURS: Self = Self(Self::CARRY.0 | Self::FIELD_CORRECTIONS.0);
+    pub const OURS: Self = Self(Self::CARRY.0 | Self::FIELD_CORRECTIONS.0 | Self::PIECES.0);
 
     pub fn has(self, term: Self) -> bool {
         self.0 & term.0 == term.0

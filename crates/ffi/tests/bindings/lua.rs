@@ -9,9 +9,11 @@ use crate::harness::{LIBRARIES, code_of, luajit, output, repository};
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        let printed =
-            output(luajit().args([jit, "lua/tests/stories.lua"]).current_dir(repository("")));
-        assert!(printed.ends_with("all passed\n"), "{printed}");
+        for file in ["stories", "careless", "programs"].map(|name| format!("lua/tests/{name}.lua"))
+        {
+            let printed = output(luajit().args([jit, &file]).current_dir(repository("")));
+            assert!(printed.ends_with("all passed\n"), "{printed}");
+        }
     }
 }
 

@@ -13,19 +13,25 @@ fn the_rules_can_save_and_keep_what_a_leaving_client_had_however_it_goes() {
     ];
     for go in ways {
         let mut stage = stage(config(), 2, BROADBAND);
-        let [kept, lost] = [7, 8].map(|ammo| stage.client(0).spawn(&Tank { ammo, ..Tank::default() }).unwrap());
+        let [kept, lost] =
+            [7, 8].map(|ammo| stage.client(0).spawn(&Tank { ammo, ..Tank::default() }).unwrap());
         stage.run(0.5);
         go(&mut stage);
         let mut story = Vec::new();
         stage.rule(12.0, |server, event| match event {
             ServerEvent::Leaving { client, .. } => {
-                story.push(format!("leaving with {}", server.client(client).unwrap().owned().count()));
+                story.push(format!(
+                    "leaving with {}",
+                    server.client(client).unwrap().owned().count()
+                ));
                 server.transfer(kept, None).unwrap();
             }
             ServerEvent::Despawned { last, .. } => {
                 story.push(format!("lost {}", Tank::from_bytes(last.bytes()).unwrap().ammo));
             }
-            ServerEvent::Left { client, .. } => story.push(format!("left: {}", server.client(client).is_none())),
+            ServerEvent::Left { client, .. } => {
+                story.push(format!("left: {}", server.client(client).is_none()))
+            }
             _ => {}
         });
         assert_eq!(story, ["leaving with 2", "lost 8", "left: true"]);
@@ -45,7 +51,9 @@ fn a_kicked_client_is_gone_at_once_for_the_rule_that_kicked_it_but_not_for_its_e
         server.set(tank, &Tank { hp: 0, ..state }).unwrap();
         kicks.push(server.kick(sender, "no").is_ok());
         assert!(matches!(server.send(To::Client(sender), &chat(0)), Err(Error::NoSuchClient(_))));
-        assert!(kicks.len() > 1 || (server.client(sender).is_none() && server.entity(tank).is_none()));
+        assert!(
+            kicks.len() > 1 || (server.client(sender).is_none() && server.entity(tank).is_none())
+        );
     });
     assert_eq!(kicks, [true, false]);
     assert!(stage.heard::<Chat>(1).is_empty() && stage.reason(1).is_none());
@@ -84,7 +92,9 @@ fn an_entity_that_comes_and_goes_in_one_frame_can_be_read_at_each_event() {
     stage.client(0).despawn(id).unwrap();
     let mut found = Vec::new();
     stage.react(0.5, 1, |client, event| match event {
-        ClientEvent::Despawned { last, .. } => found.push(Tank::from_bytes(last.bytes()).ok().map(|it| it.ammo)),
+        ClientEvent::Despawned { last, .. } => {
+            found.push(Tank::from_bytes(last.bytes()).ok().map(|it| it.ammo))
+        }
         _ => found.push(client.get::<Tank>(id).map(|tank| tank.ammo)),
     });
     assert_eq!((found, stage.client(1).all_entities().count()), (vec![Some(2); 3], 0));

@@ -132,7 +132,12 @@ impl Story for Stage {
         }
     }
 
-    fn react(&mut self, seconds: f64, player: usize, mut game: impl FnMut(&mut Client, ClientEvent)) {
+    fn react(
+        &mut self,
+        seconds: f64,
+        player: usize,
+        mut game: impl FnMut(&mut Client, ClientEvent),
+    ) {
         let end = self.now() + seconds;
         while let Some(turn) = self.next_turn(end) {
             if turn != Turn::Player(player) {

@@ -16,7 +16,12 @@ fn unevenness(frames: &[(f64, f32)]) -> f64 {
 }
 
 /// The time and x of each of player 1's frames, while `each` runs after every turn.
-fn watch(stage: &mut Stage, seconds: f64, id: EntityId, mut each: impl FnMut(&mut Stage, Turn)) -> Vec<(f64, f32)> {
+fn watch(
+    stage: &mut Stage,
+    seconds: f64,
+    id: EntityId,
+    mut each: impl FnMut(&mut Stage, Turn),
+) -> Vec<(f64, f32)> {
     let mut frames = Vec::new();
     stage.run_with(seconds, |stage, turn| {
         each(stage, turn);
@@ -34,15 +39,21 @@ fn an_entity_goes_equally_far_whether_it_is_stepped_written_or_left_at_either_en
         |tank, _| Some(Tank { ammo: tank.ammo + 1, ..tank }),
         |_, _| None,
     ];
-    for (write, hz) in ways.into_iter().flat_map(|way| [20.0, 50.0, 60.0, 125.0].map(|hz| (way, hz))) {
+    for (write, hz) in
+        ways.into_iter().flat_map(|way| [20.0, 50.0, 60.0, 125.0].map(|hz| (way, hz)))
+    {
         let mut stage = stage(config(), 1, LAN);
-        let ids = [stage.client(0).spawn(&rolling()).unwrap(), stage.server.spawn("lobby", &rolling()).unwrap()];
+        let ids = [
+            stage.client(0).spawn(&rolling()).unwrap(),
+            stage.server.spawn("lobby", &rolling()).unwrap(),
+        ];
         let (began, mut steps) = (stage.now(), [0.0; 2]);
         stage.run_with(4.0, |stage, turn| {
             let end = usize::from(turn == Turn::Server);
             while steps[end] + 1.0 <= (stage.now() - began) * hz {
                 steps[end] += 1.0;
-                let tank = if end == 0 { stage.client(0).get(ids[0]) } else { stage.server.get(ids[1]) };
+                let tank =
+                    if end == 0 { stage.client(0).get(ids[0]) } else { stage.server.get(ids[1]) };
                 match write(tank.unwrap(), 1.0 / hz as f32) {
                     Some(tank) if end == 0 => stage.client(0).set(ids[0], &tank).unwrap(),
                     Some(tank) => stage.server.set(ids[1], &tank).unwrap(),
@@ -69,7 +80,10 @@ fn rules_that_set_only_velocities_and_bounce_leave_the_moving_to_the_library() {
         stage.server.set(id, &ball).unwrap();
     });
     let ball: Tank = stage.server.get(id).unwrap();
-    assert!(bounces == 1 && (ball.x - 0.3).abs() < 0.01 && (ball.y - 20.2).abs() < 0.01, "{ball:?}");
+    assert!(
+        bounces == 1 && (ball.x - 0.3).abs() < 0.01 && (ball.y - 20.2).abs() < 0.01,
+        "{ball:?}"
+    );
 }
 
 #[test]
@@ -78,9 +92,14 @@ fn a_fixed_step_that_is_dated_looks_even_at_another_frame_rate_with_or_without_a
         let mut stage = stage(config(), 2, LAN);
         stage.players.iter_mut().for_each(|player| player.frame = Duration::from_secs(1) / 144);
         stage.tick = Duration::from_millis(7);
-        let mut state = game::schema().record(if has_velocity { "tank" } else { "cursor" }).unwrap();
+        let mut state =
+            game::schema().record(if has_velocity { "tank" } else { "cursor" }).unwrap();
         state.set("vx", SPEED).ok();
-        let id = if by_server { stage.server.spawn("lobby", &state) } else { stage.client(0).spawn(&state) };
+        let id = if by_server {
+            stage.server.spawn("lobby", &state)
+        } else {
+            stage.client(0).spawn(&state)
+        };
         let (id, began) = (id.unwrap(), stage.now());
         let frames = watch(&mut stage, 5.0, id, |stage, turn| {
             // A client's writes are as of its next frame.
@@ -88,8 +107,12 @@ fn a_fixed_step_that_is_dated_looks_even_at_another_frame_rate_with_or_without_a
             let spare = Duration::from_secs_f64(time % 0.02);
             state.set("x", f64::from(SPEED) * (time - spare.as_secs_f64())).unwrap();
             match (turn, by_server) {
-                (Turn::Server, true) => stage.server.as_of(spare).and(stage.server.set(id, &state)).unwrap(),
-                (Turn::Player(0), false) => stage.client(0).as_of(spare).and(stage.client(0).set(id, &state)).unwrap(),
+                (Turn::Server, true) => {
+                    stage.server.as_of(spare).and(stage.server.set(id, &state)).unwrap()
+                }
+                (Turn::Player(0), false) => {
+                    stage.client(0).as_of(spare).and(stage.client(0).set(id, &state)).unwrap()
+                }
                 _ => {}
             }
         });
@@ -100,13 +123,20 @@ fn a_fixed_step_that_is_dated_looks_even_at_another_frame_rate_with_or_without_a
 
 #[test]
 fn a_thrown_thing_moves_evenly_from_its_first_frame_and_through_changes_of_owner() {
-    for mode in [Smoothing::Extrapolated, Smoothing::Adaptive, Smoothing::Interpolated(Duration::from_millis(150))] {
+    for mode in [
+        Smoothing::Extrapolated,
+        Smoothing::Adaptive,
+        Smoothing::Interpolated(Duration::from_millis(150)),
+    ] {
         let mut stage = stage(config(), 2, BROADBAND);
         stage.client(1).set_smoothing("tank", mode).unwrap();
         let id = stage.server.spawn("lobby", &rolling()).unwrap();
         let mut frames = watch(&mut stage, 2.0, id, |_, _| {});
         for owner in [Some(0), Some(1), None, Some(1), Some(0)] {
-            stage.server.transfer(id, owner.and_then(|player| stage.players[player].client.id())).unwrap();
+            stage
+                .server
+                .transfer(id, owner.and_then(|player| stage.players[player].client.id()))
+                .unwrap();
             frames.extend(watch(&mut stage, 2.0, id, |_, _| {}));
         }
         assert!(unevenness(&frames) < 0.25, "{} when {mode:?}", unevenness(&frames));
@@ -119,7 +149,11 @@ fn a_dash_within_the_credit_stands_and_an_endless_one_does_not() {
         let mut stage = stage(config(), 2, FAR);
         let id = stage.client(0).spawn(&Runner::default()).unwrap();
         stage.run(3.0);
-        let dash = |t: f64| Runner { x: 42.0 * t.min(seconds) as f32, vx: if t < seconds { 42.0 } else { 0.0 }, ..Runner::default() };
+        let dash = |t: f64| Runner {
+            x: 42.0 * t.min(seconds) as f32,
+            vx: if t < seconds { 42.0 } else { 0.0 },
+            ..Runner::default()
+        };
         stage.film(3.0, id, dash);
         assert_eq!(stage.server.stats().speed_corrections == 0, stands);
         assert!(stage.server.get::<Runner>(id).unwrap().x < 12.0 * 1.06 * 4.6);

@@ -18,7 +18,8 @@ fn an_event_follows_its_senders_writes_whatever_their_rate_and_the_loss() {
         };
         let mut heard = 0;
         for number in 1..=400 {
-            let (tank, is_last_of_a_burst) = (Tank { x: number as f32, ..with_ammo(number) }, number % 4 == 0);
+            let (tank, is_last_of_a_burst) =
+                (Tank { x: number as f32, ..with_ammo(number) }, number % 4 == 0);
             let sent = match from_server {
                 true => stage.server.set(id, &tank),
                 false => stage.client(0).set(id, &tank),
@@ -29,12 +30,22 @@ fn an_event_follows_its_senders_writes_whatever_their_rate_and_the_loss() {
                 (true, false) => stage.client(0).send(&chat(number as u32)),
             })
             .unwrap();
-            let pause = if number == 400 { 9.0 } else if is_last_of_a_burst { 0.7 } else { 0.02 };
+            let pause = if number == 400 {
+                9.0
+            } else if is_last_of_a_burst {
+                0.7
+            } else {
+                0.02
+            };
             stage.react(pause, 1, |client, event| {
                 let ClientEvent::Game(event) = event else { return };
-                let (said, newest) = (event.get::<Chat>().unwrap().number, client.newest(id).unwrap());
+                let (said, newest) =
+                    (event.get::<Chat>().unwrap().number, client.newest(id).unwrap());
                 let Tank { ammo, x, .. } = newest.get().unwrap();
-                assert!(ammo as u32 >= said && x.round() as u32 >= said, "{ammo} and {x} at {said}");
+                assert!(
+                    ammo as u32 >= said && x.round() as u32 >= said,
+                    "{ammo} and {x} at {said}"
+                );
                 heard += 1;
             });
         }
@@ -54,7 +65,9 @@ fn a_despawn_and_a_leave_bring_the_last_writes_with_them() {
         stage.client(0).set(id, &with_ammo(-1)).unwrap();
         end(&mut stage, id);
         stage.run(9.0);
-        let Some(ClientEvent::Despawned { last, .. }) = stage.players[1].events.last() else { panic!("it lives") };
+        let Some(ClientEvent::Despawned { last, .. }) = stage.players[1].events.last() else {
+            panic!("it lives")
+        };
         assert_eq!(Tank::from_bytes(last.bytes()).unwrap().ammo, -1);
     }
 }
@@ -88,13 +101,20 @@ fn an_entity_appears_where_it_was_put_in_the_frame_of_its_spawn() {
     let mut stage = stage(config(), 2, BROADBAND);
     let id = stage.client(0).spawn(&Runner::default()).unwrap();
     stage.client(0).set(id, &Runner { x: 300.0, ..Runner::default() }).unwrap();
-    stage.run_with(1.0, |stage, _| assert!(stage.sees::<Runner>(1, id).is_none_or(|it| it.x == 300.0)));
+    stage.run_with(1.0, |stage, _| {
+        assert!(stage.sees::<Runner>(1, id).is_none_or(|it| it.x == 300.0))
+    });
     assert!(stage.sees::<Runner>(1, id).is_some() && stage.server.stats().speed_corrections == 0);
 }
 
 #[test]
 fn a_teleport_and_what_was_written_with_it_show_in_one_frame_in_every_mode() {
-    let modes = [Smoothing::Extrapolated, Smoothing::Adaptive, Smoothing::Interpolated(Duration::from_millis(200)), Smoothing::Classic];
+    let modes = [
+        Smoothing::Extrapolated,
+        Smoothing::Adaptive,
+        Smoothing::Interpolated(Duration::from_millis(200)),
+        Smoothing::Classic,
+    ];
     for (mode, by_server) in modes.into_iter().flat_map(|mode| [(mode, false), (mode, true)]) {
         let mut stage = stage(config(), 2, FAR);
         stage.client(1).set_smoothing("tank", mode).unwrap();
@@ -129,7 +149,8 @@ fn the_server_overrules_only_the_fields_that_it_changed() {
         let mine: Tank = stage.client(0).get(id).unwrap();
         assert!((mine.x - left_at).abs() < 0.02, "x went from {left_at} to {}", mine.x);
         let vx = if frames % 24 < 12 { 9.0 } else { -9.0 };
-        (left_at, frames, pushes) = (mine.x + vx / 60.0, frames + 1, pushes + i32::from(mine.vy != 0.0));
+        (left_at, frames, pushes) =
+            (mine.x + vx / 60.0, frames + 1, pushes + i32::from(mine.vy != 0.0));
         stage.client(0).set(id, &Tank { x: left_at, vx, vy: 0.0, ..mine }).unwrap();
         if frames % 20 == 0 {
             stage.server.set(id, &Tank { vy: -3.0, ..stage.server.get(id).unwrap() }).unwrap();

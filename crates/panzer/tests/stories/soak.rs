@@ -14,6 +14,11 @@ fn soak(minutes: usize) -> i64 {
         (stage(config().view_radius(50.0), SEATS, BAD), fastrand::Rng::with_seed(1));
     stage.tick = Duration::from_millis(8);
     stage.players.iter_mut().for_each(|player| player.frame = Duration::from_secs(1) / 30);
+    // The server remembers why its last 64 clients went, which would look like growth.
+    for _ in 0..64 {
+        replace(&mut stage, 1);
+        stage.until(20.0, |stage| stage.players[1].client.id().is_some());
+    }
     let mut play = |rounds: usize| {
         let growth = allocation_counter::measure(|| {
             (0..rounds).for_each(|_| play_round(&mut stage, &mut rng));

@@ -25,6 +25,8 @@ use crate::transport::{Traffic, Transport};
 const MAX_WAITING_DATA: usize = 128 << 10;
 /// With nothing urgent for it to read, ENet is serviced only this often, since each service scans every slot.
 const IDLE_SERVICE: Duration = Duration::from_millis(15);
+/// The most that ENet's clock moves on from one poll to the next.
+const LONGEST_STEP: Duration = Duration::from_secs(1);
 /// A handshake that is unfinished at two sweeps in a row gives up its slot.
 const SWEEP_PERIOD: Duration = Duration::from_secs(2);
 
@@ -52,6 +54,9 @@ pub struct Host {
     tenants: Vec<Tenant>,
     /// ENet's clock, in milliseconds. Its own is the wall clock, which can jump.
     clock: Arc<AtomicU64>,
+    polled_at: Duration,
+    /// What our own stalls add up to, which ENet must not hold against its peers.
+    stalled: Duration,
     serviced_at: Duration,
     swept_at: Duration,
     /// Slots that were mid-handshake at the last sweep, and from where.
@@ -67,7 +72,8 @@ pub struct Host {
 impl Host {
     /// A host that accepts up to `slots` connections.
     pub fn listen(mut socket: Box<dyn Socket>, slots: usize, protocol: Protocol) -> Self {
-        let clock = Arc::new(AtomicU64::new(socket.now().as_millis() as u64));
+        let polled_at = socket.now();
+        let clock = Arc::new(AtomicU64::new(polled_at.as_millis() as u64));
         let (time, mut seed) = (clock.clone(), [0; 4]);
         socket.random(&mut seed);
         let settings = HostSettings {
@@ -90,6 +96,8 @@ impl Host {
             enet,
             protocol,
             clock,
+            polled_at,
+            stalled: Duration::ZERO,
             serviced_at: Duration::ZERO,
             swept_at: Duration::ZERO,
             half_open: Vec::new(),
@@ -133,12 +141,17 @@ impl Host {
                 self.dispatch(event, handle);
                 next = self.enet.check_events().map(|event| event.no_ref());
             }
-            // A service returns at once with a connection. So ENet's last handshake packet goes
-            // with the client's first; apart, they could swap places and cost a slow resend.
-            if !self.enet.socket().has_work_for_enet() {
+            if !self.enet.socket().has_work_for_enet() || self.awaits_greeting() {
                 break;
             }
         }
+    }
+
+    /// A service returns at once with a connection, and no other may follow until the next poll.
+    /// ENet's last handshake packet then goes with the client's first. Apart, they could swap
+    /// places and cost a slow resend.
+    fn awaits_greeting(&self) -> bool {
+        self.unflushed && matches!(self.enet.socket().greeting, Greeting::Next)
     }
 
     fn drain_express(&mut self, handle: &mut dyn FnMut(Incoming)) {
@@ -205,6 +218,7 @@ impl Host {
                     handle(Incoming::Disconnected(id_of(&self.tenants, id)));
                 }
                 self.set_connected(id, true);
+                self.unflushed = true;
                 self.enet.socket_mut().sieve.connected(id.0);
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
@@ -264,9 +278,11 @@ impl Transport for Host {
 
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming)) {
         let now = self.now();
-        self.clock.store(now.as_millis() as u64, Ordering::Relaxed);
+        self.stalled +=
+            now.saturating_sub(std::mem::replace(&mut self.polled_at, now) + LONGEST_STEP);
+        self.clock.store((now - self.stalled).as_millis() as u64, Ordering::Relaxed);
         self.enet.socket_mut().begin_poll(now);
-        while self.enet.socket().has_more() {
+        while self.enet.socket().has_more() && !self.awaits_greeting() {
             if self.enet.socket_mut().read(&mut *self.buffer)
                 || now - self.serviced_at >= IDLE_SERVICE
             {

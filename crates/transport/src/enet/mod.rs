@@ -1,5 +1,6 @@
 //! ENet, set up to keep clear of its traps. No other module names `rusty_enet`.
 
+mod attempt;
 mod backlog;
 mod batch;
 mod express;

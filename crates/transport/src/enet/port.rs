@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rusty_enet::{MTU_MAX, PacketReceived};
 
+use super::attempt::Attempt;
 use super::batch::Batch;
 use super::express::Express;
 use super::greeting::Greeting;
@@ -23,6 +24,7 @@ pub(super) struct Port {
     pub traffic: Traffic,
     pub sieve: Sieve,
     pub greeting: Greeting,
+    attempt: Attempt,
     /// Only for Panzer's own protocol.
     pub express: Option<Express>,
     /// `None` on a client, which takes no connections.
@@ -40,6 +42,7 @@ impl Port {
             traffic: Traffic::default(),
             sieve: Sieve::default(),
             greeting: Greeting::Done,
+            attempt: Attempt::default(),
             express: None,
             throttle: listens.then(Throttle::default),
             quota: 0,
@@ -113,7 +116,7 @@ impl Port {
     fn admits(&mut self, from: SocketAddr, datagram: &[u8]) -> bool {
         // A datagram for peer 0xFFF, the one that does not exist yet, asks to connect.
         if !matches!(datagram, [high, 0xff, ..] if high & 0x0f == 0x0f) {
-            return true;
+            return !self.attempt.is_stray(datagram);
         }
         let now = self.socket.now().as_secs_f64();
         let allowed =
@@ -129,6 +132,7 @@ impl rusty_enet::Socket for Port {
 
     /// An error would make ENet skip every later peer, so it counts as loss instead.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
+        self.attempt.note_sent(datagram);
         self.greeting.note_sent(to, datagram, || self.socket.now());
         let mut buffer = [0; MTU as usize];
         let joined = self.express.as_mut().and_then(|express| {

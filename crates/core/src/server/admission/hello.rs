@@ -2,7 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::checks::check_room_name;
-use crate::wire::control::Hello;
+use crate::wire::control::{Hello, Secret};
 use crate::wire::terms::Terms;
 use crate::{Cause, Reason};
 
@@ -28,6 +28,7 @@ pub(in crate::server) struct Applicant {
     pub player: Option<String>,
     pub credential: String,
     pub terms: Terms,
+    pub ticket: Option<Secret>,
 }
 
 pub(super) fn judge(
@@ -50,6 +51,7 @@ pub(super) fn judge(
         player: pass.player,
         credential: hello.credential.to_owned(),
         terms: hello.terms.agreed(),
+        ticket: hello.ticket,
     })
 }
 

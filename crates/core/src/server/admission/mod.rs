@@ -11,7 +11,7 @@ use crate::limits::ADMISSION_S;
 use crate::time::Seconds;
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::wire::Malformed;
-use crate::wire::control::{Control, Resume, VERSION};
+use crate::wire::control::{Control, Resume, Secret, VERSION};
 use crate::{Cause, ClientId, Reason};
 
 /// How long a goodbye is given to arrive before the connection is cut.
@@ -90,6 +90,13 @@ impl Admission {
         })
     }
 
+    /// Hangs up on any connection on which the bearer of this ticket is already waiting.
+    pub fn withdraw(&mut self, ticket: Secret, out: &mut Outgoing) {
+        let has_ticket =
+            |it: &Arriving| it.held.as_ref().is_some_and(|(_, held)| held.ticket == Some(ticket));
+        self.arriving.extract_if(.., |_, it| has_ticket(it)).for_each(|(id, _)| out.hang_up(id));
+    }
+
     /// Sends a goodbye on any connection. The peer hangs up when it has it.
     pub fn part(&mut self, id: ConnectionId, reason: &Reason, now: Seconds, out: &mut Outgoing) {
         if let Some(Arriving { connection: Connection { address, .. }, .. }) =
@@ -147,7 +154,7 @@ mod tests {
     fn greet(admission: &Admission, room: &str, terms: Terms) -> Result<Applicant, Cause> {
         let (catalog, mut packet) = (catalog(), Vec::new());
         let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
-        Control::Hello(Hello { terms, room, credential: "", kinds, resume: None })
+        Control::Hello(Hello { terms, room, credential: "", kinds, resume: None, ticket: None })
             .write(&mut packet);
         match admission.greet(&packet, &catalog).map_err(|reason| reason.cause())? {
             Request::Join(applicant) => Ok(applicant),

@@ -55,7 +55,9 @@ impl Leash {
         let (_, channel) = position_channel(def).filter(|&(at, _)| at == group)?;
         let max_speed = channel.max_speed?;
         let (last, allowed_speed) = (source.sample(group).time, max_speed * MARGIN);
-        let known_at = Some(last_heard - UNHEARD).filter(|&at| at > self.since).map_or(last, |at| at.min(time).max(last));
+        let known_at = Some(last_heard - UNHEARD)
+            .filter(|&at| at > self.since)
+            .map_or(last, |at| at.min(time).max(last));
         let known = source.motion(def, group, channel, known_at);
         let claimed =
             Motion::of_sample(def, channel, record, Lead::of(&def.groups[group], payload).boost);

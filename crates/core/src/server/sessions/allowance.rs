@@ -20,7 +20,11 @@ impl Default for Allowance {
 impl Allowance {
     /// Counts a packet from the client against its limits.
     pub fn charge(&mut self, delivery: Delivery, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        let amounts = [1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }];
+        self.spend([1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }], now)
+    }
+
+    /// Counts so many packets, bytes and reliable bytes.
+    pub fn spend(&mut self, amounts: [usize; 3], now: Seconds) -> Result<(), Reason> {
         for ((bucket, amount), (limit, unit)) in self.0.iter_mut().zip(amounts).zip(LIMITS) {
             if !bucket.try_spend(now, amount as f64) {
                 let text = format!("sent more than {limit} {unit} a second");

@@ -8,7 +8,7 @@ mod sent_log;
 mod session;
 mod viewer;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
@@ -22,6 +22,7 @@ use super::keys::{SessionKey, Who};
 use super::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::{Connection, ConnectionId, Outgoing};
+use crate::wire::Malformed;
 use crate::wire::control::{Resume, Secret};
 use crate::{Cause, ClientId, Error, Reason};
 
@@ -33,6 +34,7 @@ pub(super) struct Sessions {
     sessions: SlotMap<SessionKey, Session>,
     by_client: FxHashMap<ClientId, SessionKey>,
     by_connection: FxHashMap<ConnectionId, SessionKey>,
+    by_ticket: BTreeMap<Secret, SessionKey>,
     last_client: Option<ClientId>,
     /// Clients that were sent away and may have missed their goodbye, each with why.
     dismissed: VecDeque<(Secret, Reason)>,
@@ -81,10 +83,12 @@ impl Sessions {
         settings: &Settings,
         now: Seconds,
     ) -> SessionKey {
+        let ticket = applicant.ticket;
         let key = self.sessions.insert_with_key(|session| {
             Session::new(Who { client, session }, connection, applicant, settings, now)
         });
         self.by_client.insert(client, key);
+        self.by_ticket.extend(ticket.map(|ticket| (ticket, key)));
         self.attach(key, connection);
         key
     }
@@ -111,6 +115,25 @@ impl Sessions {
         Ok(key)
     }
 
+    /// The session that was opened for an earlier hello with this ticket.
+    pub fn bearer(&self, ticket: Secret) -> Option<SessionKey> {
+        self.by_ticket.get(&ticket).copied()
+    }
+
+    /// Moves a session whose client has missed its welcome onto a new connection.
+    pub fn seat_again(
+        &mut self,
+        key: SessionKey,
+        connection: Connection,
+        out: &mut Outgoing,
+    ) -> Result<(), Reason> {
+        if self[key].link().has_heard() {
+            return Err(Malformed("a hello from a client that has joined").into());
+        }
+        let resume = Resume { client: self[key].id(), secret: self[key].secret(), received: 0 };
+        self.resume(&resume, connection, out).map(drop)
+    }
+
     /// Takes a session off its connection, and returns that. The client may still resume.
     pub fn detach(&mut self, key: SessionKey) -> Option<ConnectionId> {
         self[key].link_mut().detach().inspect(|id| _ = self.by_connection.remove(id))
@@ -129,7 +152,7 @@ impl Sessions {
             self.dismissed.pop_front();
         }
         self.dismissed.push_back((self[key].secret(), reason.clone()));
-        self[key].dismiss();
+        self[key].dismiss().inspect(|ticket| _ = self.by_ticket.remove(ticket));
     }
 
     pub fn close(&mut self, key: SessionKey) -> Option<Session> {

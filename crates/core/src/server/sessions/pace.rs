@@ -7,23 +7,55 @@
 use crate::link::Feedback;
 use crate::time::{Seconds, remaining};
 
-const LEAST_PER_S: f64 = 2000.0;
+const LEAST_PER_S: f64 = 3000.0;
 /// Gaps count towards a cut while they are more than this share of packets above the link's own…
-const GAP_ALLOWANCE: f64 = 0.05;
-/// …and this many too many bring it about.
+const GAP_ALLOWANCE: f64 = 0.04;
+/// …and this many too many bring it about, or more on a link that has many of its own.
 const TOO_MANY_GAPS: f64 = 3.0;
-/// So does a queue of this long, plus this share of the round trip, which jitter grows with.
-const LONGEST_QUEUE: (Seconds, f64) = (0.12, 0.6);
+/// No link is taken to have more gaps of its own than this.
+const MOST_OWN_GAPS: f64 = 0.2;
+/// A queue of this long brings a cut about too, plus this share of the round trip, which jitter
+/// grows with.
+const LONGEST_QUEUE: (Seconds, f64) = (0.1, 0.6);
 /// A cut leaves this share of what is getting through, and less while a queue must drain.
-const CUT_TO: f64 = 0.92;
+const CUT_TO: f64 = 0.9;
+/// In a sudden burst, what gets through may be misread as far less than this. So one cut goes no
+/// lower, unless that is above a quarter of the rate.
+const MISREAD_PER_S: f64 = 16_000.0;
 /// Cuts that come closer together than this have one cause.
-const EPISODE: Seconds = 6.0;
+const EPISODE: Seconds = 3.0;
+/// They are in vain if the signs are still there at this share of what first got through.
+const IN_VAIN_AT: f64 = 0.7;
 
-/// What was getting through, and the share of gaps, at the first of a series of cuts.
+/// A series of cuts.
 #[derive(Debug, Clone, Copy)]
 struct Episode {
+    /// The rate before it, and what was getting through then.
+    per_s: f64,
     delivered_per_s: f64,
-    gap_share: f64,
+    /// What has been sent since, at the lower rates.
+    packets: f64,
+    gaps: f64,
+}
+
+/// Bytes a second, averaged over the last moments.
+#[derive(Debug, Clone, Copy, Default)]
+struct Flow {
+    lately: f64,
+    last_two: [f64; 2],
+}
+
+impl Flow {
+    fn note(&mut self, bytes: u32, elapsed: Seconds) {
+        let newest = f64::from(bytes) / elapsed;
+        self.lately = newest + (self.lately - newest) * remaining(elapsed, 0.3);
+        self.last_two = [newest, self.last_two[0]];
+    }
+
+    /// When a quiet link has just become busy, the average has not caught up.
+    fn per_s(&self) -> f64 {
+        self.lately.max(self.last_two[0].min(self.last_two[1]))
+    }
 }
 
 #[derive(Debug)]
@@ -33,8 +65,8 @@ pub(super) struct Pace {
     tuned_at: Seconds,
     cut_at: Seconds,
     episode: Option<Episode>,
-    /// What has been getting through: lately, and at the last tuning.
-    delivered_per_s: [f64; 2],
+    offered: Flow,
+    delivered: Flow,
     gap_share: f64,
     own_gap_share: f64,
     excess_gaps: f64,
@@ -49,7 +81,8 @@ impl Pace {
             tuned_at: now,
             cut_at: f64::NEG_INFINITY,
             episode: None,
-            delivered_per_s: [0.0; 2],
+            offered: Flow::default(),
+            delivered: Flow::default(),
             gap_share: 0.0,
             own_gap_share: 0.0,
             excess_gaps: 0.0,
@@ -71,54 +104,52 @@ impl Pace {
         if elapsed <= 0.0 {
             return;
         }
-        let delivered = self.note(feedback, rtt, elapsed);
+        self.note(feedback, rtt, elapsed);
         let (queue, since_cut) = (rtt - self.own_rtt, now - self.cut_at);
-        let queueing =
-            feedback.packets > 0 && queue > LONGEST_QUEUE.0 + LONGEST_QUEUE.1 * self.own_rtt;
-        if since_cut < rtt.min(1.0) + 0.3 {
+        if since_cut < rtt.min(2.0) + 0.3 {
             // What is heard now was sent before the cut.
             self.excess_gaps = 0.0;
-        } else if queueing || self.excess_gaps >= TOO_MANY_GAPS {
-            self.episode = self.episode.filter(|_| since_cut < EPISODE);
-            self.cut_at = now;
-            self.back_off(delivered, rtt);
+            return;
+        }
+        self.episode = self.episode.filter(|_| since_cut < EPISODE + rtt).map(|episode| Episode {
+            packets: episode.packets + f64::from(feedback.packets),
+            gaps: episode.gaps + f64::from(feedback.gaps),
+            ..episode
+        });
+        let queueing =
+            feedback.packets > 0 && queue > LONGEST_QUEUE.0 + LONGEST_QUEUE.1 * self.own_rtt;
+        if queueing || self.excess_gaps >= TOO_MANY_GAPS + 20.0 * self.own_gap_share {
+            self.back_off(rtt, now);
         } else {
-            let growth_per_s = 0.03 + 0.008 * since_cut.min(20.0).powi(2);
+            let growth_per_s = 0.02 + 0.004 * since_cut.min(20.0).powi(2);
             self.per_s = self.most_per_s.min(self.per_s * (1.0 + growth_per_s * elapsed));
         }
     }
 
-    /// Returns the bytes a second that are getting through.
-    fn note(&mut self, feedback: Feedback, rtt: Seconds, elapsed: Seconds) -> f64 {
+    fn note(&mut self, feedback: Feedback, rtt: Seconds, elapsed: Seconds) {
         let [packets, gaps] = [feedback.packets, feedback.gaps].map(f64::from);
         let too_many = gaps - (self.own_gap_share + GAP_ALLOWANCE) * packets;
         self.excess_gaps = (self.excess_gaps + too_many).max(0.0);
-        self.gap_share += (gaps - self.gap_share * packets) / packets.max(100.0);
+        self.gap_share += (gaps - self.gap_share * packets) / packets.max(200.0);
         self.own_gap_share = self.own_gap_share.min(self.gap_share * 1.5);
         self.own_rtt = rtt.min(self.own_rtt + 0.001 * elapsed);
-
-        let ([lately, last], newest) =
-            (self.delivered_per_s, f64::from(feedback.delivered_bytes) / elapsed);
-        let lately = newest + (lately - newest) * remaining(elapsed, 0.25);
-        self.delivered_per_s = [lately, newest];
-        // When a quiet link has just become busy, the average has not caught up.
-        lately.max(last.min(newest))
+        self.offered.note(feedback.bytes, elapsed);
+        self.delivered.note(feedback.delivered_bytes, elapsed);
     }
 
-    fn back_off(&mut self, delivered_per_s: f64, rtt: Seconds) {
-        let gap_share = self.gap_share;
-        let in_vain = self.episode.is_some_and(|first| {
-            let far_slower =
-                delivered_per_s < 0.6 * first.delivered_per_s || self.per_s <= LEAST_PER_S * 1.2;
-            far_slower && gap_share < 2.0 * first.gap_share + GAP_ALLOWANCE
-        });
-        if in_vain {
-            (self.own_gap_share, self.own_rtt) = (gap_share, rtt);
-            (self.per_s, self.episode) = (self.most_per_s, None);
+    fn back_off(&mut self, rtt: Seconds, now: Seconds) {
+        let (offered, delivered_per_s) = (self.offered.per_s(), self.delivered.per_s());
+        let first = Episode { per_s: self.per_s, delivered_per_s, packets: 0.0, gaps: 0.0 };
+        let episode = *self.episode.get_or_insert(first);
+        self.cut_at = now;
+        if offered > (IN_VAIN_AT * episode.delivered_per_s).max(1.1 * LEAST_PER_S) {
+            let least = (self.per_s / 4.0).clamp(LEAST_PER_S, MISREAD_PER_S);
+            let share = (CUT_TO - (rtt - self.own_rtt) / 2.0).max(0.75);
+            self.per_s = (delivered_per_s * share).max(least).min(self.per_s);
             return;
         }
-        self.episode.get_or_insert(Episode { delivered_per_s, gap_share });
-        let share = (CUT_TO - (rtt - self.own_rtt) / 2.0).max(0.5);
-        self.per_s = (delivered_per_s * share).max(LEAST_PER_S).min(self.per_s);
+        self.gap_share = self.gap_share.max(episode.gaps / episode.packets.max(1.0));
+        (self.own_gap_share, self.own_rtt) = (self.gap_share.min(MOST_OWN_GAPS), rtt);
+        (self.per_s, self.episode) = (episode.per_s, None);
     }
 }

@@ -37,6 +37,7 @@ const PATIENCE: Patience = Patience { keep_alive: 0.2, ack: 0.04, resend: 0.1 };
 pub(in crate::server) struct Session {
     who: Who,
     secret: Secret,
+    ticket: Option<Secret>,
     address: SocketAddr,
     player: Option<String>,
     joined_at: Seconds,
@@ -72,6 +73,7 @@ impl Session {
         Self {
             who,
             secret: connection.secret,
+            ticket: applicant.ticket,
             address: connection.address,
             player: applicant.player,
             joined_at: now,
@@ -158,8 +160,10 @@ impl Session {
         self.dismissed
     }
 
-    pub(super) fn dismiss(&mut self) {
+    /// Returns its ticket, which is void from now on.
+    pub(super) fn dismiss(&mut self) -> Option<Secret> {
         self.dismissed = true;
+        self.ticket.take()
     }
 
     pub fn is_halted(&self) -> bool {
@@ -198,6 +202,11 @@ impl Session {
         self.allowance.charge(delivery, bytes, now)
     }
 
+    /// Counts bytes of its stream that came in a state packet.
+    pub fn charge_stream(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
+        self.allowance.spend([0, 0, bytes], now)
+    }
+
     /// The moment of an event, which may be that of the last in the stream.
     pub fn moment(&mut self, stated: Option<Moment>, delivery: Delivery) -> Arc<Moment> {
         let moment = stated.map_or_else(|| self.stream_moment.clone(), Arc::new);
@@ -215,12 +224,12 @@ impl Session {
     }
 
     pub fn has_space_to_show(&self) -> bool {
-        self.link.stream_out.unsent() < SHOW_BACKLOG
+        self.link.stream_backlog() < SHOW_BACKLOG
     }
 
     /// Whether a spawn can be shown at once. If not, it waits its turn with those that enter.
     pub fn is_keeping_up(&mut self, now: Seconds) -> bool {
-        let unsent = self.link.stream_out.unsent();
+        let unsent = self.link.stream_backlog();
         if self.keeping_up.1 != now {
             let little = (self.budget.per_s() * KEEPING_UP) as usize + SHOW_BACKLOG;
             self.keeping_up = (!self.shows_wait && unsent < little, now);
@@ -315,7 +324,11 @@ impl Session {
         // An update that overtakes its show makes the client refuse its whole packet. On a full
         // link, where shows are often lost, that would look like yet more loss.
         let is_full = self.budget.per_s() < self.budget.most_per_s();
-        let cleared = if is_full { stream.acknowledged() } else { stream.sent() };
+        let cleared = if is_full || self.link.is_stream_troubled() {
+            stream.acknowledged()
+        } else {
+            stream.sent()
+        };
         let all_cleared = self.link.barrier() <= cleared;
         let ready =
             |handle| all_cleared || viewer.is_introduced_by(Slot::from_handle(handle), cleared);
