@@ -36,7 +36,7 @@ impl ServerConfig {
         self
     }
 
-    /// The most datagrams a second to each client: 60 by default, from 5 to 240. Fewer cost less
+    /// The most times a second that news is sent to each client: 60 by default, from 5 to 240. Fewer cost less
     /// CPU and fewer bytes, and make news later.
     pub fn flush_hz(mut self, hz: f64) -> Self {
         self.settings.flush_hz = hz;

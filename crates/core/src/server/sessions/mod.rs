@@ -190,7 +190,7 @@ mod tests {
         let mut sessions = Sessions::default();
         let (room, player, credential, terms) = Default::default();
         let (client, applicant) =
-            (sessions.next_id(), Applicant { room, player, credential, terms });
+            (sessions.next_id(), Applicant { ticket: None, room, player, credential, terms });
         let key = sessions.open(client, connection(1), applicant, &Settings::default(), 0.0);
         (sessions, client, key)
     }
