@@ -97,7 +97,8 @@ function Client:spawn(kind, values)
   local struct = layout.fill(self.schema:_struct(kind), values)
   local id = C.panzer_client_spawn(self:_open(), kind, struct.buffer, struct.size)
   if id == 0 and not done(self, C.panzer_last_status()) then
-    return nil --[[@as panzer.Entity]], nil --[[@as integer]]
+    ---@diagnostic disable-next-line: return-type-mismatch -- a game that spawns as it joins need not check
+    return nil, nil
   end
   return self:_spawned(id)
 end

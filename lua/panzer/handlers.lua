@@ -6,7 +6,7 @@ local call = require(here .. "call")
 ---@class panzer.Handlers
 ---@field private side string
 ---@field private keys table<string, string|false> For each name that a game may use, its key. False is ambiguous.
----@field private lists table<string, function[]> By key: "panzer.join" for a built-in event, "game.fire" for the schema's.
+---@field private lists table<string, function[]> By key, such as "panzer.join" or "game.fire".
 ---@field private failure { error: any }? The first error that has yet to be raised.
 local Handlers = {}
 Handlers.__index = Handlers
@@ -37,7 +37,8 @@ function Handlers:key(name)
   if key == false then
     call.raise('`%s` is both built in and in the schema: say "panzer.%s" or "game.%s"', name, name, name)
   end
-  return key or call.raise("a %s has no event `%s`%s", self.side, name, call.hint(name, self.keys))
+  return key --[[@as string]]
+    or call.raise("a %s has no event `%s`%s", self.side, name, call.hint(name, self.keys))
 end
 
 --- Each change makes a new list, so that a handler may add and remove others.

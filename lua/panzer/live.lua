@@ -184,7 +184,8 @@ end
 --- player might send, gives 0, which names nothing.
 function live.id(entity)
   local meta = type(entity) == "table" and getmetatable(entity)
-  return meta and meta.live_id or call.id(entity, 2 ^ 53) or call.raise("expected an entity or its id, not %s", type(entity))
+  return meta and meta.live_id or call.id(entity, 2 ^ 53)
+    or call.raise("expected an entity or its id, not %s", type(entity))
 end
 
 function live.copy(value)

@@ -18,8 +18,8 @@ local MOST_WATCHED = 32
 ---@field private fail fun(problem: string)
 ---@field private states table<integer, panzer.LiveState>
 ---@field private departed table<integer, panzer.LiveState> Those that went in the last update.
----@field private lost table<integer, true> Those that have been this end's and have left its view, and so may come back.
----@field private buried table<integer, panzer.Entity> Likewise those that it has despawned, while the game keeps them.
+---@field private lost table<integer, true> Those that were this end's, left its view, and may come back.
+---@field private buried table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
 local Roster = {}
 Roster.__index = Roster

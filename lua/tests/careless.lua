@@ -141,7 +141,8 @@ story("a schema's own `leaving` keeps its name", function()
 end)
 
 story("any bytes can be made safe, and an entity prints its fields", function()
-  assert(panzer.text("Zoë", 3) == "Zo" and panzer.text(("Zoë"):sub(1, 3)) == "Zo\u{fffd}" and panzer.text("ab", 0) == "")
+  assert(panzer.text("Zoë", 3) == "Zo" and panzer.text(("Zoë"):sub(1, 3)) == "Zo\u{fffd}")
+  assert(panzer.text("ab", 0) == "")
   local server = rig.stage(schema, 0).server
   local printed = tostring((server:spawn("lobby", "bag", { gold = 2 ^ 30, name = "Al" })))
   assert(printed == 'bag 1 { slots = { 0, 0, 0, 0 }, gold = 1073741824, name = "Al" }', printed)

@@ -373,7 +373,7 @@ impl Client {
     }
 
     pub fn server_time(&self) -> Seconds {
-        self.timeline.steady_time
+        self.timeline.server_time
     }
 
     pub fn stats(&self) -> LinkStats {

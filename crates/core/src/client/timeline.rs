@@ -20,9 +20,9 @@ const MOST_CATCH_UP: Seconds = 1.5;
 pub(super) struct Timeline {
     pub clock: Clock,
     /// Server time at the last frame.
-    pub server_time: Seconds,
+    drawn_at: Seconds,
     /// The same, as the game is told it: when the clock steps back, this waits for it.
-    pub steady_time: Seconds,
+    pub server_time: Seconds,
     /// The time that the last frame showed: less than that while the link is silent.
     pub shown: Seconds,
     receipts: VecDeque<(i64, Seconds)>,
@@ -31,28 +31,28 @@ pub(super) struct Timeline {
 impl Timeline {
     pub fn new(clock: Clock) -> Self {
         let now = clock.server_time();
-        Self { clock, server_time: now, steady_time: now, shown: now, receipts: VecDeque::new() }
+        Self { clock, drawn_at: now, server_time: now, shown: now, receipts: VecDeque::new() }
     }
 
     /// Moves the clock on to local time `now`, and returns how far it had to step besides.
     pub fn advance(&mut self, now: Seconds) -> Seconds {
         let step = self.clock.advance(now);
         if step != 0.0 {
-            (self.server_time, self.shown) = (self.server_time + step, self.shown + step);
+            (self.drawn_at, self.shown) = (self.drawn_at + step, self.shown + step);
             self.receipts.clear();
         }
         step
     }
 
     pub fn next_frame(&mut self, silence: Seconds, half_life: Seconds) -> Frame {
-        let now = self.clock.server_time().max(self.server_time);
-        let elapsed = now - self.server_time;
+        let now = self.clock.server_time().max(self.drawn_at);
+        let elapsed = now - self.drawn_at;
         let overdue = (silence - TRUSTED_SILENCE).max(0.0);
         let held_back = overdue - COAST * (1.0 - (-overdue / COAST).exp());
-        let catching_up = (self.server_time - self.shown).min(MOST_CATCH_UP)
+        let catching_up = (self.drawn_at - self.shown).min(MOST_CATCH_UP)
             * remaining(elapsed, CATCH_UP_HALF_LIFE);
 
-        (self.server_time, self.steady_time) = (now, now.max(self.steady_time));
+        (self.drawn_at, self.server_time) = (now, now.max(self.server_time));
         self.shown = self.shown.max(now - held_back.max(catching_up));
         Frame { time: self.shown, elapsed, fade: remaining(elapsed, half_life) }
     }
