@@ -81,7 +81,12 @@ impl Rig {
                 .iter()
                 .for_each(|(how, bytes)| self.server.handle(Incoming::Packet(id, *how, bytes)));
         }
-        self.server.end_tick();
+        self.server.begin_ticks();
+        while let Some(tick) = self.server.next_tick() {
+            let state = tick.state.clone();
+            self.server.finish_tick(Some(&state));
+        }
+        self.server.end_tick(None);
         self.check_server();
         for (peer, packets) in std::mem::take(&mut self.down).into_iter().enumerate() {
             self.play_client(peer, &packets);
@@ -99,7 +104,12 @@ impl Rig {
         client.begin_frame(self.now);
         let id = self.connections[peer];
         packets.iter().for_each(|(how, bytes)| client.handle(Incoming::Packet(id, *how, bytes)));
-        client.end_frame();
+        client.begin_ticks();
+        while let Some(tick) = client.next_tick() {
+            let state = tick.state.clone();
+            client.finish_tick(Some(&state));
+        }
+        client.end_frame(None);
         client.outgoing().drain(|command| match command {
             Command::Send(_, delivery, bytes) => self.up[peer].push((delivery, bytes.to_vec())),
             Command::Dial => dialled = true,
@@ -115,7 +125,13 @@ impl Rig {
         while let Some(event) = self.server.poll_event() {
             if let ServerEvent::Game(event) = event {
                 check_finite(def(&self.schema, event.kind()), event.bytes());
-                self.server.all_as_seen(&event).for_each(|seen| check_entity(&self.schema, &seen));
+                let rewindings = self
+                    .server
+                    .shown_to_sender(&event)
+                    .filter_map(|id| self.server.rewind(&event, id));
+                rewindings
+                    .filter_map(|it| self.server.rewound(it))
+                    .for_each(|seen| check_entity(&self.schema, &seen));
             }
         }
         self.server.entities("lobby", None).for_each(|entity| check_entity(&self.schema, &entity));

@@ -13,6 +13,7 @@ local C = call.C
 ---@field token? string
 ---@field timeout? number Seconds for which a silent server is tried: 10 by default.
 ---@field half_life? number Seconds in which half of a correction is drawn: 0.05 by default.
+---@field input_delay? number Seconds by which simulated entities' inputs are put off: 0 by default, at most 0.25.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
 ---@field link? panzer.Link
 
@@ -65,7 +66,8 @@ local API = Endpoint._new_api("client", owns, {
   [C.PANZER_EVENT_EXITED] = { name = "exit", arguments = Endpoint._departure },
   [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
   [C.PANZER_EVENT_TRANSFERRED] = { name = "transfer", arguments = transfer },
-  [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity end },
+  [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity, event.why end },
+  [C.PANZER_EVENT_REFUSED] = { name = "refused", arguments = function(event) return event.entity end, yields = true },
   [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = nothing },
   [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = nothing },
   [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnect },
@@ -124,19 +126,6 @@ end
 ---@return integer
 function Client:entities(kind)
   return self:_iterate(self._lists, list_entities, nil, kind)
-end
-
---- A plain table of an entity as it was last received, neither predicted nor smoothed.
----@param entity panzer.Entity|integer
----@return table?
-function Client:newest(entity)
-  local kind = self:kind(entity)
-  if not kind then
-    return nil
-  end
-  local struct = self.schema:_struct(kind)
-  call.check(C.panzer_client_newest(self:_open(), live.id(entity), kind, struct.buffer, struct.size))
-  return layout.read(struct)
 end
 
 --- Chooses how entities of a kind are drawn.

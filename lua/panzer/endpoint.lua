@@ -4,6 +4,7 @@ local here = (...):match("^(.*[./])")
 local ffi = require "ffi"
 local Handlers = require(here .. "handlers")
 local Roster = require(here .. "roster")
+local Simulator = require(here .. "simulator")
 local call = require(here .. "call")
 local layout = require(here .. "layout")
 local listing = require(here .. "listing")
@@ -31,6 +32,7 @@ local C = call.C
 ---@field _event ffi.cdata*
 ---@field _handlers panzer.Handlers
 ---@field _roster panzer.Roster
+---@field _simulator panzer.Simulator?
 ---@field _has_kicked boolean? Whether the next event may find entities that a kick has hidden.
 local Endpoint = {}
 
@@ -50,8 +52,8 @@ end
 ---@nodoc
 function Endpoint._new_api(side, owns, built_in)
   local api = { side = side, owns = owns, built_in = built_in }
-  local names = "update poll_event get set as_of teleport despawn kind owner position view_radius free"
-  for name in names:gmatch("%S+") do
+  local names = "update poll_event simulate poll_tick get newest set as_of teleport despawn kind owner position "
+  for name in (names .. "view_radius free"):gmatch("%S+") do
     api[name] = C[("panzer_%s_%s"):format(side, name)]
   end
   return api
@@ -138,6 +140,8 @@ local function dispatch(self)
     end
     if event_type == C.PANZER_EVENT_GAME then
       emit_game_event(self, handle)
+    elseif event_type == C.PANZER_EVENT_SIMULATION_FAILED then
+      self._handlers:fail(select(2, pcall(call.raise, "%s", detail(handle, "reason"))))
     elseif built_in then
       local details = setmetatable({ handle = handle }, { __index = function(_, name) return detail(handle, name) end })
       self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
@@ -160,13 +164,52 @@ end
 --- the handlers. Call it once a frame. It never blocks, and does nothing once closed. If a handler
 --- raises an error, the others still run, and then this raises it.
 function Endpoint:update()
-  if self._handle then
+  if self._simulator and self._simulator.is_running then
+    call.raise("a simulating function cannot call `update`")
+  elseif self._handle then
     self._roster:flush_all()
     call.check(self._api.update(self._handle))
+    if self._simulator then
+      self:_run_ticks(self._simulator)
+      self._roster:flush()
+    end
     self._roster:refresh()
     dispatch(self)
   end
   self._handlers:raise()
+end
+
+--- Says how a `@simulated` kind moves. `step` changes a table of one entity by one tick, and may write
+--- only motion and `@carried` fields. It is run during `update`, which raises any error that it makes.
+---@param kind string
+---@param step panzer.Step
+function Endpoint:simulate(kind, step)
+  local struct = self.schema:_struct(kind)
+  call.expect(step, "function", "the step")
+  call.check(self._api.simulate(self:_open(), kind))
+  self._simulator = self._simulator or Simulator.new()
+  self._simulator:add(struct, step)
+end
+
+---@nodoc
+function Endpoint:_run_ticks(simulator)
+  local passed, problem = simulator:run(self)
+  if not passed then
+    self._handlers:fail(problem)
+  end
+end
+
+--- A plain table of an entity as it was last received, neither predicted nor smoothed.
+---@param entity panzer.Entity|integer
+---@return table?
+function Endpoint:newest(entity)
+  local kind = self:kind(entity)
+  if not kind then
+    return nil
+  end
+  local struct = self.schema:_struct(kind)
+  call.check(self._api.newest(self._handle, live.id(entity), kind, struct.buffer, struct.size))
+  return layout.read(struct)
 end
 
 --- The live entity with this id, if there is one. It is the same table for as long as it is in view.

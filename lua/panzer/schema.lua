@@ -21,13 +21,14 @@ function Schema.new(handle)
     return C.panzer_internal_layout(handle, text, capacity)
   end) or call.fail()
   local leaves
+  local count = 0
   for word, rest in description:gmatch("(%a+) ([^\n]+)") do
     local name, second, third = rest:match("^(%S+) (%S+) ?(%S*)")
     if word == "constant" then
       self.constants[name] = tonumber(second)
     elseif word == "struct" then
-      leaves = {}
-      self._structs[name] = { role = second, size = tonumber(third), leaves = leaves }
+      leaves, count = {}, count + 1
+      self._structs[name] = { index = count - 1, role = second, size = tonumber(third), leaves = leaves }
     else
       leaves[#leaves + 1] = rest
     end
@@ -45,6 +46,7 @@ function Schema:_struct(kind)
     call.fail()
   elseif not entry.tree then
     entry.tree = layout.new(kind, entry.size, entry.leaves)
+    entry.tree.index = entry.index
     call.check(C.panzer_schema_defaults(self._handle, kind, entry.tree.defaults, entry.size))
   end
   return entry.tree

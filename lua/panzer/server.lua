@@ -39,6 +39,7 @@ local C = call.C
 ---@field _lists table<string, table>
 ---@field _layers table<string, integer>
 ---@field _layer_count integer
+---@field _rewinder panzer.Simulator?
 ---@field _stats table<string, number>
 local Server = Endpoint._class()
 
@@ -185,14 +186,16 @@ end
 ---@param entity panzer.Entity|integer
 ---@return table?
 function Server:as_seen(event, entity)
-  local handle, kind = handle_of(event), self:kind(entity)
-  local struct = kind and self.schema:_struct(kind)
-  local status = struct
-    and C.panzer_server_as_seen(self:_open(), handle, live.id(entity), kind, struct.buffer, struct.size)
-  if not struct or status == C.PANZER_NO_SUCH_ENTITY then
+  local handle, id = handle_of(event), live.id(entity)
+  if not call.done(C.panzer_server_rewind(self:_open(), handle, id)) then
     return nil
   end
-  call.check(status)
+  if self._simulator then
+    self._rewinder = self._rewinder or self._simulator:twin()
+    self:_run_ticks(self._rewinder)
+  end
+  local struct = self.schema:_struct(ffi.string(C.panzer_internal_rewound_kind(self:_open())))
+  call.check(C.panzer_server_as_seen(self._handle, handle, id, struct.name, struct.buffer, struct.size))
   return layout.read(struct)
 end
 

@@ -7,7 +7,9 @@ use panzer::{Schema, SchemaError};
 
 /// The schema at `path`, or else the built-in one.
 pub fn schema(path: Option<&Path>) -> Result<Schema, SchemaError> {
-    path.map_or_else(|| Ok(Schema::tanks()), Schema::load)
+    let schema = path.map_or_else(|| Ok(Schema::tanks()), Schema::load)?;
+    schema.warnings().for_each(|warning| eprintln!("{warning}\n"));
+    Ok(schema)
 }
 
 /// Parses a number of seconds.

@@ -38,6 +38,7 @@ const FILES: &[(&str, &str)] = &template![
     "panzer/roster.lua",
     "panzer/schema.lua",
     "panzer/server.lua",
+    "panzer/simulator.lua",
     "panzer/sweep.lua";
 ];
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use panzer::LinkProfile;
 use panzer_sim::Motion;
-use panzer_sim::yardstick::{self, Method, Score, Trial};
+use panzer_sim::yardstick::{self, Method, Score, Simulation, Trial};
 use same_file::is_same_file;
 use serde_json::json;
 
@@ -21,9 +21,21 @@ const MANY_PLAYERS: usize = 400;
 /// Measure Panzer beside the posts' method and interpolation, on a virtual network
 #[derive(clap::Args)]
 pub struct Args {
-    /// How players move: tank, stick, agile, or a CSV file of t,id,x,y[,z] in seconds and metres
+    /// How players move: tank, stick, agile, jumper, or a CSV file of t,id,x,y[,z] in seconds and metres
     #[arg(long, value_name = "M", default_value = "tank")]
     motion: String,
+
+    /// Move Panzer's tanks or jumpers by a function at every end, from their inputs
+    #[arg(long)]
+    simulate: bool,
+
+    /// Like --simulate, and the server takes only inputs
+    #[arg(long)]
+    authoritative: bool,
+
+    /// Like --simulate, and inputs take effect this many seconds later, up to 0.25
+    #[arg(long, value_name = "S", value_parser = args::seconds)]
+    input_delay: Option<Duration>,
 
     /// Each player's link: lan, broadband, far, bad, or RTT_MS,JITTER_MS,LOSS_PERCENT
     #[arg(long, value_name = "NAME", default_value = "broadband")]
@@ -41,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = args::positive)]
     fps: f64,
 
-    /// The most datagrams a second that Panzer's server sends to each player
+    /// The most times a second that Panzer's server sends news to each player
     #[arg(long, value_name = "HZ", default_value_t = 60.0, value_parser = args::positive)]
     flush: f64,
 
@@ -66,6 +78,12 @@ pub fn run(args: Args) -> Outcome {
         fps: args.fps,
         flush_hz: args.flush,
         seed: args.seed,
+        simulation: (args.simulate || args.authoritative || args.input_delay.is_some()).then(
+            || Simulation {
+                authoritative: args.authoritative,
+                input_delay: args.input_delay.unwrap_or_default().as_secs_f64(),
+            },
+        ),
         ..defaults
     };
     let trial = trial.checked()?;
@@ -89,6 +107,16 @@ pub fn run(args: Args) -> Outcome {
     for ((_, method), score) in yardstick::comparison(&trial).iter().zip(&scores) {
         write_row(&mut text, *method, score);
         json[method.name()] = json!(score);
+    }
+    if matches!(trial.motion, Motion::Jumper) {
+        let shares =
+            yardstick::comparison(&trial).into_iter().zip(&scores).map(|((_, method), score)| {
+                format!("{} {:.2}%", method.name(), 100.0 * score.sunk_share)
+            });
+        text += &format!(
+            "\nframes inside the floor or a wall: {}\n",
+            shares.collect::<Vec<_>>().join(", ")
+        );
     }
     let mut failure = None;
     if let Some(path) = &args.report {

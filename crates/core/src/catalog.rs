@@ -100,6 +100,23 @@ impl Catalog {
         self.check_size(kind, record).map(|()| kind)
     }
 
+    /// Like [`Self::encode`], for what a client spawns or sends.
+    pub fn encode_for_client(
+        &self,
+        value: &dyn Encode,
+        entity: bool,
+        record: &mut Vec<u8>,
+    ) -> Result<Kind, Error> {
+        let kind = self.encode(value, entity, record)?;
+        let (def, verb) = (self.def(kind), if entity { "spawns" } else { "sends" });
+        match def.traits.server_only {
+            true => {
+                Err(Error::Invalid(format!("`{}` is @server: only the server {verb} it", def.name)))
+            }
+            false => Ok(kind),
+        }
+    }
+
     /// Like [`Self::encode`], for a value that must be of the kind that an entity already has.
     pub fn encode_as(
         &self,
@@ -170,6 +187,18 @@ impl Groups {
     /// The groups in which nothing moves.
     pub fn still(def: &StructDef) -> Self {
         Self::matching(def, |group| def.groups[group].channels.is_empty())
+    }
+
+    /// The group that is simulated, if there is one.
+    pub fn simulated(def: &StructDef) -> Self {
+        def.traits.simulated.iter().map(|simulated| simulated.group).collect()
+    }
+
+    /// The groups whose past the server keeps, since viewers draw them at a time of their own.
+    pub fn rewound(def: &StructDef) -> Self {
+        let is_drawn_in_time =
+            |group: usize| def.groups[group].timed || !def.groups[group].channels.is_empty();
+        Self::matching(def, is_drawn_in_time).union(Self::simulated(def))
     }
 
     pub fn only(group: usize) -> Self {

@@ -30,6 +30,8 @@ pub enum EventName {
     RoomOpened,
     RoomClosed,
     Leaving,
+    Refused,
+    SimulationFailed,
 }
 
 /// An event of a client or a server.
@@ -48,8 +50,8 @@ pub struct FlatEvent {
 
 impl FlatEvent {
     /// The names of the texts that an event may have.
-    pub const TEXTS: [&str; 7] =
-        ["kind", "room", "cause", "reason", "address", "player", "credential"];
+    pub const TEXTS: [&str; 8] =
+        ["kind", "room", "cause", "reason", "address", "player", "credential", "why"];
 
     fn new(name: EventName) -> Self {
         Self { name, entity: None, client: None, texts: Vec::new(), game: None, last: None }
@@ -100,7 +102,13 @@ impl From<ClientEvent> for FlatEvent {
             E::Transferred { entity, owner } => {
                 Self::new(N::Transferred).entity(entity).client(owner)
             }
-            E::Corrected { entity } => Self::new(N::Corrected).entity(entity),
+            E::Corrected { entity, why } => {
+                Self::new(N::Corrected).entity(entity).text("why", why.name())
+            }
+            E::Refused { entity } => Self::new(N::Refused).entity(entity),
+            E::SimulationFailed { entity, reason } => {
+                Self::new(N::SimulationFailed).entity(entity).text("reason", reason)
+            }
             E::Reconnecting => Self::new(N::Reconnecting),
             E::Reconnected => Self::new(N::Reconnected),
             E::Disconnected(reason) => Self::new(N::Disconnected).reason(&reason),
@@ -133,6 +141,9 @@ impl From<ServerEvent> for FlatEvent {
                 Self::about(N::Despawned, entity, kind).last(last)
             }
             E::TooFast { entity, owner } => Self::new(N::TooFast).entity(entity).client(owner),
+            E::SimulationFailed { entity, reason } => {
+                Self::new(N::SimulationFailed).entity(entity).text("reason", reason)
+            }
             E::RoomOpened { room } => in_room(N::RoomOpened, room),
             E::RoomClosed { room } => in_room(N::RoomClosed, room),
         }

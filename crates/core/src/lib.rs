@@ -22,7 +22,9 @@ mod motion;
 mod queue;
 mod reason;
 mod replica;
+mod riding;
 pub mod server;
+mod simulation;
 mod source;
 #[cfg(test)]
 mod testing;
@@ -37,4 +39,5 @@ pub use game_event::GameEvent;
 pub use ids::{ClientId, EntityId};
 pub use link::LinkStats;
 pub use reason::{Cause, Reason};
+pub use simulation::Tick;
 pub use view::View;

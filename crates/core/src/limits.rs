@@ -41,5 +41,9 @@ pub const BURST_S: f64 = 4.0;
 pub const ADMISSION_S: f64 = 5.0;
 /// The furthest back, in seconds, that an event may claim to have happened.
 pub const MAX_REWIND_S: f64 = 1.0;
+/// The longest `input_delay`, in seconds.
+pub const MAX_INPUT_DELAY_S: f64 = 0.25;
+/// The seconds that the game's simulating functions may take in one update.
+pub const MAX_SIMULATING_S: f64 = 0.25;
 /// The furthest back, in seconds, that a write may be dated.
 pub const MAX_AS_OF_S: f64 = 1.0;

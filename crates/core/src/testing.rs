@@ -51,6 +51,7 @@ pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]
         owner,
         sequence: 0,
         groups: groups.into(),
+        ends_at: None,
         overruled: None,
     }
 }

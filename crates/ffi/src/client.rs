@@ -16,6 +16,8 @@ use crate::{ClientId, EntityId, client_number, entity, stats};
 pub struct Client {
     pub(crate) inner: panzer::Client,
     pub(crate) schema: Schema,
+    /// Whether an update stays open until the program has polled for its ticks.
+    pub(crate) polls_ticks: bool,
 }
 
 /// Runs a call that changes a client and returns a status.
@@ -37,15 +39,20 @@ pub extern "C" fn panzer_client_connect(
     handle(|| {
         let (schema, config) = (need(schema, "schema")?.clone(), config::for_client(config)?);
         let inner = panzer::Client::connect(address.get("address")?, schema.inner.clone(), config)?;
-        Ok(Client { inner, schema })
+        Ok(Client { inner, schema, polls_ticks: false })
     })
 }
 
 /// Receives, brings every entity to this instant, and sends what is news.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_update(client: Option<&mut Client>) -> Status {
-    change(client, |client| {
-        client.update();
+    status(|| {
+        let Client { inner, polls_ticks, .. } = need(client, "client")?;
+        if *polls_ticks {
+            inner.begin_update()
+        } else {
+            inner.update()
+        }
         Ok(())
     })
 }

@@ -33,6 +33,7 @@ const CLIENT_SETTINGS: &[Setter<ClientConfig>] = &[
     ("token", |config, given| Ok(config.token(given.text()?))),
     ("timeout", |config, given| Ok(config.timeout(given.seconds()?))),
     ("half_life", |config, given| Ok(config.half_life(given.seconds()?))),
+    ("input_delay", |config, given| Ok(config.input_delay(given.seconds()?))),
     ("fixed_tick", |config, given| Ok(config.fixed_tick(given.flag()?))),
     ("link", |config, given| Ok(config.link(given.text()?.parse()?))),
 ];

@@ -28,7 +28,8 @@ pub const PANZER_EVENT_ENTERED: EventType = 4;
 pub const PANZER_EVENT_EXITED: EventType = 5;
 /// On a client, an entity has a new owner: entity, client.
 pub const PANZER_EVENT_TRANSFERRED: EventType = 6;
-/// The server has overwritten fields that this client writes; get them before the next set: entity.
+/// The server has overwritten fields that this client writes; get them before the next set: entity,
+/// and why, which is "overruled" or "mispredicted".
 pub const PANZER_EVENT_CORRECTED: EventType = 7;
 /// A client's link has gone quiet, and it is trying to get it back.
 pub const PANZER_EVENT_RECONNECTING: EventType = 8;
@@ -52,6 +53,12 @@ pub const PANZER_EVENT_ROOM_CLOSED: EventType = 16;
 /// On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
 /// entities can still be read, and an entity that is transferred is kept.
 pub const PANZER_EVENT_LEAVING: EventType = 17;
+/// On a client, the rules or a limit stopped its spawn before anyone else saw it: entity. Its
+/// DESPAWNED follows.
+pub const PANZER_EVENT_REFUSED: EventType = 18;
+/// A tick came back with a mistake in it, or the ticks of one update took too long: entity, reason.
+/// It comes at most once a second.
+pub const PANZER_EVENT_SIMULATION_FAILED: EventType = 19;
 
 /// Room for one event, which polling fills. It keeps the event until it is filled again.
 #[derive(Default)]
@@ -96,6 +103,8 @@ fn type_of(name: EventName) -> EventType {
         EventName::RoomOpened => PANZER_EVENT_ROOM_OPENED,
         EventName::RoomClosed => PANZER_EVENT_ROOM_CLOSED,
         EventName::Leaving => PANZER_EVENT_LEAVING,
+        EventName::Refused => PANZER_EVENT_REFUSED,
+        EventName::SimulationFailed => PANZER_EVENT_SIMULATION_FAILED,
     }
 }
 
@@ -138,8 +147,8 @@ pub extern "C" fn panzer_event_client(event: Option<&Event>) -> ClientId {
     event.map_or(0, |event| event.client)
 }
 
-/// Its "kind", "room", "cause", "reason", "address", "player" or "credential": empty if it has
-/// none, and NULL for any other name. The text lasts until the event is filled again or freed.
+/// Its "kind", "room", "cause", "reason", "address", "player", "credential" or "why": empty if it
+/// has none, and NULL for any other name. The text lasts until the event is filled again or freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const c_char {
     value_or(std::ptr::null(), || {

@@ -5,9 +5,11 @@ use std::ffi::c_char;
 use panzer::internal::schema::closest;
 use panzer::internal::schema::model::{Leaf, LeafType, Model, Role, StructDef};
 
-use crate::memory::{Text, write_text};
+use crate::memory::{Text, write_items, write_text};
 use crate::schema::Schema;
+use crate::server::Server;
 use crate::status::{count, need};
+use crate::tick::Tick;
 
 /// Writes the one of `names`, which have spaces between them, that `word` is likely a slip for.
 #[unsafe(no_mangle)]
@@ -36,6 +38,26 @@ pub unsafe extern "C" fn panzer_internal_layout(
         // SAFETY: the module passes room for `capacity` bytes.
         Ok(unsafe { write_text(&layout, text, capacity) })
     })
+}
+
+/// Writes its struct's index, its entity, its time and its length, without the boxing that
+/// pointers and 64-bit integers would cost LuaJIT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_internal_tick(tick: Option<&Tick>, numbers: *mut f64) {
+    let facts = tick.map(|Tick { tick, .. }| {
+        [tick.struct_index as f64, tick.id.get() as f64, tick.time, tick.dt]
+    });
+    // SAFETY: the module passes room for four numbers.
+    unsafe { write_items(facts.unwrap_or_default(), numbers, 4) };
+}
+
+/// The struct of the entity that is being rewound, whose lifetime may be over, or else "".
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_internal_rewound_kind(server: Option<&mut Server>) -> *const c_char {
+    let name = |Server { schema, rewinding, .. }: &mut Server| {
+        Some(schema.name(rewinding.get_mut().as_ref()?.1.struct_index()).as_ptr())
+    };
+    server.and_then(name).unwrap_or(c"".as_ptr())
 }
 
 /// A line for each constant and struct, and after a struct one for each of its leaves.

@@ -20,6 +20,8 @@ mod stats;
 mod status;
 mod sweep;
 mod text;
+mod tick;
+mod warnings;
 
 use std::ffi::c_char;
 

@@ -48,6 +48,11 @@ impl<'a> RawStruct<'a> {
         // SAFETY: the caller's promise is the same.
         Ok(Self { kind: kind.get("kind")?, bytes: unsafe { bytes(data, size, "struct") }? })
     }
+
+    /// Its bytes, if it is of this kind and size.
+    pub fn expect(self, kind: &str, size: usize) -> Outcome<&'a [u8]> {
+        check_struct((self.kind, self.bytes.len()), (kind, size)).map(|()| self.bytes)
+    }
 }
 
 impl Encode for RawStruct<'_> {
@@ -79,15 +84,7 @@ impl<'a> StructOut<'a> {
     }
 
     pub fn fill(self, kind: &str, bytes: &[u8]) -> Outcome<()> {
-        if kind != self.kind {
-            return Err(Error::Invalid(format!("it is a `{kind}`, not a `{}`", self.kind)));
-        }
-        if bytes.len() != self.size {
-            let (given, size) = (self.size, bytes.len());
-            return Err(Error::Invalid(format!(
-                "`{kind}` takes {size} bytes, not {given}: compile with the schema's own header"
-            )));
-        }
+        check_struct((self.kind, self.size), (kind, bytes.len()))?;
         // SAFETY: `new` was promised `size` bytes at `data`, and `bytes` is Panzer's own memory.
         unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), self.data, self.size) };
         Ok(())
@@ -96,6 +93,17 @@ impl<'a> StructOut<'a> {
     pub fn fill_from(self, entity: EntityRef<'_>) -> Outcome<()> {
         self.fill(entity.kind(), entity.bytes())
     }
+}
+
+/// Refuses a struct of the C program's whose kind and size are not those that are needed.
+fn check_struct((given_kind, given): (&str, usize), (kind, size): (&str, usize)) -> Outcome<()> {
+    Err(Error::Invalid(match (given_kind == kind, given == size) {
+        (true, true) => return Ok(()),
+        (true, false) => format!(
+            "`{kind}` takes {size} bytes, not {given}: compile with the schema's own header"
+        ),
+        (false, _) => format!("it is a `{kind}`, not a `{given_kind}`"),
+    }))
 }
 
 pub(crate) unsafe fn bytes<'a>(data: *const c_void, size: usize, name: &str) -> Outcome<&'a [u8]> {

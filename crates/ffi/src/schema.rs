@@ -1,6 +1,6 @@
 //! Schemas.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
 
 use panzer::internal::schema::model::Role;
@@ -19,8 +19,16 @@ pub struct Schema {
 
 impl Schema {
     fn new(inner: panzer::Schema) -> Self {
+        crate::warnings::start();
+        inner
+            .warnings()
+            .for_each(|warning| tracing::warn!("{}", warning.trim_start_matches("warning: ")));
         let names = inner.model().structs.iter().map(|def| c_string(&def.name)).collect();
         Self { inner, names }
+    }
+
+    pub(crate) fn name(&self, index: usize) -> &CStr {
+        &self.names[index]
     }
 
     /// The name of an entity's struct, which lasts as long as this schema.

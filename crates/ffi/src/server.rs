@@ -1,8 +1,10 @@
 //! A server's life, and the events that it takes and sends.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 
 use panzer::To;
+use panzer::internal::core::server::Rewinding;
 
 use crate::config::{self, Config};
 use crate::event::{Event, deliver, game};
@@ -16,6 +18,10 @@ use crate::{ClientId, EntityId, entity, stats};
 pub struct Server {
     pub(crate) inner: panzer::Server,
     pub(crate) schema: Schema,
+    /// Whether an update stays open until the program has polled for its ticks.
+    pub(crate) polls_ticks: bool,
+    /// The entity whose ticks are being run again, until panzer_server_as_seen takes it.
+    pub(crate) rewinding: Cell<Option<(EntityId, Rewinding)>>,
 }
 
 /// Runs a call that changes a server and returns a status.
@@ -37,15 +43,21 @@ pub extern "C" fn panzer_server_bind(
     handle(|| {
         let (schema, config) = (need(schema, "schema")?.clone(), config::for_server(config)?);
         let inner = panzer::Server::bind(address.get("address")?, schema.inner.clone(), config)?;
-        Ok(Server { inner, schema })
+        Ok(Server { inner, schema, polls_ticks: false, rewinding: Cell::default() })
     })
 }
 
 /// Receives, passes on what clients did before the last call, and sends. It never blocks.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_update(server: Option<&mut Server>) -> Status {
-    change(server, |server| {
-        server.update();
+    status(|| {
+        let Server { inner, polls_ticks, rewinding, .. } = need(server, "server")?;
+        rewinding.set(None);
+        if *polls_ticks {
+            inner.begin_update()
+        } else {
+            inner.update()
+        }
         Ok(())
     })
 }

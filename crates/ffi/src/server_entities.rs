@@ -114,6 +114,23 @@ pub unsafe extern "C" fn panzer_server_get(
     status(|| unsafe { StructOut::new(&kind, state, size) }?.fill_from(find(server, id)?))
 }
 
+/// Copies out an entity as its owner last reported it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_server_newest(
+    server: Option<&Server>,
+    id: EntityId,
+    kind: Text,
+    state: *mut c_void,
+    size: usize,
+) -> Status {
+    status(|| {
+        let newest = need(server, "server")?.inner.newest(entity(id));
+        // SAFETY: the header asks for `size` bytes.
+        let out = unsafe { StructOut::new(&kind, state, size) }?;
+        out.fill_from(newest.ok_or(Error::NoSuchEntity(entity(id)))?)
+    })
+}
+
 /// The name of an entity's struct, which lasts as long as the server. NULL if there is no entity.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_kind(server: Option<&Server>, id: EntityId) -> *const c_char {
@@ -165,7 +182,11 @@ pub unsafe extern "C" fn panzer_server_as_seen(
     size: usize,
 ) -> Status {
     status(|| {
-        let seen = need(server, "server")?.inner.as_seen(game(event)?, entity(id));
+        let (Server { inner, rewinding, .. }, event) = (need(server, "server")?, game(event)?);
+        let rewinding =
+            rewinding.take().filter(|(of, _)| *of == id).map(|(_, rewinding)| rewinding);
+        let seen =
+            rewinding.or_else(|| inner.rewind(event, entity(id))).and_then(|it| inner.rewound(it));
         // SAFETY: the header asks for `size` bytes.
         let out = unsafe { StructOut::new(&kind, state, size) }?;
         out.fill_from(seen.ok_or(Error::NoSuchEntity(entity(id)))?)
@@ -184,7 +205,7 @@ pub unsafe extern "C" fn panzer_server_all_as_seen(
 ) -> i32 {
     count(|| {
         let server = need(server, "server")?;
-        let chosen = server.schema.select(&kind, server.inner.all_as_seen(game(event)?))?;
+        let chosen = server.schema.select(&kind, server.inner.all_dead_reckoned(game(event)?))?;
         // SAFETY: the header asks for `capacity` ids.
         Ok(unsafe { write_ids(chosen, ids, capacity) })
     })

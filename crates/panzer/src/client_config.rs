@@ -53,6 +53,13 @@ impl ClientConfig {
         self
     }
 
+    /// Applies the inputs of `@simulated` entities this much later, and announces them at once: none
+    /// by default, and at most ¼ s. It trades a little response for a nearly exact picture elsewhere.
+    pub fn input_delay(mut self, delay: Duration) -> Self {
+        self.settings.input_delay = delay.as_secs_f64();
+        self
+    }
+
     /// Sends every number at its full `@rate`, news or not, as the posts do. Off by default.
     pub fn fixed_tick(mut self, on: bool) -> Self {
         self.settings.fixed_tick = on;

@@ -55,6 +55,7 @@ mod server_config;
 mod server_stats;
 mod sweep;
 mod text;
+mod tick;
 #[cfg(feature = "tokens")]
 mod token;
 
@@ -62,7 +63,7 @@ pub use client::Client;
 pub use client_config::ClientConfig;
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
-pub use panzer_core::client::{ClientEvent, Smoothing, Status};
+pub use panzer_core::client::{ClientEvent, Correction, Smoothing, Status};
 pub use panzer_core::server::{ClientRef, DEFAULT_LAYER, JoinRequest, ServerEvent, Sight, To};
 pub use panzer_core::{
     Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, View,
@@ -82,6 +83,7 @@ pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
 pub use sweep::Sweep;
 pub use text::text;
+pub use tick::Tick;
 #[cfg(feature = "tokens")]
 pub use token::issue_token;
 

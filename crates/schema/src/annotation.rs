@@ -96,36 +96,57 @@ pub struct Annotation<'a> {
     pub words: Vec<Word<'a>>,
 }
 
+/// Any other `@word`, and the words after it on its line.
+///
+/// Release 0.1 read these as prose, so none can make a header fail. Those that have a meaning now
+/// keep it only where it makes sense, which `resolve/traits.rs` decides.
+#[derive(Debug)]
+pub struct Remark<'a> {
+    pub name: &'a str,
+    pub span: Span,
+    pub words: Vec<Word<'a>>,
+}
+
+/// The remarks that have a meaning on a struct…
+pub const STRUCT_REMARKS: [&str; 5] = ["simulated", "authoritative", "lifetime", "server", "timed"];
+/// …and on a field.
+pub const FIELD_REMARKS: [&str; 4] = ["input", "carried", "parent", "timed"];
+
+/// The name of every annotation.
+pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+    TAGS.iter().map(|&(_, name, _)| name).chain(STRUCT_REMARKS).chain(FIELD_REMARKS)
+}
+
 /// The annotation with this tag, if it is among `annotations`.
 pub fn find<'h, 'a>(annotations: &'h [Annotation<'a>], tag: Tag) -> Option<&'h Annotation<'a>> {
     annotations.iter().find(|annotation| annotation.tag == tag)
 }
 
-/// The annotations in one comment. Each has at least the words that its tag needs.
-pub fn scan(source: &str, comment: Span) -> Checked<Vec<Annotation<'_>>> {
+/// The annotations and remarks in one comment. Each annotation has the words that its tag needs.
+pub fn scan(source: &str, comment: Span) -> Checked<(Vec<Annotation<'_>>, Vec<Remark<'_>>)> {
     let text = &source[comment.start..comment.end];
     let text = if text.starts_with("/*") { &text[..text.len() - 2] } else { text };
     let mut annotations: Vec<Annotation> = Vec::new();
+    let mut remarks: Vec<Remark> = Vec::new();
     let mut start = comment.start;
     for line in text.split_inclusive('\n') {
-        let mut open = false;
+        let mut open: Option<&mut Vec<Word>> = None;
         for word in words(line, start) {
-            if let Some(mention) = mention(word) {
-                let tag = recognise(mention)?;
-                annotations.extend(tag.map(|tag| Annotation {
-                    tag,
-                    span: mention.span,
-                    words: Vec::new(),
-                }));
-                open = tag.is_some();
-            } else if let Some(last) = annotations.last_mut().filter(|_| open) {
-                last.words.push(word);
-            }
+            let Some(mention @ Word { text: name, span }) = mention(word) else {
+                open.iter_mut().for_each(|words| words.push(word));
+                continue;
+            };
+            open = Some(match recognise(mention)? {
+                Some(tag) => {
+                    &mut annotations.push_mut(Annotation { tag, span, words: Vec::new() }).words
+                }
+                None => &mut remarks.push_mut(Remark { name, span, words: Vec::new() }).words,
+            });
         }
         start += line.len();
     }
     annotations.iter().try_for_each(check_arguments)?;
-    Ok(annotations)
+    Ok((annotations, remarks))
 }
 
 fn check_arguments(annotation: &Annotation) -> Checked<()> {

@@ -174,6 +174,10 @@ impl Fault {
         Self { used_at: Some(span), ..self }
     }
 
+    pub fn span(&self) -> Span {
+        self.span
+    }
+
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.message
@@ -181,6 +185,15 @@ impl Fault {
 
     /// The report for `source`, which came from `file`.
     pub fn render(&self, file: &str, source: &str) -> SchemaError {
+        SchemaError { report: self.report(Level::ERROR, file, source) }
+    }
+
+    /// The same, for a mistake that does not stop the header from being used.
+    pub fn warning(&self, file: &str, source: &str) -> String {
+        self.report(Level::WARNING, file, source)
+    }
+
+    fn report(&self, level: Level, file: &str, source: &str) -> String {
         let snippet = |Span { start, end }| {
             let line_start = line_start(source, start);
             let line = source[line_start..].lines().next().unwrap_or_default();
@@ -191,14 +204,14 @@ impl Fault {
                 .annotation(AnnotationKind::Primary.span(marked))
         };
         let mut groups = vec![
-            Level::ERROR
+            level
                 .primary_title(&self.message)
                 .element(snippet(self.span))
                 .element(Level::HELP.message(&self.fix)),
         ];
         let note = |span| Level::NOTE.secondary_title("it is used here").element(snippet(span));
         groups.extend(self.used_at.map(note));
-        SchemaError { report: Renderer::plain().render(&groups) }
+        Renderer::plain().render(&groups)
     }
 }
 

@@ -25,3 +25,8 @@ pub const RELIABLE_EVENT_BYTES: usize = 16 << 10;
 pub const UNRELIABLE_EVENT_BYTES: usize = 1000;
 /// Steps in a range: beyond this, a `double` cannot count them.
 pub const STEPS: f64 = (1u64 << 52) as f64;
+/// Numbers that a function simulates, its inputs included.
+pub const SIMULATED_LEAVES: usize = 64;
+pub const INPUTS: usize = 16;
+/// Any more are not reported.
+pub const WARNINGS: usize = 20;

@@ -31,6 +31,8 @@ pub struct StructDef {
     pub align: usize,
     /// What the network does with it.
     pub role: Role,
+    /// What else its annotations ask for.
+    pub traits: Traits,
     /// How plain clients use it, if they do.
     pub packet: Option<Packet>,
     /// The members as declared.
@@ -66,6 +68,36 @@ pub enum Role {
         /// Who gets it when a client sends it.
         to: Audience,
     },
+}
+
+/// What an entity or event has besides its role. Indices are into [`StructDef::leaves`].
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Traits {
+    /// How a function of the game's moves it.
+    pub simulated: Option<Simulated>,
+    /// The leaf that names the entity which it rides on. It is in the position's group.
+    pub parent: Option<usize>,
+    /// The seconds for which it lives.
+    pub lifetime: Option<f64>,
+    /// Only the server spawns or sends it.
+    pub server_only: bool,
+    /// An event that waits until its sender is drawn at its moment.
+    pub timed: bool,
+}
+
+/// What a game's function reads and writes of an entity.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Simulated {
+    /// Ticks a second.
+    pub hz: f64,
+    /// The server runs it, and takes only inputs from its owner.
+    pub authoritative: bool,
+    /// The one group that has all of the leaves below.
+    pub group: usize,
+    /// What the function writes: motion and `@carried` leaves.
+    pub state: Vec<usize>,
+    /// What the owner steers it by.
+    pub inputs: Vec<usize>,
 }
 
 /// Who gets an event that a client sends.
@@ -139,6 +171,8 @@ pub struct Group {
     pub rate_hz: f64,
     /// Only the server writes it.
     pub server: bool,
+    /// Viewers show its every change, at its entity's drawn time.
+    pub timed: bool,
 }
 
 /// One quantity that is predicted and smoothed as a whole. Indices are into [`StructDef::leaves`].

@@ -23,6 +23,7 @@ struct Shared {
     /// For each struct, its leaves by path. Only records need them, so they are made on demand.
     paths: Vec<OnceLock<HashMap<String, usize>>>,
     set_aside: c::SetAside,
+    warnings: Vec<String>,
     /// The header's name and text, to report a struct that was set aside when it is asked for.
     file: String,
     source: String,
@@ -41,11 +42,19 @@ impl Schema {
             return Err(SchemaError::of_file(&message, "keep only the structs that travel"));
         }
         let source = encoding::normalise(&encoding::decode(header));
+        let mut doubts = Vec::new();
         let (model, set_aside) = c::parse(&source)
-            .and_then(|header| Ok((resolve::model(&header)?, header.set_aside)))
+            .and_then(|header| Ok((resolve::model(&header, &mut doubts)?, header.set_aside)))
             .map_err(|fault| fault.render(name, &source))?;
+        doubts.sort_by_key(|doubt| doubt.span().start);
+        doubts.dedup_by_key(|doubt| doubt.span());
+        let warnings = doubts
+            .iter()
+            .take(limits::WARNINGS)
+            .map(|doubt| doubt.warning(name, &source))
+            .collect();
         let paths = model.structs.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self(Arc::new(Shared { model, paths, set_aside, file: name.into(), source })))
+        Ok(Self(Arc::new(Shared { model, paths, set_aside, warnings, file: name.into(), source })))
     }
 
     /// Reads a header from a file.
@@ -111,6 +120,11 @@ impl Schema {
                 suggestion: closest(name, self.names()).map(Into::into),
             },
         })
+    }
+
+    /// What the header says that is being ignored, each with its line and its fix.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.0.warnings.iter().map(String::as_str)
     }
 
     /// The name of each type that cannot travel, and the reason in one line.

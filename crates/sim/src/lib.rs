@@ -2,6 +2,7 @@
 //! measurements that are made with them. Nothing here is stable.
 
 pub mod classic;
+mod jumper;
 mod motion;
 pub mod plain;
 mod puppet;

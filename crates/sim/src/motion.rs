@@ -8,6 +8,7 @@ use std::sync::Arc;
 use fastrand_contrib::RngExt;
 use glam::{DVec2, DVec3};
 
+use crate::jumper::{self, Jumper};
 use crate::trace::{Poses, Track};
 use crate::{Error, Trace};
 
@@ -22,6 +23,8 @@ const TANK_HOLD: f64 = 1.5;
 const AGILE_SPEED: f64 = 7.0;
 const AGILE_ACCELERATION: f64 = 40.0;
 const AGILE_HOLD: f64 = 0.4;
+const RUN_HOLD: f64 = 0.6;
+const JUMP_HOLD: f64 = 0.5;
 
 /// A way to move.
 #[derive(Debug, Clone)]
@@ -32,22 +35,25 @@ pub enum Motion {
     Stick,
     /// Someone on foot who changes direction all the time.
     Agile,
+    /// Someone who runs and jumps among ledges and walls, with y up.
+    Jumper,
     /// Recorded tracks.
     Trace(Arc<Trace>),
 }
 
 impl Motion {
-    /// `tank`, `stick`, `agile`, or the path of a CSV file.
+    /// `tank`, `stick`, `agile`, `jumper`, or the path of a CSV file.
     pub fn from_name(name: &str) -> Result<Self, Error> {
         match name.to_ascii_lowercase().as_str() {
             "tank" => Ok(Self::Tank),
             "stick" => Ok(Self::Stick),
             "agile" => Ok(Self::Agile),
+            "jumper" => Ok(Self::Jumper),
             _ if name.contains(['.', '/', '\\']) || Path::new(name).exists() => {
                 Ok(Self::Trace(Arc::new(Trace::load(Path::new(name))?)))
             }
             _ => Err(Error::Input(format!(
-                "{name:?} is not a motion: use tank, stick, agile or a CSV file"
+                "{name:?} is not a motion: use tank, stick, agile, jumper or a CSV file"
             ))),
         }
     }
@@ -56,6 +62,7 @@ impl Motion {
         match self {
             Self::Tank | Self::Stick => TANK_SPEED,
             Self::Agile => AGILE_SPEED,
+            Self::Jumper => jumper::SPEED.hypot(2.0 * jumper::JUMP_SPEED),
             Self::Trace(trace) => {
                 let poses = trace.tracks.iter().flat_map(Track::poses);
                 poses.map(|pose| pose.velocity.length()).fold(0.0, f64::max)
@@ -70,6 +77,7 @@ impl fmt::Display for Motion {
             Self::Tank => "tank",
             Self::Stick => "stick",
             Self::Agile => "agile",
+            Self::Jumper => "jumper",
             Self::Trace(trace) => &trace.name,
         })
     }
@@ -88,6 +96,13 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// Gives a tank the rates of its throttle, turn and turret, each from −1 to 1.
+    pub(crate) fn drive(&mut self, sticks: DVec3) {
+        self.velocity =
+            (DVec2::from_angle(self.heading).perp() * sticks.x * TANK_SPEED).extend(0.0);
+        (self.turn_rate, self.turret_rate) = (sticks.y * HULL_RATE, sticks.z * TURRET_RATE);
+    }
+
     /// Where it is `elapsed` later with the same inputs: along an exact arc.
     pub fn advanced(mut self, elapsed: f64) -> Self {
         let half = self.turn_rate * elapsed / 2.0;
@@ -112,10 +127,12 @@ pub struct Mover {
     rng: fastrand::Rng,
     /// Its pose at the last tick.
     pub pose: Pose,
-    /// Where its hands want the throttle, the turn and the turret; for agile, the velocity.
-    target: DVec3,
+    /// Where its hands want the throttle, the turn and the turret; for agile, the velocity; for
+    /// a jumper, the run and the jump.
+    pub(crate) target: DVec3,
     /// Where the sticks are.
     sticks: DVec3,
+    jumper: Jumper,
     /// It turns back when it is outside the square from 0 to this.
     fence: Option<f64>,
     /// On a trace: its track, and what is left of this lap of it.
@@ -127,11 +144,17 @@ impl Mover {
     pub fn new(motion: Motion, side: f64, fenced: bool, seed: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let position = DVec3::new(rng.f64(), rng.f64(), 0.0) * side;
-        let heading = if matches!(motion, Motion::Agile) { 0.0 } else { rng.f64() * TAU };
+        let jumper = Jumper {
+            at: DVec2::X * (position.x / side.max(1e-9)) * jumper::WIDTH,
+            grounded: true,
+            ..Jumper::default()
+        };
+        let heading =
+            if matches!(motion, Motion::Agile | Motion::Jumper) { 0.0 } else { rng.f64() * TAU };
         let (pose, cursor) =
             (Pose { position, heading, ..Pose::default() }, (rng.u32(..) as usize, None));
         let (target, sticks, fence) = (DVec3::ZERO, DVec3::ZERO, fenced.then_some(side));
-        let mut mover = Self { motion, rng, pose, target, sticks, fence, cursor };
+        let mut mover = Self { motion, rng, pose, target, sticks, jumper, fence, cursor };
         mover.steer(f64::INFINITY);
         mover
     }
@@ -148,6 +171,7 @@ impl Mover {
             Motion::Tank => self.drive(elapsed, false),
             Motion::Stick => self.drive(elapsed, true),
             Motion::Agile => self.run(elapsed),
+            Motion::Jumper => self.hop(elapsed),
             Motion::Trace(trace) => {
                 let (index, lap) = &mut self.cursor;
                 let track = &trace.tracks[*index % trace.tracks.len()];
@@ -177,9 +201,7 @@ impl Mover {
         } else {
             target
         };
-        self.pose.velocity = (forward * self.sticks.x * TANK_SPEED).extend(0.0);
-        (self.pose.turn_rate, self.pose.turret_rate) =
-            (self.sticks.y * HULL_RATE, self.sticks.z * TURRET_RATE);
+        self.pose.drive(self.sticks);
     }
 
     fn draw_input(&mut self, throttle: bool, analogue: bool) -> f64 {
@@ -208,6 +230,18 @@ impl Mover {
         }
         self.pose.velocity =
             self.pose.velocity.move_towards(self.target, AGILE_ACCELERATION * TICK);
+    }
+
+    fn hop(&mut self, elapsed: f64) {
+        if self.rng.f64() < elapsed / RUN_HOLD {
+            self.target.x = [-1.0, -1.0, 0.0, 1.0, 1.0][self.rng.usize(..5)];
+        }
+        if self.rng.f64() < elapsed / JUMP_HOLD {
+            self.target.y = f64::from(u8::from(self.rng.f64() < 0.4));
+        }
+        self.jumper.step(self.target.x, self.target.y > 0.0, TICK);
+        (self.pose.position, self.pose.velocity) =
+            (self.jumper.at.extend(0.0), self.jumper.velocity.extend(0.0));
     }
 
     /// The way to the middle, if it has strayed past the fence.

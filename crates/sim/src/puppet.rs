@@ -25,7 +25,13 @@ pub struct Puppet {
 impl Puppet {
     /// For the schema's first entity whose position its owner writes.
     pub fn new(schema: &Schema) -> Result<Self, Error> {
-        let mut entities = schema.model().structs.iter().enumerate();
+        Self::of_kind(schema, None)
+    }
+
+    /// For the entity with this name, or else the first.
+    pub(crate) fn of_kind(schema: &Schema, kind: Option<&str>) -> Result<Self, Error> {
+        let structs = schema.model().structs.iter().enumerate();
+        let mut entities = structs.filter(|(_, def)| kind.is_none_or(|kind| kind == def.name));
         let found = entities.find_map(|(index, def)| {
             let position = channels(def).find(|(_, channel)| channel.is_position)?.1;
             matches!(def.role, Role::Entity { .. }).then_some((index, def, position))

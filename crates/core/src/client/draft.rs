@@ -2,13 +2,15 @@
 
 use panzer_schema::model::StructDef;
 
+use super::pilot::Pilot;
 use crate::catalog::{Groups, Kind, copy_group};
 use crate::link::News;
 use crate::replica::EASE;
+use crate::simulation::{Beat, Due, Track};
 use crate::source::{Hands, Reading, Source, Writing};
 use crate::time::Seconds;
 use crate::wire::lead::Lead;
-use crate::wire::message::Show;
+use crate::wire::message::{Sample, Show};
 use crate::wire::payload::Payload;
 
 #[derive(Debug)]
@@ -18,6 +20,8 @@ pub(super) struct Draft {
     groups: Groups,
     source: Source,
     hands: Hands,
+    /// Has charge of the simulated group, if there is a function for it or the server has one.
+    pilot: Option<Box<Pilot>>,
     /// What the game has written since the last frame, and in which groups.
     written: Vec<u8>,
     staged: Groups,
@@ -38,6 +42,7 @@ impl Draft {
             groups: Groups::of_owner(def),
             source: Source::new(def, record, now),
             hands: Hands::new(def, record),
+            pilot: None,
             written: record.to_vec(),
             staged: Groups::default(),
             aged: Vec::new(),
@@ -81,22 +86,90 @@ impl Draft {
     }
 
     /// Dates what the game has written since the frame of `last`. Most is `age` before `now`.
-    pub fn observe(&mut self, def: &StructDef, last: Reading, now: Seconds, age: Seconds) {
+    /// Returns whether it wrote what only the server may.
+    pub fn observe(&mut self, def: &StructDef, last: Reading, now: Seconds, age: Seconds) -> bool {
         let reading = Reading { now: last.now - self.behind, ..last };
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
+        let (piloted, teleported) = (self.piloted(def), std::mem::take(&mut self.teleported));
         let staged = std::mem::take(&mut self.staged);
+        let pilot = Beat::of(def)
+            .zip(self.pilot.as_mut())
+            .filter(|(beat, _)| staged.contains(beat.group()));
+        let oversteps =
+            pilot.is_some_and(|(beat, pilot)| pilot.write(beat, &self.written, teleported));
         let rest = self.aged.iter().fold(staged, |rest, &(aged, _)| rest.without(aged));
         for (groups, age) in self.aged.drain(..).chain([(rest, age)]).filter(|it| !it.0.is_empty())
         {
             let at = Writing { reading, step_time: now - age, time: now - age };
-            if self.hands.write(def, &mut self.source, groups, &mut self.written, at) {
+            if self.hands.write(
+                def,
+                &mut self.source,
+                groups.without(piloted),
+                &mut self.written,
+                at,
+            ) {
                 self.behind = 0.0;
             }
         }
-        if std::mem::take(&mut self.teleported) {
-            self.groups.iter().for_each(|group| self.source.jump(def, group));
+        if teleported {
+            self.groups.without(piloted).iter().for_each(|group| self.source.jump(def, group));
         }
         self.unannounced = self.unannounced.map(|written| written.union(staged));
+        oversteps
+    }
+
+    /// Readies what is simulated for this frame's ticks, and returns whether anything is. Ticks
+    /// before `fresh` have been run here already.
+    pub fn aim(
+        &mut self,
+        def: &StructDef,
+        has_function: bool,
+        reading: Reading,
+        delay: Seconds,
+        fresh: impl Fn() -> i64,
+    ) -> bool {
+        let beat = Beat::of(def)
+            .filter(|it| self.groups.contains(it.group()) && self.unannounced.is_none());
+        let Some(beat) = beat.filter(|beat| has_function || beat.simulated.authoritative) else {
+            return false;
+        };
+        let pilot = self.pilot.get_or_insert_with(|| {
+            let group = beat.group();
+            if self.source.observed_at(group) > self.source.sample(group).time + 0.001 {
+                self.source.publish(def, group, self.source.observed_at(group));
+            }
+            Box::new(Pilot::new(beat, self.source.sample(group), fresh()))
+        });
+        pilot.aim(beat, reading, delay);
+        true
+    }
+
+    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+        self.pilot.as_mut()?.due(beat)
+    }
+
+    /// Ends this frame's ticks. This share of any correction outlives it.
+    pub fn end_ticks(&mut self, def: &StructDef, now: Seconds, fade: f64) {
+        Beat::of(def)
+            .zip(self.pilot.as_mut())
+            .into_iter()
+            .for_each(|(beat, pilot)| pilot.draw(beat, now, fade));
+    }
+
+    pub fn track(&self) -> Option<Track> {
+        self.pilot.as_ref()?.track().cloned()
+    }
+
+    /// Whether the server moves it by its inputs.
+    pub fn is_predicted(&self) -> bool {
+        self.pilot.as_ref().is_some_and(|pilot| pilot.sample().is_some())
+    }
+
+    /// Takes the server's word on what is predicted, and returns whether the guess was wrong.
+    pub fn confirm(&mut self, def: &StructDef, sample: Sample) -> bool {
+        let Some(beat) = Beat::of(def) else { return false };
+        self.source.adopt(def, beat.group(), sample.clone());
+        self.pilot.as_mut().is_some_and(|pilot| pilot.confirm(beat, sample))
     }
 
     /// Writes it, as the game is to see it, into `record`.
@@ -104,6 +177,7 @@ impl Draft {
         let time = reading.now - self.behind;
         self.groups.iter().for_each(|group| self.source.read(def, group, time, record));
         self.hands.overlay(def, reading, record);
+        Beat::of(def).zip(self.pilot.as_ref()).inspect(|(beat, pilot)| pilot.read(*beat, record));
     }
 
     /// The time and the payloads of its spawn, with all that has been written since.
@@ -122,27 +196,52 @@ impl Draft {
 
     /// Publishes what is news and within its rate, and returns those groups.
     pub fn publish(&mut self, def: &StructDef, now: Seconds, fixed_tick: bool) -> Groups {
-        self.source.poll(def, self.announced(), now, fixed_tick)
+        let news = self.source.poll(def, self.announced(def), now, fixed_tick);
+        // What was written with a teleport goes with it.
+        match self.publish_pilot(def, now, false) {
+            piloted if piloted.iter().any(|group| self.news(def, group).jumped) => {
+                piloted.union(news).union(self.hurry(def, now, true))
+            }
+            piloted => piloted.union(news),
+        }
     }
 
     /// Like [`Self::publish`], whatever the rates. Groups that move are left out unless `moving`.
     pub fn hurry(&mut self, def: &StructDef, now: Seconds, moving: bool) -> Groups {
         let groups = if moving { Groups::ALL } else { Groups::still(def) };
-        self.source.hurry(def, groups.intersection(self.announced()), now)
+        let piloted = if moving && !self.is_predicted() {
+            self.publish_pilot(def, now, true)
+        } else {
+            Groups::default()
+        };
+        self.source.hurry(def, groups.intersection(self.announced(def)), now).union(piloted)
+    }
+
+    /// The moment of the state that the game last read or wrote, in the frame before `reading`.
+    pub fn seen_at(&self, reading: Reading) -> Seconds {
+        self.groups
+            .iter()
+            .map(|group| self.source.observed_at(group))
+            .fold(reading.before, f64::max)
     }
 
     pub fn lead(&self, group: usize) -> Lead {
         self.source.lead(group)
     }
 
-    pub fn news(&self, group: usize) -> News {
+    pub fn news(&self, def: &StructDef, group: usize) -> News {
+        let inputs = self
+            .pilot
+            .as_ref()
+            .filter(|_| self.piloted(def).contains(group))
+            .and_then(|it| it.sample());
         News {
             kind: self.kind,
-            sample: self.source.sample(group).clone(),
+            sample: inputs.unwrap_or(self.source.sample(group)).clone(),
             epoch: self.epochs[group],
             version: 0,
             writer: None,
-            jumped: self.source.has_jumped(group),
+            jumped: inputs.is_none() && self.source.has_jumped(group),
         }
     }
 
@@ -167,6 +266,11 @@ impl Draft {
                     .filter(|(leaf, began)| is_news(*began) && all.binary_search(leaf).is_ok());
                 here.map(|&(leaf, _)| leaf).collect()
             });
+            if let Some((beat, pilot)) =
+                Beat::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut())
+            {
+                pilot.overrule(beat, &sample, &leaves);
+            }
             match leaves.len() < all.len() {
                 true => self.source.amend(def, group, sample, &leaves, now),
                 false => self.source.adopt(def, group, sample),
@@ -183,7 +287,23 @@ impl Draft {
         self.hands.shift(step);
     }
 
-    fn announced(&self) -> Groups {
-        if self.unannounced.is_some() { Groups::default() } else { self.groups }
+    fn publish_pilot(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
+        let pilot = Beat::of(def).zip(self.pilot.as_mut());
+        let has_news =
+            pilot.is_some_and(|(beat, pilot)| pilot.publish(beat, &mut self.source, now, hurried));
+        if has_news { Groups::simulated(def) } else { Groups::default() }
+    }
+
+    fn piloted(&self, def: &StructDef) -> Groups {
+        self.pilot.as_ref().map_or(Groups::default(), |_| Groups::simulated(def))
+    }
+
+    /// The groups whose news the source finds.
+    fn announced(&self, def: &StructDef) -> Groups {
+        if self.unannounced.is_some() {
+            Groups::default()
+        } else {
+            self.groups.without(self.piloted(def))
+        }
     }
 }

@@ -9,9 +9,10 @@ use super::draft::Draft;
 use super::scene::Scene;
 use crate::catalog::{Catalog, Groups, Kind};
 use crate::link::{Link, Writes};
+use crate::simulation::{Beat, Due, Ticker};
 use crate::source::Reading;
 use crate::time::Seconds;
-use crate::wire::message::{Show, ToServer};
+use crate::wire::message::{Sample, Show, ToServer};
 use crate::{ClientId, EntityId};
 
 /// A message follows the movement of its sender's entities too, if there are no more than this.
@@ -138,18 +139,62 @@ impl Drafts {
         self.deeds.push_back(Deed::Leave);
     }
 
-    /// Starts the frame at `now`, in server time, after a `step` of the clock.
-    pub fn begin_frame(&mut self, now: Seconds, step: Seconds) {
+    /// Starts the frame at `now`, in server time, after a `step` of the clock. Returns the entities of
+    /// which the game has written what only the server may.
+    pub fn begin_frame(&mut self, now: Seconds, step: Seconds) -> Vec<EntityId> {
         let last = Reading { now: self.reading.now + step, before: self.reading.before + step };
         let age = std::mem::take(&mut self.age);
-        for draft in self.drafts.values_mut() {
+        let mut overstepped = Vec::new();
+        for (&id, draft) in &mut self.drafts {
             let def = self.catalog.def(draft.kind);
             if step != 0.0 {
                 draft.shift(def, step);
             }
-            draft.observe(def, last, now, age);
+            overstepped.extend(draft.observe(def, last, now, age).then_some(id));
         }
         self.reading = Reading { now, before: last.now };
+        overstepped
+    }
+
+    /// The server time of the frame that the game has in hand.
+    pub fn now(&self) -> Seconds {
+        self.reading.now
+    }
+
+    /// Readies those that are simulated for this frame's ticks, and lists them.
+    pub fn aim(&mut self, ticker: &mut Ticker, delay: Seconds, scene: &Scene) {
+        for (&id, draft) in &mut self.drafts {
+            let (def, has_function) =
+                (self.catalog.def(draft.kind), ticker.has_function(draft.kind));
+            ticker.queue.extend(
+                draft
+                    .aim(def, has_function, self.reading, delay, || scene.fresh_tick(id))
+                    .then_some(id),
+            );
+        }
+    }
+
+    pub fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
+        self.drafts.get_mut(&id)?.due(beat)
+    }
+
+    /// Ends this frame's ticks. This share of any correction outlives it.
+    pub fn end_ticks(&mut self, fade: f64) {
+        for draft in self.drafts.values_mut() {
+            draft.end_ticks(self.catalog.def(draft.kind), self.reading.now, fade);
+        }
+    }
+
+    /// Whether the server moves any of them by its inputs.
+    pub fn is_predicting(&self) -> bool {
+        self.drafts.values().any(Draft::is_predicted)
+    }
+
+    /// Takes the server's word on an entity that is predicted, and returns whether it was wrong.
+    pub fn confirm(&mut self, id: EntityId, sample: Sample) -> bool {
+        self.drafts
+            .get_mut(&id)
+            .is_some_and(|draft| draft.confirm(self.catalog.def(draft.kind), sample))
     }
 
     /// Hands the link what the game has done, before anything comes that could undo it.
@@ -165,9 +210,9 @@ impl Drafts {
                 Deed::Spawn(entity) => self.announce(entity, to.link),
                 Deed::Despawn(entity) => {
                     self.carry(Writes::To(entity.handle_for(to.me)), to);
-                    self.drafts.remove(&entity);
+                    let time = self.drafts.remove(&entity).map(|draft| draft.seen_at(self.reading));
                     to.link.outbox.forget(entity.handle_for(to.me));
-                    to.link.stream_out.push(&ToServer::Despawn { entity }.to_bytes());
+                    to.link.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
                 }
                 Deed::Event { message, reliable } => to.link.send_event(&message, reliable),
                 Deed::Leave => self.carry(Writes::All, to),
@@ -180,7 +225,7 @@ impl Drafts {
     pub fn publish(&mut self, to: &mut Dispatch) {
         for (&id, draft) in &mut self.drafts {
             let news = draft.publish(self.catalog.def(draft.kind), self.reading.now, to.fixed_tick);
-            mark(id, draft, news, to);
+            mark((id, draft), news, &self.catalog, self.reading.now, to);
         }
     }
 
@@ -214,7 +259,14 @@ impl Drafts {
         self.buried.remove(&id);
         let draft = self.drafts.remove(&id);
         draft
-            .map(|draft| scene.take_over(id, [shown, self.reading.now], |group| draft.lead(group)))
+            .map(|draft| {
+                scene.take_over(
+                    id,
+                    [shown, self.reading.now],
+                    |group| draft.lead(group),
+                    draft.track(),
+                )
+            })
             .is_some()
     }
 
@@ -235,15 +287,22 @@ impl Drafts {
         };
         for (&id, draft) in drafts {
             let news = draft.hurry(self.catalog.def(draft.kind), self.reading.now, moving);
-            mark(id, draft, news, to);
+            mark((id, draft), news, &self.catalog, self.reading.now, to);
         }
         to.link.carry(writes, &self.catalog, to.now, self.reading.now);
     }
 }
 
-fn mark(id: EntityId, draft: &Draft, news: Groups, to: &mut Dispatch) {
+fn mark(
+    (id, draft): (EntityId, &Draft),
+    news: Groups,
+    catalog: &Catalog,
+    server_time: Seconds,
+    to: &mut Dispatch,
+) {
     for group in news.iter() {
-        to.link.outbox.mark((id.handle_for(to.me), group), draft.news(group), to.now);
+        let news = draft.news(catalog.def(draft.kind), group);
+        to.link.mark((id.handle_for(to.me), group), news, catalog, [to.now, server_time]);
     }
 }
 
@@ -264,7 +323,7 @@ mod tests {
         fn new() -> Self {
             let (mut drafts, mut scene) = (Drafts::new(catalog()), Scene::new(catalog()));
             let id = drafts.spawn(ME, RUNNER, &runner(&[]), |_| false);
-            scene.add_own(id, RUNNER, ME, &runner(&[]));
+            scene.add_own(id, RUNNER, ME, &runner(&[]), 0.0);
             Self { drafts, scene, id }
         }
 

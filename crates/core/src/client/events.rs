@@ -50,12 +50,30 @@ pub enum ClientEvent {
         /// The new owner, or `None` for the server.
         owner: Option<ClientId>,
     },
-    /// The server has overwritten fields that this client writes, as in a respawn. A game that
+    /// The server has overwritten fields that this client writes or predicts. A game that
     /// keeps its own copy of the entity must read it again before the next `set`.
     #[non_exhaustive]
     Corrected {
         /// Its id.
         entity: EntityId,
+        /// Why.
+        why: Correction,
+    },
+    /// The rules have despawned an entity of this client's, or a limit has stopped it, before
+    /// anyone else saw it. Its [`Despawned`](Self::Despawned) follows.
+    #[non_exhaustive]
+    Refused {
+        /// Its id.
+        entity: EntityId,
+    },
+    /// A function given to `simulate` has made a mistake, or has taken too long. This comes at most
+    /// once a second.
+    #[non_exhaustive]
+    SimulationFailed {
+        /// The entity that it was moving.
+        entity: EntityId,
+        /// What went wrong, and how to mend it.
+        reason: String,
     },
     /// Another client or the server has sent one of the schema's events.
     Game(GameEvent),
@@ -66,6 +84,27 @@ pub enum ClientEvent {
     /// The client was refused, or is no longer in the server. Every entity goes with it, and no
     /// event follows this one.
     Disconnected(Reason),
+}
+
+/// Why an owner was corrected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Correction {
+    /// The rules wrote the entity, it passed its `@max-speed`, or the game wrote what only the
+    /// server's function may.
+    Overruled,
+    /// It is `@authoritative`, and the server's function came to another result.
+    Mispredicted,
+}
+
+impl Correction {
+    /// Its name in Lua and C, such as `"overruled"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Overruled => "overruled",
+            Self::Mispredicted => "mispredicted",
+        }
+    }
 }
 
 /// How a client's connection stands.

@@ -1,15 +1,17 @@
 //! What comes from the server while the client is in its room.
 
+use super::doubts::Doubts;
 use super::drafts::Drafts;
-use super::events::ClientEvent;
-use super::scene::{Receipt, Scene};
+use super::events::{ClientEvent, Correction};
+use super::scene::{Receipt, Scene, Taken};
 use super::timeline::Timeline;
+use super::waiting::Waiting;
 use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
-use crate::time::Turn;
-use crate::wire::message::{Carried, Show, ToClient};
-use crate::wire::state::Item;
+use crate::time::{Seconds, Turn};
+use crate::wire::message::{Carried, Fate, Sample, Show, ToClient};
+use crate::wire::state::{Item, Update};
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, GameEvent};
 
@@ -23,6 +25,8 @@ pub(super) struct Intake<'a> {
     pub scene: &'a mut Scene,
     pub drafts: &'a mut Drafts,
     pub events: &'a mut EventQueue<ClientEvent>,
+    pub waiting: &'a mut Waiting,
+    pub doubts: &'a mut Doubts,
     /// Where each update is decoded.
     pub record: &'a mut Vec<u8>,
 }
@@ -49,7 +53,7 @@ impl Intake<'_> {
         while let Some(item) = packet.items.next(self.catalog, self.record)? {
             match item {
                 Item::Update(update) => {
-                    all_taken &= self.scene.update(&update, self.record, receipt);
+                    all_taken &= self.update(&update, receipt);
                     has_updates = true;
                 }
                 Item::Event { barrier, message } => self.link.receive_event(barrier, message),
@@ -65,17 +69,45 @@ impl Intake<'_> {
         self.messages()
     }
 
+    /// Lets go of the entities whose lifetime is over, and hands on the timed events that are due.
+    pub fn keep_time(&mut self) {
+        while let Some(event) = self.waiting.pop(self.timeline.shown) {
+            let size = event.bytes().len();
+            self.events.push_game(ClientEvent::Game(event), size);
+        }
+        while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
+            self.hide(entity, Fate::Despawned, None);
+        }
+    }
+
+    /// Returns false for an update that has overtaken the message which would make sense of it.
+    fn update(&mut self, update: &Update, receipt: Receipt) -> bool {
+        let taken = self.scene.update(update, self.record, receipt);
+        if let Taken::ForOwner(entity) = taken
+            && self
+                .drafts
+                .confirm(entity, Sample { time: update.time, payload: update.payload.into() })
+        {
+            self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
+            self.doubts.note(&self.catalog.def(update.kind).name, self.link.stats(), self.turn.now);
+        }
+        taken != Taken::NotYet
+    }
+
     fn messages(&mut self) -> Result<(), Malformed> {
         while let Some((_, message)) = self.link.next_message()? {
             match ToClient::read(self.catalog, &message)? {
                 Some(ToClient::Show(show)) => self.show(show)?,
-                Some(ToClient::Hide { entity, despawned }) => self.hide(entity, despawned),
+                Some(ToClient::Hide { entity, fate, time }) => self.hide(entity, fate, time),
                 Some(ToClient::Event { kind, payload, sender, time }) => {
                     let def = self.catalog.def(kind);
                     let mut bytes = vec![0; def.size];
                     payload::apply(def, 0, &payload, &mut bytes);
                     let event = GameEvent::new(self.catalog, kind, bytes, sender, time);
-                    self.events.push_game(ClientEvent::Game(event), def.size);
+                    match def.traits.timed {
+                        true => self.waiting.push(event, self.scene, self.timeline.shown),
+                        false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
+                    }
                 }
                 Some(ToClient::Carried(carried)) => self.carried(&carried)?,
                 None => {}
@@ -90,7 +122,7 @@ impl Intake<'_> {
         let mut items = carried.items(false);
         while let Some(item) = items.next(self.catalog, self.record)? {
             let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
-            self.scene.update(&update, self.record, receipt);
+            self.update(&update, receipt);
         }
         Ok(())
     }
@@ -100,6 +132,16 @@ impl Intake<'_> {
         // If the server gave it away before our despawn came, it lives on.
         if mine && self.drafts.is_buried(entity) {
             return Ok(());
+        }
+        // Its lifetime was shorter than the round trip.
+        if entity.is_made_by(self.me)
+            && !self.scene.contains(entity)
+            && show.ends_at.is_some_and(|end| end <= self.timeline.server_time + 0.05)
+        {
+            return Ok(());
+        }
+        if let Some(ended) = self.scene.mortal_in(show.slot).filter(|&other| other != entity) {
+            self.hide(ended, Fate::Despawned, None);
         }
         if !mine {
             self.release(entity);
@@ -114,20 +156,23 @@ impl Intake<'_> {
             self.events.push(ClientEvent::Transferred { entity, owner: show.owner });
         }
         if mine && self.drafts.adopt(show, behind) {
-            self.events.push(ClientEvent::Corrected { entity });
+            self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         Ok(())
     }
 
-    fn hide(&mut self, entity: EntityId, despawned: bool) {
+    fn hide(&mut self, entity: EntityId, fate: Fate, time: Option<Seconds>) {
         self.drafts.draw(Some(entity), self.scene);
-        let last = self.scene.hide(entity);
+        let last = self.scene.hide(entity, time);
         self.release(entity);
         if let Some(last) = last {
             let (kind, size) = (last.name().to_owned(), last.bytes().len());
-            let event = match despawned {
-                true => ClientEvent::Despawned { entity, kind, last },
-                false => ClientEvent::Exited { entity, kind, last },
+            if fate == Fate::Refused {
+                self.events.push(ClientEvent::Refused { entity });
+            }
+            let event = match fate {
+                Fate::Despawned | Fate::Refused => ClientEvent::Despawned { entity, kind, last },
+                Fate::Exited => ClientEvent::Exited { entity, kind, last },
             };
             self.events.push_sized(event, size);
         }

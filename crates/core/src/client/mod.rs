@@ -1,36 +1,48 @@
 //! The client. Each frame: [`Client::begin_frame`], then [`Client::handle`] for whatever came,
-//! then [`Client::end_frame`], then carry out [`Client::outgoing`].
+//! then [`Client::begin_ticks`] and each [`Client::next_tick`], then [`Client::end_frame`], then carry out [`Client::outgoing`].
 //!
 //! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
 //! `drafts` that the game writes. `Client` only hands each what it needs.
 
 mod connection;
+mod doubts;
 mod draft;
 mod drafts;
 mod events;
+mod figure;
 mod intake;
+mod mount;
+mod pilot;
 mod scene;
 mod sender;
 mod settings;
 mod smoothing;
+mod ticking;
 mod timeline;
+mod waiting;
 
 use panzer_schema::{Encode, Schema};
 
 use self::connection::{Connection, Member, Transition};
+use self::doubts::Doubts;
 use self::drafts::{Dispatch, Drafts};
-pub use self::events::{ClientEvent, Status};
+pub use self::events::{ClientEvent, Correction, Status};
 use self::intake::Intake;
 use self::scene::Scene;
 use self::sender::{Occasion, Sender};
 pub use self::settings::Settings;
 pub use self::smoothing::Smoothing;
+use self::ticking::Players;
 use self::timeline::Timeline;
+use self::waiting::Waiting;
 use crate::catalog::{Catalog, Groups, Kind, copy_group, is_reliable};
 use crate::checks::check_as_of;
 use crate::clock::Clock;
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::queue::EventQueue;
+use crate::replica::Frame;
+use crate::riding;
+use crate::simulation::{Tick, Ticker};
 use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Incoming, Outgoing};
 use crate::wire::control::Control;
@@ -48,6 +60,11 @@ pub struct Client {
     scene: Scene,
     drafts: Drafts,
     sender: Sender,
+    ticker: Ticker,
+    /// From the start of its ticks to its end.
+    frame: Option<Frame>,
+    waiting: Waiting,
+    doubts: Doubts,
     events: EventQueue<ClientEvent>,
     /// Whether entities are brought to each frame.
     draws: bool,
@@ -69,6 +86,10 @@ impl Client {
             connection: Connection::new(0.0),
             timeline: Timeline::default(),
             sender: Sender::default(),
+            ticker: Ticker::default(),
+            frame: None,
+            waiting: Waiting::default(),
+            doubts: Doubts::default(),
             events: EventQueue::default(),
             draws: true,
             scratch: Vec::new(),
@@ -85,7 +106,9 @@ impl Client {
         let Some(me) = self.id() else { return };
         let step = self.timeline.advance(self.turn.now);
         self.connection.note_stall(step);
-        self.drafts.begin_frame(self.timeline.clock.server_time(), step);
+        for entity in self.drafts.begin_frame(self.timeline.clock.server_time(), step) {
+            self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
+        }
         let (link, now) = (self.connection.link_mut(), self.turn.now);
         self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
     }
@@ -106,22 +129,68 @@ impl Client {
         self.follow(transition);
     }
 
-    /// Draws every entity, and sends what is due.
-    pub fn end_frame(&mut self) {
+    /// Finds out which ticks this frame needs.
+    pub fn begin_ticks(&mut self) {
         let transition = self.connection.tend(self.settings.timeout, &mut self.outgoing);
         self.follow(transition);
-        let Some(&Member { id: me, joined_at, .. }) = self.connection.member() else { return };
-        let frame = self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
+        if self.id().is_some() {
+            let frame =
+                self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
+            if !self.is_closed() {
+                self.parts().iter_mut().for_each(Intake::keep_time);
+            }
+            self.scene.advance(frame.elapsed);
+            self.drafts.aim(&mut self.ticker, self.settings.input_delay, &self.scene);
+            self.scene.aim(frame.time, &mut self.ticker);
+            self.frame = Some(frame);
+        }
+    }
+
+    /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
+    pub fn next_tick(&mut self) -> Option<&Tick> {
+        self.ticker
+            .next(&self.catalog, &mut Players { scene: &mut self.scene, drafts: &mut self.drafts })
+    }
+
+    /// Takes what the function made of that tick, or `None` if it failed.
+    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+        self.ticker.finish(
+            &self.catalog,
+            &mut Players { scene: &mut self.scene, drafts: &mut self.drafts },
+            result,
+        );
+    }
+
+    /// Draws every entity, and sends what is due. Any ticks that are left are dead reckoned, and
+    /// the game is told of this `failure` of its function.
+    pub fn end_frame(&mut self, failure: Option<&str>) {
+        let players = &mut Players { scene: &mut self.scene, drafts: &mut self.drafts };
+        self.ticker.give_up(&self.catalog, players, failure);
+        let Some((frame, &Member { id: me, joined_at, .. })) =
+            self.frame.take().zip(self.connection.member())
+        else {
+            return;
+        };
         let (now, server_time) = (self.turn.now, self.timeline.clock.server_time());
+        if let Some((entity, reason)) = self.ticker.take_failure(now).filter(|_| !self.is_closed())
+        {
+            self.events.push(ClientEvent::SimulationFailed { entity, reason });
+        }
+        self.drafts.end_ticks(frame.fade);
         if self.draws {
-            self.scene.draw(frame);
-            self.drafts.draw(None, &mut self.scene);
+            self.draw(frame);
         }
 
         let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
         self.drafts.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
         if playing {
-            let at = Occasion { now, server_time, joined_at, moving: self.drafts.is_moving() };
+            let at = Occasion {
+                now,
+                server_time,
+                joined_at,
+                moving: self.drafts.is_moving(),
+                steering: self.drafts.is_predicting(),
+            };
             self.sender.send(link, &self.catalog, at, &mut self.outgoing);
             self.connection.part_when_drained(&mut self.outgoing);
         }
@@ -156,6 +225,20 @@ impl Client {
         self.draws = false;
     }
 
+    fn draw(&mut self, frame: Frame) {
+        self.scene.draw(frame, &self.ticker);
+        self.drafts.draw(None, &mut self.scene);
+        // A rider whose parent has gone stays where it is in the world.
+        for id in self.scene.draw_riders(frame) {
+            let Some((kind, entity)) = self.drafts.kind(id).zip(self.scene.drawn(id)) else {
+                continue;
+            };
+            self.scratch = entity.bytes().to_vec();
+            riding::dismount(self.catalog.def(kind), &mut self.scratch);
+            self.write_scratch(id, kind, Groups::ALL, None).ok();
+        }
+    }
+
     fn read(&mut self, delivery: Delivery, packet: &[u8]) -> Result<Option<Transition>, Malformed> {
         if delivery == Delivery::Unreliable {
             self.intake().map(|mut intake| intake.state(packet)).transpose()?;
@@ -188,10 +271,29 @@ impl Client {
 
     /// `None` unless the client is playing.
     fn intake(&mut self) -> Option<Intake<'_>> {
-        let me = self.id().filter(|_| self.connection.is_playing())?;
-        let Self { catalog, timeline, scene, drafts, events, scratch: record, .. } = self;
+        self.connection.is_playing().then(|| self.parts())?
+    }
+
+    /// `None` unless the client has joined.
+    fn parts(&mut self) -> Option<Intake<'_>> {
+        let me = self.id()?;
+        let Self {
+            catalog, timeline, scene, drafts, events, waiting, doubts, scratch: record, ..
+        } = self;
         let (turn, link) = (self.turn, self.connection.link_mut());
-        Some(Intake { me, turn, catalog, link, timeline, scene, drafts, events, record })
+        Some(Intake {
+            me,
+            turn,
+            catalog,
+            link,
+            timeline,
+            scene,
+            drafts,
+            events,
+            waiting,
+            doubts,
+            record,
+        })
     }
 
     fn follow(&mut self, transition: Option<Transition>) {
@@ -217,7 +319,7 @@ impl Client {
 #[allow(missing_docs)]
 impl Client {
     pub fn spawn(&mut self, state: &dyn Encode) -> Result<EntityId, Error> {
-        let kind = self.catalog.encode(state, true, &mut self.scratch)?;
+        let kind = self.catalog.encode_for_client(state, true, &mut self.scratch)?;
         let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
         if self.drafts.len() as u64 >= entity_limit {
             let limit = format!("this server lets a client own at most {entity_limit} entities");
@@ -227,8 +329,11 @@ impl Client {
         for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
             copy_group(def, group, &def.defaults, &mut self.scratch);
         }
-        let id = self.drafts.spawn(me, kind, &self.scratch, |id| self.scene.contains(id));
-        self.scene.add_own(id, kind, me, &self.scratch);
+        let mut local = self.scratch.clone();
+        self.scene.localise(EntityId::new(0), kind, &mut local)?;
+        let id = self.drafts.spawn(me, kind, &local, |id| self.scene.contains(id));
+        self.scene.add_own(id, kind, me, &local, self.drafts.now());
+        self.scene.draw_rider(id, Frame { time: 0.0, elapsed: 0.0, fade: 0.0 });
         Ok(id)
     }
 
@@ -265,7 +370,7 @@ impl Client {
     }
 
     pub fn send(&mut self, event: &dyn Encode) -> Result<(), Error> {
-        let kind = self.catalog.encode(event, false, &mut self.scratch)?;
+        let kind = self.catalog.encode_for_client(event, false, &mut self.scratch)?;
         self.ready_to_send()?;
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
@@ -305,6 +410,11 @@ impl Client {
         self.catalog.entity_kind(kind).map(|kind| self.scene.set_smoothing(kind, smoothing))
     }
 
+    /// From now on, ticks of this kind are handed out.
+    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
+        self.ticker.add_function(&self.catalog, kind)
+    }
+
     pub fn close(&mut self) {
         if !self.connection.is_leaving() {
             self.drafts.leave();
@@ -321,7 +431,21 @@ impl Client {
         age: Option<Seconds>,
     ) -> Result<(), Error> {
         self.connection.member().ok_or(Error::NotJoined)?;
-        self.catalog.encode_as(state, self.kind_of_own(id)?, &mut self.scratch)?;
+        let kind = self.kind_of_own(id)?;
+        self.catalog.encode_as(state, kind, &mut self.scratch)?;
+        self.write_scratch(id, kind, groups, age)
+    }
+
+    fn write_scratch(
+        &mut self,
+        id: EntityId,
+        kind: Kind,
+        groups: Groups,
+        age: Option<Seconds>,
+    ) -> Result<(), Error> {
+        if self.catalog.def(kind).traits.parent.is_some() {
+            self.scene.localise(id, kind, &mut self.scratch)?;
+        }
         let written = self.drafts.write(id, groups, &self.scratch, age);
         self.scene.echo(id, written, &self.scratch);
         Ok(())

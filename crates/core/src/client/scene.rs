@@ -1,42 +1,33 @@
 //! What is drawn: every entity in view, brought to the frame's instant.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use panzer_schema::Record;
 
+use super::figure::Figure;
 use super::smoothing::{Smoother, Smoothing};
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
-use crate::motion::is_group_at_rest;
-use crate::replica::{Frame, Received, Replica, Screen};
-use crate::time::Seconds;
+use crate::motion::position_channel;
+use crate::replica::{Frame, Received, Screen};
+use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
+use crate::simulation::{Beat, Due, Ticker, Track};
+use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::lead::Lead;
 use crate::wire::message::Show;
 use crate::wire::payload;
 use crate::wire::state::Update;
-use crate::{ClientId, EntityId, EntityRef};
+use crate::{ClientId, EntityId, EntityRef, Error};
 
-#[derive(Debug)]
-struct Figure {
-    kind: Kind,
-    owner: Option<ClientId>,
-    /// Unknown for one's own entity until the server shows it.
-    slot: Option<usize>,
-    replica: Replica,
-    /// For each group, the server's packet that brought its value.
-    sequences: Vec<i64>,
-    /// The groups that this client writes, which are drawn from its drafts.
-    own: Groups,
-    /// Whether it has gone, and is only there until the game has heard so.
-    gone: bool,
-}
-
-impl Figure {
-    fn new(catalog: &Catalog, kind: Kind, owner: Option<ClientId>, record: &[u8]) -> Self {
-        let def = catalog.def(kind);
-        let (replica, sequences) = (Replica::new(def, record), vec![0; def.groups.len()]);
-        Self { kind, owner, slot: None, replica, sequences, own: Groups::default(), gone: false }
-    }
+/// What has become of an update.
+#[derive(Debug, PartialEq)]
+pub(super) enum Taken {
+    Yes,
+    /// It has overtaken the message which would make sense of it.
+    NotYet,
+    /// It is the server's word on this entity, which the client predicts.
+    ForOwner(EntityId),
 }
 
 /// What a show has changed.
@@ -64,6 +55,8 @@ pub(super) struct Scene {
     slots: Vec<Option<EntityId>>,
     /// How many times each entity has gone without the game having heard so.
     lingering: BTreeMap<EntityId, u32>,
+    /// When entities with a lifetime end, in jiffies. A show may since have said otherwise.
+    endings: BTreeSet<(i64, EntityId)>,
     smoother: Smoother,
 }
 
@@ -75,6 +68,7 @@ impl Scene {
             figures: BTreeMap::new(),
             slots: Vec::new(),
             lingering: BTreeMap::new(),
+            endings: BTreeSet::new(),
             smoother,
         }
     }
@@ -85,16 +79,22 @@ impl Scene {
     }
 
     pub fn drawn(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.figures.get(&id).map(|figure| self.view(id, figure, &figure.replica.drawn))
+        self.figures.get(&id).map(|figure| self.view(id, figure, figure.drawn().into()))
     }
 
     pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.figures.get(&id).map(|figure| self.view(id, figure, &figure.replica.newest))
+        let figure = self.figures.get(&id)?;
+        let (def, newest) = (self.catalog.def(figure.kind), &figure.replica.newest);
+        Some(self.view(
+            id,
+            figure,
+            figure.mount.as_ref().map_or(newest.into(), |it| it.in_world(def, newest).into()),
+        ))
     }
 
     /// In the order of their ids.
     pub fn all_drawn(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.figures.iter().map(|(&id, figure)| self.view(id, figure, &figure.replica.drawn))
+        self.figures.iter().map(|(&id, figure)| self.view(id, figure, figure.drawn().into()))
     }
 
     pub fn set_smoothing(&mut self, kind: Kind, smoothing: Smoothing) {
@@ -112,18 +112,56 @@ impl Scene {
         self.lags().find(|&(lagging, _)| Some(lagging) == kind).map_or(0.0, |(_, lag)| lag)
     }
 
-    /// Adds an entity that this client has spawned.
-    pub fn add_own(&mut self, id: EntityId, kind: Kind, me: ClientId, record: &[u8]) {
-        let (figure, def) =
-            (Figure::new(&self.catalog, kind, Some(me), record), self.catalog.def(kind));
-        self.figures.insert(id, Figure { own: Groups::of_owner(def), ..figure });
+    /// How far behind the present the entities of a client, or of the server, are drawn.
+    pub fn lag_of_owner(&self, owner: Option<ClientId>) -> Seconds {
+        let has =
+            |kind| self.figures.values().any(|figure| (figure.kind, figure.owner) == (kind, owner));
+        self.lags().filter(|&(kind, _)| has(kind)).map(|(_, lag)| lag).fold(0.0, f64::max)
+    }
+
+    /// The entity in a slot, if it has a lifetime. The server does not say when those go.
+    pub fn mortal_in(&self, slot: usize) -> Option<EntityId> {
+        self.slots
+            .get(slot)
+            .copied()?
+            .filter(|id| self.figures.get(id).is_some_and(|it| it.ends_at.is_some()))
+    }
+
+    /// An entity whose lifetime is over, each once.
+    pub fn next_ended(&mut self, now: Seconds) -> Option<EntityId> {
+        loop {
+            let &(jiffies, id) =
+                self.endings.first().filter(|(jiffies, _)| *jiffies <= to_jiffies(now))?;
+            self.endings.pop_first();
+            if self
+                .figures
+                .get(&id)
+                .is_none_or(|figure| figure.ends_at.map(to_jiffies) == Some(jiffies))
+            {
+                return Some(id);
+            }
+        }
+    }
+
+    /// Adds an entity that this client has spawned `now`.
+    pub fn add_own(&mut self, id: EntityId, kind: Kind, me: ClientId, record: &[u8], now: Seconds) {
+        let def = self.catalog.def(kind);
+        let mut figure = Figure::new(def, kind, Some(me), record);
+        (figure.own, figure.ends_at) =
+            (Groups::of_owner(def), def.traits.lifetime.map(|seconds| now + seconds));
+        self.endings.extend(figure.ends_at.map(|time| (to_jiffies(time), id)));
+        self.figures.insert(id, figure);
     }
 
     /// Shows what the game has just written, so that it can be read back before the next frame.
     pub fn echo(&mut self, id: EntityId, groups: Groups, record: &[u8]) {
-        let Some(Figure { kind, replica, .. }) = self.figures.get_mut(&id) else { return };
+        let Some(Figure { kind, replica, mount, .. }) = self.figures.get_mut(&id) else { return };
         let def = self.catalog.def(*kind);
         groups.iter().for_each(|group| copy_group(def, group, record, &mut replica.drawn));
+        if let Some(mount) = mount {
+            let ignored = (0..def.groups.len()).filter(|&group| !groups.contains(group));
+            ignored.for_each(|group| copy_group(def, group, &replica.drawn, &mut mount.world));
+        }
     }
 
     /// Stops drawing an entity from its draft, and carries on from how it is drawn `now`. The
@@ -133,10 +171,17 @@ impl Scene {
         id: EntityId,
         [shown, now]: [Seconds; 2],
         lead: impl Fn(usize) -> Lead,
+        track: Option<Track>,
     ) {
-        let Some(Figure { kind, replica, own, .. }) = self.figures.get_mut(&id) else { return };
+        let Some(Figure { kind, replica, own, follower, .. }) = self.figures.get_mut(&id) else {
+            return;
+        };
+        let def = self.catalog.def(*kind);
         for group in std::mem::take(own).iter() {
-            replica.take_over(self.catalog.def(*kind), group, [shown, now], lead(group));
+            replica.take_over(def, group, [shown, now], lead(group));
+        }
+        if let (Some(beat), Some(follower), Some(track)) = (Beat::of(def), follower, track) {
+            follower.take_over(track, lead(beat.group()).jumps);
         }
     }
 
@@ -150,7 +195,7 @@ impl Scene {
         }
         self.remove_if_gone(show.entity);
         let (def, entered) = (self.catalog.def(show.kind), !self.contains(show.entity));
-        let new = || Figure::new(&self.catalog, show.kind, show.owner, &def.defaults);
+        let new = || Figure::new(def, show.kind, show.owner, &def.defaults);
         let figure = self.figures.entry(show.entity).or_insert_with(new);
         if figure.kind != show.kind || *figure.slot.get_or_insert(show.slot) != show.slot {
             return Err(Malformed("an entity that changes its kind or slot"));
@@ -164,36 +209,45 @@ impl Scene {
             if !figure.own.contains(group) && show.sequence >= figure.sequences[group] {
                 figure.sequences[group] = show.sequence;
                 payload::apply(def, group, &sample.payload, &mut record);
-                figure.replica.apply(def, Received::of(group, sample, &record), screen);
+                figure.apply(def, Received::of(group, sample, &record), screen);
             }
         }
+        figure.ends_at = show.ends_at;
+        self.endings.extend(show.ends_at.map(|time| (to_jiffies(time), show.entity)));
         Ok(Shown { entered, transferred })
     }
 
-    /// Takes an update that is decoded in `record`. Returns false for one that has overtaken the
-    /// message which would make sense of it.
-    pub fn update(&mut self, update: &Update, record: &[u8], receipt: Receipt) -> bool {
+    /// Takes an update that is decoded in `record`.
+    pub fn update(&mut self, update: &Update, record: &[u8], receipt: Receipt) -> Taken {
         let &Update { handle, kind, group, time, payload, .. } = update;
-        let slot = usize::try_from(handle).ok().and_then(|slot| self.slots.get(slot));
-        let figure = slot.and_then(|id| self.figures.get_mut(id.as_ref()?));
-        let Some(figure) = figure.filter(|it| it.kind == kind && !it.own.contains(group)) else {
-            return false;
+        let id = usize::try_from(handle).ok().and_then(|slot| *self.slots.get(slot)?);
+        let figure =
+            id.and_then(|id| self.figures.get_mut(&id)).filter(|figure| figure.kind == kind);
+        let def = self.catalog.def(kind);
+        let is_predicted =
+            || Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
+        let Some((id, figure)) =
+            id.zip(figure.filter(|it| !it.own.contains(group) || is_predicted()))
+        else {
+            return Taken::NotYet;
         };
         let last = figure.sequences[group];
-        if receipt.sequence > last || (receipt.sequence == last && receipt.arrival.is_none()) {
-            figure.sequences[group] = receipt.sequence;
-            let gap = figure.replica.sampled_at(group).map_or(f64::INFINITY, |last| time - last);
-            let def = self.catalog.def(kind);
-            let screen = Screen { style: self.smoother.style(kind), shown: receipt.shown };
-            let is_new =
-                figure.replica.apply(def, Received { group, time, payload, record }, screen);
-            if let Some(arrival) =
-                receipt.arrival.filter(|_| is_new && !def.groups[group].channels.is_empty())
-            {
-                self.smoother.sample_arrived(kind, arrival - time, gap);
-            }
+        if receipt.sequence < last || (receipt.sequence == last && receipt.arrival.is_some()) {
+            return Taken::Yes;
         }
-        true
+        figure.sequences[group] = receipt.sequence;
+        if figure.own.contains(group) {
+            return Taken::ForOwner(id);
+        }
+        let gap = figure.replica.sampled_at(group).map_or(f64::INFINITY, |last| time - last);
+        let screen = Screen { style: self.smoother.style(kind), shown: receipt.shown };
+        let is_new = figure.apply(def, Received { group, time, payload, record }, screen);
+        if let Some(arrival) =
+            receipt.arrival.filter(|_| is_new && !def.groups[group].channels.is_empty())
+        {
+            self.smoother.sample_arrived(kind, arrival - time, gap);
+        }
+        Taken::Yes
     }
 
     pub fn remove(&mut self, id: EntityId) {
@@ -204,20 +258,14 @@ impl Scene {
 
     /// Takes an entity out of view, and returns its last state if it was in it. It can be read
     /// until it is forgotten.
-    pub fn hide(&mut self, id: EntityId) -> Option<Record> {
+    pub fn hide(&mut self, id: EntityId, time: Option<Seconds>) -> Option<Record> {
         let figure = self.figures.get_mut(&id).filter(|figure| !figure.gone)?;
         if let Some(slot) = figure.slot.take() {
             self.slots[slot] = None;
         }
         figure.gone = true;
         *self.lingering.entry(id).or_default() += 1;
-        // What is at rest has ended where it was last put, however far its picture has got.
-        let (def, mut last) = (self.catalog.def(figure.kind), figure.replica.drawn.clone());
-        let newest = &figure.replica.newest;
-        let resting = (0..def.groups.len()).filter(|&group| is_group_at_rest(def, group, newest));
-        for group in resting.filter(|&group| !figure.own.contains(group)) {
-            copy_group(def, group, newest, &mut last);
-        }
+        let last = figure.last(self.catalog.def(figure.kind), time);
         Some(self.catalog.schema.record_at(self.catalog.struct_index(figure.kind), &last))
     }
 
@@ -245,15 +293,45 @@ impl Scene {
         self.figures.clear();
     }
 
-    /// Brings all that others write to this frame.
-    pub fn draw(&mut self, frame: Frame) {
-        self.smoother.advance(frame.elapsed);
-        for figure in self.figures.values_mut() {
-            let (def, style) = (self.catalog.def(figure.kind), self.smoother.style(figure.kind));
-            for group in (0..def.groups.len()).filter(|&group| !figure.own.contains(group)) {
-                figure.replica.draw(def, group, style, frame);
+    /// Readies the entities that others simulate for the frame at `time`, and lists them.
+    pub fn aim(&mut self, time: Seconds, ticker: &mut Ticker) {
+        for (&id, Figure { kind, follower, own, .. }) in &mut self.figures {
+            if let Some(follower) = follower.as_mut().filter(|_| ticker.has_function(*kind))
+                && let Some(beat) =
+                    Beat::of(self.catalog.def(*kind)).filter(|it| !own.contains(it.group()))
+            {
+                follower.aim(beat, time - self.smoother.style(*kind).lag());
+                ticker.queue.push(id);
             }
         }
+    }
+
+    /// The kind of an entity, and whether it is its draft that is simulated.
+    pub fn simulated(&self, id: EntityId) -> Option<(Kind, bool)> {
+        let Figure { kind, own, .. } = self.figures.get(&id)?;
+        Some((*kind, own.contains(Beat::of(self.catalog.def(*kind))?.group())))
+    }
+
+    pub fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
+        self.figures.get_mut(&id)?.follower.as_mut()?.due(beat)
+    }
+
+    /// The first tick of an entity that has never been run here.
+    pub fn fresh_tick(&self, id: EntityId) -> i64 {
+        self.figures.get(&id).and_then(|figure| figure.follower.as_ref()).map_or(0, |it| it.fresh())
+    }
+
+    /// Brings all that others write to this frame.
+    pub fn draw(&mut self, frame: Frame, ticker: &Ticker) {
+        for figure in self.figures.values_mut() {
+            let (def, style) = (self.catalog.def(figure.kind), self.smoother.style(figure.kind));
+            figure.draw(def, style, frame, ticker.has_function(figure.kind));
+        }
+    }
+
+    /// Follows how late samples come.
+    pub fn advance(&mut self, elapsed: Seconds) {
+        self.smoother.advance(elapsed);
     }
 
     /// Draws what this client writes of an entity, which `read` puts into a record.
@@ -264,9 +342,83 @@ impl Scene {
         own.iter().for_each(|group| copy_group(def, group, &replica.drawn, &mut replica.newest));
     }
 
-    fn view<'a>(&'a self, id: EntityId, figure: &Figure, bytes: &'a [u8]) -> EntityRef<'a> {
+    /// Puts every rider on its parent, once all are drawn. Returns those of this client's whose
+    /// parent has gone.
+    pub fn draw_riders(&mut self, frame: Frame) -> Vec<EntityId> {
+        let riders = self.figures.iter().filter(|(_, figure)| figure.mount.is_some());
+        let depth = |id| {
+            std::iter::successors(self.parent(id), |&id| self.parent(id)).take(MAX_DEPTH).count()
+        };
+        let mut riders: Vec<_> = riders.map(|(&id, _)| (depth(id), id)).collect();
+        riders.sort_unstable();
+        riders.into_iter().map(|(_, id)| id).filter(|&id| self.draw_rider(id, frame)).collect()
+    }
+
+    /// Like [`Self::draw_riders`], for one.
+    pub fn draw_rider(&mut self, id: EntityId, frame: Frame) -> bool {
+        let parent = self.parent(id).map_or(Some(Anchor::default()), |parent| self.anchor(parent));
+        let Some(Figure { kind, replica, own, mount: Some(mount), .. }) = self.figures.get_mut(&id)
+        else {
+            return false;
+        };
+        let def = self.catalog.def(*kind);
+        let group = position_channel(def).map_or(0, |(group, _)| group);
+        mount.draw(
+            def,
+            &replica.drawn,
+            parent,
+            (!own.contains(group)).then(|| replica.lead(group).jumps),
+            frame,
+        );
+        parent.is_none() && own.contains(group) && def.traits.simulated.is_none()
+    }
+
+    /// What the position in a record of `rider`'s counts from.
+    pub fn anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error> {
+        let Some(parent) = parent_of(self.catalog.def(kind), record) else {
+            return Ok(Anchor::default());
+        };
+        riding::check_parent(rider, Some(parent), |id| self.parent(id))?;
+        self.anchor(parent).ok_or(Error::NoSuchEntity(parent))
+    }
+
+    /// The same, or where the rider's parent was last drawn.
+    pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Anchor {
+        let kept = || Some(self.figures.get(&rider)?.mount.as_ref()?.anchor());
+        self.anchor_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
+    }
+
+    /// Turns what the game has written into what is kept. A parent that is not in view is none.
+    pub fn localise(&mut self, id: EntityId, kind: Kind, record: &mut [u8]) -> Result<(), Error> {
+        let def = self.catalog.def(kind);
+        let anchor = match self.anchor_for(id, kind, record) {
+            Err(Error::NoSuchEntity(_)) => {
+                riding::dismount(def, record);
+                Anchor::default()
+            }
+            found => found?,
+        };
+        match self.figures.get_mut(&id) {
+            Some(Figure { mount: Some(mount), replica, .. }) => {
+                mount.localise(def, record, anchor, &replica.drawn)
+            }
+            _ => anchor.to_local(def, record),
+        }
+        Ok(())
+    }
+
+    fn parent(&self, id: EntityId) -> Option<EntityId> {
+        self.figures.get(&id).and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
+    }
+
+    fn anchor(&self, id: EntityId) -> Option<Anchor> {
+        let figure = self.figures.get(&id).filter(|figure| !figure.gone)?;
+        Some(Anchor::of(self.catalog.def(figure.kind), figure.drawn()))
+    }
+
+    fn view<'a>(&'a self, id: EntityId, figure: &Figure, bytes: Cow<'a, [u8]>) -> EntityRef<'a> {
         let &Figure { kind, owner, .. } = figure;
-        EntityRef { catalog: &self.catalog, id, kind, owner, bytes: bytes.into() }
+        EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
     }
 }
 
@@ -282,6 +434,7 @@ mod tests {
         let payload = &payload::encode(catalog().def(RUNNER), group, record, Default::default());
         let update = Update { handle: 0, kind: RUNNER, group, epoch: None, time: 0.0, payload };
         scene.update(&update, record, Receipt { sequence, arrival: Some(0.0), shown: 0.0 })
+            == Taken::Yes
     }
 
     #[test]
@@ -297,7 +450,7 @@ mod tests {
     #[test]
     fn of_ones_own_entity_only_the_servers_fields_are_taken() {
         let (scene, theirs) = (&mut Scene::new(catalog()), runner(&[("ammo", 1.0), ("hp", 1.0)]));
-        scene.add_own(ID, RUNNER, ME, &runner(&[("ammo", 5.0)]));
+        scene.add_own(ID, RUNNER, ME, &runner(&[("ammo", 5.0)]), 0.0);
         assert_eq!(scene.show(&show(ID, Some(ME), 0, &theirs), ME, 0.0), Ok(Shown::default()));
         assert!(update(scene, HP, 1, &theirs) && !update(scene, AMMO, 1, &theirs));
         assert_eq!(scene.drawn(ID).unwrap().bytes(), runner(&[("ammo", 5.0), ("hp", 1.0)]));
@@ -307,7 +460,7 @@ mod tests {
     fn a_frame_draws_the_present_and_keeps_what_was_received() {
         let (scene, moving) = (&mut Scene::new(catalog()), runner(&[("vx", 2.0)]));
         scene.show(&show(ID, None, 0, &moving), ME, 0.0).unwrap();
-        scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 });
+        scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 }, &Ticker::default());
         assert_eq!(scene.drawn(ID).unwrap().position(), Some([6.0, 0.0, 0.0]));
         assert_eq!(scene.newest(ID).unwrap().bytes(), moving);
     }

@@ -27,6 +27,8 @@ pub(super) struct Occasion {
     pub joined_at: Seconds,
     /// Whether anything of ours is moving.
     pub moving: bool,
+    /// Whether inputs go up all the time, so that acknowledgements can wait for them.
+    pub steering: bool,
 }
 
 #[derive(Debug)]
@@ -74,14 +76,15 @@ impl Sender {
 
     /// Sends a datagram, if one is due.
     pub fn send(&mut self, link: &mut Link, catalog: &Catalog, at: Occasion, out: &mut Outgoing) {
-        let Occasion { now, server_time, joined_at, moving } = at;
+        let Occasion { now, server_time, joined_at, moving, steering } = at;
         self.report_view(link, now);
         let keep_alive = match (now - joined_at < WARM_UP, moving) {
             (true, _) => 0.0,
             (false, true) => KEEP_ALIVE_MOVING,
             (false, false) => KEEP_ALIVE,
         };
-        let patience = Patience { keep_alive, ack: 0.0, resend: 0.0 };
+        let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
+        let patience = Patience { keep_alive, ack: wait, resend: wait };
         if self.gate.is_open(now) && link.wants_packet(now, patience) {
             self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
             let stream_space = self.reliable_pace.level(now) as usize;

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_room_name, check_timeout};
-use crate::limits::MAX_CREDENTIAL;
+use crate::limits::{MAX_CREDENTIAL, MAX_INPUT_DELAY_S};
 use crate::time::Seconds;
 
 /// A client's settings.
@@ -14,6 +14,7 @@ pub struct Settings {
     pub timeout: Seconds,
     pub half_life: Seconds,
     pub fixed_tick: bool,
+    pub input_delay: Seconds,
 }
 
 impl Default for Settings {
@@ -24,6 +25,7 @@ impl Default for Settings {
             timeout: DEFAULT_TIMEOUT,
             half_life: 0.05,
             fixed_tick: false,
+            input_delay: 0.0,
         }
     }
 }
@@ -36,6 +38,7 @@ impl Settings {
         }
         check_range("a password's or token's length", self.credential.len(), 0..=MAX_CREDENTIAL)?;
         check_range("the half-life in seconds", self.half_life, 0.0..=1.0)?;
+        check_range("the input delay in seconds", self.input_delay, 0.0..=MAX_INPUT_DELAY_S)?;
         check_timeout(self.timeout)
     }
 }

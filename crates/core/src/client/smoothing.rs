@@ -47,7 +47,8 @@ struct KindState {
 impl KindState {
     fn new(def: &StructDef) -> Self {
         let position = position_channel(def);
-        let predictable = position.is_none_or(|(_, channel)| channel.rate != [None; 3]);
+        let predictable = def.traits.simulated.is_some()
+            || position.is_none_or(|(_, channel)| channel.rate != [None; 3]);
         let smoothing = if predictable { Smoothing::Extrapolated } else { Smoothing::Adaptive };
         let period = position.map_or(0.05, |(group, _)| 1.0 / def.groups[group].rate_hz);
         let mut state = Self {

@@ -84,6 +84,13 @@ impl Carrier {
         }
     }
 
+    /// Puts one update into the stream.
+    pub fn carry_one(&mut self, key: Key, news: &News, stream: &mut StreamOut, at: Carriage) {
+        let mut update = Vec::new();
+        news.update(key, at.from_client).write(at.catalog, at.server_time, &mut update);
+        self.send(update, stream, &at);
+    }
+
     fn send(&mut self, updates: Vec<u8>, stream: &mut StreamOut, at: &Carriage) {
         let mut message = Vec::new();
         Carried { sequence: at.sequence, time: at.server_time, updates }.write(&mut message);

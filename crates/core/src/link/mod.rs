@@ -28,6 +28,8 @@ use crate::wire::control::Control;
 use crate::wire::state::{self, Header, Items, TIME_BITS};
 use crate::wire::terms::Terms;
 
+/// With more of the stream than this waiting, a timed field sends only its newest value.
+const TIMED_BACKLOG: usize = 16 << 10;
 /// Unreliable events that may wait on either side, in bytes. Any more are dropped.
 const MAX_LOOSE_BYTES: usize = 8 << 10;
 
@@ -157,6 +159,31 @@ impl Link {
             let at = carry::Carriage { catalog, from_client, now, server_time, sequence };
             self.carrier.carry(writes, &mut self.outbox, &mut self.stream_out, at);
         }
+    }
+
+    /// Queues a group's new value. Every value of a timed one counts, so those go in the stream
+    /// unless that is far behind.
+    #[inline]
+    pub fn mark(
+        &mut self,
+        key: Key,
+        news: News,
+        catalog: &Catalog,
+        [now, server_time]: [Seconds; 2],
+    ) {
+        let is_timed = catalog.def(news.kind).groups[key.1].timed;
+        if !(is_timed && self.terms.has(Terms::CARRY) && self.stream_backlog() < TIMED_BACKLOG) {
+            return self.outbox.mark(key, news, now);
+        }
+        let at = carry::Carriage {
+            catalog,
+            from_client: self.at_client,
+            now,
+            server_time,
+            sequence: self.last_sequence(),
+        };
+        self.outbox.forget_group(key);
+        self.carrier.carry_one(key, &news, &mut self.stream_out, at);
     }
 
     /// Queues a reliable message that no later unreliable event may overtake.

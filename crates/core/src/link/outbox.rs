@@ -147,6 +147,10 @@ impl Outbox {
         self.waiting.retain(|waiting| waiting.key.0 != handle);
     }
 
+    pub(super) fn forget_group(&mut self, key: Key) {
+        self.waiting.retain(|waiting| waiting.key != key);
+    }
+
     pub fn acknowledge(&mut self, packets: Window) {
         self.waiting.retain_mut(|waiting| {
             waiting.news.jumped = waiting.news.jumped && !waiting.jump_carriers.overlaps(packets);

@@ -10,6 +10,15 @@ pub(crate) enum Style {
     Classic,
 }
 
+impl Style {
+    pub fn lag(self) -> Seconds {
+        match self {
+            Self::Interpolated { lag } => lag,
+            Self::Extrapolated | Self::Classic => 0.0,
+        }
+    }
+}
+
 /// One frame.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Frame {

@@ -11,6 +11,7 @@ use self::lane::Lane;
 pub(crate) use self::lane::{EASE, LONGEST_CADENCE};
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
+use crate::riding;
 use crate::time::Seconds;
 use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
@@ -80,6 +81,11 @@ impl Replica {
         lanes.take(def.groups[group].channels.len()).for_each(Lane::forget_birth);
     }
 
+    /// The lead of a group's last sample.
+    pub fn lead(&self, group: usize) -> Lead {
+        self.stamps[group].map_or(Lead::default(), |(_, lead)| lead)
+    }
+
     /// The time of a group's last sample.
     pub fn sampled_at(&self, group: usize) -> Option<Seconds> {
         self.stamps[group].map(|(time, _)| time)
@@ -93,11 +99,12 @@ impl Replica {
         if previous == Some((time, lead)) && same_group(def, group, record, &self.newest) {
             return false;
         }
+        let boards = !riding::same_parent(def, group, record, &self.newest);
         copy_group(def, group, record, &mut self.newest);
         copy_group(def, group, record, &mut self.drawn);
 
         // A teleport shows at once in every style, as the fields that came with it do.
-        let goes_on = previous.is_some_and(|(_, previous)| previous.jumps == lead.jumps);
+        let goes_on = previous.is_some_and(|(_, previous)| previous.jumps == lead.jumps) && !boards;
         let lanes = &mut self.lanes[first_lane(def, group)..];
         for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
             let motion = Motion::of_sample(def, channel, record, lead.boost);

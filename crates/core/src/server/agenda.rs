@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::relay::Relay;
+use crate::time::Seconds;
 use crate::{ClientId, EntityId};
 
 pub(super) enum Deferred {
     FirstLook(ClientId),
     Reveal(EntityId),
     Relay(Relay),
-    Despawn { entity: EntityId, by: ClientId },
+    Despawn { entity: EntityId, by: ClientId, time: Option<Seconds> },
     Leave(ClientId),
 }
 

@@ -61,7 +61,11 @@ impl<'a> ClientRef<'a> {
     /// The entities that it has in view, its own included.
     pub fn in_view(&self) -> impl Iterator<Item = EntityId> + use<'a> {
         let rooms = self.rooms;
-        self.session.viewer().shown().map(move |key| rooms[key].id())
+        self.session
+            .viewer()
+            .shown()
+            .filter(|&key| !rooms[key].has_ended())
+            .map(move |key| rooms[key].id())
     }
 
     /// The centre of its view, once it has one.

@@ -57,6 +57,12 @@ impl Departures {
         self.out_of_sight.iter().copied()
     }
 
+    /// Whether the rules have yet to be told that a client is going, and so take it to be here.
+    pub fn is_untold(&self, session: SessionKey) -> bool {
+        !self.is_hidden(session)
+            && self.sessions().skip(self.heard.into()).any(|going| going == session)
+    }
+
     /// The rules have been given an event, which may be this client's `Leaving`.
     pub fn polled(&mut self, leaving: Option<ClientId>) {
         self.out_of_sight.clear();

@@ -76,6 +76,15 @@ pub enum ServerEvent {
         /// The client that moved it.
         owner: ClientId,
     },
+    /// A function given to `simulate` has made a mistake, or has taken too long. This comes at most
+    /// once a second.
+    #[non_exhaustive]
+    SimulationFailed {
+        /// The entity that it was moving.
+        entity: EntityId,
+        /// What went wrong, and how to mend it.
+        reason: String,
+    },
     /// A client's join has made a room. It closes, with all that is in it, when the last leaves.
     #[non_exhaustive]
     RoomOpened {

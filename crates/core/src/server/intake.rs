@@ -13,15 +13,16 @@ use super::world::World;
 use crate::catalog::Kind;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::Received;
+use crate::simulation::Ticker;
 use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
-use crate::wire::message::{Carried, Moment, ToServer};
+use crate::wire::message::{Carried, Fate, Moment, ToServer};
 use crate::wire::payload::{self, Payload};
 use crate::wire::state::{Item, Update};
 use crate::wire::terms::Terms;
-use crate::{Cause, EntityId, GameEvent, Reason};
+use crate::{Cause, EntityId, Error, GameEvent, Reason};
 
 /// The reading of one client's packet.
 pub(super) struct Intake<'a> {
@@ -30,6 +31,7 @@ pub(super) struct Intake<'a> {
     pub settings: &'a Settings,
     pub world: &'a mut World,
     pub agenda: &'a mut Agenda,
+    pub ticker: &'a Ticker,
     /// Where each update is decoded.
     pub record: &'a mut Vec<u8>,
 }
@@ -139,9 +141,26 @@ impl Intake<'_> {
         let id = EntityId::from_handle(handle, owner);
         let Ok(key) = world.rooms.key(id) else { return false };
         let entity = &world.rooms[key];
+        if entity.has_ended() {
+            return true;
+        }
+        let is_cycle = || {
+            let names_parent = world
+                .rooms
+                .def(key)
+                .traits
+                .parent
+                .is_some_and(|it| world.rooms.def(key).groups[group].leaves.contains(&it));
+            names_parent
+                && matches!(
+                    world.rooms.anchor_for(id, kind, entity.room(), self.record),
+                    Err(Error::Invalid(_))
+                )
+        };
         if entity.owner() != Some(self.who)
             || entity.kind() != kind
             || world.rooms.def(key).groups[group].server
+            || is_cycle()
         {
             world.counters.refused_writes += 1;
             return true;
@@ -167,11 +186,11 @@ impl Intake<'_> {
             (Some(ToServer::Spawn { entity, kind, time, payloads }), _) => {
                 self.spawn(entity, kind, time, payloads)?;
             }
-            (Some(ToServer::Despawn { entity }), _) => {
+            (Some(ToServer::Despawn { entity, time }), _) => {
                 // It stops counting against the limit now, though it goes only at the next tick.
                 let rooms = &mut self.world.rooms;
                 if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key)) {
-                    self.agenda.push(Deferred::Despawn { entity, by: self.who.client });
+                    self.agenda.push(Deferred::Despawn { entity, by: self.who.client, time });
                 }
             }
             (Some(ToServer::Carried(carried)), _) => self.carried(&carried)?,
@@ -192,15 +211,25 @@ impl Intake<'_> {
             return Err(Malformed("a spawn with someone else's id"));
         }
         let full = rooms.owned(who.session).len() >= self.settings.max_entities_per_owner;
-        if full || rooms.key(id).is_ok() {
+        if full || rooms.key(id).is_ok() || rooms.catalog().def(kind).traits.server_only {
             self.world.counters.refused_spawns += 1;
-            self.session().send_hide(id, true);
+            self.session().send_hide(id, Fate::Refused, None);
             return Ok(());
         }
 
         let def = rooms.catalog().def(kind);
+        let has_function = self.ticker.has_function(kind);
+        if def.traits.simulated.as_ref().is_some_and(|it| it.authoritative)
+            && !has_function
+            && self.world.unjudged.insert(kind)
+        {
+            tracing::warn!(
+                "`{}` is @authoritative, but this server does not `simulate` it, so it will not move",
+                def.name
+            );
+        }
         let time = believable(time, (now - self.settings.timeout).max(0.0), now);
-        let (name, source) = (def.name.clone(), Birth::claimed(def, time, payloads));
+        let (name, source) = (def.name.clone(), Birth::claimed(def, time, payloads, has_function));
         rooms.insert(Birth { id, kind, owner: Some(who), source }, rooms.room_of(who.session));
         self.agenda.push(Deferred::Reveal(id));
         self.world.events.push(ServerEvent::Spawned { entity: id, kind: name, owner: who.client });
@@ -211,6 +240,10 @@ impl Intake<'_> {
         let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
         let time = moment.time.clamp((now - MAX_REWIND_S).max(0.0), now);
         let def = rooms.catalog().def(kind);
+        if def.traits.server_only {
+            self.world.counters.refused_writes += 1;
+            return;
+        }
         let mut bytes = vec![0; def.size];
         payload::apply(def, 0, &payload, &mut bytes);
 

@@ -1,5 +1,5 @@
 //! The server. Each tick: [`Server::begin_tick`], then [`Server::handle`] for whatever came, then
-//! [`Server::end_tick`], then carry out [`Server::outgoing`].
+//! [`Server::begin_ticks`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry out [`Server::outgoing`].
 //!
 //! A client's spawns and events reach the others one tick after they reach the server's events.
 //! In between, the game's rules can change them, hide them or drop them.
@@ -21,6 +21,7 @@ mod keys;
 mod liveness;
 mod relay;
 mod rewind;
+mod rewinding;
 mod rooms;
 mod sessions;
 mod settings;
@@ -40,11 +41,13 @@ use self::intake::Intake;
 pub use self::interest::{DEFAULT_LAYER, Filter, Sight};
 use self::liveness::Liveness;
 pub use self::relay::To;
+pub use self::rewinding::Rewinding;
 use self::sessions::Session;
 pub use self::settings::Settings;
 use self::world::World;
 use crate::catalog::Catalog;
 use crate::checks::check_as_of;
+use crate::simulation::{Tick, Ticker};
 use crate::source::Writing;
 use crate::time::{Seconds, Turn};
 use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
@@ -52,6 +55,7 @@ use crate::{Cause, ClientId, EntityId, EntityRef, Error, GameEvent, Reason};
 
 /// The server's state machine. `panzer::Server` documents the calls that it shares.
 pub struct Server {
+    catalog: Catalog,
     settings: Settings,
     turn: Turn,
     admission: Admission,
@@ -59,6 +63,7 @@ pub struct Server {
     agenda: Agenda,
     flusher: Flusher,
     liveness: Liveness,
+    ticker: Ticker,
     /// How long ago what the rules write in this tick was true, if they have said.
     as_of: Option<Seconds>,
     scratch: Vec<u8>,
@@ -69,16 +74,19 @@ pub struct Server {
 impl Server {
     /// An empty server at time 0, with settings that have been checked.
     pub fn new(schema: Schema, settings: Settings, doorman: Doorman) -> Self {
+        let catalog = Catalog::new(schema);
         Self {
             turn: Turn::default(),
             admission: Admission::new(doorman),
-            world: World::new(Catalog::new(schema), &settings),
+            world: World::new(catalog.clone(), &settings),
             agenda: Agenda::default(),
             flusher: Flusher::new(settings.flush_hz),
             liveness: Liveness::new(settings.timeout),
+            ticker: Ticker::default(),
             as_of: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
+            catalog,
             settings,
         }
     }
@@ -96,6 +104,8 @@ impl Server {
             self.carry_out(deferred);
         }
         self.world.reveal_own_spawns();
+        self.world.end_lifetimes();
+        self.world.dismount_the_stranded();
     }
 
     /// Takes what the transport reports.
@@ -110,9 +120,30 @@ impl Server {
         }
     }
 
-    /// Does what time has made due, and sends.
-    pub fn end_tick(&mut self) {
+    /// Finds out which ticks of simulated entities are due.
+    pub fn begin_ticks(&mut self) {
+        self.world.rooms.aim(&mut self.ticker);
+    }
+
+    /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
+    pub fn next_tick(&mut self) -> Option<&Tick> {
+        self.ticker.next(&self.catalog, &mut self.world.rooms)
+    }
+
+    /// Takes what the function made of that tick, or `None` if it failed.
+    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+        self.ticker.finish(&self.catalog, &mut self.world.rooms, result);
+    }
+
+    /// Does what time has made due, and sends. Any ticks that are left are dead reckoned, and the
+    /// game is told of this `failure` of its function.
+    pub fn end_tick(&mut self, failure: Option<&str>) {
         let now = self.turn.now;
+        self.ticker.give_up(&self.catalog, &mut self.world.rooms, failure);
+        if let Some((entity, reason)) = self.ticker.take_failure(now) {
+            self.world.events.push(ServerEvent::SimulationFailed { entity, reason });
+        }
+        self.world.publish_simulated();
         if self.liveness.is_due(now) {
             for (id, reason) in self.admission.tend(now, &mut self.outgoing) {
                 self.door().turn_away(id, &reason);
@@ -139,9 +170,9 @@ impl Server {
 
     fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
         if let Some(session) = self.world.sessions.on(id) {
-            let Self { settings, world, agenda, scratch: record, .. } = self;
+            let Self { settings, world, agenda, ticker, scratch: record, .. } = self;
             let (who, turn) = (world.sessions[session].who(), self.turn);
-            let mut intake = Intake { who, turn, settings, world, agenda, record };
+            let mut intake = Intake { who, turn, settings, world, agenda, ticker, record };
             if let Err(reason) = intake.packet(delivery, packet, &mut self.outgoing) {
                 self.door().expel(session, reason);
             }
@@ -162,7 +193,7 @@ impl Server {
             }
             Deferred::Reveal(entity) => world.reveal(entity),
             Deferred::Relay(relay) => relay::pass_on(world, relay),
-            Deferred::Despawn { entity, by } => world.despawn_for(entity, by),
+            Deferred::Despawn { entity, by, time } => world.despawn_for(entity, by, time),
             Deferred::Leave(client) => {
                 if let Ok(session) = world.sessions.key(client) {
                     self.door().expel(session, Reason::new(Cause::Left, "left the server"));
@@ -232,6 +263,11 @@ impl Server {
         self.door().shut_down(&Reason::new(Cause::Shutdown, text));
     }
 
+    /// From now on, ticks of this kind are handed out.
+    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
+        self.ticker.add_function(&self.catalog, kind)
+    }
+
     pub fn set_filter(&mut self, filter: Filter) {
         self.world.interest.set_filter(filter);
     }
@@ -293,6 +329,10 @@ impl Server {
         self.world.find(id).ok().map(|key| self.world.rooms.view(key))
     }
 
+    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.world.find(id).ok().map(|key| self.world.rooms.newest(key))
+    }
+
     pub fn room_of(&self, id: EntityId) -> Option<&str> {
         let rooms = &self.world.rooms;
         Some(rooms[rooms[self.world.find(id).ok()?].room()].name())
@@ -336,17 +376,22 @@ impl Server {
             .map(|session| ClientRef { rooms: &self.world.rooms, session })
     }
 
-    pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
+    /// Starts to work out an entity as the sender of `event` saw it.
+    pub fn rewind(&self, event: &GameEvent, id: EntityId) -> Option<Rewinding> {
         let rooms = &self.world.rooms;
-        rewind::as_seen(rooms, self.session(event.sender()?)?, event, self.world.find(id).ok()?)
+        let key =
+            rooms.key(id).ok().filter(|&key| self.world.is_there(key) || rooms[key].has_ended())?;
+        Rewinding::new(rooms, &self.ticker, self.session(event.sender()?)?, event, key)
     }
 
-    pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
+    pub fn rewound(&self, rewinding: Rewinding) -> Option<EntityRef<'_>> {
+        rewinding.finish(&self.world.rooms)
+    }
+
+    /// The entities that the sender of `event` may have had on screen.
+    pub fn shown_to_sender(&self, event: &GameEvent) -> impl Iterator<Item = EntityId> + use<'_> {
         let sender = event.sender().and_then(|sender| self.session(sender));
-        sender.into_iter().flat_map(|session| {
-            let shown = session.viewer().shown().filter(|&key| self.world.is_there(key));
-            shown.filter_map(|key| rewind::as_seen(&self.world.rooms, session, event, key))
-        })
+        sender.into_iter().flat_map(|it| it.viewer().shown()).map(|key| self.world.rooms[key].id())
     }
 
     fn session(&self, id: ClientId) -> Option<&Session> {

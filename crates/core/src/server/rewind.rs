@@ -11,13 +11,14 @@ use panzer_schema::model::StructDef;
 use super::keys::EntityKey;
 use super::rooms::{HISTORY, Past, Rooms};
 use super::sessions::{Carried, Session};
+use crate::GameEvent;
 use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
+use crate::simulation::{Beat, Rerun};
 use crate::time::{Seconds, remaining};
 use crate::wire::message::{Moment, RECEIPT_LIFE};
 use crate::wire::payload;
-use crate::{EntityRef, GameEvent};
 
 /// A sample that has been out for this long counts as seen, whatever the client claims.
 const MUST_HAVE_SEEN: Seconds = 1.0;
@@ -63,51 +64,61 @@ impl Replay<'_> {
     }
 }
 
-/// An entity as `session` had it on screen when it sent `event`, if it did.
-pub(super) fn as_seen<'a>(
-    rooms: &'a Rooms,
+/// An entity as `session` had it on screen when it sent `event`, if it did, but still relative to
+/// any parent. What is simulated has been dead reckoned, and comes with what it takes to run it.
+pub(super) fn as_seen(
+    rooms: &Rooms,
     session: &Session,
     event: &GameEvent,
     key: EntityKey,
-) -> Option<EntityRef<'a>> {
+) -> Option<(Vec<u8>, Option<Rerun>)> {
     let (entity, def) = (&rooms[key], rooms.def(key));
     let slot = entity.slot_in(session.key())?;
     let shown_at = session.viewer().shown_at(slot)?;
     let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
     let owns = entity.is_owned_by(session.key());
-    if shown_at > time + CLOCK_ERROR && !owns {
+    if (shown_at > time + CLOCK_ERROR && !owns) || entity.ends_at().is_some_and(|end| end <= time) {
         return None;
     }
 
-    let mut view = rooms.view(key);
+    let (mut seen, mut rerun) = (entity.record(def, rooms.reading()), None);
     let lag = moment.lags.iter().find(|&&(kind, _)| kind == entity.kind());
     let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
         lag: lag.clamp(0.0, MAX_REWIND_S),
     });
-    let (replica, record) = (Replica::new(def, &view.bytes), def.defaults.clone());
+    let (replica, record) = (Replica::new(def, &seen), def.defaults.clone());
     let half_life = moment.half_life.clamp(0.0, 1.0);
     let mut replay = Replay { def, replica, record, style, half_life };
 
     for group in (0..def.groups.len()).filter(|&group| !entity.history(group).is_empty()) {
         let history = entity.history(group);
-        if owns && !def.groups[group].server {
-            // A client draws its own entity as it is.
-            let past = history.iter().rfind(|past| past.sample.time <= time).or(history.front());
-            replay.style = Style::Extrapolated;
-            replay.run(group, past.into_iter().map(|past| (past, time)), [shown_at, time]);
+        let is_own = owns && !def.groups[group].server;
+        // A client draws its own entity as it is, and a timed field as of the entity's own time.
+        let (style, half_life) =
+            if is_own { (Style::Extrapolated, 0.0) } else { (style, half_life) };
+        let steps = if is_own || def.groups[group].timed {
+            let came_by =
+                if is_own { f64::INFINITY } else { time - session.link().meter.rtt() / 2.0 };
+            let past = history.iter().rfind(|past| {
+                past.sample.time <= time - style.lag() && past.published_at <= came_by
+            });
+            past.or(history.front()).map(|past| (past, time)).into_iter().collect()
         } else {
             let sent = session.sent().of(slot, group, rooms.now());
             let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
-            replay.style = style;
-            replay.run(
-                group,
-                what_came(history, &sent, moment, shown_at, time).into_iter(),
-                [shown_at, time],
-            );
+            what_came(history, &sent, moment, shown_at, time)
+        };
+        if let Some(beat) = Beat::of(def).filter(|beat| beat.group() == group) {
+            let samples = steps
+                .iter()
+                .map(|&(past, came_after)| (&past.sample, came_after.min(time) - style.lag()));
+            rerun = Some(Rerun::new(beat, samples, time - style.lag(), half_life));
         }
-        copy_group(def, group, &replay.replica.drawn, view.bytes.to_mut());
+        replay.style = style;
+        replay.run(group, steps.into_iter(), [shown_at, time]);
+        copy_group(def, group, &replay.replica.drawn, &mut seen);
     }
-    Some(view)
+    Some((seen, rerun))
 }
 
 /// The samples of one group that a client had by `time`, in order, each with the frame before it.

@@ -1,5 +1,7 @@
 //! Rooms, sessions and views together: each change to an entity, passed on to those who see it.
 
+use std::collections::BTreeSet;
+
 use panzer_schema::Encode;
 
 use super::counters::Counters;
@@ -10,11 +12,13 @@ use super::keys::{EntityKey, RoomKey, SessionKey, Who};
 use super::rooms::{Birth, Change, Rooms};
 use super::sessions::Sessions;
 use super::settings::Settings;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Kind};
 use crate::checks::check_room_name;
 use crate::link::Writes;
 use crate::queue::EventQueue;
 use crate::source::{Source, Writing};
+use crate::time::Seconds;
+use crate::wire::message::Fate;
 use crate::{ClientId, EntityId, Error};
 
 /// When no more than this many entities have writes waiting, a message follows their movement too.
@@ -27,6 +31,8 @@ pub(super) struct World {
     pub departures: Departures,
     pub events: EventQueue<ServerEvent>,
     pub counters: Counters,
+    /// The authoritative kinds of which it has been said that there is no function.
+    pub unjudged: BTreeSet<Kind>,
     /// What the rules have spawned in this tick, and may still be setting up.
     own_spawns: Vec<EntityId>,
     scratch: Vec<u8>,
@@ -41,6 +47,7 @@ impl World {
             departures: Departures::default(),
             events: EventQueue::default(),
             counters: Counters::default(),
+            unjudged: BTreeSet::new(),
             own_spawns: Vec::new(),
             scratch: Vec::new(),
         }
@@ -51,9 +58,11 @@ impl World {
         self.rooms.key(id).ok().filter(|&key| self.is_there(key)).ok_or(Error::NoSuchEntity(id))
     }
 
-    /// Whether an entity has not gone with a client that the rules have just kicked.
+    /// Whether an entity has neither ended nor gone with a client that the rules have just kicked.
     pub fn is_there(&self, key: EntityKey) -> bool {
-        self.rooms[key].owner().is_none_or(|owner| !self.departures.is_hidden(owner.session))
+        let entity = &self.rooms[key];
+        !entity.has_ended()
+            && entity.owner().is_none_or(|owner| !self.departures.is_hidden(owner.session))
     }
 
     /// A client that can still be sent and given things.
@@ -67,6 +76,8 @@ impl World {
         check_room_name(room)?;
         let catalog = self.rooms.catalog();
         let kind = catalog.encode(state, true, &mut self.scratch)?;
+        let there = self.rooms.room_key(room).unwrap_or_default();
+        self.rooms.localise(EntityId::new(0), kind, there, &mut self.scratch)?;
         let source = Source::new(catalog.def(kind), &self.scratch, self.rooms.now());
         // Rules that have yet to hear that a room has closed do not mean to open it again.
         let (id, room) =
@@ -85,6 +96,12 @@ impl World {
     ) -> Result<(), Error> {
         let key = self.find(id)?;
         self.rooms.catalog().encode_as(state, self.rooms[key].kind(), &mut self.scratch)?;
+        self.write_scratch(key, teleport, at)
+    }
+
+    fn write_scratch(&mut self, key: EntityKey, teleport: bool, at: Writing) -> Result<(), Error> {
+        let entity = &self.rooms[key];
+        self.rooms.localise(entity.id(), entity.kind(), entity.room(), &mut self.scratch)?;
         let change = self.rooms.edit(key).write(&mut self.scratch, teleport, at);
         self.publish(key);
         self.announce(key, change);
@@ -93,7 +110,12 @@ impl World {
 
     pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
         let key = self.find(id)?;
-        let heir = owner.map(|client| self.find_staying(client)).transpose()?;
+        // One whose own `Leaving` is still to come can take it, and pass it on then.
+        let untold =
+            |client| self.sessions.key(client).ok().filter(|&it| self.departures.is_untold(it));
+        let heir = owner
+            .map(|client| untold(client).map_or_else(|| self.find_staying(client), Ok))
+            .transpose()?;
         if heir.is_some_and(|heir| self.rooms.room_of(heir) != self.rooms[key].room()) {
             return Err(Error::Invalid(format!("entity {id} is not in its new owner's room")));
         }
@@ -120,11 +142,12 @@ impl World {
         Ok(())
     }
 
-    /// Carries out a client's despawn, unless the entity has changed hands meanwhile.
-    pub fn despawn_for(&mut self, id: EntityId, client: ClientId) {
+    /// Carries out a client's despawn as of `time`, unless the entity has changed hands meanwhile.
+    pub fn despawn_for(&mut self, id: EntityId, client: ClientId, time: Option<Seconds>) {
         if let Ok(key) = self.rooms.key(id)
             && self.rooms[key].owner_id() == Some(client)
         {
+            time.inspect(|&time| self.rooms.edit(key).end_at(time));
             self.remove_and_report(key);
         }
     }
@@ -153,17 +176,71 @@ impl World {
     pub fn announce(&mut self, key: EntityKey, change: Change) {
         let (entity, def, now) = (&self.rooms[key], self.rooms.def(key), self.rooms.now());
         for group in change.news.iter() {
-            let writer = entity.owner().filter(|_| !def.groups[group].server);
+            // An owner who only predicts is told the truth like anyone else.
+            let is_judged = def
+                .traits
+                .simulated
+                .as_ref()
+                .is_some_and(|it| it.authoritative && it.group == group);
+            let writer = entity
+                .owner()
+                .filter(|_| !def.groups[group].server && (!is_judged || change.overruled));
             let (writer, news) = (writer.map(|writer| writer.session), entity.news(def, group));
             for &(viewer, slot) in entity.viewers() {
                 let session = &mut self.sessions[viewer];
                 if Some(viewer) != writer && session.viewer().knows(slot) {
-                    session.link_mut().outbox.mark((slot.handle(), group), news.clone(), now);
+                    session.link_mut().mark(
+                        (slot.handle(), group),
+                        news.clone(),
+                        self.rooms.catalog(),
+                        [now; 2],
+                    );
                 }
             }
         }
         if change.overruled {
             self.interest.show_again(key, false, &mut self.sessions, &mut self.rooms);
+        }
+    }
+
+    /// Announces what the server's function has made of its entities.
+    pub fn publish_simulated(&mut self) {
+        for key in self.rooms.simulated() {
+            let news = self.rooms.edit(key).publish_drive(false);
+            self.announce(key, news.into());
+        }
+    }
+
+    /// Leaves the server's riders whose parent has gone where they are in the world. A client does
+    /// so for its own.
+    pub fn dismount_the_stranded(&mut self) {
+        for key in self
+            .rooms
+            .stranded()
+            .into_iter()
+            .filter(|&key| self.rooms[key].owner().is_none())
+            .collect::<Vec<_>>()
+        {
+            let (reading, now) = (self.rooms.reading(), self.rooms.now());
+            self.scratch = self.rooms.view(key).bytes().to_vec();
+            self.write_scratch(key, false, Writing { reading, step_time: now, time: now }).ok();
+        }
+    }
+
+    /// Lets go of the entities whose lifetime is over.
+    pub fn end_lifetimes(&mut self) {
+        while let Some(key) = self.rooms.next_ended() {
+            self.report_despawn(key);
+            for &(viewer, slot) in self.rooms[key].viewers() {
+                self.sessions[viewer].link_mut().outbox.forget(slot.handle());
+            }
+        }
+        while let Some(key) = self.rooms.next_forgotten() {
+            let room = self.rooms[key].room();
+            self.remove(key, None);
+            if self.rooms[room].is_made_by_server() {
+                self.close_if_deserted(room);
+            }
         }
     }
 
@@ -251,8 +328,14 @@ impl World {
     }
 
     pub fn remove_and_report(&mut self, key: EntityKey) {
-        let (entity, last) = (self.rooms[key].id(), self.rooms.view(key).record());
+        if !self.rooms[key].has_ended() {
+            self.report_despawn(key);
+        }
         self.remove(key, self.rooms[key].owner_id());
+    }
+
+    fn report_despawn(&mut self, key: EntityKey) {
+        let (entity, last) = (self.rooms[key].id(), self.rooms.view(key).record());
         let size = last.bytes().len();
         self.events.push_sized(
             ServerEvent::Despawned { entity, kind: last.name().to_owned(), last },
@@ -262,11 +345,14 @@ impl World {
 
     /// Removes an entity, behind what was written by whoever `ended` it.
     fn remove(&mut self, key: EntityKey, ended: Option<ClientId>) {
-        self.carry_to_viewers(key, ended);
+        if !self.rooms[key].has_ended() {
+            self.carry_to_viewers(key, ended);
+        }
         let entity = &self.rooms[key];
         // A creator knows of its entity before it is shown.
-        if let Some(owner) = entity.owner().filter(|_| !entity.is_revealed()) {
-            self.sessions[owner.session].send_hide(entity.id(), true);
+        if let Some(owner) = entity.owner().filter(|_| !entity.is_revealed() && !entity.has_ended())
+        {
+            self.sessions[owner.session].send_hide(entity.id(), Fate::Refused, None);
         }
         while let Some(&(viewer, slot)) = self.rooms[key].viewers().last() {
             self.sessions[viewer].evict(slot, true, &mut self.rooms);

@@ -5,7 +5,8 @@
 //! velocity is in its hands: until the next step is overdue it reads as it was written, or the game
 //! would add its step to ours. The same goes for angles and rotations.
 
-use panzer_schema::model::{Channel, StructDef};
+use glam::DVec3;
+use panzer_schema::model::{Channel, Shape, StructDef};
 
 use super::Source;
 use crate::catalog::Groups;
@@ -47,6 +48,8 @@ struct Grip {
     moved_at: Seconds,
     /// The time between its steps, or 0 if it is not stepping.
     pace: Seconds,
+    /// The same, when it last was. It is expected to step again as soon as it sets a velocity.
+    habit: Seconds,
     /// The frame in which it last wrote it unchanged while holding it.
     idled_at: Seconds,
     /// Whether it has put it back where it was, so that writing it unchanged means "stay".
@@ -61,8 +64,13 @@ enum Hold {
 }
 
 impl Grip {
-    const LOOSE: Self =
-        Self { moved_at: f64::NEG_INFINITY, pace: 0.0, idled_at: f64::NEG_INFINITY, pinned: false };
+    const LOOSE: Self = Self {
+        moved_at: f64::NEG_INFINITY,
+        pace: 0.0,
+        habit: 0.0,
+        idled_at: f64::NEG_INFINITY,
+        pinned: false,
+    };
 
     fn hold(&self, reading: Reading) -> Hold {
         let lasts =
@@ -74,12 +82,19 @@ impl Grip {
         }
     }
 
-    /// Takes a write that leaves the value as it was read. Returns whether it is to stay there.
-    fn idle(&mut self, reading: Reading) -> bool {
+    /// Takes a write that leaves the value as it was read. It `sets_off` if it gives it a velocity from
+    /// rest. Returns whether it is to stay there.
+    fn idle(&mut self, reading: Reading, sets_off: bool) -> bool {
         match self.hold(reading) {
+            // If no step follows, the habit is over.
+            _ if sets_off && self.habit > 0.0 => {
+                *self = Self { moved_at: reading.now, pace: self.habit, ..Self::LOOSE }
+            }
             Hold::Firm if self.pinned => self.moved_at = reading.now,
             Hold::Firm => self.idled_at = reading.now,
-            Hold::Doubtful | Hold::None => *self = Self { moved_at: self.moved_at, ..Self::LOOSE },
+            Hold::Doubtful | Hold::None => {
+                *self = Self { moved_at: self.moved_at, habit: self.habit, ..Self::LOOSE }
+            }
         }
         self.pinned
     }
@@ -96,7 +111,8 @@ impl Grip {
             Some(_) | None => 0.0,
         };
         let (pace, pinned) = (pace.min(LONGEST_STEP), stroke.puts_back);
-        *self = Self { moved_at: reading.now, pace, pinned, ..Self::LOOSE };
+        let habit = if pace > 0.0 && !pinned { step.unwrap_or(self.habit) } else { self.habit };
+        *self = Self { moved_at: reading.now, pace, habit, pinned, ..Self::LOOSE };
         in_hand || step.is_some()
     }
 }
@@ -115,7 +131,9 @@ struct Stroke {
 impl Stroke {
     /// For how long it would have to go at its velocity, if that is what the change looks like.
     fn step(&self) -> Option<Seconds> {
-        let (change, rate) = (self.written.offset_from(&self.seen), self.written.rate);
+        let change = self.written.offset_from(&self.seen);
+        // Along a wall, it is stepped on one axis alone.
+        let rate = DVec3::select(change.cmpeq(DVec3::ZERO), DVec3::ZERO, self.written.rate);
         let step = change.dot(rate) / rate.length_squared();
         let is_along = (change - rate * step).length() < 0.5 * change.length();
         // Moving it back out of a wall is no step, though it is along the rebound.
@@ -172,7 +190,9 @@ impl Hands {
                 };
                 let grip = &mut self.grips[index];
                 let (moved, stepped) = if is_as_in(&seen) {
-                    let stays = grip.idle(at.reading);
+                    let [before, after] =
+                        [&seen, &*record].map(|it| Motion::read(def, channel, it).is_at_rest());
+                    let stays = grip.idle(at.reading, before && !after);
                     (stays, stays)
                 } else {
                     let [seen, written] =
@@ -186,11 +206,14 @@ impl Hands {
                         ),
                     )
                 };
-                let leaves =
-                    channel.value.iter().filter(|_| moved).chain(channel.rate.iter().flatten());
+                let leaves = channel
+                    .value
+                    .iter()
+                    .filter(|_| moved || grip.moved_at == at.reading.now)
+                    .chain(channel.rate.iter().flatten());
                 leaves.for_each(|&leaf| def.leaves[leaf].copy(record, &mut self.held));
                 time = if stepped { at.step_time } else { time };
-                (moved_any, left) = (moved_any || moved, left | u64::from(!moved) << bit);
+                (moved_any, left) = (moved_any || moved, left | u64::from(!stepped) << bit);
             }
             for (_, (_, (_, channel))) in channels().filter(|(bit, _)| left >> bit & 1 == 1) {
                 carry_on(def, channel, source.motion(def, group, channel, time), &seen, record);
@@ -245,14 +268,21 @@ fn held_leaves(channel: &Channel) -> impl Iterator<Item = usize> {
     channel.value.iter().chain(channel.rate.iter().flatten().filter(move |_| is_steered)).copied()
 }
 
-/// Writes where a channel has `coasted` to, under the velocity that the game wrote, if it wrote one.
+/// Writes where a channel has `coasted` to into those of its leaves that the game has left alone.
 fn carry_on(def: &StructDef, channel: &Channel, coasted: Motion, seen: &[u8], record: &mut [u8]) {
-    if coasted.is_at_rest() {
+    let is_left = |leaf: &usize| def.leaves[*leaf].same(record, seen);
+    if coasted.is_at_rest() || (channel.shape != Shape::Line && !channel.value.iter().all(is_left))
+    {
         return;
     }
-    let is_as_seen = channel.rate.iter().flatten().all(|&leaf| def.leaves[leaf].same(record, seen));
-    let rate = if is_as_seen { coasted.rate } else { Motion::read(def, channel, record).rate };
-    Motion { rate, ..coasted }.write(def, channel, record);
+    let mut motion = Motion::read(def, channel, record);
+    for axis in (0..channel.value.len()).filter(|&axis| is_left(&channel.value[axis])) {
+        motion.value[axis] = coasted.value[axis];
+    }
+    if channel.value.iter().chain(channel.rate.iter().flatten()).all(is_left) {
+        motion.rate = coasted.rate;
+    }
+    motion.write(def, channel, record);
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 mod gait;
 mod hands;
 mod news;
-mod tolerance;
+pub(crate) mod tolerance;
 
 use glam::DVec3;
 use panzer_schema::model::{Channel, Shape, StructDef};
@@ -12,6 +12,7 @@ use self::gait::Gait;
 pub(crate) use self::hands::{Hands, Reading, Writing};
 use crate::catalog::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
+use crate::riding;
 use crate::time::{Gate, Seconds, to_wire_time};
 use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
@@ -108,6 +109,11 @@ impl Source {
         motion::advance_group(def, group, record, tracker.truth.boost, now - tracker.observed_at);
     }
 
+    /// Each group as viewers were last told it.
+    pub fn told(&self) -> &[u8] {
+        &self.told
+    }
+
     pub fn motion(&self, def: &StructDef, group: usize, channel: &Channel, now: Seconds) -> Motion {
         let tracker = &self.trackers[group];
         let truth = Motion::of_sample(def, channel, &self.truth, tracker.truth.boost);
@@ -125,7 +131,9 @@ impl Source {
     /// Takes one group of `record` as the truth at `time`.
     pub fn observe(&mut self, def: &StructDef, group: usize, record: &[u8], time: Seconds) {
         let (tracker, mut jumped) = (&mut self.trackers[group], false);
-        let lines = def.groups[group].channels.iter().zip(&mut tracker.gaits);
+        // Boarding changes what the position counts from, and is no teleport.
+        let boards = !riding::same_parent(def, group, record, &self.truth);
+        let lines = def.groups[group].channels.iter().zip(&mut tracker.gaits).filter(|_| !boards);
         for (channel, gait) in lines.filter(|(channel, _)| channel.shape == Shape::Line) {
             let motions = [&self.truth, record].map(|bytes| Motion::read(def, channel, bytes));
             jumped |= gait.watch(def, channel, motions, (time - tracker.observed_at).max(0.0));

@@ -6,6 +6,7 @@ use panzer_schema::model::{LeafType, StructDef};
 use super::{Source, tolerance};
 use crate::catalog::Groups;
 use crate::motion::{self, Motion};
+use crate::riding;
 use crate::time::Seconds;
 use crate::wire::payload;
 
@@ -28,7 +29,7 @@ impl Source {
         let teleports = groups.iter().any(|group| self.is_jumping(group));
         let publishes = |&group: &usize| {
             let tracker = &mut self.trackers[group];
-            if tracker.gate.is_open(now) || teleports {
+            if tracker.gate.is_open(now) || teleports || def.groups[group].timed {
                 return self.examine(def, group, now, fixed_tick);
             }
             tracker.fresh = false;
@@ -91,6 +92,12 @@ impl Source {
                 &predicted,
             )
         };
+        let has_changed = |&leaf: &usize| !def.leaves[leaf].same(&self.truth, &self.told);
+        let simulated = def.traits.simulated.iter().filter(|simulated| simulated.group == group);
+        let steered = simulated.flat_map(|simulated| &simulated.inputs).any(has_changed);
+        if steered || !riding::same_parent(def, group, &self.truth, &self.told) {
+            return true;
+        }
         if self.is_jumping(group) || channels.iter().any(has_drifted) {
             return true;
         }

@@ -13,7 +13,7 @@ const DEFAULT_TOLERANCE_TIME: Seconds = 0.005;
 const DEFAULT_TOLERANCE_TURNS: f64 = 0.5 / 360.0;
 
 /// Whether a prediction is beyond the channel's tolerance, or is about to be.
-pub(super) fn has_drifted(
+pub(crate) fn has_drifted(
     def: &StructDef,
     channel: &Channel,
     truth: &Motion,
@@ -33,7 +33,7 @@ fn step(def: &StructDef, leaf: usize) -> f64 {
 }
 
 /// How far a channel may drift. It is never finer than the wire, or sending would not mend it.
-pub(super) fn tolerance(def: &StructDef, channel: &Channel, speed: f64) -> f64 {
+pub(crate) fn tolerance(def: &StructDef, channel: &Channel, speed: f64) -> f64 {
     let step = channel.value.iter().map(|&leaf| step(def, leaf)).fold(0.0, f64::max);
     let (default, finest) = match channel.shape {
         Shape::Line => (speed * DEFAULT_TOLERANCE_TIME, step),

@@ -6,8 +6,9 @@ use panzer_schema::Schema;
 use super::bytes::Reader;
 use super::control::{Control, Hello, Resume, Welcome};
 use super::lead::Lead;
-use super::message::{Carried, Moment, Sample, Show, ToClient, ToServer};
+use super::message::{Carried, Fate, Moment, Sample, Show, ToClient, ToServer};
 use super::payload::{self, Payload};
+use super::script::Change;
 use super::state::{Header, Item, Items, Update, event_item, write_piece};
 use super::terms::Terms;
 use crate::catalog::Catalog;
@@ -124,7 +125,8 @@ fn messages_to_the_server() {
         ToServer::Spawn { entity: SHIP, kind: 1, time: 2.0, payloads: GROUPS.map(payload).into() };
     for (message, hex) in [
         (spawn, "01818080c00101807d0d0c2462898203000001010460aa47fe04000000000003a434"),
-        (ToServer::Despawn { entity: SHIP }, "02818080c001"),
+        (ToServer::Despawn { entity: SHIP, time: None }, "02818080c001"),
+        (ToServer::Despawn { entity: SHIP, time: Some(2.0) }, "02818080c001807d"),
         (
             ToServer::Event { kind: 0, payload: payload(HONK), moment: Some(moment) },
             "0300110b01807d90030101e807028c01cf0f02e807",
@@ -150,6 +152,7 @@ fn messages_to_a_client() {
             owner: Some(CLIENT),
             sequence: 69,
             groups,
+            ends_at: None,
             overruled,
         })
     };
@@ -166,7 +169,12 @@ fn messages_to_a_client() {
             show(None),
             "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434",
         ),
-        (ToClient::Hide { entity: SHIP, despawned: true }, "02818080c00101"),
+        (ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: None }, "02818080c00101"),
+        (
+            ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: Some(2.0) },
+            "02818080c00101807d",
+        ),
+        (ToClient::Hide { entity: SHIP, fate: Fate::Refused, time: None }, "02818080c00102"),
         (
             ToClient::Event { kind: 0, payload: payload(HONK), sender: Some(CLIENT), time: 2.0 },
             "0300110b03807d",
@@ -213,5 +221,19 @@ fn a_piece_of_the_stream() {
     assert_eq!(
         items.next(&catalog(), &mut Vec::new()),
         Ok(Some(Item::Piece { offset: 200, bytes: &[7, 8] }))
+    );
+}
+
+#[test]
+fn a_simulated_group_with_its_script() {
+    let header = "typedef struct { bool up; /* @carried */ int8_t run; /* @input @range -1 1 */ } p; // @entity @simulated 60";
+    let catalog = Catalog::new(Schema::parse(header).unwrap());
+    let changes = [(3, 255), (4, 0)].map(|(tick, run)| Change { tick, inputs: vec![0, run] });
+    let (def, mut record) = (catalog.def(0), [0; 2]);
+    let encoded = payload::encode_scripted(def, 0, &[1, 1], Lead::default(), &changes);
+    assert_eq!(encoded, payload("1d0c0904"));
+    assert_eq!(
+        (payload::apply_scripted(def, 0, &encoded, &mut record), record),
+        (changes.to_vec(), [1, 1])
     );
 }

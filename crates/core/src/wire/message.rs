@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! client → server   spawn   = 1 entity kind time payload…
-//!                   despawn = 2 entity
+//!                   despawn = 2 entity [time]
 //!                   event   = 3 kind payload (0 | 1 moment)
 //!                   view    = 4 (0 | 1 entity | 2 x y z)
 //! server → client   show    = 1 entity kind slot owner sequence (epoch time payload)…
-//!                             [count (leaf epoch)…]
-//!                   hide    = 2 entity despawned
+//!                             [end, with a lifetime] [count (leaf epoch)…]
+//!                   hide    = 2 entity fate [time]
 //!                   event   = 3 kind payload sender time
 //! either way        carried = 5 sequence time update…
 //! ```
@@ -68,6 +68,7 @@ pub(crate) enum ToServer {
     },
     Despawn {
         entity: EntityId,
+        time: Option<Seconds>,
     },
     /// With no moment, it has that of the stream's previous event.
     Event {
@@ -82,9 +83,28 @@ pub(crate) enum ToServer {
 #[derive(Debug, PartialEq)]
 pub(crate) enum ToClient {
     Show(Show),
-    Hide { entity: EntityId, despawned: bool },
-    Event { kind: Kind, payload: Payload, sender: Option<ClientId>, time: Seconds },
+    /// The `time` of a despawn says where an entity that was moving ended.
+    Hide {
+        entity: EntityId,
+        fate: Fate,
+        time: Option<Seconds>,
+    },
+    Event {
+        kind: Kind,
+        payload: Payload,
+        sender: Option<ClientId>,
+        time: Seconds,
+    },
     Carried(Carried),
+}
+
+/// Why an entity goes from a view.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Fate {
+    Exited,
+    Despawned,
+    /// It was despawned before anyone but its creator had seen it.
+    Refused,
 }
 
 /// Updates that travel in the stream, ahead of a message that must not overtake them.
@@ -109,6 +129,8 @@ pub(crate) struct Show {
     pub sequence: i64,
     /// Each group's epoch and sample.
     pub groups: Vec<(u32, Sample)>,
+    /// When it ends, if its kind has a `@lifetime`.
+    pub ends_at: Option<Seconds>,
     /// For its owner: each leaf that the server has overruled, and the epoch that this began.
     /// With `None`, a new epoch overrules its whole group.
     pub overruled: Option<Vec<(usize, u32)>>,
@@ -123,7 +145,10 @@ impl ToServer {
                 out.put_time(*time);
                 out.extend(payloads.iter().flatten());
             }
-            Self::Despawn { entity } => put_head(&mut out, 2, &[entity.get()]),
+            Self::Despawn { entity, time } => {
+                put_head(&mut out, 2, &[entity.get()]);
+                time.inspect(|&time| out.put_time(time));
+            }
             Self::Event { kind, payload, moment } => {
                 put_head(&mut out, 3, &[*kind as u64]);
                 out.extend_from_slice(payload);
@@ -152,7 +177,7 @@ impl ToServer {
                 let payloads = (0..def.groups.len()).map(|group| read_payload(def, group, reader));
                 Self::Spawn { entity, kind, time, payloads: payloads.collect::<Result<_, _>>()? }
             }
-            2 => Self::Despawn { entity: read_entity(reader)? },
+            2 => Self::Despawn { entity: read_entity(reader)?, time: reader.time().ok() },
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let moment = if reader.byte()? == 0 { None } else { Some(Moment::read(reader)?) };
@@ -179,6 +204,7 @@ impl ToClient {
                     out.put_time(sample.time);
                     out.extend_from_slice(&sample.payload);
                 }
+                show.ends_at.inspect(|&time| out.put_time(time));
                 if let Some(overruled) = &show.overruled {
                     out.put_varint(overruled.len() as u64);
                     for &(leaf, epoch) in overruled {
@@ -187,8 +213,9 @@ impl ToClient {
                     }
                 }
             }
-            Self::Hide { entity, despawned } => {
-                put_head(&mut out, 2, &[entity.get(), (*despawned).into()]);
+            Self::Hide { entity, fate, time } => {
+                put_head(&mut out, 2, &[entity.get(), *fate as u64]);
+                time.inspect(|&time| out.put_time(time));
             }
             Self::Event { kind, payload, sender, time } => {
                 put_head(&mut out, 3, &[*kind as u64]);
@@ -206,7 +233,15 @@ impl ToClient {
         let reader = &mut Reader(message);
         Ok(Some(match reader.byte()? {
             1 => Self::Show(Show::read(catalog, reader)?),
-            2 => Self::Hide { entity: read_entity(reader)?, despawned: reader.byte()? != 0 },
+            2 => {
+                let (entity, fate) = (read_entity(reader)?, reader.byte()?);
+                let fate = match fate {
+                    0 => Fate::Exited,
+                    2 => Fate::Refused,
+                    _ => Fate::Despawned,
+                };
+                Self::Hide { entity, fate, time: reader.time().ok() }
+            }
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let sender = ClientId::from_wire(reader.varint()?);
@@ -230,8 +265,9 @@ impl Show {
             Ok((epoch, Sample { time, payload: read_payload(def, group, reader)? }))
         });
         let groups = groups.collect::<Result<_, _>>()?;
+        let ends_at = def.traits.lifetime.map(|_| reader.time()).transpose()?;
         let overruled = (!reader.is_empty()).then(|| read_overruled(def, reader)).transpose()?;
-        Ok(Self { entity, kind, slot, owner, sequence, groups, overruled })
+        Ok(Self { entity, kind, slot, owner, sequence, groups, ends_at, overruled })
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod lead;
 mod malformed;
 pub(crate) mod message;
 pub mod payload;
+pub(crate) mod script;
 pub(crate) mod state;
 pub(crate) mod terms;
 

@@ -1,7 +1,7 @@
 //! One group of fields, quantised and packed.
 //!
 //! ```text
-//! payload = [lead, motion groups only] leaf… padding to a byte
+//! payload = [lead, motion groups only] leaf… [script, the simulated group only] padding to a byte
 //! ```
 
 use panzer_schema::model::{Group, Leaf, LeafType, Scalar, StructDef};
@@ -11,6 +11,7 @@ use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
 use super::lead::Lead;
+use super::script::{self, Change};
 use crate::Error;
 use crate::limits::{MAX_MAGNITUDE, stepped_limit};
 
@@ -114,15 +115,28 @@ pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
 
 /// Packs one group of `record`.
 pub(crate) fn encode(def: &StructDef, group: usize, record: &[u8], lead: Lead) -> Payload {
-    let (group, mut writer) = (&def.groups[group], BitWriter::default());
+    encode_scripted(def, group, record, lead, &[])
+}
+
+/// Like [`encode`], with the changes of input that follow a simulated group's tick.
+pub(crate) fn encode_scripted(
+    def: &StructDef,
+    group: usize,
+    record: &[u8],
+    lead: Lead,
+    changes: &[Change],
+) -> Payload {
+    let (simulated, group, mut writer) =
+        (script::of_group(def, group), &def.groups[group], BitWriter::default());
     lead.write(group, &mut writer);
     for &leaf in &group.leaves {
         encode_leaf(&def.leaves[leaf], group, record, &mut writer);
     }
+    simulated.inspect(|simulated| script::write(def, simulated, changes, &mut writer));
     writer.finish()
 }
 
-fn encode_leaf(leaf: &Leaf, group: &Group, record: &[u8], writer: &mut BitWriter) {
+pub(super) fn encode_leaf(leaf: &Leaf, group: &Group, record: &[u8], writer: &mut BitWriter) {
     // Prediction can carry a value past the limit that `prepare` checked.
     let limited = || {
         let limit = magnitude_limit(leaf, group);
@@ -163,12 +177,34 @@ pub(crate) fn decode<'a>(
     reader: &mut Reader<'a>,
     record: &mut [u8],
 ) -> Result<&'a [u8], Malformed> {
-    let (group, mut bits) = (&def.groups[group], BitReader::new(reader.0));
-    Lead::read(group, &mut bits)?;
-    for &leaf in &group.leaves {
-        decode_leaf(&def.leaves[leaf], group, &mut bits, record)?;
-    }
+    let mut bits = BitReader::new(reader.0);
+    unpack(def, group, &mut bits, record)?;
     reader.take(bits.bytes_read())
+}
+
+/// Like [`apply`], and returns the group's script.
+pub(crate) fn apply_scripted(
+    def: &StructDef,
+    group: usize,
+    payload: &[u8],
+    record: &mut [u8],
+) -> Vec<Change> {
+    unpack(def, group, &mut BitReader::new(payload), record).unwrap_or_default()
+}
+
+#[inline]
+fn unpack(
+    def: &StructDef,
+    group: usize,
+    bits: &mut BitReader,
+    record: &mut [u8],
+) -> Result<Vec<Change>, Malformed> {
+    let (simulated, group) = (script::of_group(def, group), &def.groups[group]);
+    Lead::read(group, bits)?;
+    for &leaf in &group.leaves {
+        decode_leaf(&def.leaves[leaf], group, bits, record)?;
+    }
+    simulated.map_or(Ok(Vec::new()), |simulated| script::read(def, simulated, bits))
 }
 
 /// Unpacks a payload that was made or checked here.
@@ -177,7 +213,7 @@ pub(crate) fn apply(def: &StructDef, group: usize, payload: &[u8], record: &mut 
     debug_assert!(outcome.is_ok(), "a checked payload failed to decode: {outcome:?}");
 }
 
-fn decode_leaf(
+pub(super) fn decode_leaf(
     leaf: &Leaf,
     group: &Group,
     bits: &mut BitReader,
@@ -231,9 +267,9 @@ fn decode_leaf(
     Ok(())
 }
 
-/// The fewest and the most bytes that a group's payload can take.
+/// The fewest and the most bytes that a group's payload can take, with no change in its script.
 pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
-    let group = &def.groups[group];
+    let (script, group) = (u32::from(script::of_group(def, group).is_some()), &def.groups[group]);
     let sized = |largest: u64| match bits_for(largest) {
         length @ ..=31 => 5 + length,
         length => 11 + length,
@@ -257,7 +293,7 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
         fewest += least;
         most += greatest;
     }
-    (fewest.div_ceil(8) as usize, most.div_ceil(8) as usize)
+    ((fewest + script).div_ceil(8) as usize, (most + script).div_ceil(8) as usize)
 }
 
 /// The bytes that a group's payload takes for the values in `record`.

@@ -129,3 +129,42 @@ fn clients_come_and_go_on_a_server_that_never_polls() {
     }
     assert!(stage.server.stats().clients == 1 && stage.sees::<Tank>(1, id).is_none());
 }
+
+#[test]
+fn a_thing_is_passed_from_one_leaver_to_the_next_until_someone_stays() {
+    let mut stage = stage(config(), 3, LAN);
+    let ball = stage.client(0).spawn(&Tank::default()).unwrap();
+    stage.run(0.5);
+    (0..2).for_each(|player| {
+        stage.server.kick(stage.players[player].client.id().unwrap(), "out").unwrap()
+    });
+    stage.rule(1.0, |server, event| {
+        let ServerEvent::Leaving { client, .. } = event else { return };
+        let heir = server.clients().map(|it| it.id()).filter(|&other| other != client).min();
+        server.transfer(ball, heir).unwrap();
+    });
+    assert_eq!(stage.server.entity(ball).unwrap().owner(), stage.players[2].client.id());
+}
+
+#[test]
+fn a_moving_entity_ends_where_its_owner_last_had_it_on_every_screen() {
+    let mut stage = stage(config(), 2, FAR);
+    stage.client(1).set_smoothing("tank", panzer::Smoothing::Adaptive).unwrap();
+    let id = stage.client(0).spawn(&Tank { vx: 100.0, ..Tank::default() }).unwrap();
+    stage.run(1.0);
+    let x = stage.sees::<Tank>(0, id).unwrap().x;
+    stage.client(0).despawn(id).unwrap();
+    stage.run(1.0);
+    let Some(ClientEvent::Despawned { last: seen, .. }) = stage.players[1].events.last() else {
+        panic!("it lives")
+    };
+    let Some(ServerEvent::Despawned { last: ruled, .. }) = stage.events.last() else {
+        panic!("it lives")
+    };
+    assert!(
+        [seen, ruled]
+            .iter()
+            .all(|last| (Tank::from_bytes(last.bytes()).unwrap().x - x).abs() < 0.05),
+        "{x} {seen:?} {ruled:?}"
+    );
+}

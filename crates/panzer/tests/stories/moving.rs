@@ -159,3 +159,29 @@ fn a_dash_within_the_credit_stands_and_an_endless_one_does_not() {
         assert!(stage.server.get::<Runner>(id).unwrap().x < 12.0 * 1.06 * 4.6);
     }
 }
+
+#[test]
+fn holding_one_axis_to_a_floor_does_not_slow_the_other() {
+    let mut stage = stage(config(), 1, LAN);
+    let id = stage.client(0).spawn(&Tank { vy: -3.0, ..rolling() }).unwrap();
+    stage.run_with(2.0, |stage, turn| {
+        if let (Turn::Player(0), Some(ball)) = (turn, stage.sees::<Tank>(0, id)) {
+            stage.client(0).set(id, &Tank { y: ball.y.max(0.0), ..ball }).unwrap();
+        }
+    });
+    assert!((stage.sees::<Tank>(0, id).unwrap().x - 2.0 * SPEED).abs() < 0.3);
+}
+
+#[test]
+fn a_game_with_a_slow_step_that_starts_and_stops_goes_as_far_as_its_steps() {
+    let mut stage = stage(config(), 1, LAN);
+    let (id, mut frame, mut xs) = (stage.client(0).spawn(&Tank::default()).unwrap(), 0, Vec::new());
+    stage.run_with(6.01, |stage, turn| {
+        let (Turn::Player(0), Some(mut me)) = (turn, stage.sees::<Tank>(0, id)) else { return };
+        (frame, me.vx) = (frame + 1, if (1..31).contains(&(frame % 60)) { SPEED } else { 0.0 });
+        me.x += if frame % 6 == 0 { me.vx / 10.0 } else { 0.0 };
+        stage.client(0).set(id, &me).unwrap();
+        xs.extend((frame % 60 == 0).then_some(me.x));
+    });
+    assert!(xs.windows(2).all(|pair| (pair[1] - pair[0] - 5.0).abs() < 0.01), "{xs:?}");
+}

@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::preprocess::Output;
-use crate::annotation::{self, Annotation};
+use crate::annotation::{self, Annotation, FIELD_REMARKS, Remark, Tag};
 use crate::error::{Checked, Fault, Span, line_start};
 
-/// The annotations that no declaration has claimed yet, by their place among the tokens.
+/// The annotations, and the remarks, that no declaration has claimed yet, by their place among the tokens.
 ///
 /// Before token `n`, place `2n` trails the previous token, and `2n + 1` leads to token `n`.
 #[derive(Default)]
-pub struct Attachments<'a>(BTreeMap<usize, Vec<Annotation<'a>>>);
+pub struct Attachments<'a>(BTreeMap<usize, Vec<Annotation<'a>>>, BTreeMap<usize, Vec<Remark<'a>>>);
 
 impl<'a> Attachments<'a> {
     pub fn new(source: &'a str, comments: &[Span], code: &Output) -> Checked<Self> {
         let mut places = BTreeMap::<_, Vec<_>>::new();
+        let mut remark_places = BTreeMap::<_, Vec<_>>::new();
         let newlines: Vec<_> = source.match_indices('\n').map(|(at, _)| at).collect();
         let line = |at| newlines.partition_point(|&newline| newline < at);
         let mut last_trailing = None;
@@ -27,17 +28,23 @@ impl<'a> Attachments<'a> {
             let above =
                 last_trailing.filter(|&above: &Span| line(above.end) + 1 == line(comment.start));
             last_trailing = previous.map(|_| comment);
-            let annotations = annotation::scan(source, comment)?;
+            let (annotations, remarks) = annotation::scan(source, comment)?;
             if let (Some(first), None) = (annotations.first(), previous) {
                 check_leading(source, comment, above, first)?;
             }
+            let opens_body = previous.is_some_and(|token| token.text == "{");
+            let is_for_struct = annotations.iter().any(|annotation| annotation.tag.is_for_struct());
+            for remark in remarks {
+                let leads = previous.is_none()
+                    || opens_body && !is_for_struct && FIELD_REMARKS.contains(&remark.name);
+                remark_places.entry(2 * next + usize::from(leads)).or_default().push(remark);
+            }
             for annotation in annotations {
-                let opens_body = previous.is_some_and(|token| token.text == "{");
                 let leads = previous.is_none() || opens_body && !annotation.tag.is_for_struct();
                 places.entry(2 * next + usize::from(leads)).or_default().push(annotation);
             }
         }
-        Ok(Self(places))
+        Ok(Self(places, remark_places))
     }
 
     /// Claims the annotations of the field declaration made of these tokens.
@@ -47,7 +54,23 @@ impl<'a> Attachments<'a> {
 
     /// Claims the annotations that a struct's fields have left.
     pub fn for_struct(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
+        // On a field, `@server` says who writes it. On an entity or event, who may make one.
+        let travels = self
+            .0
+            .range(places(&tokens))
+            .flat_map(|(_, found)| found)
+            .any(|it| matches!(it.tag, Tag::Entity | Tag::Event));
+        for (&place, found) in self.0.range_mut(places(&tokens)).filter(|_| travels) {
+            let servers = found.extract_if(.., |annotation| annotation.tag == Tag::Server);
+            let remark = |Annotation { span, words, .. }| Remark { name: "server", span, words };
+            self.1.entry(place).or_default().extend(servers.map(remark));
+        }
         self.claim(tokens, true).map_err(Fault::firm)
+    }
+
+    /// Claims the remarks among these tokens that are still unclaimed.
+    pub fn remarks(&mut self, tokens: Range<usize>) -> Vec<Remark<'a>> {
+        self.1.extract_if(places(&tokens), |_, _| true).flat_map(|(_, found)| found).collect()
     }
 
     /// Drops the annotations among these tokens, unless one is a struct's. Says whether it did.

@@ -55,6 +55,8 @@ impl<'a> Parser<'a> {
         if let Some(index) = *defined {
             self.header.structs[index].annotations =
                 self.attachments.for_struct(first_token..self.cursor.at)?;
+            self.header.structs[index].remarks =
+                self.attachments.remarks(first_token..self.cursor.at);
         }
         Ok(())
     }

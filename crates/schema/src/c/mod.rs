@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::Value;
-use crate::annotation::Annotation;
+use crate::annotation::{Annotation, Remark};
 use crate::error::{Checked, Span};
 use crate::model::{Field, Scalar};
 use crate::quantity;
@@ -62,6 +62,7 @@ pub struct Structure<'a> {
     pub by_name: HashMap<&'a str, usize>,
     pub declarations: Vec<Declaration<'a>>,
     pub annotations: Vec<Annotation<'a>>,
+    pub remarks: Vec<Remark<'a>>,
     /// The numbers and texts inside it.
     leaves: usize,
     /// The levels of structs inside it.
@@ -73,6 +74,7 @@ pub struct Structure<'a> {
 pub struct Declaration<'a> {
     pub fields: Range<usize>,
     pub annotations: Vec<Annotation<'a>>,
+    pub remarks: Vec<Remark<'a>>,
 }
 
 /// Reads declarations, and remembers the names that they introduce.

@@ -125,9 +125,12 @@ impl<'a> Parser<'a> {
         }
         self.cursor.expect(";")?;
         let annotations = self.attachments.for_field(first_token..self.cursor.at)?;
-        structure
-            .declarations
-            .push(Declaration { fields: first_field..structure.by_name.len(), annotations });
+        let remarks = self.attachments.remarks(first_token..self.cursor.at);
+        structure.declarations.push(Declaration {
+            fields: first_field..structure.by_name.len(),
+            annotations,
+            remarks,
+        });
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! The hash by which two ends see that they mean the same struct. docs/schema.md specifies it.
 
-use crate::model::{Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef};
+use crate::model::{
+    Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef, Traits,
+};
 
 /// FNV-1a 64 of the struct's canonical text.
 pub fn of(def: &StructDef) -> u64 {
@@ -12,10 +14,32 @@ pub fn of(def: &StructDef) -> u64 {
     }
     let defaults: String = def.defaults.iter().map(|byte| format!("{byte:02x}")).collect();
     lines.push(format!("defaults {defaults}"));
+    lines.extend(traits(def));
     let bytes = lines.iter().flat_map(|line| line.bytes().chain(*b"\n"));
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
     })
+}
+
+/// A line for each that it has, so that a struct with none keeps the fingerprint that 0.1 gave it.
+fn traits(def: &StructDef) -> impl Iterator<Item = String> {
+    let Traits { simulated, parent, lifetime, server_only, timed } = &def.traits;
+    let timed_groups = (0..def.groups.len()).filter(|&group| def.groups[group].timed);
+    let lines = [
+        simulated.as_ref().map(|it| {
+            format!(
+                "simulated {} {} {}",
+                float(it.hz),
+                u8::from(it.authoritative),
+                list(&it.inputs)
+            )
+        }),
+        parent.map(|leaf| format!("parent {leaf}")),
+        lifetime.map(|seconds| format!("lifetime {}", float(seconds))),
+        server_only.then(|| "server".into()),
+        timed.then(|| "timed".into()),
+    ];
+    lines.into_iter().flatten().chain(timed_groups.map(|group| format!("timed {group}")))
 }
 
 fn float(number: f64) -> String {

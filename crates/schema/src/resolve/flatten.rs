@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::annotation::{Annotation, Tag, Word, find};
+use crate::annotation::{Annotation, Remark, Tag, Word, find};
 use crate::c::{Header, Structure};
 use crate::error::{Checked, suggest};
 use crate::limits;
@@ -23,6 +23,7 @@ pub struct Site<'h> {
     pub scope: usize,
     pub leaves: Range<usize>,
     pub annotations: &'h [Annotation<'h>],
+    pub remarks: &'h [Remark<'h>],
 }
 
 /// One occurrence of a struct.
@@ -66,11 +67,12 @@ impl<'h> Flat<'h> {
                 self.add_field(header, field, prefix, offset + field.offset);
                 self.scopes[scope].starts.push(self.leaves.len());
             }
-            if !declaration.annotations.is_empty() {
+            if !(declaration.annotations.is_empty() && declaration.remarks.is_empty()) {
                 self.sites.push(Site {
                     scope,
                     leaves: first..self.leaves.len(),
                     annotations: &declaration.annotations,
+                    remarks: &declaration.remarks,
                 });
             }
         }

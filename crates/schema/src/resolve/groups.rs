@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::motion::{Motion, Part, agree};
 use super::notes::Notes;
+use super::traits::Marks;
 use crate::annotation::Tag;
 use crate::error::{Checked, Span};
 use crate::limits;
-use crate::model::{Group, Leaf, LeafType, Role};
+use crate::model::{Group, Leaf, LeafType, Role, Simulated};
 
 const MOTION_HZ: f64 = 20.0;
 const STATE_HZ: f64 = 5.0;
@@ -19,14 +20,24 @@ pub fn partition(
     leaves: &[Leaf],
     notes: &[Notes],
     motion: Motion,
+    marks: &mut Marks,
 ) -> Checked<Vec<Group>> {
     match role {
         Role::Record => Ok(Vec::new()),
         Role::Event { .. } => Ok(vec![still((0..leaves.len()).collect(), STATE_HZ, false)]),
         Role::Entity { .. } => {
-            let mut groups = state_groups(leaves, notes, &motion.parts);
-            groups.extend(motion_groups(span, notes, motion)?);
+            let mut groups = state_groups(leaves, notes, &motion.parts, marks);
+            let mut moving = motion_groups(span, notes, motion)?;
+            let simulated_leaf = gather_simulated(&mut moving, notes, marks);
+            groups.extend(moving);
             groups.sort_by_key(|group| group.leaves[0]);
+            let group = groups.iter().position(|group| Some(group.leaves[0]) == simulated_leaf);
+            marks.traits.simulated = marks
+                .traits
+                .simulated
+                .take()
+                .zip(group)
+                .map(|(it, group)| Simulated { group, ..it });
             if groups.len() > limits::GROUPS {
                 let message = format!(
                     "this entity has {} groups, but the limit is {}",
@@ -44,30 +55,73 @@ pub fn partition(
 }
 
 fn still(leaves: Vec<usize>, rate_hz: f64, server: bool) -> Group {
-    Group { leaves, channels: Vec::new(), rate_hz, server }
+    Group { leaves, channels: Vec::new(), rate_hz, server, timed: false }
 }
 
-fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part]) -> Vec<Group> {
+fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks) -> Vec<Group> {
     let mut groups = Vec::new();
     // For each rate and authority: the group being filled, and its bytes so far.
     let mut open = BTreeMap::<_, (usize, usize)>::new();
-    for index in (0..leaves.len()).filter(|&index| parts[index] == Part::None) {
+    let moves_along: Vec<usize> = marked(marks).chain(marks.traits.parent).collect();
+    for index in (0..leaves.len())
+        .filter(|index| parts[*index] == Part::None && !moves_along.contains(index))
+    {
         let Notes { rate_hz, server, .. } = notes[index];
         let rate_hz = rate_hz.map_or(STATE_HZ, |(hz, _)| hz);
-        let (key, size) = ((rate_hz.to_bits(), server), leaves[index].span().len());
+        let timed = marks.timed.contains(&index);
+        let alone = Group { timed, ..still(vec![index], rate_hz, server) };
+        let (key, size) = ((rate_hz.to_bits(), server, timed), leaves[index].span().len());
         match (leaves[index].ty, open.get_mut(&key)) {
-            (LeafType::Text(_), _) => groups.push(still(vec![index], rate_hz, server)),
+            (LeafType::Text(_), _) => groups.push(alone),
             (_, Some((group, bytes))) if *bytes + size <= limits::GROUP_BYTES => {
                 groups[*group].leaves.push(index);
                 *bytes += size;
             }
             _ => {
                 open.insert(key, (groups.len(), size));
-                groups.push(still(vec![index], rate_hz, server));
+                groups.push(alone);
             }
         }
     }
     groups
+}
+
+/// The `@input` and `@carried` leaves.
+fn marked(marks: &Marks) -> impl Iterator<Item = usize> {
+    marks.traits.simulated.iter().flat_map(|it| &it.inputs).chain(&marks.carried).copied()
+}
+
+/// Puts a `@parent` with the position, and makes one group of all that a function simulates: the
+/// marked leaves, and whatever moves under the position's authority. Returns its first leaf.
+fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks) -> Option<usize> {
+    let position = moving.iter_mut().find(|group| group.channels.iter().any(|it| it.is_position));
+    let server = position.as_ref().is_some_and(|group| group.server);
+    if let Some(group) = position {
+        group.leaves.extend(marks.traits.parent);
+        group.leaves.sort_unstable();
+    }
+    let mut whole = still(marked(marks).collect(), 0.0, server);
+    let simulated = marks.traits.simulated.as_mut()?;
+    for group in moving.extract_if(.., |group| {
+        group.server == server
+            || group
+                .leaves
+                .iter()
+                .any(|it| simulated.inputs.contains(it) || marks.carried.contains(it))
+    }) {
+        whole.leaves.extend(group.leaves);
+        whole.channels.extend(group.channels);
+    }
+    whole.leaves.sort_unstable();
+    whole.leaves.dedup();
+    let stated = whole.leaves.iter().filter_map(|&leaf| notes[leaf].rate_hz).map(|(hz, _)| hz);
+    whole.rate_hz = stated.reduce(f64::max).unwrap_or(MOTION_HZ);
+    simulated.inputs.sort_unstable();
+    simulated.state =
+        whole.leaves.iter().copied().filter(|leaf| !simulated.inputs.contains(leaf)).collect();
+    let first = *whole.leaves.first()?;
+    moving.push(whole);
+    Some(first)
 }
 
 fn motion_groups(span: Span, notes: &[Notes], motion: Motion) -> Checked<Vec<Group>> {

@@ -8,19 +8,20 @@ mod notes;
 mod packets;
 mod role;
 mod steering;
+mod traits;
 mod wire;
 
 use crate::c::{Header, Structure};
-use crate::error::Checked;
+use crate::error::{Checked, Fault};
 use crate::limits;
 use crate::model::{Model, Role, StructDef};
 
 /// Checks every annotation of a header, and works out what each means.
-pub fn model(header: &Header) -> Checked<Model> {
+pub fn model(header: &Header, warnings: &mut Vec<Fault>) -> Checked<Model> {
     let mut structs = Vec::new();
     let mut travelling = 0;
     for structure in &header.structs {
-        let def = struct_def(header, structure)?;
+        let def = struct_def(header, structure, warnings)?;
         travelling += usize::from(def.role != Role::Record);
         if travelling > limits::ENTITIES_AND_EVENTS {
             let message = format!(
@@ -46,7 +47,11 @@ pub fn model(header: &Header) -> Checked<Model> {
     })
 }
 
-fn struct_def(header: &Header, structure: &Structure) -> Checked<StructDef> {
+fn struct_def(
+    header: &Header,
+    structure: &Structure,
+    warnings: &mut Vec<Fault>,
+) -> Checked<StructDef> {
     let role = role::of(structure, &header.numbers)?;
     let mut flat = flatten::flatten(header, structure)?;
     role::check_size(role, structure, &flat.leaves)?;
@@ -54,15 +59,19 @@ fn struct_def(header: &Header, structure: &Structure) -> Checked<StructDef> {
     let motion = motion::resolve(&flat, &notes, role)?;
     wire::apply(&mut flat.leaves, &notes, &motion.channels)?;
     let defaults = wire::defaults(structure.size, &flat.leaves, &notes)?;
+    let reader = traits::Reader { role, flat: &flat, motion: &motion, numbers: &header.numbers };
+    let (mut marks, position) = (reader.read(structure, warnings), motion.position());
+    let groups = groups::partition(role, structure.span, &flat.leaves, &notes, motion, &mut marks)?;
     Ok(StructDef {
         name: structure.name.clone(),
         size: structure.size,
         align: structure.align,
         role,
+        traits: marks.traits,
         packet: None,
         fields: structure.fields.clone(),
-        position: motion.position(),
-        groups: groups::partition(role, structure.span, &flat.leaves, &notes, motion)?,
+        position,
+        groups,
         leaves: flat.leaves,
         defaults,
         fingerprint: 0,

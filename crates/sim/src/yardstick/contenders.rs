@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use panzer::{ClientConfig, EntityId, Schema, ServerConfig, Smoothing};
+use panzer::internal::schema::TANKS;
+use panzer::internal::transport::Traffic;
+use panzer::{ClientConfig, EntityId, EntityRef, Schema, ServerConfig, Smoothing};
 
+use super::simulated::{self, Hands};
 use super::truth::Truth;
 use super::{Method, Trial};
 use crate::classic::{ClassicClient, ClassicRelay};
@@ -17,8 +20,12 @@ pub(super) trait Contender {
     fn all_joined(&self) -> bool;
     /// Tells where a player has each of the others on screen: its position and angles.
     fn drawn(&self, viewer: usize, each: impl FnMut(usize, &Pose));
-    /// Bytes that all players together have received.
-    fn bytes_down(&self) -> u64;
+    /// Where a player has itself on screen, if that and not the [`Truth`] is the truth.
+    fn own(&self, _player: usize) -> Option<Pose> {
+        None
+    }
+    /// Bytes that all players together have received and sent.
+    fn bytes(&self) -> [u64; 2];
 }
 
 pub(super) struct PanzerContender {
@@ -26,29 +33,45 @@ pub(super) struct PanzerContender {
     puppet: Puppet,
     entities: Vec<Option<EntityId>>,
     players: BTreeMap<EntityId, usize>,
+    /// Empty unless the players are simulated.
+    hands: Vec<Hands>,
 }
 
 impl PanzerContender {
     pub fn new(trial: &Trial, truth: &Truth, method: Method) -> Result<Self, Error> {
-        Self::with_schema(trial, truth, method, Schema::tanks())
+        Self::with_more(trial, truth, method, "")
     }
 
-    pub fn with_schema(
+    fn pose(&self, entity: &EntityRef) -> Option<Pose> {
+        let [heading, turret] =
+            if entity.kind() == "tank" { self.puppet.angles_in(entity.bytes()) } else { [0.0; 2] };
+        Some(Pose { position: entity.position()?.into(), heading, turret, ..Pose::default() })
+    }
+
+    /// With `more` at the end of its schema.
+    pub fn with_more(
         trial: &Trial,
         truth: &Truth,
         method: Method,
-        schema: Schema,
+        more: &str,
     ) -> Result<Self, Error> {
+        let simulation = trial.simulation.filter(|_| method == Method::Panzer);
+        let header = simulation.map_or(TANKS.into(), |simulation| simulation.header()) + more;
+        let schema = Schema::parse(&header).map_err(panzer::Error::from)?;
         let mut config =
             ServerConfig::default().flush_hz(trial.flush_hz).max_clients(trial.players);
         if let Some((_, radius)) = trial.crowd {
             config = config.view_radius(radius);
         }
         let mut stage = Stage::new(schema.clone(), config, trial.seed)?;
+        simulation.map(|_| simulated::teach_server(&mut stage.server)).transpose()?;
         stage.tick = panzer::internal::tick_period(trial.players);
         for &phase in &truth.phases {
-            let config = ClientConfig::default().fixed_tick(method != Method::Panzer);
+            let delay = Duration::from_secs_f64(simulation.map_or(0.0, |it| it.input_delay));
+            let config =
+                ClientConfig::default().fixed_tick(method != Method::Panzer).input_delay(delay);
             let mut player = stage.player(schema.clone(), trial.link, config)?;
+            simulation.map(|_| simulated::teach_client(&mut player.client)).transpose()?;
             player.frame = Duration::from_secs_f64(1.0 / trial.fps);
             if method == Method::Interpolated {
                 player
@@ -57,9 +80,15 @@ impl PanzerContender {
             }
             stage.seat(player, phase);
         }
+        let mut seeds = fastrand::Rng::with_seed(trial.seed);
+        let hands = simulation
+            .iter()
+            .flat_map(|_| 0..trial.players)
+            .map(|_| Hands::new(trial, seeds.u64(..)));
         Ok(Self {
             stage,
-            puppet: Puppet::new(&schema)?,
+            hands: hands.collect(),
+            puppet: Puppet::of_kind(&schema, Some("tank"))?,
             entities: vec![None; trial.players],
             players: BTreeMap::new(),
         })
@@ -75,13 +104,17 @@ impl Contender for PanzerContender {
             events.clear();
             self.puppet.strike(&truth.reported(index, now));
             // Either fails only while the client is out of the server, which the score shows.
-            match self.entities[index] {
-                Some(entity) => _ = client.set(entity, &self.puppet),
-                None if client.id().is_some() => {
-                    self.entities[index] = client.spawn(&self.puppet).ok();
+            match (self.entities[index], self.hands.get_mut(index)) {
+                (Some(entity), Some(hands)) => hands.steer(client, entity, now),
+                (Some(entity), None) => _ = client.set(entity, &self.puppet),
+                (None, hands) if client.id().is_some() => {
+                    self.entities[index] = match hands {
+                        Some(hands) => hands.spawn(client),
+                        None => client.spawn(&self.puppet).ok(),
+                    };
                     self.players.extend(self.entities[index].map(|entity| (entity, index)));
                 }
-                None => {}
+                (None, _) => {}
             }
         }
         self.stage.play(turn);
@@ -94,19 +127,18 @@ impl Contender for PanzerContender {
 
     fn drawn(&self, viewer: usize, mut each: impl FnMut(usize, &Pose)) {
         for entity in self.stage.players[viewer].client.all_entities() {
-            let ([heading, turret], subject) =
-                (self.puppet.angles_in(entity.bytes()), self.players[&entity.id()]);
-            if let Some(position) = entity.position().filter(|_| subject != viewer) {
-                each(
-                    subject,
-                    &Pose { position: position.into(), heading, turret, ..Pose::default() },
-                );
-            }
+            let subject = self.players[&entity.id()];
+            self.pose(&entity).filter(|_| subject != viewer).inspect(|pose| each(subject, pose));
         }
     }
 
-    fn bytes_down(&self) -> u64 {
-        self.stage.players.iter().map(|player| player.client.traffic().bytes_in).sum()
+    fn own(&self, player: usize) -> Option<Pose> {
+        let id = self.hands.get(player).and(self.entities[player])?;
+        self.pose(&self.stage.players[player].client.entity(id)?)
+    }
+
+    fn bytes(&self) -> [u64; 2] {
+        total(self.stage.players.iter().map(|player| player.client.traffic()))
     }
 }
 
@@ -169,7 +201,11 @@ impl Contender for ClassicContender {
         self.clients[viewer].drawn().for_each(|(subject, pose)| each(subject, pose));
     }
 
-    fn bytes_down(&self) -> u64 {
-        self.clients.iter().map(|client| client.traffic().bytes_in).sum()
+    fn bytes(&self) -> [u64; 2] {
+        total(self.clients.iter().map(ClassicClient::traffic))
     }
+}
+
+fn total(all: impl Iterator<Item = Traffic>) -> [u64; 2] {
+    all.fold([0; 2], |[down, up], traffic| [down + traffic.bytes_in, up + traffic.bytes_out])
 }

@@ -1,8 +1,7 @@
 //! How often the server's verdict on a shot is the shooter's.
 
 use glam::DVec3;
-use panzer::internal::schema::TANKS;
-use panzer::{Client, EntityId, EntityRef, Schema, ServerEvent, Sweep};
+use panzer::{Client, EntityId, EntityRef, ServerEvent, Sweep};
 
 use super::contenders::{Contender, PanzerContender};
 use super::truth::Truth;
@@ -27,10 +26,8 @@ pub struct HitAgreement {
 
 /// Every player fires rays at others, aimed anywhere within two radii of the drawn centre.
 pub fn hit_agreement(trial: &Trial, method: Method) -> Result<HitAgreement, Error> {
-    let schema =
-        Schema::parse(&[TANKS, include_str!("shot.h")].concat()).map_err(panzer::Error::from)?;
     let (mut truth, mut rng) = (Truth::new(trial), fastrand::Rng::with_seed(trial.seed));
-    let mut contender = PanzerContender::with_schema(trial, &truth, method, schema)?;
+    let mut contender = PanzerContender::with_more(trial, &truth, method, include_str!("shot.h"))?;
     let start = gather(&mut contender, &mut truth)? + WARM_UP;
 
     let mut sums = HitAgreement::default();

@@ -5,6 +5,7 @@ mod contenders;
 mod hits;
 mod report;
 mod score;
+mod simulated;
 mod truth;
 
 use std::fmt;
@@ -14,12 +15,14 @@ pub use hits::{HitAgreement, hit_agreement};
 use panzer::LinkProfile;
 pub use report::{comparison, report, report_runs};
 pub use score::{Film, Score};
+pub use simulated::Simulation;
 
 use self::camera::Camera;
 use self::contenders::{ClassicContender, Contender, PanzerContender};
 use self::score::Scorer;
+use self::simulated::Witness;
 use self::truth::Truth;
-use crate::{Error, Motion, Turn};
+use crate::{Error, Motion, Pose, Turn};
 
 /// Seconds at the start that do not count.
 const WARM_UP: f64 = 2.0;
@@ -47,6 +50,8 @@ pub struct Trial {
     pub seed: u64,
     /// A crowded world: the side of the square that the players keep to, and the view radius.
     pub crowd: Option<(f64, f64)>,
+    /// Whether Panzer's players are moved by a function, and how. Only tanks and jumpers can be.
+    pub simulation: Option<Simulation>,
 }
 
 impl Trial {
@@ -65,6 +70,7 @@ impl Trial {
             flush_hz: 60.0,
             seed: 1,
             crowd: None,
+            simulation: None,
         }
     }
 
@@ -86,6 +92,10 @@ impl Trial {
             self.duration = self.duration.min(end - WARM_UP);
         }
         let rules = [
+            (
+                self.simulation.is_none() || matches!(self.motion, Motion::Tank | Motion::Jumper),
+                "only tank and jumper can be simulated",
+            ),
             ((2..=2000).contains(&self.players), "there must be 2 to 2,000 players"),
             (self.duration > 0.0, "the duration must be more than 0"),
             (
@@ -106,7 +116,14 @@ impl fmt::Display for Trial {
         let Self { motion, link, players, fps, flush_hz, seed, .. } = self;
         let duration = (self.duration * 10.0).round() / 10.0;
         write!(f, "{players} players, motion {motion}, link {link}, {duration} s at {fps} fps, ")?;
-        write!(f, "flush {flush_hz} Hz, seed {seed}")
+        write!(f, "flush {flush_hz} Hz, seed {seed}")?;
+        self.simulation.map_or(Ok(()), |Simulation { authoritative, input_delay }| {
+            write!(
+                f,
+                ", {}, input delay {input_delay} s",
+                if authoritative { "authoritative" } else { "simulated" }
+            )
+        })
     }
 }
 
@@ -179,28 +196,42 @@ fn run<C: Contender>(
     let mut scorer = Scorer::new(trial, start + WARM_UP);
     let mut camera = Camera::default();
 
-    let mut bytes_before = 0;
+    let (mut bytes_before, mut witness) = ([0; 2], Witness::new(trial.players));
     let steps = (1..=99).map(|step| start + WARM_UP + trial.duration * f64::from(step) / 99.0);
     for end in [start + WARM_UP].into_iter().chain(steps) {
         let warming_up = end == start + WARM_UP;
         while let Some((now, turn)) = contender.play_next(end, &truth) {
-            if let (Turn::Player(viewer), false) = (turn, warming_up) {
-                contender.drawn(viewer, |subject, drawn| {
-                    truth.at(subject, now).inspect(|actual| {
-                        scorer.record(now, (viewer, subject), drawn, actual);
-                        camera.record(now - start - WARM_UP, (viewer, subject), drawn, actual);
-                    });
+            let Turn::Player(viewer) = turn else { continue };
+            let mut record = |time: f64, pair, drawn: &Pose, actual: &Pose| {
+                scorer.record(time, pair, drawn, actual);
+                camera.record(time - start - WARM_UP, pair, drawn, actual);
+            };
+            let own = contender.own(viewer);
+            own.inspect(|&own| {
+                witness.confirm(now, viewer, own, |time, other, drawn, actual| {
+                    record(time, (other, viewer), drawn, actual)
+                })
+            });
+            if !warming_up {
+                contender.drawn(viewer, |subject, drawn| match own {
+                    Some(_) => witness.sight(now, (viewer, subject), drawn),
+                    None => {
+                        _ = truth
+                            .at(subject, now)
+                            .inspect(|actual| record(now, (viewer, subject), drawn, actual))
+                    }
                 });
             }
         }
         if warming_up {
-            bytes_before = contender.bytes_down();
+            bytes_before = contender.bytes();
         }
         progress.fetch_add(1, Ordering::Relaxed);
     }
-    let score = scorer.finish(
-        (contender.bytes_down() - bytes_before) as f64 / trial.players as f64 / trial.duration,
-    )?;
+    let per_s = |way: usize| {
+        (contender.bytes()[way] - bytes_before[way]) as f64 / trial.players as f64 / trial.duration
+    };
+    let score = scorer.finish([0, 1].map(per_s))?;
     Ok(Score { films: camera.into_films(), ..score })
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Trial;
-use crate::{Error, Pose};
+use crate::{Error, Motion, Pose, jumper};
 
 /// A float's bits below this are dropped to make its bin, which is then 0.1% wide.
 const BIN_SHIFT: u32 = 13;
@@ -28,6 +28,10 @@ pub struct Score {
     pub roughness: f64,
     /// To each player, with all headers.
     pub down_bytes_per_s: f64,
+    /// From each player, likewise.
+    pub up_bytes_per_s: f64,
+    /// The share of a jumper's drawn frames that are over 5 cm inside the floor or a wall.
+    pub sunk_share: f64,
     /// The mean error of the hull and the turret.
     pub mean_angle_error_degrees: f64,
     /// The mean error in each of equal parts of the trial, where anyone was in view.
@@ -53,6 +57,8 @@ pub(super) struct Scorer {
     /// The sum of errors and their number, in each part of the trial.
     curve: Vec<(f64, u64)>,
     angle_errors: f64,
+    /// `None` where there is nothing to sink into.
+    sunk: Option<u64>,
     /// Changes of velocity, drawn and true.
     jolts: [f64; 2],
     trails: FxHashMap<(usize, usize), Trail>,
@@ -67,6 +73,7 @@ impl Scorer {
             bins: vec![0; 1 << (31 - BIN_SHIFT)],
             curve: vec![(0.0, 0); CURVE_POINTS],
             angle_errors: 0.0,
+            sunk: matches!(trial.motion, Motion::Jumper).then_some(0),
             jolts: [0.0; 2],
             trails: FxHashMap::default(),
         }
@@ -87,6 +94,7 @@ impl Scorer {
         for difference in [drawn.heading - actual.heading, drawn.turret - actual.turret] {
             self.angle_errors += (difference - (difference / TAU).round() * TAU).abs() / 2.0;
         }
+        self.sunk = self.sunk.map(|count| count + u64::from(jumper::is_sunk(drawn.position)));
         self.follow(time, (viewer, subject), [drawn.position, actual.position]);
     }
 
@@ -106,7 +114,7 @@ impl Scorer {
         *trail = Trail { time, positions, velocities };
     }
 
-    pub fn finish(self, down_bytes_per_s: f64) -> Result<Score, Error> {
+    pub fn finish(self, [down_bytes_per_s, up_bytes_per_s]: [f64; 2]) -> Result<Score, Error> {
         let count: u64 = self.bins.iter().sum();
         let mut below = 0;
         let p99_bin = self.bins.iter().position(|bin| {
@@ -122,6 +130,8 @@ impl Scorer {
             // A truth that never changes velocity would make any jolt infinitely rough.
             roughness: self.jolts[0].max(1e-6) / self.jolts[1].max(1e-6),
             down_bytes_per_s,
+            up_bytes_per_s,
+            sunk_share: self.sunk.unwrap_or(0) as f64 / count as f64,
             mean_angle_error_degrees: (self.angle_errors / count as f64).to_degrees(),
             error_over_time: self
                 .curve
@@ -138,7 +148,6 @@ mod tests {
     use panzer::LinkProfile;
 
     use super::*;
-    use crate::Motion;
 
     #[test]
     fn a_path_drawn_twice_as_large_has_known_errors_and_is_twice_as_rough() {
@@ -155,7 +164,7 @@ mod tests {
                 &at(1.0),
             );
         }
-        let score = scorer.finish(0.0).unwrap();
+        let score = scorer.finish([0.0; 2]).unwrap();
         assert!((score.mean_error - 332_833.5).abs() < 0.1);
         assert!((score.p99_error / 990.0f64.powi(2) - 1.0).abs() < 0.002);
         assert!((score.roughness - 2.0).abs() < 1e-6);

@@ -16,7 +16,7 @@ pub(super) struct Truth {
     reels: Vec<RefCell<Reel>>,
     /// When each player's frames fall. Its game's ticks fall on the same beat.
     pub phases: Vec<Duration>,
-    /// Recorded poses do not lead to one another by their velocities, so they are joined up.
+    /// Recorded poses, and those that hit things, do not lead to one another by their velocities, so they are joined up.
     recorded: bool,
     /// When the players start to move.
     start: f64,
@@ -69,8 +69,10 @@ impl Truth {
             };
             Reel::new(0.0, (0..((WARM_UP + trial.duration) / TICK) as usize + 2).map(next))
         };
-        let (reels, recorded) =
-            ((0..trial.players).map(reel).collect(), matches!(trial.motion, Motion::Trace(_)));
+        let (reels, recorded) = (
+            (0..trial.players).map(reel).collect(),
+            matches!(trial.motion, Motion::Trace(_) | Motion::Jumper),
+        );
         Self { reels, phases, recorded, start: f64::INFINITY }
     }
 

@@ -3,6 +3,8 @@
 mod layers;
 mod sight;
 
+use std::collections::BTreeSet;
+
 use slotmap::SecondaryMap;
 
 pub use self::layers::DEFAULT_LAYER;
@@ -12,6 +14,7 @@ use super::keys::{EntityKey, SessionKey, Slot};
 use super::rooms::Rooms;
 use super::sessions::{Session, Sessions};
 use crate::View;
+use crate::riding::MAX_DEPTH;
 use crate::time::{Gate, Seconds};
 
 const SCAN_PERIOD: Seconds = 0.1;
@@ -87,7 +90,7 @@ impl Interest {
         if rooms[key].is_revealed() {
             return;
         }
-        rooms.edit(key).reveal();
+        rooms.reveal(key);
         for member in rooms[rooms[key].room()].members().collect::<Vec<_>>() {
             let (session, owns) = (&mut sessions[member], rooms[key].is_owned_by(member));
             if (session.viewer().has_eyes_open() || owns)
@@ -95,7 +98,7 @@ impl Interest {
                 && let Some(slot) = session.admit(key, distance, rooms)
                 && (owns || session.is_keeping_up(rooms.now()))
             {
-                session.show(slot, rooms);
+                self.show(session, slot, rooms);
             }
         }
     }
@@ -124,7 +127,7 @@ impl Interest {
                 // Rules that correct an owner at every tick must not bury it in corrections.
                 session.viewer_mut().owe(slot);
             } else if owns || (to_all && session.viewer().shown_at(slot).is_some()) {
-                session.show(slot, rooms);
+                self.show(session, slot, rooms);
             }
         }
     }
@@ -137,7 +140,7 @@ impl Interest {
         if !allowed {
             session.evict(slot, false, rooms);
         } else if session.viewer().is_owed(slot) {
-            session.show(slot, rooms);
+            self.show(session, slot, rooms);
         }
         allowed
     }
@@ -170,6 +173,31 @@ impl Interest {
         knowing.map(|(viewer, _)| viewer).collect()
     }
 
+    /// Sends an entity's whole state, after that of whatever it rides on.
+    fn show(&self, session: &mut Session, slot: Slot, rooms: &mut Rooms) {
+        let parents = session
+            .viewer()
+            .entity(slot)
+            .map_or(Vec::new(), |key| self.parents(session, key, rooms));
+        for parent in parents.into_iter().rev() {
+            let slot =
+                rooms[parent].slot_in(session.key()).or_else(|| session.admit(parent, 0.0, rooms));
+            if let Some(slot) = slot.filter(|&slot| session.viewer().shown_at(slot).is_none()) {
+                session.show(slot, rooms);
+            }
+        }
+        session.show(slot, rooms);
+    }
+
+    /// What an entity rides on, nearest first, as far as the client may see that.
+    fn parents(&self, session: &Session, key: EntityKey, rooms: &Rooms) -> Vec<EntityKey> {
+        let parents =
+            std::iter::successors(rooms.parent(key), |&key| rooms.parent(key)).take(MAX_DEPTH);
+        parents
+            .take_while(|&key| rooms[key].is_revealed() && self.allows(session, key, rooms))
+            .collect()
+    }
+
     /// Takes out of a client's view what has left it, and brings in those candidates that enter.
     fn look(&mut self, session: &mut Session, rooms: &mut Rooms) {
         if !session.viewer().has_eyes_open() {
@@ -179,10 +207,16 @@ impl Interest {
         session.follow_up(rooms);
         session.viewer_mut().begin_look();
 
+        let riders = rooms.has_riders().then(|| session.viewer().entities()).into_iter().flatten();
+        let carrying: BTreeSet<_> =
+            riders.flat_map(|key| self.parents(session, key, rooms)).collect();
+        self.candidates.extend(&carrying);
+        let or_carries =
+            |distance: Option<f64>, key| distance.or(carrying.contains(&key).then_some(0.0));
         let mut farthest = 0.0f64;
         for slot in session.viewer().slots() {
             let Some(key) = session.viewer().entity(slot) else { continue };
-            let Some(distance) = self.sees(session, key, HYSTERESIS, rooms) else {
+            let Some(distance) = or_carries(self.sees(session, key, HYSTERESIS, rooms), key) else {
                 session.evict(slot, false, rooms);
                 continue;
             };
@@ -193,8 +227,10 @@ impl Interest {
         for &key in &self.candidates {
             if self.kept_in.get(key) != Some(&self.looks)
                 && rooms[key].is_revealed()
-                && let Some(distance) = self.sees(session, key, 1.0, rooms)
+                && !rooms[key].has_ended()
+                && let Some(distance) = or_carries(self.sees(session, key, 1.0, rooms), key)
             {
+                self.kept_in.insert(key, self.looks);
                 session.admit(key, distance, rooms);
             }
         }
@@ -210,8 +246,7 @@ impl Interest {
         };
         // Following a hidden entity would give away where it is.
         let focus = focus.filter(|&key| self.allows(session, key, rooms));
-        if let Some(centre) = focus.and_then(|key| rooms[key].position(rooms.def(key), rooms.now()))
-        {
+        if let Some(centre) = focus.and_then(|key| rooms.position(key)) {
             session.viewer_mut().recentre(centre);
         }
     }

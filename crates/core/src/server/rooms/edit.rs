@@ -1,12 +1,14 @@
 //! What the rules and an owner may do to an entity, and who wins when both do.
 
-use panzer_schema::model::{Role, StructDef};
+use panzer_schema::model::StructDef;
 
 use super::entity::Entity;
 use crate::catalog::Groups;
 use crate::motion;
 use crate::replica::Received;
+use crate::riding;
 use crate::server::keys::Who;
+use crate::simulation::Beat;
 use crate::source::{Hands, Reading, Writing};
 use crate::time::{Seconds, to_wire_time};
 use crate::wire::lead::Lead;
@@ -15,6 +17,8 @@ use crate::wire::payload::{self, Payload};
 
 /// How far ahead of ours a client's clock may be.
 const CLOCK_SLACK: Seconds = 0.25;
+/// An owner whose inputs move nothing is reminded of the truth this often.
+const REMINDER: Seconds = 0.5;
 /// An update that is dated before the last is moved on to it, by at most this much.
 const MOST_CATCH_UP: Seconds = 1.0;
 
@@ -56,25 +60,16 @@ pub(in crate::server) struct EntityMut<'a> {
 }
 
 impl EntityMut<'_> {
-    /// Brings its place up to date. One that coasts moves with no update to say so.
-    pub fn locate(&mut self) {
-        let global = matches!(self.def.role, Role::Entity { global: true, .. });
-        let place = || self.entity.position(self.def, self.reading.now);
-        self.entity.place = if global { None } else { place() };
-    }
-
-    pub fn reveal(&mut self) {
-        self.locate();
-        self.entity.revealed = true;
-    }
-
     /// Takes what the rules write. Of the fields that a client writes, only those that differ.
     pub fn write(&mut self, record: &mut [u8], teleport: bool, at: Writing) -> Change {
         let (def, own) = (self.def, self.server_groups());
+        let present = self.entity.drive.is_some().then(|| self.entity.record(def, self.reading));
         let taken = match self.entity.owner {
             Some(_) => self.overrule(record, teleport),
             None => Groups::default(),
         };
+        let driven = present
+            .map_or(Change::default(), |present| self.write_drive(record, present, teleport));
         let Entity { source, hands, revealed, .. } = &mut *self.entity;
         let hands = hands.get_or_insert_with(|| Box::new(Hands::new(def, &def.defaults)));
         hands.write(def, source, own, record, at);
@@ -87,7 +82,8 @@ impl EntityMut<'_> {
         // The server's own fields go with a teleport of the owner's.
         let hurried =
             if teleport { source.hurry(def, own, at.reading.now) } else { Groups::default() };
-        Change { news: self.note(unseen.union(taken).union(hurried)), overruled: !taken.is_empty() }
+        let news = self.note(unseen.union(taken).union(hurried)).union(driven.news);
+        Change { news, overruled: !taken.is_empty() || driven.overruled }
     }
 
     /// Publishes whatever is news in the groups that the server writes.
@@ -102,7 +98,23 @@ impl EntityMut<'_> {
         let groups = if moving { Groups::ALL } else { Groups::still(self.def) };
         let groups = groups.intersection(self.server_groups());
         let news = self.entity.source.hurry(self.def, groups, self.reading.now);
-        self.note(news).into()
+        let driven = if moving { self.publish_drive(true) } else { Groups::default() };
+        self.note(news).union(driven).into()
+    }
+
+    /// Publishes what the server's function has made of it, if that is news.
+    pub fn publish_drive(&mut self, hurried: bool) -> Groups {
+        let Entity { drive, source, .. } = &mut *self.entity;
+        let Some((beat, drive)) = Beat::of(self.def).zip(drive.as_mut()) else {
+            return Groups::default();
+        };
+        let Some(sample) =
+            drive.publish(beat, source.lead(beat.group()), self.reading.now, hurried)
+        else {
+            return Groups::default();
+        };
+        source.adopt(self.def, beat.group(), sample);
+        self.note(Groups::simulated(self.def))
     }
 
     /// Whether the rules have written something that its rate is holding back.
@@ -119,6 +131,11 @@ impl EntityMut<'_> {
     /// Takes the owner's update, unless it is stale. One that is too fast is overruled.
     pub fn take(&mut self, claim: Claim) -> Change {
         let (def, group) = (self.def, claim.sample.group);
+        if let Some(beat) =
+            Beat::of(def).filter(|it| it.simulated.authoritative && it.group() == group)
+        {
+            return self.take_inputs(beat, claim);
+        }
         let ledger = &mut self.entity.ledgers[group];
         if (claim.epoch != ledger.epoch() && !claim.keeps_fields)
             || !ledger.admit(claim.epoch, claim.sequence, claim.carried)
@@ -140,7 +157,11 @@ impl EntityMut<'_> {
         {
             return Change::default();
         }
-        if let Some(record) = entity.leash.restrain(def, &entity.source, sample, last) {
+        // Two offsets from different parents say nothing of speed.
+        let boards = !riding::same_parent(def, group, sample.record, entity.source.told());
+        if let Some(record) =
+            (!boards).then(|| entity.leash.restrain(def, &entity.source, sample, last)).flatten()
+        {
             return self.put_back(group, &record, time);
         }
         entity.source.adopt(
@@ -149,6 +170,12 @@ impl EntityMut<'_> {
             Sample { time, payload: Payload::from_slice(sample.payload) },
         );
         self.note(Groups::only(group)).into()
+    }
+
+    /// Takes the moment at which its owner says that it despawned it.
+    pub fn end_at(&mut self, time: Seconds) {
+        let now = self.reading.now;
+        self.entity.despawned_at = Some(believable(time, now - MOST_CATCH_UP, now));
     }
 
     /// Ends a dash that has gone on for too long by the time that the owner is `known_until`.
@@ -164,11 +191,21 @@ impl EntityMut<'_> {
     pub fn halt(&mut self) -> Change {
         let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.reading.now));
         let moving = Groups::matching(def, |group| {
-            !def.groups[group].server && entity.source.is_moving(def, group)
+            !def.groups[group].server
+                && (entity.source.is_moving(def, group) || Groups::simulated(def).contains(group))
         });
+        let beat = Beat::of(def);
+        let judged = beat.filter(|beat| beat.simulated.authoritative);
+        judged.zip(entity.drive.as_mut()).into_iter().for_each(|(beat, drive)| drive.release(beat));
+        let moving = if judged.is_some() { moving.without(Groups::simulated(def)) } else { moving };
         let mut record = def.defaults.clone();
         for group in moving.iter() {
             entity.source.read(def, group, time, &mut record);
+            // Dead reckoning may have taken it into a wall, which the function could not undo.
+            if let Some(beat) = beat.filter(|beat| beat.group() == group) {
+                beat.copy(&beat.simulated.state, entity.source.told(), &mut record);
+                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+            }
             motion::stop_group(def, group, &mut record);
             entity.ledgers[group].halted = Some(entity.source.sample(group).clone());
             let payload =
@@ -192,6 +229,22 @@ impl EntityMut<'_> {
     /// Starts a new epoch of all that an owner writes, from the state as it is now.
     pub(super) fn hand_over(&mut self, owner: Option<Who>) {
         let groups = Groups::of_owner(self.def);
+        if let Some(beat) = Beat::of(self.def).filter(|beat| groups.contains(beat.group())) {
+            let mut record = self.entity.record(self.def, self.reading);
+            beat.copy(&beat.simulated.inputs, &self.def.defaults, &mut record);
+            let payload = payload::encode(
+                self.def,
+                beat.group(),
+                &record,
+                self.entity.source.lead(beat.group()),
+            );
+            self.entity.source.adopt(
+                self.def,
+                beat.group(),
+                Sample { time: to_wire_time(self.reading.now), payload },
+            );
+            self.entity.drive = None;
+        }
         (self.entity.owner, self.entity.hands) = (owner, None);
         self.entity.leash.end_dash();
         for group in groups.iter() {
@@ -205,10 +258,52 @@ impl EntityMut<'_> {
     pub(super) fn note(&mut self, groups: Groups) -> Groups {
         for group in groups.iter() {
             let (sample, moves) =
-                (self.entity.source.sample(group), !self.def.groups[group].channels.is_empty());
+                (self.entity.source.sample(group), Groups::rewound(self.def).contains(group));
             self.entity.ledgers[group].note(sample, moves, self.reading.now);
         }
         groups
+    }
+
+    /// Takes what the rules write to the simulated group, of which they have read `present`.
+    fn write_drive(&mut self, record: &[u8], mut present: Vec<u8>, teleport: bool) -> Change {
+        let Some((beat, drive)) = Beat::of(self.def).zip(self.entity.drive.as_mut()) else {
+            return Change::default();
+        };
+        payload::prepare(self.def, &mut present).ok();
+        if !drive.write(beat, record, &present, teleport) {
+            return Change::default();
+        }
+        let overruled = self.entity.owner.is_some() && !self.def.groups[beat.group()].server;
+        let news = self.publish_drive(overruled);
+        if overruled {
+            self.entity.drive.iter_mut().for_each(|drive| drive.round(beat));
+            self.entity.ledgers[beat.group()].overrule(&self.def.groups[beat.group()].leaves);
+        }
+        Change { news, overruled }
+    }
+
+    /// Of an authoritative entity, an owner's update counts only for its inputs.
+    fn take_inputs(&mut self, beat: Beat, Claim { sample, .. }: Claim) -> Change {
+        let (entity, now) = (&mut *self.entity, self.reading.now);
+        match &mut entity.drive {
+            Some(drive) => drive.steer(
+                beat,
+                &Sample { time: sample.time, payload: sample.payload.into() },
+                now,
+            ),
+            None if now - entity.source.sample(beat.group()).time > REMINDER => {
+                entity.source.publish(self.def, beat.group(), now);
+                return self.note(Groups::simulated(self.def)).into();
+            }
+            None => {}
+        }
+        Change::default()
+    }
+
+    /// The group of which the server's function makes the samples, if any.
+    fn driven(&self) -> Groups {
+        let is_driven = self.entity.drive.as_ref().is_some_and(|drive| drive.is_truth());
+        if is_driven { Groups::simulated(self.def) } else { Groups::default() }
     }
 
     /// Takes the owner's fields that differ in `record`, and returns their groups. A teleport
@@ -220,7 +315,8 @@ impl EntityMut<'_> {
         let differs = |leaf: &usize| !def.leaves[*leaf].same(&present, record);
         let taken = Groups::matching(def, |group| {
             !def.groups[group].server && def.groups[group].leaves.iter().any(differs)
-        });
+        })
+        .without(self.driven());
         for group in taken.iter() {
             let is_taken =
                 |leaf: &usize| differs(leaf) || (teleport && def.position.contains(leaf));
@@ -270,6 +366,7 @@ impl EntityMut<'_> {
     fn server_groups(&self) -> Groups {
         let unowned = self.entity.owner.is_none();
         Groups::matching(self.def, |group| unowned || self.def.groups[group].server)
+            .without(self.driven())
     }
 }
 

@@ -5,17 +5,20 @@ use std::collections::VecDeque;
 use glam::DVec3;
 use panzer_schema::model::StructDef;
 
+use super::drive::Drive;
 use super::history::Past;
 use super::ledger::Ledger;
 use super::speed::{self, Leash};
 use crate::catalog::Kind;
 use crate::link::News;
-use crate::motion::position_channel;
+use crate::motion::{self, position_channel};
+use crate::riding::{self, Anchor};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
+use crate::simulation::Beat;
 use crate::source::{Hands, Reading, Source};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
-use crate::wire::payload::Payload;
+use crate::wire::payload::{self, Payload};
 use crate::{ClientId, EntityId};
 
 #[derive(Debug)]
@@ -27,6 +30,14 @@ pub(in crate::server) struct Entity {
     pub(super) source: Source,
     /// What the rules are moving, once they have written it.
     pub(super) hands: Option<Box<Hands>>,
+    /// Has charge of the simulated group, if the rules have a function for it.
+    pub(super) drive: Option<Box<Drive>>,
+    /// Where its parent was when that despawned.
+    pub(super) stranded: Option<Box<Anchor>>,
+    /// When its lifetime ends, and whether it has. It is then kept a little, for rewinding alone.
+    pub(super) ending: Option<(Seconds, bool)>,
+    /// As of when its owner has despawned it, while that is being carried out.
+    pub(super) despawned_at: Option<Seconds>,
     pub(super) ledgers: Vec<Ledger>,
     pub(super) leash: Leash,
     /// Each session that has it in view, and its slot there.
@@ -47,12 +58,33 @@ pub(in crate::server) struct Birth {
 
 impl Birth {
     /// The state of a client's spawn, in which the server's groups have their defaults.
-    pub fn claimed(def: &StructDef, time: Seconds, payloads: Vec<Payload>) -> Source {
+    pub fn claimed(
+        def: &StructDef,
+        time: Seconds,
+        payloads: Vec<Payload>,
+        has_function: bool,
+    ) -> Source {
         let mut source = Source::new(def, &def.defaults, time);
         for (group, payload) in payloads.into_iter().enumerate() {
             if !def.groups[group].server {
                 source.adopt(def, group, Sample { time, payload });
             }
+        }
+        // With no function to judge it, nothing moves on trust.
+        if let Some(beat) =
+            Beat::of(def).filter(|beat| beat.simulated.authoritative && !has_function)
+        {
+            let mut record = source.told().to_vec();
+            motion::stop_group(def, beat.group(), &mut record);
+            beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+            source.adopt(
+                def,
+                beat.group(),
+                Sample {
+                    time,
+                    payload: payload::encode(def, beat.group(), &record, Default::default()),
+                },
+            );
         }
         speed::restrain_spawn(def, &mut source, time);
         source
@@ -71,6 +103,10 @@ impl Entity {
             owner,
             source,
             hands: None,
+            drive: None,
+            stranded: None,
+            ending: None,
+            despawned_at: None,
             ledgers,
             leash,
             viewers,
@@ -111,6 +147,29 @@ impl Entity {
         self.revealed
     }
 
+    pub fn ends_at(&self) -> Option<Seconds> {
+        self.ending.map(|(time, _)| time)
+    }
+
+    /// The moment that its last state is of, if it goes `now`.
+    pub fn last_moment(&self, now: Seconds) -> Seconds {
+        self.despawned_at.unwrap_or(now)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ending.is_some_and(|(_, has_ended)| has_ended)
+    }
+
+    /// Its parent, as viewers know it.
+    pub fn parent(&self, def: &StructDef) -> Option<EntityId> {
+        riding::parent_of(def, self.source.told())
+    }
+
+    /// As it was last published.
+    pub fn newest(&self) -> &[u8] {
+        self.source.told()
+    }
+
     pub fn viewers(&self) -> &[(SessionKey, Slot)] {
         &self.viewers
     }
@@ -130,17 +189,22 @@ impl Entity {
         }
     }
 
-    pub fn position(&self, def: &StructDef, now: Seconds) -> Option<DVec3> {
+    /// Its position by dead reckoning, which is all of it unless it rides or is simulated.
+    pub(super) fn coasted_to(&self, def: &StructDef, now: Seconds) -> Option<DVec3> {
         let (group, channel) = position_channel(def)?;
         Some(self.source.motion(def, group, channel, now).value.truncate())
     }
 
-    /// Its state as the rules read it.
+    /// Its state as the rules read it, but still relative to any parent.
     pub fn record(&self, def: &StructDef, reading: Reading) -> Vec<u8> {
         let mut record = vec![0; def.size];
-        (0..def.groups.len())
-            .for_each(|group| self.source.read(def, group, reading.now, &mut record));
+        (0..def.groups.len()).for_each(|group| {
+            self.source.read(def, group, self.last_moment(reading.now), &mut record)
+        });
         self.hands.iter().for_each(|hands| hands.overlay(def, reading, &mut record));
+        Beat::of(def)
+            .zip(self.drive.as_ref())
+            .inspect(|(beat, drive)| drive.read(*beat, reading.now, &mut record));
         record
     }
 

@@ -1,12 +1,16 @@
 //! Rooms, their members and their entities. Nothing here knows of links or sends anything: a
 //! change is returned, for the caller to pass on.
 
+mod drive;
 mod edit;
 mod entity;
 mod grid;
 mod history;
 mod ledger;
+mod lifetimes;
+mod riders;
 mod room;
+mod simulating;
 mod speed;
 #[cfg(test)]
 mod tests;
@@ -14,6 +18,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
+use glam::DVec3;
 use panzer_schema::model::{Role, StructDef};
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
@@ -22,11 +27,13 @@ use self::edit::EntityMut;
 pub(super) use self::edit::{Change, Claim, believable};
 pub(super) use self::entity::{Birth, Entity};
 pub(super) use self::history::{HISTORY, Past};
+use self::lifetimes::Lifetimes;
 pub(super) use self::room::Room;
 use super::keys::{EntityKey, RoomKey, SessionKey, Who};
 use crate::catalog::{Catalog, Groups};
+use crate::limits::MAX_REWIND_S;
 use crate::source::Reading;
-use crate::time::Seconds;
+use crate::time::{Seconds, to_wire_time};
 use crate::{EntityId, EntityRef, Error};
 
 /// A session's place in a room.
@@ -56,6 +63,10 @@ pub(super) struct Rooms {
     held_back: BTreeSet<EntityKey>,
     /// Entities that are going faster than their `@max-speed`, on credit.
     dashing: BTreeSet<EntityKey>,
+    /// Entities of the kinds that are simulated, and of those that have a parent.
+    simulated: BTreeSet<EntityKey>,
+    riders: BTreeSet<EntityKey>,
+    lifetimes: Lifetimes,
     last_spawned: EntityId,
 }
 
@@ -73,6 +84,9 @@ impl Rooms {
             restless: BTreeSet::new(),
             held_back: BTreeSet::new(),
             dashing: BTreeSet::new(),
+            simulated: BTreeSet::new(),
+            riders: BTreeSet::new(),
+            lifetimes: Lifetimes::default(),
             last_spawned: EntityId::base(None),
         }
     }
@@ -125,12 +139,12 @@ impl Rooms {
 
     /// Locates a room's entities, and indexes them for [`Room::near`].
     pub fn survey(&mut self, room: RoomKey, radius: Option<f64>) {
-        self.rooms[room].survey(radius, |key| {
-            let entity = &mut self.entities[key];
-            let def = self.catalog.def(entity.kind());
-            EntityMut { entity, def, reading: self.reading }.locate();
-            entity.place()
+        let mut surveyed = std::mem::take(&mut self.rooms[room]);
+        surveyed.survey(radius, |key| {
+            self.entities[key].place = self.place(key);
+            self.entities[key].place
         });
+        self.rooms[room] = surveyed;
     }
 
     pub fn join(&mut self, session: SessionKey, room: RoomKey) {
@@ -184,15 +198,44 @@ impl Rooms {
     }
 
     pub fn entity_count(&self) -> usize {
-        self.entities.len()
+        self.entities.len() - self.lifetimes.ended()
     }
 
     /// An entity as it is now.
     pub fn view(&self, key: EntityKey) -> EntityRef<'_> {
         let entity = &self.entities[key];
         let (id, kind, owner) = (entity.id(), entity.kind(), entity.owner_id());
-        let bytes = entity.record(self.def(key), self.reading).into();
+        let bytes = self.in_world(key, entity.record(self.def(key), self.reading)).into();
         EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
+    }
+
+    /// An entity as it was last published.
+    pub fn newest(&self, key: EntityKey) -> EntityRef<'_> {
+        EntityRef {
+            bytes: self.in_world(key, self.entities[key].newest().to_vec()).into(),
+            ..self.view(key)
+        }
+    }
+
+    /// Lets an entity be seen.
+    pub fn reveal(&mut self, key: EntityKey) {
+        let place = self.place(key);
+        (self.entities[key].place, self.entities[key].revealed) = (place, true);
+    }
+
+    /// Where an entity is now, if it has a position.
+    pub fn position(&self, key: EntityKey) -> Option<DVec3> {
+        let (entity, def) = (&self.entities[key], self.def(key));
+        match entity.drive.is_some() || def.traits.parent.is_some() {
+            true => self.view(key).position().map(DVec3::from),
+            false => entity.coasted_to(def, self.now()),
+        }
+    }
+
+    /// The same, or `None` if it is in view at any distance.
+    fn place(&self, key: EntityKey) -> Option<DVec3> {
+        (!matches!(self.def(key).role, Role::Entity { global: true, .. }))
+            .then(|| self.position(key))?
     }
 
     pub fn edit(&mut self, key: EntityKey) -> EntityMut<'_> {
@@ -218,17 +261,52 @@ impl Rooms {
         self.rooms[room].entities.insert(key);
         self.restless.insert(key);
         self.list_as_owned(key, owner);
+        let traits = &self.catalog.def(self.entities[key].kind()).traits;
+        self.simulated.extend(traits.simulated.as_ref().map(|_| key));
+        self.riders.extend(traits.parent.map(|_| key));
+        if let Some(lifetime) = traits.lifetime {
+            let entity = &mut self.entities[key];
+            let ends_at = to_wire_time(entity.source.sample(0).time + lifetime);
+            entity.ending = Some((ends_at, false));
+            self.lifetimes.add(key, ends_at);
+        }
         key
     }
 
     pub fn remove(&mut self, key: EntityKey) {
         self.unlist_as_owned(key);
+        self.strand_riders_of(key);
         let Some(entity) = self.entities.remove(key) else { return };
+        entity.ends_at().inspect(|&time| self.lifetimes.remove(key, time));
         self.entity_keys.remove(&entity.id());
         self.rooms[entity.room()].entities.remove(&key);
-        for set in [&mut self.restless, &mut self.held_back, &mut self.dashing] {
+        for set in [
+            &mut self.restless,
+            &mut self.held_back,
+            &mut self.dashing,
+            &mut self.simulated,
+            &mut self.riders,
+        ] {
             set.remove(&key);
         }
+    }
+
+    /// An entity whose lifetime is over. It leaves every list but its room's and its viewers'.
+    pub fn next_ended(&mut self) -> Option<EntityKey> {
+        let key = self.lifetimes.next_ended(self.reading.now)?;
+        self.unlist_as_owned(key);
+        self.strand_riders_of(key);
+        self.entities[key].ending.iter_mut().for_each(|(_, has_ended)| *has_ended = true);
+        for set in [&mut self.restless, &mut self.held_back, &mut self.dashing, &mut self.simulated]
+        {
+            set.remove(&key);
+        }
+        Some(key)
+    }
+
+    /// One that ended too long ago for any event to speak of it.
+    pub fn next_forgotten(&self) -> Option<EntityKey> {
+        self.lifetimes.ended_by(self.reading.now - MAX_REWIND_S)
     }
 
     /// Takes an owner's update.

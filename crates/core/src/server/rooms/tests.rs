@@ -20,7 +20,7 @@ fn spawn(rooms: &mut Rooms, room: RoomKey, owner: Option<Who>, state: &[u8]) -> 
     let source = Source::new(rooms.catalog().def(RUNNER), state, rooms.now());
     let birth = Birth { id: rooms.next_id(), kind: RUNNER, owner, source };
     let key = rooms.insert(birth, room);
-    rooms.edit(key).reveal();
+    rooms.reveal(key);
     key
 }
 

@@ -9,6 +9,7 @@ use super::budget::Budget;
 use super::sent_log::SentLog;
 use super::viewer::Viewer;
 use crate::link::{Flush, Link, Patience, Writes};
+use crate::motion::is_group_at_rest;
 use crate::server::admission::Applicant;
 use crate::server::keys::{EntityKey, SessionKey, Slot, Who};
 use crate::server::rooms::Rooms;
@@ -16,7 +17,7 @@ use crate::server::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
-use crate::wire::message::{MAX_OVERRULED, Moment, Show, ToClient};
+use crate::wire::message::{Fate, MAX_OVERRULED, Moment, Show, ToClient};
 use crate::wire::terms::Terms;
 use crate::{ClientId, EntityId, Reason};
 
@@ -257,6 +258,7 @@ impl Session {
             owner: entity.owner_id(),
             sequence: self.link.last_sequence(),
             groups: groups.map(|news| (news.epoch, news.sample)).collect(),
+            ends_at: entity.ends_at(),
             overruled: names_fields
                 .then(|| entity.overruled())
                 .filter(|leaves| leaves.len() <= MAX_OVERRULED),
@@ -266,23 +268,36 @@ impl Session {
         self.viewer.note_shown(slot, self.link.stream_out.end(), rooms.now());
     }
 
-    /// Takes an entity out of view. The client is told only if it knew of it.
+    /// Takes an entity out of view. The client is told only if it knew of it, and does not
+    /// know that it has ended.
     pub fn evict(&mut self, slot: Slot, despawned: bool, rooms: &mut Rooms) {
         let Some(key) = self.viewer.entity(slot) else { return };
         rooms.edit(key).entity.remove_viewer(self.key());
         let hidden = self.viewer.shown_at(slot).map(|_| {
+            if rooms[key].has_ended() {
+                return self.link.stream_out.end();
+            }
             if despawned {
                 self.carry(Writes::To(slot.handle()), rooms);
             }
             self.link.outbox.forget(slot.handle());
-            self.send_hide(rooms[key].id(), despawned);
+            let (def, fate) =
+                (rooms.def(key), if despawned { Fate::Despawned } else { Fate::Exited });
+            let moves = despawned
+                && (0..def.groups.len())
+                    .any(|group| !is_group_at_rest(def, group, rooms[key].newest()));
+            self.send_hide(
+                rooms[key].id(),
+                fate,
+                moves.then(|| rooms[key].last_moment(rooms.now())),
+            );
             self.link.stream_out.end()
         });
         self.viewer.vacate(slot, hidden);
     }
 
-    pub fn send_hide(&mut self, entity: EntityId, despawned: bool) {
-        self.link.stream_out.push(&ToClient::Hide { entity, despawned }.to_bytes());
+    pub fn send_hide(&mut self, entity: EntityId, fate: Fate, time: Option<Seconds>) {
+        self.link.stream_out.push(&ToClient::Hide { entity, fate, time }.to_bytes());
     }
 
     /// Acts on the messages that the client is now known to have.
@@ -291,6 +306,9 @@ impl Session {
         // An update that overtook a change of owner may have been taken, and then undone by it.
         while let Some(slot) = self.viewer.next_reshown(heard) {
             let Some(key) = self.viewer.entity(slot) else { continue };
+            if rooms[key].has_ended() {
+                continue;
+            }
             let (def, owns) = (rooms.def(key), rooms[key].is_owned_by(self.key()));
             for group in (0..def.groups.len()).filter(|&group| !owns || def.groups[group].server) {
                 self.link.outbox.mark(

@@ -1,5 +1,7 @@
 //! The client that a game holds.
 
+mod update;
+
 use std::fmt;
 use std::io;
 use std::net::SocketAddr;
@@ -10,6 +12,7 @@ use std::time::{Duration, Instant};
 use panzer_transport::socket::{Candidates, Conditioner};
 use panzer_transport::{Lookup, Socket, Traffic, Transport};
 
+use crate::tick::{Functions, Round};
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
     LinkStats, Reason, Schema, Smoothing, Status, Struct, View,
@@ -25,6 +28,8 @@ pub(crate) const LINGER: Duration = Duration::from_millis(400);
 /// None of these blocks. Dropping a client closes it, and waits up to 0.4 s for the server to hear.
 pub struct Client {
     core: panzer_core::client::Client,
+    functions: Functions,
+    round: Round,
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(JoinHandle<io::Result<Vec<SocketAddr>>>, Instant)>,
     transport: Option<Box<dyn Transport>>,
@@ -73,7 +78,14 @@ impl Client {
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let link = Arc::new(Mutex::new(config.link));
         let core = panzer_core::client::Client::new(schema, config.checked()?);
-        Ok(Self { core, lookup: None, transport: None, link })
+        Ok(Self {
+            core,
+            functions: Functions::default(),
+            round: Round::default(),
+            lookup: None,
+            transport: None,
+            link,
+        })
     }
 
     fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) {
@@ -96,18 +108,6 @@ impl Client {
         if let Err(error) = addresses.and_then(|addresses| self.open_any(&addresses)) {
             self.core.end(Reason::new(Cause::Unreachable, error.to_string()));
         }
-    }
-
-    /// Receives, brings every entity to this instant, and sends what is news. Call it once a
-    /// frame, after moving your own entities and before drawing.
-    pub fn update(&mut self) {
-        self.finish_lookup();
-        let (Some(transport), core) = (&mut self.transport, &mut self.core) else { return };
-        core.begin_frame(transport.now().as_secs_f64());
-        transport.poll(&mut |incoming| core.handle(incoming));
-        core.end_frame();
-        core.outgoing().drain(|command| transport.run(command));
-        transport.flush();
     }
 
     /// The next thing that happened, oldest first.
@@ -269,10 +269,12 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
+        self.end_update(None);
         self.close();
         let began = Instant::now();
         while !std::thread::panicking() && began.elapsed() < LINGER {
-            self.update();
+            self.begin_update();
+            self.end_update(None);
             let waited =
                 |transport: &mut Box<dyn Transport>| transport.wait(Duration::from_millis(2));
             if self.core.is_closed() || !self.transport.as_mut().is_some_and(waited) {

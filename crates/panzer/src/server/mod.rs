@@ -1,5 +1,7 @@
 //! The server that a game with rules embeds, and that `panzer serve` runs.
 
+mod update;
+
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
@@ -8,6 +10,7 @@ use panzer_transport::socket::Udp;
 use panzer_transport::{Socket, Transport, resolve};
 
 use crate::client::LINGER;
+use crate::tick::{Functions, Round};
 use crate::{
     ClientId, ClientRef, DEFAULT_PORT, Encode, EntityId, EntityRef, Error, GameEvent, Schema,
     ServerConfig, ServerEvent, ServerStats, Sight, Struct, To,
@@ -48,6 +51,8 @@ pub fn tick_period(clients: usize) -> Duration {
 /// ```
 pub struct Server {
     core: panzer_core::server::Server,
+    functions: Functions,
+    round: Round,
     transport: Box<dyn Transport>,
     address: SocketAddr,
     ticks: u64,
@@ -74,20 +79,16 @@ impl Server {
         let (settings, doorman) = config.checked()?;
         let transport = panzer_transport::listen(socket, settings.max_clients);
         let core = panzer_core::server::Server::new(schema, settings, doorman);
-        Ok(Self { core, transport, address, ticks: 0, tick_time: Duration::ZERO, written_at: None })
-    }
-
-    /// Receives, passes on what clients did before the last call, and sends. It never blocks.
-    pub fn update(&mut self) {
-        let (transport, core) = (&mut self.transport, &mut self.core);
-        let began = transport.now();
-        core.begin_tick(began.as_secs_f64());
-        transport.poll(&mut |incoming| core.handle(incoming));
-        core.end_tick();
-        core.outgoing().drain(|command| transport.run(command));
-        transport.flush();
-        (self.ticks, self.written_at) = (self.ticks + 1, None);
-        self.tick_time += transport.now() - began;
+        Ok(Self {
+            core,
+            functions: Functions::default(),
+            round: Round::default(),
+            transport,
+            address,
+            ticks: 0,
+            tick_time: Duration::ZERO,
+            written_at: None,
+        })
     }
 
     /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 5 ms after the last, the
@@ -193,22 +194,15 @@ impl Server {
         self.core.entity(id)
     }
 
+    /// One entity as its owner last reported it, where [`get`](Self::get) predicts and so may have
+    /// it inside a wall.
+    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.newest(id)
+    }
+
     /// The room that an entity is in.
     pub fn room_of(&self, id: EntityId) -> Option<&str> {
         self.core.room_of(id)
-    }
-
-    /// An entity where the sender of `event` had it on screen when it sent the event, or `None`
-    /// if it was not in view or has despawned. Fields that do not move have their present values.
-    ///
-    /// Call it in the tick in which the event comes: the server remembers one second.
-    pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
-        self.core.as_seen(event, id)
-    }
-
-    /// Like [`as_seen`](Self::as_seen), for all that the sender had in view.
-    pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
-        self.core.all_as_seen(event)
     }
 
     /// Adds a rule of your own, such as teams or fog of war, to the view radius.
@@ -354,7 +348,8 @@ impl Drop for Server {
         self.shut_down("the server has stopped");
         let began = Instant::now();
         while !self.is_empty() && began.elapsed() < LINGER {
-            self.update();
+            self.begin_update();
+            self.end_update(None);
             while self.poll_event().is_some() {}
             if !self.transport.wait(Duration::from_millis(2)) {
                 break;

@@ -1,0 +1,141 @@
+//! One entity in view.
+
+use std::collections::VecDeque;
+
+use panzer_schema::model::StructDef;
+
+use super::mount::Mount;
+use crate::ClientId;
+use crate::catalog::{Groups, Kind, copy_group};
+use crate::motion::{advance_group, is_group_at_rest};
+use crate::replica::{Frame, Received, Replica, Screen, Style};
+use crate::simulation::{Beat, Follower, Track};
+use crate::time::Seconds;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+
+/// The most changes of timed fields that wait to be drawn. Beyond that the oldest is skipped.
+const MAX_TIMED: usize = 64;
+
+#[derive(Debug)]
+pub(super) struct Figure {
+    pub kind: Kind,
+    pub owner: Option<ClientId>,
+    /// Unknown for one's own entity until the server shows it.
+    pub slot: Option<usize>,
+    pub replica: Replica,
+    /// For each group, the server's packet that brought its value.
+    pub sequences: Vec<i64>,
+    /// The groups that this client writes, which are drawn from its drafts.
+    pub own: Groups,
+    /// Whether it has gone, and is only there until the game has heard so.
+    pub gone: bool,
+    pub ends_at: Option<Seconds>,
+    /// If its kind is simulated.
+    pub follower: Option<Box<Follower>>,
+    /// If its kind has a parent.
+    pub mount: Option<Box<Mount>>,
+    /// The samples of timed groups that have yet to be drawn, in order.
+    timed: VecDeque<(usize, Sample)>,
+}
+
+impl Figure {
+    pub fn new(def: &StructDef, kind: Kind, owner: Option<ClientId>, record: &[u8]) -> Self {
+        Self {
+            kind,
+            owner,
+            slot: None,
+            replica: Replica::new(def, record),
+            sequences: vec![0; def.groups.len()],
+            own: Groups::default(),
+            gone: false,
+            ends_at: None,
+            follower: def.traits.simulated.as_ref().map(|_| Box::default()),
+            mount: def.traits.parent.map(|_| Box::new(Mount::new(record))),
+            timed: VecDeque::new(),
+        }
+    }
+
+    /// As the game reads it.
+    pub fn drawn(&self) -> &[u8] {
+        self.mount.as_ref().map_or(&self.replica.drawn, |mount| &mount.world)
+    }
+
+    /// Takes a sample, and returns whether it was new.
+    pub fn apply(&mut self, def: &StructDef, received: Received, screen: Screen) -> bool {
+        let (group, sample) =
+            (received.group, || Sample { time: received.time, payload: received.payload.into() });
+        if def.groups[group].timed && self.replica.sampled_at(group).is_some() {
+            copy_group(def, group, received.record, &mut self.replica.newest);
+            if self.timed.len() == MAX_TIMED {
+                self.show_timed(def, 0);
+            }
+            self.timed.push_back((group, sample()));
+            return true;
+        }
+        let is_new = self.replica.apply(def, received, screen);
+        if let Some((beat, follower)) =
+            Beat::of(def).filter(|beat| beat.group() == group).zip(self.follower.as_mut())
+        {
+            follower.take(Track::of(beat, &sample()), self.replica.lead(group).jumps);
+        }
+        is_new
+    }
+
+    /// Brings all that others write to this frame. What is `simulated` has had its ticks.
+    pub fn draw(&mut self, def: &StructDef, style: Style, frame: Frame, simulated: bool) {
+        let (time, mut skipped) = (frame.time - style.lag(), self.own);
+        if let Some((beat, follower)) = Beat::of(def)
+            .filter(|it| simulated && !skipped.contains(it.group()))
+            .zip(self.follower.as_mut())
+        {
+            follower.fade(frame.fade);
+            follower.draw(beat, time, &mut self.replica.drawn);
+            skipped = skipped.union(Groups::simulated(def));
+        }
+        for group in (0..def.groups.len()).filter(|&group| !skipped.contains(group)) {
+            self.replica.draw(def, group, style, frame);
+        }
+        // Each group shows one change a frame.
+        let mut changed = Groups::default();
+        while let Some(index) = self
+            .timed
+            .iter()
+            .position(|(group, sample)| sample.time <= time && !changed.contains(*group))
+        {
+            changed = changed.union(Groups::only(self.timed[index].0));
+            self.show_timed(def, index);
+        }
+    }
+
+    /// Its state as it goes, however far its picture has got. What moves is as of `time`, if that
+    /// is known and dead reckoning can tell.
+    pub fn last(&self, def: &StructDef, time: Option<Seconds>) -> Vec<u8> {
+        let (mut last, newest) = (self.replica.drawn.clone(), &self.replica.newest);
+        for group in Groups::matching(def, |_| true).without(self.own).iter() {
+            let age = time
+                .zip(self.replica.sampled_at(group))
+                .map(|(time, sampled_at)| time - sampled_at);
+            let age = age.filter(|age| age.is_finite() && !Groups::simulated(def).contains(group));
+            if age.is_some() || is_group_at_rest(def, group, newest) {
+                copy_group(def, group, newest, &mut last);
+                advance_group(
+                    def,
+                    group,
+                    &mut last,
+                    self.replica.lead(group).boost,
+                    age.unwrap_or(0.0),
+                );
+            }
+        }
+        self.mount.as_ref().map(|mount| mount.in_world(def, &last)).unwrap_or(last)
+    }
+
+    fn show_timed(&mut self, def: &StructDef, index: usize) {
+        if let Some((group, sample)) =
+            self.timed.remove(index).filter(|(group, _)| !self.own.contains(*group))
+        {
+            payload::apply(def, group, &sample.payload, &mut self.replica.drawn);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! An entity with a `@parent`, as the game sees it: in the world's terms.
+
+use glam::DVec3;
+use panzer_schema::model::StructDef;
+
+use crate::EntityId;
+use crate::replica::Frame;
+use crate::riding::{self, Anchor, parent_of, position_of};
+use crate::time::Seconds;
+
+/// A position that a game works out from its parent's is off by this share, from rounding.
+const ROUNDING: f64 = 1e-6;
+
+#[derive(Debug)]
+pub(super) struct Mount {
+    pub world: Vec<u8>,
+    /// Its parent as last drawn, which is kept if that goes.
+    anchor: Anchor,
+    /// What was last drawn: its parent, its count of teleports, and its velocity in the world.
+    drawn: Option<(Option<EntityId>, u8, DVec3)>,
+    /// What is left of the step between two parents' pictures of it.
+    error: DVec3,
+    /// The length of the last frame.
+    frame: Seconds,
+    /// Whether its owner's game counts the parent's velocity into its own.
+    has_world_velocity: bool,
+    /// The offset that that game last wrote.
+    written: DVec3,
+}
+
+impl Mount {
+    pub fn new(record: &[u8]) -> Self {
+        let (anchor, drawn, error, frame, has_world_velocity, written) = Default::default();
+        Self { world: record.to_vec(), anchor, drawn, error, frame, has_world_velocity, written }
+    }
+
+    pub fn anchor(&self) -> Anchor {
+        self.anchor
+    }
+
+    /// Puts `local` on its parent as that is now drawn, if it is in view. With a count of `jumps`,
+    /// a change of parent that is no teleport is eased in.
+    pub fn draw(
+        &mut self,
+        def: &StructDef,
+        local: &[u8],
+        parent: Option<Anchor>,
+        jumps: Option<u8>,
+        frame: Frame,
+    ) {
+        let (id, (was_at, _)) = (parent_of(def, local), position_of(def, &self.world));
+        let boards = self.drawn.is_some_and(|(before, ..)| before != id);
+        self.anchor = match parent {
+            Some(anchor) => anchor,
+            None if boards => Anchor::at(was_at - position_of(def, local).0),
+            None => self.anchor.stopped(),
+        };
+        self.place(def, local);
+
+        let (at, rate) = position_of(def, &self.world);
+        match self.drawn.zip(jumps) {
+            Some(((_, before, _), jumps)) if before != jumps => self.error = DVec3::ZERO,
+            Some(((.., velocity), _)) if boards => {
+                self.error = was_at + velocity * frame.elapsed - at
+            }
+            Some(_) => {}
+            None => self.error = DVec3::ZERO,
+        }
+        self.error *= if self.error.length() < ROUNDING { 0.0 } else { frame.fade };
+        if self.error != DVec3::ZERO {
+            riding::change_position(def, &mut self.world, |at, rate| (at + self.error, rate));
+        }
+        let carried = if id.is_some() && !self.has_world_velocity {
+            self.anchor.velocity_at(at)
+        } else {
+            DVec3::ZERO
+        };
+        (self.drawn, self.frame) = (Some((id, jumps.unwrap_or(0), rate + carried)), frame.elapsed);
+    }
+
+    /// Turns what the game has written into an offset from its `parent`. It was drawn from `local`.
+    pub fn localise(&mut self, def: &StructDef, record: &mut [u8], parent: Anchor, local: &[u8]) {
+        let ((at, rate), (read_at, read_rate)) =
+            (position_of(def, record), position_of(def, &self.world));
+        let (id, carried, written) =
+            (parent_of(def, record), parent.velocity_at(at), record.to_vec());
+        let stays_aboard = id.is_some() && id == parent_of(def, &self.world);
+        // A position that the game writes is true of the next frame, when the parent has moved on.
+        let moves = stays_aboard
+            && def.traits.simulated.is_none()
+            && at.distance(read_at) > ROUNDING * (1.0 + at.length());
+        let anchor = if moves { parent.advanced(self.frame) } else { parent };
+
+        let was = self.has_world_velocity;
+        riding::localise(def, record, anchor, [&self.world, local]);
+        let offset = position_of(def, record).0;
+        if id.is_some()
+            && def.traits.simulated.is_none()
+            && (moves || !stays_aboard || rate != read_rate)
+        {
+            let seen = if moves && self.frame > 0.0 {
+                anchor.turn((offset - self.written) / self.frame)
+            } else {
+                DVec3::ZERO
+            };
+            let [as_world, as_relative] =
+                [rate - carried, rate].map(|relative| relative.distance(seen));
+            self.has_world_velocity =
+                if was { as_world < 2.0 * as_relative } else { 2.0 * as_world < as_relative };
+            let relative =
+                anchor.turn_back(if self.has_world_velocity { rate - carried } else { rate });
+            riding::change_position(def, record, |at, _| (at, relative));
+        }
+        (self.anchor, self.written, self.world) = (parent, offset, written);
+    }
+
+    /// A record of the same entity, in the world's terms.
+    pub fn in_world(&self, def: &StructDef, local: &[u8]) -> Vec<u8> {
+        let mut record = local.to_vec();
+        self.anchor.to_world(def, &mut record);
+        record
+    }
+
+    fn place(&mut self, def: &StructDef, local: &[u8]) {
+        self.world.copy_from_slice(local);
+        self.anchor.to_world(def, &mut self.world);
+        if self.has_world_velocity && parent_of(def, local).is_some() {
+            riding::change_position(def, &mut self.world, |at, rate| {
+                (at, rate + self.anchor.velocity_at(at))
+            });
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! A frame's round of ticks, between what has come and what is drawn.
+
+use super::drafts::Drafts;
+use super::scene::Scene;
+use crate::EntityId;
+use crate::catalog::Kind;
+use crate::riding::Anchor;
+use crate::simulation::{Beat, Cast, Due};
+
+/// The client's simulated entities: its own in the drafts, and the others in the scene.
+pub(super) struct Players<'a> {
+    pub scene: &'a mut Scene,
+    pub drafts: &'a mut Drafts,
+}
+
+impl Cast for Players<'_> {
+    fn kind(&self, id: EntityId) -> Option<Kind> {
+        self.scene.simulated(id).map(|(kind, _)| kind)
+    }
+
+    fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
+        match self.scene.simulated(id)? {
+            (_, true) => self.drafts.due(id, beat),
+            (_, false) => self.scene.due(id, beat),
+        }
+    }
+
+    fn read(&self, id: EntityId, record: &mut Vec<u8>) {
+        record.clear();
+        self.scene.drawn(id).inspect(|entity| record.extend_from_slice(entity.bytes()));
+    }
+
+    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, crate::Error> {
+        self.scene.anchor_for(id, kind, record)
+    }
+
+    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Anchor {
+        self.scene.last_anchor_for(id, kind, record)
+    }
+}

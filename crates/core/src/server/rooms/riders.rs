@@ -1,0 +1,120 @@
+//! Entities that have a `@parent`, in the world's terms.
+
+use super::Rooms;
+use crate::catalog::Kind;
+use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
+use crate::server::keys::{EntityKey, RoomKey};
+use crate::{EntityId, Error};
+
+impl Rooms {
+    /// The entity that viewers know one to ride on, if it is still there.
+    pub fn parent(&self, key: EntityKey) -> Option<EntityKey> {
+        self.living(self.entities[key].parent(self.def(key))?, self.entities[key].room())
+    }
+
+    pub fn has_riders(&self) -> bool {
+        !self.riders.is_empty()
+    }
+
+    /// The riders whose parent has despawned.
+    pub fn stranded(&self) -> Vec<EntityKey> {
+        let is_stranded = |&key: &EntityKey| {
+            self.entities[key].stranded.is_some()
+                && self.entities[key].parent(self.def(key)).is_some()
+                && self.parent(key).is_none()
+        };
+        self.riders.iter().copied().filter(is_stranded).collect()
+    }
+
+    /// What the position in a record of `rider`'s counts from.
+    pub fn anchor_for(
+        &self,
+        rider: EntityId,
+        kind: Kind,
+        room: RoomKey,
+        record: &[u8],
+    ) -> Result<Anchor, Error> {
+        let Some(parent) = parent_of(self.catalog.def(kind), record) else {
+            return Ok(Anchor::default());
+        };
+        let parent_of =
+            |id| self.key(id).ok().and_then(|key| self.entities[key].parent(self.def(key)));
+        riding::check_parent(rider, Some(parent), parent_of)?;
+        self.living(parent, room)
+            .map(|key| self.anchor_at(key, MAX_DEPTH))
+            .ok_or(Error::NoSuchEntity(parent))
+    }
+
+    /// The same, or where the rider's parent was when it despawned.
+    pub fn last_anchor_for(&self, key: EntityKey, record: &[u8]) -> Anchor {
+        self.anchor_under(key, record, MAX_DEPTH)
+    }
+
+    pub fn in_world(&self, key: EntityKey, mut record: Vec<u8>) -> Vec<u8> {
+        if self.def(key).traits.parent.is_some() {
+            self.last_anchor_for(key, &record).to_world(self.def(key), &mut record);
+        }
+        record
+    }
+
+    /// Turns what the rules have written into what is kept. A parent that is not there is none.
+    pub fn localise(
+        &self,
+        rider: EntityId,
+        kind: Kind,
+        room: RoomKey,
+        record: &mut [u8],
+    ) -> Result<(), Error> {
+        let def = self.catalog.def(kind);
+        if def.traits.parent.is_none() {
+            return Ok(());
+        }
+        match (self.anchor_for(rider, kind, room, record), self.key(rider)) {
+            (Ok(anchor), Ok(key)) => {
+                let local = self.entities[key].record(def, self.reading);
+                riding::localise(def, record, anchor, [&self.in_world(key, local.clone()), &local]);
+            }
+            (Ok(anchor), Err(_)) => anchor.to_local(def, record),
+            (Err(Error::NoSuchEntity(_)), _) => riding::dismount(def, record),
+            (Err(error), _) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Has those that ride on an entity remember where it is, as it goes.
+    pub(super) fn strand_riders_of(&mut self, parent: EntityKey) {
+        for key in self
+            .riders
+            .iter()
+            .copied()
+            .filter(|&key| self.parent(key) == Some(parent))
+            .collect::<Vec<_>>()
+        {
+            self.entities[key].stranded =
+                Some(Box::new(self.anchor_at(parent, MAX_DEPTH).stopped()));
+        }
+    }
+
+    fn living(&self, id: EntityId, room: RoomKey) -> Option<EntityKey> {
+        self.key(id)
+            .ok()
+            .filter(|&key| self.entities[key].room() == room && !self.entities[key].has_ended())
+    }
+
+    fn anchor_at(&self, key: EntityKey, depth: usize) -> Anchor {
+        let (def, mut record) =
+            (self.def(key), self.entities[key].record(self.def(key), self.reading));
+        self.anchor_under(key, &record, depth - 1).to_world(def, &mut record);
+        Anchor::of(def, &record)
+    }
+
+    fn anchor_under(&self, key: EntityKey, record: &[u8], depth: usize) -> Anchor {
+        let (entity, parent) =
+            (&self.entities[key], parent_of(self.def(key), record).filter(|_| depth > 0));
+        let found = parent.and_then(|parent| self.living(parent, entity.room()));
+        found
+            .map(|parent| self.anchor_at(parent, depth))
+            .or(entity.stranded.as_deref().copied())
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,187 @@
+//! An entity at the end whose word is its truth, and the rule for when that is news.
+//!
+//! Viewers run the function on the last sample, so this does too, and speaks when that drifts.
+
+use std::collections::VecDeque;
+
+use super::beat::Beat;
+use super::track::{Due, Track};
+use crate::time::{Gate, Seconds};
+use crate::wire::lead::Lead;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+use crate::wire::script::{self, Change};
+
+/// A sample starts at any change of input this recent, so that a viewer who missed it still runs
+/// a short press.
+const MEMORY: Seconds = 0.12;
+/// For ends with no function: where dead reckoning is wrong, a sample goes this often.
+const REFRESH: Seconds = 0.4;
+/// Whatever has changed at all is sent this often.
+const LONGEST_SILENCE: Seconds = 1.0;
+/// After a stall, this much of it is run, and the rest has not happened.
+const MOST_CATCH_UP: Seconds = 0.75;
+/// `@rate` is an average: after a quiet spell, samples may run this far ahead of it.
+const BURST: Seconds = 0.1;
+
+/// A tick that has been run.
+#[derive(Debug)]
+struct Past {
+    tick: i64,
+    /// As it began.
+    state: Vec<u8>,
+    has_new_inputs: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Author {
+    truth: Track,
+    /// What viewers make of the last sample.
+    shadow: Track,
+    /// That sample's tick and state.
+    told: (i64, Vec<u8>),
+    recent: VecDeque<Past>,
+    until: i64,
+    /// The first tick that this end has never run.
+    fresh: i64,
+    has_news: bool,
+    jumps: bool,
+    gate: Gate,
+}
+
+impl Author {
+    pub fn new(beat: Beat, sample: &Sample, fresh: i64) -> Self {
+        let truth = Track::of(beat, sample);
+        let (shadow, told, until) = (truth.clone(), (truth.at, truth.state.clone()), truth.at);
+        Self {
+            truth,
+            shadow,
+            told,
+            recent: VecDeque::new(),
+            until,
+            fresh,
+            has_news: false,
+            jumps: false,
+            gate: Gate::default(),
+        }
+    }
+
+    pub fn track(&self) -> &Track {
+        &self.truth
+    }
+
+    /// Sets the tick that it is to be run to.
+    pub fn aim(&mut self, beat: Beat, until: i64) {
+        self.until = until;
+        let first = until - beat.ticks(MOST_CATCH_UP);
+        if !(first..until + beat.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
+            let tick = if self.truth.at < first { first } else { until };
+            self.truth.skip_to(beat, tick, false);
+            (self.shadow, self.told.0, self.fresh, self.gate) =
+                (self.truth.clone(), tick, tick, Gate::default());
+            self.start_afresh();
+        }
+    }
+
+    pub fn steer(&mut self, change: Change) {
+        self.truth.script.push_back(change);
+        self.has_news = true;
+    }
+
+    /// Takes leaves that were written outside the function.
+    pub fn amend(&mut self, beat: Beat, leaves: &[usize], record: &[u8], jumps: bool) {
+        self.truth.amend(beat, leaves, record);
+        self.jumps |= jumps;
+        self.start_afresh();
+    }
+
+    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+        let Self { truth, shadow, recent, .. } = self;
+        if truth.at < self.until {
+            let has_new_inputs = truth.cue(beat);
+            if recent.back().is_none_or(|past| past.tick < truth.at) {
+                let oldest = recent.pop_front_if(|past| past.tick < truth.at - beat.ticks(MEMORY));
+                let mut state = oldest.map(|past| past.state).unwrap_or_default();
+                state.clone_from(&truth.state);
+                recent.push_back(Past { tick: truth.at, state, has_new_inputs });
+            }
+            return Some(Due { replay: truth.at < self.fresh, track: truth });
+        }
+        shadow.cue(beat);
+        (shadow.at < truth.at).then_some(Due { track: shadow, replay: true })
+    }
+
+    /// A sample, if there is news that its rate allows, or any if `hurried`. The last had `lead`.
+    pub fn publish(
+        &mut self,
+        beat: Beat,
+        lead: Lead,
+        now: Seconds,
+        hurried: bool,
+    ) -> Option<Sample> {
+        if !(self.gate.is_open(now) || hurried || self.jumps) {
+            return None;
+        }
+        let drifted =
+            self.shadow.at == self.truth.at && beat.differ(&self.truth.state, &self.shadow.state);
+        if !(self.has_news || drifted || self.is_stale(beat)) {
+            return None;
+        }
+        if self.gate.is_open(now) {
+            self.gate.pass(now, 1.0 / beat.def.groups[beat.group()].rate_hz, BURST);
+        }
+        let lead =
+            if std::mem::take(&mut self.jumps) { lead.after_a_jump() } else { lead.unboosted() };
+        let sample = self.sample(beat, lead);
+        self.shadow = Track::of(beat, &sample);
+        (self.told, self.has_news) = ((self.shadow.at, self.shadow.state.clone()), false);
+        Some(sample)
+    }
+
+    /// Makes the truth exactly what the last sample says, if that was of the present tick.
+    pub fn round(&mut self, beat: Beat) {
+        if self.told.0 == self.truth.at {
+            self.truth.amend(beat, &beat.simulated.state, &self.told.1);
+        }
+    }
+
+    fn start_afresh(&mut self) {
+        self.recent.clear();
+        self.has_news = true;
+    }
+
+    fn is_stale(&self, beat: Beat) -> bool {
+        let (age, (_, told)) = (self.truth.at - self.told.0, &self.told);
+        if age < beat.ticks(REFRESH) {
+            return false;
+        }
+        let mut coasted = told.clone();
+        beat.coast(&mut coasted, age);
+        let encode = |record| payload::encode(beat.def, beat.group(), record, Lead::default());
+        // An owner checks its predictions by these samples, so an authority is never silent.
+        beat.moves_apart(&self.truth.state, &coasted)
+            || age >= beat.ticks(LONGEST_SILENCE)
+                && (beat.simulated.authoritative || encode(told) != encode(&self.truth.state))
+    }
+
+    fn sample(&self, beat: Beat, lead: Lead) -> Sample {
+        let spare =
+            script::capacity(beat.def, beat.simulated).saturating_sub(self.truth.script.len());
+        let changes =
+            || self.recent.iter().filter(|past| past.has_new_inputs && past.tick >= self.told.0);
+        // Whatever has made it drift may have come after those changes, and would not be replayed.
+        let first = changes().rev().take(spare + 1).last().filter(|_| self.has_news);
+        let base = first.or(self.recent.back()).filter(|past| past.tick >= self.told.0);
+        let (tick, state) =
+            base.map_or((self.truth.at, &self.truth.state), |past| (past.tick, &past.state));
+        let run = changes().filter(|past| past.tick > tick).map(|past| (past.tick, &past.state));
+        let script =
+            run.chain(self.truth.script.iter().map(|change| (change.tick, &change.inputs)));
+        let script: Vec<_> =
+            script.map(|(at, inputs)| Change { tick: at - tick, inputs: inputs.clone() }).collect();
+        Sample {
+            time: beat.date(tick),
+            payload: payload::encode_scripted(beat.def, beat.group(), state, lead, &script),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! An entity that someone else moves: its newest sample, run on to the present.
+//!
+//! When a sample bends the path, the difference is kept as an error that fades.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use super::beat::Beat;
+use super::track::{Due, Track};
+use crate::motion::Motion;
+use crate::riding;
+use crate::time::Seconds;
+
+/// No more than this is ever run at once. A sample is older only if nothing has changed since.
+pub(super) const MOST_CATCH_UP: Seconds = 1.5;
+/// After a longer gap, this much is run, and the rest is left to dead reckoning.
+const RUN_UP: Seconds = 0.25;
+/// The most samples that wait for their tick to be drawn.
+const MAX_WAITING: usize = 32;
+/// An error this small is dropped, so that a resting value comes out exact.
+const FADED: f64 = 1e-6;
+
+#[derive(Debug, Default)]
+pub(crate) struct Follower {
+    /// With its count of teleports.
+    track: Option<(Track, u8)>,
+    waiting: VecDeque<(Track, u8)>,
+    /// Where the path that is being replaced had got to.
+    replaced: Option<(i64, Vec<u8>)>,
+    /// For each channel.
+    errors: Vec<DVec3>,
+    until: i64,
+    /// The first tick that has never been run.
+    fresh: i64,
+}
+
+impl Follower {
+    /// Takes a newer word on the entity, which counts from its own tick on.
+    pub fn take(&mut self, track: Track, jumps: u8) {
+        while self.waiting.pop_back_if(|(waiting, _)| waiting.at >= track.at).is_some() {}
+        if self.waiting.len() == MAX_WAITING {
+            self.waiting.pop_front();
+        }
+        self.waiting.push_back((track, jumps));
+    }
+
+    /// Carries on from a track that was run elsewhere at this end.
+    pub fn take_over(&mut self, track: Track, jumps: u8) {
+        *self = Self { fresh: track.at, track: Some((track, jumps)), ..Self::default() };
+    }
+
+    pub fn track(&self) -> Option<(&Track, u8)> {
+        self.track.as_ref().or(self.waiting.back()).map(|(track, jumps)| (track, *jumps))
+    }
+
+    /// Every track that may yet be run.
+    pub(super) fn tracks_mut(&mut self) -> impl Iterator<Item = &mut Track> {
+        self.track.iter_mut().chain(&mut self.waiting).map(|(track, _)| track)
+    }
+
+    pub fn fresh(&self) -> i64 {
+        self.fresh
+    }
+
+    /// Notes that the ticks before `fresh` have been run at this end.
+    pub fn has_run(&mut self, fresh: i64) {
+        self.fresh = self.fresh.max(fresh);
+    }
+
+    /// Sets the time that it is to be run to.
+    pub fn aim(&mut self, beat: Beat, time: Seconds) {
+        self.until = beat.after(time);
+    }
+
+    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+        self.take_up(beat);
+        let (track, _) = self.track.as_mut()?;
+        if (track.at - self.until).abs() > beat.ticks(MOST_CATCH_UP) {
+            track.skip_to(beat, self.until - beat.ticks(RUN_UP), track.at < self.until);
+            (self.replaced, self.fresh) = (None, self.fresh.min(self.until));
+        }
+        if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
+            && riding::same_parent(beat.def, beat.group(), &old, &track.state)
+        {
+            self.errors.resize(beat.channels().len(), DVec3::ZERO);
+            for (channel, error) in beat.channels().iter().zip(&mut self.errors) {
+                let [old, new] = [&old, &track.state].map(|it| Motion::read(beat.def, channel, it));
+                *error += old.offset_from(&new);
+            }
+        }
+        if track.at >= self.until {
+            self.replaced = None;
+            return None;
+        }
+        track.cue(beat);
+        Some(Due { replay: track.at < self.fresh, track })
+    }
+
+    /// Ends a frame, which this share of each error outlives.
+    pub fn fade(&mut self, share: f64) {
+        self.has_run(self.track.as_ref().map_or(0, |(track, _)| track.at));
+        for error in &mut self.errors {
+            *error *= if error.length_squared() < FADED * FADED { 0.0 } else { share };
+        }
+    }
+
+    pub fn draw(&self, beat: Beat, time: Seconds, record: &mut [u8]) {
+        self.track.iter().for_each(|(track, _)| track.draw(beat, time, &self.errors, record));
+    }
+
+    /// Like [`Self::draw`], with no error.
+    pub fn draw_truth(&self, beat: Beat, time: Seconds, record: &mut [u8]) {
+        self.track.iter().for_each(|(track, _)| track.draw(beat, time, &[], record));
+    }
+
+    /// Has the next sample count at once, whatever its tick.
+    pub fn forget_tracks(&mut self) {
+        *self = Self { fresh: self.fresh, ..Self::default() };
+    }
+
+    /// Changes to the newest sample that the present track has reached, or at once to a teleport.
+    fn take_up(&mut self, beat: Beat) {
+        let is_near = |track: &Track| (track.at - self.until).abs() <= beat.ticks(MOST_CATCH_UP);
+        let reached =
+            self.track.as_ref().filter(|(track, _)| is_near(track)).map(|(track, _)| track.at);
+        let teleports =
+            self.waiting.back().zip(self.track.as_ref()).is_some_and(|(new, old)| new.1 != old.1);
+        let is_ready = |(track, _): &mut (Track, u8)| {
+            teleports || reached.is_none_or(|reached| track.at <= reached && track.at < self.until)
+        };
+        let Some((track, jumps)) =
+            std::iter::from_fn(|| self.waiting.pop_front_if(is_ready)).last()
+        else {
+            return;
+        };
+        match self.track.replace((track, jumps)) {
+            Some((old, old_jumps)) if old_jumps == jumps && reached.is_some() => {
+                self.replaced.get_or_insert((old.at, old.state));
+            }
+            _ => (self.replaced, self.errors) = (None, Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Entities that a function of the game's moves, tick by tick.
+//!
+//! Nothing here calls that function. Each part says which [`Track`] needs a tick next, the endpoint
+//! hands that out as a [`Tick`], and whoever drives it brings back the result. So a binding needs no
+//! callback, and the function may use the endpoint.
+
+mod author;
+mod beat;
+mod follower;
+mod predictor;
+mod rerun;
+mod schedule;
+mod tick;
+mod ticker;
+mod track;
+
+pub(crate) use author::Author;
+pub(crate) use beat::Beat;
+pub(crate) use follower::Follower;
+pub(crate) use predictor::{INPUTS_LAST, Predictor};
+pub(crate) use rerun::Rerun;
+pub(crate) use schedule::Schedule;
+pub use tick::Tick;
+pub(crate) use ticker::{Cast, Ticker};
+pub(crate) use track::{Due, Track};

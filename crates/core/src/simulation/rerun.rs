@@ -1,0 +1,63 @@
+//! Running again what a viewer made of an entity's samples, frame by frame, to see what it drew.
+
+use std::collections::VecDeque;
+
+use super::beat::Beat;
+use super::follower::Follower;
+use super::track::{Due, Track};
+use crate::time::{Seconds, remaining};
+use crate::wire::lead::Lead;
+use crate::wire::message::Sample;
+
+#[derive(Debug)]
+pub(crate) struct Rerun {
+    follower: Follower,
+    /// Each sample with its count of teleports, and the frame that was drawn before the next came.
+    samples: VecDeque<(Track, u8, Seconds)>,
+    /// The frame that is being run to, and the one before it.
+    frames: [Seconds; 2],
+    half_life: Seconds,
+}
+
+impl Rerun {
+    /// Takes each sample with the frame before it came, and the frame that is wanted.
+    pub fn new<'a>(
+        beat: Beat,
+        came: impl Iterator<Item = (&'a Sample, Seconds)> + Clone,
+        time: Seconds,
+        half_life: Seconds,
+    ) -> Self {
+        let next_frames = came.clone().skip(1).map(|(_, frame)| frame).chain([time]);
+        // A sample that was replaced before any frame showed it leaves no trace.
+        let shown =
+            came.zip(next_frames).filter(|&((_, before), after)| after > before || after == time);
+        let jumps =
+            |sample: &Sample| Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps;
+        let samples = shown
+            .map(|((sample, _), frame)| (Track::of(beat, sample), jumps(sample), frame))
+            .collect();
+        Self { follower: Follower::default(), samples, frames: [f64::NEG_INFINITY; 2], half_life }
+    }
+
+    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+        while self.follower.due(beat).is_none() {
+            let [frame, before] = self.frames;
+            self.follower.fade(if frame > before {
+                remaining(frame - before, self.half_life)
+            } else {
+                1.0
+            });
+            self.frames[1] = frame;
+            let (track, jumps, next) = self.samples.pop_front()?;
+            self.frames[0] = next.max(frame);
+            self.follower.take(track, jumps);
+            self.follower.aim(beat, self.frames[0]);
+        }
+        self.follower.due(beat).map(|due| Due { replay: true, ..due })
+    }
+
+    /// Writes what was drawn, once nothing is due.
+    pub fn draw(&self, beat: Beat, record: &mut [u8]) {
+        self.follower.draw(beat, self.frames[0], record);
+    }
+}

@@ -1,0 +1,141 @@
+//! An endpoint's round of ticks: which entity is next, and what becomes of each result.
+
+use super::beat::Beat;
+use super::tick::Tick;
+use super::track::Due;
+use crate::catalog::{Catalog, Kind};
+use crate::riding::{self, Anchor};
+use crate::time::{Gate, Seconds};
+use crate::{EntityId, Error};
+
+/// A function that fails does so at every tick, and is reported this often.
+const REPORT_PERIOD: Seconds = 1.0;
+
+/// An endpoint's simulated entities. The game may despawn any of them between two calls.
+pub(crate) trait Cast {
+    fn kind(&self, id: EntityId) -> Option<Kind>;
+    /// Until it is completed, it gives the same track again.
+    fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>>;
+    /// Makes `record` the entity as the game reads it.
+    fn read(&self, id: EntityId, record: &mut Vec<u8>);
+    /// The parent that a record of the entity's names.
+    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error>;
+    /// The same, or where that was last seen.
+    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Anchor;
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Ticker {
+    /// For each kind, whether the game has a function.
+    functions: Vec<bool>,
+    /// The entities that may need ticks in this round.
+    pub queue: Vec<EntityId>,
+    /// How many of them have had all of theirs.
+    done: usize,
+    tick: Tick,
+    result: Vec<u8>,
+    failure: Option<(EntityId, String)>,
+    reporting: Gate,
+}
+
+impl Ticker {
+    pub fn has_function(&self, kind: Kind) -> bool {
+        self.functions.get(kind) == Some(&true)
+    }
+
+    pub fn add_function(&mut self, catalog: &Catalog, name: &str) -> Result<(), Error> {
+        let kind = catalog.entity_kind(name)?;
+        if Beat::of(catalog.def(kind)).is_none() {
+            return Err(Error::Invalid(format!(
+                "`{name}` is not simulated: add `@simulated 60` beside its @entity"
+            )));
+        }
+        self.functions.resize(catalog.defs().len(), false);
+        self.functions[kind] = true;
+        Ok(())
+    }
+
+    /// The next tick for the game to run. Those of a kind with no function are dead reckoned.
+    pub fn next(&mut self, catalog: &Catalog, cast: &mut impl Cast) -> Option<&Tick> {
+        loop {
+            let (id, kind, beat) = self.next_due(catalog, cast)?;
+            if !self.has_function(kind) {
+                self.coast(id, beat, cast);
+                continue;
+            }
+            cast.read(id, &mut self.tick.state);
+            self.tick.begin(id, beat, catalog.struct_index(kind), &cast.due(id, beat)?);
+            cast.last_anchor(id, kind, &self.tick.state).to_world(beat.def, &mut self.tick.state);
+            return Some(&self.tick);
+        }
+    }
+
+    /// Takes what the function has made of that tick. With `None` the entity stays as it was.
+    pub fn finish(&mut self, catalog: &Catalog, cast: &mut impl Cast, result: Option<&[u8]>) {
+        let id = self.tick.id;
+        let Some((kind, beat)) =
+            cast.kind(id).and_then(|kind| Some((kind, Beat::of(catalog.def(kind))?)))
+        else {
+            return;
+        };
+        self.result.clear();
+        self.result.extend_from_slice(
+            result.filter(|it| it.len() == beat.def.size).unwrap_or(&self.tick.state),
+        );
+        let mut problem = self.tick.judge(beat, &mut self.result);
+        match cast.anchor(id, kind, &self.result) {
+            Ok(anchor) => anchor.to_local(beat.def, &mut self.result),
+            Err(error) => {
+                riding::dismount(beat.def, &mut self.result);
+                problem = problem.or(matches!(error, Error::Invalid(_)).then(|| error.to_string()));
+            }
+        }
+        if let Some(due) = cast.due(id, beat) {
+            due.track.complete(beat, &self.result);
+        }
+        self.failure = self.failure.take().or(problem.map(|problem| (id, problem)));
+    }
+
+    /// Dead reckons whatever is left of the round, for a `reason` that the game is to be told.
+    pub fn give_up(&mut self, catalog: &Catalog, cast: &mut impl Cast, mut reason: Option<&str>) {
+        while let Some((id, kind, beat)) = self.next_due(catalog, cast) {
+            if let Some(reason) = reason.take_if(|_| self.has_function(kind)) {
+                self.failure = Some((id, format!("the function for `{}` {reason}", beat.def.name)));
+            }
+            self.coast(id, beat, cast);
+        }
+        self.queue.clear();
+        self.done = 0;
+    }
+
+    /// What has gone wrong in this round, if it is time to say so.
+    pub fn take_failure(&mut self, now: Seconds) -> Option<(EntityId, String)> {
+        let failure = self.failure.take().filter(|_| self.reporting.is_open(now))?;
+        self.reporting.pass(now, REPORT_PERIOD, 0.0);
+        Some(failure)
+    }
+
+    fn next_due<'a>(
+        &mut self,
+        catalog: &'a Catalog,
+        cast: &mut impl Cast,
+    ) -> Option<(EntityId, Kind, Beat<'a>)> {
+        loop {
+            let id = *self.queue.get(self.done)?;
+            let found =
+                cast.kind(id).and_then(|kind| Some((id, kind, Beat::of(catalog.def(kind))?)));
+            if let Some(found) = found.filter(|&(_, _, beat)| cast.due(id, beat).is_some()) {
+                return Some(found);
+            }
+            self.done += 1;
+        }
+    }
+
+    fn coast(&mut self, id: EntityId, beat: Beat, cast: &mut impl Cast) {
+        if let Some(Due { track, .. }) = cast.due(id, beat) {
+            self.result.clone_from(&track.state);
+            beat.coast(&mut self.result, 1);
+            track.complete(beat, &self.result);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! One run of an entity through its ticks.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use super::beat::Beat;
+use crate::motion::Motion;
+use crate::riding;
+use crate::time::Seconds;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+use crate::wire::script::Change;
+
+/// A track whose next tick is to be run now.
+pub(crate) struct Due<'a> {
+    pub track: &'a mut Track,
+    /// Whether this end has run that tick of this entity before.
+    pub replay: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Track {
+    /// The next tick to run.
+    pub at: i64,
+    /// A record with the simulated group as it is before that tick…
+    pub state: Vec<u8>,
+    /// …and as it was before the last.
+    previous: Vec<u8>,
+    /// The changes of input to come, in order.
+    pub script: VecDeque<Change>,
+}
+
+impl Track {
+    pub fn of(beat: Beat, sample: &Sample) -> Self {
+        let (at, mut state) = (beat.ticks(sample.time), beat.def.defaults.clone());
+        let script = payload::apply_scripted(beat.def, beat.group(), &sample.payload, &mut state);
+        let script =
+            script.into_iter().map(|change| Change { tick: at + change.tick, ..change }).collect();
+        Self { at, previous: state.clone(), state, script }
+    }
+
+    /// Takes up the inputs of the next tick, and returns whether they are new.
+    pub fn cue(&mut self, beat: Beat) -> bool {
+        let mut changed = false;
+        while let Some(change) = self.script.pop_front_if(|change| change.tick <= self.at) {
+            changed |= !beat.same(&beat.simulated.inputs, &change.inputs, &self.state);
+            beat.copy(&beat.simulated.inputs, &change.inputs, &mut self.state);
+        }
+        changed
+    }
+
+    /// Ends the next tick, with what the function made of it.
+    pub fn complete(&mut self, beat: Beat, result: &[u8]) {
+        self.previous.copy_from_slice(&self.state);
+        beat.copy(&beat.simulated.state, result, &mut self.state);
+        self.at += 1;
+    }
+
+    /// Overwrites some leaves, from outside the function.
+    pub fn amend(&mut self, beat: Beat, leaves: &[usize], record: &[u8]) {
+        beat.copy(leaves, record, &mut self.state);
+        beat.copy(leaves, record, &mut self.previous);
+    }
+
+    /// Goes to another tick without running those between, by dead reckoning if it `coasts`.
+    pub fn skip_to(&mut self, beat: Beat, tick: i64, coasts: bool) {
+        if coasts {
+            beat.coast(&mut self.state, tick - self.at);
+        }
+        self.script.iter_mut().for_each(|change| change.tick += (tick - self.at).min(0));
+        self.previous.copy_from_slice(&self.state);
+        self.at = tick;
+    }
+
+    /// Writes the group as it is at `time`, within the last tick. Each channel is off by its error.
+    pub fn draw(&self, beat: Beat, time: Seconds, errors: &[DVec3], record: &mut [u8]) {
+        let (def, group) = (beat.def, beat.group());
+        let still_to_come = (self.at as f64 - time * beat.simulated.hz).clamp(0.0, 1.0);
+        beat.copy(&def.groups[group].leaves, &self.state, record);
+        for (index, channel) in beat.channels().iter().enumerate() {
+            let [from, to] = [&self.previous, &self.state].map(|it| Motion::read(def, channel, it));
+            let is_unbroken = !beat.leaps(channel, &from, &to)
+                && riding::same_parent(def, group, &self.previous, &self.state);
+            let back =
+                if is_unbroken { from.offset_from(&to) * still_to_come } else { DVec3::ZERO };
+            let offset = back + errors.get(index).copied().unwrap_or_default();
+            if offset != DVec3::ZERO {
+                to.shifted(offset).write(def, channel, record);
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The annotations that came after release 0.1. Where one makes no sense it is prose, with a warning.
+
+use super::flatten::Flat;
+use super::motion::{Motion, Part};
+use crate::annotation::{self, FIELD_REMARKS, Remark, STRUCT_REMARKS};
+use crate::c::Structure;
+use crate::error::{Fault, closest};
+use crate::limits;
+use crate::model::{LeafType, Role, Scalar, Simulated, Traits};
+use crate::quantity::{self, Numbers, as_float};
+
+/// The tags of Doxygen and its kin, which are nobody's slip.
+const DOCUMENTATION: &str = "addtogroup anchor arg attention author authors brief bug c class code copydoc \
+    copyright date def defgroup deprecated details e endcode enum example field file ingroup internal \
+    invariant li license link endlink name note p package par param post pre property ref \
+    remark remarks return returns sa section see short since struct test throws todo type typedef unit \
+    update updated var verbatim version warning";
+
+/// What a struct's remarks have said.
+#[derive(Default)]
+pub struct Marks {
+    /// The simulated group is not known yet.
+    pub traits: Traits,
+    pub carried: Vec<usize>,
+    pub timed: Vec<usize>,
+}
+
+/// Why a remark is ignored, and how to mend it.
+type Doubt = (String, &'static str);
+
+pub struct Reader<'h> {
+    pub role: Role,
+    pub flat: &'h Flat<'h>,
+    pub motion: &'h Motion,
+    pub numbers: &'h Numbers<'h>,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, structure: &Structure, warnings: &mut Vec<Fault>) -> Marks {
+        let mut marks = Marks::default();
+        let mut own: Vec<&Remark> = structure.remarks.iter().collect();
+        own.sort_by_key(|remark| remark.name != "simulated");
+        let own = own.into_iter().map(|remark| (remark, None));
+        // A struct that is only nested is judged in each that holds it.
+        let sites = self.flat.sites.iter().filter(|_| self.role != Role::Record);
+        let of_fields = sites
+            .flat_map(|site| site.remarks.iter().map(|remark| (remark, Some(site.leaves.clone()))));
+        for (remark, leaves) in own.chain(of_fields) {
+            let known = if leaves.is_some() { &FIELD_REMARKS[..] } else { &STRUCT_REMARKS };
+            let outcome = match leaves {
+                _ if !known.contains(&remark.name) => {
+                    warnings.extend(self.stray(remark));
+                    continue;
+                }
+                Some(leaves) => self.of_field(remark.name, leaves.collect(), &mut marks),
+                None => self.of_struct(remark, &mut marks.traits),
+            };
+            if let Err((why, fix)) = outcome {
+                warnings
+                    .push(remark.span.fault(format!("`@{}` is ignored: {why}", remark.name), fix));
+            }
+        }
+        marks
+    }
+
+    fn of_struct(&self, remark: &Remark, traits: &mut Traits) -> Result<(), Doubt> {
+        let is_entity = matches!(self.role, Role::Entity { .. });
+        let number = |least: f64, most: f64, example| {
+            let given =
+                remark.words.first().and_then(|word| quantity::parse(word.text, self.numbers));
+            let number =
+                given.map(|value| as_float(&value)).filter(|it| (least..=most).contains(it));
+            number.ok_or((format!("it needs a number from {least} to {most}"), example))
+        };
+        match remark.name {
+            "server" => traits.server_only = true,
+            "timed" if matches!(self.role, Role::Event { .. }) => traits.timed = true,
+            "timed" => {
+                return Err((
+                    "this is no event".into(),
+                    "put it on an entity's field, or on an `@event`",
+                ));
+            }
+            _ if !is_entity => return Err(("this is no entity".into(), "add `@entity`")),
+            "lifetime" => {
+                traits.lifetime =
+                    Some(number(0.01, 86_400.0, "write it like `@lifetime 2`, in seconds")?)
+            }
+            "simulated" => {
+                let hz = number(1.0, 240.0, "write it like `@simulated 60`, in ticks a second")?;
+                self.check_size(0)?;
+                traits.simulated = Some(Simulated { hz, ..Simulated::default() });
+            }
+            _ => traits.simulated.as_mut().ok_or_else(not_simulated)?.authoritative = true,
+        }
+        Ok(())
+    }
+
+    fn of_field(&self, name: &str, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Doubt> {
+        let Marks { traits, carried, timed } = marks;
+        let moves = |leaf: &usize| self.motion.parts[*leaf] != Part::None;
+        let inputs = traits.simulated.iter().flat_map(|simulated| &simulated.inputs);
+        let taken: Vec<usize> =
+            inputs.chain(&*carried).chain(&*timed).chain(&traits.parent).copied().collect();
+        if !matches!(self.role, Role::Entity { .. }) {
+            return Err(("this is no entity's field".into(), "remove it"));
+        } else if leaves.iter().any(|leaf| taken.contains(leaf)) {
+            return Err((
+                "the field has another job".into(),
+                "keep one of `@input`, `@carried`, `@parent` and `@timed`",
+            ));
+        }
+        match name {
+            "timed" if leaves.iter().any(moves) => {
+                Err(("what moves is drawn in time already".into(), "remove it"))
+            }
+            "timed" => {
+                timed.extend(leaves);
+                Ok(())
+            }
+            "parent" => {
+                self.check_parent(&leaves, traits).map(|()| traits.parent = Some(leaves[0]))
+            }
+            _ => {
+                let simulated = traits.simulated.as_mut().ok_or_else(not_simulated)?;
+                if leaves.iter().any(|&leaf| matches!(self.flat.leaves[leaf].ty, LeafType::Text(_)))
+                {
+                    return Err(("a text cannot be simulated".into(), "use a number"));
+                } else if name == "input" && simulated.inputs.len() + leaves.len() > limits::INPUTS
+                {
+                    return Err((
+                        format!("an entity has at most {} inputs", limits::INPUTS),
+                        "pack buttons into one integer",
+                    ));
+                }
+                self.check_size(simulated.inputs.len() + carried.len() + leaves.len())?;
+                if name == "input" { &mut simulated.inputs } else { carried }.extend(leaves);
+                Ok(())
+            }
+        }
+    }
+
+    fn check_size(&self, marked: usize) -> Result<(), Doubt> {
+        let moving = self.motion.parts.iter().filter(|&&part| part != Part::None).count();
+        let why = || {
+            (
+                format!("at most {} numbers can be simulated", limits::SIMULATED_LEAVES),
+                "split the entity",
+            )
+        };
+        (moving + marked <= limits::SIMULATED_LEAVES).then_some(()).ok_or_else(why)
+    }
+
+    fn check_parent(&self, leaves: &[usize], traits: &Traits) -> Result<(), Doubt> {
+        let (position, first) = (self.motion.position(), &self.flat.leaves[leaves[0]]);
+        let is_id = first.ty == LeafType::Number(Scalar::U64)
+            && (first.bits, first.step, first.range) == (None, None, None);
+        if leaves.len() > 1
+            || !is_id
+            || traits.parent.is_some()
+            || self.motion.parts[leaves[0]] != Part::None
+        {
+            Err(("it needs one plain `uint64_t`, once".into(), "write `uint64_t on; // @parent`"))
+        } else if position.is_empty()
+            || position.iter().any(|&leaf| self.flat.leaves[leaf].range.is_some())
+        {
+            Err((
+                "it needs a `@position` with no `@range`".into(),
+                "a rider's position is sent as an offset, which may be negative",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A warning about an `@word` that means nothing where it is.
+    fn stray(&self, remark: &Remark) -> Option<Fault> {
+        let name =
+            remark.name.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').next()?;
+        let is_known = annotation::names().any(|known| known == remark.name);
+        let is_prose =
+            name.is_empty() || DOCUMENTATION.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
+        let fix = match closest(&name.to_lowercase(), annotation::names()) {
+            _ if is_prose || self.role == Role::Record && !is_known => return None,
+            _ if is_known && FIELD_REMARKS.contains(&name) => "put it on a field".into(),
+            _ if is_known => "put it on the struct, beside `@entity`".into(),
+            Some(known) => format!("did you mean `@{known}`?"),
+            None => "remove it, or in prose wrap it in backticks".into(),
+        };
+        let what = if is_known { "does not belong here" } else { "is no annotation" };
+        Some(remark.span.fault(format!("`@{}` {what}, and is ignored", remark.name), fix))
+    }
+}
+
+fn not_simulated() -> Doubt {
+    ("the entity is not simulated".into(), "add `@simulated 60` beside its `@entity`")
+}
