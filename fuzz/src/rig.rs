@@ -50,6 +50,11 @@ impl Rig {
             [HONEST, SUBJECT].map(|peer| ConnectionId { index: peer as u32, generation: 0 });
         let (up, down) = Default::default();
         let mut rig = Self { schema, server, clients, up, down, connections, now: 0.0 };
+        // The subject has no function, and so dead reckons.
+        for def in rig.schema.model().structs.iter().filter(|def| def.traits.simulated.is_some()) {
+            rig.server.simulate(&def.name).expect("it is simulated");
+            rig.clients[HONEST].simulate(&def.name).expect("it is simulated");
+        }
         (0..4).for_each(|_| rig.tick(FRAME));
         assert!(rig.clients.iter().all(|client| client.id().is_some()), "the handshake failed");
         rig

@@ -32,7 +32,17 @@ typedef struct {
     double x, y;   // @position
     uint8_t level; // @range 1 5 @default 1
 } cursor;
-// @event @to near
+// @entity @simulated 60 @authoritative
+typedef struct {
+    float x, y;   // @position @step 0.01
+    float vx, vy; // @velocity x
+    bool up;      // @carried
+    int8_t run;   // @input @range -1 1
+    uint64_t on;  // @parent
+} hopper;
+// @entity @simulated 30 @lifetime 60
+typedef struct { float x, y; /* @position */ float aim; /* @input */ uint8_t pose; /* @timed */ } drone;
+// @event @to near @timed
 typedef struct { float x; uint64_t target; } fire;
 // @event @unreliable
 typedef struct { char text[3]; } ping;
@@ -103,7 +113,7 @@ impl Game {
     fn play(&mut self, peer: usize) {
         let value = (self.ticks / 8 + 1) as f64;
         let (rig, owned) = (&mut self.rig, &mut self.owned[peer]);
-        let records = rig.records(self.ticks % 8 != 5, 3, || value);
+        let records = rig.records(self.ticks % 8 != 5, 5, || value);
         let client = &mut rig.clients[peer];
         match (self.ticks, self.ticks % 8) {
             (1, _) => owned.extend(records.iter().filter_map(|state| client.spawn(state).ok())),

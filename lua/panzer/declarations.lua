@@ -5,6 +5,7 @@ typedef struct panzer_config panzer_config;
 typedef struct panzer_event panzer_event;
 typedef struct panzer_schema panzer_schema;
 typedef struct panzer_server panzer_server;
+typedef struct panzer_tick panzer_tick;
 typedef const char *panzer_text_t;
 typedef int32_t panzer_status_t;
 typedef uint64_t panzer_entity_id_t;
@@ -30,6 +31,8 @@ static const int PANZER_EVENT_TOO_FAST = 14;
 static const int PANZER_EVENT_ROOM_OPENED = 15;
 static const int PANZER_EVENT_ROOM_CLOSED = 16;
 static const int PANZER_EVENT_LEAVING = 17;
+static const int PANZER_EVENT_REFUSED = 18;
+static const int PANZER_EVENT_SIMULATION_FAILED = 19;
 static const int PANZER_DEFAULT_LAYER = 1;
 static const int PANZER_BY_LAYERS = 0;
 static const int PANZER_VISIBLE = 1;
@@ -131,6 +134,8 @@ int32_t panzer_internal_closest(panzer_text_t word,
                                 char *text,
                                 size_t capacity);
 int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
+void panzer_internal_tick(const panzer_tick *tick, double *numbers);
+const char *panzer_internal_rewound_kind(panzer_server *server);
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
                                               panzer_text_t kind,
                                               panzer_layers_t layers);
@@ -246,6 +251,11 @@ panzer_status_t panzer_server_get(const panzer_server *server,
                                   panzer_text_t kind,
                                   void *state,
                                   size_t size);
+panzer_status_t panzer_server_newest(const panzer_server *server,
+                                     panzer_entity_id_t id,
+                                     panzer_text_t kind,
+                                     void *state,
+                                     size_t size);
 const char *panzer_server_kind(const panzer_server *server, panzer_entity_id_t id);
 panzer_client_id_t panzer_server_owner(const panzer_server *server, panzer_entity_id_t id);
 bool panzer_server_position(const panzer_server *server, panzer_entity_id_t id, double *xyz);
@@ -278,4 +288,26 @@ double panzer_sweep_hits_box(const double *from,
                              const double *half_size,
                              const double *rotation);
 int32_t panzer_text(const void *source, size_t size, char *text, size_t capacity);
+panzer_tick *panzer_tick_new(void);
+panzer_status_t panzer_client_simulate(panzer_client *client, panzer_text_t kind);
+bool panzer_client_poll_tick(panzer_client *client, panzer_tick *tick);
+panzer_status_t panzer_server_simulate(panzer_server *server, panzer_text_t kind);
+bool panzer_server_poll_tick(panzer_server *server, panzer_tick *tick);
+panzer_status_t panzer_server_rewind(panzer_server *server,
+                                     const panzer_event *event,
+                                     panzer_entity_id_t id);
+panzer_entity_id_t panzer_tick_entity(const panzer_tick *tick);
+const char *panzer_tick_kind(const panzer_tick *tick);
+double panzer_tick_time(const panzer_tick *tick);
+double panzer_tick_dt(const panzer_tick *tick);
+bool panzer_tick_is_replay(const panzer_tick *tick);
+panzer_status_t panzer_tick_get(const panzer_tick *tick,
+                                panzer_text_t kind,
+                                void *state,
+                                size_t size);
+panzer_status_t panzer_tick_set(panzer_tick *tick,
+                                panzer_text_t kind,
+                                const void *state,
+                                size_t size);
+void panzer_tick_free(panzer_tick *tick);
 ]] }

@@ -37,6 +37,10 @@ typedef struct panzer_schema panzer_schema;
 // are no events, apply your rules, and wait.
 typedef struct panzer_server panzer_server;
 
+// Room for one tick of one entity, which polling fills. Get its struct, change that by one tick,
+// and set it again. The next poll takes the result.
+typedef struct panzer_tick panzer_tick;
+
 // UTF-8 text that ends in a NUL. Panzer copies what it keeps.
 typedef const char *panzer_text_t;
 
@@ -83,7 +87,8 @@ typedef int32_t panzer_visibility_t;
 // On a client, an entity has a new owner: entity, client.
 #define PANZER_EVENT_TRANSFERRED 6
 
-// The server has overwritten fields that this client writes; get them before the next set: entity.
+// The server has overwritten fields that this client writes; get them before the next set: entity,
+// and why, which is "overruled" or "mispredicted".
 #define PANZER_EVENT_CORRECTED 7
 
 // A client's link has gone quiet, and it is trying to get it back.
@@ -117,6 +122,14 @@ typedef int32_t panzer_visibility_t;
 // On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
 // entities can still be read, and an entity that is transferred is kept.
 #define PANZER_EVENT_LEAVING 17
+
+// On a client, the rules or a limit stopped its spawn before anyone else saw it: entity. Its
+// DESPAWNED follows.
+#define PANZER_EVENT_REFUSED 18
+
+// A tick came back with a mistake in it, or the ticks of one update took too long: entity, reason.
+// It comes at most once a second.
+#define PANZER_EVENT_SIMULATION_FAILED 19
 
 // The layer that every client and entity starts on.
 #define PANZER_DEFAULT_LAYER 1
@@ -320,8 +333,8 @@ panzer_entity_id_t panzer_event_entity(const panzer_event *event);
 // Its client, or 0.
 panzer_client_id_t panzer_event_client(const panzer_event *event);
 
-// Its "kind", "room", "cause", "reason", "address", "player" or "credential": empty if it has
-// none, and NULL for any other name. The text lasts until the event is filled again or freed.
+// Its "kind", "room", "cause", "reason", "address", "player", "credential" or "why": empty if it
+// has none, and NULL for any other name. The text lasts until the event is filled again or freed.
 const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
 
 // When a game event was sent, in seconds of server time. NaN for any other event.
@@ -546,6 +559,13 @@ panzer_status_t panzer_server_get(const panzer_server *server,
                                   void *state,
                                   size_t size);
 
+// Copies out an entity as its owner last reported it.
+panzer_status_t panzer_server_newest(const panzer_server *server,
+                                     panzer_entity_id_t id,
+                                     panzer_text_t kind,
+                                     void *state,
+                                     size_t size);
+
 // The name of an entity's struct, which lasts as long as the server. NULL if there is no entity.
 const char *panzer_server_kind(const panzer_server *server, panzer_entity_id_t id);
 
@@ -605,6 +625,58 @@ double panzer_sweep_hits_box(const double *from,
 // and returns the whole length. What is not UTF-8, and any NUL, becomes U+FFFD. For a text field,
 // `size` is its strnlen.
 int32_t panzer_text(const void *source, size_t size, char *text, size_t capacity);
+
+// An empty tick, to poll into as often as you like.
+panzer_tick *panzer_tick_new(void);
+
+// Says that the program moves a @simulated kind. From then on, poll for ticks after each update
+// until there are none: only that ends the update.
+panzer_status_t panzer_client_simulate(panzer_client *client, panzer_text_t kind);
+
+// Takes back the last tick, and fills `tick` with the next, or returns false if there is none.
+bool panzer_client_poll_tick(panzer_client *client, panzer_tick *tick);
+
+// Like panzer_client_simulate.
+panzer_status_t panzer_server_simulate(panzer_server *server, panzer_text_t kind);
+
+// Like panzer_client_poll_tick. After panzer_server_rewind, it gives the ticks of that instead.
+bool panzer_server_poll_tick(panzer_server *server, panzer_tick *tick);
+
+// Starts to run again what the sender of a game event saw of a simulated entity. Poll for ticks
+// until there are none, and then call panzer_server_as_seen, which otherwise dead reckons it.
+panzer_status_t panzer_server_rewind(panzer_server *server,
+                                     const panzer_event *event,
+                                     panzer_entity_id_t id);
+
+// Its entity, or 0.
+panzer_entity_id_t panzer_tick_entity(const panzer_tick *tick);
+
+// The name of its entity's struct, which lasts until the tick is filled again or freed, or NULL.
+const char *panzer_tick_kind(const panzer_tick *tick);
+
+// When it begins, in seconds of server time. It is the same at every end that runs it.
+double panzer_tick_time(const panzer_tick *tick);
+
+// Its length in seconds.
+double panzer_tick_dt(const panzer_tick *tick);
+
+// Whether this end has run it before. Play a sound only if not.
+bool panzer_tick_is_replay(const panzer_tick *tick);
+
+// Copies out the entity, as it is when the tick begins.
+panzer_status_t panzer_tick_get(const panzer_tick *tick,
+                                panzer_text_t kind,
+                                void *state,
+                                size_t size);
+
+// Says what the entity is like when the tick ends. Only motion and @carried fields may differ.
+panzer_status_t panzer_tick_set(panzer_tick *tick,
+                                panzer_text_t kind,
+                                const void *state,
+                                size_t size);
+
+// Frees a tick.
+void panzer_tick_free(panzer_tick *tick);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,7 +2,7 @@
 
 use panzer::LinkProfile;
 use panzer_sim::Motion;
-use panzer_sim::yardstick::{Method, Score, Trial, hit_agreement, measure_all};
+use panzer_sim::yardstick::{Method, Score, Simulation, Trial, hit_agreement, measure_all};
 
 const ANY: f64 = f64::INFINITY;
 
@@ -66,6 +66,46 @@ fn tanks_on_analogue_sticks() {
 #[test]
 fn agile_players() {
     assert_within(broadband(Motion::Agile), [7.0, 22.0, 1.9, ANY]);
+}
+
+/// Shorter than the others, since every end runs every player's function.
+fn simulated(motion: Motion, link: LinkProfile, authoritative: bool, input_delay: f64) -> Trial {
+    let simulation = Some(Simulation { authoritative, input_delay });
+    Trial { simulation, duration: 20.0, ..Trial::new(motion, link) }
+}
+
+#[test]
+fn jumpers_are_as_true_when_the_server_judges_them_and_stay_out_of_the_floor() {
+    for (link, targets, sunk) in [
+        (LinkProfile::BROADBAND, [4.0, 55.0, 1.4, 4500.0], 0.001),
+        (LinkProfile::FAR, [16.0, 135.0, 1.8, ANY], 0.005),
+    ] {
+        let trusted = assert_within(simulated(Motion::Jumper, link, false, 0.0), targets);
+        let judged =
+            assert_within(simulated(Motion::Jumper, link, true, 0.0), targets.map(|it| 1.25 * it));
+        assert!(trusted.sunk_share < sunk && judged.sunk_share < sunk);
+        assert!(judged.mean_error < 1.25 * trusted.mean_error && judged.up_bytes_per_s < 2000.0);
+    }
+}
+
+#[test]
+fn an_input_delay_buys_a_nearly_exact_picture() {
+    let delayed = |motion| simulated(motion, LinkProfile::BROADBAND, false, 0.05);
+    assert_within(delayed(Motion::Jumper), [1.2, 15.0, 1.2, ANY]);
+    assert_within(delayed(Motion::Tank), [1.2, 18.0, 1.3, ANY]);
+}
+
+#[test]
+fn the_servers_verdict_on_a_shot_at_a_jumper_is_the_shooters() {
+    for authoritative in [false, true] {
+        let trial =
+            Trial { players: 8, ..simulated(Motion::Jumper, LinkProfile::FAR, authoritative, 0.0) };
+        let agreement = hit_agreement(&trial, Method::Panzer).unwrap();
+        assert!(
+            agreement.shots > 600 && agreement.as_seen > 0.99 && agreement.present < 0.9,
+            "{agreement:?}"
+        );
+    }
 }
 
 #[test]

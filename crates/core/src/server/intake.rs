@@ -144,32 +144,24 @@ impl Intake<'_> {
         if entity.has_ended() {
             return true;
         }
-        let is_cycle = || {
-            let names_parent = world
-                .rooms
-                .def(key)
-                .traits
-                .parent
-                .is_some_and(|it| world.rooms.def(key).groups[group].leaves.contains(&it));
-            names_parent
-                && matches!(
-                    world.rooms.anchor_for(id, kind, entity.room(), self.record),
-                    Err(Error::Invalid(_))
-                )
-        };
-        if entity.owner() != Some(self.who)
-            || entity.kind() != kind
-            || world.rooms.def(key).groups[group].server
-            || is_cycle()
-        {
+        let def = world.rooms.def(key);
+        if entity.owner() != Some(self.who) || entity.kind() != kind || def.groups[group].server {
             world.counters.refused_writes += 1;
             return true;
         }
+        let is_cycle = def.traits.parent.is_some_and(|it| def.groups[group].leaves.contains(&it))
+            && matches!(
+                world.rooms.anchor_for(id, kind, entity.room(), self.record),
+                Err(Error::Invalid(_))
+            );
         let sample = Received { group, time, payload, record: self.record };
         let epoch = epoch.unwrap_or_default();
-        let claim = Claim { sample, epoch, sequence, carried, last_heard, keeps_fields };
+        let claim = Claim { sample, epoch, sequence, carried, last_heard, keeps_fields, is_cycle };
         let change = world.rooms.take(key, claim);
-        world.announce_claim(key, change);
+        match is_cycle {
+            true => world.announce(key, change),
+            false => world.announce_claim(key, change),
+        }
         true
     }
 

@@ -231,7 +231,7 @@ fn a_simulated_group_with_its_script() {
     let changes = [(3, 255), (4, 0)].map(|(tick, run)| Change { tick, inputs: vec![0, run] });
     let (def, mut record) = (catalog.def(0), [0; 2]);
     let encoded = payload::encode_scripted(def, 0, &[1, 1], Lead::default(), &changes);
-    assert_eq!(encoded, payload("1d0c0904"));
+    assert_eq!(encoded, payload("1d0c0902"));
     assert_eq!(
         (payload::apply_scripted(def, 0, &encoded, &mut record), record),
         (changes.to_vec(), [1, 1])

@@ -37,6 +37,12 @@ fn the_example_is_clean_under_valgrind() {
 }
 
 #[test]
+fn a_runner_is_simulated_and_seen_by_polling() {
+    let printed = compile_and_run(include_str!("../../examples/runner.c"), "libpanzer.so", &[]);
+    assert_eq!(printed, "the server saw it at the wall: 2.00\n");
+}
+
+#[test]
 fn the_reference_prints_what_it_says() {
     let printed = compile_and_run(&code_of("docs/c.md", "c"), "libpanzer.so", &[]);
     assert_eq!(printed, code_of("docs/c.md", "text"));

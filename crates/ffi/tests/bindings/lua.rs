@@ -9,7 +9,8 @@ use crate::harness::{LIBRARIES, code_of, luajit, output, repository};
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        for file in ["stories", "careless", "programs"].map(|name| format!("lua/tests/{name}.lua"))
+        for file in ["stories", "careless", "programs", "simulated"]
+            .map(|name| format!("lua/tests/{name}.lua"))
         {
             let printed = output(luajit().args([jit, &file]).current_dir(repository("")));
             assert!(printed.ends_with("all passed\n"), "{printed}");
@@ -20,8 +21,16 @@ fn the_modules_stories_pass_with_and_without_the_jit() {
 #[test]
 #[ignore = "needs luajit"]
 fn the_reference_prints_what_it_says() {
-    let printed = output(luajit().arg("-e").arg(code_of("docs/lua.md", "lua")));
-    assert_eq!(printed, code_of("docs/lua.md", "text"));
+    for page in ["docs/lua.md", "docs/simulation.md"] {
+        assert_eq!(output(luajit().arg("-e").arg(code_of(page, "lua"))), code_of(page, "text"));
+    }
+}
+
+#[test]
+#[ignore = "needs luajit"]
+fn hop_plays() {
+    let printed = output(luajit().arg("tests/match.lua").current_dir(repository("games/hop")));
+    assert!(printed.ends_with("all passed\n"), "{printed}");
 }
 
 #[test]

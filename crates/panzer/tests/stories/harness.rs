@@ -26,7 +26,10 @@ pub fn stage(config: ServerConfig, players: usize, link: LinkProfile) -> Stage {
 }
 
 pub fn seeded(config: ServerConfig, players: usize, link: LinkProfile, seed: u64) -> Stage {
-    let mut stage = Stage::new(game::schema(), config, seed).unwrap();
+    seated(Stage::new(game::schema(), config, seed).unwrap(), players, link)
+}
+
+pub fn seated(mut stage: Stage, players: usize, link: LinkProfile) -> Stage {
     for _ in 0..players {
         stage.add(link, ClientConfig::default()).unwrap();
     }

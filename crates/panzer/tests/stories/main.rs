@@ -1,6 +1,8 @@
 //! Small stories on the virtual network: some clients, a link, an outcome.
 
 mod admission;
+mod arcade;
+mod authority;
 mod convergence;
 mod departures;
 mod harness;
@@ -14,6 +16,10 @@ mod overload;
 mod programs;
 mod replication;
 mod rewind;
+mod riding;
 mod rogue;
+mod simulated;
 mod soak;
+mod spawns;
 mod stalls;
+mod timed;

@@ -7,11 +7,14 @@ use super::preprocess::Output;
 use crate::annotation::{self, Annotation, FIELD_REMARKS, Remark, Tag};
 use crate::error::{Checked, Fault, Span, line_start};
 
-/// The annotations, and the remarks, that no declaration has claimed yet, by their place among the tokens.
+/// The annotations and remarks that no declaration has claimed yet, by their place among the tokens.
 ///
 /// Before token `n`, place `2n` trails the previous token, and `2n + 1` leads to token `n`.
 #[derive(Default)]
-pub struct Attachments<'a>(BTreeMap<usize, Vec<Annotation<'a>>>, BTreeMap<usize, Vec<Remark<'a>>>);
+pub struct Attachments<'a> {
+    annotations: BTreeMap<usize, Vec<Annotation<'a>>>,
+    remarks: BTreeMap<usize, Vec<Remark<'a>>>,
+}
 
 impl<'a> Attachments<'a> {
     pub fn new(source: &'a str, comments: &[Span], code: &Output) -> Checked<Self> {
@@ -44,7 +47,7 @@ impl<'a> Attachments<'a> {
                 places.entry(2 * next + usize::from(leads)).or_default().push(annotation);
             }
         }
-        Ok(Self(places, remark_places))
+        Ok(Self { annotations: places, remarks: remark_places })
     }
 
     /// Claims the annotations of the field declaration made of these tokens.
@@ -55,43 +58,49 @@ impl<'a> Attachments<'a> {
     /// Claims the annotations that a struct's fields have left.
     pub fn for_struct(&mut self, tokens: Range<usize>) -> Checked<Vec<Annotation<'a>>> {
         // On a field, `@server` says who writes it. On an entity or event, who may make one.
-        let travels = self
-            .0
-            .range(places(&tokens))
-            .flat_map(|(_, found)| found)
-            .any(|it| matches!(it.tag, Tag::Entity | Tag::Event));
-        for (&place, found) in self.0.range_mut(places(&tokens)).filter(|_| travels) {
+        let travels = |found: &Vec<Annotation>| {
+            found.iter().any(|it| matches!(it.tag, Tag::Entity | Tag::Event))
+        };
+        let all = places(&tokens);
+        let is_marked = self.annotations.range(all.clone()).any(|(_, found)| travels(found));
+        for (&place, found) in self.annotations.range_mut(all.clone()) {
+            let is_outside = place == *all.start() || place == *all.end();
+            if !(travels(found) || is_marked && is_outside) {
+                continue;
+            }
             let servers = found.extract_if(.., |annotation| annotation.tag == Tag::Server);
             let remark = |Annotation { span, words, .. }| Remark { name: "server", span, words };
-            self.1.entry(place).or_default().extend(servers.map(remark));
+            self.remarks.entry(place).or_default().extend(servers.map(remark));
         }
         self.claim(tokens, true).map_err(Fault::firm)
     }
 
     /// Claims the remarks among these tokens that are still unclaimed.
     pub fn remarks(&mut self, tokens: Range<usize>) -> Vec<Remark<'a>> {
-        self.1.extract_if(places(&tokens), |_, _| true).flat_map(|(_, found)| found).collect()
+        self.remarks.extract_if(places(&tokens), |_, _| true).flat_map(|(_, found)| found).collect()
     }
 
     /// Drops the annotations among these tokens, unless one is a struct's. Says whether it did.
     pub fn discard(&mut self, tokens: Range<usize>) -> bool {
-        let mut found = self.0.range(places(&tokens)).flat_map(|(_, found)| found);
+        let mut found = self.annotations.range(places(&tokens)).flat_map(|(_, found)| found);
         if found.any(|annotation| annotation.tag.is_for_struct()) {
             return false;
         }
-        self.0.extract_if(places(&tokens), |_, _| true).for_each(drop);
+        self.annotations.extract_if(places(&tokens), |_, _| true).for_each(drop);
         true
     }
 
     /// Fails if any annotation was never claimed.
     pub fn finish(&self) -> Checked<()> {
-        self.0.values().flatten().next().map_or(Ok(()), misplaced)
+        self.annotations.values().flatten().next().map_or(Ok(()), misplaced)
     }
 
     fn claim(&mut self, tokens: Range<usize>, is_struct: bool) -> Checked<Vec<Annotation<'a>>> {
         let mut claimed: Vec<Annotation> = Vec::new();
         let places = places(&tokens);
-        for annotation in self.0.extract_if(places, |_, _| true).flat_map(|(_, found)| found) {
+        for annotation in
+            self.annotations.extract_if(places, |_, _| true).flat_map(|(_, found)| found)
+        {
             if annotation.tag.is_for_struct() != is_struct {
                 return misplaced(&annotation);
             }

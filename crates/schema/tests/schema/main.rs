@@ -9,6 +9,7 @@ mod layouts;
 mod meaning;
 mod records;
 mod robustness;
+mod warnings;
 
 use panzer_schema::Schema;
 

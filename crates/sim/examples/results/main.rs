@@ -11,7 +11,9 @@ use std::path::Path;
 
 use panzer::LinkProfile;
 use panzer_sim::Motion;
-use panzer_sim::yardstick::{Method, Score, Trial, comparison, hit_agreement, measure_all};
+use panzer_sim::yardstick::{
+    Method, Score, Simulation, Trial, comparison, hit_agreement, measure_all,
+};
 
 type Result<T = String> = std::result::Result<T, Box<dyn Error>>;
 
@@ -32,6 +34,7 @@ fn main() -> Result<()> {
             &methods(&links.map(|link| Trial::new(motion.clone(), link)))?,
         )?;
     }
+    fill(&mut page, "simulated", &simulated()?)?;
     fill(&mut page, "settings", &settings()?)?;
     fill(&mut page, "seeds", &seeds()?)?;
     fill(&mut page, "hits", &hits()?)?;
@@ -78,6 +81,42 @@ fn methods(trials: &[Trial]) -> Result {
     Ok(table)
 }
 
+fn jumpers(link: LinkProfile, authoritative: bool, input_delay: f64) -> Trial {
+    Trial {
+        simulation: Some(Simulation { authoritative, input_delay }),
+        ..Trial::new(Motion::Jumper, link)
+    }
+}
+
+fn simulated() -> Result {
+    let mut table = "| motion, link | flags | mean error | p99 error | roughness | sunk | bytes down | bytes up |\n\
+        |---|---|--:|--:|--:|--:|--:|--:|\n".to_owned();
+    let mut cases = Vec::new();
+    for link in [LinkProfile::BROADBAND, LinkProfile::FAR] {
+        cases.extend([
+            ("none", Trial::new(Motion::Jumper, link)),
+            ("`--simulate`", jumpers(link, false, 0.0)),
+            ("`--authoritative`", jumpers(link, true, 0.0)),
+        ]);
+    }
+    for motion in [Motion::Jumper, Motion::Tank] {
+        cases.push((
+            "`--input-delay 0.05`",
+            Trial { motion, ..jumpers(LinkProfile::BROADBAND, false, 0.05) },
+        ));
+    }
+    for (flags, trial) in cases {
+        let score = worst_over_seeds(&trial)?;
+        let [mean, p99, sunk] =
+            [score.mean_error, score.p99_error, score.sunk_share].map(|it| 100.0 * it);
+        let Score { roughness, down_bytes_per_s: down, up_bytes_per_s: up, .. } = score;
+        table +=
+            &format!("| {}, {} | {flags} | {mean:.1} cm | {p99:.0} cm ", trial.motion, trial.link);
+        table += &format!("| {roughness:.2} | {sunk:.2}% | {down:.0} B/s | {up:.0} B/s |\n");
+    }
+    Ok(table)
+}
+
 fn settings() -> Result {
     let base = || broadband(Motion::Tank);
     let crowd = Trial { players: 2000, duration: 20.0, crowd: Some((1400.0, 100.0)), ..base() };
@@ -95,27 +134,33 @@ fn settings() -> Result {
     Ok(format!("| setting | {FIGURES}\n|---|--:|--:|--:|--:|--:|\n{}", rows.collect::<String>()))
 }
 
-/// The worst of each figure over several seeds.
+/// The worst of each figure.
+fn worst_over_seeds(trial: &Trial) -> Result<Score> {
+    let runs: Vec<_> =
+        (1..=SEEDS).map(|seed| (Trial { seed, ..trial.clone() }, Method::Panzer)).collect();
+    let worst = measure(&runs)?.into_iter().reduce(|a, b| Score {
+        mean_error: a.mean_error.max(b.mean_error),
+        p99_error: a.p99_error.max(b.p99_error),
+        mean_angle_error_degrees: a.mean_angle_error_degrees.max(b.mean_angle_error_degrees),
+        roughness: a.roughness.max(b.roughness),
+        down_bytes_per_s: a.down_bytes_per_s.max(b.down_bytes_per_s),
+        up_bytes_per_s: a.up_bytes_per_s.max(b.up_bytes_per_s),
+        sunk_share: a.sunk_share.max(b.sunk_share),
+        ..a
+    });
+    Ok(worst.ok_or("no seeds")?)
+}
+
 fn seeds() -> Result {
     let mut table = format!("| motion, link | {FIGURES}\n|---|--:|--:|--:|--:|--:|\n");
     let tanks = [LinkProfile::BROADBAND, LinkProfile::FAR, LinkProfile::BAD]
         .map(|link| Trial::new(Motion::Tank, link));
     for trial in tanks.into_iter().chain([Motion::Stick, Motion::Agile].map(broadband)) {
-        let runs: Vec<_> =
-            (1..=SEEDS).map(|seed| (Trial { seed, ..trial.clone() }, Method::Panzer)).collect();
-        let worst = measure(&runs)?.into_iter().reduce(|a, b| Score {
-            mean_error: a.mean_error.max(b.mean_error),
-            p99_error: a.p99_error.max(b.p99_error),
-            mean_angle_error_degrees: a.mean_angle_error_degrees.max(b.mean_angle_error_degrees),
-            roughness: a.roughness.max(b.roughness),
-            down_bytes_per_s: a.down_bytes_per_s.max(b.down_bytes_per_s),
-            ..a
-        });
         table += &format!(
             "| {}, {} | {}\n",
             trial.motion,
             trial.link,
-            figures(&worst.ok_or("no seeds")?)
+            figures(&worst_over_seeds(&trial)?)
         );
     }
     Ok(table)
@@ -123,9 +168,13 @@ fn seeds() -> Result {
 
 fn hits() -> Result {
     let mut table = "| targets are drawn | shots | `as_seen` agrees | present positions agree |\n|---|--:|--:|--:|\n".to_owned();
-    for (name, method) in [("extrapolated", Method::Panzer), ("interpolated", Method::Interpolated)]
-    {
-        let hits = hit_agreement(&Trial::new(Motion::Agile, LinkProfile::FAR), method)?;
+    let agile = Trial::new(Motion::Agile, LinkProfile::FAR);
+    for (name, trial, method) in [
+        ("extrapolated", agile.clone(), Method::Panzer),
+        ("interpolated", agile, Method::Interpolated),
+        ("simulated (jumpers)", jumpers(LinkProfile::FAR, false, 0.0), Method::Panzer),
+    ] {
+        let hits = hit_agreement(&trial, method)?;
         let (as_seen, present) = (100.0 * hits.as_seen, 100.0 * hits.present);
         table += &format!("| {name} | {} | {as_seen:.1}% | {present:.1}% |\n", hits.shots);
     }

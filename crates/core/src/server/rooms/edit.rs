@@ -34,6 +34,8 @@ pub(in crate::server) struct Claim<'a> {
     pub last_heard: Seconds,
     /// Whether the owner keeps the fields that a correction leaves alone.
     pub keeps_fields: bool,
+    /// Whether it names a parent that rides on it, as two owners may in a race.
+    pub is_cycle: bool,
 }
 
 /// What others must hear of a change.
@@ -145,6 +147,10 @@ impl EntityMut<'_> {
         }
         let time =
             believable(claim.sample.time, self.entity.source.sample(group).time, self.reading.now);
+        if claim.is_cycle {
+            let record = self.entity.source.told().to_vec();
+            return self.put_back(group, &record, time);
+        }
         let merged = self.merge(claim.sample, time);
         let sample = match &merged {
             Some((record, payload)) => Received { group, time, payload, record },

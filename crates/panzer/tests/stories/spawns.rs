@@ -1,0 +1,85 @@
+//! Predicted spawns: `refused`, `@lifetime` and `@server`.
+
+use crate::arcade::*;
+use crate::harness::*;
+
+fn refusals(stage: &Stage) -> usize {
+    stage.count(0, |event| matches!(event, ClientEvent::Refused { .. }))
+}
+
+fn bullet() -> Bullet {
+    Bullet { vx: 20.0, ..Bullet::default() }
+}
+
+#[test]
+fn a_spawn_that_the_rules_undo_is_refused_and_nobody_else_sees_it() {
+    let mut stage = bare(config(), 2, FAR, 1);
+    let [first, second] = [(); 2].map(|()| stage.client(0).spawn(&bullet()).unwrap());
+    stage.rule(1.0, |server, event| {
+        if matches!(event, ServerEvent::Spawned { entity, .. } if entity == second) {
+            server.despawn(second).unwrap();
+        }
+    });
+    assert!(stage.sees::<Bullet>(0, second).is_none());
+    assert_eq!(stage.count(1, |event| matches!(event, ClientEvent::Entered { .. })), 1);
+
+    stage.server.despawn(first).unwrap();
+    stage.run(0.5);
+    assert_eq!(refusals(&stage), 1, "one that was seen is only despawned");
+}
+
+#[test]
+fn bullets_end_at_one_instant_on_every_screen_and_free_their_places() {
+    let mut stage = bare(config().max_entities_per_owner(30), 2, FAR, 1);
+    let (id, began) = (stage.client(0).spawn(&bullet()).unwrap(), stage.now());
+    stage.run(1.0);
+    let late = stage.join(FAR, ClientConfig::default());
+    stage.run(began + 1.96 - stage.now());
+    stage.players.iter().for_each(|player| player.line.cut(true, true));
+    assert!((0..=late).all(|player| stage.sees::<Bullet>(player, id).is_some()));
+    stage.run(0.08);
+    assert!((0..=late).all(|player| stage.sees::<Bullet>(player, id).is_none()));
+    assert!(stage.server.get::<Bullet>(id).is_none());
+
+    stage.players.iter().for_each(|player| player.line.cut(false, false));
+    for _ in 0..100 {
+        stage.client(0).spawn(&bullet()).unwrap();
+        stage.run(0.1);
+    }
+    stage.run(3.0);
+    assert_eq!(stage.count(1, |event| matches!(event, ClientEvent::Despawned { .. })), 101);
+    assert_eq!((refusals(&stage), stage.server.stats().entities), (0, 0));
+}
+
+#[test]
+fn a_bullet_that_has_just_ended_is_still_there_as_the_shooter_saw_it() {
+    let mut stage = bare(config(), 1, FAR, 1);
+    let id = stage.client(0).spawn(&bullet()).unwrap();
+    stage.run(1.97);
+    let drawn = stage.sees::<Bullet>(0, id).unwrap();
+    stage.client(0).send(&Shot::default()).unwrap();
+    let shot = next_shot(&mut stage);
+    assert!(stage.server.get::<Bullet>(id).is_none());
+    let seen = stage.server.as_seen(&shot, id).unwrap().get::<Bullet>().unwrap();
+    assert!((seen.x - drawn.x).abs() < 0.05, "{seen:?} {drawn:?}");
+}
+
+#[test]
+fn only_the_server_makes_its_own_kinds_and_may_give_them_a_driver() {
+    let mut stage = bare(config(), 2, LAN, 1);
+    let errors = [
+        stage.client(0).spawn(&Raft::default()).unwrap_err(),
+        stage.client(0).send(&Verdict::default()).unwrap_err(),
+    ];
+    assert!(errors.iter().all(|error| error.to_string().contains("@server")), "{errors:?}");
+
+    let (id, driver) =
+        (stage.server.spawn("lobby", &Raft::default()).unwrap(), stage.client(0).id());
+    stage.server.transfer(id, driver).unwrap();
+    stage.server.send(To::Room("lobby"), &Verdict { winner: 1 }).unwrap();
+    stage.run(0.5);
+    edit(&mut stage, 0, id, |it: &mut Raft| it.x = 4.0);
+    stage.run(1.0);
+    assert_eq!(stage.sees::<Raft>(1, id).unwrap().x, 4.0);
+    assert_eq!(stage.heard::<Verdict>(1).len(), 1);
+}
