@@ -2,7 +2,7 @@
 
 local level = require "level"
 
-local move = { RADIUS = 14, BALL_RADIUS = 6, THROW = { x = 520, y = -220 } }
+local move = { RADIUS = 14, BALL_RADIUS = 6, THROW = { x = 520, y = -130 } }
 
 local GRAVITY, SPEED, ACCELERATION, JUMP = 1900, 270, 2400, 690
 --- Letting go of the key ends a jump early, by this much more gravity.

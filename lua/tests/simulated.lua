@@ -56,11 +56,12 @@ end)
 story("a function may spawn, despawn its own entity, or close its endpoint", function()
   local stage, _, id = walking()
   local client = stage[1]
+  local bullet
   client:simulate("walker", function(_, _, tick)
-    client:spawn("bullet")
+    bullet = panzer.id((client:spawn("bullet")))
     client:despawn(tick.id)
   end)
-  stage:play_until(function() return not client:get(id) and stage[2]:entities("bullet")() end)
+  stage:play_until(function() return not client:get(id) and stage[2]:get(bullet) end)
 
   local closed = false
   client:simulate("walker", function()
@@ -77,6 +78,7 @@ story("an owner is told why it is corrected, and that a spawn is refused", funct
   stage[1]:on("correct", function(_, cause) why = cause end)
   stage[1]:on("refused", function(id) refused = id end)
   stage.server:on("spawn", function(id, kind) return kind == "bullet" and stage.server:despawn(id) end)
+  stage:play_until(function() return me.at[1] > 0 end)
   local _, bullet = stage[1]:spawn("bullet")
   me.at[2] = 50
   stage:play_until(function() return why and refused end)

@@ -24,9 +24,9 @@ play_until("both play", function() return red.hopper and blue.hopper end)
 local truth = server:get(panzer.id(red.hopper))
 
 server:teleport(truth, { x = 100, y = level.FLOOR })
-server:spawn("lobby", "blob", { x = 170, y = level.FLOOR })
+local _, blob = server:spawn("lobby", "blob", { x = 170, y = level.FLOOR })
 play_until("a ball pops the blob", function()
-  if red.hopper.x == 100 and red.client:entities("blob")() then
+  if red.hopper.x == 100 and red.client:get(blob) then
     red:throw()
   end
   return red.hopper.score == 1

@@ -26,7 +26,7 @@ fn one_that_makes_no_sense_warns_with_its_fix_and_changes_nothing() {
         ("", "@lifetime 2", "put it on the struct"),
     ] {
         let schema = Schema::parse(&header(of_struct, of_field)).unwrap();
-        let warnings: Vec<String> = schema.warnings().iter().map(ToString::to_string).collect();
+        let warnings: Vec<_> = schema.warnings().collect();
         assert!(warnings.len() == 1 && warnings[0].contains(fix), "{warnings:?}");
         assert_eq!(fingerprints(&schema), plain);
     }
@@ -47,7 +47,7 @@ fn each_that_makes_sense_is_quiet_and_changes_the_fingerprint() {
     ];
     let schemas =
         marks.map(|(of_struct, of_field)| Schema::parse(&header(of_struct, of_field)).unwrap());
-    assert!(schemas.iter().all(|schema| schema.warnings().is_empty()));
+    assert!(schemas.iter().all(|schema| schema.warnings().count() == 0));
     let distinct: std::collections::BTreeSet<_> = schemas.iter().map(fingerprints).collect();
     assert_eq!(distinct.len(), marks.len());
 }
