@@ -5,7 +5,7 @@ local folder = love.filesystem.getSource()
 package.path = ("%s/../../lua/?.lua;%s/../../lua/?/init.lua;"):format(folder, folder) .. package.path
 
 local panzer = require "panzer"
-local Player, Rules, scene = require "player", require "rules", require "scene"
+local Player, Rules, screen = require "client", require "rules", require "screen"
 
 local HELP = "Arrows run and jump, space throws.  A star is 3, a blob is 1, and %d wins."
 
@@ -33,7 +33,7 @@ function love.load(arguments)
     rules = Rules.host(address, schema)
   end
   player = Player.join(rules and rules.server:address() or address, schema, flags["--link"])
-  scene.watch(player.client)
+  screen.watch(player.client)
 end
 
 ---@param dt number
@@ -48,7 +48,8 @@ end
 
 function love.draw()
   local status, reason = player.client:status()
-  scene.draw(player, status == "joined" and HELP:format(schema.constants.WINNING_SCORE) or panzer.text(reason or status))
+  local help = HELP:format(schema.constants.WINNING_SCORE)
+  screen.draw(player, status == "joined" and help or panzer.text(reason or status))
 end
 
 ---@param key string

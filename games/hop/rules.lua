@@ -7,8 +7,8 @@ local ROOM = "lobby"
 local STAR_POINTS, DAZE_TICKS = 3, 30
 --- A little under a player's own, since two throws may arrive closer together than they were made.
 local RELOAD = 0.25
---- How far from its thrower a ball may be when the rules first hear of it.
-local ARMS_REACH = 200
+--- How far from its thrower a ball may start. The thrower has moved on by the time the rules hear.
+local ARMS_REACH = 160
 
 ---@class hop.Rules
 ---@field server panzer.Server
@@ -36,11 +36,17 @@ function Rules.host(address, schema)
   move.install(server)
   local star = server:spawn(ROOM, "star", on_a_ledge())
   local self = setmetatable({ server = server, star = star, hoppers = {}, loaded_at = {} }, Rules)
+  self:listen()
+  return self
+end
+
+---@package
+function Rules:listen()
+  local server = self.server
   server:on("join", function(client) self:deploy(client) end)
   server:on("leave", function(client) self.hoppers[client], self.loaded_at[client] = nil, nil end)
-  server:on("spawn", function(_, _, ball, owner) self:check_throw(ball, owner) end)
+  server:on("spawn", function(id, _, _, owner) self:check_throw(id, owner) end)
   server:on("claim", function(claim, sender, event) self:check_claim(claim, sender, event) end)
-  return self
 end
 
 ---@private
@@ -59,15 +65,15 @@ end
 
 --- A ball is all that a client can spawn.
 ---@private
----@param ball panzer.Entity?
+---@param id integer
 ---@param owner integer
-function Rules:check_throw(ball, owner)
-  local thrower, now = self.hoppers[owner], self.server:time()
+function Rules:check_throw(id, owner)
+  local ball, thrower, now = self.server:newest(id), self.hoppers[owner], self.server:time()
   local is_loaded = thrower and now >= (self.loaded_at[owner] or 0)
   if ball and is_loaded and move.near(ball, thrower, ARMS_REACH) and math.abs(ball.vx) <= move.THROW.x + 1 then
     self.loaded_at[owner] = now + RELOAD
-  elseif ball then
-    self.server:despawn(ball)
+  else
+    self.server:despawn(id)
   end
 end
 

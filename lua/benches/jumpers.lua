@@ -47,4 +47,5 @@ for frame = 1, 60 * (WARM_UP + SECONDS) do
     frames, spent = frames + 1, spent + os.clock() - began
   end
 end
-print(("%d jumpers: %.2f ms, or %.1f%% of a frame at 60 fps"):format(seen, 1000 * spent / frames, 6000 * spent / frames))
+local each = spent / frames
+print(("%d jumpers: %.2f ms, or %.1f%% of a frame at 60 fps"):format(seen, 1000 * each, 100 * 60 * each))

@@ -180,12 +180,14 @@ function live.store(state)
   return false
 end
 
+local STEPPED = "a simulating function's table: use `tick.id`"
+
 --- The id of an entity that is given as itself or as its id. A number that cannot be one, such as a
 --- player might send, gives 0, which names nothing.
 function live.id(entity)
   local meta = type(entity) == "table" and getmetatable(entity)
   return meta and meta.live_id or call.id(entity, 2 ^ 53)
-    or call.raise("expected an entity or its id, not %s", type(entity))
+    or call.raise("expected an entity or its id, not %s", meta and meta.is_stepped and STEPPED or type(entity))
 end
 
 function live.copy(value)

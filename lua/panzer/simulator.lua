@@ -35,7 +35,7 @@ local function new_values(node)
   local function refuse(_, key)
     call.raise("%s", layout.no_such_field(node, key))
   end
-  return setmetatable(values, { __newindex = refuse, __index = not node.is_array and refuse or nil })
+  return setmetatable(values, { is_stepped = true, __newindex = refuse, __index = not node.is_array and refuse or nil })
 end
 
 local function load(node, values)

@@ -41,6 +41,7 @@ story("a function's mistake is raised by that end's update, and the game goes on
     boom = function() error("boom") end,
     ["add @carried"] = function(it) it.hat = 1 end,
     ["NaN"] = function(it) it.at[1] = 0 / 0 end,
+    ["use `tick.id`"] = function(it) panzer.id(it) end,
     ["`hta`"] = function(it) it.hta = 1 end,
   }
   for words, mistake in pairs(mistakes) do

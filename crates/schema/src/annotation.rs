@@ -205,8 +205,13 @@ fn recognise(mention: Word) -> Checked<Option<Tag>> {
             "remove it: events are reliable unless `@unreliable`",
         ),
         None => match near_miss(name) {
-            Some(known) => span
-                .fail(format!("unknown annotation `@{name}`"), format!("did you mean `@{known}`?")),
+            Some(known) => {
+                let known = closest(name, names()).unwrap_or(known);
+                span.fail(
+                    format!("unknown annotation `@{name}`"),
+                    format!("did you mean `@{known}`?"),
+                )
+            }
             None => Ok(None),
         },
     }

@@ -1,7 +1,7 @@
 -- Two scripted players on the far link. From the game's folder: luajit tests/match.lua
 
 local panzer = require "panzer"
-local Player, Rules, level = require "player", require "rules", require "level"
+local Player, Rules, level = require "client", require "rules", require "level"
 
 local schema = panzer.schema(assert(io.open("hop.h")):read("*a"), "hop.h")
 require("blobs").update = function() end

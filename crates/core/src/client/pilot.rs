@@ -54,7 +54,7 @@ impl Pilot {
                 author.amend(
                     beat,
                     &written,
-                    record,
+                    [&self.shown, record],
                     teleports || beat.is_teleport(&self.shown, record),
                 );
                 false
@@ -148,7 +148,7 @@ impl Pilot {
             Mind::Author(author) => {
                 let leaves: Vec<_> =
                     leaves.iter().copied().filter(|it| beat.simulated.state.contains(it)).collect();
-                author.amend(beat, &leaves, &Track::of(beat, sample).state, false);
+                author.overrule(beat, &leaves, &Track::of(beat, sample).state);
             }
             // A later sample may have overtaken it, and that has the same news.
             Mind::Predictor(_, _, last) if last.time > sample.time => {}

@@ -73,10 +73,12 @@ pub(super) fn as_seen(
     key: EntityKey,
 ) -> Option<(Vec<u8>, Option<Rerun>)> {
     let (entity, def) = (&rooms[key], rooms.def(key));
-    let slot = entity.slot_in(session.key())?;
-    let shown_at = session.viewer().shown_at(slot)?;
+    let shown =
+        entity.slot_in(session.key()).and_then(|it| Some((it, session.viewer().shown_at(it)?)));
     let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
     let owns = entity.is_owned_by(session.key());
+    // A client sees its own spawn before the server has shown it that.
+    let shown_at = shown.map(|(_, at)| at).or(owns.then_some(time))?;
     if (shown_at > time + CLOCK_ERROR && !owns) || entity.ends_at().is_some_and(|end| end <= time) {
         return None;
     }
@@ -96,17 +98,18 @@ pub(super) fn as_seen(
         // A client draws its own entity as it is, and a timed field as of the entity's own time.
         let (style, half_life) =
             if is_own { (Style::Extrapolated, 0.0) } else { (style, half_life) };
-        let steps = if is_own || def.groups[group].timed {
+        let slot = shown.map(|(slot, _)| slot).filter(|_| !is_own && !def.groups[group].timed);
+        let steps = if let Some(slot) = slot {
+            let sent = session.sent().of(slot, group, rooms.now());
+            let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
+            what_came(history, &sent, moment, shown_at, time)
+        } else {
             let came_by =
                 if is_own { f64::INFINITY } else { time - session.link().meter.rtt() / 2.0 };
             let past = history.iter().rfind(|past| {
                 past.sample.time <= time - style.lag() && past.published_at <= came_by
             });
             past.or(history.front()).map(|past| (past, time)).into_iter().collect()
-        } else {
-            let sent = session.sent().of(slot, group, rooms.now());
-            let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
-            what_came(history, &sent, moment, shown_at, time)
         };
         if let Some(beat) = Beat::of(def).filter(|beat| beat.group() == group) {
             let samples = steps

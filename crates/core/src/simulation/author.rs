@@ -88,10 +88,19 @@ impl Author {
         self.has_news = true;
     }
 
-    /// Takes leaves that were written outside the function.
-    pub fn amend(&mut self, beat: Beat, leaves: &[usize], record: &[u8], jumps: bool) {
-        self.truth.amend(beat, leaves, record);
+    /// Takes leaves that were written outside the function, by a game that had `read` these.
+    pub fn amend(&mut self, beat: Beat, leaves: &[usize], [read, record]: [&[u8]; 2], jumps: bool) {
+        match jumps {
+            true => self.truth.amend(beat, leaves, record),
+            false => self.truth.nudge(beat, leaves, [read, record]),
+        }
         self.jumps |= jumps;
+        self.start_afresh();
+    }
+
+    /// Takes leaves that the server has overruled.
+    pub fn overrule(&mut self, beat: Beat, leaves: &[usize], record: &[u8]) {
+        self.truth.amend(beat, leaves, record);
         self.start_afresh();
     }
 

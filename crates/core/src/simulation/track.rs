@@ -12,6 +12,9 @@ use crate::wire::message::Sample;
 use crate::wire::payload;
 use crate::wire::script::Change;
 
+/// A write that moves a thing by more than this many times its lead puts it in a new place.
+const LITTLE: f64 = 8.0;
+
 /// A track whose next tick is to be run now.
 pub(crate) struct Due<'a> {
     pub track: &'a mut Track,
@@ -61,6 +64,26 @@ impl Track {
     pub fn amend(&mut self, beat: Beat, leaves: &[usize], record: &[u8]) {
         beat.copy(leaves, record, &mut self.state);
         beat.copy(leaves, record, &mut self.previous);
+    }
+
+    /// Likewise, for a game that had `read` it as of another moment. What it has moved a little is
+    /// moved by as much here, or each write would add or lose the way between the two moments.
+    pub fn nudge(&mut self, beat: Beat, leaves: &[usize], [read, record]: [&[u8]; 2]) {
+        let def = beat.def;
+        for kept in [&mut self.state, &mut self.previous] {
+            let mut moved = record.to_vec();
+            let is_comparable =
+                [read, kept].iter().all(|it| riding::same_parent(def, beat.group(), it, record));
+            for channel in beat.channels().iter().filter(|_| is_comparable) {
+                let [read, written, kept] =
+                    [read, record, kept].map(|it| Motion::read(def, channel, it));
+                let way = kept.offset_from(&read);
+                if written.offset_from(&read).length() < LITTLE * way.length() {
+                    written.shifted(way).write(def, channel, &mut moved);
+                }
+            }
+            beat.copy(leaves, &moved, kept);
+        }
     }
 
     /// Goes to another tick without running those between, by dead reckoning if it `coasts`.

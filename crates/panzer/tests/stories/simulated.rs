@@ -236,3 +236,28 @@ fn the_server_redraws_a_simulated_target_as_the_shooter_saw_it() {
     }
     assert!(worst < 0.03 && moved > 0.3, "{worst} {moved}");
 }
+
+#[test]
+fn a_wind_that_is_written_in_every_frame_moves_things_by_just_that_much() {
+    let mut stage = arcade(1, FAR, 1);
+    stage.tick = Duration::from_secs(1) / 50;
+    let start = Hopper { x: -9.0, run: 1, ..Hopper::default() };
+    let own = stage.client(0).spawn(&start).unwrap();
+    let rival = stage.client(0).spawn(&Rival { x: -9.0, run: 1, ..Rival::default() }).unwrap();
+    let enemy = stage.server.spawn("lobby", &start).unwrap();
+    stage.run(0.5);
+    stage.run_with(2.0, |stage, turn| {
+        if turn == Turn::Server {
+            let (hopper, judged): (Hopper, Rival) =
+                (stage.server.get(enemy).unwrap(), stage.server.get(rival).unwrap());
+            stage.server.set(enemy, &Hopper { x: hopper.x - 1.0 / 50.0, ..hopper }).unwrap();
+            stage.server.set(rival, &Rival { x: judged.x - 1.0 / 50.0, ..judged }).unwrap();
+        } else {
+            edit(stage, 0, own, |it: &mut Hopper| it.x -= 1.0 / 60.0);
+        }
+    });
+    stage.run(0.5);
+    let [own, enemy] = [own, enemy].map(|id| stage.sees::<Hopper>(0, id).unwrap().x);
+    let ends = [own, enemy, stage.sees::<Rival>(0, rival).unwrap().x];
+    assert!(ends.iter().all(|x| (x - (-9.0 + 3.0 * SPEED - 2.0)).abs() < 0.35), "{ends:?}");
+}

@@ -65,6 +65,21 @@ fn a_bullet_that_has_just_ended_is_still_there_as_the_shooter_saw_it() {
 }
 
 #[test]
+fn a_point_blank_bullet_is_there_as_the_shooter_saw_it() {
+    let mut stage = bare(config(), 1, FAR, 1);
+    let id = stage.client(0).spawn(&Bullet { x: 3.0, ..bullet() }).unwrap();
+    stage.client(0).send(&Shot::default()).unwrap();
+    stage.client(0).despawn(id).unwrap();
+    let mut seen = None;
+    stage.rule(1.0, |server, event| {
+        if let ServerEvent::Game(shot) = event {
+            seen = server.as_seen(&shot, id).and_then(|it| it.get::<Bullet>());
+        }
+    });
+    assert!(seen.is_some_and(|it| (it.x - 3.0).abs() < 0.05), "{seen:?}");
+}
+
+#[test]
 fn only_the_server_makes_its_own_kinds_and_may_give_them_a_driver() {
     let mut stage = bare(config(), 2, LAN, 1);
     let errors = [

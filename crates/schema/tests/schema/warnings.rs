@@ -51,3 +51,9 @@ fn each_that_makes_sense_is_quiet_and_changes_the_fingerprint() {
     let distinct: std::collections::BTreeSet<_> = schemas.iter().map(fingerprints).collect();
     assert_eq!(distinct.len(), marks.len());
 }
+
+#[test]
+fn a_slip_that_was_always_refused_is_offered_the_nearest_word() {
+    let report = Schema::parse(&header("", "@parnet")).unwrap_err().to_string();
+    assert!(report.contains("did you mean `@parent`?"), "{report}");
+}

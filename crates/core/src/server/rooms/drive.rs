@@ -116,7 +116,12 @@ impl Drive {
                 .position
                 .iter()
                 .filter(|leaf| jumps && beat.simulated.state.contains(leaf));
-            author.amend(beat, &position.copied().chain(leaves).collect::<Vec<_>>(), record, jumps);
+            author.amend(
+                beat,
+                &position.copied().chain(leaves).collect::<Vec<_>>(),
+                [present, record],
+                jumps,
+            );
         }
         changes
     }

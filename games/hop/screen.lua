@@ -2,7 +2,7 @@
 
 local level, move = require "level", require "move"
 
-local scene = {}
+local screen = {}
 
 local graphics = love.graphics
 local COLOURS = {
@@ -23,7 +23,7 @@ local bursts = {}
 local banner = { at = -math.huge, colour = COLOURS[1] }
 
 ---@param client panzer.Client
-function scene.watch(client)
+function screen.watch(client)
   graphics.setNewFont(16)
   graphics.setBackgroundColor(0.09, 0.1, 0.16)
   client:on("burst", function(burst)
@@ -68,7 +68,7 @@ end
 
 ---@param player hop.Player
 ---@param footer string
-function scene.draw(player, footer)
+function screen.draw(player, footer)
   local client = player.client
   local time = client:server_time() or 0
   graphics.setColor(STONE)
@@ -88,7 +88,8 @@ function scene.draw(player, footer)
     local colour = COLOURS[hopper.colour]
     draw_walker(hopper, colour, 5)
     graphics.setColor(colour)
-    graphics.print(("%s %d"):format(hopper == player.hopper and "You" or colour.name, hopper.score), 110 * hopper.colour - 95, 10)
+    local name = hopper == player.hopper and "You" or colour.name
+    graphics.print(("%s %d"):format(name, hopper.score), 110 * hopper.colour - 95, 10)
   end
   graphics.setColor(INK)
   for _, ball in client:entities("ball") do
@@ -102,4 +103,4 @@ function scene.draw(player, footer)
   end
 end
 
-return scene
+return screen
