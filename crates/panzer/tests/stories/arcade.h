@@ -21,6 +21,13 @@ typedef struct {
     uint8_t hat;
 } rival;
 
+// @entity @simulated 30 @authoritative
+typedef struct {
+    float x, y;  // @position @step 0.01
+    int8_t run;  // @input @range -1 1
+    uint64_t on; // @parent
+} sailor;
+
 // @entity @lifetime 2
 typedef struct { float x, y; /* @position */ float vx, vy; /* @velocity x */ } bullet;
 

@@ -5,7 +5,7 @@ use panzer::{Struct, Tick};
 use crate::harness::*;
 
 panzer::schema!(pub mod structs = "tests/stories/arcade.h");
-pub use structs::{Bullet, Dancer, Hopper, Raft, Rider, Rival, Shot, Stamp, Verdict};
+pub use structs::{Bullet, Dancer, Hopper, Raft, Rider, Rival, Sailor, Shot, Stamp, Verdict};
 
 pub const SPEED: f32 = 6.0;
 pub const WALL: f32 = 10.0;
@@ -39,19 +39,25 @@ pub fn compete(it: &mut Rival, tick: &Tick) {
     hopping!(Rival, SPEED)(it, tick);
 }
 
+pub fn pace(it: &mut Sailor, tick: &Tick) {
+    it.x += f32::from(it.run) * tick.dt() as f32;
+}
+
 /// A server and its players, none with a function.
 pub fn bare(config: ServerConfig, players: usize, link: LinkProfile, seed: u64) -> Stage {
     seated(Stage::new(structs::schema(), config, seed).unwrap(), players, link)
 }
 
-/// The same, all with both.
+/// The same, all with every one.
 pub fn arcade(players: usize, link: LinkProfile, seed: u64) -> Stage {
     let mut stage = bare(config(), players, link, seed);
     stage.server.simulate(hop).unwrap();
     stage.server.simulate(compete).unwrap();
+    stage.server.simulate(pace).unwrap();
     for player in &mut stage.players {
         player.client.simulate(hop).unwrap();
         player.client.simulate(compete).unwrap();
+        player.client.simulate(pace).unwrap();
     }
     stage
 }

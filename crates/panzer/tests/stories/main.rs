@@ -2,6 +2,7 @@
 
 mod admission;
 mod arcade;
+mod arcade_programs;
 mod authority;
 mod convergence;
 mod departures;

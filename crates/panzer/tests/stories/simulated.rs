@@ -175,7 +175,8 @@ fn a_stall_at_any_end_is_caught_up() {
 
 #[test]
 fn a_function_that_goes_wrong_is_told_why_and_harms_nobody_else() {
-    let mistakes: [(fn(&mut Hopper, &panzer::Tick), &str); 3] = [
+    type Function = fn(&mut Hopper, &panzer::Tick);
+    let mistakes: [(Function, &str); 3] = [
         (|it, _| it.x = f32::NAN, "`hopper.x` is NaN"),
         (|it, _| it.hat += 1, "wrote `hat`, which it may not: add @carried"),
         (|it, _| it.jump = !it.jump, "wrote `jump`, which is an @input"),
