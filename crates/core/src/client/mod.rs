@@ -1,9 +1,11 @@
 //! The client. Each frame: [`Client::begin_frame`], then [`Client::handle`] for whatever came,
-//! then [`Client::begin_ticks`] and each [`Client::next_tick`], then [`Client::end_frame`], then carry out [`Client::outgoing`].
+//! then [`Client::begin_ticks`] and each [`Client::next_tick`], then [`Client::end_frame`], then
+//! carry out [`Client::outgoing`].
 //!
 //! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
 //! `drafts` that the game writes. `Client` only hands each what it needs.
 
+mod calls;
 mod connection;
 mod doubts;
 mod draft;
@@ -21,7 +23,7 @@ mod ticking;
 mod timeline;
 mod waiting;
 
-use panzer_schema::{Encode, Schema};
+use panzer_schema::Schema;
 
 use self::connection::{Connection, Member, Transition};
 use self::doubts::Doubts;
@@ -35,20 +37,17 @@ pub use self::smoothing::Smoothing;
 use self::ticking::Players;
 use self::timeline::Timeline;
 use self::waiting::Waiting;
-use crate::catalog::{Catalog, Groups, Kind, copy_group, is_reliable};
-use crate::checks::check_as_of;
+use crate::Reason;
+use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
-use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
 use crate::simulation::{Tick, Ticker};
 use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Incoming, Outgoing};
+use crate::wire::Malformed;
 use crate::wire::control::Control;
-use crate::wire::message::Moment;
-use crate::wire::{Malformed, payload};
-use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, Reason, View};
 
 /// The client's state machine. `panzer::Client` documents the calls that it shares.
 pub struct Client {
@@ -312,207 +311,5 @@ impl Client {
             Some(Transition::Ended(reason)) => ClientEvent::Disconnected(reason),
         };
         self.events.push(event);
-    }
-}
-
-/// What the game does.
-#[allow(missing_docs)]
-impl Client {
-    pub fn spawn(&mut self, state: &dyn Encode) -> Result<EntityId, Error> {
-        let kind = self.catalog.encode_for_client(state, true, &mut self.scratch)?;
-        let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
-        if self.drafts.len() as u64 >= entity_limit {
-            let limit = format!("this server lets a client own at most {entity_limit} entities");
-            return Err(Error::Limit(limit));
-        }
-        let def = self.catalog.def(kind);
-        for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
-            copy_group(def, group, &def.defaults, &mut self.scratch);
-        }
-        let mut local = self.scratch.clone();
-        self.scene.localise(EntityId::new(0), kind, &mut local)?;
-        let id = self.drafts.spawn(me, kind, &local, |id| self.scene.contains(id));
-        self.scene.add_own(id, kind, me, &local, self.drafts.now());
-        self.scene.draw_rider(id, Frame { time: 0.0, elapsed: 0.0, fade: 0.0 });
-        Ok(id)
-    }
-
-    pub fn set(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
-        self.write(id, state, Groups::ALL, None)
-    }
-
-    /// Like `set`, for some groups of a state that will be `age` old at the next frame. The
-    /// others carry on as they were.
-    pub fn set_groups(
-        &mut self,
-        id: EntityId,
-        state: &dyn Encode,
-        groups: &[usize],
-        age: Seconds,
-    ) -> Result<(), Error> {
-        self.write(id, state, groups.iter().copied().collect(), Some(age))
-    }
-
-    pub fn teleport(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
-        self.set(id, state).map(|()| self.drafts.teleport(id))
-    }
-
-    pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
-        check_as_of(ago).map(|()| self.drafts.as_of(ago))
-    }
-
-    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        self.ready_to_send()?;
-        self.kind_of_own(id)?;
-        self.scene.remove(id);
-        self.drafts.despawn(id);
-        Ok(())
-    }
-
-    pub fn send(&mut self, event: &dyn Encode) -> Result<(), Error> {
-        let kind = self.catalog.encode_for_client(event, false, &mut self.scratch)?;
-        self.ready_to_send()?;
-        let def = self.catalog.def(kind);
-        let reliable = is_reliable(def);
-        let payload = payload::encode(def, 0, &self.scratch, Default::default());
-        let mut moment = Moment {
-            time: self.timeline.shown,
-            half_life: self.settings.half_life,
-            lags: self.scene.lags().collect(),
-            receipts: self.timeline.receipts().collect(),
-        };
-        let mut message = self.sender.event(kind, payload.clone(), moment.clone(), reliable);
-        let space = self.connection.link().space_for_event();
-        if !reliable && message.len() > space {
-            // It cannot be rewound, but it arrives.
-            moment.receipts.clear();
-            moment.lags.clear();
-            message = self.sender.event(kind, payload, moment, reliable);
-        }
-        self.drafts.send(message, reliable);
-        Ok(())
-    }
-
-    pub fn set_view(&mut self, view: View) -> Result<(), Error> {
-        match view {
-            View::Point(point) if !point.iter().all(|axis| axis.abs() <= MAX_MAGNITUDE) => {
-                Err(Error::Invalid(format!("a view's point must be within ±{MAX_MAGNITUDE:e}")))
-            }
-            View::Entity(id) if !id.is_valid() => Err(Error::NoSuchEntity(id)),
-            _ => {
-                self.sender.set_view(view);
-                Ok(())
-            }
-        }
-    }
-
-    pub fn set_smoothing(&mut self, kind: &str, smoothing: Smoothing) -> Result<(), Error> {
-        self.catalog.entity_kind(kind).map(|kind| self.scene.set_smoothing(kind, smoothing))
-    }
-
-    /// From now on, ticks of this kind are handed out.
-    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
-        self.ticker.add_function(&self.catalog, kind)
-    }
-
-    pub fn close(&mut self) {
-        if !self.connection.is_leaving() {
-            self.drafts.leave();
-        }
-        let transition = self.connection.leave(&mut self.outgoing);
-        self.follow(transition);
-    }
-
-    fn write(
-        &mut self,
-        id: EntityId,
-        state: &dyn Encode,
-        groups: Groups,
-        age: Option<Seconds>,
-    ) -> Result<(), Error> {
-        self.connection.member().ok_or(Error::NotJoined)?;
-        let kind = self.kind_of_own(id)?;
-        self.catalog.encode_as(state, kind, &mut self.scratch)?;
-        self.write_scratch(id, kind, groups, age)
-    }
-
-    fn write_scratch(
-        &mut self,
-        id: EntityId,
-        kind: Kind,
-        groups: Groups,
-        age: Option<Seconds>,
-    ) -> Result<(), Error> {
-        if self.catalog.def(kind).traits.parent.is_some() {
-            self.scene.localise(id, kind, &mut self.scratch)?;
-        }
-        let written = self.drafts.write(id, groups, &self.scratch, age);
-        self.scene.echo(id, written, &self.scratch);
-        Ok(())
-    }
-
-    fn kind_of_own(&self, id: EntityId) -> Result<Kind, Error> {
-        self.drafts.kind(id).ok_or_else(|| match self.scene.contains(id) {
-            true => Error::NotOwner(id),
-            false => Error::NoSuchEntity(id),
-        })
-    }
-
-    fn ready_to_send(&self) -> Result<&Member, Error> {
-        if self.connection.link().stream_out.unacknowledged() + self.drafts.waiting_bytes()
-            > MAX_QUEUED
-        {
-            let limit = format!("over {MAX_QUEUED} bytes of reliable data are waiting: send less");
-            return Err(Error::Limit(limit));
-        }
-        self.connection.member().filter(|_| !self.connection.is_leaving()).ok_or(Error::NotJoined)
-    }
-}
-
-/// What the game reads.
-#[allow(missing_docs)]
-impl Client {
-    pub fn schema(&self) -> &Schema {
-        &self.catalog.schema
-    }
-
-    pub fn status(&self) -> Status {
-        self.connection.status()
-    }
-
-    pub fn is_closed(&self) -> bool {
-        self.connection.is_closed()
-    }
-
-    pub fn id(&self) -> Option<ClientId> {
-        Some(self.connection.member()?.id)
-    }
-
-    pub fn room(&self) -> Option<&str> {
-        Some(&self.connection.member()?.room)
-    }
-
-    pub fn view_radius(&self) -> Option<f64> {
-        self.connection.member()?.view_radius
-    }
-
-    pub fn server_time(&self) -> Seconds {
-        self.timeline.server_time
-    }
-
-    pub fn stats(&self) -> LinkStats {
-        self.connection.link().stats()
-    }
-
-    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.scene.drawn(id)
-    }
-
-    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.scene.newest(id)
-    }
-
-    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.scene.all_drawn()
     }
 }

@@ -1,5 +1,6 @@
 //! The server. Each tick: [`Server::begin_tick`], then [`Server::handle`] for whatever came, then
-//! [`Server::begin_ticks`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry out [`Server::outgoing`].
+//! [`Server::begin_ticks`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry
+//! out [`Server::outgoing`].
 //!
 //! A client's spawns and events reach the others one tick after they reach the server's events.
 //! In between, the game's rules can change them, hide them or drop them.

@@ -1,5 +1,7 @@
 //! What is drawn: every entity in view, brought to the frame's instant.
 
+mod riders;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +10,7 @@ use panzer_schema::Record;
 use super::figure::Figure;
 use super::smoothing::{Smoother, Smoothing};
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
-use crate::motion::position_channel;
 use crate::replica::{Frame, Received, Screen};
-use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
 use crate::simulation::{Beat, Due, Ticker, Track};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
@@ -18,7 +18,7 @@ use crate::wire::lead::Lead;
 use crate::wire::message::Show;
 use crate::wire::payload;
 use crate::wire::state::Update;
-use crate::{ClientId, EntityId, EntityRef, Error};
+use crate::{ClientId, EntityId, EntityRef};
 
 /// What has become of an update.
 #[derive(Debug, PartialEq)]
@@ -340,80 +340,6 @@ impl Scene {
         read(&mut replica.drawn);
         let def = self.catalog.def(*kind);
         own.iter().for_each(|group| copy_group(def, group, &replica.drawn, &mut replica.newest));
-    }
-
-    /// Puts every rider on its parent, once all are drawn. Returns those of this client's whose
-    /// parent has gone.
-    pub fn draw_riders(&mut self, frame: Frame) -> Vec<EntityId> {
-        let riders = self.figures.iter().filter(|(_, figure)| figure.mount.is_some());
-        let depth = |id| {
-            std::iter::successors(self.parent(id), |&id| self.parent(id)).take(MAX_DEPTH).count()
-        };
-        let mut riders: Vec<_> = riders.map(|(&id, _)| (depth(id), id)).collect();
-        riders.sort_unstable();
-        riders.into_iter().map(|(_, id)| id).filter(|&id| self.draw_rider(id, frame)).collect()
-    }
-
-    /// Like [`Self::draw_riders`], for one.
-    pub fn draw_rider(&mut self, id: EntityId, frame: Frame) -> bool {
-        let parent = self.parent(id).map_or(Some(Anchor::default()), |parent| self.anchor(parent));
-        let Some(Figure { kind, replica, own, mount: Some(mount), .. }) = self.figures.get_mut(&id)
-        else {
-            return false;
-        };
-        let def = self.catalog.def(*kind);
-        let group = position_channel(def).map_or(0, |(group, _)| group);
-        mount.draw(
-            def,
-            &replica.drawn,
-            parent,
-            (!own.contains(group)).then(|| replica.lead(group).jumps),
-            frame,
-        );
-        parent.is_none() && own.contains(group) && def.traits.simulated.is_none()
-    }
-
-    /// What the position in a record of `rider`'s counts from.
-    pub fn anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error> {
-        let Some(parent) = parent_of(self.catalog.def(kind), record) else {
-            return Ok(Anchor::default());
-        };
-        riding::check_parent(rider, Some(parent), |id| self.parent(id))?;
-        self.anchor(parent).ok_or(Error::NoSuchEntity(parent))
-    }
-
-    /// The same, or where the rider's parent was last drawn.
-    pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Anchor {
-        let kept = || Some(self.figures.get(&rider)?.mount.as_ref()?.anchor());
-        self.anchor_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
-    }
-
-    /// Turns what the game has written into what is kept. A parent that is not in view is none.
-    pub fn localise(&mut self, id: EntityId, kind: Kind, record: &mut [u8]) -> Result<(), Error> {
-        let def = self.catalog.def(kind);
-        let anchor = match self.anchor_for(id, kind, record) {
-            Err(Error::NoSuchEntity(_)) => {
-                riding::dismount(def, record);
-                Anchor::default()
-            }
-            found => found?,
-        };
-        match self.figures.get_mut(&id) {
-            Some(Figure { mount: Some(mount), replica, .. }) => {
-                mount.localise(def, record, anchor, &replica.drawn)
-            }
-            _ => anchor.to_local(def, record),
-        }
-        Ok(())
-    }
-
-    fn parent(&self, id: EntityId) -> Option<EntityId> {
-        self.figures.get(&id).and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
-    }
-
-    fn anchor(&self, id: EntityId) -> Option<Anchor> {
-        let figure = self.figures.get(&id).filter(|figure| !figure.gone)?;
-        Some(Anchor::of(self.catalog.def(figure.kind), figure.drawn()))
     }
 
     fn view<'a>(&'a self, id: EntityId, figure: &Figure, bytes: Cow<'a, [u8]>) -> EntityRef<'a> {
