@@ -140,7 +140,9 @@ impl Client {
             }
             self.scene.advance(frame.elapsed);
             self.drafts.aim(&mut self.ticker, self.settings.input_delay, &self.scene);
-            self.scene.aim(frame.time, &mut self.ticker);
+            if self.ticker.has_any_function() {
+                self.scene.aim(frame.time, &mut self.ticker);
+            }
             self.frame = Some(frame);
         }
     }

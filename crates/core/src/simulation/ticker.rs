@@ -43,6 +43,10 @@ impl Ticker {
         self.functions.get(kind) == Some(&true)
     }
 
+    pub fn has_any_function(&self) -> bool {
+        !self.functions.is_empty()
+    }
+
     pub fn add_function(&mut self, catalog: &Catalog, name: &str) -> Result<(), Error> {
         let kind = catalog.entity_kind(name)?;
         if Beat::of(catalog.def(kind)).is_none() {
