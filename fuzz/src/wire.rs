@@ -218,10 +218,10 @@ mod tests {
         for towards in [Towards::Server, Towards::Client] {
             let mut game = Game::new(towards);
             game.run(&Game::new(towards).record(36));
-            // Two entities of each client's, and the server's one.
+            // Four entities of each client's, and the server's one.
             let counts =
                 [game.rig.server.entity_count(), game.rig.clients[SUBJECT].entities().count()];
-            assert_eq!((counts, game.rig.server.counters().resumes), ([5, 5], 1));
+            assert_eq!((counts, game.rig.server.counters().resumes), ([9, 9], 1));
         }
     }
 }
