@@ -1,8 +1,5 @@
 //! Raw datagrams into ENet: from a stranger, and forged on a live connection in either direction.
 
-use std::collections::VecDeque;
-use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use panzer::internal::transport::Socket;
@@ -10,7 +7,8 @@ use panzer::{Client, ClientConfig, ClientEvent, Schema, ServerConfig};
 
 use super::script::{seconds, step, steps};
 use super::{check_entity, steady_link};
-use panzer_sim::{Player, Stage, VirtualSocket};
+use crate::wiretap::{Tapped, Wiretap};
+use panzer_sim::{Player, Stage};
 
 /// Virtual seconds after which a script is cut short: enough for ENet to give up on a peer.
 const MAX_SECONDS: f64 = 35.0;
@@ -29,62 +27,12 @@ enum Action {
 
 const ACTIONS: [Action; 4] = [Action::Stranger, Action::ToServer, Action::ToClient, Action::Wait];
 
-/// The subject's socket, and the datagrams that have passed through it.
-struct Wiretap {
-    socket: VirtualSocket,
-    sent: Vec<Vec<u8>>,
-    received: Vec<Vec<u8>>,
-    forged: VecDeque<(SocketAddr, Vec<u8>)>,
-}
-
-#[derive(Clone)]
-struct Tapped(Arc<Mutex<Wiretap>>);
-
-impl Tapped {
-    fn lock(&self) -> MutexGuard<'_, Wiretap> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Socket for Tapped {
-    fn now(&self) -> Duration {
-        self.lock().socket.now()
-    }
-
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {
-        let mut tap = self.lock();
-        tap.sent.push(datagram.to_vec());
-        tap.socket.send(to, datagram)
-    }
-
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
-        let mut tap = self.lock();
-        if let Some((from, datagram)) = tap.forged.pop_front() {
-            let length = datagram.len().min(buffer.len());
-            buffer[..length].copy_from_slice(&datagram[..length]);
-            return Some((from, length));
-        }
-        let (from, length) = tap.socket.receive(buffer)?;
-        tap.received.push(buffer[..length].to_vec());
-        Some((from, length))
-    }
-
-    fn random(&mut self, bytes: &mut [u8]) {
-        self.lock().socket.random(bytes);
-    }
-
-    fn wait(&mut self, _most: Duration) -> bool {
-        false
-    }
-}
-
 /// The honest player and the subject, joined, each with a tank.
 fn joined() -> Result<(Stage, Tapped), panzer::Error> {
     let mut stage = Stage::new(Schema::tanks(), ServerConfig::default().max_clients(4), 1)?;
     stage.add(steady_link(), ClientConfig::default())?;
     let (socket, line) = stage.network.socket(None);
-    let (sent, received, forged) = Default::default();
-    let tap = Tapped(Arc::new(Mutex::new(Wiretap { socket, sent, received, forged })));
+    let tap = Tapped::new(socket);
     // A credential this long makes the greeting travel in fragments.
     let (config, server) =
         (ClientConfig::default().token("x".repeat(1200)), stage.server.local_addr());

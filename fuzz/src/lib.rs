@@ -1,11 +1,15 @@
 //! What the fuzz targets run. Each takes any bytes, and panics only if Panzer is at fault.
 
+mod browser;
 mod datagrams;
 mod gateway;
 mod header;
+mod invite;
+mod relay;
 mod rig;
 mod script;
 mod wire;
+mod wiretap;
 
 use panzer::internal::schema::model::{Leaf, StructDef};
 use panzer::{EntityRef, LinkProfile, Schema};
@@ -34,9 +38,16 @@ pub const GATEWAY: Target = Target { name: "gateway", run: gateway::run, seeds: 
 /// The ENet hosts of a server and a client, fed raw datagrams.
 pub const DATAGRAMS: Target =
     Target { name: "datagrams", run: datagrams::run, seeds: datagrams::seeds };
+/// QUIC and the relay, fed raw datagrams.
+pub const RELAY: Target = Target { name: "relay", run: relay::run, seeds: relay::seeds };
+/// The readers of invites, codes and keys.
+pub const INVITE: Target = Target { name: "invite", run: invite::run, seeds: invite::seeds };
+/// The reader of browsers' requests.
+pub const BROWSER: Target = Target { name: "browser", run: browser::run, seeds: browser::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 5] = [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS];
+pub const TARGETS: [Target; 8] =
+    [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS, RELAY, INVITE, BROWSER];
 
 /// With no jitter or loss, a handshake always takes the same short time.
 fn steady_link() -> LinkProfile {

@@ -66,7 +66,13 @@ impl Rig {
         self.server.handle(Incoming::Disconnected(*id));
         id.generation += 1;
         let (address, secret) = ((Ipv4Addr::LOCALHOST, 1).into(), [peer as u8; 16]);
-        let connected = Incoming::Connected(Connection { id: *id, path: PATH, address, secret });
+        let connected = Incoming::Connected(Connection {
+            id: *id,
+            path: PATH,
+            address,
+            secret,
+            encrypted: false,
+        });
         self.server.handle(connected);
         connected
     }

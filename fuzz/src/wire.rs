@@ -42,10 +42,12 @@ typedef struct {
 } hopper;
 // @entity @simulated 30 @lifetime 60
 typedef struct { float x, y; /* @position */ float aim; /* @input */ uint8_t pose; /* @timed */ } drone;
+// @entity @shared
+typedef struct { uint8_t code; /* @owner-only */ uint8_t n; uint16_t loot[9]; /* @length n */ } chest;
 // @event @to near @timed
 typedef struct { float x; uint64_t target; } fire;
 // @event @unreliable
-typedef struct { char text[3]; } ping;
+typedef struct { uint8_t n; char text[6][3]; /* @length n */ } ping;
 ";
 
 /// Beyond this a script only waits, and waiting longer finds nothing new.
@@ -79,6 +81,7 @@ struct Game {
     owned: [Vec<EntityId>; 2],
     /// What the server has.
     prize: Option<EntityId>,
+    chest: Option<EntityId>,
 }
 
 impl Game {
@@ -86,7 +89,7 @@ impl Game {
         static SCHEMA: LazyLock<Schema> =
             LazyLock::new(|| Schema::parse(HEADER).expect("it is valid"));
         let rig = Rig::new(SCHEMA.clone(), Some(50.0));
-        Self { rig, towards, ticks: 0, owned: Default::default(), prize: None }
+        Self { rig, towards, ticks: 0, owned: Default::default(), prize: None, chest: None }
     }
 
     fn tapped(&mut self) -> &mut Packets {
@@ -113,17 +116,22 @@ impl Game {
     fn play(&mut self, peer: usize) {
         let value = (self.ticks / 8 + 1) as f64;
         let (rig, owned) = (&mut self.rig, &mut self.owned[peer]);
-        let records = rig.records(self.ticks % 8 != 5, 5, || value);
+        let records = rig.records(self.ticks % 8 != 5, 6, || value);
         let client = &mut rig.clients[peer];
         match (self.ticks, self.ticks % 8) {
             (1, _) => owned.extend(records.iter().filter_map(|state| client.spawn(state).ok())),
             (10, _) => _ = client.set_view(View::Point([value; 3])),
             (18, _) => _ = client.set_smoothing("ship", Smoothing::Classic),
+            (11 | 27, _) if peer == SUBJECT => _ = self.chest.map(|id| client.take(id)),
+            (14 | 34, _) if peer == SUBJECT => _ = self.chest.map(|id| client.release(id)),
+            (15, _) => _ = client.rooms(),
+            (38, _) if peer == SUBJECT => _ = client.change_room("cave"),
             (20, _) => _ = owned.pop().map(|id| client.despawn(id)),
             (_, 5) => records.iter().for_each(|event| _ = client.send(event)),
             (_, 0) if peer == SUBJECT => {
                 owned.iter().zip(&records).for_each(|(&id, state)| _ = client.set(id, state));
                 self.prize.inspect(|&id| _ = client.set(id, &records[0]));
+                self.chest.inspect(|&id| _ = client.set(id, &records[5]));
             }
             _ => {}
         }
@@ -134,6 +142,14 @@ impl Game {
         let tank = self.rig.schema.record("tank").expect("it is in the header");
         match (self.ticks % 24, self.prize) {
             (3, None) => self.prize = server.spawn("lobby", &tank).ok(),
+            (4, _) if self.chest.is_none() => {
+                self.chest = self
+                    .rig
+                    .schema
+                    .record("chest")
+                    .ok()
+                    .and_then(|it| server.spawn("lobby", &it).ok());
+            }
             (9, Some(prize)) => _ = server.transfer(prize, subject),
             (19, Some(prize)) => _ = server.set(prize, &tank, true, 0.0),
             (22, Some(prize)) => _ = server.transfer(prize, None),
@@ -202,11 +218,11 @@ pub(super) fn run_client(script: &[u8]) {
 }
 
 pub(super) fn server_seeds() -> Vec<Vec<u8>> {
-    [6, 16, 36].map(|ticks| Game::new(Towards::Server).record(ticks)).into()
+    [6, 16, 36, 44].map(|ticks| Game::new(Towards::Server).record(ticks)).into()
 }
 
 pub(super) fn client_seeds() -> Vec<Vec<u8>> {
-    [8, 16, 36].map(|ticks| Game::new(Towards::Client).record(ticks)).into()
+    [8, 16, 36, 44].map(|ticks| Game::new(Towards::Client).record(ticks)).into()
 }
 
 #[cfg(test)]
@@ -218,10 +234,10 @@ mod tests {
         for towards in [Towards::Server, Towards::Client] {
             let mut game = Game::new(towards);
             game.run(&Game::new(towards).record(36));
-            // Four entities of each client's, and the server's one.
+            // Five entities of each client's, and the server's two.
             let counts =
                 [game.rig.server.entity_count(), game.rig.clients[SUBJECT].entities().count()];
-            assert_eq!((counts, game.rig.server.counters().resumes), ([9, 9], 1));
+            assert_eq!((counts, game.rig.server.counters().resumes), ([12, 12], 1));
         }
     }
 }

@@ -55,3 +55,18 @@ fn the_original_game_survives_whatever_others_send_the_gateway() {
 fn enet_survives_mangled_datagrams() {
     survives(fuzz::DATAGRAMS, 300);
 }
+
+#[test]
+fn quic_and_the_relay_survive_mangled_datagrams() {
+    survives(fuzz::RELAY, 200);
+}
+
+#[test]
+fn a_mangled_invite_never_means_a_link_in_the_clear() {
+    survives(fuzz::INVITE, 5000);
+}
+
+#[test]
+fn a_mangled_request_never_lets_a_foreign_page_in() {
+    survives(fuzz::BROWSER, 20_000);
+}

@@ -15,6 +15,7 @@ local SLACK = 1
 --- What stands on a platform follows it down this far in a tick.
 local GRIP = 4
 
+level.depot = { x = level.WIDTH / 2, y = level.FLOOR }
 level.lift = { x = 420, y = 300, width = 120, swing_x = 130, swing_y = 140 }
 
 ---@type hop.Platform[] Each can be jumped through from below.

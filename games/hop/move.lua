@@ -2,7 +2,7 @@
 
 local level = require "level"
 
-local move = { RADIUS = 14, BALL_RADIUS = 6, THROW = { x = 520, y = -130 } }
+local move = { RADIUS = 14, BALL_RADIUS = 6, CRATE_RADIUS = 11, THROW = { x = 520, y = -130 } }
 
 local GRAVITY, SPEED, ACCELERATION, JUMP = 1900, 270, 2400, 690
 --- Letting go of the key ends a jump early, by this much more gravity.
@@ -37,6 +37,17 @@ function move.ball(it, dt, tick)
   end
 end
 
+--- One that is carried just rides.
+---@type panzer.Step
+function move.crate(it, dt, tick)
+  if it.on == 0 then
+    it.vy = it.vy + GRAVITY * dt
+    if level.carry(it, move.CRATE_RADIUS, dt, tick.time) then
+      it.vx, it.vy = 0, 0
+    end
+  end
+end
+
 --- Whether two bodies are within `reach` of each other.
 ---@param a { x: number, y: number }
 ---@param b { x: number, y: number }
@@ -61,6 +72,7 @@ function move.install(endpoint)
   endpoint:simulate("hopper", move.walker)
   endpoint:simulate("blob", move.walker)
   endpoint:simulate("ball", move.ball)
+  endpoint:simulate("crate", move.crate)
 end
 
 return move

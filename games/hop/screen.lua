@@ -16,7 +16,8 @@ local COLOURS = {
   { 0.75, 0.55, 0.35, name = "Brown" },
 }
 local BLOB, STAR, STONE, INK = { 0.5, 0.8, 0.3 }, { 1, 0.95, 0.5 }, { 0.3, 0.34, 0.46 }, { 0.85, 0.87, 0.95 }
-local BURST_SECONDS, BANNER_SECONDS = 0.7, 4
+local WOOD, ITEMS = { 0.8, 0.58, 0.32 }, { "rocket", "thunder" }
+local BURST_SECONDS, BANNER_SECONDS = 0.7, 3
 
 ---@type { x: number, y: number, points: integer, at: number }[]
 local bursts = {}
@@ -54,6 +55,22 @@ local function draw_star(star, time)
   end
 end
 
+local function draw_crate(crate)
+  local size = 2 * move.CRATE_RADIUS
+  local left, top = crate.x - size / 2, crate.y - size
+  graphics.setColor(WOOD)
+  graphics.rectangle("fill", left, top, size, size, 2)
+  graphics.setColor(0, 0, 0, 0.35)
+  graphics.line(left, top, left + size, top + size, left + size, top, left, top + size)
+end
+
+local function draw_depot()
+  graphics.setColor(WOOD[1], WOOD[2], WOOD[3], 0.25)
+  graphics.rectangle("fill", level.depot.x - 40, level.depot.y - 46, 80, 46, 4)
+  graphics.setColor(WOOD)
+  graphics.printf("depot", level.depot.x - 40, level.depot.y - 44, 80, "center")
+end
+
 local function draw_bursts()
   while bursts[1] and love.timer.getTime() > bursts[1].at + BURST_SECONDS do
     table.remove(bursts, 1)
@@ -78,6 +95,13 @@ function screen.draw(player, footer)
     graphics.setColor(platform == level.lift and INK or STONE)
     graphics.rectangle("fill", x, y, platform.width, 12, 3)
   end
+  local in_lobby = client:room() == "lobby"
+  if client:room() and not in_lobby then
+    draw_depot()
+  end
+  for _, crate in client:entities("crate") do
+    draw_crate(crate)
+  end
   for _, star in client:entities("star") do
     draw_star(star, time)
   end
@@ -89,7 +113,11 @@ function screen.draw(player, footer)
     draw_walker(hopper, colour, 5)
     graphics.setColor(colour)
     local name = hopper == player.hopper and "You" or colour.name
-    graphics.print(("%s %d"):format(name, hopper.score), 110 * hopper.colour - 95, 10)
+    local standing = not in_lobby and hopper.score or hopper.ready and "ready" or "..."
+    graphics.print(("%s %s"):format(name, standing), 110 * hopper.colour - 95, 10)
+    for place, item in ipairs(hopper.items) do
+      graphics.print(ITEMS[item], 110 * hopper.colour - 95, 10 + 20 * place)
+    end
   end
   graphics.setColor(INK)
   for _, ball in client:entities("ball") do

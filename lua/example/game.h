@@ -8,7 +8,11 @@ typedef struct {
     float vx, vy;  // @velocity x
     uint8_t colour[3];
     char name[16];
+    uint16_t score; // @server
 } player;
+
+// @entity @server
+typedef struct { float x, y; /* @position */ } coin;
 
 // @event
 typedef struct { float x, y; } ripple;

@@ -1,8 +1,11 @@
--- Run `love .` twice: the first window hosts, and the second joins it.
--- To play across a network, run `panzer serve game.h` somewhere, and `love . ADDRESS`.
+-- Run `love .` twice: host in one window, and join in the other.
+-- `panzer pack . --out game.love` makes one file to send to a friend.
 
+local menu = require "menu"
 local panzer = require "panzer"
 
+local RELAY = nil -- the address of a `panzer relay`, such as "relay.example.com", for friends on other networks
+local HELP = "Arrows or WASD move. Fetch the coin. Space makes a ripple. Esc leaves."
 local SPEED, GRIP, RADIUS = 260, 8, 16
 local COLOURS = { { 120, 220, 130 }, { 255, 170, 70 }, { 90, 190, 255 }, { 240, 110, 170 }, { 190, 140, 255 } }
 local schema = panzer.schema(love.filesystem.read("game.h"), "game.h")
@@ -23,14 +26,19 @@ local function spawn()
   })
 end
 
-function love.load(arguments)
-  local address = arguments[1] or "127.0.0.1:2809"
-  if not arguments[1] then
-    server = panzer.bind(address, schema) -- nil if another window is hosting already
+local function start(address, hosted)
+  server, me = hosted, nil
+  if server then
+    require "rules"(server)
   end
   client = panzer.connect(address, schema) -- add { link = "far" } to feel a 120 ms round trip
   client:on("join", spawn)
   client:on("ripple", add_ripple)
+  client:on("disconnect", menu.show)
+end
+
+function love.load(arguments)
+  menu.open(arguments, { title = "Panzer", schema = schema, settings = { relay = RELAY }, start = start })
 end
 
 local function held(...)
@@ -50,10 +58,10 @@ function love.update(dt)
     me.x, me.vx = move(me.x, me.vx, held("right", "d") - held("left", "a"), love.graphics.getWidth(), dt)
     me.y, me.vy = move(me.y, me.vy, held("down", "s") - held("up", "w"), love.graphics.getHeight(), dt)
   end
-  client:update()
   if server then
     server:update()
   end
+  client:update()
   for index = #ripples, 1, -1 do
     ripples[index].age = ripples[index].age + dt
     if ripples[index].age > 1 then
@@ -63,9 +71,13 @@ function love.update(dt)
 end
 
 function love.keypressed(key)
+  menu.keypressed(key)
   if key == "space" and client:id() then
     client:send("ripple", { x = me.x, y = me.y })
     add_ripple(me) -- an event goes to the others, not back to its sender
+  elseif key == "escape" then
+    client:close()
+    menu.show()
   end
 end
 
@@ -87,7 +99,8 @@ local function draw_player(player)
   end
   love.graphics.circle("line", player.x, player.y, player == me and RADIUS + 4 or RADIUS)
   love.graphics.setColor(1, 1, 1)
-  love.graphics.printf(panzer.text(player.name), math.floor(player.x) - 60, math.floor(player.y) - 40, 120, "center")
+  local label = ("%s: %d"):format(panzer.text(player.name), player.score)
+  love.graphics.printf(label, math.floor(player.x) - 80, math.floor(player.y) - 40, 160, "center")
 end
 
 function love.draw()
@@ -96,17 +109,23 @@ function love.draw()
     love.graphics.setColor(0.6, 0.85, 1, 1 - ripple.age)
     love.graphics.circle("line", ripple.x, ripple.y, RADIUS + 140 * math.sqrt(ripple.age))
   end
+  love.graphics.setColor(1, 0.85, 0.3)
+  for _, coin in client:entities("coin") do
+    love.graphics.circle("fill", coin.x, coin.y, 8)
+  end
   for _, player in client:entities("player") do
     draw_player(player)
   end
-  local status, reason = client:status()
+  menu.draw_invite(10)
   love.graphics.setColor(1, 1, 1, 0.7)
-  love.graphics.print(reason or server and "hosting" or status, 12, 10)
-  love.graphics.print("Arrows or WASD move. Space makes a ripple.", 12, love.graphics.getHeight() - 24)
+  love.graphics.print(server and "" or client:status(), 12, 10)
+  love.graphics.print(HELP, 12, love.graphics.getHeight() - 24)
 end
 
 function love.quit()
-  client:close()
+  if client then
+    client:close()
+  end
   if server then
     server:close()
   end

@@ -88,6 +88,14 @@ function call.done(status)
   return not call.is_gone(status) and call.check(status) == C.PANZER_OK
 end
 
+--- Rooms and reasons may come from players, whose bytes must not make a call fail.
+---@param text string
+---@param what string
+---@return string
+function call.any_text(text, what)
+  return call.valid_text(call.expect(text, "string", what))
+end
+
 --- Valid UTF-8 with no NUL, from any bytes.
 ---@param bytes string
 ---@param most_bytes? number
@@ -175,6 +183,9 @@ function call.config(settings)
       call.check(C.panzer_config_set_bytes(config, name, value, #value))
     elseif type(value) == "number" or type(value) == "boolean" then
       call.check(C.panzer_config_set_number(config, name, tonumber(value) or (value and 1 or 0)))
+    elseif name == "network" then
+      local network = type(value) == "table" and rawget(value, "_network")
+      call.check(C.panzer_config_set_network(config, network or call.raise("expected a network from panzer.network")))
     else
       call.raise("the setting `%s` cannot be a %s", name, type(value))
     end

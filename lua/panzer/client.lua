@@ -16,6 +16,7 @@ local C = call.C
 ---@field input_delay? number Seconds by which simulated entities' inputs are put off: 0 by default, at most 0.25.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
 ---@field link? panzer.Link
+---@field network? panzer.Network Plays there, and opens no socket.
 
 --- A pretend link: a name, or "rtt_ms,jitter_ms,loss_percent".
 ---@alias panzer.Link "lan"|"broadband"|"far"|"bad"|string
@@ -68,6 +69,13 @@ local API = Endpoint._new_api("client", owns, {
   [C.PANZER_EVENT_TRANSFERRED] = { name = "transfer", arguments = transfer },
   [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity, event.why end },
   [C.PANZER_EVENT_REFUSED] = { name = "refused", arguments = function(event) return event.entity end, yields = true },
+  [C.PANZER_EVENT_LEADER] = { name = "leader", arguments = function(event) return event.client end, yields = true },
+  [C.PANZER_EVENT_ROOM_CHANGED] = { name = "room", arguments = function(event) return event.room end, yields = true },
+  [C.PANZER_EVENT_ROOM_REFUSED] = {
+    name = "room_refused",
+    arguments = function(event) return event.room, event.reason, event.cause end,
+    yields = true,
+  },
   [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = nothing },
   [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = nothing },
   [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnect },
@@ -113,6 +121,57 @@ function Client:send(kind, values)
   local handle = self:_flushed()
   local struct = layout.fill(self.schema:_struct(kind), values)
   return done(self, C.panzer_client_send(handle, kind, struct.buffer, struct.size))
+end
+
+--- Makes a `@shared` entity this client's at once, on trust. The server picks one winner, who gets
+--- "transfer". A loser gets "refused", and the entity fades back.
+---@param entity panzer.Entity|integer
+---@return boolean done False if it has gone, or is known to be held and cannot be stolen.
+function Client:take(entity)
+  local id = live.id(entity)
+  local status, state = C.panzer_client_take(self:_flushed(), id), self._roster:find(id)
+  if state and (status == C.PANZER_OK or status == C.PANZER_NOT_OWNER) then
+    state.was_mine = true
+  end
+  return status ~= C.PANZER_NOT_OWNER and done(self, status)
+end
+
+--- Gives a `@shared` or `@persistent` entity to the server, with its last values.
+---@param entity panzer.Entity|integer
+---@return boolean done False if it has gone, or is no longer this client's.
+function Client:release(entity)
+  local state = self:_changeable(entity)
+  if not state then
+    return false
+  end
+  self._roster:touch(state)
+  return done(self, C.panzer_client_release(self:_flushed(), state.id))
+end
+
+--- Asks to move to another room, keeping the connection and the id. "room" or "room_refused" tells
+--- how it went, unless it is there already. All that it owns stays behind.
+---@param name string
+---@return boolean done False once the client has left.
+function Client:change_room(name)
+  self._roster:flush_all()
+  return done(self, C.panzer_client_change_room(self:_open(), call.any_text(name, "the room")))
+end
+
+--- The rooms as last heard, from a server with `list_rooms`. They stay fresh while this is being called.
+---@return { name: string, clients: integer }[]
+function Client:rooms()
+  local handle, rooms = self._handle, {}
+  for index = 1, handle and C.panzer_client_rooms(handle) or 0 do
+    local name = call.read_short_text(C.panzer_client_rooms_name, handle, index - 1)
+    rooms[index] = { name = name, clients = C.panzer_client_rooms_clients(handle, index - 1) }
+  end
+  return rooms
+end
+
+--- The client that has been in its room longest.
+---@return integer?
+function Client:leader()
+  return call.nonzero(C.panzer_client_leader(self._handle))
 end
 
 local function list_entities(handle, _, kind, ids, capacity)

@@ -3,6 +3,7 @@ return { version = "0.1.0", c = [[
 typedef struct panzer_client panzer_client;
 typedef struct panzer_config panzer_config;
 typedef struct panzer_event panzer_event;
+typedef struct panzer_network panzer_network;
 typedef struct panzer_schema panzer_schema;
 typedef struct panzer_server panzer_server;
 typedef struct panzer_tick panzer_tick;
@@ -11,6 +12,7 @@ typedef int32_t panzer_status_t;
 typedef uint64_t panzer_entity_id_t;
 typedef uint32_t panzer_client_id_t;
 typedef int32_t panzer_event_type_t;
+typedef uint32_t panzer_timer_id_t;
 typedef uint32_t panzer_layers_t;
 typedef int32_t panzer_visibility_t;
 static const int PANZER_EVENT_NONE = 0;
@@ -33,6 +35,11 @@ static const int PANZER_EVENT_ROOM_CLOSED = 16;
 static const int PANZER_EVENT_LEAVING = 17;
 static const int PANZER_EVENT_REFUSED = 18;
 static const int PANZER_EVENT_SIMULATION_FAILED = 19;
+static const int PANZER_EVENT_LEADER = 20;
+static const int PANZER_EVENT_TAKE_REQUEST = 21;
+static const int PANZER_EVENT_STEP = 22;
+static const int PANZER_EVENT_ROOM_CHANGED = 23;
+static const int PANZER_EVENT_ROOM_REFUSED = 24;
 static const int PANZER_DEFAULT_LAYER = 1;
 static const int PANZER_BY_LAYERS = 0;
 static const int PANZER_VISIBLE = 1;
@@ -91,6 +98,8 @@ panzer_status_t panzer_client_teleport(panzer_client *client,
                                        size_t size);
 panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
+panzer_status_t panzer_client_take(panzer_client *client, panzer_entity_id_t id);
+panzer_status_t panzer_client_release(panzer_client *client, panzer_entity_id_t id);
 int32_t panzer_client_entities(const panzer_client *client,
                                panzer_text_t kind,
                                panzer_entity_id_t *ids,
@@ -117,11 +126,13 @@ panzer_status_t panzer_config_set_bytes(panzer_config *config,
                                         panzer_text_t name,
                                         const void *value,
                                         size_t size);
+panzer_status_t panzer_config_set_network(panzer_config *config, const panzer_network *network);
 void panzer_config_free(panzer_config *config);
 panzer_event *panzer_event_new(void);
 panzer_event_type_t panzer_event_type(const panzer_event *event);
 panzer_entity_id_t panzer_event_entity(const panzer_event *event);
 panzer_client_id_t panzer_event_client(const panzer_event *event);
+panzer_timer_id_t panzer_event_timer(const panzer_event *event);
 const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
 double panzer_event_time(const panzer_event *event);
 panzer_status_t panzer_event_get(const panzer_event *event,
@@ -136,6 +147,8 @@ int32_t panzer_internal_closest(panzer_text_t word,
 int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
 void panzer_internal_tick(const panzer_tick *tick, double *numbers);
 const char *panzer_internal_rewound_kind(panzer_server *server);
+double panzer_internal_client_changed(panzer_client *client);
+double panzer_internal_server_changed(panzer_server *server);
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
                                               panzer_text_t kind,
                                               panzer_layers_t layers);
@@ -149,6 +162,19 @@ panzer_status_t panzer_server_set_visibility(panzer_server *server,
                                              panzer_client_id_t client,
                                              panzer_entity_id_t id,
                                              panzer_visibility_t visibility);
+panzer_network *panzer_network_new(uint64_t seed);
+panzer_status_t panzer_network_advance(const panzer_network *network, double seconds);
+double panzer_network_time(const panzer_network *network);
+void panzer_network_free(panzer_network *network);
+panzer_status_t panzer_client_change_room(panzer_client *client, panzer_text_t room);
+panzer_client_id_t panzer_client_leader(const panzer_client *client);
+int32_t panzer_client_rooms(panzer_client *client);
+int32_t panzer_client_rooms_name(panzer_client *client, size_t index, char *text, size_t capacity);
+int32_t panzer_client_rooms_clients(panzer_client *client, size_t index);
+panzer_status_t panzer_server_change_room(panzer_server *server,
+                                          panzer_client_id_t client,
+                                          panzer_text_t room);
+panzer_client_id_t panzer_server_leader(const panzer_server *server, panzer_text_t room);
 panzer_schema *panzer_schema_load(panzer_text_t path);
 panzer_schema *panzer_schema_parse(panzer_text_t name, const void *header, size_t size);
 panzer_schema *panzer_schema_tanks(void);
@@ -162,6 +188,11 @@ panzer_server *panzer_server_bind(panzer_text_t address,
                                   const panzer_config *config);
 panzer_status_t panzer_server_update(panzer_server *server);
 panzer_status_t panzer_server_wait(panzer_server *server);
+panzer_timer_id_t panzer_server_every(panzer_server *server, double seconds);
+panzer_status_t panzer_server_cancel(panzer_server *server, panzer_timer_id_t timer);
+panzer_status_t panzer_server_refuse_take(panzer_server *server,
+                                          panzer_entity_id_t id,
+                                          panzer_client_id_t client);
 bool panzer_server_poll_event(panzer_server *server, panzer_event *event);
 panzer_status_t panzer_server_drop_event(panzer_server *server, const panzer_event *event);
 panzer_status_t panzer_server_send_to_client(panzer_server *server,
@@ -181,6 +212,9 @@ panzer_status_t panzer_server_send_near(panzer_server *server,
                                         size_t size);
 int32_t panzer_server_room(const panzer_server *server, size_t index, char *text, size_t capacity);
 int32_t panzer_server_address(const panzer_server *server, char *text, size_t capacity);
+int32_t panzer_server_invite(const panzer_server *server, char *text, size_t capacity);
+int32_t panzer_server_code(const panzer_server *server, char *text, size_t capacity);
+int32_t panzer_server_monitor_address(const panzer_server *server, char *text, size_t capacity);
 double panzer_server_time(const panzer_server *server);
 double panzer_server_view_radius(const panzer_server *server);
 double panzer_server_stat(const panzer_server *server, panzer_text_t name);

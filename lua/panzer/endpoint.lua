@@ -18,10 +18,16 @@ local C = call.C
 ---@field time number When it was sent, in seconds of server time.
 ---@field _handle ffi.cdata*
 
+---@class panzer.BuiltIn
+---@field name string
+---@field arguments function Gives those of its handlers.
+---@field yields boolean? Whether a schema's event of the same name keeps it.
+---@field refuse function? What is done if a handler returns false.
+
 --- The library's functions for a client or a server, by their short names.
 ---@class panzer.Api
 ---@field side "client"|"server"
----@field built_in table<integer, { name: string, arguments: function, yields: boolean? }> By their type.
+---@field built_in table<integer, panzer.BuiltIn> By their type.
 ---@field owns fun(handle: ffi.cdata*?, id: integer): boolean Whether this end may write an entity.
 ---@field [string] function
 
@@ -33,6 +39,7 @@ local C = call.C
 ---@field _handlers panzer.Handlers
 ---@field _roster panzer.Roster
 ---@field _simulator panzer.Simulator?
+---@field _steps table<integer, { step: function, period: number }>? A server's, by their timer.
 ---@field _has_kicked boolean? Whether the next event may find entities that a kick has hidden.
 local Endpoint = {}
 
@@ -52,6 +59,7 @@ end
 ---@nodoc
 function Endpoint._new_api(side, owns, built_in)
   local api = { side = side, owns = owns, built_in = built_in }
+  api.changed = C[("panzer_internal_%s_changed"):format(side)]
   local names = "update poll_event simulate poll_tick get newest set as_of teleport despawn kind owner position "
   for name in (names .. "view_radius free"):gmatch("%S+") do
     api[name] = C[("panzer_%s_%s"):format(side, name)]
@@ -142,12 +150,18 @@ local function dispatch(self)
       emit_game_event(self, handle)
     elseif event_type == C.PANZER_EVENT_SIMULATION_FAILED then
       self._handlers:fail(select(2, pcall(call.raise, "%s", detail(handle, "reason"))))
+    elseif event_type == C.PANZER_EVENT_STEP then
+      local timer = self._steps[C.panzer_event_timer(handle)]
+      self._handlers:call(timer.step, timer.period)
     elseif built_in then
       local details = setmetatable({ handle = handle }, { __index = function(_, name) return detail(handle, name) end })
-      self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
+      local agreed = self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
+      if not agreed and built_in.refuse then
+        built_in.refuse(details, self)
+      end
     end
-    -- The next poll may remove what a "leaving" handler has just written.
-    if event_type == C.PANZER_EVENT_LEAVING then
+    -- The next poll may remove what a "leaving" handler has just written, and ends a step's date.
+    if event_type == C.PANZER_EVENT_LEAVING or event_type == C.PANZER_EVENT_STEP then
       self._roster:flush()
     end
   end
@@ -245,7 +259,8 @@ function Endpoint:as_of(seconds_ago)
 end
 
 --- What is behind an entity, if it is here and this end may still change it.
-local function changeable(self, entity)
+---@nodoc
+function Endpoint:_changeable(entity)
   self:_open()
   local state = self._roster:find(live.id(entity))
   return state and self._roster:may_change(state) and state
@@ -257,7 +272,7 @@ end
 ---@return boolean done False if it has gone, or is no longer this client's.
 function Endpoint:teleport(entity, values)
   values = live.copy(call.expect(values or {}, "table", "the values"))
-  local state = changeable(self, entity)
+  local state = self:_changeable(entity)
   if not state then
     return false
   end
@@ -272,7 +287,7 @@ end
 ---@param entity panzer.Entity|integer
 ---@return boolean done False if it has gone already, or is no longer this client's.
 function Endpoint:despawn(entity)
-  local state = changeable(self, entity)
+  local state = self:_changeable(entity)
   if not state then
     return false
   end

@@ -7,9 +7,15 @@ local call = require(here .. "call")
 ---@field private side string
 ---@field private keys table<string, string|false> For each name that a game may use, its key. False is ambiguous.
 ---@field private lists table<string, function[]> By key, such as "panzer.join" or "game.fire".
+---@field annotate fun(problem: any): any Is given each error where it is raised, and returns what to keep.
+---@field report fun(problem: any)? Takes each error, in place of `raise`.
 ---@field private failure { error: any }? The first error that has yet to be raised.
 local Handlers = {}
 Handlers.__index = Handlers
+
+local function as_it_is(problem)
+  return problem
+end
 
 ---@param api panzer.Api
 ---@param schema panzer.Schema
@@ -26,7 +32,7 @@ function Handlers.new(api, schema)
     -- A game that had the name before we did keeps it.
     keys[key], keys[event.name] = key, keys[event.name] == nil and key or event.yields and keys[event.name] or false
   end
-  return setmetatable({ side = api.side, keys = keys, lists = {} }, Handlers)
+  return setmetatable({ side = api.side, keys = keys, lists = {}, annotate = as_it_is }, Handlers)
 end
 
 ---@private
@@ -74,23 +80,34 @@ end
 
 --- Calls each handler of an event, whatever the others do.
 ---@param key string
+---@return boolean agreed False if any of them failed, or returned false.
 function Handlers:emit(key, ...)
-  local lists = self.lists
+  local lists, agreed = self.lists, true
   for _, handler in ipairs(lists[key] or {}) do
-    local passed, problem = pcall(handler, ...)
-    if not passed then
-      self:fail(problem)
-    end
+    agreed = self:call(handler, ...) and agreed
     if self.lists ~= lists then
-      return
+      break
     end
   end
+  return agreed
+end
+
+---@param handler function
+---@return boolean agreed False if it failed, or returned false.
+function Handlers:call(handler, ...)
+  local passed, result = xpcall(handler, self.annotate, ...)
+  if not passed then
+    self:fail(result)
+  end
+  return passed and result ~= false
 end
 
 --- Keeps an error for `raise`. Only one can be raised, so any more are printed.
 ---@param problem any
 function Handlers:fail(problem)
-  if self.failure then
+  if self.report then
+    return self.report(problem)
+  elseif self.failure then
     io.stderr:write("panzer: a further error in one update: ", tostring(problem), "\n")
   end
   self.failure = self.failure or { error = problem }

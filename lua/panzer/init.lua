@@ -3,6 +3,7 @@
 -- The module's files find each other wherever the folder is: panzer, lib.panzer and so on.
 local here = (...):gsub("[./]init$", "") .. "."
 local Client = require(here .. "client")
+local Network = require(here .. "network")
 local Schema = require(here .. "schema")
 local Server = require(here .. "server")
 local Sweep = require(here .. "sweep")
@@ -35,7 +36,7 @@ function panzer.tanks()
 end
 
 --- Starts to join a server, and returns at once. A "join" or "disconnect" event tells how it went.
----@param address string A name or number, with an optional port.
+---@param address string An invite or a code, for an encrypted link. Or a name or number, with an optional port.
 ---@param schema panzer.Schema
 ---@param config? panzer.ClientConfig
 ---@return panzer.Client
@@ -51,6 +52,13 @@ end
 ---@return string? problem
 function panzer.bind(address, schema, config)
   return Server.new(address, schema, config)
+end
+
+--- A virtual network, for the setting `network`: no socket, no real time, and the same run for the same seed.
+---@param seed? integer 1 by default.
+---@return panzer.Network
+function panzer.network(seed)
+  return Network.new(seed or 1)
 end
 
 --- Signs a token that lets a player join a server with this `token_secret`.

@@ -5,13 +5,16 @@ local ffi = require "ffi"
 local declarations = require(here .. "declarations")
 
 local FILE = ({ Windows = "panzer.dll", OSX = "libpanzer.dylib" })[ffi.os] or "libpanzer.so"
+--- Where `panzer pack` puts this platform's library, within the module.
+local PLATFORM = ffi.os:lower() .. "-" .. ffi.arch
+local system = ffi.os == "Windows" and require(here .. "windows") or { load = ffi.load, rename = os.rename }
 local FOLDER = debug.getinfo(1, "S").source:match("^@(.*)[/\\]") or "."
 local files = love and love.filesystem
 local failures = {}
 
 local function try(path)
   local loaded, library = pcall(function()
-    local library = ffi.load(path)
+    local library = system.load(path)
     local version = ffi.string(library.panzer_version())
     if version ~= declarations.version then
       error(("it is version %s, and this module is %s"):format(version, declarations.version), 0)
@@ -44,7 +47,7 @@ local function unpacked(path)
     local written, problem = files.write(partial, contents)
     if not written then
       failures[#failures + 1] = ("  %s: %s"):format(copy, problem)
-    elseif not os.rename(files.getSaveDirectory() .. "/" .. partial, copy) then
+    elseif not system.rename(files.getSaveDirectory() .. "/" .. partial, copy) then
       files.remove(partial)
     end
   end
@@ -54,8 +57,9 @@ end
 local function search()
   local root = files and files.getRealDirectory(FOLDER .. "/library.lua")
   local module = root and root .. "/" .. FOLDER or FOLDER
-  local library = try_in(module)
+  local library = try_in(module) or try_in(module .. "/" .. PLATFORM)
   if root then
+    library = library or unpacked(("%s/%s/%s"):format(FOLDER, PLATFORM, FILE))
     library = library or try_in(root) or unpacked(FOLDER .. "/" .. FILE) or unpacked(FILE)
     library = library or try_in(files.getSourceBaseDirectory())
   else
@@ -84,7 +88,7 @@ end
 local library, advice = load()
 if not library then
   error(table.concat({
-    ("Panzer cannot load its native library, %s. %s"):format(FILE, advice),
+    ("Panzer cannot load its native library, %s for %s. %s"):format(FILE, PLATFORM, advice),
     "It comes with each release, and `cargo build --release -p panzer-ffi` makes it in target/release.",
     "Tried:",
     table.concat(failures, "\n"),

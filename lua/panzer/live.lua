@@ -5,7 +5,9 @@
 
 local here = (...):match("^(.*[./])")
 local ffi = require "ffi"
+local List = require(here .. "list")
 local call = require(here .. "call")
+local describe = require(here .. "describe")
 local layout = require(here .. "layout")
 
 --- An entity whose fields are those of its struct. It is brought up to date by each `update`.
@@ -18,6 +20,7 @@ local layout = require(here .. "layout")
 ---@field roster panzer.Roster
 ---@field entity panzer.Entity
 ---@field root table
+---@field lists table<table, panzer.List> By their node.
 ---@field shown ffi.cdata* Its bytes, before the game's writes.
 ---@field written boolean
 ---@field has_lent_array boolean? Whether the game has had one of its arrays, and so could write it unseen.
@@ -28,23 +31,9 @@ local layout = require(here .. "layout")
 
 local live = {}
 
---- `print` shows this many items of an array.
-local MOST_PRINTED = 16
-
-local function describe(cell)
-  local node, parts = cell.node, {}
-  for index, key in ipairs(node.keys) do
-    if node.is_array and index > MOST_PRINTED then
-      parts[index] = "..."
-      break
-    end
-    local value = rawget(cell.values, key)
-    local shown = type(value) == "number" and ("%.7g"):format(value) or tostring(value)
-    shown = type(value) == "string" and ("%q"):format(call.valid_text(value)) or shown
-    shown = type(value) == "number" and value % 1 == 0 and ("%.0f"):format(value) or shown
-    parts[index] = node.is_array and shown or key .. " = " .. shown
-  end
-  return "{ " .. table.concat(parts, ", ") .. " }"
+--- The length of the lists that a leaf counts, which the game may have changed since it was loaded.
+local function length(state, leaf)
+  return #state.lists[leaf.counts[1]].view
 end
 
 --- How a struct's fields are read. If it may hold an array, it notes when the game takes a part.
@@ -54,25 +43,38 @@ local function reader(cell, state)
   end
   return function(_, key)
     if cell.cells[key] then
-      state.has_lent_array = true
-      state.roster:touch(state)
+      state.roster:lend(state)
     end
-    return cell.values[key]
+    local child = cell.node.children[key]
+    return child and child.counts and length(state, child) or cell.values[key]
   end
 end
 
 --- What a node of a live entity holds. The views are kept apart, since an array can be overwritten.
 local function new_cell(node, state)
+  local function show(view)
+    return describe(node, view)
+  end
+  if node.length then
+    state.lists[node] = List.new(node, show)
+    return state.lists[node]
+  end
   local cell = { node = node, values = {}, cells = {} }
   local function known(key)
     return node.children[key] and key or call.raise("%s", layout.no_such_field(node, key))
   end
-  local meta = { __tostring = function() return describe(cell) end }
+  local meta = { __tostring = show }
   if node.is_array then
     meta.__newindex = function(values, key, value) rawset(values, known(key), value) end
     cell.view = setmetatable(cell.values, meta)
   else
     meta.live_values = setmetatable(cell.values, { __index = function(_, key) known(key) end })
+    meta.current = function()
+      for key, child in pairs(node.children) do
+        cell.values[key] = child.counts and length(state, child) or rawget(cell.values, key)
+      end
+      return cell.values
+    end
     meta.__index = reader(cell, state)
     meta.__newindex = function(_, key, value) live.assign(state, cell, known(key), value) end
     cell.view = setmetatable({}, meta)
@@ -86,7 +88,10 @@ end
 --- Brings one of a cell's values up to date with the buffer.
 local function load(cell, key)
   local inner, values = cell.cells[key], cell.values
-  if inner then
+  if inner and inner.node.length then
+    inner:load()
+    rawset(values, key, inner.view)
+  elseif inner then
     local keys = inner.node.keys
     for index = 1, #keys do
       load(inner, keys[index])
@@ -103,17 +108,20 @@ end
 ---@param roster panzer.Roster
 ---@return panzer.LiveState
 function live.new(struct, id, roster)
-  local state = { struct = struct, id = id, roster = roster, written = false }
+  local state = { struct = struct, id = id, roster = roster, written = false, lists = {} }
   state.shown = ffi.new("uint8_t[?]", struct.size)
   state.root = new_cell(struct, state)
   state.entity = state.root.view
   local meta = getmetatable(state.entity)
   meta.live_id = id
-  meta.__tostring = function() return ("%s %.0f %s"):format(struct.name, id, describe(state.root)) end
+  meta.__tostring = function() return ("%s %.0f %s"):format(struct.name, id, describe(struct, state.entity)) end
   return state
 end
 
 local function drop_strays(cell)
+  if cell.node.length then
+    return cell:empty()
+  end
   for key in pairs(cell.values) do
     if not cell.node.children[key] then
       cell.values[key] = nil
@@ -151,11 +159,20 @@ function live.assign(state, cell, key, value)
   if not node.type then
     ffi.copy(struct.buffer, struct.defaults, struct.size)
   end
-  local problem = layout.write(node, value)
+  local problem = layout.put(struct, node, value)
+  if node.counts and not problem and (value < 0 or value > #node.counts[1].keys) then
+    problem = ("`%s` is %s, but its list holds 0 to %d"):format(node.path, value, #node.counts[1].keys)
+  end
   if problem then
     call.raise("%s", problem)
   end
+  if node.length and value ~= state.lists[node].view then
+    state.lists[node]:detach()
+  end
   load(cell, key)
+  for index = 1, node.counts and #node.counts or 0 do
+    state.lists[node.counts[index]]:resize(value)
+  end
   state.written = true
   state.roster:touch(state)
 end
@@ -168,7 +185,7 @@ function live.store(state)
   end
   local buffer = struct.buffer
   ffi.copy(buffer, shown, struct.size)
-  local problem = layout.write(struct, state.entity)
+  local problem = layout.put(struct, struct, state.entity, shown)
   if problem or state.written then
     return true, problem
   end
@@ -195,7 +212,7 @@ function live.copy(value)
     return value
   end
   local meta, copy = getmetatable(value), {}
-  for key, item in next, meta and meta.live_values or value do
+  for key, item in next, meta and meta.current and meta.current() or value do
     copy[key] = live.copy(item)
   end
   return copy

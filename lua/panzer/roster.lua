@@ -21,6 +21,7 @@ local MOST_WATCHED = 32
 ---@field private lost table<integer, true> Those that were this end's, left its view, and may come back.
 ---@field private buried table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
+---@field private lenders table<integer, panzer.LiveState> Those of which it has had an array.
 local Roster = {}
 Roster.__index = Roster
 
@@ -31,8 +32,10 @@ Roster.__index = Roster
 ---@return panzer.Roster
 function Roster.new(api, handle, schema, fail)
   local self = { api = api, handle = handle, schema = schema, fail = fail }
-  self.version, self.states, self.departed, self.touched = 0, {}, {}, {}
+  self.version, self.states, self.departed, self.touched, self.lenders = 0, {}, {}, {}, {}
   self.lost, self.buried = {}, setmetatable({}, { __mode = "v" })
+  -- The library lists changes from the first time that it is asked.
+  api.changed(handle)
   return setmetatable(self, Roster)
 end
 
@@ -43,7 +46,7 @@ end
 
 --- Lets go of every entity. Each keeps its last values.
 function Roster:clear()
-  self.states, self.departed, self.touched = {}, {}, {}
+  self.states, self.departed, self.touched, self.lenders = {}, {}, {}, {}
   self:stir()
 end
 
@@ -116,6 +119,16 @@ function Roster:touch(state)
   end
 end
 
+--- Notes that the game has one of an entity's arrays, and so could write it unseen from now on.
+---@param state panzer.LiveState
+function Roster:lend(state)
+  if not state.has_lent_array and self.states[state.id] == state then
+    self.lenders[state.id] = state
+  end
+  state.has_lent_array = true
+  self:touch(state)
+end
+
 --- Hands the game's writes to the library. Bad ones are undone, so that they are found only once.
 ---@param state panzer.LiveState
 ---@param set? function The library's call, which is then made even if nothing was written.
@@ -129,6 +142,9 @@ function Roster:commit(state, set)
   local status = (set or self.api.set)(self.handle, state.id, struct.name, struct.buffer, struct.size)
   local unforeseen = call.is_gone(status) or status == C.PANZER_NOT_OWNER and state.was_mine
   problem = problem or status ~= C.PANZER_OK and not unforeseen and call.last_error() or nil
+  if problem and status == C.PANZER_NOT_OWNER then
+    problem = ("%s, but an array of this `%s` was changed"):format(problem, struct.name)
+  end
   if problem then
     live.mend(state)
   end
@@ -166,25 +182,30 @@ end
 --- Like `flush`, and looks into every array that the game has ever had.
 function Roster:flush_all()
   self:flush()
-  for _, state in pairs(self.states) do
-    if state.has_lent_array and not state.is_touched then
+  for id, state in pairs(self.lenders) do
+    if self.states[id] ~= state then
+      self.lenders[id] = nil
+    elseif not state.is_touched then
       self:commit_or_fail(state)
     end
   end
 end
 
---- Brings every entity up to date.
+--- Brings every entity up to date, which takes a look only at those that may have changed.
 function Roster:refresh()
   self:stir()
   if next(self.departed) then
     self.departed = {}
   end
-  for id, state in pairs(self.states) do
-    if self:fetch(state) then
+  local id = self.api.changed(self.handle)
+  while id ~= 0 do
+    local state = self.states[id]
+    if state and self:fetch(state) then
       live.show(state)
-    else
+    elseif state then
       self.states[id], self.departed[id] = nil, state
     end
+    id = self.api.changed(self.handle)
   end
 end
 

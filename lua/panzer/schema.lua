@@ -20,15 +20,17 @@ function Schema.new(handle)
   local description = call.read_text(function(text, capacity)
     return C.panzer_internal_layout(handle, text, capacity)
   end) or call.fail()
-  local leaves
+  local leaves, lists
   local count = 0
   for word, rest in description:gmatch("(%a+) ([^\n]+)") do
     local name, second, third = rest:match("^(%S+) (%S+) ?(%S*)")
     if word == "constant" then
       self.constants[name] = tonumber(second)
     elseif word == "struct" then
-      leaves, count = {}, count + 1
-      self._structs[name] = { index = count - 1, role = second, size = tonumber(third), leaves = leaves }
+      leaves, lists, count = {}, {}, count + 1
+      self._structs[name] = { index = count - 1, role = second, size = tonumber(third), leaves = leaves, lists = lists }
+    elseif word == "list" then
+      lists[#lists + 1] = { length = name, array = second }
     else
       leaves[#leaves + 1] = rest
     end
@@ -45,7 +47,7 @@ function Schema:_struct(kind)
     C.panzer_schema_defaults(self._handle, kind, ffi.new("char[1]"), 0)
     call.fail()
   elseif not entry.tree then
-    entry.tree = layout.new(kind, entry.size, entry.leaves)
+    entry.tree = layout.new(kind, entry.size, entry.leaves, entry.lists)
     entry.tree.index = entry.index
     call.check(C.panzer_schema_defaults(self._handle, kind, entry.tree.defaults, entry.size))
   end

@@ -7,7 +7,7 @@ local Endpoint = require(here .. "endpoint")
 local call = require(here .. "call")
 local layout = require(here .. "layout")
 local live = require(here .. "live")
-local C = call.C
+local C, any_text = call.C, call.any_text
 
 ---@class panzer.ServerConfig
 ---@field view_radius? number How far a client sees. By default, its whole room.
@@ -18,6 +18,17 @@ local C = call.C
 ---@field max_clients_per_room? integer
 ---@field max_rooms? integer
 ---@field max_entities_per_owner? integer
+---@field max_persistent_per_room? integer Of those that clients make. By default, four times the most for an owner.
+---@field list_rooms? boolean Lets clients list the rooms.
+---@field monitor? string The TCP address of a live map, metrics and a health check, such as "127.0.0.1:2810".
+---@field network? panzer.Network Serves there, and opens no socket.
+---@field key_file? string Keeps the key, and so the invite, from one start to the next. It is made if missing.
+---@field cert? string The file of an authority's certificate for the name in `public_address`.
+---@field cert_key? string The file of that certificate's key.
+---@field public_address? string What the invite names. By default, this machine's address on its network.
+---@field relay? string The address of a `panzer relay` to host through as well.
+---@field allowed_origins? string The pages from which browsers may join, with commas between them. By default any may.
+---@field require_encryption? boolean Refuses clients that come by a bare address.
 ---@field password? string
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
 ---@field token_audience? string Admits only tokens whose `aud` claim names this.
@@ -61,9 +72,8 @@ local function parting(event)
   return event.client, event.room, event.reason, event.cause
 end
 
---- Rooms and reasons may come from players, whose bytes must not make a call fail.
-local function any_text(text, what)
-  return call.valid_text(call.expect(text, "string", what))
+local function refuse_take(event, self)
+  C.panzer_server_refuse_take(self._handle, event.entity, event.client)
 end
 
 local function owns_all()
@@ -81,6 +91,17 @@ local API = Endpoint._new_api("server", owns_all, {
   },
   [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
   [C.PANZER_EVENT_TOO_FAST] = { name = "too_fast", arguments = function(event) return event.entity, event.client end },
+  [C.PANZER_EVENT_TAKE_REQUEST] = {
+    name = "take",
+    arguments = function(event) return event.entity, event.client end,
+    refuse = refuse_take,
+    yields = true,
+  },
+  [C.PANZER_EVENT_LEADER] = {
+    name = "leader",
+    arguments = function(event) return event.client, event.room end,
+    yields = true,
+  },
   [C.PANZER_EVENT_ROOM_OPENED] = { name = "room_open", arguments = room_of_event },
   [C.PANZER_EVENT_ROOM_CLOSED] = { name = "room_close", arguments = room_of_event },
 })
@@ -91,7 +112,12 @@ function Server.new(address, schema, config)
   if handle == nil and C.panzer_last_status() == C.PANZER_IO then
     return nil, call.last_error()
   end
-  local self = setmetatable({ _layers = { default = C.PANZER_DEFAULT_LAYER }, _layer_count = 1 }, Server)
+  return Server._around(handle, schema)
+end
+
+---@nodoc
+function Server._around(handle, schema)
+  local self = setmetatable({ _layers = { default = C.PANZER_DEFAULT_LAYER }, _layer_count = 1, _steps = {} }, Server)
   self:_init(API, handle, schema)
   -- Weak, since clients choose the names of rooms, and rooms come and go.
   self._lists = setmetatable({}, { __mode = "v" })
@@ -102,6 +128,27 @@ end
 --- Sleeps until the next `update` is worth it. A server inside a game's frame has no need of it.
 function Server:wait()
   call.check(C.panzer_server_wait(self:_open()))
+end
+
+--- Calls `step` from `update` at a fixed period, after the handlers. `wait` wakes for it, and after a
+--- stall at most a quarter of a second is made up.
+---@param seconds number From 0.001 to a day.
+---@param step fun(dt: number)
+---@return integer timer For `cancel`. A server has at most 1,024.
+function Server:every(seconds, step)
+  call.expect(step, "function", "the step")
+  local timer = C.panzer_server_every(self:_open(), call.expect(seconds, "number", "the period"))
+  self._steps[call.nonzero(timer) or call.fail()] = { step = step, period = seconds }
+  return timer
+end
+
+--- Ends a timer's steps at once.
+---@param timer integer
+function Server:cancel(timer)
+  if self._steps[call.expect(timer, "number", "a timer")] then
+    self._steps[timer] = nil
+    call.check(C.panzer_server_cancel(self:_open(), timer))
+  end
 end
 
 --- Makes an entity that the server owns, in a room that is made if need be.
@@ -235,6 +282,24 @@ function Server:kick(client, reason)
   return call.done(status)
 end
 
+--- Moves a client to another room, with "leaving", "leave" and then "join".
+---@param client integer
+---@param room string
+---@return boolean done False if it has gone, the room is full, or its token forbids it.
+---@return string? problem
+function Server:change_room(client, room)
+  local status = C.panzer_server_change_room(self:_flushed(), call.client(client), any_text(room, "the room"))
+  local moved = status ~= C.PANZER_LIMIT and call.done(status)
+  return moved, not moved and call.last_error() or nil
+end
+
+--- The client that has been in a room longest.
+---@param room string
+---@return integer?
+function Server:leader(room)
+  return call.nonzero(C.panzer_server_leader(self._handle, any_text(room, "the room")))
+end
+
 --- The ids of the clients in a room, or in all rooms.
 ---@param room? string
 ---@return integer[]
@@ -345,6 +410,30 @@ function Server:address()
   return call.read_text(function(text, capacity)
     return C.panzer_server_address(self:_open(), text, capacity)
   end) or call.fail()
+end
+
+--- What players connect to for an encrypted link.
+---@return string
+function Server:invite()
+  return call.read_text(function(text, capacity)
+    return C.panzer_server_invite(self:_open(), text, capacity)
+  end) or call.fail()
+end
+
+--- What players connect to through its `relay`, once the relay has answered.
+---@return string?
+function Server:code()
+  return unless_empty(call.read_text(function(text, capacity)
+    return C.panzer_server_code(self:_open(), text, capacity)
+  end))
+end
+
+--- The address of its `monitor`, with its port, if it has one.
+---@return string?
+function Server:monitor_address()
+  return unless_empty(call.read_text(function(text, capacity)
+    return C.panzer_server_monitor_address(self:_open(), text, capacity)
+  end))
 end
 
 --- Seconds of server time at the last `update`.

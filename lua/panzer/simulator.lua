@@ -39,12 +39,17 @@ local function new_values(node)
 end
 
 local function load(node, values)
-  for index = 1, #node.keys do
+  local count = layout.count(node)
+  for index = node.length and #values or 0, count + 1, -1 do
+    values[index] = nil
+  end
+  for index = 1, count do
     local key = node.keys[index]
     local child = node.children[key]
     if child.type then
       rawset(values, key, child.type.read(child, rawget(values, key)))
     else
+      rawset(values, key, rawget(values, key) or new_values(child))
       load(child, values[key])
     end
   end
@@ -52,7 +57,10 @@ end
 
 --- Writes into the buffer only what differs from it, since a text may hold more than Lua sees.
 local function store(node, values)
-  for index = 1, #node.keys do
+  if node.length and #values ~= layout.count(node) then
+    return ("it changed the list `%s`, which only the game may"):format(node.path)
+  end
+  for index = 1, layout.count(node) do
     local key = node.keys[index]
     local child, value, problem = node.children[key], rawget(values, key), nil
     if not child.type then
@@ -115,7 +123,7 @@ function Simulator:run(endpoint)
   local all_passed, first_error = true, nil
   self.is_running = true
   while endpoint._handle and endpoint._api.poll_tick(endpoint._handle, self.handle) do
-    local passed, problem = pcall(self.run_one, self)
+    local passed, problem = xpcall(self.run_one, endpoint._handlers.annotate, self)
     if all_passed and not passed then
       all_passed, first_error = false, problem
     end

@@ -155,7 +155,9 @@ story("the module survives being reloaded, and takes a schema from before", func
     package.loaded[name] = not name:find("^panzer") and package.loaded[name] or nil
   end
   collectgarbage()
-  stage[2] = require("panzer").connect((stage.server:address():gsub("127.0.0.1", "localhost")), schema)
+  stage[2] = require("panzer").connect((stage.server:address():gsub("127.0.0.1", "localhost")), schema, {
+    network = stage.net,
+  })
   stage:play_until(function() return stage[2]:id() end)
 end)
 

@@ -1,4 +1,4 @@
--- What the Lua tests share: a server and its clients on loopback, and ways to assert.
+-- What the Lua tests share: a server and its clients on a virtual network, and ways to assert.
 
 local panzer = require "panzer"
 
@@ -19,7 +19,10 @@ Stage.__index = Stage
 
 --- A server with so many clients in it. They are `stage[1]` and so on.
 function rig.stage(schema, count, config)
-  local stage = setmetatable({ server = assert(panzer.bind("127.0.0.1:0", schema, config)) }, Stage)
+  local stage = setmetatable({ net = panzer.network(1) }, Stage)
+  config = config or {}
+  config.network = stage.net
+  stage.server = assert(panzer.bind("127.0.0.1:0", schema, config))
   for _ = 1, count do
     local client = stage:connect()
     stage:play_until(function() return client:id() end)
@@ -28,6 +31,8 @@ function rig.stage(schema, count, config)
 end
 
 function Stage:connect(config)
+  config = config or {}
+  config.network = self.net
   self[#self + 1] = panzer.connect(self.server:address(), self.server.schema, config)
   return self[#self]
 end
@@ -42,6 +47,11 @@ function Stage:play_until(done)
     self.server:update()
     self.server:wait()
   end
+end
+
+function Stage:play(seconds)
+  local last = self.server:time() + seconds
+  self:play_until(function() return self.server:time() >= last end)
 end
 
 return rig

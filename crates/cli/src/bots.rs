@@ -22,7 +22,7 @@ const SLOW_STEPS_FORGIVEN: u64 = 3;
 /// Play bots against a server: real clients, each with a socket of its own
 #[derive(clap::Args)]
 pub struct Args {
-    /// The server, such as 127.0.0.1:2809
+    /// The server's invite or code, or its address, such as 127.0.0.1:2809
     #[arg(value_name = "ADDR")]
     address: String,
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use panzer::internal::core::wire::payload::{size_bounds, size_of};
-use panzer::internal::schema::model::{Audience, Field, Role, StructDef};
+use panzer::internal::schema::model::{Audience, Field, Role, StructDef, Tenure};
 use serde_json::{Value, json};
 
 use crate::outcome::{Outcome, Report};
-use crate::{args, words};
+use crate::{args, typescript, words};
 
 const LEGEND: &str = "\
 The fields of a group travel together, and only when they are news. Their bytes depend on their
@@ -19,11 +19,19 @@ values: zeros and small numbers cost least. An update adds about 3 for its entit
 pub struct Args {
     /// A C header [default: the built-in tank schema]
     schema: Option<PathBuf>,
+
+    /// Print the types of its structs instead, for a game in TypeScript
+    #[arg(long)]
+    typescript: bool,
 }
 
 /// Describes every struct, in the order declared.
 pub fn run(args: Args) -> Outcome {
     let schema = args::schema(args.schema.as_deref())?;
+    if args.typescript {
+        let types = typescript::types(schema.model());
+        return Ok(Report::new(&types, json!({ "typescript": types })));
+    }
     let structs = &schema.model().structs;
     let mut paragraphs: Vec<String> = structs.iter().map(struct_text).collect();
     let skipped: Vec<_> =
@@ -103,6 +111,12 @@ fn role_text(def: &StructDef) -> String {
             format!("{} event to {audience}", if reliable { "reliable" } else { "unreliable" })
         }
     };
+    let role = match def.traits.tenure {
+        Tenure::Owned => role,
+        Tenure::Persistent => format!("persistent {role}"),
+        Tenure::Shared => format!("shared {role}"),
+        Tenure::Stealable => format!("shared {role} that can be stolen"),
+    };
     match &def.packet {
         Some(packet) => format!("{role}, plain packet {}", packet.type_byte),
         None => role,
@@ -135,6 +149,7 @@ fn padding(def: &StructDef) -> usize {
 /// What one group of fields costs on the wire.
 struct Cost {
     fields: Vec<String>,
+    owner_only: Vec<String>,
     /// An event has none: it is sent when the game says.
     rate_hz: Option<f64>,
     server: bool,
@@ -145,16 +160,20 @@ struct Cost {
 
 impl Cost {
     fn of_groups(def: &StructDef) -> impl Iterator<Item = Self> {
-        def.groups.iter().enumerate().map(|(index, group)| {
+        let names = |leaves: &[usize]| {
             let mut fields: Vec<String> = Vec::new();
-            for name in group.leaves.iter().map(|&leaf| without_indices(&def.leaves[leaf].path)) {
+            for name in leaves.iter().map(|&leaf| without_indices(&def.leaves[leaf].path)) {
                 if !fields.contains(&name) {
                     fields.push(name);
                 }
             }
+            fields
+        };
+        def.groups.iter().enumerate().map(move |(index, group)| {
             let (min_bytes, max_bytes) = size_bounds(def, index);
             Self {
-                fields,
+                fields: names(&group.leaves),
+                owner_only: names(&group.secret),
                 rate_hz: matches!(def.role, Role::Entity { .. }).then_some(group.rate_hz),
                 server: group.server,
                 min_bytes,
@@ -169,6 +188,7 @@ impl Cost {
             "fields": self.fields,
             "rate_hz": self.rate_hz,
             "server": self.server,
+            "owner_only": self.owner_only,
             "min_bytes": self.min_bytes,
             "default_bytes": self.default_bytes,
             "max_bytes": self.max_bytes,
@@ -180,7 +200,21 @@ impl Cost {
         let bytes = format!("{min_bytes} to {max_bytes} bytes, {default_bytes} with the defaults");
         let Some(rate_hz) = self.rate_hz else { return format!("  on the wire: {bytes}") };
         let writer = if self.server { "server" } else { "owner" };
-        let rows: Vec<String> = self.fields.chunks(6).map(|row| row.join(", ")).collect();
+        let mark = |name: &String| {
+            if self.owner_only.contains(name) {
+                format!("{name} (owner only)")
+            } else {
+                name.clone()
+            }
+        };
+        let rows: Vec<String> = self
+            .fields
+            .iter()
+            .map(mark)
+            .collect::<Vec<_>>()
+            .chunks(6)
+            .map(|row| row.join(", "))
+            .collect();
         format!(
             "  group from the {writer}, up to {rate_hz} Hz: {bytes}\n    {}",
             rows.join(",\n    ")

@@ -6,12 +6,17 @@ mod args;
 mod bots;
 mod check;
 mod console;
+mod libraries;
+mod lua_files;
 mod new;
 mod outcome;
+mod pack;
+mod relay;
 mod serve;
 mod sim;
 mod system;
 mod token;
+mod typescript;
 mod words;
 
 use std::process::ExitCode;
@@ -42,7 +47,9 @@ struct Cli {
 enum Command {
     New(new::Args),
     Check(check::Args),
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
+    Relay(relay::Args),
+    Pack(pack::Args),
     Bots(bots::Args),
     Sim(sim::Args),
     Token(token::Args),
@@ -54,7 +61,9 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::New(args) => new::run(args),
         Command::Check(args) => check::run(args),
-        Command::Serve(args) => serve::run(args, &console),
+        Command::Serve(args) => serve::run(*args, &console),
+        Command::Relay(args) => relay::run(args, &console),
+        Command::Pack(args) => pack::run(&args),
         Command::Bots(args) => bots::run(args, &console),
         Command::Sim(args) => sim::run(args),
         Command::Token(args) => token::run(args),

@@ -1,5 +1,6 @@
-//! What a long run needs from the operating system: signals, open files and threads.
+//! What a long run needs from the operating system: signals, files and threads.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
@@ -61,6 +62,13 @@ pub fn allow_sockets(clients: usize) -> Result<(), Failure> {
 /// Raises the soft limit on open files as far as it goes, for clients that may or may not come.
 pub fn allow_all_sockets() {
     rlimit::increase_nofile_limit(u64::MAX).ok();
+}
+
+/// A draft that can take the place of `path` in one step, and that others may read as usual.
+pub fn file_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(&path), |it| std::fs::File::create_new(it))
 }
 
 /// A thread that repeats a step. Dropping it stops the thread, and waits for it.

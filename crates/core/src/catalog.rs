@@ -1,10 +1,13 @@
 //! The numbers by which a schema's structs and groups go on the wire.
 
+use std::sync::Arc;
+
 use panzer_schema::model::{Role, StructDef};
 use panzer_schema::{Encode, Schema};
 
 use crate::Error;
 use crate::limits::{MAX_EVENT, MAX_ITEM};
+use crate::wire::delta::Plan;
 use crate::wire::{Malformed, payload};
 
 /// An entity or event struct's place among them all, sorted by name.
@@ -19,6 +22,8 @@ pub(crate) struct Catalog {
     groups: Vec<(Kind, usize)>,
     /// The groups, of any kind, that some values would make too large to send.
     bulky: Vec<(Kind, usize)>,
+    /// One for each of `groups`.
+    plans: Arc<[Option<Plan>]>,
 }
 
 impl Catalog {
@@ -34,11 +39,13 @@ impl Catalog {
             let def = &structs[index];
             let own = (0..def.groups.len()).map(|group| (kind, group));
             groups.extend(own.clone().filter(|_| is_entity(def)));
-            bulky.extend(
-                own.filter(|&(_, group)| payload::size_bounds(def, group).1 > largest_payload(def)),
-            );
+            bulky.extend(own.filter(|&(_, group)| {
+                payload::size_bounds(def, group).1 > largest_payload(def, group)
+            }));
         }
-        Self { schema, kinds, groups, bulky }
+        let plan = |&(kind, group): &(Kind, usize)| Plan::new(&structs[kinds[kind].0], group);
+        let plans = groups.iter().map(plan).collect();
+        Self { schema, kinds, groups, bulky, plans }
     }
 
     pub fn def(&self, kind: Kind) -> &StructDef {
@@ -64,6 +71,11 @@ impl Catalog {
     /// The inverse of [`Self::group_number`], for a number below [`Self::group_count`].
     pub fn group_at(&self, number: u64) -> (Kind, usize) {
         self.groups[number as usize]
+    }
+
+    /// How a group of an entity is coded against its past, if it can be.
+    pub fn plan(&self, kind: Kind, group: usize) -> Option<&Plan> {
+        self.plans[self.group_number(kind, group) as usize].as_ref()
     }
 
     /// Checks a kind that came from the network.
@@ -133,11 +145,10 @@ impl Catalog {
 
     fn check_size(&self, kind: Kind, record: &[u8]) -> Result<(), Error> {
         let (def, groups) = (self.def(kind), self.bulky.iter().filter(|bulky| bulky.0 == kind));
-        let sizes = groups.map(|&(_, group)| payload::size_of(def, group, record));
-        let (name, size, most) = (&def.name, sizes.max().unwrap_or(0), largest_payload(def));
-        if size <= most {
-            return Ok(());
-        }
+        let mut sizes = groups
+            .map(|&(_, group)| (payload::size_of(def, group, record), largest_payload(def, group)));
+        let Some((size, most)) = sizes.find(|(size, most)| size > most) else { return Ok(()) };
+        let name = &def.name;
         Err(Error::Limit(format!(
             "this `{name}` packs into {size} bytes, and at most {most} can be sent in one piece: \
              give its numbers a @range, or split it"
@@ -164,8 +175,12 @@ pub(crate) fn is_reliable(def: &StructDef) -> bool {
     matches!(def.role, Role::Event { reliable: true, .. })
 }
 
-fn largest_payload(def: &StructDef) -> usize {
-    if is_reliable(def) { MAX_EVENT } else { MAX_ITEM }
+fn largest_payload(def: &StructDef, group: usize) -> usize {
+    if is_reliable(def) || (is_entity(def) && def.groups[group].is_list()) {
+        MAX_EVENT
+    } else {
+        MAX_ITEM
+    }
 }
 
 /// A set of one entity's groups.
@@ -187,6 +202,15 @@ impl Groups {
     /// The groups in which nothing moves.
     pub fn still(def: &StructDef) -> Self {
         Self::matching(def, |group| def.groups[group].channels.is_empty())
+    }
+
+    pub fn lists(def: &StructDef) -> Self {
+        Self::matching(def, |group| def.groups[group].is_list())
+    }
+
+    /// The groups that have any `@owner-only` field.
+    pub fn with_secrets(def: &StructDef) -> Self {
+        Self::matching(def, |group| !def.groups[group].secret.is_empty())
     }
 
     /// The group that is simulated, if there is one.

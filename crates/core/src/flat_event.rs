@@ -6,7 +6,7 @@
 use panzer_schema::Record;
 
 use crate::client::ClientEvent;
-use crate::server::ServerEvent;
+use crate::server::{ServerEvent, TimerId};
 use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Which event it is. Each is a variant of [`ClientEvent`], of [`ServerEvent`] or of both.
@@ -32,6 +32,11 @@ pub enum EventName {
     Leaving,
     Refused,
     SimulationFailed,
+    Leader,
+    TakeRequest,
+    Step,
+    RoomChanged,
+    RoomRefused,
 }
 
 /// An event of a client or a server.
@@ -41,6 +46,7 @@ pub struct FlatEvent {
     pub name: EventName,
     pub entity: Option<EntityId>,
     pub client: Option<ClientId>,
+    pub timer: Option<TimerId>,
     /// Each under one of the names in [`Self::TEXTS`].
     pub texts: Vec<(&'static str, String)>,
     pub game: Option<GameEvent>,
@@ -54,7 +60,15 @@ impl FlatEvent {
         ["kind", "room", "cause", "reason", "address", "player", "credential", "why"];
 
     fn new(name: EventName) -> Self {
-        Self { name, entity: None, client: None, texts: Vec::new(), game: None, last: None }
+        Self {
+            name,
+            entity: None,
+            client: None,
+            timer: None,
+            texts: Vec::new(),
+            game: None,
+            last: None,
+        }
     }
 
     fn entity(self, entity: EntityId) -> Self {
@@ -109,6 +123,11 @@ impl From<ClientEvent> for FlatEvent {
             E::SimulationFailed { entity, reason } => {
                 Self::new(N::SimulationFailed).entity(entity).text("reason", reason)
             }
+            E::RoomChanged { room } => Self::new(N::RoomChanged).text("room", room),
+            E::RoomRefused { room, reason } => {
+                Self::new(N::RoomRefused).text("room", room).reason(&reason)
+            }
+            E::Leader { client } => Self::new(N::Leader).client(client),
             E::Reconnecting => Self::new(N::Reconnecting),
             E::Reconnected => Self::new(N::Reconnected),
             E::Disconnected(reason) => Self::new(N::Disconnected).reason(&reason),
@@ -144,6 +163,11 @@ impl From<ServerEvent> for FlatEvent {
             E::SimulationFailed { entity, reason } => {
                 Self::new(N::SimulationFailed).entity(entity).text("reason", reason)
             }
+            E::Leader { client, room } => in_room(N::Leader, room).client(client),
+            E::TakeRequest { entity, client } => {
+                Self::new(N::TakeRequest).entity(entity).client(client)
+            }
+            E::Step { timer } => Self { timer: Some(timer), ..Self::new(N::Step) },
             E::RoomOpened { room } => in_room(N::RoomOpened, room),
             E::RoomClosed { room } => in_room(N::RoomClosed, room),
         }

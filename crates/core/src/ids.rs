@@ -65,6 +65,10 @@ impl EntityId {
         self.0 >> SERIAL_BITS == u64::from(client.0)
     }
 
+    pub(crate) fn is_the_servers(self) -> bool {
+        self.0 >> SERIAL_BITS == 0
+    }
+
     /// How `client` names this entity in its updates: a small number for one that it made.
     pub(crate) fn handle_for(self, client: ClientId) -> u64 {
         self.0 ^ Self::base(Some(client)).0

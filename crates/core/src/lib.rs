@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod catalog;
+mod changes;
 pub mod checks;
 pub mod client;
 mod clock;
@@ -23,9 +24,11 @@ mod queue;
 mod reason;
 mod replica;
 mod riding;
+mod room_info;
 pub mod server;
 mod simulation;
 mod source;
+mod sweep;
 #[cfg(test)]
 mod testing;
 pub mod time;
@@ -39,5 +42,7 @@ pub use game_event::GameEvent;
 pub use ids::{ClientId, EntityId};
 pub use link::LinkStats;
 pub use reason::{Cause, Reason};
+pub use room_info::RoomInfo;
 pub use simulation::Tick;
+pub use sweep::Sweep;
 pub use view::View;

@@ -20,6 +20,10 @@ pub const MAX_QUEUED: usize = 1 << 20;
 pub const MAX_QUEUED_FOR_CLIENT: usize = 16 << 20;
 /// The most entities that one client has in view.
 pub const MAX_IN_VIEW: usize = 1 << 16;
+/// The most rooms that a client is told of. They are the busiest.
+pub const MAX_LISTED_ROOMS: usize = 256;
+/// The most timers that a server has.
+pub const MAX_TIMERS: usize = 1024;
 /// The largest magnitude of anything that moves or is quantised.
 pub const MAX_MAGNITUDE: f64 = 1e12;
 
@@ -34,6 +38,12 @@ pub const PACKETS_PER_S: f64 = 400.0;
 pub const BYTES_PER_S: f64 = 131_072.0;
 /// Reliable bytes a second that a client may send. Ours paces itself to half of it.
 pub const RELIABLE_BYTES_PER_S: f64 = 32_768.0;
+/// Bytes a second of lists that a client may patch, each patch counting as its whole list.
+pub const PATCHED_BYTES_PER_S: f64 = 2_097_152.0;
+/// Bytes a second of entities that a client may take, each counting as its size and 64 more.
+pub const TAKEN_BYTES_PER_S: f64 = 16_384.0;
+/// Changes of room that a client may ask for each second.
+pub const ROOM_CHANGES_PER_S: f64 = 4.0;
 /// For how many seconds' worth of each rate a client may burst.
 pub const BURST_S: f64 = 4.0;
 

@@ -32,10 +32,14 @@ pub enum Cause {
     Limit,
     /// The other end sent something that the protocol does not allow.
     Protocol,
+    /// The client is going to another room of the same server.
+    Moved,
+    /// The server is not the one that the invite or code names.
+    Identity,
 }
 
 /// In the order of their numbers on the wire.
-const CAUSES: [(Cause, &str); 12] = [
+const CAUSES: [(Cause, &str); 14] = [
     (Cause::Other, "other"),
     (Cause::Left, "left"),
     (Cause::TimedOut, "timed_out"),
@@ -48,6 +52,8 @@ const CAUSES: [(Cause, &str); 12] = [
     (Cause::Shutdown, "shutdown"),
     (Cause::Limit, "limit"),
     (Cause::Protocol, "protocol"),
+    (Cause::Moved, "moved"),
+    (Cause::Identity, "identity"),
 ];
 
 impl Cause {
@@ -69,6 +75,10 @@ pub struct Reason {
 }
 
 impl Reason {
+    pub(crate) fn left() -> Self {
+        Self::new(Cause::Left, "left the server")
+    }
+
     /// The text may come from a stranger, so it is cut short and kept to one line.
     #[doc(hidden)]
     pub fn new(cause: Cause, text: impl AsRef<str>) -> Self {

@@ -62,6 +62,7 @@ pub fn connection(index: u32) -> Connection {
         path: Path { datagram_space: 1120, datagram_overhead: 40, reliable_overhead: 10 },
         address: (Ipv4Addr::LOCALHOST, 1).into(),
         secret: [index as u8; 16],
+        encrypted: false,
     }
 }
 

@@ -4,7 +4,7 @@
 pub type Seconds = f64;
 
 /// The wire counts in jiffies, of a quarter of a millisecond.
-const JIFFIES_PER_SECOND: f64 = 4000.0;
+pub(crate) const JIFFIES_PER_SECOND: f64 = 4000.0;
 
 const SLOWEST_TURN: Seconds = 0.25;
 

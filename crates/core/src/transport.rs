@@ -3,6 +3,9 @@
 use std::net::SocketAddr;
 use std::ops::Range;
 
+use crate::Reason;
+use crate::wire::control::Control;
+
 /// One connection. A transport never gives the same id to another, so a stale one names nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs)]
@@ -32,6 +35,7 @@ pub struct Connection {
     pub address: SocketAddr,
     /// Bytes that nobody else can guess.
     pub secret: [u8; 16],
+    pub encrypted: bool,
 }
 
 /// How a packet travels.
@@ -65,6 +69,13 @@ pub enum Command<Bytes> {
     Dial,
     /// Hang up on the server, or stop dialling it.
     Quit,
+}
+
+/// The reliable packet with which a client leaves.
+pub fn goodbye() -> Vec<u8> {
+    let (mut out, anyone) = (Outgoing::default(), ConnectionId { index: 0, generation: 0 });
+    Control::Goodbye(Reason::left()).send(anyone, &mut out);
+    out.bytes
 }
 
 /// Commands in order, in buffers that are reused.

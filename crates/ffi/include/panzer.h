@@ -30,6 +30,10 @@ typedef struct panzer_config panzer_config;
 // Room for one event, which polling fills. It keeps the event until it is filled again.
 typedef struct panzer_event panzer_event;
 
+// A network in memory, with a clock of its own. The same seed and the same calls give the same
+// run. Clients and servers whose config has it open no socket.
+typedef struct panzer_network panzer_network;
+
 // A game's structs, read from a C header.
 typedef struct panzer_schema panzer_schema;
 
@@ -55,6 +59,9 @@ typedef uint32_t panzer_client_id_t;
 
 // What an event is about. Each type lists what it has. Ignore the types that you do not know.
 typedef int32_t panzer_event_type_t;
+
+// One of a server's fixed steps. It is never 0.
+typedef uint32_t panzer_timer_id_t;
 
 // A set of up to 32 layers, one to a bit. A client sees an entity only if they share a layer.
 // Both start on PANZER_DEFAULT_LAYER alone. Owners always see their own, and the view radius
@@ -123,13 +130,28 @@ typedef int32_t panzer_visibility_t;
 // entities can still be read, and an entity that is transferred is kept.
 #define PANZER_EVENT_LEAVING 17
 
-// On a client, the rules or a limit stopped its spawn before anyone else saw it: entity. Its
-// DESPAWNED follows.
+// On a client, its take has failed, or the rules or a limit stopped its spawn before anyone else
+// saw it: entity. For a spawn, DESPAWNED follows.
 #define PANZER_EVENT_REFUSED 18
 
 // A tick came back with a mistake in it, or the ticks of one update took too long: entity, reason.
 // It comes at most once a second.
 #define PANZER_EVENT_SIMULATION_FAILED 19
+
+// A room has a new leader, or this client has come to one: client. On a server also room.
+#define PANZER_EVENT_LEADER 20
+
+// On a server, a client is taking a @shared entity, and gets it unless refused: entity, client.
+#define PANZER_EVENT_TAKE_REQUEST 21
+
+// On a server, a fixed step is due: timer. What is set before the next poll is dated to it.
+#define PANZER_EVENT_STEP 22
+
+// A client is in another room, and all that it saw and owned has gone: room.
+#define PANZER_EVENT_ROOM_CHANGED 23
+
+// A client's change of room was refused, and it stays where it is: room, cause, reason.
+#define PANZER_EVENT_ROOM_REFUSED 24
 
 // The layer that every client and entity starts on.
 #define PANZER_DEFAULT_LAYER 1
@@ -272,6 +294,13 @@ panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 // Removes one of its entities.
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
 
+// Makes a @shared entity its own at once, on trust. TRANSFERRED follows if it wins, and REFUSED if
+// not. It fails with PANZER_NOT_OWNER, and REFUSED follows, if it is known to be in vain.
+panzer_status_t panzer_client_take(panzer_client *client, panzer_entity_id_t id);
+
+// Gives one of its @shared or @persistent entities to the server, with the values last set.
+panzer_status_t panzer_client_release(panzer_client *client, panzer_entity_id_t id);
+
 // Lists the entities in view, its own included: those of one kind, or all if `kind` is NULL.
 int32_t panzer_client_entities(const panzer_client *client,
                                panzer_text_t kind,
@@ -318,6 +347,9 @@ panzer_status_t panzer_config_set_bytes(panzer_config *config,
                                         const void *value,
                                         size_t size);
 
+// Puts the client or server on a virtual network, where it opens no socket.
+panzer_status_t panzer_config_set_network(panzer_config *config, const panzer_network *network);
+
 // Frees a config. Clients and servers keep their own copy.
 void panzer_config_free(panzer_config *config);
 
@@ -332,6 +364,9 @@ panzer_entity_id_t panzer_event_entity(const panzer_event *event);
 
 // Its client, or 0.
 panzer_client_id_t panzer_event_client(const panzer_event *event);
+
+// Its timer, or 0.
+panzer_timer_id_t panzer_event_timer(const panzer_event *event);
 
 // Its "kind", "room", "cause", "reason", "address", "player", "credential" or "why": empty if it
 // has none, and NULL for any other name. The text lasts until the event is filled again or freed.
@@ -349,6 +384,12 @@ panzer_status_t panzer_event_get(const panzer_event *event,
 
 // Frees an event.
 void panzer_event_free(panzer_event *event);
+
+// An entity that may have changed or gone since it was last given, or else 0.
+double panzer_internal_client_changed(panzer_client *client);
+
+// Likewise.
+double panzer_internal_server_changed(panzer_server *server);
 
 // Sets the layers of every entity of a kind, now and to come, that has none of its own. With 0,
 // such an entity is hidden from its first moment, until you say who may see it.
@@ -371,6 +412,44 @@ panzer_status_t panzer_server_set_visibility(panzer_server *server,
                                              panzer_client_id_t client,
                                              panzer_entity_id_t id,
                                              panzer_visibility_t visibility);
+
+// An empty network at time 0. The seed decides what is lost and what is late.
+panzer_network *panzer_network_new(uint64_t seed);
+
+// Lets so many seconds pass, at most a day at once.
+panzer_status_t panzer_network_advance(const panzer_network *network, double seconds);
+
+// How many seconds have passed.
+double panzer_network_time(const panzer_network *network);
+
+// Frees the handle. The network lasts for as long as anything is on it.
+void panzer_network_free(panzer_network *network);
+
+// Asks to move to another room, keeping the connection and the id. A ROOM_CHANGED or ROOM_REFUSED
+// event tells how it went, unless it is there already. All that it owns stays behind.
+panzer_status_t panzer_client_change_room(panzer_client *client, panzer_text_t room);
+
+// The client that has been in its room longest, or 0.
+panzer_client_id_t panzer_client_leader(const panzer_client *client);
+
+// How many rooms it has heard of, from a server with "list_rooms". They are fetched twice a second
+// for as long as this is being called.
+int32_t panzer_client_rooms(panzer_client *client);
+
+// Writes the name of the one of those rooms at `index`, from 0, and returns the length.
+int32_t panzer_client_rooms_name(panzer_client *client, size_t index, char *text, size_t capacity);
+
+// How many clients the one of those rooms at `index` has.
+int32_t panzer_client_rooms_clients(panzer_client *client, size_t index);
+
+// Moves a client to another room: it leaves, and then joins. It fails with PANZER_LIMIT if the
+// room is full, or the client's token forbids it.
+panzer_status_t panzer_server_change_room(panzer_server *server,
+                                          panzer_client_id_t client,
+                                          panzer_text_t room);
+
+// The client that has been in a room longest, or 0.
+panzer_client_id_t panzer_server_leader(const panzer_server *server, panzer_text_t room);
 
 // Reads the header at `path`. NULL on failure.
 panzer_schema *panzer_schema_load(panzer_text_t path);
@@ -400,8 +479,21 @@ panzer_server *panzer_server_bind(panzer_text_t address,
 // Receives, passes on what clients did before the last call, and sends. It never blocks.
 panzer_status_t panzer_server_update(panzer_server *server);
 
-// Sleeps until the next update is worth it: 1 to 5 ms, or up to 50 ms while there are no clients.
+// Sleeps until the next update is worth it: 1 to 13 ms, or up to 50 ms while there are no clients.
+// It wakes for a STEP. On a virtual network it lets that time pass instead.
 panzer_status_t panzer_server_wait(panzer_server *server);
+
+// Asks for a STEP event every so many seconds, from 0.001 to a day, and returns the timer that
+// those name. After a stall, at most a quarter of a second is made up. 0 on failure.
+panzer_timer_id_t panzer_server_every(panzer_server *server, double seconds);
+
+// Ends a timer's steps at once.
+panzer_status_t panzer_server_cancel(panzer_server *server, panzer_timer_id_t timer);
+
+// Keeps a client from getting the entity of its TAKE_REQUEST, if called before the next poll.
+panzer_status_t panzer_server_refuse_take(panzer_server *server,
+                                          panzer_entity_id_t id,
+                                          panzer_client_id_t client);
 
 // Fills `event` with the next thing that happened, or returns false if there is none.
 bool panzer_server_poll_event(panzer_server *server, panzer_event *event);
@@ -437,6 +529,16 @@ int32_t panzer_server_room(const panzer_server *server, size_t index, char *text
 // Writes the address that it listens on, with its port, and returns the length.
 int32_t panzer_server_address(const panzer_server *server, char *text, size_t capacity);
 
+// Writes what players connect to for an encrypted link, and returns the length.
+int32_t panzer_server_invite(const panzer_server *server, char *text, size_t capacity);
+
+// Writes what players connect to through its "relay", which is empty until the relay has answered,
+// and returns the length.
+int32_t panzer_server_code(const panzer_server *server, char *text, size_t capacity);
+
+// Writes the address of its "monitor", which is empty if it has none, and returns the length.
+int32_t panzer_server_monitor_address(const panzer_server *server, char *text, size_t capacity);
+
 // Seconds of server time at the last update.
 double panzer_server_time(const panzer_server *server);
 
@@ -469,7 +571,8 @@ int32_t panzer_issue_token(const void *secret,
 // Lets in a client that has made a JOIN_REQUEST.
 panzer_status_t panzer_server_accept(panzer_server *server, panzer_client_id_t client);
 
-// Removes a client, or refuses its JOIN_REQUEST. It is told the reason.
+// Removes a client, or refuses its JOIN_REQUEST. It is told the reason. One whose request was to
+// change room stays where it is.
 panzer_status_t panzer_server_kick(panzer_server *server,
                                    panzer_client_id_t client,
                                    panzer_text_t reason);

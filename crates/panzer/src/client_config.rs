@@ -4,8 +4,9 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use panzer_core::client::Settings;
+use panzer_transport::Trust;
 
-use crate::{Error, LinkProfile};
+use crate::{Error, LinkProfile, Network};
 
 /// How a [`Client`](crate::Client) joins and draws. The defaults suit most games.
 ///
@@ -18,6 +19,8 @@ use crate::{Error, LinkProfile};
 pub struct ClientConfig {
     settings: Settings,
     pub(crate) link: Option<LinkProfile>,
+    pub(crate) network: Option<Network>,
+    pub(crate) trust: Option<Trust>,
 }
 
 impl ClientConfig {
@@ -28,7 +31,7 @@ impl ClientConfig {
         self
     }
 
-    /// The server's password. It replaces any token, and travels unencrypted.
+    /// The server's password. It replaces any token. Only an invite or a code encrypts it.
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.settings.credential = password.into();
         self
@@ -69,6 +72,19 @@ impl ClientConfig {
     /// Adds a pretend link to the real one, to feel how the game plays on it. None by default.
     pub fn link(mut self, link: LinkProfile) -> Self {
         self.link = Some(link);
+        self
+    }
+
+    /// Plays on a virtual network, and opens no socket. None by default.
+    pub fn network(mut self, network: &Network) -> Self {
+        self.network = Some(network.clone());
+        self
+    }
+
+    /// For our own clients, which are given their socket or their addresses instead of an invite.
+    #[doc(hidden)]
+    pub fn trust(mut self, trust: Option<Trust>) -> Self {
+        self.trust = trust;
         self
     }
 

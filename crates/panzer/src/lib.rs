@@ -46,14 +46,16 @@
 mod access;
 mod client;
 mod client_config;
+mod hosting;
+mod key_file;
 #[cfg(feature = "monitor")]
 mod monitor;
+mod network;
 #[cfg(feature = "plain")]
 mod plain;
 mod server;
 mod server_config;
 mod server_stats;
-mod sweep;
 mod text;
 mod tick;
 #[cfg(feature = "tokens")]
@@ -63,10 +65,19 @@ pub use client::Client;
 pub use client_config::ClientConfig;
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
+pub use network::Network;
+/// ```
+/// let shot = panzer::Sweep::ray([0.0, 0.0, 0.0], [100.0, 0.0, 0.0]);
+/// assert_eq!(shot.hits_sphere([52.0, 0.0, 0.0], 2.0), Some(0.5));
+/// assert_eq!(shot.hits_sphere([52.0, 3.0, 0.0], 2.0), None);
+/// ```
+pub use panzer_core::Sweep;
 pub use panzer_core::client::{ClientEvent, Correction, Smoothing, Status};
-pub use panzer_core::server::{ClientRef, DEFAULT_LAYER, JoinRequest, ServerEvent, Sight, To};
+pub use panzer_core::server::{
+    ClientRef, DEFAULT_LAYER, JoinRequest, ServerEvent, Sight, TimerId, To,
+};
 pub use panzer_core::{
-    Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, View,
+    Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, RoomInfo, View,
 };
 pub use panzer_macros::schema;
 pub use panzer_schema::{Encode, Record, RecordError, Schema, SchemaError, Struct, Text, Value};
@@ -81,7 +92,6 @@ pub use panzer_transport::LinkProfile;
 pub use server::Server;
 pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
-pub use sweep::Sweep;
 pub use text::text;
 pub use tick::Tick;
 #[cfg(feature = "tokens")]

@@ -1,12 +1,14 @@
 //! A server's settings.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use panzer_core::server::{Doorman, Settings};
 use panzer_transport::MAX_CLIENTS;
 
-use crate::Error;
 use crate::access::Access;
+use crate::hosting::Hosting;
+use crate::{Error, Network};
 
 /// How a [`Server`](crate::Server) admits clients and what it sends them.
 ///
@@ -20,11 +22,23 @@ pub struct ServerConfig {
     settings: Settings,
     access: Access,
     token_audience: Option<String>,
+    pub(crate) hosting: Hosting,
+    pub(crate) network: Option<Network>,
+    #[cfg(feature = "monitor")]
+    pub(crate) monitor: Option<String>,
 }
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        Self { settings: Settings::default(), access: Access::Open, token_audience: None }
+        Self {
+            settings: Settings::default(),
+            access: Access::Open,
+            token_audience: None,
+            hosting: Hosting::default(),
+            network: None,
+            #[cfg(feature = "monitor")]
+            monitor: None,
+        }
     }
 }
 
@@ -82,6 +96,81 @@ impl ServerConfig {
         self
     }
 
+    /// The number of `@persistent` and `@shared` entities, made by clients, at which a room takes no
+    /// more. By default it is four times the most for one owner.
+    pub fn max_persistent_per_room(mut self, count: usize) -> Self {
+        self.settings.max_persistent_per_room = Some(count);
+        self
+    }
+
+    /// Lets clients [list the rooms](crate::Client::rooms). Off by default, since a room's name may
+    /// be all that keeps strangers out of it.
+    pub fn list_rooms(mut self, on: bool) -> Self {
+        self.settings.list_rooms = on;
+        self
+    }
+
+    /// Serves on a virtual network, and opens no socket. None by default.
+    pub fn network(mut self, network: &Network) -> Self {
+        self.network = Some(network.clone());
+        self
+    }
+
+    /// Has the server keep a [`Monitor`](crate::Monitor) of its own on this TCP address, or with
+    /// `"off"` none, as by default.
+    #[cfg(feature = "monitor")]
+    pub fn monitor(mut self, address: impl Into<String>) -> Self {
+        self.monitor = Some(address.into()).filter(|it| !it.trim().eq_ignore_ascii_case("off"));
+        self
+    }
+
+    /// Keeps the server's key, and so its [invite](crate::Server::invite), from one start to the next.
+    /// The file is made if it is missing, and never replaced. By default each start has a new key.
+    pub fn key_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.hosting.key_file = Some(path.into());
+        self
+    }
+
+    /// An authority's certificate chain, in PEM, for the name in the
+    /// [public address](Self::public_address). The invite then pins no key, and outlasts renewals.
+    pub fn cert(mut self, path: impl Into<PathBuf>) -> Self {
+        self.hosting.cert = Some(path.into());
+        self
+    }
+
+    /// The private key of the [certificate](Self::cert), in PEM.
+    pub fn cert_key(mut self, path: impl Into<PathBuf>) -> Self {
+        self.hosting.cert_key = Some(path.into());
+        self
+    }
+
+    /// The host, and optionally the port, that the invite names. By default it is the machine's own
+    /// address, which behind a router works only on the local network.
+    pub fn public_address(mut self, address: impl Into<String>) -> Self {
+        self.hosting.public_address = Some(address.into());
+        self
+    }
+
+    /// Hosts through the `panzer relay` at this address as well, for players who cannot reach this
+    /// machine. They join by its [code](crate::Server::code).
+    pub fn relay(mut self, address: impl Into<String>) -> Self {
+        self.hosting.relay = Some(address.into());
+        self
+    }
+
+    /// The pages from which browsers may join, with commas between them, such as
+    /// `"https://game.example.com"`. By default any may. It does not bind other programs.
+    pub fn allowed_origins(mut self, origins: impl Into<String>) -> Self {
+        self.hosting.allowed_origins = origins.into();
+        self
+    }
+
+    /// Refuses clients that come by a bare address, and tells them why. Off by default.
+    pub fn require_encryption(mut self, on: bool) -> Self {
+        self.settings.require_encryption = on;
+        self
+    }
+
     /// Admits only clients that know this password. It replaces any token secret.
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.access = Access::Password(password.into());
@@ -105,7 +194,7 @@ impl ServerConfig {
     }
 
     /// Holds each client at a [`JoinRequest`](crate::ServerEvent::JoinRequest) until the game
-    /// accepts or kicks it. Off by default.
+    /// accepts or kicks it, and likewise each change of room that a client asks for. Off by default.
     pub fn approve_joins(mut self, on: bool) -> Self {
         self.settings.approve_joins = on;
         self

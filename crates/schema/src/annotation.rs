@@ -108,9 +108,11 @@ pub struct Remark<'a> {
 }
 
 /// The remarks that have a meaning on a struct…
-pub const STRUCT_REMARKS: [&str; 5] = ["simulated", "authoritative", "lifetime", "server", "timed"];
+pub const STRUCT_REMARKS: [&str; 7] =
+    ["simulated", "authoritative", "lifetime", "server", "timed", "persistent", "shared"];
 /// …and on a field.
-pub const FIELD_REMARKS: [&str; 4] = ["input", "carried", "parent", "timed"];
+pub const FIELD_REMARKS: [&str; 6] =
+    ["input", "carried", "parent", "timed", "length", "owner-only"];
 
 /// The name of every annotation.
 pub fn names() -> impl Iterator<Item = &'static str> + Clone {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use crate::report::{Severity, report};
 
 /// A header that cannot be read or used.
 ///
@@ -148,11 +148,11 @@ impl Span {
 /// A mistake in a header, before it is rendered.
 #[derive(Debug, Clone)]
 pub(crate) struct Fault {
-    span: Span,
-    message: String,
-    fix: String,
+    pub span: Span,
+    pub message: String,
+    pub fix: String,
     /// Where the declaration that holds it is used.
-    used_at: Option<Span>,
+    pub used_at: Option<Span>,
     is_firm: bool,
 }
 
@@ -185,33 +185,12 @@ impl Fault {
 
     /// The report for `source`, which came from `file`.
     pub fn render(&self, file: &str, source: &str) -> SchemaError {
-        SchemaError { report: self.report(Level::ERROR, file, source) }
+        SchemaError { report: report(self, Severity::Error, file, source) }
     }
 
     /// The same, for a mistake that does not stop the header from being used.
     pub fn warning(&self, file: &str, source: &str) -> String {
-        self.report(Level::WARNING, file, source)
-    }
-
-    fn report(&self, level: Level, file: &str, source: &str) -> String {
-        let snippet = |Span { start, end }| {
-            let line_start = line_start(source, start);
-            let line = source[line_start..].lines().next().unwrap_or_default();
-            let marked = start - line_start..(end - line_start).min(line.len());
-            Snippet::source(line)
-                .path(file)
-                .line_start(source[..line_start].matches('\n').count() + 1)
-                .annotation(AnnotationKind::Primary.span(marked))
-        };
-        let mut groups = vec![
-            level
-                .primary_title(&self.message)
-                .element(snippet(self.span))
-                .element(Level::HELP.message(&self.fix)),
-        ];
-        let note = |span| Level::NOTE.secondary_title("it is used here").element(snippet(span));
-        groups.extend(self.used_at.map(note));
-        Renderer::plain().render(&groups)
+        report(self, Severity::Warning, file, source)
     }
 }
 

@@ -28,5 +28,7 @@ pub const STEPS: f64 = (1u64 << 52) as f64;
 /// Numbers that a function simulates, its inputs included.
 pub const SIMULATED_LEAVES: usize = 64;
 pub const INPUTS: usize = 16;
+/// In one entity, where each is a group.
+pub const LISTS: usize = 16;
 /// Any more are not reported.
 pub const WARNINGS: usize = 20;

@@ -1,6 +1,7 @@
 //! What a header means once it is parsed, laid out and checked.
 
 pub use crate::leaf::{BitField, Leaf, LeafType, Scalar};
+pub use crate::list::List;
 
 /// Every struct of one header, in the order declared.
 #[derive(Debug)]
@@ -83,6 +84,22 @@ pub struct Traits {
     pub server_only: bool,
     /// An event that waits until its sender is drawn at its moment.
     pub timed: bool,
+    /// What becomes of an entity without its owner.
+    pub tenure: Tenure,
+}
+
+/// How an entity is held. Each includes those before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tenure {
+    /// It goes with its owner.
+    #[default]
+    Owned,
+    /// It goes to the server when its owner leaves.
+    Persistent,
+    /// A client may take it from the server.
+    Shared,
+    /// A client may take it from anyone.
+    Stealable,
 }
 
 /// What a game's function reads and writes of an entity.
@@ -173,6 +190,22 @@ pub struct Group {
     pub server: bool,
     /// Viewers show its every change, at its entity's drawn time.
     pub timed: bool,
+    /// Those of its leaves that only the server and the owner may know, ascending.
+    pub secret: Vec<usize>,
+    /// The lists among its leaves. In an entity, a list is the whole of its group.
+    pub lists: Vec<List>,
+}
+
+impl Group {
+    /// Whether none of it is for others to know.
+    pub fn is_secret(&self) -> bool {
+        self.secret.len() == self.leaves.len()
+    }
+
+    /// Whether an entity's group is a list.
+    pub fn is_list(&self) -> bool {
+        !self.lists.is_empty()
+    }
 }
 
 /// One quantity that is predicted and smoothed as a whole. Indices are into [`StructDef::leaves`].

@@ -53,7 +53,7 @@ pub struct Player {
     pub client: Client,
     /// Its connection to the network.
     pub line: Line,
-    /// Every event so far, unless someone has taken them.
+    /// Every event so far, unless someone has taken them. Those about the leader are left out.
     pub events: Vec<ClientEvent>,
     /// The time between its frames.
     pub frame: Duration,
@@ -75,6 +75,8 @@ pub struct Stage {
     pub tick: Duration,
     /// The players, in the order added.
     pub players: Vec<Player>,
+    /// Whether players that are added from now on come by QUIC.
+    pub encrypted: bool,
     schedule: Schedule,
     rng: fastrand::Rng,
 }
@@ -95,6 +97,7 @@ impl Stage {
             events: Vec::new(),
             tick,
             players: Vec::new(),
+            encrypted: false,
             schedule,
             rng,
         })
@@ -116,6 +119,7 @@ impl Stage {
         config: ClientConfig,
     ) -> Result<Player, panzer::Error> {
         let (socket, line) = self.network.socket(Some(link));
+        let config = config.trust(self.server.local_invite().trust.filter(|_| self.encrypted));
         let client = Client::on_socket(Box::new(socket), self.server.local_addr(), schema, config)?;
         Ok(Player {
             client,
@@ -162,7 +166,8 @@ impl Stage {
             Turn::Player(index) => {
                 let Player { client, events, .. } = &mut self.players[index];
                 client.update();
-                events.extend(std::iter::from_fn(|| client.poll_event()));
+                let polled = std::iter::from_fn(|| client.poll_event());
+                events.extend(polled.filter(|event| !matches!(event, ClientEvent::Leader { .. })));
             }
         }
     }

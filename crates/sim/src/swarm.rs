@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use panzer::internal::transport::Traffic;
+use panzer::internal::transport::{Lookup, Target, Traffic};
 use panzer::{Cause, Client, ClientConfig, ClientEvent, EntityId, Reason, Schema};
 
 use crate::motion::TICK;
@@ -16,7 +16,7 @@ const GOODBYE_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What a swarm is to do.
 pub struct SwarmConfig {
-    /// The server.
+    /// The server's address, invite or code.
     pub address: String,
     /// Its schema, which needs an entity with a `@position`.
     pub schema: Schema,
@@ -120,8 +120,9 @@ impl Swarm {
         let scale =
             puppet.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
         // One look-up, instead of a thread for each bot.
+        let Target { place, trust } = Target::read(&config.address)?;
         let addresses =
-            panzer::internal::transport::resolve_all(&config.address, panzer::DEFAULT_PORT)?;
+            Lookup::start(&place).and_then(Lookup::finish).map_err(panzer::Error::from)?;
         let mut seeds = fastrand::Rng::with_seed(config.seed);
         let bot = |index: usize| {
             let mut puppet = puppet.clone();
@@ -129,7 +130,10 @@ impl Swarm {
             let mut client = Client::connect_to_any(
                 &addresses,
                 config.schema.clone(),
-                (config.client_config)(index),
+                match &trust {
+                    Some(_) => (config.client_config)(index).trust(trust.clone()),
+                    None => (config.client_config)(index),
+                },
             )?;
             client.stop_drawing();
             Ok(Bot {

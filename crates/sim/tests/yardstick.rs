@@ -35,7 +35,8 @@ fn broadband(motion: Motion) -> Trial {
 
 #[test]
 fn tanks_on_broadband_at_any_frame_rate() {
-    let at_60 = assert_within(broadband(Motion::Tank), [2.5, 50.0, 1.8, 4000.0]);
+    let at_60 = assert_within(broadband(Motion::Tank), [2.4, 41.0, 1.7, 1400.0]);
+    assert!(at_60.mean_angle_error_degrees < 0.12);
     let others = scores(
         &[30.0, 144.0].map(|fps| (Trial { fps, ..broadband(Motion::Tank) }, Method::Panzer)),
     );
@@ -43,29 +44,42 @@ fn tanks_on_broadband_at_any_frame_rate() {
 }
 
 #[test]
+fn encryption_costs_at_most_35_percent_more_bytes_and_no_accuracy() {
+    let clear = Trial { duration: 20.0, ..broadband(Motion::Tank) };
+    let runs =
+        [false, true].map(|encrypted| (Trial { encrypted, ..clear.clone() }, Method::Panzer));
+    let [clear, encrypted] = &scores(&runs)[..] else { panic!() };
+    let (bytes, error) = (
+        encrypted.down_bytes_per_s / clear.down_bytes_per_s,
+        encrypted.mean_error / clear.mean_error,
+    );
+    assert!((1.1..1.35).contains(&bytes) && error < 1.1, "{bytes} {error}");
+}
+
+#[test]
 fn tanks_on_the_far_link() {
-    assert_within(Trial::new(Motion::Tank, LinkProfile::FAR), [10.0, 170.0, 3.2, 5500.0]);
+    assert_within(Trial::new(Motion::Tank, LinkProfile::FAR), [9.0, 165.0, 3.1, 1700.0]);
 }
 
 #[test]
 fn tanks_on_the_bad_link() {
-    assert_within(Trial::new(Motion::Tank, LinkProfile::BAD), [35.0, 480.0, 5.8, 7500.0]);
+    assert_within(Trial::new(Motion::Tank, LinkProfile::BAD), [31.0, 475.0, 5.8, 2500.0]);
 }
 
 #[test]
 fn tanks_at_twenty_flushes_a_second() {
-    assert_within(Trial { flush_hz: 20.0, ..broadband(Motion::Tank) }, [5.0, ANY, ANY, 2500.0]);
+    assert_within(Trial { flush_hz: 20.0, ..broadband(Motion::Tank) }, [3.7, ANY, ANY, 1300.0]);
 }
 
 #[test]
 fn tanks_on_analogue_sticks() {
-    let classic = scores(&[(broadband(Motion::Stick), Method::Classic)]).remove(0);
-    assert_within(broadband(Motion::Stick), [classic.mean_error * 100.0, ANY, ANY, 9500.0]);
+    assert_within(broadband(Motion::Stick), [3.1, 14.0, 1.9, 6000.0]);
+    assert_within(Trial::new(Motion::Stick, LinkProfile::BAD), [24.5, 226.0, 5.7, 7500.0]);
 }
 
 #[test]
 fn agile_players() {
-    assert_within(broadband(Motion::Agile), [7.0, 22.0, 1.9, ANY]);
+    assert_within(broadband(Motion::Agile), [2.75, 14.0, 1.8, 4700.0]);
 }
 
 /// Shorter than the others, since every end runs every player's function.
@@ -116,7 +130,7 @@ fn nearby_tanks_in_a_crowded_world_are_as_true_as_thirty_two() {
         crowd: Some((542.0, 100.0)),
         ..broadband(Motion::Tank)
     };
-    assert_within(crowd, [2.6, 50.0, 1.8, 4000.0]);
+    assert_within(crowd, [2.6, 50.0, 1.8, 1900.0]);
 }
 
 #[test]

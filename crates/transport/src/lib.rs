@@ -1,36 +1,44 @@
 //! Internal to Panzer: how packets get from one state machine to another.
 //!
 //! A [`Transport`] makes connections out of a [`Socket`]'s datagrams. Each transport is a folder
-//! here, and [`listen`] and [`towards`] choose among them.
+//! here. A [`Listener`] takes all of them on one port, and [`towards`] chooses a client's.
 
-mod address;
+mod batch;
+mod clock;
 pub mod enet;
-mod link_profile;
+mod identity;
+mod listener;
+mod lookup;
+mod quic;
+pub mod relay;
 pub mod socket;
 mod throttle;
 mod transport;
 
 use std::net::SocketAddr;
 
-pub use address::{DEFAULT_PORT, Lookup, resolve, resolve_all};
-pub use link_profile::LinkProfile;
+pub use identity::Identity;
+pub use listener::Listener;
+pub use lookup::{Lookup, resolve};
+use panzer_core::Error;
 pub use panzer_core::transport::{Command, Connection, ConnectionId, Delivery, Incoming};
+pub use panzer_route::{Code, DEFAULT_PORT, HostPort, Key, LinkProfile, Pin, Target, Trust};
+pub use quic::{Origins, Request};
 pub use socket::Socket;
 pub use transport::{Traffic, Transport};
 
-use self::enet::{Host, Protocol};
-
 /// The most clients that one server can have.
 pub const MAX_CLIENTS: usize = enet::MAX_CONNECTIONS;
-/// Connections beyond the most clients, for those who are joining, resuming or being refused.
-const SPARE_CONNECTIONS: usize = 512;
 
-/// A server's transport, for so many clients.
-pub fn listen(socket: Box<dyn Socket>, clients: usize) -> Box<dyn Transport> {
-    Box::new(Host::listen(socket, clients + SPARE_CONNECTIONS, Protocol::Panzer))
-}
-
-/// A client's transport, which connects to `server` whenever it is told to dial.
-pub fn towards(socket: Box<dyn Socket>, server: SocketAddr) -> Box<dyn Transport> {
-    Box::new(Host::towards(socket, server, Protocol::Panzer))
+/// A client's transport, which connects to `server` whenever it is told to dial. With a `trust` it
+/// is encrypted, and never falls back.
+pub fn towards(
+    socket: Box<dyn Socket>,
+    server: SocketAddr,
+    trust: Option<Trust>,
+) -> Result<Box<dyn Transport>, Error> {
+    Ok(match trust {
+        Some(trust) => Box::new(quic::Dialler::new(socket, server, trust)?),
+        None => Box::new(enet::Host::towards(socket, server, enet::Protocol::Panzer)),
+    })
 }

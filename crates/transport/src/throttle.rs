@@ -25,18 +25,21 @@ impl Throttle {
             self.swept_at = now;
             self.buckets.retain(|_, bucket| !bucket.is_full(now));
         }
-        let ip = ip.to_canonical();
-        let factor = if ip.is_loopback() { LOOPBACK_FACTOR } else { 1.0 };
-        let key = match ip {
-            // One subscriber has a whole /64.
-            IpAddr::V6(ip) if factor == 1.0 => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-            ip => ip,
-        };
+        let key = subscriber(ip);
+        let factor = if key.is_loopback() { LOOPBACK_FACTOR } else { 1.0 };
         if self.buckets.len() >= MAX_ADDRESSES && !self.buckets.contains_key(&key) {
             return false;
         }
         let bucket = self.buckets.entry(key).or_insert(Bucket::new(PER_S * factor, BURST * factor));
         bucket.try_spend(now, 1.0)
+    }
+}
+
+/// Who is behind an address. In IPv6, one subscriber has a whole /64.
+pub(crate) fn subscriber(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
     }
 }
 

@@ -3,12 +3,17 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use panzer_core::Reason;
 use panzer_core::transport::{Command, Incoming};
 
 use crate::socket::Socket;
 
 /// IPv4 and UDP headers.
 pub(crate) const UDP_OVERHEAD: usize = 28;
+/// No peer of ours sends more at once.
+pub(crate) const LARGEST_DATAGRAM: usize = 1500;
+/// The most datagrams that one poll reads, so that a flood cannot keep us from sending.
+pub(crate) const READ_QUOTA: usize = 8192;
 
 /// One end of any number of connections, each of which carries reliable and unreliable packets.
 /// Only [`wait`](Self::wait) blocks.
@@ -17,6 +22,10 @@ pub trait Transport: Send {
     fn now(&self) -> Duration;
     /// Reports all that has come, within a bound, and resends what is overdue.
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming));
+    /// Why a client should stop dialling, once a poll has found a reason.
+    fn failure(&mut self) -> Option<Reason> {
+        None
+    }
     /// Queues a command. One for a connection that has gone does nothing.
     fn run(&mut self, command: Command<&[u8]>);
     /// Sends what has been queued, in as few datagrams as it fits.

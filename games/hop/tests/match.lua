@@ -1,75 +1,71 @@
--- Two scripted players on the far link. From the game's folder: luajit tests/match.lua
+-- Throws, crates and the lift, on the far link. From the game's folder: luajit tests/match.lua
 
-package.path = "./?.lua;" .. package.path
-local panzer = require "panzer"
-local Player, Rules, level = require "client", require "rules", require "level"
+local Rig = dofile "tests/rig.lua"
+local panzer, level, move = require "panzer", require "level", require "move"
 
-local schema = panzer.schema(assert(io.open("hop.h")):read("*a"), "hop.h")
 require("blobs").update = function() end
-local rules = assert(Rules.host("127.0.0.1:0", schema))
-local server = rules.server
-local red, blue = Player.join(server:address(), schema, "far"), Player.join(server:address(), schema, "far")
-
-local function play_until(what, done)
-  local deadline = server:time() + 40
-  while not done() do
-    assert(server:time() < deadline, "never: " .. what)
-    red:update(0, false)
-    blue:update(0, false)
-    rules:update(0)
-    server:wait()
-  end
-end
-
-play_until("both play", function() return red.hopper and blue.hopper end)
+local rig = Rig.new(2)
+rig:start "round 1"
+local server, red, blue = rig.server, rig[1], rig[2]
 local truth = server:get(panzer.id(red.hopper))
 
-server:teleport(truth, { x = 100, y = level.FLOOR })
-local _, blob = server:spawn("lobby", "blob", { x = 170, y = level.FLOOR })
-play_until("a ball pops the blob", function()
-  if red.hopper.x == 100 and red.client:get(blob) then
-    red:throw()
-  end
-  return red.hopper.score == 1
-end)
-
-local refused = false
-blue.client:on("refused", function() refused = true end)
-blue.client:spawn("ball", { x = 900, y = 50 })
-play_until("a throw from afar is refused", function() return refused end)
-
-local function offset_on(player)
-  local left, top = level.place(level.lift, player.client:server_time())
-  local seen = player.client:get(panzer.id(truth))
-  return seen.x - left, seen.y - top
+local function place(hopper, x)
+  server:teleport(panzer.id(hopper), { x = x, y = level.FLOOR })
+  rig:play(1)
 end
 
--- This runs in real time, so a busy machine may take more than one try.
-local dropped_at, since, along = -math.huge, 0, 0
-play_until("both see it keep its place on the lift for two seconds", function()
-  local now = server:time()
-  for _, player in ipairs { red, blue } do
-    local x, y = offset_on(player)
-    if math.abs(x - along) > 1 or math.abs(y) > 1 then
-      since, along = now, x
-    end
-  end
-  if now > dropped_at + 5 then
-    local left, top = level.place(level.lift, now + 0.2)
-    server:teleport(truth, { x = left + level.lift.width / 2, y = top - 40 })
-    dropped_at, since = now, now
-  end
-  return now > since + 2
+place(truth, 300)
+server:spawn("round 1", "blob", { x = 370, y = level.FLOOR })
+rig:play(1)
+red:throw()
+rig:play(1)
+assert(red.hopper.score == 1, "a ball should pop the blob")
+
+local refusals = 0
+blue.client:on("refused", function() refusals = refusals + 1 end)
+blue.client:spawn("ball", { x = 900, y = 50 })
+local id, crate = server:entities("round 1", "crate")(select(2, server:entities("round 1", "crate")))
+place(blue.hopper, crate.x + 250)
+blue.client:take(id)
+rig:play(1)
+assert(refusals == 2 and not blue.crate, "a throw and a take from afar should be refused")
+
+place(truth, crate.x)
+place(blue.hopper, crate.x)
+red:grab()
+rig:play(1 / 30)
+blue:grab()
+rig:play(1)
+assert(red.crate and not blue.crate and refusals == 3, "the first to grab a crate should have it")
+rig:play(0.5, function(player)
+  local seen, carrier = player.client:get(id), player.client:get(panzer.id(truth))
+  assert(math.abs(seen.x - carrier.x) < 1 and math.abs(seen.y + 2 * move.RADIUS - carrier.y) < 1, "it should ride")
+  return player == red and 1 or 0
+end)
+rig:play(1)
+red:grab()
+rig:play(2)
+for _, seen in ipairs { crate, red.client:get(id), blue.client:get(id) } do
+  assert(seen.y == level.FLOOR and seen.x > truth.x + 50 and math.abs(seen.x - crate.x) < 1, "a toss should land")
+end
+
+local left, top = level.place(level.lift, server:time() + 0.2)
+server:teleport(truth, { x = left + level.lift.width / 2, y = top - 40 })
+rig:play(1)
+local along = {}
+rig:play(3, function(player)
+  left, top = level.place(level.lift, player.client:server_time())
+  local seen = player.client:get(panzer.id(truth))
+  along[player] = along[player] or seen.x - left
+  assert(math.abs(seen.x - left - along[player]) < 1 and math.abs(seen.y - top) < 1, "it should keep its place")
 end)
 
-local winner
-blue.client:on("victory", function(victory) winner = victory.colour end)
-play_until("stars win the round", function()
-  if truth.score > 0 then
-    server:teleport(truth, panzer.copy(rules.star))
-  end
-  return winner
-end)
-assert(winner == truth.colour and truth.score == 0)
+place(blue.hopper, crate.x)
+blue:grab()
+rig:play(1)
+blue.client:leave()
+rig:play(2)
+local seen = red.client:get(id)
+assert(not red.client:owner(id) and seen.on == 0 and seen.y == level.FLOOR, "a leaver's crate should drop")
 
 print("all passed")

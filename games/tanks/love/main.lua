@@ -1,11 +1,12 @@
--- Panzer Tanks for LÖVE. From the checkout: love games/tanks/love [ADDRESS] [NAME]
+-- Panzer Tanks for LÖVE. From the checkout: love games/tanks/love [INVITE] [NAME]
 
--- A game of your own would hold copies of the module and the header. This one shares the checkout's.
+-- A game of your own would hold copies of the module, the menu and the header. This one shares the checkout's.
 local folder = love.filesystem.getSource()
 package.path = ("%s/../../../lua/?.lua;%s/../../../lua/?/init.lua;"):format(folder, folder) .. package.path
+package.path = ("%s;%s/../../../lua/example/?.lua"):format(package.path, folder)
 
 local hud, input, scene = require "hud", require "input", require "scene"
-local Player = require "player"
+local Player, menu = require "player", require "menu"
 
 local NAME_BYTES, CHAT_BYTES = 16, 80
 
@@ -31,13 +32,17 @@ local function without_last_character(text) return (text:gsub("[^\128-\191][\128
 
 function love.load(arguments)
   local file = assert(io.open(folder .. "/../tanks.h", "rb"))
-  header, address, name = file:read("*a"), arguments[1] or "127.0.0.1:2809", arguments[2] or "LÖVE"
+  header, name = file:read("*a"), arguments[2] or "LÖVE"
   file:close()
   assert(#name <= NAME_BYTES, "a name has at most 16 bytes")
   love.keyboard.setKeyRepeat(true)
   scene.load()
   hud.load()
-  player = Player.join(header, address, name, screen)
+  local function start(chosen)
+    address, player = chosen, Player.join(header, chosen, name, screen)
+  end
+  -- The match's rules are in Rust, so only `panzer-tanks` can host.
+  menu.open(arguments, { title = "Panzer Tanks", start = start })
 end
 
 function love.update(dt)

@@ -1,7 +1,7 @@
 //! The threads that run a match's server and its bots.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -39,12 +39,15 @@ impl<T: Send + 'static> Worker<T> {
     }
 }
 
-/// Runs a match on `server`.
-pub fn serve(mut server: Server) -> Worker<Totals> {
+/// Runs a match on `server`, and sets `code` once a relay has given it one.
+pub fn serve(mut server: Server, code: Arc<OnceLock<String>>) -> Worker<Totals> {
     Worker::start(move |running| {
         let mut rules = Rules::start(&mut server)?;
         while running() {
             rules.tick(&mut server)?;
+            if let Some(given) = code.get().is_none().then(|| server.code()).flatten() {
+                eprintln!("code: {}", code.get_or_init(|| given));
+            }
             server.wait();
         }
         Ok(rules.totals())

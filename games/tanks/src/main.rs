@@ -5,6 +5,7 @@ mod window;
 
 use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -23,6 +24,9 @@ struct Session {
     address: String,
     /// Where the match is, for people to read.
     caption: String,
+    /// A host's invite, unless only this machine can join, and its code once a relay has answered.
+    invite: Option<String>,
+    code: Arc<OnceLock<String>>,
     server: Option<Worker<Totals>>,
     bots: Worker<()>,
     began: Instant,
@@ -33,11 +37,14 @@ fn main() {
     if let Err(error) = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed)) {
         eprintln!("warning: Ctrl-C will not say goodbye to the other players: {error}");
     }
+    if options.need_a_choice() {
+        return window::open(options, None);
+    }
     let session = Session::start(options).unwrap_or_else(|error| {
         fail(&error, if matches!(error, Error::Invalid(_)) { 2 } else { 1 })
     });
     if session.options.dedicated.is_none() {
-        return window::open(session);
+        return window::open(session.options.clone(), Some(session));
     }
     while !session.is_over() {
         std::thread::sleep(Duration::from_millis(20));
@@ -47,24 +54,33 @@ fn main() {
 
 impl Session {
     fn start(options: Options) -> Result<Self, Error> {
+        let (mut invite, code) = (None, Arc::<OnceLock<_>>::default());
         let (address, caption, server) = match &options.join {
             Some(address) => {
                 // Refuses a mistyped address before a window opens.
                 Client::connect(address, game::schema(), ClientConfig::default())?;
-                (address.clone(), address.clone(), None)
+                let place = address.trim().trim_start_matches("panzer://").split('#').next();
+                (address.clone(), place.unwrap_or_default().to_owned(), None)
             }
             None => {
-                let server = bind(options.host.as_deref().or(options.dedicated.as_deref()))?;
+                let server = bind(&options)?;
                 let address = server.local_addr();
-                eprintln!("hosting on {address}");
+                invite = Some(server.invite()).filter(|_| !address.ip().is_loopback());
+                let lines = format!("hosting on {address}\ninvite: {}\n", server.invite());
+                eprint!("{lines}");
                 let caption = format!("hosting on {address}");
-                (address.to_string(), caption, Some(host::serve(server)))
+                (address.to_string(), caption, Some(host::serve(server, code.clone())))
             }
         };
         let link = options.link.filter(|_| options.dedicated.is_some());
         let config = link.into_iter().fold(ClientConfig::default(), ClientConfig::link);
         let bots = host::add_bots(&address, options.bots(), &config)?;
-        Ok(Self { options, address, caption, server, bots, began: Instant::now() })
+        Ok(Self { options, address, caption, invite, code, server, bots, began: Instant::now() })
+    }
+
+    /// What to send to friends.
+    fn invitation(&self) -> Option<&String> {
+        self.code.get().or(self.invite.as_ref())
     }
 
     fn is_over(&self) -> bool {
@@ -92,12 +108,16 @@ impl Session {
     }
 }
 
-/// Listens where asked, or else on loopback: on Panzer's port if it is free.
-fn bind(address: Option<&str>) -> Result<Server, Error> {
-    let bind = |address| Server::bind(address, game::schema(), rules::server_config());
-    match (bind(address.unwrap_or("127.0.0.1")), address) {
+/// Listens where asked, or else on Panzer's port if it is free: on loopback, unless friends may come.
+fn bind(options: &Options) -> Result<Server, Error> {
+    let config = options.relay.iter().fold(rules::server_config(), panzer::ServerConfig::relay);
+    let bind = |address: &str| Server::bind(address, game::schema(), config.clone());
+    let asked = options.host.as_deref().or(options.dedicated.as_deref());
+    let usual =
+        if options.is_open_to_friends || options.relay.is_some() { "0.0.0.0" } else { "127.0.0.1" };
+    match (bind(asked.unwrap_or(usual)), asked) {
         (Err(Error::Io(error)), None) if error.kind() == ErrorKind::AddrInUse => {
-            bind("127.0.0.1:0")
+            bind(&format!("{usual}:0"))
         }
         (outcome, _) => outcome,
     }

@@ -8,12 +8,11 @@ use panzer_tanks::rules::MAX_PLAYERS;
 
 const HOSTED_BOTS: usize = 5;
 
-/// A tank game on Panzer. With no flags, it hosts a match with bots on this machine and drops
-/// you in.
-#[derive(Debug, Parser)]
+/// A tank game on Panzer. With no flags, it asks whether to play against bots, to host or to join.
+#[derive(Debug, Clone, Parser)]
 #[command(version)]
 pub struct Options {
-    /// Join the match at this address
+    /// Join the match with this invite or code, or at this address
     #[arg(long, value_name = "ADDR", group = "role")]
     pub join: Option<String>,
     /// Host a match on this address and play in it; 0.0.0.0 lets other machines join
@@ -22,9 +21,15 @@ pub struct Options {
     /// Host a match on this address, with no window
     #[arg(long, value_name = "ADDR", group = "role")]
     pub dedicated: Option<String>,
+    /// Host through this `panzer relay` as well, for friends on other networks
+    #[arg(long, value_name = "ADDR", conflicts_with = "join")]
+    pub relay: Option<String>,
+    /// Whether the first screen has chosen to host on all addresses.
+    #[arg(skip)]
+    pub is_open_to_friends: bool,
     /// Bots to add [default: 5 when you host and play, otherwise 0]
     #[arg(long, value_name = "N", value_parser = bots, allow_negative_numbers = true)]
-    bots: Option<usize>,
+    pub bots: Option<usize>,
     /// Your name, of up to 16 bytes
     #[arg(long, default_value = "Player", value_parser = name)]
     pub name: String,
@@ -44,6 +49,13 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether they leave open what to play, and leave time to ask.
+    pub fn need_a_choice(&self) -> bool {
+        [&self.join, &self.host, &self.dedicated].iter().all(|it| it.is_none())
+            && self.bots.is_none()
+            && self.duration.is_none()
+    }
+
     pub fn bots(&self) -> usize {
         let hosts_and_plays = self.join.is_none() && self.dedicated.is_none();
         self.bots.unwrap_or(if hosts_and_plays { HOSTED_BOTS } else { 0 })

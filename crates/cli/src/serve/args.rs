@@ -15,6 +15,18 @@ pub struct Args {
     #[arg(env = "PANZER_SCHEMA")]
     pub schema: Option<PathBuf>,
 
+    /// A Lua file that returns `function(server)`: the game's rules
+    #[arg(long, env = "PANZER_RULES", value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+
+    /// Hold each join and change of room until the rules accept it
+    #[arg(long, env = "PANZER_APPROVE_JOINS", value_parser = BoolishValueParser::new())]
+    pub approve_joins: bool,
+
+    /// Let clients list the rooms
+    #[arg(long, env = "PANZER_LIST_ROOMS", value_parser = BoolishValueParser::new())]
+    pub list_rooms: bool,
+
     /// The UDP address for clients. Port 0 takes any that is free
     #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:2809")]
     pub listen: String,
@@ -48,6 +60,9 @@ pub struct Args {
 
     #[command(flatten, next_help_heading = "Bots")]
     pub play: bots::Play,
+
+    #[command(flatten)]
+    pub invites: super::invites::Args,
 
     #[command(flatten)]
     pub limits: Limits,
@@ -91,15 +106,15 @@ pub struct Limits {
     /// The most entities that one client owns [default: 1024]
     #[arg(long, env = "PANZER_MAX_ENTITIES_PER_OWNER", value_name = "N")]
     max_entities_per_owner: Option<usize>,
+
+    /// The most persistent entities that clients make in one room [default: four times that]
+    #[arg(long, env = "PANZER_MAX_PERSISTENT_PER_ROOM", value_name = "N")]
+    max_persistent_per_room: Option<usize>,
 }
 
 impl Limits {
     /// The server checks the values when it binds.
     pub fn config(&self) -> ServerConfig {
-        type Setter<T> = fn(ServerConfig, T) -> ServerConfig;
-        fn set<T>(config: ServerConfig, value: Option<T>, setter: Setter<T>) -> ServerConfig {
-            value.into_iter().fold(config, setter)
-        }
         let config = set(ServerConfig::default(), self.view, ServerConfig::view_radius);
         let config = set(config, self.flush, ServerConfig::flush_hz);
         let config = set(config, self.budget, ServerConfig::budget_bytes_per_s);
@@ -107,6 +122,17 @@ impl Limits {
         let config = set(config, self.max_clients, ServerConfig::max_clients);
         let config = set(config, self.max_clients_per_room, ServerConfig::max_clients_per_room);
         let config = set(config, self.max_rooms, ServerConfig::max_rooms);
+        let config =
+            set(config, self.max_persistent_per_room, ServerConfig::max_persistent_per_room);
         set(config, self.max_entities_per_owner, ServerConfig::max_entities_per_owner)
     }
+}
+
+/// Applies a setting if it was given.
+pub fn set<T>(
+    config: ServerConfig,
+    value: Option<T>,
+    setter: fn(ServerConfig, T) -> ServerConfig,
+) -> ServerConfig {
+    value.into_iter().fold(config, setter)
 }

@@ -2,14 +2,22 @@
 
 mod agones;
 mod args;
+mod invites;
+mod rules;
 mod services;
 mod status;
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 pub use args::Args;
 use panzer::{Monitor, Server, ServerEvent};
+use panzer_abi::embedded::Lent;
 use serde_json::json;
 
 use self::agones::Agones;
+use self::invites::Herald;
+use self::rules::{Loaded, Rules};
 use self::status::Load;
 use crate::access::Access;
 use crate::console::Console;
@@ -28,13 +36,31 @@ pub fn run(args: Args, console: &Console) -> Outcome {
                 .into(),
         ));
     }
+    let is_encrypted = args.invites.require_encryption;
+    if args.plain.is_some() && is_encrypted {
+        return Err(Failure::Input(
+            "plain clients cannot encrypt: leave out --plain or --require-encryption".into(),
+        ));
+    }
     let agones_port = args.agones.then(Agones::port).transpose()?;
+    if args.approve_joins && args.rules.is_none() {
+        return Err(Failure::Input("--approve-joins needs --rules to do the approving".into()));
+    }
+    let rules = args.rules.as_deref().map(Loaded::read).transpose()?;
 
-    let server = Server::bind(&args.listen, schema, access.protect(args.limits.config()))?;
+    let config = args.limits.config().approve_joins(args.approve_joins).list_rooms(args.list_rooms);
+    let config = args.invites.apply(config);
+    let (server, joins) =
+        (Server::bind(&args.listen, schema, access.protect(config))?, Joins::default());
+    let mut herald = Herald::new(&args.invites)?;
+    let watcher = joins.clone();
+    let mut lent = Lent::new(server, move |event, server| watcher.watch(event, server));
+    let rules = rules.map(|rules| rules.start(&lent)).transpose()?;
+    let server = &*lent.server();
     let monitor = services::monitor(args.monitor.as_deref())?;
-    let gateway = args.plain.map(|at| services::gateway(&at, &server, &access)).transpose()?;
+    let gateway = args.plain.map(|at| services::gateway(&at, server, &access)).transpose()?;
     let _bots = (args.bots > 0)
-        .then(|| services::run_bots(args.bots, &args.play, &server, &access))
+        .then(|| services::run_bots(args.bots, &args.play, server, &access, is_encrypted))
         .transpose()?;
     let stop = Stop::after(args.duration)?;
 
@@ -45,56 +71,78 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if let Some(monitor) = &monitor {
         tracing::info!(url = %services::monitor_url(monitor), "monitor");
     }
+    herald.update(server);
     let _gateway = gateway.map(services::run_gateway).transpose()?;
     let agones = agones_port.map(Agones::start).transpose()?;
-    Ok(Serving { server, monitor, agones, is_deserted: false }.until(&stop, console))
+    Ok(Serving { rules, lent, monitor, herald, agones, joins, is_over: false }
+        .until(&stop, console))
 }
 
 /// The server, and what follows it from tick to tick.
 struct Serving {
-    server: Server,
+    /// First, so that they are dropped first.
+    rules: Option<Rules>,
+    lent: Lent,
     monitor: Option<Monitor>,
+    herald: Herald,
     agones: Option<Agones>,
-    /// Under Agones, a server ends with its last player.
-    is_deserted: bool,
+    joins: Joins,
+    /// Under Agones, a server ends with its last player. Rules may end it too.
+    is_over: bool,
 }
 
 impl Serving {
     fn until(mut self, stop: &Stop, console: &Console) -> Report {
         let mut status = console.status();
         self.tick();
-        while !stop.is_due() && !self.is_deserted {
-            self.server.wait();
+        while !stop.is_due() && !self.is_over {
+            self.lent.server().wait();
             self.tick();
-            status.update(|| Load::of(&self.server, self.monitor.as_ref()));
+            let server = &*self.lent.server();
+            status.update(|| Load::of(server, self.monitor.as_ref()));
         }
 
-        tracing::info!(clients = self.server.clients().count(), "stopping");
-        self.server.shut_down("the server is shutting down");
+        tracing::info!(clients = self.lent.server().clients().count(), "stopping");
+        self.lent.server().shut_down("the server is shutting down");
         self.tick();
-        while !self.server.is_empty() {
-            self.server.wait();
+        while !self.lent.server().is_empty() {
+            self.lent.server().wait();
             self.tick();
         }
-        if let Some(agones) = self.agones {
+        if let Some(agones) = self.agones.take() {
             agones.shut_down();
         }
-        summary(&self.server)
+        summary(self.lent.server())
     }
 
     fn tick(&mut self) {
-        self.server.update();
-        let mut someone_joined = false;
-        while let Some(event) = self.server.poll_event() {
-            someone_joined |= matches!(event, ServerEvent::Joined { .. });
-            log(&event, &self.server);
+        let is_ruled = self.rules.as_ref().is_some_and(Rules::update);
+        let server = self.lent.server();
+        if !is_ruled {
+            server.update();
+            while let Some(event) = server.poll_event() {
+                self.joins.watch(&event, server);
+            }
         }
         if let Some(monitor) = &mut self.monitor {
-            monitor.update(&self.server);
+            monitor.update(server);
         }
-        if let Some(agones) = &mut self.agones {
-            self.is_deserted = agones.update(&self.server, someone_joined);
-        }
+        self.herald.update(server);
+        let is_deserted =
+            self.agones.as_mut().is_some_and(|it| it.update(server, self.joins.0.take()));
+        self.is_over =
+            is_deserted || server.is_shutting_down() || (self.rules.is_some() && !is_ruled);
+    }
+}
+
+/// Whether someone has joined since it was last asked.
+#[derive(Clone, Default)]
+struct Joins(Rc<Cell<bool>>);
+
+impl Joins {
+    fn watch(&self, event: &ServerEvent, server: &Server) {
+        self.0.update(|before| before || matches!(event, ServerEvent::Joined { .. }));
+        log(event, server);
     }
 }
 

@@ -55,11 +55,13 @@ pub fn run_bots(
     play: &Play,
     server: &Server,
     access: &Access,
+    encrypted: bool,
 ) -> Result<Worker, Failure> {
+    let (address, trust) =
+        (server.local_addr().to_string(), server.local_invite().trust.filter(|_| encrypted));
     let access = access.clone();
-    let config = move |name: &str| access.admit(ClientConfig::default(), name);
-    let mut swarm =
-        play.swarm(server.local_addr().to_string(), server.schema().clone(), count, config)?;
+    let config = move |name: &str| access.admit(ClientConfig::default().trust(trust.clone()), name);
+    let mut swarm = play.swarm(address, server.schema().clone(), count, config)?;
     let mut has_warned = false;
     Worker::spawn("bots", move || {
         swarm.step();

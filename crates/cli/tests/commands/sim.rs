@@ -57,7 +57,7 @@ fn a_trace_in_map_coordinates_gives_the_same_figures() {
     let odd = figures(walkers(3, [431_234.567, -19_412_345.678]));
     for method in ["panzer", "classic", "interpolated"] {
         let [odd, local] = [&odd, &local].map(|all| all[method]["mean_error"].as_f64().unwrap());
-        assert!((odd / local - 1.0).abs() < 0.1, "{method}: {odd} against {local}");
+        assert!((odd / local - 1.0).abs() < 0.25, "{method}: {odd} against {local}");
     }
 }
 

@@ -1,17 +1,19 @@
 //! What the game does to its client, and reads from it.
 
+use panzer_schema::model::Tenure;
 use panzer_schema::{Encode, Schema};
 
 use super::connection::Member;
-use super::{Client, Smoothing, Status};
+use super::{Client, ClientEvent, Smoothing, Status};
 use crate::catalog::{Groups, Kind, copy_group, is_reliable};
-use crate::checks::check_as_of;
+use crate::checks::{check_as_of, check_room_name};
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::replica::Frame;
 use crate::time::Seconds;
 use crate::wire::message::Moment;
 use crate::wire::payload;
-use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, View};
+use crate::wire::terms::Terms;
+use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
 
 /// What the game does.
 #[allow(missing_docs)]
@@ -64,6 +66,42 @@ impl Client {
         self.kind_of_own(id)?;
         self.scene.remove(id);
         self.drafts.despawn(id);
+        Ok(())
+    }
+
+    pub fn take(&mut self, id: EntityId) -> Result<bool, Error> {
+        let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
+        let (tenure, holder) = self.tenure_of(id, Tenure::Shared, "@shared")?;
+        if self.drafts.kind(id).is_some() {
+            return Ok(true);
+        }
+        let may = (holder.is_none() || tenure == Tenure::Stealable)
+            && (self.drafts.len() as u64) < entity_limit;
+        let behind = self.scene.lag(id);
+        match self.scene.as_granted(id, self.drafts.now() - behind).filter(|_| may) {
+            Some(show) => self.scene.assume(self.drafts.take(show, behind), Some(me)),
+            None => self.events.push(ClientEvent::Refused { entity: id }),
+        }
+        Ok(may)
+    }
+
+    pub fn release(&mut self, id: EntityId) -> Result<(), Error> {
+        self.ready_to_send()?;
+        self.tenure_of(id, Tenure::Persistent, "@persistent or @shared")?;
+        self.kind_of_own(id)?;
+        self.scene.assume(self.drafts.give_back(id), None);
+        Ok(())
+    }
+
+    pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
+        check_room_name(room)?;
+        self.ready_to_send()?;
+        if !self.connection.link().terms.has(Terms::ROOMS) {
+            return Err(Error::Invalid(
+                "the server runs Panzer 0.1, which cannot change a client's room".into(),
+            ));
+        }
+        self.drafts.change_room(room);
         Ok(())
     }
 
@@ -149,6 +187,28 @@ impl Client {
         Ok(())
     }
 
+    /// The tenure and the owner of an entity in view, which must be `annotated` to have the `least`.
+    fn tenure_of(
+        &self,
+        id: EntityId,
+        least: Tenure,
+        annotated: &str,
+    ) -> Result<(Tenure, Option<ClientId>), Error> {
+        let entity = self
+            .scene
+            .drawn(id)
+            .filter(|_| self.scene.contains(id))
+            .ok_or(Error::NoSuchEntity(id))?;
+        let def = self.catalog.def(entity.kind);
+        match def.traits.tenure {
+            tenure if tenure >= least => Ok((tenure, entity.owner)),
+            _ => Err(Error::Invalid(format!(
+                "`{}` is not {annotated}: add that beside its @entity",
+                def.name
+            ))),
+        }
+    }
+
     fn kind_of_own(&self, id: EntityId) -> Result<Kind, Error> {
         self.drafts.kind(id).ok_or_else(|| match self.scene.contains(id) {
             true => Error::NotOwner(id),
@@ -174,6 +234,10 @@ impl Client {
         &self.catalog.schema
     }
 
+    pub fn check_entity_kind(&self, name: &str) -> Result<(), Error> {
+        self.catalog.entity_kind(name).map(drop)
+    }
+
     pub fn status(&self) -> Status {
         self.connection.status()
     }
@@ -187,7 +251,15 @@ impl Client {
     }
 
     pub fn room(&self) -> Option<&str> {
-        Some(&self.connection.member()?.room)
+        self.id().map(|_| self.whereabouts.room.as_str())
+    }
+
+    pub fn leader(&self) -> Option<ClientId> {
+        self.id().and(self.whereabouts.leader)
+    }
+
+    pub fn rooms(&mut self) -> &[RoomInfo] {
+        self.whereabouts.read_rooms()
     }
 
     pub fn view_radius(&self) -> Option<f64> {

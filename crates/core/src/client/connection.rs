@@ -54,7 +54,6 @@ pub(super) enum Transition {
 pub(super) struct Member {
     pub id: ClientId,
     secret: Secret,
-    pub room: String,
     pub entity_limit: u64,
     pub view_radius: Option<f64>,
     pub joined_at: Seconds,
@@ -73,6 +72,8 @@ pub(super) struct Connection {
     excused: Seconds,
     /// When the game's last long stall ended, and how long it was.
     stall: Option<(Seconds, Seconds)>,
+    /// Whether it goes through a relay, which may be the one that is silent.
+    pub is_relayed: bool,
     link: Link,
 }
 
@@ -88,6 +89,7 @@ impl Connection {
             leaving: false,
             excused: 0.0,
             stall: None,
+            is_relayed: false,
             link,
         }
     }
@@ -203,7 +205,6 @@ impl Connection {
         self.member = Some(Member {
             id: welcome.client,
             secret: welcome.secret,
-            room: welcome.room.to_owned(),
             entity_limit: welcome.entity_limit,
             view_radius: welcome.view_radius,
             joined_at: self.now,
@@ -233,7 +234,7 @@ impl Connection {
     pub fn lost(&mut self, out: &mut Outgoing) -> Option<Transition> {
         match self.phase {
             Phase::Playing => return Some(self.redial(out)),
-            Phase::Parting => return self.end(left(), out),
+            Phase::Parting => return self.end(Reason::left(), out),
             // A stray answer to an earlier attempt ends the present one, and is no reason to wait.
             Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
             Phase::Idle | Phase::Closed(_) => {}
@@ -259,7 +260,7 @@ impl Connection {
             {
                 self.dial(out)
             }
-            Phase::Parting if age > GOODBYE_PATIENCE => return self.end(left(), out),
+            Phase::Parting if age > GOODBYE_PATIENCE => return self.end(Reason::left(), out),
             Phase::Parting | Phase::Closed(_) => {}
             _ if silence - self.excused.min(silence) > timeout => {
                 return self.end(self.timed_out(timeout), out);
@@ -278,14 +279,21 @@ impl Connection {
     /// Starts to leave. One who has not joined has nothing to wait for.
     pub fn leave(&mut self, out: &mut Outgoing) -> Option<Transition> {
         self.leaving = true;
-        self.member.is_none().then(|| self.end(left(), out))?
+        self.member.is_none().then(|| self.end(Reason::left(), out))?
     }
 
     /// Says goodbye once the game has asked to leave and everything before it has been sent.
     pub fn part_when_drained(&mut self, out: &mut Outgoing) {
-        if self.is_playing() && self.leaving && !self.link.has_unsent() {
-            self.link.drain_stream(0, out);
-            self.link.send_control(&Control::Goodbye(left()), out);
+        if !self.link.has_unsent() {
+            self.part(out);
+        }
+    }
+
+    /// Says it now, if the game has asked to leave, behind all that is left of the stream.
+    pub fn part(&mut self, out: &mut Outgoing) {
+        if self.is_playing() && self.leaving {
+            self.link.drain_stream(usize::MAX, out);
+            self.link.send_control(&Control::Goodbye(Reason::left()), out);
             self.enter(Phase::Parting);
         }
     }
@@ -303,6 +311,10 @@ impl Connection {
     fn timed_out(&self, seconds: Seconds) -> Reason {
         let (cause, text) = match self.member {
             Some(_) => (Cause::TimedOut, format!("the server was silent for {seconds} s")),
+            None if self.is_relayed => (
+                Cause::Unreachable,
+                format!("the relay or the host behind it did not answer within {seconds} s"),
+            ),
             None => (Cause::Unreachable, format!("no server answered within {seconds} s")),
         };
         Reason::new(cause, text)
@@ -331,10 +343,6 @@ impl Connection {
     }
 }
 
-fn left() -> Reason {
-    Reason::new(Cause::Left, "left the server")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -349,6 +357,7 @@ mod tests {
         let packets = reliable_packets(out);
         let Ok(Control::Hello(hello)) = Control::read(&packets[0]) else { panic!("no hello") };
         let welcome = Welcome {
+            leader: None,
             terms: Terms(1 << 50),
             client: ClientId::new(7),
             secret: [9; 16],

@@ -4,7 +4,7 @@ use panzer_schema::model::StructDef;
 
 use super::pilot::Pilot;
 use crate::catalog::{Groups, Kind, copy_group};
-use crate::link::News;
+use crate::link::{AT_ONCE, Edition, Held, ListNews, News};
 use crate::replica::EASE;
 use crate::simulation::{Beat, Due, Track};
 use crate::source::{Hands, Reading, Source, Writing};
@@ -12,6 +12,7 @@ use crate::time::Seconds;
 use crate::wire::lead::Lead;
 use crate::wire::message::{Sample, Show};
 use crate::wire::payload::Payload;
+use crate::wire::sharing::ON_TRUST;
 
 #[derive(Debug)]
 pub(super) struct Draft {
@@ -33,6 +34,8 @@ pub(super) struct Draft {
     epochs: Vec<u32>,
     /// Until the server is told of it: the groups that have been written since its spawn.
     unannounced: Option<Groups>,
+    /// While it is ours only on trust: as it was taken.
+    as_taken: Option<Box<Source>>,
 }
 
 impl Draft {
@@ -50,6 +53,7 @@ impl Draft {
             behind: 0.0,
             epochs: vec![0; def.groups.len()],
             unannounced: Some(Groups::default()),
+            as_taken: None,
         }
     }
 
@@ -62,6 +66,12 @@ impl Draft {
             draft.source.adopt(def, group, sample);
         }
         draft
+    }
+
+    /// Has it written on trust from now on, under an epoch that stands for the next.
+    pub fn assume(&mut self) {
+        self.epochs.fill(ON_TRUST);
+        self.as_taken.get_or_insert_with(|| Box::new(self.source.clone()));
     }
 
     /// Takes those of the `chosen` groups that an owner writes, and returns them.
@@ -135,10 +145,16 @@ impl Draft {
         };
         let pilot = self.pilot.get_or_insert_with(|| {
             let group = beat.group();
-            if self.source.observed_at(group) > self.source.sample(group).time + 0.001 {
+            let is_written =
+                self.source.observed_at(group) > self.source.sample(group).time + 0.001;
+            if is_written {
                 self.source.publish(def, group, self.source.observed_at(group));
             }
-            Box::new(Pilot::new(beat, self.source.sample(group), fresh()))
+            let mut pilot = Box::new(Pilot::new(beat, self.source.sample(group), fresh()));
+            if is_written {
+                pilot.owe();
+            }
+            pilot
         });
         pilot.aim(beat, reading, delay);
         true
@@ -217,6 +233,15 @@ impl Draft {
         self.source.hurry(def, groups.intersection(self.announced(def)), now).union(piloted)
     }
 
+    /// Publishes exactly how it is, as it is given back.
+    pub fn publish_last(&mut self, def: &StructDef, now: Seconds) -> Groups {
+        let moving = self.announced(def).without(Groups::still(def));
+        self.source.owe(
+            moving.iter().filter(|&group| !self.source.is_settled(Groups::only(group))).collect(),
+        );
+        self.hurry(def, now, true)
+    }
+
     /// The moment of the state that the game last read or wrote, in the frame before `reading`.
     pub fn seen_at(&self, reading: Reading) -> Seconds {
         self.groups
@@ -237,11 +262,24 @@ impl Draft {
             .and_then(|it| it.sample());
         News {
             kind: self.kind,
-            sample: inputs.unwrap_or(self.source.sample(group)).clone(),
+            held: Held::Alone(inputs.unwrap_or(self.source.sample(group)).clone()),
             epoch: self.epochs[group],
             version: 0,
             writer: None,
+            moves: !def.groups[group].channels.is_empty(),
             jumped: inputs.is_none() && self.source.has_jumped(group),
+            urgency: AT_ONCE,
+        }
+    }
+
+    pub fn list_news(&self, group: usize) -> ListNews {
+        let Sample { time, payload } = self.source.sample(group);
+        ListNews {
+            kind: self.kind,
+            epoch: self.epochs[group],
+            time: *time,
+            writer: None,
+            edition: Edition::new(payload),
         }
     }
 
@@ -250,9 +288,46 @@ impl Draft {
         self.groups.iter().any(|group| self.source.is_moving(def, group))
     }
 
-    /// Takes what a show overrules, and returns whether it overrules anything.
-    pub fn correct(&mut self, def: &StructDef, show: Show, now: Seconds) -> bool {
-        let mut corrected = false;
+    /// Takes the show that grants a take, if it is that. What the game has written since stands, and
+    /// so does the movement that it saw; the rest is the server's, as is a list that has changed
+    /// there. Returns the lists that it has sent, and whether one that it wrote is overruled.
+    pub fn settle(&mut self, def: &StructDef, show: &Show, now: Seconds) -> Option<(Groups, bool)> {
+        let (as_taken, mut written) = (self.as_taken.take()?, Groups::default());
+        let (mut ours, mut is_overruled) = (def.defaults.clone(), false);
+        for (group, (epoch, sample)) in show.groups.iter().enumerate() {
+            self.epochs[group] = *epoch;
+            let found = &def.groups[group];
+            self.source.read(def, group, now, &mut ours);
+            let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.told());
+            let is_sent = self.source.sample(group) != as_taken.sample(group);
+            let has_changed = is_sent || found.leaves.iter().any(is_written);
+            let is_judged =
+                Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
+            let has_jumped = Lead::of(found, &sample.payload).jumps != as_taken.lead(group).jumps;
+            let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
+            is_overruled |= is_stale && has_changed;
+            let is_theirs = |leaf: &usize| match found.is_list() {
+                _ if is_judged || has_jumped || found.secret.binary_search(leaf).is_ok() => true,
+                true => is_stale || !has_changed,
+                false if Groups::rewound(def).contains(group) && !found.timed => false,
+                false => !is_written(leaf),
+            };
+            if !found.server {
+                let leaves: Vec<usize> = found.leaves.iter().copied().filter(is_theirs).collect();
+                self.overrule(def, group, sample.clone(), &leaves, now);
+            }
+            if is_sent {
+                // It may have replaced at the server what has just been taken from there.
+                self.source.owe(Groups::only(group));
+                written = written.union(Groups::only(group));
+            }
+        }
+        Some((written.intersection(Groups::lists(def)), is_overruled))
+    }
+
+    /// Takes what a show overrules, and returns those groups.
+    pub fn correct(&mut self, def: &StructDef, show: Show, now: Seconds) -> Groups {
+        let mut corrected = Groups::default();
         for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
             let known = std::mem::replace(&mut self.epochs[group], epoch);
             if known == epoch || !self.groups.contains(group) {
@@ -260,25 +335,39 @@ impl Draft {
             }
             let is_news = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
             let all = &def.groups[group].leaves;
-            let leaves = show.overruled.as_ref().map_or(all.clone(), |overruled| {
-                let here = overruled
-                    .iter()
-                    .filter(|(leaf, began)| is_news(*began) && all.binary_search(leaf).is_ok());
-                here.map(|&(leaf, _)| leaf).collect()
-            });
-            if let Some((beat, pilot)) =
-                Beat::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut())
-            {
-                pilot.overrule(beat, &sample, &leaves);
-            }
-            match leaves.len() < all.len() {
-                true => self.source.amend(def, group, sample, &leaves, now),
-                false => self.source.adopt(def, group, sample),
-            }
-            self.hands.let_go(def, |leaf| leaves.contains(&leaf));
-            corrected = true;
+            let leaves = show.overruled.as_ref().filter(|_| !def.groups[group].is_list()).map_or(
+                all.clone(),
+                |overruled| {
+                    let here = overruled
+                        .iter()
+                        .filter(|(leaf, began)| is_news(*began) && all.binary_search(leaf).is_ok());
+                    here.map(|&(leaf, _)| leaf).collect()
+                },
+            );
+            self.overrule(def, group, sample, &leaves, now);
+            corrected = corrected.union(Groups::only(group));
         }
         corrected
+    }
+
+    /// Takes some leaves of the server's sample.
+    fn overrule(
+        &mut self,
+        def: &StructDef,
+        group: usize,
+        sample: Sample,
+        leaves: &[usize],
+        now: Seconds,
+    ) {
+        let pilot = Beat::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut());
+        if let Some((beat, pilot)) = pilot {
+            pilot.overrule(beat, &sample, leaves);
+        }
+        match leaves.len() < def.groups[group].leaves.len() {
+            true => self.source.amend(def, group, sample, leaves, now),
+            false => self.source.adopt(def, group, sample),
+        }
+        self.hands.let_go(def, |leaf| leaves.contains(&leaf));
     }
 
     /// Follows a step of the clock.
@@ -287,10 +376,18 @@ impl Draft {
         self.hands.shift(step);
     }
 
+    /// See [`Source::postpone`].
+    pub fn postpone(&mut self, def: &StructDef, now: Seconds) -> Option<Seconds> {
+        self.unannounced.and_then(|_| self.source.postpone(def, now))
+    }
+
     fn publish_pilot(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
         let pilot = Beat::of(def).zip(self.pilot.as_mut());
-        let has_news =
-            pilot.is_some_and(|(beat, pilot)| pilot.publish(beat, &mut self.source, now, hurried));
+        let is_blind = self.as_taken.is_some()
+            && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
+        let has_news = !is_blind
+            && pilot
+                .is_some_and(|(beat, pilot)| pilot.publish(beat, &mut self.source, now, hurried));
         if has_news { Groups::simulated(def) } else { Groups::default() }
     }
 
@@ -302,6 +399,9 @@ impl Draft {
     fn announced(&self, def: &StructDef) -> Groups {
         if self.unannounced.is_some() {
             Groups::default()
+        } else if self.as_taken.is_some() {
+            // It has yet to be told the secrets that it would overwrite.
+            self.groups.without(self.piloted(def)).without(Groups::with_secrets(def))
         } else {
             self.groups.without(self.piloted(def))
         }

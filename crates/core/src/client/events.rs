@@ -59,8 +59,8 @@ pub enum ClientEvent {
         /// Why.
         why: Correction,
     },
-    /// The rules have despawned an entity of this client's, or a limit has stopped it, before
-    /// anyone else saw it. Its [`Despawned`](Self::Despawned) follows.
+    /// A take has failed, and the entity fades back. Or a spawn has: the rules have despawned it, or
+    /// a limit has stopped it, before anyone else saw it, and its [`Despawned`](Self::Despawned) follows.
     #[non_exhaustive]
     Refused {
         /// Its id.
@@ -74,6 +74,27 @@ pub enum ClientEvent {
         entity: EntityId,
         /// What went wrong, and how to mend it.
         reason: String,
+    },
+    /// The client is in another room. All that it saw and owned has gone before this event.
+    #[non_exhaustive]
+    RoomChanged {
+        /// Its name.
+        room: String,
+    },
+    /// The server has refused a change of room, and the client stays where it is.
+    #[non_exhaustive]
+    RoomRefused {
+        /// The room that it asked for.
+        room: String,
+        /// Why.
+        reason: Reason,
+    },
+    /// The room's longest-standing client leads it. This follows each join and change of room, and
+    /// comes again when the leader goes.
+    #[non_exhaustive]
+    Leader {
+        /// The leader, which may be this client.
+        client: ClientId,
     },
     /// Another client or the server has sent one of the schema's events.
     Game(GameEvent),

@@ -9,18 +9,33 @@ use crate::ClientId;
 use crate::catalog::{Groups, Kind, copy_group};
 use crate::motion::{advance_group, is_group_at_rest};
 use crate::replica::{Frame, Received, Replica, Screen, Style};
+use crate::riding::parent_of;
 use crate::simulation::{Beat, Follower, Track};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
-use crate::wire::payload;
+use crate::wire::payload::{self, Payload};
 
 /// The most changes of timed fields that wait to be drawn. Beyond that the oldest is skipped.
 const MAX_TIMED: usize = 64;
+
+/// A take or release that this client acts on before the server has had its say.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Trust {
+    /// That of the last.
+    pub serial: u64,
+    /// Once it is, the next show says how things stand.
+    pub is_answered: bool,
+    /// The owner of which the game was last told.
+    pub told: Option<ClientId>,
+}
 
 #[derive(Debug)]
 pub(super) struct Figure {
     pub kind: Kind,
     pub owner: Option<ClientId>,
+    pub trust: Option<Trust>,
+    /// The payload of each list, by its group, as the stream last had it.
+    pub lists: Vec<(usize, Payload)>,
     /// Unknown for one's own entity until the server shows it.
     pub slot: Option<usize>,
     pub replica: Replica,
@@ -44,6 +59,8 @@ impl Figure {
         Self {
             kind,
             owner,
+            trust: None,
+            lists: Vec::new(),
             slot: None,
             replica: Replica::new(def, record),
             sequences: vec![0; def.groups.len()],
@@ -106,6 +123,15 @@ impl Figure {
             changed = changed.union(Groups::only(self.timed[index].0));
             self.show_timed(def, index);
         }
+    }
+
+    /// Whether it has been drawn as it will stay until it next gets a sample.
+    pub fn is_resting(&self, def: &StructDef) -> bool {
+        self.own.is_empty()
+            && self.follower.is_none()
+            && self.timed.is_empty()
+            && self.replica.is_still()
+            && parent_of(def, &self.replica.drawn).is_none()
     }
 
     /// Its state as it goes, however far its picture has got. What moves is as of `time`, if that

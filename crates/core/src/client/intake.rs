@@ -4,13 +4,18 @@ use super::doubts::Doubts;
 use super::drafts::Drafts;
 use super::events::{ClientEvent, Correction};
 use super::scene::{Receipt, Scene, Taken};
+use super::sender::Sender;
 use super::timeline::Timeline;
 use super::waiting::Waiting;
+use super::whereabouts::Whereabouts;
 use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
 use crate::time::{Seconds, Turn};
+use crate::transport::Delivery;
 use crate::wire::message::{Carried, Fate, Sample, Show, ToClient};
+use crate::wire::places::RoomNews;
+use crate::wire::sharing::{Bid, Verdict};
 use crate::wire::state::{Item, Update};
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, GameEvent};
@@ -27,6 +32,8 @@ pub(super) struct Intake<'a> {
     pub events: &'a mut EventQueue<ClientEvent>,
     pub waiting: &'a mut Waiting,
     pub doubts: &'a mut Doubts,
+    pub whereabouts: &'a mut Whereabouts,
+    pub sender: &'a mut Sender,
     /// Where each update is decoded.
     pub record: &'a mut Vec<u8>,
 }
@@ -50,7 +57,11 @@ impl Intake<'_> {
         let (sequence, arrival) = (packet.sequence, server_time - (turn.now - turn.arrival));
         let receipt = Receipt { sequence, arrival: Some(arrival), shown: self.timeline.shown };
         let (mut all_taken, mut has_updates) = (true, false);
-        while let Some(item) = packet.items.next(self.catalog, self.record)? {
+        while let Some(item) = packet.items.next(
+            self.catalog,
+            self.link.shelf().map(|it| (it, sequence)),
+            self.record,
+        )? {
             match item {
                 Item::Update(update) => {
                     all_taken &= self.update(&update, receipt);
@@ -58,6 +69,7 @@ impl Intake<'_> {
                 }
                 Item::Event { barrier, message } => self.link.receive_event(barrier, message),
                 Item::Piece { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
+                Item::Stale => all_taken = false,
             }
         }
         if has_updates {
@@ -71,12 +83,16 @@ impl Intake<'_> {
 
     /// Lets go of the entities whose lifetime is over, and hands on the timed events that are due.
     pub fn keep_time(&mut self) {
-        while let Some(event) = self.waiting.pop(self.timeline.shown) {
-            let size = event.bytes().len();
-            self.events.push_game(ClientEvent::Game(event), size);
-        }
+        self.deliver_timed(self.timeline.shown);
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
             self.hide(entity, Fate::Despawned, None);
+        }
+    }
+
+    fn deliver_timed(&mut self, until: Seconds) {
+        while let Some(event) = self.waiting.pop(until) {
+            let size = event.bytes().len();
+            self.events.push_game(ClientEvent::Game(event), size);
         }
     }
 
@@ -95,10 +111,14 @@ impl Intake<'_> {
     }
 
     fn messages(&mut self) -> Result<(), Malformed> {
-        while let Some((_, message)) = self.link.next_message()? {
+        while let Some((delivery, message)) = self.link.next_message()? {
             match ToClient::read(self.catalog, &message)? {
                 Some(ToClient::Show(show)) => self.show(show)?,
                 Some(ToClient::Hide { entity, fate, time }) => self.hide(entity, fate, time),
+                // It was sent in the last room, and has been overtaken by the move.
+                Some(ToClient::Event { time, .. })
+                    if delivery == Delivery::Unreliable
+                        && self.whereabouts.moved_at > Some(time) => {}
                 Some(ToClient::Event { kind, payload, sender, time }) => {
                     let def = self.catalog.def(kind);
                     let mut bytes = vec![0; def.size];
@@ -110,17 +130,57 @@ impl Intake<'_> {
                     }
                 }
                 Some(ToClient::Carried(carried)) => self.carried(&carried)?,
+                Some(ToClient::Patch(patch)) => {
+                    self.scene.patch(&patch, self.record, self.timeline.shown)?
+                }
+                Some(ToClient::Answer { bid, verdict }) => self.answer(bid, verdict),
+                Some(ToClient::Room(news)) => self.room_news(news),
                 None => {}
             }
         }
         Ok(())
     }
 
+    fn answer(&mut self, bid: Bid, verdict: Verdict) {
+        let (entity, owner) = (bid.entity, (verdict == Verdict::Granted).then_some(self.me));
+        let is_last = self.scene.note_answer(bid, owner);
+        match verdict {
+            Verdict::Refused => self.events.push(ClientEvent::Refused { entity }),
+            Verdict::Granted if !is_last => {
+                self.events.push(ClientEvent::Transferred { entity, owner })
+            }
+            Verdict::Granted | Verdict::Released => {}
+        }
+    }
+
+    fn room_news(&mut self, news: RoomNews) {
+        match news {
+            RoomNews::Moved { room, leader, time } => {
+                self.deliver_timed(f64::INFINITY);
+                // What is left was spawned here too late for the server to have had it.
+                self.scene.ids().into_iter().for_each(|id| self.hide(id, Fate::Despawned, None));
+                self.whereabouts.unheard_moves += 1;
+                self.sender.change_room();
+                (self.whereabouts.room, self.whereabouts.moved_at) = (room.clone(), Some(time));
+                self.events.push(ClientEvent::RoomChanged { room });
+                leader.into_iter().for_each(|leader| self.room_news(RoomNews::Leader(leader)));
+            }
+            RoomNews::Refused { room, reason } => {
+                self.events.push(ClientEvent::RoomRefused { room, reason })
+            }
+            RoomNews::Rooms(rooms) => self.whereabouts.take_rooms(rooms),
+            RoomNews::Leader(client) => {
+                self.whereabouts.leader = Some(client);
+                self.events.push(ClientEvent::Leader { client });
+            }
+        }
+    }
+
     fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
         let receipt =
             Receipt { sequence: carried.sequence, arrival: None, shown: self.timeline.shown };
         let mut items = carried.items(false);
-        while let Some(item) = items.next(self.catalog, self.record)? {
+        while let Some(item) = items.next(self.catalog, None, self.record)? {
             let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
             self.update(&update, receipt);
         }
@@ -128,6 +188,7 @@ impl Intake<'_> {
     }
 
     fn show(&mut self, show: Show) -> Result<(), Malformed> {
+        self.link.shelf().into_iter().for_each(|shelf| shelf.keep_shown(&show, self.catalog));
         let (entity, mine) = (show.entity, show.owner == Some(self.me));
         // If the server gave it away before our despawn came, it lives on.
         if mine && self.drafts.is_buried(entity) {
@@ -143,7 +204,8 @@ impl Intake<'_> {
         if let Some(ended) = self.scene.mortal_in(show.slot).filter(|&other| other != entity) {
             self.hide(ended, Fate::Despawned, None);
         }
-        if !mine {
+        let counts = !self.scene.is_unanswered(entity);
+        if !mine && counts {
             self.release(entity);
         }
         let behind = self.scene.lag(entity);
@@ -155,7 +217,7 @@ impl Intake<'_> {
         if shown.transferred {
             self.events.push(ClientEvent::Transferred { entity, owner: show.owner });
         }
-        if mine && self.drafts.adopt(show, behind) {
+        if mine && counts && self.drafts.adopt(show, behind, self.me, self.link) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         Ok(())
@@ -178,9 +240,10 @@ impl Intake<'_> {
         }
     }
 
-    fn release(&mut self, entity: EntityId) {
+    /// Leaves an entity that is no longer ours to the scene.
+    pub fn release(&mut self, entity: EntityId) {
         if self.drafts.release(entity, self.scene, self.timeline.shown) {
-            self.link.outbox.forget(entity.handle_for(self.me));
+            self.link.forget(entity.handle_for(self.me));
         }
     }
 }

@@ -22,6 +22,7 @@ mod smoothing;
 mod ticking;
 mod timeline;
 mod waiting;
+mod whereabouts;
 
 use panzer_schema::Schema;
 
@@ -37,7 +38,7 @@ pub use self::smoothing::Smoothing;
 use self::ticking::Players;
 use self::timeline::Timeline;
 use self::waiting::Waiting;
-use crate::Reason;
+use self::whereabouts::Whereabouts;
 use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
 use crate::queue::EventQueue;
@@ -48,6 +49,7 @@ use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Incoming, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
+use crate::{EntityId, Reason};
 
 /// The client's state machine. `panzer::Client` documents the calls that it shares.
 pub struct Client {
@@ -64,6 +66,7 @@ pub struct Client {
     frame: Option<Frame>,
     waiting: Waiting,
     doubts: Doubts,
+    whereabouts: Whereabouts,
     events: EventQueue<ClientEvent>,
     /// Whether entities are brought to each frame.
     draws: bool,
@@ -89,6 +92,7 @@ impl Client {
             frame: None,
             waiting: Waiting::default(),
             doubts: Doubts::default(),
+            whereabouts: Whereabouts::default(),
             events: EventQueue::default(),
             draws: true,
             scratch: Vec::new(),
@@ -105,11 +109,15 @@ impl Client {
         let Some(me) = self.id() else { return };
         let step = self.timeline.advance(self.turn.now);
         self.connection.note_stall(step);
-        for entity in self.drafts.begin_frame(self.timeline.clock.server_time(), step) {
+        let server_time = self.timeline.clock.server_time();
+        for entity in self.drafts.begin_frame(server_time, step, &mut self.scene) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         let (link, now) = (self.connection.link_mut(), self.turn.now);
-        self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
+        let fixed_tick = self.settings.fixed_tick;
+        for entity in self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick }) {
+            self.parts().iter_mut().for_each(|parts| parts.release(entity));
+        }
     }
 
     /// Takes what the transport reports.
@@ -185,6 +193,7 @@ impl Client {
         let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
         self.drafts.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
         if playing {
+            self.whereabouts.ask_for_rooms(link, now);
             let at = Occasion {
                 now,
                 server_time,
@@ -202,6 +211,11 @@ impl Client {
         &mut self.outgoing
     }
 
+    /// An entity that may have changed or gone since it was last given. The first call starts the list.
+    pub fn take_changed(&mut self) -> Option<EntityId> {
+        self.scene.take_changed()
+    }
+
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
         let event = self.events.pop()?;
@@ -209,16 +223,30 @@ impl Client {
             ClientEvent::Exited { entity, .. } | ClientEvent::Despawned { entity, .. } => {
                 self.scene.forget(entity)
             }
+            ClientEvent::RoomChanged { .. } if self.whereabouts.unheard_moves > 0 => {
+                self.whereabouts.unheard_moves -= 1;
+                self.drafts.arrive();
+            }
             ClientEvent::Disconnected(_) => self.settle(),
             _ => {}
         }
         Some(event)
     }
 
+    /// Sends the goodbye of a client that is closing and can have no further frame.
+    pub fn part(&mut self) {
+        self.connection.part(&mut self.outgoing);
+    }
+
     /// Disconnects at once.
     pub fn end(&mut self, reason: Reason) {
         let transition = self.connection.end(reason, &mut self.outgoing);
         self.follow(transition);
+    }
+
+    /// Has a silence put down to the relay as well as to the server.
+    pub fn note_relay(&mut self) {
+        self.connection.is_relayed = true;
     }
 
     /// Saves the work of drawing, for bots that look at nothing.
@@ -246,7 +274,13 @@ impl Client {
         } else if self.connection.is_playing() || self.connection.is_greeting() {
             let out_of_turn = Malformed("a packet out of turn");
             match Control::read(packet)? {
-                Control::Welcome(welcome) => return self.connection.welcome(&welcome).map(Some),
+                Control::Welcome(welcome) => {
+                    if self.id().is_none() {
+                        (self.whereabouts.room, self.whereabouts.leader) =
+                            (welcome.room.into(), welcome.leader);
+                    }
+                    return self.connection.welcome(&welcome).map(Some);
+                }
                 Control::Goodbye(reason) => {
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
@@ -263,6 +297,7 @@ impl Client {
     /// Lets go of all that has gone, now that the game has heard of it or has had its chance to.
     fn settle(&mut self) {
         self.scene.forget_all_gone();
+        (0..std::mem::take(&mut self.whereabouts.unheard_moves)).for_each(|_| self.drafts.arrive());
         if self.is_closed() && self.connection.member().is_some() {
             self.connection.settle();
             self.scene.clear();
@@ -279,7 +314,17 @@ impl Client {
     fn parts(&mut self) -> Option<Intake<'_>> {
         let me = self.id()?;
         let Self {
-            catalog, timeline, scene, drafts, events, waiting, doubts, scratch: record, ..
+            catalog,
+            timeline,
+            scene,
+            drafts,
+            events,
+            waiting,
+            doubts,
+            whereabouts,
+            sender,
+            scratch: record,
+            ..
         } = self;
         let (turn, link) = (self.turn, self.connection.link_mut());
         Some(Intake {
@@ -293,6 +338,8 @@ impl Client {
             events,
             waiting,
             doubts,
+            whereabouts,
+            sender,
             record,
         })
     }
@@ -302,8 +349,10 @@ impl Client {
             None => return,
             Some(Transition::Joined(server_time)) => {
                 self.timeline = Timeline::new(Clock::new(self.turn.now, server_time));
-                self.drafts.begin_frame(self.timeline.server_time, 0.0);
-                ClientEvent::Joined
+                self.drafts.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
+                self.events.push(ClientEvent::Joined);
+                let Some(client) = self.whereabouts.leader else { return };
+                ClientEvent::Leader { client }
             }
             Some(Transition::Reconnecting) => ClientEvent::Reconnecting,
             Some(Transition::Reconnected { sent, round_trip }) => {

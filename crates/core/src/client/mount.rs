@@ -38,6 +38,12 @@ impl Mount {
         self.anchor
     }
 
+    /// Whether it has been drawn on no parent, at rest, and just as `local` is.
+    pub fn shows(&self, local: &[u8]) -> bool {
+        self.drawn.is_some_and(|(parent, _, velocity)| parent.is_none() && velocity == DVec3::ZERO)
+            && self.world == local
+    }
+
     /// Puts `local` on its parent as that is now drawn, if it is in view. With a count of `jumps`,
     /// a change of parent that is no teleport is eased in.
     pub fn draw(

@@ -38,6 +38,13 @@ impl Pilot {
         Self { mind, schedule: Schedule::new(at, &state), shown: state }
     }
 
+    /// Notes that the sample which it started from was never sent.
+    pub fn owe(&mut self) {
+        if let Mind::Author(author) = &mut self.mind {
+            author.start_afresh();
+        }
+    }
+
     pub fn track(&self) -> Option<&Track> {
         match &self.mind {
             Mind::Author(author) => Some(author.track()),

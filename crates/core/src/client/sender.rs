@@ -3,7 +3,7 @@
 use crate::View;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
-use crate::link::{Flush, Link, Patience};
+use crate::link::{Flush, KEEP_ALIVE, Link, Patience};
 use crate::time::{Bucket, Gate, Seconds};
 use crate::transport::Outgoing;
 use crate::wire::message::{Moment, ToServer};
@@ -17,7 +17,6 @@ const VIEW_PERIOD: Seconds = 0.1;
 const WARM_UP: Seconds = 1.0;
 /// The server stops a moving entity whose owner falls silent, so that owner speaks up more.
 const KEEP_ALIVE_MOVING: Seconds = 0.1;
-const KEEP_ALIVE: Seconds = 0.2;
 
 /// How things stand at the end of a frame.
 #[derive(Debug, Clone, Copy)]
@@ -61,6 +60,13 @@ impl Sender {
         self.view = view;
     }
 
+    /// Stops following an entity of the last room.
+    pub fn change_room(&mut self) {
+        if matches!(self.view, View::Entity(_)) {
+            self.view = View::Own;
+        }
+    }
+
     /// An event's message. One for the stream leaves out a moment that the last had too.
     pub fn event(
         &mut self,
@@ -84,8 +90,8 @@ impl Sender {
             (false, false) => KEEP_ALIVE,
         };
         let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
-        let patience = Patience { keep_alive, ack: wait, resend: wait };
-        if self.gate.is_open(now) && link.wants_packet(now, patience) {
+        let patience = Patience { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
+        if self.gate.is_open(now) && now >= link.due_at(patience) {
             self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
             let stream_space = self.reliable_pace.level(now) as usize;
             let flush = Flush { now, server_time, space: usize::MAX, stream_space };

@@ -3,7 +3,8 @@
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::bytes::unwrap;
-use crate::wire::state::{Header, MAX_ACK_DELAY_JIFFIES};
+use crate::wire::header::{Header, MAX_ACK_DELAY_JIFFIES, sequence_bits};
+use crate::wire::terms::Terms;
 
 /// How many of our packets' send times are remembered: two seconds' worth.
 const SENT_TIMES: usize = 128;
@@ -71,6 +72,10 @@ pub(super) struct Acknowledged {
 pub(super) struct Acks {
     last_sent: i64,
     sent_at: [Seconds; SENT_TIMES],
+    /// The newest of ours that is known to have come.
+    answered: i64,
+    /// How much of the stream we last said that we had, and the first packet to say so.
+    stated: (u64, i64),
     seen: Window,
     accepted: Window,
     newest_accepted_at: Seconds,
@@ -81,6 +86,8 @@ impl Default for Acks {
         Self {
             last_sent: 0,
             sent_at: [0.0; SENT_TIMES],
+            answered: 0,
+            stated: (0, 0),
             seen: Window::default(),
             accepted: Window::default(),
             newest_accepted_at: f64::NEG_INFINITY,
@@ -93,12 +100,25 @@ impl Acks {
         self.last_sent
     }
 
+    pub fn unanswered(&self) -> i64 {
+        self.last_sent - self.answered
+    }
+
     pub fn has_heard(&self) -> bool {
         self.seen.newest > 0
     }
 
-    pub fn next_header(&mut self, now: Seconds, server_time: Seconds, received: u64) -> Header {
+    pub fn next_header(
+        &mut self,
+        [now, server_time]: [Seconds; 2],
+        received: u64,
+        terms: Terms,
+    ) -> Header {
         self.last_sent += 1;
+        if self.stated.0 != received {
+            self.stated = (received, self.last_sent);
+        }
+        let is_known = terms.has(Terms::COMPACT) && self.stated.1 <= self.answered;
         self.sent_at[self.last_sent as usize % SENT_TIMES] = now;
         let ack_delay = to_jiffies(now - self.newest_accepted_at).max(0) as usize;
         Header {
@@ -106,8 +126,9 @@ impl Acks {
             time: to_jiffies(server_time) as u32,
             ack: self.accepted.newest as u16,
             earlier: (self.accepted.bits >> 1) as u16,
-            received: received as u16,
+            received: (!is_known).then_some(received as u16),
             ack_delay: ack_delay.min(MAX_ACK_DELAY_JIFFIES),
+            is_patient: false,
         }
     }
 
@@ -115,19 +136,22 @@ impl Acks {
     pub fn read(
         &mut self,
         header: &Header,
+        terms: Terms,
         arrival: Seconds,
     ) -> Result<Option<Acknowledged>, Malformed> {
-        let sequence = unwrap(header.sequence.into(), 16, self.seen.newest);
+        let bits = sequence_bits(terms);
+        let sequence = unwrap(header.sequence.into(), bits, self.seen.newest);
         if sequence < 1 || !self.seen.lacks(sequence) {
             return Ok(None);
         }
         let advance = (sequence - self.seen.newest).max(0);
         self.seen.insert(sequence);
 
-        let ack = self.last_sent - i64::from((self.last_sent as u16).wrapping_sub(header.ack));
+        let ack = self.last_sent - (self.last_sent - i64::from(header.ack)).rem_euclid(1 << bits);
         if ack < 0 {
             return Err(Malformed("an acknowledgement of a packet that was never sent"));
         }
+        self.answered = self.answered.max(ack);
         let packets = Window { newest: ack, bits: u64::from(header.earlier) << 1 | 1 };
         let timed = header.ack_delay < MAX_ACK_DELAY_JIFFIES
             && ack > (self.last_sent - SENT_TIMES as i64).max(0);
@@ -152,33 +176,57 @@ impl Acks {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::bytes::Reader;
 
     fn only(sequence: i64) -> Window {
         Window { newest: sequence, bits: 1 }
     }
 
+    /// The header that `from` sends next, as its peer reads it.
+    fn header(from: &mut Acks, now: Seconds, received: u64, terms: Terms) -> Header {
+        let mut bytes = Vec::new();
+        from.next_header([now, 0.0], received, terms).write(terms, &mut bytes);
+        Header::read(terms, &mut Reader(&bytes)).unwrap()
+    }
+
     #[test]
     fn accepted_packets_are_acknowledged_and_timed_across_the_wrap() {
-        let (mut a, mut b) = (Acks::default(), Acks::default());
-        for sequence in 1..70_000 {
-            let now = sequence as f64;
-            let there = b.read(&a.next_header(now, 0.0, 0), now + 0.02).unwrap().unwrap();
-            let accepted = sequence % 3 != 0;
-            if accepted {
-                b.accept(there.sequence, now + 0.02);
+        for terms in [Terms::default(), Terms::COMPACT] {
+            let (mut a, mut b) = (Acks::default(), Acks::default());
+            for sequence in 1..70_000 {
+                let now = sequence as f64;
+                let there = b.read(&header(&mut a, now, 0, terms), terms, now + 0.02);
+                let accepted = sequence % 3 != 0;
+                if accepted {
+                    b.accept(there.unwrap().unwrap().sequence, now + 0.02);
+                }
+                let back = a.read(&header(&mut b, now + 0.1, 0, terms), terms, now + 0.12);
+                let back = back.unwrap().unwrap();
+                assert_eq!(back.packets.overlaps(only(sequence)), accepted);
+                assert_eq!(back.echo.is_some(), accepted);
+                assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
             }
-            let back = a.read(&b.next_header(now + 0.1, 0.0, 0), now + 0.12).unwrap().unwrap();
-            assert_eq!(back.packets.overlaps(only(sequence)), accepted);
-            assert_eq!(back.echo.is_some(), accepted);
-            assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
         }
     }
 
     #[test]
     fn a_late_packet_is_taken_once() {
-        let (mut a, mut b) = (Acks::default(), Acks::default());
-        let (first, second) = (a.next_header(0.0, 0.0, 0), a.next_header(0.0, 0.0, 0));
-        let taken = [second, first, first, second].map(|h| b.read(&h, 0.0).unwrap().is_some());
+        let (mut a, mut b, terms) = (Acks::default(), Acks::default(), Terms::OURS);
+        let [first, second] = [(); 2].map(|()| header(&mut a, 0.0, 0, terms));
+        let taken =
+            [second, first, first, second].map(|h| b.read(&h, terms, 0.0).unwrap().is_some());
         assert_eq!(taken, [true, true, false, false]);
+    }
+
+    #[test]
+    fn the_streams_progress_is_stated_until_the_peer_has_heard_it() {
+        let (mut a, mut b, terms) = (Acks::default(), Acks::default(), Terms::OURS);
+        let stated = [0, 7, 7].map(|received| header(&mut a, 0.0, received, terms).received);
+        assert_eq!(stated, [None, Some(7), Some(7)]);
+        for (heard, stated) in [(1, Some(7)), (3, None)] {
+            b.accept(heard, 0.0);
+            a.read(&header(&mut b, 0.0, 0, terms), terms, 0.0).unwrap();
+            assert_eq!(header(&mut a, 0.0, 7, terms).received, stated);
+        }
     }
 }

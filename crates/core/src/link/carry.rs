@@ -3,7 +3,8 @@
 //! State travels unreliably, and a message could overtake it. So the updates that are still
 //! unacknowledged are copied into the stream first.
 
-use super::outbox::{Key, News, Outbox};
+use super::news::{Key, News};
+use super::outbox::Outbox;
 use super::stream::StreamOut;
 use crate::ClientId;
 use crate::catalog::Catalog;
@@ -45,36 +46,38 @@ pub(super) struct Carrier {
 }
 
 impl Carrier {
+    /// The updates that a message must follow, of those of one writer.
+    pub fn due(
+        &mut self,
+        writer: Option<ClientId>,
+        outbox: &mut Outbox,
+        stream: &StreamOut,
+        now: Seconds,
+    ) -> Vec<Key> {
+        self.waiting = self.waiting.filter(|&(end, _)| stream.sent() < end);
+        if self.waiting.is_some_and(|(_, since)| now - since > LONGEST_WAIT) {
+            return Vec::new();
+        }
+        let mut keys: Vec<Key> = outbox.unstreamed((writer, true)).take(FEW_MOVES + 1).collect();
+        if keys.len() > FEW_MOVES {
+            keys.clear();
+        }
+        keys.extend(outbox.unstreamed((writer, false)));
+        keys
+    }
+
     pub fn carry(
         &mut self,
-        writes: Writes,
+        keys: &[Key],
         outbox: &mut Outbox,
         stream: &mut StreamOut,
         at: Carriage,
     ) {
         self.waiting = self.waiting.filter(|&(end, _)| stream.sent() < end);
-        let is_behind = self.waiting.is_some_and(|(_, since)| at.now - since > LONGEST_WAIT);
-        let moves = |(_, group): Key, news: &News| {
-            !news.jumped && !at.catalog.def(news.kind).groups[group].channels.is_empty()
-        };
-        let few_moves = match writes {
-            Writes::By(_) if is_behind => return,
-            Writes::By(writer) => {
-                let unstreamed = outbox.unstreamed();
-                unstreamed.filter(|&(key, news)| news.writer == writer && moves(key, news)).count()
-                    <= FEW_MOVES
-            }
-            Writes::To(_) | Writes::All => true,
-        };
-        let is_meant = |key: Key, news: &News| match writes {
-            Writes::By(writer) => news.writer == writer && (few_moves || !moves(key, news)),
-            Writes::To(handle) => key.0 == handle,
-            Writes::All => true,
-        };
-
         let mut updates = Vec::new();
-        for (key, news) in outbox.stream(is_meant) {
-            news.update(key, at.from_client).write(at.catalog, at.server_time, &mut updates);
+        for &key in keys {
+            let Some(news) = outbox.stream(key) else { continue };
+            news.update(key, at.from_client).write(None, at.catalog, at.server_time, &mut updates);
             if updates.len() >= MESSAGE_BYTES {
                 self.send(std::mem::take(&mut updates), stream, &at);
             }
@@ -87,7 +90,7 @@ impl Carrier {
     /// Puts one update into the stream.
     pub fn carry_one(&mut self, key: Key, news: &News, stream: &mut StreamOut, at: Carriage) {
         let mut update = Vec::new();
-        news.update(key, at.from_client).write(at.catalog, at.server_time, &mut update);
+        news.update(key, at.from_client).write(None, at.catalog, at.server_time, &mut update);
         self.send(update, stream, &at);
     }
 

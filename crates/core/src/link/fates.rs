@@ -10,6 +10,8 @@ const REACH: i64 = 16;
 /// A packet is lost if this many have come ahead of it, and no later header can say otherwise.
 const OVERTAKERS: i64 = 8;
 const MAX_OPEN: usize = 4096;
+/// The rate of loss is that of about this many packets.
+const LOSS_MEMORY: i64 = 256;
 
 /// What has been learnt since the last time of asking.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -37,6 +39,7 @@ pub(super) struct Fates {
     settled: i64,
     in_gap: bool,
     feedback: Feedback,
+    loss: f64,
 }
 
 impl Fates {
@@ -71,6 +74,11 @@ impl Fates {
         }
     }
 
+    /// The share of recent packets that were lost.
+    pub fn loss(&self) -> f64 {
+        self.loss
+    }
+
     pub fn take_feedback(&mut self) -> Feedback {
         std::mem::take(&mut self.feedback)
     }
@@ -80,6 +88,8 @@ impl Fates {
         let (feedback, was_in_gap) =
             (&mut self.feedback, std::mem::replace(&mut self.in_gap, lost));
         self.settled += 1;
+        self.loss += (f64::from(u8::from(lost)) - self.loss)
+            / self.settled.clamp(LOSS_MEMORY / 4, LOSS_MEMORY) as f64;
         feedback.packets = feedback.packets.saturating_add(1);
         feedback.bytes = feedback.bytes.saturating_add(bytes);
         feedback.gaps = feedback.gaps.saturating_add((lost && !was_in_gap).into());

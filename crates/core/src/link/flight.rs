@@ -74,11 +74,11 @@ impl Flight {
         self.lost.retain_mut(|bytes| trim(bytes, received));
     }
 
-    /// Whether the oldest piece has gone unanswered for too long, with nothing later to tell of it.
-    pub fn is_overdue(&self, now: Seconds, patience: Seconds) -> bool {
+    /// When the oldest piece will have gone unanswered for too long, with nothing later to tell of it.
+    pub fn overdue_at(&self, patience: Seconds) -> Seconds {
         let (count, last) = self.timeouts;
         let patience = patience * 2f64.powi(count.min(MOST_DOUBLINGS));
-        self.pieces.front().is_some_and(|oldest| now - oldest.sent_at.max(last) > patience)
+        self.pieces.front().map_or(f64::INFINITY, |oldest| oldest.sent_at.max(last) + patience)
     }
 
     /// Gives up on the oldest piece. The answer to its copy will tell of the others.
@@ -123,7 +123,7 @@ mod tests {
             [6, 6, 6].map(|most| flight.take_lost(most)),
             [Some(10..16), Some(16..20), None]
         );
-        assert_eq!([4.9, 5.1].map(|now| flight.is_overdue(now, 1.0)), [false, true]);
+        assert_eq!(flight.overdue_at(1.0), 5.0);
         flight.time_out(5.1);
         assert_eq!(flight.take_lost(99), Some(40..50));
     }

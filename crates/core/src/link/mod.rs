@@ -2,36 +2,49 @@
 //! carry the stream, and fit all of it into one datagram.
 
 mod acks;
+mod bases;
 mod carry;
 mod fates;
 mod flight;
+mod lists;
+mod news;
 mod outbox;
 mod sending;
 mod stats;
 mod stream;
+mod waiting;
 
 use std::collections::VecDeque;
 
 pub(crate) use acks::Echo;
 pub(crate) use carry::Writes;
 pub(crate) use fates::Feedback;
-pub(crate) use outbox::{Key, News};
-pub(crate) use sending::{Flush, Flushed, Patience};
+pub(crate) use lists::{Edition, ListNews};
+pub(crate) use news::{AT_ONCE, Held, Key, News, Revision};
+pub(crate) use sending::{Flush, Flushed, KEEP_ALIVE, Patience};
 pub use stats::LinkStats;
 
+use crate::ClientId;
 use crate::catalog::Catalog;
 use crate::time::{Seconds, Turn, from_jiffies, to_jiffies};
 use crate::transport::{ConnectionId, Delivery, Outgoing, Path};
 use crate::wire::Malformed;
 use crate::wire::bytes::{Reader, unwrap};
 use crate::wire::control::Control;
-use crate::wire::state::{self, Header, Items, TIME_BITS};
+use crate::wire::header::{Header, TIME_BITS};
+use crate::wire::shelf::Shelf;
+use crate::wire::state::{self, Items};
 use crate::wire::terms::Terms;
 
-/// With more of the stream than this waiting, a timed field sends only its newest value.
-const TIMED_BACKLOG: usize = 16 << 10;
+/// With more of the stream than this waiting, a timed field sends only its newest value, and an
+/// event no longer waits for lists.
+const LONG_BACKLOG: usize = 16 << 10;
 /// Unreliable events that may wait on either side, in bytes. Any more are dropped.
 const MAX_LOOSE_BYTES: usize = 8 << 10;
+/// More of the stream than this is worth a datagram of its own.
+const MOST_AT_LEISURE: usize = 400;
+/// Patient packets are acknowledged after this many, since a header speaks of only 17.
+const MOST_PATIENT_PACKETS: u8 = 8;
 
 /// A state packet whose header has been dealt with.
 pub(crate) struct StatePacket<'a> {
@@ -53,14 +66,23 @@ pub(crate) struct Link {
     flight: flight::Flight,
     carrier: carry::Carrier,
     pub outbox: outbox::Outbox,
+    /// No key in it has had a group beyond this many.
+    groups: usize,
+    bases: bases::Bases,
+    shelf: Shelf,
+    pub lists: lists::Lists,
     pub stream_out: stream::StreamOut,
     pub stream_in: stream::StreamIn,
     pub meter: stats::Meter,
     pub heard_at: Seconds,
     sent_at: Seconds,
     ack_owed_since: Option<Seconds>,
+    /// How many have come since our last packet.
+    patient_packets: u8,
     /// The end, in our stream, of the last message that brought an entity into being.
     barrier: u64,
+    /// If the stream ends here, all of it that is unsent may wait like news from this time.
+    leisure: (u64, Seconds),
     /// Unreliable events to send, as items.
     loose_out: VecDeque<Vec<u8>>,
     /// Unreliable events received, each with the barrier that it waits for.
@@ -79,13 +101,19 @@ impl Link {
             flight: Default::default(),
             carrier: Default::default(),
             outbox: Default::default(),
+            groups: 0,
+            bases: Default::default(),
+            shelf: Default::default(),
+            lists: Default::default(),
             stream_out: Default::default(),
             stream_in: Default::default(),
             meter: stats::Meter::new(now),
             heard_at: now,
             sent_at: f64::NEG_INFINITY,
             ack_owed_since: None,
+            patient_packets: 0,
             barrier: 0,
+            leisure: (0, now),
             loose_out: VecDeque::new(),
             loose_in: VecDeque::new(),
         }
@@ -122,6 +150,16 @@ impl Link {
         self.acks.last_sent()
     }
 
+    /// How many packets have been sent after the newest that is known to have come.
+    pub fn unanswered(&self) -> i64 {
+        self.acks.unanswered()
+    }
+
+    /// `None` unless the peer's updates are compact.
+    pub fn shelf(&mut self) -> Option<&mut Shelf> {
+        (self.at_client && self.terms.has(Terms::COMPACT)).then_some(&mut self.shelf)
+    }
+
     pub fn stream_received(&self) -> u64 {
         self.stream_in.received()
     }
@@ -152,13 +190,45 @@ impl Link {
         self.barrier
     }
 
+    /// The handles of which anything waits to be sent.
+    pub fn waiting_handles(&self) -> impl Iterator<Item = u64> {
+        self.outbox.keys().map(|(handle, _)| handle).chain(self.lists.handles())
+    }
+
+    /// Those of them that may go ahead of a message from this writer.
+    pub fn carried_handles(&mut self, writer: Option<ClientId>, now: Seconds) -> Vec<u64> {
+        let keys = self.carrier.due(writer, &mut self.outbox, &self.stream_out, now);
+        keys.into_iter().map(|(handle, _)| handle).chain(self.lists.handles()).collect()
+    }
+
+    /// Sends nothing more of what has been written to an entity.
+    pub fn forget(&mut self, handle: u64) {
+        for group in 0..self.groups {
+            self.outbox.forget((handle, group));
+            self.bases.forget((handle, group));
+        }
+        self.lists.forget(handle);
+    }
+
     /// Keeps the next reliable message behind these writes, if the peer has the terms for it.
     pub fn carry(&mut self, writes: Writes, catalog: &Catalog, now: Seconds, server_time: Seconds) {
-        if self.terms.has(Terms::CARRY) {
-            let (from_client, sequence) = (self.at_client, self.last_sequence());
-            let at = carry::Carriage { catalog, from_client, now, server_time, sequence };
-            self.carrier.carry(writes, &mut self.outbox, &mut self.stream_out, at);
+        let is_behind = self.stream_backlog() >= LONG_BACKLOG;
+        let handles = if let Writes::To(handle) = writes { handle..=handle } else { 0..=u64::MAX };
+        self.lists.hurry(&mut self.stream_out, handles, |news| match writes {
+            Writes::By(writer) => news.writer == writer && !is_behind,
+            Writes::To(_) | Writes::All => true,
+        });
+        if !self.terms.has(Terms::CARRY) || self.outbox.is_empty() {
+            return;
         }
+        let keys = match writes {
+            Writes::By(writer) => self.carrier.due(writer, &mut self.outbox, &self.stream_out, now),
+            Writes::To(handle) => (0..self.groups).map(|group| (handle, group)).collect(),
+            Writes::All => self.outbox.keys().collect(),
+        };
+        let (from_client, sequence) = (self.at_client, self.last_sequence());
+        let at = carry::Carriage { catalog, from_client, now, server_time, sequence };
+        self.carrier.carry(&keys, &mut self.outbox, &mut self.stream_out, at);
     }
 
     /// Queues a group's new value. Every value of a timed one counts, so those go in the stream
@@ -172,7 +242,8 @@ impl Link {
         [now, server_time]: [Seconds; 2],
     ) {
         let is_timed = catalog.def(news.kind).groups[key.1].timed;
-        if !(is_timed && self.terms.has(Terms::CARRY) && self.stream_backlog() < TIMED_BACKLOG) {
+        self.groups = self.groups.max(catalog.def(news.kind).groups.len());
+        if !(is_timed && self.terms.has(Terms::CARRY) && self.stream_backlog() < LONG_BACKLOG) {
             return self.outbox.mark(key, news, now);
         }
         let at = carry::Carriage {
@@ -182,14 +253,40 @@ impl Link {
             server_time,
             sequence: self.last_sequence(),
         };
-        self.outbox.forget_group(key);
+        self.outbox.forget(key);
         self.carrier.carry_one(key, &news, &mut self.stream_out, at);
+    }
+
+    /// Notes that a group's sample is in the show that has just been queued.
+    pub fn note_shown(&mut self, key: Key, news: &News, catalog: &Catalog) {
+        if let Held::Shared(revision) = &news.held
+            && self.terms.has(Terms::COMPACT)
+            && catalog.plan(news.kind, key.1).is_some()
+        {
+            self.groups = self.groups.max(key.1 + 1);
+            self.bases.show(key, revision, self.stream_out.end());
+        }
+    }
+
+    /// Like [`Self::mark`], for a value that the peer may have had.
+    pub fn mark_again(&mut self, key: Key, news: News, now: Seconds) {
+        self.groups = self.groups.max(key.1 + 1);
+        self.outbox.mark(key, news, now);
     }
 
     /// Queues a reliable message that no later unreliable event may overtake.
     pub fn send_as_barrier(&mut self, message: &[u8]) {
         self.stream_out.push(message);
         self.barrier = self.stream_out.end();
+    }
+
+    /// Lets what the stream has gained since it ended at `from` wait for a ride, if that is little and
+    /// nothing else in it is in a hurry.
+    pub fn put_at_leisure(&mut self, from: u64, now: Seconds) {
+        let is_first = from == self.stream_out.sent();
+        if (is_first || from == self.leisure.0) && self.stream_out.unsent() < MOST_AT_LEISURE {
+            self.leisure = (self.stream_out.end(), if is_first { now } else { self.leisure.1 });
+        }
     }
 
     pub fn send_event(&mut self, message: &[u8], reliable: bool) {
@@ -213,23 +310,28 @@ impl Link {
         server_time: Seconds,
     ) -> Result<Option<StatePacket<'a>>, Malformed> {
         let mut reader = Reader(packet);
-        let header = Header::read(&mut reader)?;
+        let header = Header::read(self.terms, &mut reader)?;
         self.meter.bytes_in(self.path.datagram_overhead + packet.len());
-        let Some(mut read) = self.acks.read(&header, arrival)? else { return Ok(None) };
+        let Some(mut read) = self.acks.read(&header, self.terms, arrival)? else { return Ok(None) };
 
         let gap = now - std::mem::replace(&mut self.heard_at, now);
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
+        self.bases.acknowledge(read.packets);
         self.fates.acknowledged(read.packets, self.meter.reordering());
-        if read.advance > 0 {
+        if let Some(received) = header.received.filter(|_| read.advance > 0) {
             // Only the transport's resends can be stuck.
-            self.stream_out.acknowledge(
-                header.received,
-                if self.terms.has(Terms::PIECES) { 0.0 } else { gap },
-            );
+            self.stream_out
+                .acknowledge(received, if self.terms.has(Terms::PIECES) { 0.0 } else { gap });
         }
         self.flight.acknowledged(&read, self.stream_out.acknowledged(), self.meter.reordering());
-        if !reader.is_empty() {
+        self.patient_packets = self.patient_packets.saturating_add(header.is_patient.into());
+        // A patient peer copies nothing until it hears of a gap.
+        let has_gap = read.advance != 1 && self.at_client && self.terms.has(Terms::COMPACT);
+        if has_gap
+            || self.patient_packets >= MOST_PATIENT_PACKETS
+            || !(reader.is_empty() || header.is_patient)
+        {
             self.ack_owed_since.get_or_insert(now);
         }
         // After a long frame there is no telling when a packet came.
@@ -237,7 +339,7 @@ impl Link {
         read.echo.inspect(|echo| self.meter.round_trip(echo.round_trip));
 
         let packet_time = from_jiffies(unwrap(header.time, TIME_BITS, to_jiffies(server_time)));
-        let items = Items { reader, packet_time, from_client: !self.at_client };
+        let items = Items::new(reader, packet_time, !self.at_client);
         Ok(Some(StatePacket { sequence: read.sequence, echo: read.echo, items }))
     }
 

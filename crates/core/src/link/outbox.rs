@@ -1,50 +1,24 @@
 //! Which groups the peer has yet to acknowledge, and which of them go next.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::acks::Window;
+use super::news::{AT_ONCE, Key, News};
+use super::sending::Patience;
+use super::waiting::{Odds, RESEND_AFTER, Waiting};
 use crate::ClientId;
-use crate::catalog::Kind;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
-use crate::wire::state::Update;
 
-/// An update rides again in any packet that leaves this long after its last copy.
-const RESEND_AFTER: Seconds = 0.05;
-/// After this many copies the link is slow or down, and each wait is twice the last.
-const EAGER_COPIES: u8 = 8;
 /// A copy has probably arrived already, so it counts for less than news.
 const RESEND_WEIGHT: f64 = 0.25;
 /// Until a teleport is seen, its entity is somewhere else altogether.
 const TELEPORT_WEIGHT: f64 = 20.0;
 /// Added to every wait, so that weights order updates that are equally new.
 const HEAD_START: Seconds = 0.01;
-
-/// An entity's handle on this link, and one of its groups.
-pub(crate) type Key = (u64, usize);
-
-/// A copy of a group's newest sample, so that sending it needs nothing from its entity, which on
-/// a large server is never in the cache.
-#[derive(Debug, Clone)]
-pub(crate) struct News {
-    pub kind: Kind,
-    pub sample: Sample,
-    /// The authority under which it was written, which only a client's updates state.
-    pub epoch: u32,
-    /// Which of the group's samples it is, which only the server counts.
-    pub version: u32,
-    /// The client that wrote it, if this end is only passing it on.
-    pub writer: Option<ClientId>,
-    /// Whether it is a teleport, which travels together with the rest of its entity's news.
-    pub jumped: bool,
-}
-
-impl News {
-    pub fn update(&self, (handle, group): Key, from_client: bool) -> Update<'_> {
-        let (epoch, Sample { time, payload }) = (from_client.then_some(self.epoch), &self.sample);
-        Update { handle, kind: self.kind, group, epoch, time: *time, payload }
-    }
-}
 
 /// What one packet has left for updates.
 #[derive(Debug, Clone, Copy)]
@@ -54,21 +28,7 @@ pub(super) struct Opening {
     pub space: usize,
     /// The first update may take this much instead.
     pub first_space: usize,
-}
-
-#[derive(Debug)]
-struct Waiting {
-    key: Key,
-    news: News,
-    /// When it became news, or was last sent.
-    since: Seconds,
-    copies: u8,
-    /// The packets that carried the present value.
-    carriers: Window,
-    /// Those that carried the teleport which it is, or follows.
-    jump_carriers: Window,
-    /// Whether the stream has a copy.
-    streamed: bool,
+    pub odds: Odds,
 }
 
 /// An update that may go in the packet being made.
@@ -76,24 +36,24 @@ struct Waiting {
 struct Candidate {
     /// Its place among those that wait.
     index: usize,
+    handle: u64,
     size: usize,
     priority: f64,
 }
 
-impl Waiting {
-    fn is_due(&self, now: Seconds, patience: Seconds) -> bool {
-        let backoff = f64::from(1 << self.copies.saturating_sub(EAGER_COPIES).min(5));
-        self.copies == 0 || now - self.since >= patience * backoff
-    }
+/// Who wrote an update, and whether it is plain movement.
+pub(super) type Origin = (Option<ClientId>, bool);
+
+fn origin(news: &News) -> Origin {
+    (news.writer, news.moves && !news.jumped)
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
-    /// News is only appended, since on a large server any search would miss the cache. What it
-    /// overtakes is weeded out before the next packet.
-    waiting: Vec<Waiting>,
-    /// How many have been appended since the last weeding.
-    unweeded: usize,
+    waiting: IndexMap<Key, Waiting, FxBuildHasher>,
+    /// The updates of which the stream has no copy. It is made when a message asks, so that a
+    /// burst of them costs one pass.
+    unstreamed: Option<BTreeSet<(Origin, Key)>>,
     /// Whether the last packet left some behind.
     crowded: bool,
     chosen: Vec<Candidate>,
@@ -102,60 +62,27 @@ pub(crate) struct Outbox {
 impl Outbox {
     /// Notes that a group has a new value.
     pub fn mark(&mut self, key: Key, news: News, now: Seconds) {
-        self.waiting.push(Waiting {
-            key,
-            news,
-            since: now,
-            copies: 0,
-            carriers: Window::default(),
-            jump_carriers: Window::default(),
-            streamed: false,
-        });
-        self.unweeded += 1;
-        if 2 * self.unweeded > self.waiting.len() + 256 {
-            self.weed();
-        }
-    }
-
-    /// Keeps only the newest value of each group. News that was never sent keeps its turn.
-    fn weed(&mut self) {
-        let overtaken = |waiting: &[Waiting], index: usize| {
-            waiting[..index].iter().any(|old| old.key == waiting[index].key)
-        };
-        let (count, unweeded) = (self.waiting.len(), std::mem::take(&mut self.unweeded));
-        if count * unweeded < 1024
-            && !(count.saturating_sub(unweeded)..count).any(|index| overtaken(&self.waiting, index))
-        {
-            return;
-        }
-        self.waiting.sort_by_key(|waiting| waiting.key);
-        self.waiting.dedup_by(|newer, older| {
-            if newer.key == older.key {
-                if older.copies == 0 {
-                    newer.since = older.since;
-                }
-                if older.news.jumped && !newer.news.jumped {
-                    (newer.news.jumped, newer.jump_carriers) = (true, older.jump_carriers);
-                }
-                std::mem::swap(newer, older);
+        let waiting = match self.waiting.entry(key) {
+            Entry::Vacant(entry) => entry.insert(Waiting::new(news, now)),
+            Entry::Occupied(entry) => {
+                let waiting = entry.into_mut();
+                self.unstreamed.as_mut().map(|set| set.remove(&(origin(&waiting.news), key)));
+                waiting.replace(news, now);
+                waiting
             }
-            newer.key == older.key
-        });
+        };
+        self.unstreamed.as_mut().map(|set| set.insert((origin(&waiting.news), key)));
     }
 
-    pub fn forget(&mut self, handle: u64) {
-        self.waiting.retain(|waiting| waiting.key.0 != handle);
-    }
-
-    pub(super) fn forget_group(&mut self, key: Key) {
-        self.waiting.retain(|waiting| waiting.key != key);
+    pub(super) fn forget(&mut self, key: Key) {
+        if let Some((gone, set)) = self.waiting.swap_remove(&key).zip(self.unstreamed.as_mut()) {
+            set.remove(&(origin(&gone.news), key));
+        }
     }
 
     pub fn acknowledge(&mut self, packets: Window) {
-        self.waiting.retain_mut(|waiting| {
-            waiting.news.jumped = waiting.news.jumped && !waiting.jump_carriers.overlaps(packets);
-            !waiting.carriers.overlaps(packets)
-        });
+        self.unstreamed = None;
+        self.waiting.retain(|_, waiting| !waiting.has_come(packets));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -167,32 +94,43 @@ impl Outbox {
         self.crowded
     }
 
-    /// The updates of which the stream has no copy.
-    pub(super) fn unstreamed(&self) -> impl Iterator<Item = (Key, &News)> {
-        self.waiting.iter().filter(|it| !it.streamed).map(|it| (it.key, &it.news))
+    /// The updates of one origin of which the stream has no copy.
+    pub(super) fn unstreamed(&mut self, from: Origin) -> impl Iterator<Item = Key> {
+        let set = self.unstreamed.get_or_insert_with(|| {
+            let unstreamed = self.waiting.iter().filter(|(_, it)| !it.streamed);
+            unstreamed.map(|(&key, it)| (origin(&it.news), key)).collect()
+        });
+        set.range((from, (0, 0))..=(from, (u64::MAX, usize::MAX))).map(|&(_, key)| key)
     }
 
-    /// Those of them that are `wanted`, each group's oldest first, for the stream to take.
-    pub(super) fn stream(
-        &mut self,
-        wanted: impl Fn(Key, &News) -> bool,
-    ) -> impl Iterator<Item = (Key, &News)> {
-        self.waiting.iter_mut().filter(move |it| !it.streamed && wanted(it.key, &it.news)).map(
-            |it| {
-                it.streamed = true;
-                (it.key, &it.news)
-            },
-        )
+    /// An update for the stream to take, unless it has a copy.
+    pub(super) fn stream(&mut self, key: Key) -> Option<&News> {
+        let waiting = self.waiting.get_mut(&key).filter(|it| !it.streamed)?;
+        self.unstreamed.as_mut().map(|set| set.remove(&(origin(&waiting.news), key)));
+        waiting.streamed = true;
+        Some(&waiting.news)
     }
 
-    pub fn handles(&self) -> impl Iterator<Item = u64> {
-        self.waiting.iter().map(|waiting| waiting.key.0)
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        self.waiting.keys().copied()
     }
 
-    /// Whether there is news, or a copy that has gone unanswered for `patience`.
-    pub fn wants_packet(&self, now: Seconds, patience: Seconds) -> bool {
-        let patience = if self.crowded { RESEND_AFTER } else { patience.max(RESEND_AFTER) };
-        self.waiting.iter().rev().any(|waiting| waiting.is_due(now, patience))
+    /// When news will have done a datagram's worth of harm by waiting, or a copy cannot wait.
+    pub(super) fn due_at(&self, patience: Patience, odds: Odds) -> Seconds {
+        let resend = if self.crowded { RESEND_AFTER } else { patience.resend.max(RESEND_AFTER) };
+        let (mut due, mut urgency, mut moment) = (f64::INFINITY, 0.0, 0.0);
+        for waiting in self.waiting.values().rev() {
+            if waiting.copies > 0 {
+                due = due.min(waiting.copy_due_at(resend, odds));
+            } else if self.crowded || waiting.news.urgency == AT_ONCE {
+                return f64::NEG_INFINITY;
+            } else {
+                due = due.min(waiting.since + patience.news);
+                urgency += waiting.news.urgency;
+                moment += waiting.news.urgency * waiting.since;
+            }
+        }
+        if urgency > 0.0 { due.min((patience.harm + moment) / urgency) } else { due }
     }
 
     /// Chooses updates for a packet. One that has no `size` may not go yet.
@@ -201,35 +139,26 @@ impl Outbox {
     /// starves.
     pub(super) fn choose(
         &mut self,
-        Opening { now, sequence, mut space, first_space }: Opening,
+        Opening { now, sequence, mut space, first_space, odds }: Opening,
         size: impl Fn(Key, &News) -> Option<usize>,
         weight: impl Fn(u64) -> f64,
     ) {
-        self.weed();
-        let teleports =
-            self.waiting.iter().filter(|it| it.news.jumped && it.is_due(now, RESEND_AFTER));
-        let mut teleports: Vec<u64> = teleports.map(|it| it.key.0).collect();
+        let teleports = self.waiting.iter().filter(|(_, it)| it.news.jumped && it.rides(now, odds));
+        let mut teleports: Vec<u64> = teleports.map(|(key, _)| key.0).collect();
         teleports.sort_unstable();
-        let teleports = |waiting: &Waiting| teleports.binary_search(&waiting.key.0).is_ok();
-        let due = self
-            .waiting
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.is_due(now, RESEND_AFTER) || teleports(it));
+        let teleports = |handle: u64| teleports.binary_search(&handle).is_ok();
+        let all = self.waiting.iter().enumerate();
+        let due = all.filter(|(_, (key, it))| it.rides(now, odds) || teleports(key.0));
         self.chosen.clear();
-        self.chosen.extend(due.filter_map(|(index, waiting)| {
-            Some(Candidate { index, size: size(waiting.key, &waiting.news)?, priority: 0.0 })
+        self.chosen.extend(due.filter_map(|(index, (&key, waiting))| {
+            Some(Candidate { index, handle: key.0, size: size(key, &waiting.news)?, priority: 0.0 })
         }));
         if self.chosen.iter().map(|it| it.size).sum::<usize>() > space {
             self.rank(now, weight, teleports);
         }
 
         let mut taken = 0;
-        let together = |a: &Candidate, b: &Candidate| {
-            let [a, b] = [a, b].map(|it| &self.waiting[it.index]);
-            a.key.0 == b.key.0 && teleports(a)
-        };
-        for bundle in self.chosen.chunk_by(together) {
+        for bundle in self.chosen.chunk_by(|a, b| a.handle == b.handle && teleports(a.handle)) {
             let size: usize = bundle.iter().map(|it| it.size).sum();
             if size > if taken == 0 { first_space } else { space } {
                 // One that no packet could hold goes piece by piece.
@@ -238,39 +167,28 @@ impl Outbox {
             }
             (space, taken) = (space.saturating_sub(size), taken + bundle.len());
         }
-        self.crowded = taken < self.chosen.len();
+        (self.crowded, self.unstreamed) = (taken < self.chosen.len(), None);
         self.chosen.truncate(taken);
-        for chosen in &self.chosen {
-            let waiting = &mut self.waiting[chosen.index];
-            (waiting.since, waiting.copies) = (now, waiting.copies.saturating_add(1));
-            waiting.carriers.insert(sequence);
-            waiting.jump_carriers.insert(sequence);
-        }
+        self.chosen.iter().for_each(|it| self.waiting[it.index].note_sent(sequence, now));
     }
 
     /// Sorts the candidates. All of an entity that `teleports` has one priority.
-    fn rank(
-        &mut self,
-        now: Seconds,
-        weight: impl Fn(u64) -> f64,
-        teleports: impl Fn(&Waiting) -> bool,
-    ) {
+    fn rank(&mut self, now: Seconds, weight: impl Fn(u64) -> f64, teleports: impl Fn(u64) -> bool) {
         let mut bundles = FxHashMap::default();
-        for Candidate { index, priority, .. } in &mut self.chosen {
+        for Candidate { index, handle, priority, .. } in &mut self.chosen {
             let waiting = &self.waiting[*index];
             let discount =
                 if waiting.copies == 0 && !waiting.streamed { 1.0 } else { RESEND_WEIGHT };
-            *priority = weight(waiting.key.0) * discount * (now - waiting.since + HEAD_START);
-            if teleports(waiting) {
-                let highest = bundles.entry(waiting.key.0).or_insert(0.0);
+            *priority = weight(*handle) * discount * (now - waiting.since + HEAD_START);
+            if teleports(*handle) {
+                let highest = bundles.entry(*handle).or_insert(0.0);
                 *highest = (TELEPORT_WEIGHT * *priority).max(*highest);
             }
         }
         for candidate in self.chosen.iter_mut().filter(|_| !bundles.is_empty()) {
-            let bundle = bundles.get(&self.waiting[candidate.index].key.0);
-            candidate.priority = *bundle.unwrap_or(&candidate.priority);
+            candidate.priority = *bundles.get(&candidate.handle).unwrap_or(&candidate.priority);
         }
-        let turn = |it: &Candidate| (self.waiting[it.index].key.0, self.waiting[it.index].copies);
+        let turn = |it: &Candidate| (it.handle, self.waiting[it.index].copies);
         self.chosen.sort_unstable_by(|a, b| {
             b.priority.total_cmp(&a.priority).then_with(|| turn(a).cmp(&turn(b)))
         });
@@ -278,17 +196,25 @@ impl Outbox {
 
     /// What [`Self::choose`] chose, until the outbox next changes.
     pub fn chosen(&self) -> impl Iterator<Item = (Key, &News)> {
-        self.chosen.iter().map(|it| &self.waiting[it.index]).map(|it| (it.key, &it.news))
+        let chosen = self.chosen.iter().filter_map(|it| self.waiting.get_index(it.index));
+        chosen.map(|(&key, it)| (key, &it.news))
+    }
+
+    /// Whether none of that will be copied unless it is lost.
+    pub(super) fn is_choice_patient(&self, odds: Odds) -> bool {
+        !self.crowded && self.chosen.iter().all(|it| !self.waiting[it.index].is_eager(odds))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::link::Held;
+    use crate::wire::message::Sample;
 
     fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, space: usize) -> Vec<u64> {
         outbox.choose(
-            Opening { now, sequence, space, first_space: space },
+            Opening { now, sequence, space, first_space: space, odds: Odds::ALL_EAGER },
             |_, _| Some(1),
             |handle| handle as f64,
         );
@@ -300,8 +226,17 @@ mod tests {
     }
 
     fn news(jumped: bool) -> News {
-        let sample = Sample { time: 0.0, payload: Default::default() };
-        News { kind: 0, sample, epoch: 0, version: 0, writer: None, jumped }
+        let held = Held::Alone(Sample { time: 0.0, payload: Default::default() });
+        News {
+            kind: 0,
+            held,
+            epoch: 0,
+            version: 0,
+            writer: None,
+            moves: true,
+            jumped,
+            urgency: 1.0,
+        }
     }
 
     fn acknowledge(outbox: &mut Outbox, sequence: i64) {

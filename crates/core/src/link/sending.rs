@@ -1,15 +1,22 @@
 //! When a link wants a datagram, and what goes into it.
 
 use super::Link;
-use super::outbox::{self, Key, News};
+use super::news::{Held, Key, News};
+use super::outbox::Opening;
+use super::waiting::Odds;
 use crate::catalog::Catalog;
 use crate::time::Seconds;
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::control::Control;
-use crate::wire::state::{self, MAX_HEADER_LEN};
+use crate::wire::header::{self, MAX_HEADER_LEN};
+use crate::wire::shelf::Filing;
+use crate::wire::state::{self, Update};
 use crate::wire::terms::Terms;
 
-/// When one end sends a packet that holds no news.
+/// Either end sends a packet at least this often.
+pub(crate) const KEEP_ALIVE: Seconds = 0.2;
+
+/// When one end sends a packet.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Patience {
     pub keep_alive: Seconds,
@@ -17,6 +24,10 @@ pub(crate) struct Patience {
     pub ack: Seconds,
     /// How long a copy of an unacknowledged update does.
     pub resend: Seconds,
+    /// How long news does, at most.
+    pub news: Seconds,
+    /// The harm that waiting news may do: each one's urgency times its wait, summed.
+    pub harm: f64,
 }
 
 /// What one datagram may hold.
@@ -39,7 +50,7 @@ pub(crate) struct Flushed {
 
 impl Link {
     pub fn has_unsent(&self) -> bool {
-        self.stream_out.unsent() > 0 || !self.loose_out.is_empty()
+        self.stream_out.unsent() > 0 || !self.loose_out.is_empty() || self.lists.has_news()
     }
 
     /// Whether the last datagram left anything behind that could go now.
@@ -47,17 +58,38 @@ impl Link {
         self.sendable() > 0 || !self.loose_out.is_empty() || self.outbox.is_crowded()
     }
 
-    pub fn is_quiet_for(&self, period: Seconds, now: Seconds) -> bool {
-        now - self.sent_at >= period
+    /// When its last packet left.
+    pub fn sent_at(&self) -> Seconds {
+        self.sent_at
     }
 
-    pub fn wants_packet(&self, now: Seconds, patience: Patience) -> bool {
-        self.is_quiet_for(patience.keep_alive, now)
-            || self.ack_owed_since.is_some_and(|since| now - since >= patience.ack)
-            || self.sendable() > 0
-            || self.flight.is_overdue(now, self.meter.longest_answer())
+    /// When it next wants a packet, unless something happens before then. That may be past.
+    pub fn due_at(&self, patience: Patience) -> Seconds {
+        let (leisure_end, since) = self.leisure;
+        let is_at_leisure = self.stream_out.end() == leisure_end && self.flight.lost_bytes() == 0;
+        if (self.sendable() > 0 && !is_at_leisure)
             || !self.loose_out.is_empty()
-            || self.outbox.wants_packet(now, patience.resend)
+            || (self.lists.has_news() && self.stream_out.unsent() == 0)
+        {
+            return f64::NEG_INFINITY;
+        }
+        (self.sent_at + patience.keep_alive)
+            .min(if self.sendable() > 0 { since + patience.news } else { f64::INFINITY })
+            .min(self.ack_owed_since.map_or(f64::INFINITY, |since| since + patience.ack))
+            .min(self.flight.overdue_at(self.meter.longest_answer()))
+            .min(self.outbox.due_at(patience, self.odds()))
+    }
+
+    /// Whether our updates are compact, and our packets may be patient.
+    fn is_compact(&self) -> bool {
+        !self.at_client && self.terms.has(Terms::COMPACT)
+    }
+
+    fn odds(&self) -> Odds {
+        match self.is_compact() && !self.outbox.is_crowded() {
+            true => Odds::new(self.fates.loss(), self.meter.longest_answer() + KEEP_ALIVE),
+            false => Odds::ALL_EAGER,
+        }
     }
 
     /// Sends one datagram's worth. Of each handle, `ready` says whether its updates may go yet, and
@@ -71,9 +103,10 @@ impl Link {
         out: &mut Outgoing,
     ) -> Flushed {
         let Some(to) = self.connection else { return Flushed::default() };
-        if self.flight.is_overdue(flush.now, self.meter.longest_answer()) {
+        if flush.now >= self.flight.overdue_at(self.meter.longest_answer()) {
             self.flight.time_out(flush.now);
         }
+        self.lists.take_turns(&mut self.stream_out);
         let space = flush.space.min(self.path.datagram_space);
         let sendable = self.sendable().min(flush.stream_space);
         let overhead =
@@ -83,10 +116,14 @@ impl Link {
 
         let mut stream_bytes = 0;
         let mut bytes = out.send(to, Delivery::Unreliable, |packet| {
-            let end = packet.len() + space;
+            let (start, odds) = (packet.len(), self.odds());
+            let end = start + space;
             self.write_state(flush, item_space, catalog, ready, weight, packet);
             if self.terms.has(Terms::PIECES) {
                 stream_bytes = self.write_pieces(sendable, end, flush.now, packet);
+            }
+            if self.is_compact() && stream_bytes == 0 && self.outbox.is_choice_patient(odds) {
+                header::make_patient(&mut packet[start..]);
             }
         });
         if !self.terms.has(Terms::PIECES) && sendable.min(space.saturating_sub(bytes)) > 0 {
@@ -99,7 +136,7 @@ impl Link {
 
         self.meter.bytes_out(bytes);
         self.fates.sent(bytes, flush.now);
-        (self.sent_at, self.ack_owed_since) = (flush.now, None);
+        (self.sent_at, self.ack_owed_since, self.patient_packets) = (flush.now, None, 0);
         Flushed { bytes, stream_bytes }
     }
 
@@ -167,7 +204,9 @@ impl Link {
         weight: impl Fn(u64) -> f64,
         packet: &mut Vec<u8>,
     ) {
-        self.acks.next_header(now, server_time, self.stream_in.admitted()).write(packet);
+        let header =
+            self.acks.next_header([now, server_time], self.stream_in.admitted(), self.terms);
+        header.write(self.terms, packet);
         let (sequence, start) = (self.acks.last_sent(), packet.len());
 
         // Events get half the space. One too big for that waits for an even packet or an idle
@@ -184,12 +223,22 @@ impl Link {
 
         let used = packet.len() - start;
         let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
+        // A delta is shorter than this, and what it saves stays in the budget.
+        let (filing, odds) = (self.is_compact().then(Filing::default), self.odds());
         let size = |key: Key, news: &News| {
-            ready(key.0).then(|| news.update(key, self.at_client).len(catalog, server_time))
+            ready(key.0).then(|| news.update(key, self.at_client).len(filing, catalog, server_time))
         };
-        self.outbox.choose(outbox::Opening { now, sequence, space, first_space }, size, weight);
+        self.outbox.choose(Opening { now, sequence, space, first_space, odds }, size, weight);
+        let progress = (sequence, self.stream_out.acknowledged());
         for (key, news) in self.outbox.chosen() {
-            news.update(key, self.at_client).write(catalog, server_time, packet);
+            let update = news.update(key, self.at_client);
+            let (Some(_), Held::Shared(revision)) = (filing, &news.held) else {
+                update.write(filing, catalog, server_time, packet);
+                continue;
+            };
+            let (filing, delta) = self.bases.file((key, news.kind), revision, progress, catalog);
+            let payload = delta.as_deref().unwrap_or(update.payload);
+            Update { payload, ..update }.write(Some(filing), catalog, server_time, packet);
         }
     }
 }

@@ -79,6 +79,10 @@ impl Lane {
         self.born = f64::NEG_INFINITY;
     }
 
+    pub fn is_still(&self) -> bool {
+        self.still
+    }
+
     pub fn push(&mut self, time: Seconds, motion: Motion, screen: Screen) {
         let Screen { style, shown } = screen;
         if std::mem::take(&mut self.still) && motion == self.newest.motion {
@@ -128,7 +132,7 @@ impl Lane {
         let curve = match style {
             Style::Extrapolated => {
                 self.older.clear();
-                self.newest.at(frame.time)
+                self.newest.at(frame.time.max(self.born))
             }
             Style::Interpolated { lag } => {
                 let time = self.delayed(frame.time, lag);

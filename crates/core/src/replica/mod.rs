@@ -116,6 +116,11 @@ impl Replica {
         true
     }
 
+    /// Whether drawing will change nothing until the next sample.
+    pub fn is_still(&self) -> bool {
+        self.lanes.iter().all(Lane::is_still)
+    }
+
     /// Brings one group of `drawn` to this frame.
     pub fn draw(&mut self, def: &StructDef, group: usize, style: Style, frame: Frame) {
         let channels = &def.groups[group].channels;

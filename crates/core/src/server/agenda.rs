@@ -1,17 +1,35 @@
 //! What clients did in this tick, waiting for the next to take effect, so that the rules act first.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::claims::Writ;
 use super::relay::Relay;
 use crate::time::Seconds;
+use crate::wire::sharing::{Bid, Take};
 use crate::{ClientId, EntityId};
 
 pub(super) enum Deferred {
     FirstLook(ClientId),
     Reveal(EntityId),
     Relay(Relay),
-    Despawn { entity: EntityId, by: ClientId, time: Option<Seconds> },
+    Despawn {
+        entity: EntityId,
+        by: ClientId,
+        time: Option<Seconds>,
+    },
+    Take(ClientId, Take),
+    /// What a client wrote on trust, behind its take.
+    Write(ClientId, Writ),
+    Release(ClientId, Bid),
+    ChangeRoom(ClientId, String),
     Leave(ClientId),
+}
+
+/// A client's wish to take an entity.
+#[derive(Debug, Clone, Copy)]
+struct Wish {
+    serial: u64,
+    is_refused: bool,
 }
 
 #[derive(Default)]
@@ -20,6 +38,8 @@ pub(super) struct Agenda {
     last_serial: u64,
     /// The serial numbers of events that the rules have dropped in this tick.
     dropped: BTreeSet<u64>,
+    /// This tick's takes.
+    wishes: BTreeMap<(EntityId, ClientId), Wish>,
 }
 
 impl Agenda {
@@ -37,6 +57,31 @@ impl Agenda {
         self.dropped.insert(serial);
     }
 
+    /// Adds a take, which may be refused from the start.
+    pub fn push_take(&mut self, client: ClientId, take: Take, is_refused: bool) {
+        let serial = self.next_serial();
+        let wish =
+            self.wishes.entry((take.bid.entity, client)).or_insert(Wish { serial, is_refused });
+        wish.is_refused |= is_refused;
+        self.push(Deferred::Take(client, take));
+    }
+
+    pub fn is_taking(&self, entity: EntityId, client: ClientId) -> bool {
+        self.wishes.contains_key(&(entity, client))
+    }
+
+    pub fn refuse_take(&mut self, entity: EntityId, client: ClientId) {
+        self.wishes.entry((entity, client)).and_modify(|wish| wish.is_refused = true);
+    }
+
+    /// Whether a client's take is the first of that entity's that stands.
+    pub fn is_winning(&self, entity: EntityId, client: ClientId) -> bool {
+        let rivals =
+            self.wishes.range((entity, ClientId::new(0))..=(entity, ClientId::new(u32::MAX)));
+        let first = rivals.filter(|(_, wish)| !wish.is_refused).min_by_key(|(_, wish)| wish.serial);
+        first.is_some_and(|(&(_, winner), _)| winner == client)
+    }
+
     /// The oldest that was not dropped.
     pub fn pop(&mut self) -> Option<Deferred> {
         while let Some(deferred) = self.deferred.pop_front() {
@@ -46,6 +91,7 @@ impl Agenda {
             }
         }
         self.dropped.clear();
+        self.wishes.clear();
         None
     }
 }

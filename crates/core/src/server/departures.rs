@@ -1,4 +1,4 @@
-//! Clients that are going, and rooms that have closed, until the rules have heard of it.
+//! Clients that are going, for good or to another room, and rooms that have closed, until the rules have heard of it.
 //!
 //! A client is removed only once its `Leaving` has been handled, so that the handlers of that and
 //! of every earlier event still find it.
@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use super::keys::{SessionKey, Who};
-use crate::{ClientId, Reason};
+use crate::{ClientId, EntityId, Reason};
 
 /// Rules that do not poll get this many ticks to do so.
 const PATIENCE: u64 = 2;
@@ -15,6 +15,10 @@ const PATIENCE: u64 = 2;
 pub(super) struct Departure {
     pub who: Who,
     pub reason: Reason,
+    /// The room that it is moving to, if it stays in the server.
+    pub destination: Option<String>,
+    /// The entities there that the rules have already given it.
+    pub gifts: Vec<EntityId>,
     tick: u64,
 }
 
@@ -32,16 +36,44 @@ pub(super) struct Departures {
 }
 
 impl Departures {
+    /// How many are leaving the server.
     pub fn len(&self) -> usize {
-        self.going.len()
+        self.going.iter().filter(|departure| departure.destination.is_none()).count()
+    }
+
+    /// The room of each that is moving.
+    pub fn destinations(&self) -> impl Iterator<Item = &str> {
+        self.going.iter().filter_map(|departure| departure.destination.as_deref())
+    }
+
+    /// The room that a client is moving to.
+    pub fn destination(&self, session: SessionKey) -> Option<&str> {
+        self.going.iter().find(|it| it.who.session == session)?.destination.as_deref()
+    }
+
+    /// Keeps an entity for a client, and returns whether that is moving to its room.
+    pub fn add_gift(&mut self, session: SessionKey, room: &str, entity: EntityId) -> bool {
+        let is_it = |it: &&mut Departure| {
+            it.who.session == session && it.destination.as_deref() == Some(room)
+        };
+        self.going.iter_mut().find(is_it).map(|departure| departure.gifts.push(entity)).is_some()
     }
 
     pub fn sessions(&self) -> impl Iterator<Item = SessionKey> {
         self.going.iter().map(|departure| departure.who.session)
     }
 
-    pub fn begin(&mut self, who: Who, reason: Reason) {
-        self.going.push_back(Departure { who, reason, tick: self.tick });
+    /// Returns false if the client was on its way already, and only its destination has changed.
+    pub fn begin(&mut self, who: Who, reason: Reason, destination: Option<String>) -> bool {
+        let departure = Departure { who, reason, destination, gifts: Vec::new(), tick: self.tick };
+        match self.going.iter_mut().find(|it| it.who == who) {
+            Some(begun) => *begun = Departure { tick: begun.tick, ..departure },
+            None => {
+                self.going.push_back(departure);
+                return true;
+            }
+        }
+        false
     }
 
     /// Makes a client that is going seem gone already, as whoever has just kicked it expects.

@@ -5,7 +5,9 @@ use super::agenda::{Agenda, Deferred};
 use super::departures::Departure;
 use super::events::{JoinRequest, ServerEvent};
 use super::flush::Flusher;
-use super::keys::SessionKey;
+use super::keys::{SessionKey, Who};
+use super::membership;
+use super::moves::Moves;
 use super::settings::Settings;
 use super::world::World;
 use crate::link::Writes;
@@ -34,8 +36,9 @@ impl Door<'_> {
     }
 
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        let (connection, applicant) =
-            self.admission.held(client).ok_or(Error::NoSuchClient(client))?;
+        let Some((connection, applicant)) = self.admission.held(client) else {
+            return self.moves().accept(client);
+        };
         if let Err(reason) = self.check_places(&applicant.room) {
             self.turn_away(connection.id, &reason);
             return Err(Error::Limit(reason.to_string()));
@@ -51,8 +54,10 @@ impl Door<'_> {
             return Ok(());
         }
         let session = self.world.find_staying(client)?;
-        self.expel(session, reason);
-        self.world.departures.hide(session);
+        if reason.cause() == Cause::Shutdown || !self.moves().deny(session, &reason) {
+            self.expel(session, reason);
+            self.world.departures.hide(session);
+        }
         Ok(())
     }
 
@@ -66,15 +71,35 @@ impl Door<'_> {
     /// The next event for the rules. They have dealt with the last, so what waited for that follows.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         self.remove_the_heard();
-        let event = self.world.events.pop()?;
-        if let ServerEvent::RoomClosed { room } = &event {
-            self.world.bury_room(room);
+        let event = self.next_event()?;
+        match &event {
+            ServerEvent::RoomClosed { room } => self.world.bury_room(room),
+            ServerEvent::JoinRequest(request) => {
+                if let Ok(key) = self.world.sessions.key(request.client()) {
+                    self.world.sessions[key].passport.note_heard();
+                }
+            }
+            _ => {}
         }
         self.world.departures.polled(match event {
             ServerEvent::Leaving { client, .. } => Some(client),
             _ => None,
         });
         Some(event)
+    }
+
+    /// A take that has lost to an earlier one is refused without the rules being asked.
+    fn next_event(&mut self) -> Option<ServerEvent> {
+        loop {
+            let event = self.world.events.pop()?;
+            let ServerEvent::TakeRequest { entity, client } = event else { return Some(event) };
+            let are_there =
+                self.world.find(entity).is_ok() && self.world.find_staying(client).is_ok();
+            if are_there && self.agenda.is_winning(entity, client) {
+                return Some(event);
+            }
+            self.agenda.refuse_take(entity, client);
+        }
     }
 
     /// Finishes what waited for rules that have stopped polling, or never do.
@@ -111,12 +136,7 @@ impl Door<'_> {
         world.sessions.dismiss(key, &reason);
         self.flusher.remove(key);
         world.counters.count_parting(reason.cause());
-
-        let (who, room) = (world.sessions[key].who(), world.rooms[world.rooms.room_of(key)].name());
-        let leaving =
-            ServerEvent::Leaving { client: who.client, room: room.into(), reason: reason.clone() };
-        world.events.push(leaving);
-        world.departures.begin(who, reason);
+        world.begin_departure(key, reason, None);
     }
 
     fn remove_the_heard(&mut self) {
@@ -127,25 +147,27 @@ impl Door<'_> {
         }
     }
 
-    /// Removes a client and all that it owns.
-    fn remove(&mut self, Departure { who, reason, .. }: Departure) {
-        let world = &mut *self.world;
-        let room = world.rooms.room_of(who.session);
-        world
-            .rooms
-            .leave(who.session)
-            .into_iter()
-            .for_each(|entity| world.remove_and_report(entity));
-        for entity in world.sessions.close(who.session).iter().flat_map(|it| it.viewer().entities())
-        {
-            world.rooms.edit(entity).entity.remove_viewer(who.session);
+    /// Takes a client out of its room, and into another or out of the server.
+    fn remove(&mut self, mut departure: Departure) {
+        match departure.destination.take() {
+            Some(room) => self.moves().finish(departure, room),
+            None => {
+                membership::vacate(self.world, departure.who, departure.reason);
+                self.world.sessions.close(departure.who.session);
+            }
         }
-        let name = world.rooms[room].name().to_owned();
-        world.events.push(ServerEvent::Left { client: who.client, room: name, reason });
-        world.close_if_deserted(room);
+    }
+
+    pub fn moves(&mut self) -> Moves<'_> {
+        Moves { settings: self.settings, world: self.world, agenda: self.agenda }
     }
 
     fn consider(&mut self, connection: Connection, packet: &[u8]) -> Result<(), Reason> {
+        if self.settings.require_encryption && !connection.encrypted {
+            let text =
+                "this server takes only encrypted connections: join by its invite, not its address";
+            return Err(Reason::new(Cause::Denied, text));
+        }
         match self.admission.greet(packet, self.world.rooms.catalog())? {
             Request::Resume(resume) => {
                 let session = self.world.sessions.resume(&resume, connection, self.out)?;
@@ -180,51 +202,25 @@ impl Door<'_> {
     }
 
     fn check_places(&self, room: &str) -> Result<(), Reason> {
-        let (Settings { max_clients, max_rooms, .. }, rooms) = (self.settings, &self.world.rooms);
-        let per_room = self.settings.max_clients_per_room.unwrap_or(usize::MAX);
+        let max_clients = self.settings.max_clients;
         // Those who are going have given up their places.
-        let going = || self.world.departures.sessions();
-        let text = match rooms.room_key(room) {
-            _ if self.world.sessions.len() - self.world.departures.len() >= *max_clients => {
-                format!("the server is full: it takes {max_clients} clients")
-            }
-            Some(key)
-                if rooms[key].members().len()
-                    >= per_room
-                        .saturating_add(going().filter(|&it| rooms.room_of(it) == key).count()) =>
-            {
-                format!("room {room:?} is full: it takes {per_room} clients")
-            }
-            None if rooms.names().len() >= *max_rooms => {
-                format!("the server has no room to spare: it takes {max_rooms}")
-            }
-            _ => return Ok(()),
-        };
-        Err(Reason::new(Cause::Full, text))
+        if self.world.sessions.len() - self.world.departures.len() >= max_clients {
+            let text = format!("the server is full: it takes {max_clients} clients");
+            return Err(Reason::new(Cause::Full, text));
+        }
+        membership::check_place(self.world, self.settings, room)
     }
 
     fn seat(&mut self, client: ClientId, connection: Connection, applicant: Applicant) {
-        let (room, now) = (applicant.room.clone(), self.world.rooms.now());
-        let session = self.world.sessions.open(client, connection, applicant, self.settings, now);
-        self.enter(session, room);
-        self.flusher.add(session);
-        self.agenda.push(Deferred::FirstLook(client));
-        self.welcome(session, connection.id);
-    }
-
-    /// Puts a new session into the room with this name, which is made if need be.
-    fn enter(&mut self, session: SessionKey, room: String) {
-        let world = &mut *self.world;
-        world.bury_room(&room);
-        if world.rooms.named(&room).is_none() {
-            world.events.push(ServerEvent::RoomOpened { room: room.clone() });
-        }
-        let key = world.rooms.open(&room, false);
-        world.rooms.join(session, key);
+        let (room, now, world) = (applicant.room.clone(), self.world.rooms.now(), &mut *self.world);
+        let session = world.sessions.open(client, connection, applicant, self.settings, now);
+        membership::enter(world, Who { client, session }, room);
         let clients = world.sessions.len() - world.departures.len();
         world.counters.joins += 1;
         world.counters.clients_peak = world.counters.clients_peak.max(clients);
-        world.events.push(ServerEvent::Joined { client: world.sessions[session].id(), room });
+        self.flusher.add(session);
+        self.agenda.push(Deferred::FirstLook(client));
+        self.welcome(session, connection.id);
     }
 
     fn welcome(&mut self, session: SessionKey, connection: ConnectionId) {

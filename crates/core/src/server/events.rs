@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use panzer_schema::Record;
 
+use super::timers::TimerId;
 use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Something that happened on a server.
@@ -14,8 +15,8 @@ use crate::{ClientId, EntityId, GameEvent, Reason};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum ServerEvent {
-    /// A client asks to join, on a server that approves joins. Answer with `accept` or `kick`
-    /// within five seconds.
+    /// A client asks to join or to change room, on a server that approves joins. Answer with
+    /// `accept` or `kick` within five seconds.
     JoinRequest(JoinRequest),
     /// A client is in its room.
     #[non_exhaustive]
@@ -25,7 +26,7 @@ pub enum ServerEvent {
         /// The name of its room.
         room: String,
     },
-    /// A client is going. Until the next event is polled, it and its entities can still be read,
+    /// A client is going, or with the cause [`Moved`](crate::Cause::Moved) is changing room. Until the next event is polled, it and its entities can still be read,
     /// and an entity that is transferred is kept.
     #[non_exhaustive]
     Leaving {
@@ -45,6 +46,29 @@ pub enum ServerEvent {
         room: String,
         /// Why.
         reason: Reason,
+    },
+    /// A room has its first client, or its leader has gone and the next longest-standing leads.
+    #[non_exhaustive]
+    Leader {
+        /// The new leader.
+        client: ClientId,
+        /// The name of its room.
+        room: String,
+    },
+    /// A client is taking a `@shared` entity. It gets it at the next `update`, unless it is refused.
+    /// Those who lose a race are refused without this event.
+    #[non_exhaustive]
+    TakeRequest {
+        /// The entity.
+        entity: EntityId,
+        /// The client.
+        client: ClientId,
+    },
+    /// A step from `every` is due. What is set before the next poll is dated to it.
+    #[non_exhaustive]
+    Step {
+        /// What `every` returned.
+        timer: TimerId,
     },
     /// A client has spawned an entity.
     #[non_exhaustive]

@@ -49,33 +49,50 @@ impl Flusher {
     pub fn flush(&mut self, world: &mut World, out: &mut Outgoing) {
         let World { rooms, sessions, interest, .. } = world;
         let (now, period) = (rooms.now(), DRIFT * self.period);
-        for (key, gate) in self.gates.iter_mut().filter(|(_, gate)| gate.is_open(now)) {
-            let Some(session) = sessions.get_mut(key).filter(|it| it.link().connection().is_some())
-            else {
-                continue;
-            };
-            show_what_fits(session, interest, rooms);
-            if !session.wants_flush(now) {
-                continue;
-            }
-            interest.drop_the_hidden(session, rooms);
-            gate.pass(now, period, period / 2.0);
-            for _ in 0..MAX_DATAGRAMS {
-                session.send_datagram(rooms, out);
-                show_what_fits(session, interest, rooms);
-                if !session.wants_another(now) {
-                    break;
+        for (key, gate) in self.gates.iter_mut() {
+            if gate.is_open(now) && !sessions.is_napping(key, now) {
+                match flush_one(&mut sessions[key], interest, rooms, out) {
+                    Ok(()) => gate.pass(now, period, period / 2.0),
+                    Err(due) => sessions.nap(key, due),
                 }
             }
-            session.end_flush();
         }
     }
+}
+
+/// Sends a client what it has to be sent, or else says when it next may have.
+fn flush_one(
+    session: &mut Session,
+    interest: &Interest,
+    rooms: &mut Rooms,
+    out: &mut Outgoing,
+) -> Result<(), Seconds> {
+    let now = rooms.now();
+    session.link().connection().ok_or(f64::INFINITY)?;
+    show_what_fits(session, interest, rooms);
+    let due = session.due_at(now);
+    if now < due || !session.can_send(now) {
+        return Err(due);
+    }
+    interest.drop_the_hidden(session, rooms);
+    for _ in 0..MAX_DATAGRAMS {
+        session.send_datagram(rooms, out);
+        show_what_fits(session, interest, rooms);
+        if !session.wants_another(now) {
+            break;
+        }
+    }
+    session.end_flush();
+    Ok(())
 }
 
 fn show_what_fits(session: &mut Session, interest: &Interest, rooms: &mut Rooms) {
     while session.has_space_to_show()
         && let Some(slot) = session.viewer_mut().next_unshown()
     {
-        interest.settle(session, slot, rooms);
+        let from = session.link().stream_out.end();
+        if interest.settle(session, slot, rooms) && session.viewer().is_at_the_edge(slot) {
+            session.link_mut().put_at_leisure(from, rooms.now());
+        }
     }
 }

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use panzer_schema::model::Tenure;
+
 use super::agenda::{Agenda, Deferred};
+use super::claims::{Arrival, Claims, Writ};
 use super::events::ServerEvent;
 use super::keys::Who;
 use super::relay::{Relay, named_in};
-use super::rooms::{Birth, Claim, believable};
+use super::rooms::{Birth, believable};
 use super::sessions::Session;
 use super::settings::Settings;
+use super::sharing::Sharing;
 use super::world::World;
 use crate::catalog::Kind;
 use crate::limits::MAX_REWIND_S;
-use crate::replica::Received;
 use crate::simulation::Ticker;
 use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Outgoing};
@@ -20,9 +23,9 @@ use crate::wire::Malformed;
 use crate::wire::control::Control;
 use crate::wire::message::{Carried, Fate, Moment, ToServer};
 use crate::wire::payload::{self, Payload};
+use crate::wire::places::RoomRequest;
 use crate::wire::state::{Item, Update};
-use crate::wire::terms::Terms;
-use crate::{Cause, EntityId, Error, GameEvent, Reason};
+use crate::{Cause, EntityId, GameEvent, Reason};
 
 /// The reading of one client's packet.
 pub(super) struct Intake<'a> {
@@ -93,9 +96,9 @@ impl Intake<'_> {
         if self.session().is_halted() {
             self.world.set_halted(self.who.session, false);
         }
-        while let Some(item) = items.next(self.world.rooms.catalog(), self.record)? {
+        while let Some(item) = items.next(self.world.rooms.catalog(), None, self.record)? {
             let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
-            self.update(&update, carried.sequence, true, last_heard);
+            self.update(&update, Arrival { sequence: carried.sequence, carried: true, last_heard });
         }
         Ok(())
     }
@@ -108,10 +111,11 @@ impl Intake<'_> {
             self.world.set_halted(self.who.session, false);
         }
         let mut all_taken = true;
-        while let Some(item) = packet.items.next(self.world.rooms.catalog(), self.record)? {
+        while let Some(item) = packet.items.next(self.world.rooms.catalog(), None, self.record)? {
             match item {
                 Item::Update(update) => {
-                    all_taken &= self.update(&update, packet.sequence, false, last_heard);
+                    let arrival = Arrival { sequence: packet.sequence, carried: false, last_heard };
+                    all_taken &= self.update(&update, arrival);
                 }
                 Item::Event { barrier, message } => {
                     self.session().link_mut().receive_event(barrier, message);
@@ -119,6 +123,7 @@ impl Intake<'_> {
                 Item::Piece { offset, bytes } => {
                     self.session().link_mut().stream_in.place(offset, bytes)?
                 }
+                Item::Stale => all_taken = false,
             }
         }
         if all_taken {
@@ -127,45 +132,26 @@ impl Intake<'_> {
         Ok(())
     }
 
-    /// Returns false for an update that may have overtaken its entity's spawn.
-    fn update(
-        &mut self,
-        update: &Update,
-        sequence: i64,
-        carried: bool,
-        last_heard: Seconds,
-    ) -> bool {
-        let keeps_fields = self.session().link().terms.has(Terms::FIELD_CORRECTIONS);
-        let &Update { handle, kind, group, epoch, time, payload } = update;
-        let (world, owner) = (&mut *self.world, self.who.client);
-        let id = EntityId::from_handle(handle, owner);
-        let Ok(key) = world.rooms.key(id) else { return false };
-        let entity = &world.rooms[key];
-        if entity.has_ended() {
-            return true;
-        }
-        let def = world.rooms.def(key);
-        if entity.owner() != Some(self.who) || entity.kind() != kind || def.groups[group].server {
-            world.counters.refused_writes += 1;
-            return true;
-        }
-        let is_cycle = def.traits.parent.is_some_and(|it| def.groups[group].leaves.contains(&it))
-            && matches!(
-                world.rooms.anchor_for(id, kind, entity.room(), self.record),
-                Err(Error::Invalid(_))
-            );
-        let sample = Received { group, time, payload, record: self.record };
-        let epoch = epoch.unwrap_or_default();
-        let claim = Claim { sample, epoch, sequence, carried, last_heard, keeps_fields, is_cycle };
-        let change = world.rooms.take(key, claim);
-        match is_cycle {
-            true => world.announce(key, change),
-            false => world.announce_claim(key, change),
-        }
-        true
+    fn claims(&mut self) -> Claims<'_> {
+        Claims { who: self.who, world: self.world, record: self.record }
     }
 
-    fn message(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), Malformed> {
+    /// Whether it has taken the entity with this handle in this tick, and writes it on trust.
+    fn is_taking(&self, handle: u64) -> bool {
+        self.agenda.is_taking(EntityId::from_handle(handle, self.who.client), self.who.client)
+    }
+
+    /// Returns false for an update that may have overtaken its entity's spawn or take.
+    fn update(&mut self, update: &Update, arrival: Arrival) -> bool {
+        if self.is_taking(update.handle) {
+            self.agenda.push(Deferred::Write(self.who.client, Writ::of(update, arrival)));
+            return true;
+        }
+        self.claims().update(update, arrival)
+    }
+
+    fn message(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), Reason> {
+        let client = self.who.client;
         match (ToServer::read(self.world.rooms.catalog(), message)?, delivery) {
             (None, _) => {}
             (Some(ToServer::Event { kind, payload, moment }), _) => {
@@ -173,7 +159,7 @@ impl Intake<'_> {
                 self.event(kind, payload, moment);
             }
             (Some(_), Delivery::Unreliable) => {
-                return Err(Malformed("a message outside the stream"));
+                return Err(Malformed("a message outside the stream").into());
             }
             (Some(ToServer::Spawn { entity, kind, time, payloads }), _) => {
                 self.spawn(entity, kind, time, payloads)?;
@@ -181,14 +167,43 @@ impl Intake<'_> {
             (Some(ToServer::Despawn { entity, time }), _) => {
                 // It stops counting against the limit now, though it goes only at the next tick.
                 let rooms = &mut self.world.rooms;
-                if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key)) {
-                    self.agenda.push(Deferred::Despawn { entity, by: self.who.client, time });
+                if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key))
+                    || self.agenda.is_taking(entity, client)
+                {
+                    self.agenda.push(Deferred::Despawn { entity, by: client, time });
                 }
             }
             (Some(ToServer::Carried(carried)), _) => self.carried(&carried)?,
             (Some(ToServer::View(view)), _) => self.session().viewer_mut().set_view(view),
+            (Some(ToServer::Patch(patch)), _) if self.is_taking(patch.handle) => {
+                self.agenda.push(Deferred::Write(client, Writ::Patch(patch)));
+            }
+            (Some(ToServer::Patch(patch)), _) => self.claims().patch(&patch)?,
+            (Some(ToServer::Take(take)), _) => {
+                let Self { who, settings, world, agenda, .. } = self;
+                Sharing { who: *who, settings, world, agenda }.ask(take);
+            }
+            (Some(ToServer::Release(bid)), _) => self.agenda.push(Deferred::Release(client, bid)),
+            (Some(ToServer::Room(request)), _) => self.room_request(request),
         }
         Ok(())
+    }
+
+    fn room_request(&mut self, request: RoomRequest) {
+        let World { sessions, rooms, directory, .. } = &mut *self.world;
+        let session = &mut sessions[self.who.session];
+        match request {
+            _ if !session.knows_rooms() => {}
+            RoomRequest::Change(room) => {
+                self.agenda.push(Deferred::ChangeRoom(self.who.client, room))
+            }
+            RoomRequest::Arrived => session.passport.note_arrival(),
+            RoomRequest::List => {
+                if session.has_space_to_show() && session.passport.may_list(self.turn.now) {
+                    session.link_mut().stream_out.push(directory.message(rooms));
+                }
+            }
+        }
     }
 
     fn spawn(
@@ -202,8 +217,13 @@ impl Intake<'_> {
         if !id.is_made_by(who.client) {
             return Err(Malformed("a spawn with someone else's id"));
         }
-        let full = rooms.owned(who.session).len() >= self.settings.max_entities_per_owner;
-        if full || rooms.key(id).is_ok() || rooms.catalog().def(kind).traits.server_only {
+        let (traits, room) =
+            (&rooms.catalog().def(kind).traits, &rooms[rooms.room_of(who.session)]);
+        let full = rooms.owned(who.session).len() >= self.settings.max_entities_per_owner
+            || (traits.tenure >= Tenure::Persistent
+                && room.lasting() >= self.settings.most_persistent());
+        let is_astray = self.world.sessions[who.session].passport.left_unawares().is_some();
+        if full || is_astray || rooms.key(id).is_ok() || traits.server_only {
             self.world.counters.refused_spawns += 1;
             self.session().send_hide(id, Fate::Refused, None);
             return Ok(());
@@ -243,9 +263,11 @@ impl Intake<'_> {
         let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
         event.origin = Some((serial, moment));
         let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
+        let left = self.world.sessions[self.who.session].passport.left_unawares();
+        let room = left.unwrap_or(rooms.room_of(self.who.session));
         // What the rules cannot be shown, they cannot drop, so it goes no further.
         if self.world.events.push_game(ServerEvent::Game(event), def.size) {
-            let relay = Relay { serial, sender, avatar, kind, payload, time, named };
+            let relay = Relay { serial, sender, room, avatar, kind, payload, time, named };
             self.agenda.push(Deferred::Relay(relay));
         }
     }

@@ -10,9 +10,12 @@
 
 mod admission;
 mod agenda;
+mod calls;
+mod claims;
 mod client_ref;
 mod counters;
 mod departures;
+mod directory;
 mod door;
 mod events;
 mod flush;
@@ -20,19 +23,24 @@ mod intake;
 mod interest;
 mod keys;
 mod liveness;
+mod membership;
+mod moves;
 mod relay;
 mod rewind;
 mod rewinding;
 mod rooms;
 mod sessions;
 mod settings;
+mod sharing;
+mod timers;
 mod world;
 
-use panzer_schema::{Encode, Schema};
+use panzer_schema::Schema;
 
 use self::admission::Admission;
 pub use self::admission::{Doorman, Pass};
 use self::agenda::{Agenda, Deferred};
+use self::claims::Claims;
 pub use self::client_ref::ClientRef;
 pub use self::counters::Counters;
 use self::door::Door;
@@ -40,19 +48,20 @@ pub use self::events::{JoinRequest, ServerEvent};
 use self::flush::Flusher;
 use self::intake::Intake;
 pub use self::interest::{DEFAULT_LAYER, Filter, Sight};
+use self::keys::Who;
 use self::liveness::Liveness;
 pub use self::relay::To;
 pub use self::rewinding::Rewinding;
-use self::sessions::Session;
 pub use self::settings::Settings;
+use self::sharing::Sharing;
+pub use self::timers::TimerId;
+use self::timers::Timers;
 use self::world::World;
 use crate::catalog::Catalog;
-use crate::checks::check_as_of;
 use crate::simulation::{Tick, Ticker};
-use crate::source::Writing;
 use crate::time::{Seconds, Turn};
 use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
-use crate::{Cause, ClientId, EntityId, EntityRef, Error, GameEvent, Reason};
+use crate::{ClientId, EntityId, Reason};
 
 /// The server's state machine. `panzer::Server` documents the calls that it shares.
 pub struct Server {
@@ -67,6 +76,9 @@ pub struct Server {
     ticker: Ticker,
     /// How long ago what the rules write in this tick was true, if they have said.
     as_of: Option<Seconds>,
+    timers: Timers,
+    /// When the step that the rules are handling was due.
+    step: Option<Seconds>,
     scratch: Vec<u8>,
     outgoing: Outgoing,
 }
@@ -85,6 +97,8 @@ impl Server {
             liveness: Liveness::new(settings.timeout),
             ticker: Ticker::default(),
             as_of: None,
+            timers: Timers::default(),
+            step: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
             catalog,
@@ -95,8 +109,10 @@ impl Server {
     /// Moves time on, and lets what clients did in the last tick take effect.
     pub fn begin_tick(&mut self, now: Seconds) {
         self.turn = self.turn.next(now);
-        self.as_of = None;
+        (self.as_of, self.step) = (None, None);
+        self.timers.begin_tick(self.turn.now);
         self.world.rooms.advance(self.turn.now);
+        self.world.postpone_own_spawns();
         self.world.events.begin_turn(self.turn.now);
         self.admission.excuse(self.turn.stall());
         self.liveness.begin_tick(self.turn, &mut self.world);
@@ -152,9 +168,13 @@ impl Server {
             for (session, reason) in self.liveness.tend(&mut self.world, &mut self.outgoing) {
                 self.door().expel(session, reason);
             }
+            if self.settings.approve_joins {
+                self.door().moves().tend();
+            }
         }
         self.world.rein_in_dashes();
         self.flusher.publish(&mut self.world);
+        self.world.rooms.note_changes();
         self.world.interest.scan(&mut self.world.sessions, &mut self.world.rooms);
         self.flusher.flush(&mut self.world, &mut self.outgoing);
     }
@@ -164,9 +184,20 @@ impl Server {
         &mut self.outgoing
     }
 
-    /// The next thing that happened.
+    /// An entity that may have changed or gone since it was last given. The first call starts the list.
+    pub fn take_changed(&mut self) -> Option<EntityId> {
+        self.world.rooms.take_changed()
+    }
+
+    /// The next thing that happened, and then the next step that is due.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.door().poll_event()
+        self.step = None;
+        self.door().poll_event().or_else(|| {
+            let (timer, due) = self.timers.take_due(self.turn.now)?;
+            self.world.departures.polled(None);
+            self.step = Some(due);
+            Some(ServerEvent::Step { timer })
+        })
     }
 
     fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
@@ -195,208 +226,44 @@ impl Server {
             Deferred::Reveal(entity) => world.reveal(entity),
             Deferred::Relay(relay) => relay::pass_on(world, relay),
             Deferred::Despawn { entity, by, time } => world.despawn_for(entity, by, time),
+            Deferred::Take(client, take) => _ = self.sharing(client).map(|mut it| it.decide(take)),
+            Deferred::Release(client, bid) => {
+                _ = self.sharing(client).map(|mut it| it.release(bid))
+            }
+            Deferred::Write(client, writ) => {
+                if let Ok(session) = world.sessions.key(client)
+                    && let Err(reason) =
+                        (Claims { who: Who { client, session }, world, record: &mut self.scratch })
+                            .writ(writ)
+                {
+                    self.door().expel(session, reason);
+                }
+            }
+            Deferred::ChangeRoom(client, room) => {
+                if let Ok(session) = world.find_staying(client) {
+                    self.door().moves().ask(session, room);
+                }
+            }
             Deferred::Leave(client) => {
                 if let Ok(session) = world.sessions.key(client) {
-                    self.door().expel(session, Reason::new(Cause::Left, "left the server"));
+                    self.door().expel(session, Reason::left());
                 }
             }
         }
     }
 
+    fn sharing(&mut self, client: ClientId) -> Option<Sharing<'_>> {
+        let Self { settings, world, agenda, .. } = self;
+        Some(Sharing {
+            who: Who { client, session: world.sessions.key(client).ok()? },
+            settings,
+            world,
+            agenda,
+        })
+    }
+
     fn door(&mut self) -> Door<'_> {
         let Self { settings, admission, world, agenda, flusher, outgoing: out, .. } = self;
         Door { settings, admission, world, agenda, flusher, out }
-    }
-}
-
-/// What the rules do.
-#[allow(missing_docs)]
-impl Server {
-    pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
-        self.world.spawn(room, state)
-    }
-
-    /// Writes an entity while the clock reads `clock`, which is later than the tick began.
-    pub fn set(
-        &mut self,
-        id: EntityId,
-        state: &dyn Encode,
-        teleport: bool,
-        clock: Seconds,
-    ) -> Result<(), Error> {
-        let (reading, clock) = (self.world.rooms.reading(), clock.max(self.turn.now));
-        let step_time = clock - self.as_of.unwrap_or(0.0);
-        let time = if self.as_of.is_some() { step_time } else { reading.now };
-        self.world.set(id, state, teleport, Writing { reading, step_time, time })
-    }
-
-    pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
-        check_as_of(ago).map(|()| self.as_of = Some(ago))
-    }
-
-    pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
-        self.world.transfer(id, owner)
-    }
-
-    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        self.world.despawn(id)
-    }
-
-    pub fn send(&mut self, to: To, event: &dyn Encode) -> Result<(), Error> {
-        relay::send(&mut self.world, to, event)
-    }
-
-    pub fn drop_event(&mut self, event: &GameEvent) {
-        if let Some((serial, _)) = event.origin {
-            self.agenda.drop_event(serial);
-        }
-    }
-
-    pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        self.door().accept(client)
-    }
-
-    pub fn kick(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
-        self.door().kick(client, Reason::new(Cause::Kicked, text))
-    }
-
-    pub fn shut_down(&mut self, text: &str) {
-        self.door().shut_down(&Reason::new(Cause::Shutdown, text));
-    }
-
-    /// From now on, ticks of this kind are handed out.
-    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
-        self.ticker.add_function(&self.catalog, kind)
-    }
-
-    pub fn set_filter(&mut self, filter: Filter) {
-        self.world.interest.set_filter(filter);
-    }
-
-    pub fn set_kind_layers(&mut self, kind: &str, layers: u32) -> Result<(), Error> {
-        let kind = self.world.rooms.catalog().entity_kind(kind)?;
-        self.world.interest.layers().set_kind(kind, layers);
-        Ok(())
-    }
-
-    pub fn set_entity_layers(&mut self, id: EntityId, layers: u32) -> Result<(), Error> {
-        self.world.find(id).map(|_| self.world.interest.layers().set_entity(id, layers))
-    }
-
-    pub fn set_client_layers(&mut self, id: ClientId, layers: u32) -> Result<(), Error> {
-        self.world.find_staying(id).map(|_| self.world.interest.layers().set_client(id, layers))
-    }
-
-    pub fn set_visibility(
-        &mut self,
-        client: ClientId,
-        entity: EntityId,
-        visible: Option<bool>,
-    ) -> Result<(), Error> {
-        self.world.find_staying(client).and(self.world.find(entity))?;
-        self.world.interest.layers().set_exception(client, entity, visible);
-        Ok(())
-    }
-}
-
-/// What the rules read.
-#[allow(missing_docs)]
-impl Server {
-    pub fn schema(&self) -> &Schema {
-        &self.world.rooms.catalog().schema
-    }
-
-    pub fn settings(&self) -> &Settings {
-        &self.settings
-    }
-
-    pub fn counters(&self) -> &Counters {
-        &self.world.counters
-    }
-
-    pub fn now(&self) -> Seconds {
-        self.turn.now
-    }
-
-    pub fn is_shutting_down(&self) -> bool {
-        self.admission.is_closed()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.client_count() == 0 && self.admission.is_empty()
-    }
-
-    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.world.find(id).ok().map(|key| self.world.rooms.view(key))
-    }
-
-    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.world.find(id).ok().map(|key| self.world.rooms.newest(key))
-    }
-
-    pub fn room_of(&self, id: EntityId) -> Option<&str> {
-        let rooms = &self.world.rooms;
-        Some(rooms[rooms[self.world.find(id).ok()?].room()].name())
-    }
-
-    /// The entities in a room, as they are now; of one kind only, if it is named.
-    pub fn entities<'a>(
-        &'a self,
-        room: &str,
-        kind: Option<&'a str>,
-    ) -> impl Iterator<Item = EntityRef<'a>> + use<'a> {
-        let rooms = &self.world.rooms;
-        let keys = rooms.named(room).into_iter().flat_map(|room| room.entities());
-        keys.filter(|&key| self.world.is_there(key))
-            .filter(move |&key| kind.is_none_or(|kind| rooms.def(key).name == kind))
-            .map(|key| rooms.view(key))
-    }
-
-    pub fn entity_count(&self) -> usize {
-        let hidden = self.world.departures.hidden().map(|it| self.world.rooms.owned(it).len());
-        self.world.rooms.entity_count() - hidden.sum::<usize>()
-    }
-
-    pub fn client_count(&self) -> usize {
-        self.world.sessions.len() - self.world.departures.hidden().count()
-    }
-
-    pub fn rooms(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.world.rooms.names()
-    }
-
-    pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {
-        Some(ClientRef { rooms: &self.world.rooms, session: self.session(id)? })
-    }
-
-    pub fn clients(&self) -> impl Iterator<Item = ClientRef<'_>> {
-        self.world
-            .sessions
-            .iter()
-            .filter(|it| !self.world.departures.is_hidden(it.key()))
-            .map(|session| ClientRef { rooms: &self.world.rooms, session })
-    }
-
-    /// Starts to work out an entity as the sender of `event` saw it.
-    pub fn rewind(&self, event: &GameEvent, id: EntityId) -> Option<Rewinding> {
-        let rooms = &self.world.rooms;
-        let key =
-            rooms.key(id).ok().filter(|&key| self.world.is_there(key) || rooms[key].has_ended())?;
-        Rewinding::new(rooms, &self.ticker, self.session(event.sender()?)?, event, key)
-    }
-
-    pub fn rewound(&self, rewinding: Rewinding) -> Option<EntityRef<'_>> {
-        rewinding.finish(&self.world.rooms)
-    }
-
-    /// The entities that the sender of `event` may have had on screen.
-    pub fn shown_to_sender(&self, event: &GameEvent) -> impl Iterator<Item = EntityId> + use<'_> {
-        let sender = event.sender().and_then(|sender| self.session(sender));
-        sender.into_iter().flat_map(|it| it.viewer().shown()).map(|key| self.world.rooms[key].id())
-    }
-
-    fn session(&self, id: ClientId) -> Option<&Session> {
-        let key = self.world.sessions.key(id).ok()?;
-        (!self.world.departures.is_hidden(key)).then(|| &self.world.sessions[key])
     }
 }

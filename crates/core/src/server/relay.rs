@@ -3,7 +3,7 @@
 use panzer_schema::Encode;
 use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
 
-use super::keys::SessionKey;
+use super::keys::{RoomKey, SessionKey};
 use super::sessions::Session;
 use super::world::World;
 use crate::catalog::{Kind, is_reliable};
@@ -30,6 +30,8 @@ pub enum To<'a> {
 pub(super) struct Relay {
     pub serial: u64,
     pub sender: ClientId,
+    /// The room that it was meant for, which its sender may have left since.
+    pub room: RoomKey,
     /// The entity by which the sender was seen when it sent this.
     pub avatar: Option<EntityId>,
     pub kind: Kind,
@@ -70,12 +72,19 @@ pub(super) fn send(world: &mut World, to: To, event: &dyn Encode) -> Result<(), 
 
 /// Passes on a client's event. If that swamps anyone, the sender is held back.
 pub(super) fn pass_on(world: &mut World, relay: Relay) {
-    let Relay { sender, avatar, kind, payload, time, named, .. } = relay;
+    let Relay { sender, room, avatar, kind, payload, time, named, .. } = relay;
     let Role::Event { to, reliable } = world.rooms.catalog().def(kind).role else { return };
     let Some(me) = world.find_staying(sender).ok().filter(|_| to != Audience::Server) else {
         return;
     };
     let mut recipients = match avatar.map(|avatar| viewers(world, avatar)) {
+        _ if world.rooms.room_of(me) != room => world
+            .rooms
+            .get(room)
+            .filter(|_| to == Audience::All)
+            .iter()
+            .flat_map(|it| it.members())
+            .collect(),
         Some(viewers) if to == Audience::Near => viewers,
         _ => neighbours(world, me, to),
     };
@@ -152,7 +161,7 @@ fn deliver(world: &mut World, parcel: &Parcel, recipients: &[SessionKey]) {
             }
         }
         if parcel.reliable {
-            interest.drop_the_hidden(session, rooms);
+            interest.drop_the_hidden_of(parcel.sender, session, rooms);
             session.carry(Writes::By(parcel.sender), rooms);
         }
         session.link_mut().send_event(&parcel.message, parcel.reliable);

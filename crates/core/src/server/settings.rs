@@ -17,7 +17,10 @@ pub struct Settings {
     pub max_rooms: usize,
     pub max_clients_per_room: Option<usize>,
     pub max_entities_per_owner: usize,
+    pub max_persistent_per_room: Option<usize>,
     pub approve_joins: bool,
+    pub list_rooms: bool,
+    pub require_encryption: bool,
     pub fixed_tick: bool,
 }
 
@@ -32,13 +35,21 @@ impl Default for Settings {
             max_rooms: 1024,
             max_clients_per_room: None,
             max_entities_per_owner: 1024,
+            max_persistent_per_room: None,
             approve_joins: false,
+            list_rooms: false,
+            require_encryption: false,
             fixed_tick: false,
         }
     }
 }
 
 impl Settings {
+    /// The most persistent entities that clients make in one room.
+    pub(super) fn most_persistent(&self) -> usize {
+        self.max_persistent_per_room.unwrap_or(4 * self.max_entities_per_owner)
+    }
+
     /// Names the first that is out of range, on a transport that can hold so many `connections`.
     pub fn check(&self, connections: usize) -> Result<(), Error> {
         let (radius, per_room) = (self.view_radius, self.max_clients_per_room);
@@ -50,6 +61,7 @@ impl Settings {
         check_range("the most rooms", self.max_rooms, 1..=u32::MAX as usize)?;
         let per_owner = self.max_entities_per_owner;
         check_range("the most entities an owner", per_owner, 0..=MAX_IN_VIEW / 2)?;
+        check_range("the most persistent entities in a room", self.most_persistent(), 0..=1 << 24)?;
         check_timeout(self.timeout)
     }
 }

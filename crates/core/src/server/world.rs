@@ -6,29 +6,33 @@ use panzer_schema::Encode;
 
 use super::counters::Counters;
 use super::departures::Departures;
+use super::directory::Directory;
 use super::events::ServerEvent;
 use super::interest::Interest;
-use super::keys::{EntityKey, RoomKey, SessionKey, Who};
+use super::keys::{EntityKey, RoomKey, SessionKey, Slot, Who};
 use super::rooms::{Birth, Change, Rooms};
 use super::sessions::Sessions;
 use super::settings::Settings;
 use crate::catalog::{Catalog, Kind};
 use crate::checks::check_room_name;
-use crate::link::Writes;
+use crate::link::{News, Writes};
 use crate::queue::EventQueue;
 use crate::source::{Source, Writing};
 use crate::time::Seconds;
 use crate::wire::message::Fate;
-use crate::{ClientId, EntityId, Error};
+use crate::{ClientId, EntityId, Error, Reason};
 
 /// When no more than this many entities have writes waiting, a message follows their movement too.
 const FEW_ENTITIES: usize = 8;
+/// With more clients than this, time is scarcer than bytes.
+const BUSY: usize = 512;
 
 pub(super) struct World {
     pub rooms: Rooms,
     pub sessions: Sessions,
     pub interest: Interest,
     pub departures: Departures,
+    pub directory: Directory,
     pub events: EventQueue<ServerEvent>,
     pub counters: Counters,
     /// The authoritative kinds of which it has been said that there is no function.
@@ -41,10 +45,11 @@ pub(super) struct World {
 impl World {
     pub fn new(catalog: Catalog, settings: &Settings) -> Self {
         Self {
-            rooms: Rooms::new(catalog, settings.fixed_tick),
+            rooms: Rooms::new(catalog, settings.fixed_tick, settings.view_radius),
             sessions: Sessions::default(),
             interest: Interest::new(settings.view_radius),
             departures: Departures::default(),
+            directory: Directory::new(settings.list_rooms),
             events: EventQueue::default(),
             counters: Counters::default(),
             unjudged: BTreeSet::new(),
@@ -62,7 +67,8 @@ impl World {
     pub fn is_there(&self, key: EntityKey) -> bool {
         let entity = &self.rooms[key];
         !entity.has_ended()
-            && entity.owner().is_none_or(|owner| !self.departures.is_hidden(owner.session))
+            && (entity.owner().is_none_or(|owner| !self.departures.is_hidden(owner.session))
+                || self.rooms.outlasts_owner(key))
     }
 
     /// A client that can still be sent and given things.
@@ -116,20 +122,53 @@ impl World {
         let heir = owner
             .map(|client| untold(client).map_or_else(|| self.find_staying(client), Ok))
             .transpose()?;
-        if heir.is_some_and(|heir| self.rooms.room_of(heir) != self.rooms[key].room()) {
-            return Err(Error::Invalid(format!("entity {id} is not in its new owner's room")));
+        let room = self.rooms[key].room();
+        if let Some(heir) = heir.filter(|&heir| self.rooms.room_of(heir) != room) {
+            let is_awaited = self.departures.add_gift(heir, self.rooms[room].name(), id);
+            let elsewhere =
+                || Error::Invalid(format!("entity {id} is not in its new owner's room"));
+            return is_awaited.then_some(()).ok_or_else(elsewhere);
         }
-        if self.rooms[key].owner_id() == owner {
-            return Ok(());
+        if self.rooms[key].owner_id() != owner {
+            self.hand_over(key, heir, None);
         }
+        Ok(())
+    }
+
+    /// Changes an entity's owner to a member of its room, who may have `taken` it after its packet
+    /// with that number, or to the server.
+    pub fn hand_over(&mut self, key: EntityKey, heir: Option<SessionKey>, taken: Option<i64>) {
         // Its creator must hear of the transfer even if it would not otherwise have it in view.
         if self.rooms[key].owner().is_some() {
             self.interest.reveal(key, &mut self.sessions, &mut self.rooms);
         }
         self.carry_to_viewers(key, None);
-        self.rooms.transfer(key, heir.map(|heir| self.sessions[heir].who()));
+        let giver = self.rooms[key].owner().filter(|_| heir.is_none()).map(|who| who.session);
+        self.rooms.transfer(key, heir.map(|heir| self.sessions[heir].who()), taken);
         self.interest.show_again(key, true, &mut self.sessions, &mut self.rooms);
-        Ok(())
+        let is_told = |it: &(SessionKey, Slot)| ![giver, heir].contains(&Some(it.0));
+        for (viewer, slot) in self.rooms[key].viewers().filter(is_told) {
+            let session = &mut self.sessions[viewer];
+            let end = session.link().stream_out.end();
+            session.viewer_mut().note_handed(slot, end);
+        }
+    }
+
+    /// Tells the rules that a client is leaving its room, for another or for good.
+    pub fn begin_departure(
+        &mut self,
+        key: SessionKey,
+        reason: Reason,
+        destination: Option<String>,
+    ) {
+        let (who, room) = (self.sessions[key].who(), self.rooms[self.rooms.room_of(key)].name());
+        if self.departures.begin(who, reason.clone(), destination) {
+            self.events.push(ServerEvent::Leaving {
+                client: who.client,
+                room: room.into(),
+                reason,
+            });
+        }
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
@@ -162,6 +201,13 @@ impl World {
         }
     }
 
+    /// Keeps a long tick from ageing what the rules spawned in it.
+    pub fn postpone_own_spawns(&mut self) {
+        for &id in &self.own_spawns {
+            self.rooms.key(id).into_iter().for_each(|key| self.rooms.postpone(key));
+        }
+    }
+
     pub fn reveal_own_spawns(&mut self) {
         std::mem::take(&mut self.own_spawns).into_iter().for_each(|id| self.reveal(id));
     }
@@ -175,7 +221,7 @@ impl World {
     /// Hands an entity's new samples to its viewers. An owner who is overruled is shown it again.
     pub fn announce(&mut self, key: EntityKey, change: Change) {
         let (entity, def, now) = (&self.rooms[key], self.rooms.def(key), self.rooms.now());
-        for group in change.news.iter() {
+        for group in change.news.iter().filter(|_| entity.viewers().len() > 0) {
             // An owner who only predicts is told the truth like anyone else.
             let is_judged = def
                 .traits
@@ -185,16 +231,24 @@ impl World {
             let writer = entity
                 .owner()
                 .filter(|_| !def.groups[group].server && (!is_judged || change.overruled));
-            let (writer, news) = (writer.map(|writer| writer.session), entity.news(def, group));
-            for &(viewer, slot) in entity.viewers() {
+            let (writer, found) = (writer.map(|writer| writer.session), &def.groups[group]);
+            // Each form is made once: the whole, and the one without secrets.
+            let (list, urgency) = (entity.list_news(def, group), entity.urgency(def, group));
+            let is_busy = self.sessions.len() > BUSY;
+            let news =
+                if is_busy { entity.plain_news(def, group) } else { entity.news(def, group) };
+            let news = News { urgency, ..news };
+            let concealed = (!found.secret.is_empty() && !found.is_secret())
+                .then(|| entity.concealed_news(def, group));
+            for (viewer, slot) in entity.viewers().filter(|it| Some(it.0) != writer) {
+                let is_trusted = found.secret.is_empty() || entity.is_owned_by(viewer);
                 let session = &mut self.sessions[viewer];
-                if Some(viewer) != writer && session.viewer().knows(slot) {
-                    session.link_mut().mark(
-                        (slot.handle(), group),
-                        news.clone(),
-                        self.rooms.catalog(),
-                        [now; 2],
-                    );
+                let form = if is_trusted { Some(&news) } else { concealed.as_ref() };
+                let Some(form) = form.filter(|_| session.viewer().knows(slot)) else { continue };
+                let (link, key) = (session.link_mut(), (slot.handle(), group));
+                match &list {
+                    Some(list) => link.lists.mark(key, list.clone()),
+                    None => link.mark(key, form.clone(), self.rooms.catalog(), [now; 2]),
                 }
             }
         }
@@ -231,8 +285,8 @@ impl World {
     pub fn end_lifetimes(&mut self) {
         while let Some(key) = self.rooms.next_ended() {
             self.report_despawn(key);
-            for &(viewer, slot) in self.rooms[key].viewers() {
-                self.sessions[viewer].link_mut().outbox.forget(slot.handle());
+            for (viewer, slot) in self.rooms[key].viewers() {
+                self.sessions[viewer].link_mut().forget(slot.handle());
             }
         }
         while let Some(key) = self.rooms.next_forgotten() {
@@ -293,8 +347,11 @@ impl World {
             self.hurry();
         }
         self.hurry_one(key, true);
-        for (viewer, _) in self.rooms[key].viewers().to_vec() {
-            self.interest.drop_the_hidden(&mut self.sessions[viewer], &mut self.rooms);
+        for (viewer, _) in self.rooms[key].viewers().collect::<Vec<_>>() {
+            if self.sessions[viewer].is_dismissed() {
+                continue;
+            }
+            self.interest.drop_the_hidden_of(writer, &mut self.sessions[viewer], &mut self.rooms);
             self.sessions[viewer].carry(Writes::By(writer), &self.rooms);
         }
     }
@@ -354,8 +411,8 @@ impl World {
         {
             self.sessions[owner.session].send_hide(entity.id(), Fate::Refused, None);
         }
-        while let Some(&(viewer, slot)) = self.rooms[key].viewers().last() {
-            self.sessions[viewer].evict(slot, true, &mut self.rooms);
+        for (viewer, slot) in entity.viewers() {
+            self.sessions[viewer].hide(slot, key, Fate::Despawned, &self.rooms);
         }
         self.rooms.remove(key);
     }

@@ -154,7 +154,8 @@ impl Author {
         }
     }
 
-    fn start_afresh(&mut self) {
+    /// Makes the truth as it is now news.
+    pub fn start_afresh(&mut self) {
         self.recent.clear();
         self.has_news = true;
     }

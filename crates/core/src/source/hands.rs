@@ -30,6 +30,12 @@ pub(crate) struct Reading {
     pub before: Seconds,
 }
 
+impl Reading {
+    pub fn shifted(self, step: Seconds) -> Self {
+        Self { now: self.now + step, before: self.before + step }
+    }
+}
+
 /// When a game writes.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Writing {
@@ -235,6 +241,11 @@ impl Hands {
                 Motion::read(def, channel, record).advanced(NUDGE).write(def, channel, record);
             }
         }
+    }
+
+    /// Whether the game holds nothing back.
+    pub fn is_loose(&self, reading: Reading) -> bool {
+        self.grips.iter().all(|grip| grip.hold(reading) == Hold::None)
     }
 
     /// Ends the game's hold on whatever has a leaf that someone else has `changed`.

@@ -18,6 +18,10 @@ use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
 use crate::wire::payload;
 
+/// The most that a spawn ages before the end of its frame. Nobody has seen it until then, so after
+/// a longer frame a bullet would skip its flight, or its whole life.
+const HEAD_START: Seconds = 0.1;
+
 #[derive(Debug, Clone)]
 struct Tracker {
     sample: Sample,
@@ -69,7 +73,7 @@ impl Source {
             unexamined: false,
             owed: false,
             jumped: false,
-            settled: false,
+            settled: motion::is_group_at_rest(def, group, record),
             told: Lead::default(),
             truth: Lead::default(),
             gaits: vec![Gait::default(); def.groups[group].channels.len()],
@@ -122,6 +126,13 @@ impl Source {
 
     pub fn is_moving(&self, def: &StructDef, group: usize) -> bool {
         self.lead(group).boost != DVec3::ZERO || !motion::is_group_at_rest(def, group, &self.told)
+    }
+
+    /// Whether the truth will read the same at any time.
+    pub fn is_at_rest(&self, def: &StructDef) -> bool {
+        self.trackers.iter().enumerate().all(|(group, tracker)| {
+            tracker.truth.boost == DVec3::ZERO && motion::is_group_at_rest(def, group, &self.truth)
+        })
     }
 
     pub fn is_settled(&self, groups: Groups) -> bool {
@@ -188,6 +199,13 @@ impl Source {
         (tracker.truth, tracker.owed) = (tracker.truth.unboosted(), true);
     }
 
+    /// Makes these groups news, whatever viewers are thought to have.
+    pub fn owe(&mut self, groups: Groups) {
+        for group in groups.iter() {
+            (self.trackers[group].owed, self.trackers[group].unexamined) = (true, true);
+        }
+    }
+
     /// Follows a step of the clock. Nothing moves by it, so viewers must be told anew of what moves.
     pub fn shift(&mut self, def: &StructDef, step: Seconds) {
         for group in 0..self.group_count() {
@@ -199,6 +217,14 @@ impl Source {
             }
             (tracker.gate, tracker.owed) = (Gate::default(), tracker.owed || moving);
         }
+    }
+
+    /// Dates a spawn later if its frame, which ends `now`, was long. Returns by how much.
+    pub fn postpone(&mut self, def: &StructDef, now: Seconds) -> Option<Seconds> {
+        let written = self.trackers.iter().map(|it| it.observed_at).reduce(f64::max)?;
+        let delay = Some(to_wire_time(now - HEAD_START - written)).filter(|&it| it > 0.0)?;
+        self.shift(def, delay);
+        Some(delay)
     }
 
     /// Makes the truth at `time` the group's sample.

@@ -6,7 +6,7 @@ use crate::motion::Motion;
 use crate::time::Seconds;
 
 /// A change of velocity is news if it would pass the tolerance this soon.
-const LOOK_AHEAD: Seconds = 0.06;
+pub(crate) const LOOK_AHEAD: Seconds = 0.06;
 /// With no `@tolerance`, a value may drift by as far as it moves in this time, in any unit.
 const DEFAULT_TOLERANCE_TIME: Seconds = 0.005;
 /// The default tolerance of angles and rotations: half a degree.

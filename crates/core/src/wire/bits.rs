@@ -7,6 +7,7 @@ use super::payload::Payload;
 /// A sized number is `0` for zero. Otherwise it is `1`, its bit length less one in five bits, and
 /// its bits below the highest. This length code says that six more bits follow, to be added.
 const LONG: u64 = 31;
+const TOO_LONG: Malformed = Malformed("a number of more than 64 bits");
 
 #[derive(Default)]
 pub(super) struct BitWriter {
@@ -45,8 +46,21 @@ impl BitWriter {
         }
     }
 
-    pub fn finish(mut self) -> Payload {
+    /// An Exp-Golomb code, which is shortest for numbers below 2 to the `order`.
+    pub fn put_golomb(&mut self, value: u64, order: u32) {
+        let high = (value >> order) + 1;
+        self.put(1 << high.ilog2(), high.ilog2() + 1);
+        self.put(high, high.ilog2());
+        self.put(value, order);
+    }
+
+    /// Fills the present byte with zeros.
+    pub fn pad(&mut self) {
         self.put(0, (8 - self.pending_bits) % 8);
+    }
+
+    pub fn finish(mut self) -> Payload {
+        self.pad();
         self.bytes
     }
 }
@@ -80,8 +94,25 @@ impl<'a> BitReader<'a> {
         Ok(value as u64)
     }
 
+    /// Passes over the rest of the present byte.
+    pub fn skip_padding(&mut self) {
+        (self.pending, self.pending_bits) = (0, 0);
+    }
+
     pub fn take_unless_zero(&mut self, bits: u32) -> Result<u64, Malformed> {
         if self.take(1)? == 0 { Ok(0) } else { self.take(bits) }
+    }
+
+    pub fn take_golomb(&mut self, order: u32) -> Result<u64, Malformed> {
+        let mut length = 0;
+        while self.take(1)? == 0 {
+            length += 1;
+            if length > 63 {
+                return Err(TOO_LONG);
+            }
+        }
+        let high = 1 << length | self.take(length)?;
+        Ok((high - 1) << order | self.take(order)?)
     }
 
     pub fn take_sized(&mut self) -> Result<u64, Malformed> {
@@ -93,7 +124,7 @@ impl<'a> BitReader<'a> {
             low_bits += self.take(6)?;
         }
         if low_bits > 63 {
-            return Err(Malformed("a number of more than 64 bits"));
+            return Err(TOO_LONG);
         }
         Ok(1 << low_bits | self.take(low_bits as u32)?)
     }

@@ -1,6 +1,7 @@
 //! Whole bytes: fixed little-endian integers, varints and counted strings.
 
 use super::Malformed;
+use crate::EntityId;
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 
 pub(super) const SHORT: Malformed = Malformed("a packet that ends too soon");
@@ -97,6 +98,11 @@ impl<'a> Reader<'a> {
         // Some 9,000 years, and exact as a float.
         let jiffies = Some(self.signed()?).filter(|jiffies| jiffies.abs() < 1 << 50);
         jiffies.map(from_jiffies).ok_or(Malformed("an absurd time"))
+    }
+
+    pub fn entity(&mut self) -> Result<EntityId, Malformed> {
+        let entity = EntityId::new(self.varint()?);
+        entity.is_valid().then_some(entity).ok_or(Malformed("an impossible entity id"))
     }
 
     /// A varint that counts something of which there may be at most `most`.

@@ -3,7 +3,7 @@
 //! ```text
 //! hello   = 1 version capabilities room credential count (name fingerprint)… resume
 //! resume  = 0 [ticket] | client secret received
-//! welcome = 2 capabilities client secret time received entity_limit view_radius room
+//! welcome = 2 capabilities client secret time received entity_limit view_radius room [leader]
 //! goodbye = 3 cause text
 //! stream  = 4 bytes…
 //! tail    = 5 offset bytes…
@@ -70,6 +70,8 @@ pub(crate) struct Welcome<'a> {
     pub entity_limit: u64,
     pub view_radius: Option<f64>,
     pub room: &'a str,
+    /// Under the term `rooms`.
+    pub leader: Option<ClientId>,
 }
 
 impl<'a> Control<'a> {
@@ -173,6 +175,7 @@ impl<'a> Welcome<'a> {
         out.put_varint(self.entity_limit);
         out.extend(self.view_radius.unwrap_or(0.0).to_le_bytes());
         out.put_counted(self.room.as_bytes());
+        self.leader.inspect(|leader| out.put_varint(leader.get().into()));
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
@@ -185,6 +188,7 @@ impl<'a> Welcome<'a> {
             entity_limit: reader.varint()?,
             view_radius: Some(reader.f64()?).filter(|&radius| radius > 0.0),
             room: reader.text(MAX_ROOM_NAME)?,
+            leader: reader.varint().ok().and_then(ClientId::from_wire),
         })
     }
 }

@@ -5,12 +5,18 @@ use panzer_schema::Schema;
 
 use super::bytes::Reader;
 use super::control::{Control, Hello, Resume, Welcome};
+use super::header::{self, Header};
 use super::lead::Lead;
 use super::message::{Carried, Fate, Moment, Sample, Show, ToClient, ToServer};
+use super::patch::{self, Patch};
 use super::payload::{self, Payload};
+use super::places::{RoomNews, RoomRequest};
 use super::script::Change;
-use super::state::{Header, Item, Items, Update, event_item, write_piece};
+use super::sharing::{Bid, Take, Verdict};
+use super::shelf::{Filing, Shelf};
+use super::state::{Item, Items, Update, event_item, write_piece};
 use super::terms::Terms;
+use crate::RoomInfo;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
 
@@ -34,6 +40,15 @@ const HONK: &str = "110b";
 
 const CLIENT: ClientId = ClientId::new(3);
 const SHIP: EntityId = EntityId::new(3 << 27 | 1);
+const STATE: Header = Header {
+    sequence: 70,
+    time: 8000,
+    ack: 9,
+    earlier: 0b101,
+    received: Some(200),
+    ack_delay: 132,
+    is_patient: false,
+};
 
 fn catalog() -> Catalog {
     Catalog::new(Schema::parse(HEADER).unwrap())
@@ -82,6 +97,7 @@ fn control_packets() {
         ticket: None,
     };
     let welcome = Welcome {
+        leader: None,
         terms: Terms(0),
         client,
         secret,
@@ -187,28 +203,122 @@ fn messages_to_a_client() {
 }
 
 #[test]
+fn takes_and_rooms() {
+    let (bid, room) = (Bid { entity: SHIP, serial: 2 }, || "r".to_owned());
+    for (message, hex) in [
+        (ToServer::Take(Take { bid, seen: 3, sequence: 69 }), "07818080c001020345"),
+        (ToServer::Release(bid), "08818080c00102"),
+        (ToServer::Room(RoomRequest::Change(room())), "090172"),
+        (ToServer::Room(RoomRequest::Arrived), "0a"),
+        (ToServer::Room(RoomRequest::List), "0b"),
+    ] {
+        assert_eq!(message.to_bytes(), bytes(hex));
+        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+    }
+    let reason = Reason::new(Cause::Full, "no");
+    for (message, hex) in [
+        (ToClient::Answer { bid, verdict: Verdict::Granted }, "07818080c0010201"),
+        (
+            ToClient::Room(RoomNews::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
+            "09017203807d",
+        ),
+        (ToClient::Room(RoomNews::Refused { room: room(), reason }), "0a017207026e6f"),
+        (
+            ToClient::Room(RoomNews::Rooms(Some(vec![RoomInfo { name: room(), clients: 5 }]))),
+            "0b02017205",
+        ),
+        (ToClient::Room(RoomNews::Rooms(None)), "0b00"),
+        (ToClient::Room(RoomNews::Leader(CLIENT)), "0c03"),
+    ] {
+        assert_eq!(message.to_bytes(), bytes(hex));
+        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+    }
+}
+
+#[test]
+fn a_list_and_its_patch() {
+    let header =
+        "typedef struct { uint8_t n; uint8_t a[6]; /* @length n @range 0 15 */ } p; // @entity";
+    let catalog = Catalog::new(Schema::parse(header).unwrap());
+    let [last, next] = [[5, 1, 2, 3, 4, 5, 9], [6, 7, 1, 2, 3, 4, 5]]
+        .map(|record| payload::encode(catalog.def(0), 0, &record, Lead::default()));
+    assert_eq!([&last, &next], [&payload("450102030405"), &payload("85070102030405")]);
+    let patch = Patch {
+        handle: 5,
+        kind: 0,
+        group: 0,
+        epoch: 1,
+        time: 2.0,
+        base: None,
+        steps: patch::steps(&last, &next),
+    };
+    assert_eq!(patch.apply(&catalog, &last, &mut Vec::new()), Ok(next));
+    assert_eq!(ToServer::Patch(patch).to_bytes(), bytes("0605000001807d0485070b01"));
+}
+
+#[test]
 fn a_state_packet_from_a_client() {
     let (catalog, heading) = (catalog(), bytes(GROUPS[1]));
-    let header =
-        Header { sequence: 70, time: 8000, ack: 9, earlier: 0b101, received: 200, ack_delay: 130 };
+    let header = Header { ack_delay: 130, ..STATE };
     let handle = SHIP.handle_for(CLIENT);
     let update =
         Update { handle, kind: 1, group: 1, epoch: Some(2), time: 1.96875, payload: &heading };
     let mut packet = Vec::new();
-    header.write(&mut packet);
+    header.write(Terms(0), &mut packet);
     packet.extend(event_item(200, &[0xaa, 0xbb]));
-    update.write(&catalog, 2.0, &mut packet);
+    update.write(None, &catalog, 2.0, &mut packet);
     assert_eq!(packet, bytes("4600401f0009000500c800820100c80102aabb0602fa010460"));
 
     let mut reader = Reader(&packet);
-    assert_eq!(Header::read(&mut reader), Ok(header));
-    let mut items = Items { reader, packet_time: 2.0, from_client: true };
+    assert_eq!(Header::read(Terms(0), &mut reader), Ok(header));
+    let mut items = Items::new(reader, 2.0, true);
     for item in [
         Some(Item::Event { barrier: 200, message: &[0xaa, 0xbb] }),
         Some(Item::Update(update)),
         None,
     ] {
-        assert_eq!(items.next(&catalog, &mut Vec::new()), Ok(item));
+        assert_eq!(items.next(&catalog, None, &mut Vec::new()), Ok(item));
+    }
+}
+
+#[test]
+fn short_headers() {
+    let shortest = Header { earlier: u16::MAX, received: None, is_patient: true, ..STATE };
+    for (header, hex) in [(STATE, "46400200f40110620500c800"), (shortest, "46400200f4011082")] {
+        let mut packet = Vec::new();
+        Header { is_patient: false, ..header }.write(Terms::COMPACT, &mut packet);
+        header.is_patient.then(|| header::make_patient(&mut packet));
+        assert_eq!(packet, bytes(hex));
+        assert_eq!(Header::read(Terms::COMPACT, &mut Reader(&packet)), Ok(header));
+    }
+}
+
+#[test]
+fn a_compact_update_and_a_delta_of_it() {
+    let header = "// @entity
+        typedef struct { float x, y; /* @position @step 0.01 */ float vx, vy; /* @velocity x @step 0.1 */ } p;";
+    let catalog = Catalog::new(Schema::parse(header).unwrap());
+    let [base, next] =
+        [(1.0, [1.0f32, 0.0, 2.0, 0.0]), (1.5, [2.27, 0.0, 3.0, 0.0])].map(|(time, fields)| {
+            let record = fields.map(f32::to_le_bytes).concat();
+            Sample { time, payload: payload::encode(catalog.def(0), 0, &record, Lead::default()) }
+        });
+    let delta = catalog.plan(0, 0).unwrap().encode(catalog.def(0), &base, &next).unwrap();
+    assert_eq!(delta, payload("a83a09"));
+
+    let mut shelf = Shelf::default();
+    for (sequence, sample, sent, filing, start) in [
+        (1, &base, &base.payload, Filing { cell: false, is_kept: true, is_delta: false }, "05c20c"),
+        (2, &next, &delta, Filing { cell: true, is_kept: false, is_delta: true }, "05c50c"),
+    ] {
+        let Sample { time, payload } = sample;
+        let update = Update { handle: 4, kind: 0, group: 0, epoch: None, time: *time, payload };
+        let mut item = Vec::new();
+        Update { payload: sent, ..update }.write(Some(filing), &catalog, time + 0.025, &mut item);
+        assert_eq!(item, [&bytes(start), &sent[..]].concat());
+        let mut items = Items::new(Reader(&item), time + 0.025, false);
+        let read = items.next(&catalog, Some((&mut shelf, sequence)), &mut Vec::new());
+        assert_eq!(read, Ok(Some(Item::Update(update))));
     }
 }
 
@@ -217,9 +327,9 @@ fn a_piece_of_the_stream() {
     let mut item = Vec::new();
     write_piece(200, &[7, 8], &mut item);
     assert_eq!(item, bytes("00c80103000708"));
-    let mut items = Items { reader: Reader(&item), packet_time: 0.0, from_client: false };
+    let mut items = Items::new(Reader(&item), 0.0, false);
     assert_eq!(
-        items.next(&catalog(), &mut Vec::new()),
+        items.next(&catalog(), None, &mut Vec::new()),
         Ok(Some(Item::Piece { offset: 200, bytes: &[7, 8] }))
     );
 }

@@ -11,12 +11,17 @@
 //!                   event   = 3 kind payload sender time
 //! either way        carried = 5 sequence time update…
 //! ```
+//!
+//! `patch`, `sharing` and `places` have the rest.
 
 use panzer_schema::model::StructDef;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::patch::{self, Patch};
 use super::payload::{self, Payload};
+use super::places::{RoomNews, RoomRequest};
+use super::sharing::{Bid, Take, Verdict};
 use super::state::Items;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
@@ -78,6 +83,10 @@ pub(crate) enum ToServer {
     },
     View(View),
     Carried(Carried),
+    Patch(Patch),
+    Take(Take),
+    Release(Bid),
+    Room(RoomRequest),
 }
 
 #[derive(Debug, PartialEq)]
@@ -96,6 +105,13 @@ pub(crate) enum ToClient {
         time: Seconds,
     },
     Carried(Carried),
+    Patch(Patch),
+    /// To a take or a release. The entity's next show says how things stand.
+    Answer {
+        bid: Bid,
+        verdict: Verdict,
+    },
+    Room(RoomNews),
 }
 
 /// Why an entity goes from a view.
@@ -162,6 +178,10 @@ impl ToServer {
                 out.extend(point.iter().flat_map(|axis| axis.to_le_bytes()));
             }
             Self::Carried(carried) => carried.write(&mut out),
+            Self::Patch(patch) => patch.write(&mut out),
+            Self::Take(take) => take.write(7, &mut out),
+            Self::Release(bid) => bid.write(8, &mut out),
+            Self::Room(request) => out = request.to_bytes(),
         }
         out
     }
@@ -171,13 +191,13 @@ impl ToServer {
         let reader = &mut Reader(message);
         Ok(Some(match reader.byte()? {
             1 => {
-                let entity = read_entity(reader)?;
+                let entity = reader.entity()?;
                 let kind = catalog.kind_from_wire(reader.varint()?, true)?;
                 let (def, time) = (catalog.def(kind), reader.time()?);
                 let payloads = (0..def.groups.len()).map(|group| read_payload(def, group, reader));
                 Self::Spawn { entity, kind, time, payloads: payloads.collect::<Result<_, _>>()? }
             }
-            2 => Self::Despawn { entity: read_entity(reader)?, time: reader.time().ok() },
+            2 => Self::Despawn { entity: reader.entity()?, time: reader.time().ok() },
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let moment = if reader.byte()? == 0 { None } else { Some(Moment::read(reader)?) };
@@ -185,7 +205,10 @@ impl ToServer {
             }
             4 => Self::View(read_view(reader)?),
             5 => Self::Carried(Carried::read(reader)?),
-            _ => return Ok(None),
+            patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
+            7 => Self::Take(Take::read(reader)?),
+            8 => Self::Release(Bid::read(reader)?),
+            tag => return Ok(RoomRequest::read(tag, reader)?.map(Self::Room)),
         }))
     }
 }
@@ -224,6 +247,12 @@ impl ToClient {
                 out.put_time(*time);
             }
             Self::Carried(carried) => carried.write(&mut out),
+            Self::Patch(patch) => patch.write(&mut out),
+            Self::Answer { bid, verdict } => {
+                bid.write(7, &mut out);
+                out.push(*verdict as u8);
+            }
+            Self::Room(news) => out = news.to_bytes(),
         }
         out
     }
@@ -234,7 +263,7 @@ impl ToClient {
         Ok(Some(match reader.byte()? {
             1 => Self::Show(Show::read(catalog, reader)?),
             2 => {
-                let (entity, fate) = (read_entity(reader)?, reader.byte()?);
+                let (entity, fate) = (reader.entity()?, reader.byte()?);
                 let fate = match fate {
                     0 => Fate::Exited,
                     2 => Fate::Refused,
@@ -248,14 +277,16 @@ impl ToClient {
                 Self::Event { kind, payload, sender, time: reader.time()? }
             }
             5 => Self::Carried(Carried::read(reader)?),
-            _ => return Ok(None),
+            patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
+            7 => Self::Answer { bid: Bid::read(reader)?, verdict: Verdict::read(reader)? },
+            tag => return Ok(RoomNews::read(tag, reader)?.map(Self::Room)),
         }))
     }
 }
 
 impl Show {
     fn read(catalog: &Catalog, reader: &mut Reader) -> Result<Self, Malformed> {
-        let entity = read_entity(reader)?;
+        let entity = reader.entity()?;
         let kind = catalog.kind_from_wire(reader.varint()?, true)?;
         let slot = reader.count(MAX_IN_VIEW - 1)?;
         let (owner, sequence) = (ClientId::from_wire(reader.varint()?), reader.varint()? as i64);
@@ -273,7 +304,7 @@ impl Show {
 
 impl Carried {
     pub fn items(&self, from_client: bool) -> Items<'_> {
-        Items { reader: Reader(&self.updates), packet_time: self.time, from_client }
+        Items::new(Reader(&self.updates), self.time, from_client)
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
@@ -326,11 +357,6 @@ fn put_head(out: &mut Vec<u8>, tag: u8, varints: &[u64]) {
     varints.iter().for_each(|&value| out.put_varint(value));
 }
 
-fn read_entity(reader: &mut Reader) -> Result<EntityId, Malformed> {
-    let entity = EntityId::new(reader.varint()?);
-    entity.is_valid().then_some(entity).ok_or(Malformed("an impossible entity id"))
-}
-
 fn read_payload(def: &StructDef, group: usize, reader: &mut Reader) -> Result<Payload, Malformed> {
     payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
 }
@@ -350,7 +376,7 @@ fn read_event(catalog: &Catalog, reader: &mut Reader) -> Result<(Kind, Payload),
 fn read_view(reader: &mut Reader) -> Result<View, Malformed> {
     match reader.byte()? {
         0 => Ok(View::Own),
-        1 => Ok(View::Entity(read_entity(reader)?)),
+        1 => Ok(View::Entity(reader.entity()?)),
         2 => {
             let point = [reader.f64()?, reader.f64()?, reader.f64()?];
             let sane = point.iter().all(|axis| axis.abs() <= MAX_MAGNITUDE);

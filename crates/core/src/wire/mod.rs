@@ -2,12 +2,21 @@
 
 mod bits;
 pub(crate) mod bytes;
+mod code;
 pub(crate) mod control;
+pub(crate) mod delta;
+pub(crate) mod header;
 pub(crate) mod lead;
+mod list;
 mod malformed;
 pub(crate) mod message;
+pub(crate) mod patch;
 pub mod payload;
+pub(crate) mod places;
 pub(crate) mod script;
+pub(crate) mod secret;
+pub(crate) mod sharing;
+pub(crate) mod shelf;
 pub(crate) mod state;
 pub(crate) mod terms;
 

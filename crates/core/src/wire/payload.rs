@@ -4,13 +4,15 @@
 //! payload = [lead, motion groups only] leaf… [script, the simulated group only] padding to a byte
 //! ```
 
-use panzer_schema::model::{Group, Leaf, LeafType, Scalar, StructDef};
+use panzer_schema::model::{Group, Leaf, LeafType, StructDef};
 use smallvec::SmallVec;
 
 use super::Malformed;
 use super::bits::{BitReader, BitWriter};
-use super::bytes::{Reader, unzigzag, zigzag};
+use super::bytes::Reader;
+use super::code::{Code, bits_for};
 use super::lead::Lead;
+use super::list;
 use super::script::{self, Change};
 use crate::Error;
 use crate::limits::{MAX_MAGNITUDE, stepped_limit};
@@ -19,66 +21,8 @@ pub(crate) type Payload = SmallVec<[u8; 32]>;
 
 const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
 
-/// How a leaf becomes bits.
-#[derive(Clone, Copy)]
-enum Code {
-    /// Its length without trailing zeros, then its bytes.
-    Text,
-    Flag,
-    /// A float's own bits.
-    Exact {
-        bits: u32,
-    },
-    /// Steps from the start of a turn, counted so that an angle of 0 is step 0 where it can be.
-    Angle {
-        start: f64,
-        step: f64,
-        count: i64,
-        first: i64,
-    },
-    /// Steps from the low end of a range.
-    Ranged {
-        low: f64,
-        high: f64,
-        step: f64,
-        last: u64,
-    },
-    /// Steps from zero.
-    Stepped {
-        step: f64,
-    },
-    /// An integer as it is.
-    Integer {
-        signed: bool,
-    },
-}
-
-impl Code {
-    fn of(leaf: &Leaf) -> Self {
-        let LeafType::Number(scalar) = leaf.ty else { return Self::Text };
-        let step = leaf.step.or((!scalar.is_float() && leaf.range.is_some()).then_some(1.0));
-        match (step, leaf.range) {
-            _ if scalar == Scalar::Bool => Self::Flag,
-            (Some(step), Some((start, end))) if leaf.wraps => {
-                let count = (((end - start) / step).round() as i64).max(1);
-                Self::Angle { start, step, count, first: (start / step - 1e-6).ceil() as i64 }
-            }
-            (Some(step), Some((low, high))) => {
-                Self::Ranged { low, high, step, last: ((high - low) / step - 1e-6).ceil() as u64 }
-            }
-            (Some(step), None) => Self::Stepped { step },
-            (None, _) if scalar.is_float() => Self::Exact { bits: 8 * scalar.size() as u32 },
-            (None, _) => Self::Integer { signed: scalar.is_signed() },
-        }
-    }
-}
-
-fn bits_for(largest: u64) -> u32 {
-    64 - largest.leading_zeros()
-}
-
 /// The largest magnitude that a leaf may have on the wire.
-fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
+pub fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
     match Code::of(leaf) {
         Code::Stepped { step } => stepped_limit(Some(step)),
         _ if group.channels.is_empty() => f64::MAX,
@@ -88,9 +32,15 @@ fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
 
 /// Refuses numbers that cannot travel, and clamps the rest to their `@range`.
 pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
+    let lists = || def.groups.iter().flat_map(|group| &group.lists);
+    // Before, since rubbish beyond a list's end is no mistake; and after, to undo its clamping.
+    lists().try_for_each(|it| list::prepare(def, it, record))?;
     for group in &def.groups {
-        for leaf in group.leaves.iter().map(|&leaf| &def.leaves[leaf]) {
-            if matches!(leaf.ty, LeafType::Text(_)) {
+        for &index in &group.leaves {
+            let leaf = &def.leaves[index];
+            if matches!(leaf.ty, LeafType::Text(_))
+                || group.lists.iter().any(|it| it.length == index)
+            {
                 continue;
             }
             let given = leaf.number(record);
@@ -110,7 +60,7 @@ pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
             }
         }
     }
-    Ok(())
+    lists().try_for_each(|it| list::prepare(def, it, record))
 }
 
 /// Packs one group of `record`.
@@ -129,8 +79,10 @@ pub(crate) fn encode_scripted(
     let (simulated, group, mut writer) =
         (script::of_group(def, group), &def.groups[group], BitWriter::default());
     lead.write(group, &mut writer);
-    for &leaf in &group.leaves {
-        encode_leaf(&def.leaves[leaf], group, record, &mut writer);
+    let write = |leaf: usize, writer: &mut _| encode_leaf(&def.leaves[leaf], group, record, writer);
+    match group.is_list() {
+        true => list::write(def, group, record, &mut writer, write),
+        false => group.leaves.iter().for_each(|&leaf| write(leaf, &mut writer)),
     }
     simulated.inspect(|simulated| script::write(def, simulated, changes, &mut writer));
     writer.finish()
@@ -142,31 +94,30 @@ pub(super) fn encode_leaf(leaf: &Leaf, group: &Group, record: &[u8], writer: &mu
         let limit = magnitude_limit(leaf, group);
         leaf.number(record).clamp(-limit, limit)
     };
-    match Code::of(leaf) {
+    let code = Code::of(leaf);
+    let number = match code {
         Code::Text => {
             let text = &record[leaf.span()];
             let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
             writer.put_sized(length as u64);
-            text[..length].iter().for_each(|&byte| writer.put(byte.into(), 8));
+            return text[..length].iter().for_each(|&byte| writer.put(byte.into(), 8));
         }
-        Code::Flag => writer.put((leaf.integer(record) != 0).into(), 1),
-        Code::Exact { bits: 32 } => writer.put_unless_zero((limited() as f32).to_bits().into(), 32),
-        Code::Exact { bits } => writer.put_unless_zero(limited().to_bits(), bits),
+        Code::Flag => (leaf.integer(record) != 0).into(),
+        Code::Exact { bits: 32 } => (limited() as f32).to_bits().into(),
+        Code::Exact { .. } => limited().to_bits() as i64,
         Code::Angle { step, count, .. } => {
-            let steps = ((leaf.number(record) / step).round() as i64).rem_euclid(count);
-            writer.put_unless_zero(steps as u64, bits_for(count as u64 - 1));
+            ((leaf.number(record) / step).round() as i64).rem_euclid(count)
         }
         Code::Ranged { low, step, last, .. } => {
-            let steps = ((leaf.number(record) - low) / step).round() as u64;
-            writer.put(steps.min(last), bits_for(last));
+            last.min(((leaf.number(record) - low) / step).round() as u64) as i64
         }
-        Code::Stepped { step } => writer.put_sized(zigzag((limited() / step).round() as i64)),
-        Code::Integer { signed } => {
+        Code::Stepped { step } => (limited() / step).round() as i64,
+        Code::Integer { .. } => {
             let limit = magnitude_limit(leaf, group) as i128;
-            let value = leaf.integer(record).clamp(-limit, limit);
-            writer.put_sized(if signed { zigzag(value as i64) } else { value as u64 });
+            leaf.integer(record).clamp(-limit, limit) as i64
         }
-    }
+    };
+    code.put(number, writer);
 }
 
 /// Unpacks one group from the front of `reader` into `record`, and returns the bytes that it took.
@@ -201,8 +152,12 @@ fn unpack(
 ) -> Result<Vec<Change>, Malformed> {
     let (simulated, group) = (script::of_group(def, group), &def.groups[group]);
     Lead::read(group, bits)?;
-    for &leaf in &group.leaves {
-        decode_leaf(&def.leaves[leaf], group, bits, record)?;
+    let read = |leaf: usize, bits: &mut BitReader, record: &mut [u8]| {
+        decode_leaf(&def.leaves[leaf], group, bits, record)
+    };
+    match group.is_list() {
+        true => list::read(def, group, bits, record, read)?,
+        false => group.leaves.iter().try_for_each(|&leaf| read(leaf, bits, record))?,
     }
     simulated.map_or(Ok(Vec::new()), |simulated| script::read(def, simulated, bits))
 }
@@ -220,7 +175,9 @@ pub(super) fn decode_leaf(
     record: &mut [u8],
 ) -> Result<(), Malformed> {
     let check = |fits: bool| fits.then_some(()).ok_or(OUT_OF_RANGE);
-    match Code::of(leaf) {
+    let code = Code::of(leaf);
+    let number = code.take(bits)?;
+    match code {
         Code::Text => {
             let (text, length) = (&mut record[leaf.span()], bits.take_sized()?);
             check(length <= text.len() as u64)?;
@@ -229,9 +186,9 @@ pub(super) fn decode_leaf(
                 *byte = bits.take(8)? as u8;
             }
         }
-        Code::Flag => leaf.set_integer(record, bits.take(1)?.into()),
-        Code::Exact { bits: width } => {
-            leaf.set_integer(record, bits.take_unless_zero(width)?.into());
+        Code::Flag => leaf.set_integer(record, number.into()),
+        Code::Exact { .. } => {
+            leaf.set_integer(record, number.into());
             let value = leaf.number(record);
             check(value.abs() <= magnitude_limit(leaf, group))?;
             if let Some((low, high)) = leaf.range {
@@ -239,25 +196,22 @@ pub(super) fn decode_leaf(
             }
         }
         Code::Angle { start, step, count, first } => {
-            let steps = bits.take_unless_zero(bits_for(count as u64 - 1))? as i64;
-            check(steps < count)?;
-            let steps = first.wrapping_add(steps.wrapping_sub(first).rem_euclid(count));
+            check(number < count)?;
+            let steps = first.wrapping_add(number.wrapping_sub(first).rem_euclid(count));
             leaf.set_number(record, start.max(steps as f64 * step));
         }
         Code::Ranged { low, high, step, last } => {
-            let steps = bits.take(bits_for(last))?;
-            check(steps <= last)?;
-            leaf.set_number(record, high.min(low + steps as f64 * step));
+            check(number as u64 <= last)?;
+            leaf.set_number(record, high.min(low + number as f64 * step));
         }
         Code::Stepped { step } => {
-            let value = unzigzag(bits.take_sized()?) as f64 * step;
+            let value = number as f64 * step;
             let limit = magnitude_limit(leaf, group);
             check(value.abs() <= limit + step)?;
             leaf.set_number(record, value.clamp(-limit, limit));
         }
         Code::Integer { signed } => {
-            let raw = bits.take_sized()?;
-            let value = if signed { unzigzag(raw).into() } else { i128::from(raw) };
+            let value = if signed { number.into() } else { i128::from(number as u64) };
             let (least, greatest) = leaf.integer_bounds();
             check((least..=greatest).contains(&value))?;
             check(value.abs() as f64 <= magnitude_limit(leaf, group))?;
@@ -274,9 +228,9 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
         length @ ..=31 => 5 + length,
         length => 11 + length,
     };
-    let (mut fewest, mut most) = Lead::bit_bounds(group);
-    for leaf in group.leaves.iter().map(|&leaf| &def.leaves[leaf]) {
-        let (least, greatest) = match Code::of(leaf) {
+    let bounds = |leaf: usize| {
+        let leaf = &def.leaves[leaf];
+        match Code::of(leaf) {
             Code::Text => (1, sized(leaf.span().len() as u64) + 8 * leaf.span().len() as u32),
             Code::Flag => (1, 1),
             Code::Exact { bits } => (1, 1 + bits),
@@ -289,9 +243,17 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
                 let (least, greatest) = leaf.integer_bounds();
                 (1, sized((greatest - least) as u64))
             }
-        };
-        fewest += least;
-        most += greatest;
+        }
+    };
+    let (mut fewest, mut most) = Lead::bit_bounds(group);
+    for (least, greatest) in list::unlisted(group).map(bounds) {
+        (fewest, most) = (fewest + least, most + greatest);
+    }
+    for list in &group.lists {
+        let padded = |bits: u32| bits.next_multiple_of(if list::is_padded(def) { 8 } else { 1 });
+        let element = padded(list.element(0).map(|leaf| bounds(leaf).1).sum());
+        fewest += 1;
+        most += padded(sized(list.capacity as u64)) + element * list.capacity as u32;
     }
     ((fewest + script).div_ceil(8) as usize, (most + script).div_ceil(8) as usize)
 }

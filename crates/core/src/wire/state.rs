@@ -1,61 +1,20 @@
-//! The unreliable packet: acknowledgements, a timestamp, updates, events and the stream.
+//! The items of the unreliable packet, which follow its header: updates, events and the stream.
 //!
 //! ```text
-//! state  = sequence:16 time:24 ack:16 earlier:16 received:16 ack_delay item…
-//! item   = 0 barrier length message
-//!        | 0 offset length 0 bytes…         a piece of the stream, in place of a message
-//!        | 1 + handle × groups + group, [epoch, from a client], age, payload
+//! item = 0 barrier length message
+//!      | 0 offset length 0 bytes…         a piece of the stream, in place of a message
+//!      | 1 + handle × groups + group, [epoch, from a client], age, payload
+//!      | 1 + handle × groups + group, age × 8 + filing, payload or delta        compact, to a client
 //! ```
 
 use super::Malformed;
-use super::bytes::{Put, Reader, varint_len, zigzag};
-use super::payload;
+use super::bytes::{Put, Reader, unzigzag, varint_len, zigzag};
+use super::message::Sample;
+use super::payload::{self, Payload};
+use super::shelf::{Filing, Shelf};
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
-use crate::time::{Seconds, to_jiffies, to_wire_time};
-
-pub(crate) const TIME_BITS: u32 = 24;
-/// Stands for this or longer, and for "nothing received yet".
-pub(crate) const MAX_ACK_DELAY_JIFFIES: usize = 2000;
-pub(crate) const MAX_HEADER_LEN: usize = 13;
-
-/// Each counter is given by its lowest bits.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Header {
-    pub sequence: u16,
-    /// Server time when it was sent, in jiffies.
-    pub time: u32,
-    /// The newest packet that was taken in whole.
-    pub ack: u16,
-    /// Bit n is set if packet `ack - 1 - n` was too.
-    pub earlier: u16,
-    /// Bytes of the reliable stream received.
-    pub received: u16,
-    /// Jiffies since packet `ack` arrived.
-    pub ack_delay: usize,
-}
-
-impl Header {
-    pub fn write(&self, out: &mut Vec<u8>) {
-        out.extend(self.sequence.to_le_bytes());
-        out.extend_from_slice(&self.time.to_le_bytes()[..3]);
-        for field in [self.ack, self.earlier, self.received] {
-            out.extend(field.to_le_bytes());
-        }
-        out.put_varint(self.ack_delay as u64);
-    }
-
-    pub fn read(reader: &mut Reader) -> Result<Self, Malformed> {
-        Ok(Self {
-            sequence: reader.u16()?,
-            time: reader.array().map(|[a, b, c]| u32::from_le_bytes([a, b, c, 0]))?,
-            ack: reader.u16()?,
-            earlier: reader.u16()?,
-            received: reader.u16()?,
-            ack_delay: reader.count(MAX_ACK_DELAY_JIFFIES)?,
-        })
-    }
-}
+use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
 
 /// The newest sample of one group of one entity.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -82,23 +41,39 @@ pub(crate) enum Item<'a> {
         offset: u64,
         bytes: &'a [u8],
     },
+    /// A delta that has come so late that its base has been replaced.
+    Stale,
 }
 
 impl Update<'_> {
-    pub fn len(&self, catalog: &Catalog, packet_time: Seconds) -> usize {
-        self.varints(catalog, packet_time).map(varint_len).sum::<usize>() + self.payload.len()
+    /// Its length if it has a `filing`, or with `None` if it has none.
+    pub fn len(&self, filing: Option<Filing>, catalog: &Catalog, packet_time: Seconds) -> usize {
+        self.varints(filing, catalog, packet_time).map(varint_len).sum::<usize>()
+            + self.payload.len()
     }
 
-    pub fn write(&self, catalog: &Catalog, packet_time: Seconds, out: &mut Vec<u8>) {
-        self.varints(catalog, packet_time).for_each(|value| out.put_varint(value));
+    pub fn write(
+        &self,
+        filing: Option<Filing>,
+        catalog: &Catalog,
+        packet_time: Seconds,
+        out: &mut Vec<u8>,
+    ) {
+        self.varints(filing, catalog, packet_time).for_each(|value| out.put_varint(value));
         out.extend_from_slice(self.payload);
     }
 
-    fn varints(&self, catalog: &Catalog, packet_time: Seconds) -> impl Iterator<Item = u64> {
+    fn varints(
+        &self,
+        filing: Option<Filing>,
+        catalog: &Catalog,
+        packet_time: Seconds,
+    ) -> impl Iterator<Item = u64> {
         let head =
             self.handle * catalog.group_count() + catalog.group_number(self.kind, self.group);
         let age = zigzag(to_jiffies(packet_time) - to_jiffies(self.time));
-        [Some(1 + head), self.epoch.map(u64::from), Some(age)].into_iter().flatten()
+        let stamp = filing.map_or(age, |filing| age << Filing::BITS | filing.to_bits());
+        [Some(1 + head), self.epoch.map(u64::from), Some(stamp)].into_iter().flatten()
     }
 }
 
@@ -121,18 +96,26 @@ pub(crate) fn write_piece(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
 
 /// The items of one packet, after its header.
 pub(crate) struct Items<'a> {
-    pub reader: Reader<'a>,
+    reader: Reader<'a>,
     pub packet_time: Seconds,
-    pub from_client: bool,
+    from_client: bool,
+    /// What the last delta stood for.
+    restored: Payload,
 }
 
 impl<'a> Items<'a> {
+    pub fn new(reader: Reader<'a>, packet_time: Seconds, from_client: bool) -> Self {
+        Self { reader, packet_time, from_client, restored: Payload::new() }
+    }
+
     /// Reads one item. An update's fields are left in `record`, which takes its struct's size.
+    /// Compact updates take a `shelf`, and the packet's number.
     pub fn next(
         &mut self,
         catalog: &Catalog,
+        shelf: Option<(&mut Shelf, i64)>,
         record: &mut Vec<u8>,
-    ) -> Result<Option<Item<'a>>, Malformed> {
+    ) -> Result<Option<Item<'_>>, Malformed> {
         let reader = &mut self.reader;
         if reader.is_empty() {
             return Ok(None);
@@ -146,10 +129,34 @@ impl<'a> Items<'a> {
         let handle = head.checked_div(catalog.group_count()).ok_or(Malformed("an unknown kind"))?;
         let (kind, group) = catalog.group_at(head % catalog.group_count());
         let epoch = if self.from_client { Some(reader.varint()? as u32) } else { None };
-        let time = to_wire_time(self.packet_time - reader.time()?);
-        let def = catalog.def(kind);
+        let (age, filing) = match shelf {
+            Some(_) => read_stamp(reader)?,
+            None => (reader.time()?, Filing::default()),
+        };
+        let (def, time) = (catalog.def(kind), to_wire_time(self.packet_time - age));
+        let place = (handle, kind, group);
         record.resize(def.size, 0);
-        let payload = payload::decode(def, group, reader, record)?;
+        let payload = if let Some((shelf, sequence)) = shelf.as_ref().filter(|_| filing.is_delta) {
+            let plan = catalog.plan(kind, group).ok_or(Malformed("a delta of a text or list"))?;
+            let delta = plan.read(def, reader)?;
+            let Some(base) = shelf.base(place, !filing.cell, *sequence) else {
+                return Ok(Some(Item::Stale));
+            };
+            self.restored = plan.apply(def, base, delta, time)?;
+            payload::decode(def, group, &mut Reader(&self.restored), record)?
+        } else {
+            payload::decode(def, group, reader, record)?
+        };
+        if let Some((shelf, sequence)) = shelf.filter(|_| filing.is_kept) {
+            let sample = Sample { time, payload: Payload::from_slice(payload) };
+            shelf.keep_sent(place, filing.cell, sequence, sample);
+        }
         Ok(Some(Item::Update(Update { handle, kind, group, epoch, time, payload })))
     }
+}
+
+fn read_stamp(reader: &mut Reader) -> Result<(Seconds, Filing), Malformed> {
+    let stamp = Some(reader.varint()?).filter(|&stamp| stamp < 1 << 54);
+    let stamp = stamp.ok_or(Malformed("an absurd time"))?;
+    Ok((from_jiffies(unzigzag(stamp >> Filing::BITS)), Filing::from_bits(stamp)))
 }

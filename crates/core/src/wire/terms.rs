@@ -12,8 +12,12 @@ impl Terms {
     pub const FIELD_CORRECTIONS: Self = Self(2);
     /// The stream travels in state packets, and we resend what is lost ourselves.
     pub const PIECES: Self = Self(4);
-    /// All that this build can do.
-    pub const OURS: Self = Self(Self::CARRY.0 | Self::FIELD_CORRECTIONS.0 | Self::PIECES.0);
+    /// A client is told its room's leader, and can change and list rooms.
+    pub const ROOMS: Self = Self(8);
+    /// State packets have the short header, and the server's updates may be deltas.
+    pub const COMPACT: Self = Self(16);
+    /// All that this build can do: each of the above.
+    pub const OURS: Self = Self(2 * Self::COMPACT.0 - 1);
 
     pub fn has(self, term: Self) -> bool {
         self.0 & term.0 == term.0

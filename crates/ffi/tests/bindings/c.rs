@@ -43,6 +43,15 @@ fn a_runner_is_simulated_and_seen_by_polling() {
 }
 
 #[test]
+fn a_chest_is_shared_on_a_virtual_network() {
+    let printed = compile_and_run(include_str!("../../examples/chest.c"), "libpanzer.so", &[]);
+    assert_eq!(
+        printed,
+        "Bob was refused\nAlice reads the code 42, and Bob 0\nBob is in cave, one of 2 rooms\n90 steps\n"
+    );
+}
+
+#[test]
 fn the_reference_prints_what_it_says() {
     let printed = compile_and_run(&code_of("docs/c.md", "c"), "libpanzer.so", &[]);
     assert_eq!(printed, code_of("docs/c.md", "text"));

@@ -13,7 +13,8 @@ fn config() -> Config {
 }
 
 fn generate(config: Config) -> String {
-    let builder = Builder::new().with_config(config).with_src(Path::new(CRATE).join("src/lib.rs"));
+    let builder =
+        Builder::new().with_config(config).with_src(Path::new(CRATE).join("../abi/src/lib.rs"));
     let mut text = Vec::new();
     builder.generate().unwrap().write(&mut text);
     String::from_utf8(text).unwrap()

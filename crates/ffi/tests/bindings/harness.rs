@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-/// The folder with the libraries. `cargo test` does not build a C library, so this does. It names
+/// The folder with the libraries and the command. `cargo test` does not build a C library, so this does. It names
 /// the workspace and a test to get the same features, and so reuse what is built already.
 pub static LIBRARIES: LazyLock<PathBuf> = LazyLock::new(|| {
     output(Command::new(env!("CARGO")).args([
         "build",
         "--workspace",
         "--lib",
+        "--bin",
+        "panzer",
         "--test",
         "bindings",
     ]));
@@ -30,14 +32,21 @@ pub fn output(command: &mut Command) -> String {
     out.into_owned()
 }
 
-/// All of a page's code in one language, in order.
-pub fn code_of(page: &str, language: &str) -> String {
+/// A page's blocks of code in one language, in order.
+pub fn blocks_of(page: &str, language: &str) -> Vec<String> {
     let page = fs::read_to_string(repository(page)).unwrap().replace("\r\n", "\n");
     let fenced = page.split("```").skip(1).step_by(2);
-    let code: String =
-        fenced.filter_map(|block| block.strip_prefix(&format!("{language}\n"))).collect();
-    assert!(!code.is_empty(), "the page has no {language}");
-    code
+    let blocks: Vec<_> = fenced
+        .filter_map(|block| block.strip_prefix(&format!("{language}\n")))
+        .map(String::from)
+        .collect();
+    assert!(!blocks.is_empty(), "the page has no {language}");
+    blocks
+}
+
+/// All of them together.
+pub fn code_of(page: &str, language: &str) -> String {
+    blocks_of(page, language).concat()
 }
 
 /// `luajit`, with the module and the library at hand.

@@ -9,7 +9,7 @@ use crate::harness::{LIBRARIES, code_of, luajit, output, repository};
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        for file in ["stories", "careless", "programs", "simulated"]
+        for file in ["stories", "careless", "programs", "simulated", "things"]
             .map(|name| format!("lua/tests/{name}.lua"))
         {
             let printed = output(luajit().args([jit, &file]).current_dir(repository("")));
@@ -24,13 +24,6 @@ fn the_reference_prints_what_it_says() {
     for page in ["docs/lua.md", "docs/simulation.md"] {
         assert_eq!(output(luajit().arg("-e").arg(code_of(page, "lua"))), code_of(page, "text"));
     }
-}
-
-#[test]
-#[ignore = "needs luajit"]
-fn hop_plays() {
-    let printed = output(luajit().arg("tests/match.lua").current_dir(repository("games/hop")));
-    assert!(printed.ends_with("all passed\n"), "{printed}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod c;
+mod games;
 mod generated;
 mod harness;
 mod lua;

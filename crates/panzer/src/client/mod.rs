@@ -3,19 +3,17 @@
 mod update;
 
 use std::fmt;
-use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use panzer_transport::socket::{Candidates, Conditioner};
-use panzer_transport::{Lookup, Socket, Traffic, Transport};
+use panzer_transport::socket::{Candidates, Conditioner, Line};
+use panzer_transport::{Lookup, Socket, Target, Traffic, Transport, Trust};
 
 use crate::tick::{Functions, Round};
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
-    LinkStats, Reason, Schema, Smoothing, Status, Struct, View,
+    LinkStats, Reason, RoomInfo, Schema, Smoothing, Status, Struct, View,
 };
 
 /// How long dropping a client or a server waits for its goodbyes to be heard.
@@ -31,22 +29,36 @@ pub struct Client {
     functions: Functions,
     round: Round,
     /// The look-up of the server's name, and when to give up on it.
-    lookup: Option<(JoinHandle<io::Result<Vec<SocketAddr>>>, Instant)>,
+    lookup: Option<(Lookup, Instant)>,
+    trust: Option<Trust>,
     transport: Option<Box<dyn Transport>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
+    /// On a virtual network, which has the pretend link in its own hands.
+    line: Option<Line>,
 }
 
 impl Client {
-    /// Starts to join the server at `address`, a name or number with an optional port.
+    /// Starts to join the server at `address`. An [invite](crate::Server::invite) or a
+    /// [code](crate::Server::code) means an encrypted link. A name or number with an optional port
+    /// means one in the clear.
     ///
     /// It returns at once. A [`Joined`](ClientEvent::Joined) or
     /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
     pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
-        let deadline = config.deadline();
-        let mut client = Self::unconnected(schema, config)?;
-        match Lookup::start(address)? {
+        let (deadline, link, network) = (config.deadline(), config.link, config.network.clone());
+        let Target { place, trust } = Target::read(address)?;
+        let trust = trust.or(config.trust.clone());
+        let mut client = Self::unconnected(schema, config.trust(trust))?;
+        if let Some(network) = network {
+            let (socket, line) = network.0.socket(link.or(Some(LinkProfile::PERFECT)));
+            let (server, trust) = (place.on_virtual_network(), client.trust.take());
+            client.transport = Some(panzer_transport::towards(Box::new(socket), server, trust)?);
+            client.line = Some(line);
+            return Ok(client);
+        }
+        match Lookup::start(&place)? {
             Lookup::Literal(server) => client.open_any(&[server])?,
-            Lookup::Name(thread) => client.lookup = Some((thread, deadline)),
+            lookup => client.lookup = Some((lookup, deadline)),
         }
         Ok(client)
     }
@@ -71,41 +83,48 @@ impl Client {
         config: ClientConfig,
     ) -> Result<Self, Error> {
         let mut client = Self::unconnected(schema, config)?;
-        client.open(socket, server);
+        client.open(socket, server)?;
         Ok(client)
     }
 
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
-        let link = Arc::new(Mutex::new(config.link));
-        let core = panzer_core::client::Client::new(schema, config.checked()?);
+        let (link, trust) = (Arc::new(Mutex::new(config.link)), config.trust.clone());
+        let mut core = panzer_core::client::Client::new(schema, config.checked()?);
+        if let Some(Trust::Code(_)) = trust {
+            core.note_relay();
+        }
         Ok(Self {
             core,
             functions: Functions::default(),
             round: Round::default(),
             lookup: None,
+            trust,
             transport: None,
             link,
+            line: None,
         })
     }
 
-    fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) {
+    fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) -> Result<(), Error> {
         let socket = Conditioner::new(socket, self.link.clone());
-        self.transport = Some(panzer_transport::towards(Box::new(socket), server));
+        self.transport =
+            Some(panzer_transport::towards(Box::new(socket), server, self.trust.take())?);
+        Ok(())
     }
 
-    fn open_any(&mut self, addresses: &[SocketAddr]) -> io::Result<()> {
-        Candidates::towards(addresses).map(|(socket, server)| self.open(socket, server))
+    fn open_any(&mut self, addresses: &[SocketAddr]) -> Result<(), Error> {
+        let (socket, server) = Candidates::towards(addresses)?;
+        self.open(socket, server)
     }
 
     fn finish_lookup(&mut self) {
-        let over = |(thread, deadline): &mut (JoinHandle<_>, _)| {
-            thread.is_finished() || Instant::now() > *deadline
+        let over = |(lookup, deadline): &mut (Lookup, _)| {
+            lookup.is_finished() || Instant::now() > *deadline
         };
-        let Some((thread, _)) = self.lookup.take_if(over) else { return };
-        let answer = thread.is_finished().then(|| thread.join().ok()).flatten();
-        let addresses =
-            answer.unwrap_or_else(|| Err(io::Error::other("the name service did not answer")));
-        if let Err(error) = addresses.and_then(|addresses| self.open_any(&addresses)) {
+        let Some((lookup, _)) = self.lookup.take_if(over) else { return };
+        let silence = || Err(std::io::Error::other("the name service did not answer"));
+        let addresses = if lookup.is_finished() { lookup.finish() } else { silence() };
+        if let Err(error) = addresses.map_err(Error::from).and_then(|it| self.open_any(&it)) {
             self.core.end(Reason::new(Cause::Unreachable, error.to_string()));
         }
     }
@@ -115,8 +134,8 @@ impl Client {
         self.core.poll_event()
     }
 
-    /// Makes an entity that this client owns. It exists at once, and goes when the client leaves.
-    /// Its `@server` fields start at their defaults.
+    /// Makes an entity that this client owns. It exists at once, and goes when the client leaves
+    /// the room, unless it is `@persistent`. Its `@server` fields start at their defaults.
     pub fn spawn(&mut self, state: &impl Encode) -> Result<EntityId, Error> {
         self.core.spawn(state)
     }
@@ -158,6 +177,37 @@ impl Client {
     /// Removes one of this client's entities.
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
         self.core.despawn(id)
+    }
+
+    /// Makes a `@shared` entity this client's at once, on trust. The server picks one winner, who
+    /// gets a [`Transferred`](ClientEvent::Transferred) event. A loser gets
+    /// [`Refused`](ClientEvent::Refused), and the entity fades back.
+    ///
+    /// It returns false, and is refused at once, if someone else is known to hold the entity and it
+    /// cannot be stolen, or if this client owns as many as it may.
+    pub fn take(&mut self, id: EntityId) -> Result<bool, Error> {
+        self.core.take(id)
+    }
+
+    /// Gives one of this client's `@shared` or `@persistent` entities to the server, with the values
+    /// last set. One that has a velocity carries on by it.
+    pub fn release(&mut self, id: EntityId) -> Result<(), Error> {
+        self.core.release(id)
+    }
+
+    /// Asks to move to another room, on the same connection and with the same id. A
+    /// [`RoomChanged`](ClientEvent::RoomChanged) or [`RoomRefused`](ClientEvent::RoomRefused) event
+    /// tells how it went, unless it is there already. Until then it is in its old room, where all
+    /// that it owns stays behind.
+    pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
+        self.core.change_room(room)
+    }
+
+    /// The server's rooms as last heard, in the order of their names, if it
+    /// [lists them](crate::ServerConfig::list_rooms). At first there are none. They are fetched twice
+    /// a second for as long as this is being called.
+    pub fn rooms(&mut self) -> &[RoomInfo] {
+        self.core.rooms()
     }
 
     /// Sends an `@event` to the server and, as its `@to` says, to the other clients. It is dated
@@ -205,6 +255,7 @@ impl Client {
     /// Changes or removes the pretend link of [`ClientConfig::link`] while playing.
     pub fn set_link(&mut self, link: Option<LinkProfile>) {
         *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
+        self.line.iter().for_each(|line| line.set_link(link.unwrap_or(LinkProfile::PERFECT)));
     }
 
     /// Starts to leave. Keep calling [`update`](Self::update) until the
@@ -233,6 +284,11 @@ impl Client {
     /// The room that it is in.
     pub fn room(&self) -> Option<&str> {
         self.core.room()
+    }
+
+    /// The client that has been in its room longest. A server of release 0.1 names none.
+    pub fn leader(&self) -> Option<ClientId> {
+        self.core.leader()
     }
 
     /// How far the server lets it see, if there is a limit.
@@ -271,6 +327,9 @@ impl Drop for Client {
     fn drop(&mut self) {
         self.end_update(None);
         self.close();
+        if self.line.is_some() {
+            return self.part_at_once();
+        }
         let began = Instant::now();
         while !std::thread::panicking() && began.elapsed() < LINGER {
             self.begin_update();

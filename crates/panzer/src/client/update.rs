@@ -47,8 +47,15 @@ impl Client {
         let (Some(transport), core) = (&mut self.transport, &mut self.core) else { return };
         core.begin_frame(transport.now().as_secs_f64());
         transport.poll(&mut |incoming| core.handle(incoming));
+        transport.failure().into_iter().for_each(|reason| core.end(reason));
         core.begin_ticks();
         self.round.began = Some(transport.now());
+    }
+
+    /// An entity that may have changed or gone since it was last given. The first call starts the list.
+    #[doc(hidden)]
+    pub fn take_changed(&mut self) -> Option<EntityId> {
+        self.core.take_changed()
     }
 
     #[doc(hidden)]
@@ -66,6 +73,15 @@ impl Client {
     #[doc(hidden)]
     pub fn finish_tick(&mut self, result: Option<&[u8]>) {
         self.core.finish_tick(result);
+    }
+
+    /// No time can pass on a virtual network while a client is dropped, so nothing could be sent
+    /// again. Its last words go in one piece, over a perfect link.
+    pub(super) fn part_at_once(&mut self) {
+        self.set_link(None);
+        self.begin_update();
+        self.core.part();
+        self.end_update(None);
     }
 
     /// Draws and sends, if an update is open.

@@ -7,6 +7,7 @@
 mod errands;
 mod health;
 mod http;
+mod inspection;
 mod metrics;
 mod routes;
 mod scene;
@@ -31,7 +32,7 @@ use crate::{DEFAULT_PORT, Error, Server};
 ///
 /// | route | gives |
 /// |---|---|
-/// | `/` | A live map of each room, and each client's link |
+/// | `/` | A live map of each room, each client's link, and any entity's fields but for its secrets |
 /// | `/metrics` | Prometheus metrics |
 /// | `/healthz` | 200 while the server ticks; 503 if it has stalled or is shutting down |
 ///

@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::errands::Desk;
 use super::health::Health;
 use super::http::Response;
+use super::inspection::Inspection;
 use super::metrics::{self, Metrics};
 use super::scene::{Choice, Scene};
 use super::target::Target;
@@ -14,12 +15,13 @@ use super::target::Target;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// The path, type and text of each of the page's files.
-const FILES: [(&str, &str, &str); 11] = [
+const FILES: [(&str, &str, &str); 12] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/internal/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("/internal/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
     ("/internal/choice.js", SCRIPT, include_str!("page/choice.js")),
     ("/internal/gestures.js", SCRIPT, include_str!("page/gestures.js")),
+    ("/internal/inspector.js", SCRIPT, include_str!("page/inspector.js")),
     ("/internal/labels.js", SCRIPT, include_str!("page/labels.js")),
     ("/internal/main.js", SCRIPT, include_str!("page/main.js")),
     ("/internal/map.js", SCRIPT, include_str!("page/map.js")),
@@ -53,6 +55,13 @@ impl Routes {
                 let choice = Choice::from_query(request.query);
                 let scene = self.desk.ask(move |server, ticks| Scene::read(server, ticks, &choice));
                 scene.map_or_else(no_answer, |scene| Response::ok("application/json", scene.json()))
+            }
+            "/internal/entity" => {
+                let Choice { room, entity, .. } = Choice::from_query(request.query);
+                let found = self.desk.ask(move |server, _| {
+                    Inspection::read(server, &room.unwrap_or_default(), entity)
+                });
+                found.map_or_else(no_answer, |found| Response::ok("application/json", found.json()))
             }
             path => match FILES.iter().find(|(name, ..)| *name == path) {
                 Some(&(_, content_type, text)) => Response::ok(content_type, text),

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use panzer_schema::model::{Leaf, LeafType, StructDef};
 use serde::Serialize;
 
+use super::inspection::is_secret;
 use super::ticks::Ticks;
-use crate::{ClientId, ClientRef, EntityRef, Server, Value};
+use crate::{ClientId, ClientRef, EntityId, EntityRef, Server, Value};
 
 /// These bound the time that a tick spends on a scene.
 const MAX_ENTITIES: usize = 10_000;
@@ -17,8 +18,9 @@ const MAX_NAMESAKES: usize = 4;
 /// What the reader has chosen to look at.
 #[derive(Default)]
 pub struct Choice {
-    room: Option<String>,
+    pub room: Option<String>,
     client: Option<ClientId>,
+    pub entity: Option<EntityId>,
 }
 
 impl Choice {
@@ -28,6 +30,7 @@ impl Choice {
             match &*key {
                 "room" => choice.room = Some(value.into()),
                 "client" => choice.client = value.parse().ok().map(ClientId::new),
+                "entity" => choice.entity = value.parse().ok().map(EntityId::new),
                 _ => {}
             }
         }
@@ -117,7 +120,7 @@ impl Scene {
             totals: Totals::read(server, ticks),
             rooms: rooms.iter().map(|(&name, &clients)| (name.into(), clients)).collect(),
             room: room.into(),
-            kinds: kinds.0.iter().map(|&(name, _)| name.into()).collect(),
+            kinds: kinds.0.iter().map(|(def, _)| def.name.clone()).collect(),
             entities: entities.collect(),
             is_truncated: in_room.next().is_some(),
             clients: server
@@ -138,22 +141,25 @@ impl Scene {
     }
 }
 
-/// Each struct's name, and its text field called `name` if it has one.
-struct Kinds<'a>(Vec<(&'a str, Option<&'a Leaf>)>);
+/// Each struct, and its text field called `name` if it has one that is no secret.
+struct Kinds<'a>(Vec<(&'a StructDef, Option<&'a Leaf>)>);
 
 impl<'a> Kinds<'a> {
     fn of(server: &'a Server) -> Self {
         let name_field = |def: &'a StructDef| {
+            let is_name = |leaf: &Leaf| leaf.path == "name" && matches!(leaf.ty, LeafType::Text(_));
             def.leaves
                 .iter()
-                .find(|leaf| leaf.path == "name" && matches!(leaf.ty, LeafType::Text(_)))
+                .position(is_name)
+                .filter(|&it| !is_secret(def, it))
+                .map(|it| &def.leaves[it])
         };
         let structs = server.schema().model().structs.iter();
-        Self(structs.map(|def| (def.name.as_str(), name_field(def))).collect())
+        Self(structs.map(|def| (def, name_field(def))).collect())
     }
 
     fn index(&self, entity: &EntityRef<'_>) -> Option<usize> {
-        self.0.iter().position(|&(name, _)| name == entity.kind())
+        self.0.iter().position(|(def, _)| def.name == entity.kind())
     }
 
     fn name_of(&self, entity: &EntityRef<'_>) -> Option<String> {
@@ -182,9 +188,11 @@ impl Totals {
 
 impl Entity {
     fn read(entity: &EntityRef<'_>, kinds: &Kinds<'_>) -> Option<Self> {
+        let is_on_the_map =
+            |def: &StructDef| !def.position.iter().any(|&leaf| is_secret(def, leaf));
         Some(Self {
             id: entity.id().get(),
-            kind: kinds.index(entity)?,
+            kind: kinds.index(entity).filter(|&kind| is_on_the_map(kinds.0[kind].0))?,
             owner: entity.owner().map(ClientId::get),
             at: entity.position()?,
         })

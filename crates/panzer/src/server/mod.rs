@@ -1,5 +1,6 @@
 //! The server that a game with rules embeds, and that `panzer serve` runs.
 
+mod calls;
 mod update;
 
 use std::fmt;
@@ -7,21 +8,24 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use panzer_transport::socket::Udp;
-use panzer_transport::{Socket, Transport, resolve};
+use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, resolve};
 
 use crate::client::LINGER;
+use crate::hosting::Invitation;
 use crate::tick::{Functions, Round};
 use crate::{
-    ClientId, ClientRef, DEFAULT_PORT, Encode, EntityId, EntityRef, Error, GameEvent, Schema,
-    ServerConfig, ServerEvent, ServerStats, Sight, Struct, To,
+    ClientId, ClientRef, DEFAULT_PORT, Error, Network, Schema, ServerConfig, ServerEvent,
+    ServerStats, TimerId,
 };
 
 /// The longest that an empty server sleeps.
 const IDLE_WAIT: Duration = Duration::from_millis(50);
 
-/// Each tick costs a scan of every client, so the more there are, the fewer ticks.
-pub fn tick_period(clients: usize) -> Duration {
-    Duration::from_micros(1000 + 2 * clients.min(2000) as u64)
+/// Each tick costs a scan of every client, so the more there are, the fewer ticks. A server that
+/// flushes seldom needs fewer still.
+pub fn tick_period(clients: usize, flush_hz: f64) -> Duration {
+    let stretch = (60.0 / flush_hz).clamp(1.0, 3.0);
+    Duration::from_micros(1000 + (2.0 * stretch * clients.min(2000) as f64) as u64)
 }
 
 /// A relay between clients that also runs the game's rules.
@@ -53,17 +57,26 @@ pub struct Server {
     core: panzer_core::server::Server,
     functions: Functions,
     round: Round,
-    transport: Box<dyn Transport>,
+    transport: Listener,
+    invitation: Invitation,
     address: SocketAddr,
     ticks: u64,
     tick_time: Duration,
     /// The clock at the first write since the last update, so that all of them have one time.
     written_at: Option<Duration>,
+    network: Option<Network>,
+    #[cfg(feature = "monitor")]
+    monitor: Option<crate::Monitor>,
 }
 
 impl Server {
     /// Listens on `address`, such as `"0.0.0.0:2809"`. Port 0 takes any that is free.
     pub fn bind(address: &str, schema: Schema, config: ServerConfig) -> Result<Self, Error> {
+        if let Some(network) = &config.network {
+            let (socket, line) =
+                network.0.listen(HostPort::read(address, DEFAULT_PORT)?.on_virtual_network())?;
+            return Self::on_socket(Box::new(socket), line.address(), schema, config);
+        }
         let socket = Udp::listen(resolve(address, DEFAULT_PORT)?)?;
         let address = socket.local_addr()?;
         Self::on_socket(Box::new(socket), address, schema, config)
@@ -76,183 +89,64 @@ impl Server {
         schema: Schema,
         config: ServerConfig,
     ) -> Result<Self, Error> {
+        #[cfg(feature = "monitor")]
+        let monitor = config.monitor.as_deref().map(crate::Monitor::bind).transpose()?;
+        let (network, hosting) = (config.network.clone(), config.hosting.clone());
         let (settings, doorman) = config.checked()?;
-        let transport = panzer_transport::listen(socket, settings.max_clients);
+        let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
+        let (identity, invitation, uplink) = hosting.open(address, network.is_some())?;
+        let transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
         let core = panzer_core::server::Server::new(schema, settings, doorman);
         Ok(Self {
             core,
             functions: Functions::default(),
             round: Round::default(),
             transport,
+            invitation,
             address,
             ticks: 0,
             tick_time: Duration::ZERO,
             written_at: None,
+            network,
+            #[cfg(feature = "monitor")]
+            monitor,
         })
     }
 
-    /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 5 ms after the last, the
-    /// longer the more clients there are, or up to 50 ms while there are none.
+    /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 13 ms after the last, the
+    /// longer the more clients there are and the lower the flush, or up to 50 ms while there are none. It wakes for a
+    /// [step](Self::every). On a virtual network it lets that time pass instead.
     pub fn wait(&mut self) {
-        if self.core.is_empty() {
-            self.transport.wait(IDLE_WAIT);
-            return;
+        let (now, is_idle) = (self.transport.now(), self.core.is_empty());
+        let period = tick_period(self.core.client_count(), self.core.settings().flush_hz);
+        let until = match is_idle && self.network.is_none() {
+            true => now + IDLE_WAIT,
+            false => self.time() + period,
+        };
+        let step = self.core.next_step().map(Duration::from_secs_f64);
+        let pause = step.map_or(until, |step| step.min(until)).saturating_sub(now);
+        match &self.network {
+            Some(network) => network.0.advance_to(network.time() + pause),
+            None if is_idle && pause >= period => _ = self.transport.wait(pause),
+            None => std::thread::sleep(pause),
         }
-        let period = tick_period(self.core.client_count());
-        std::thread::sleep((self.time() + period).saturating_sub(self.transport.now()));
+    }
+
+    /// Asks for a [`Step`](ServerEvent::Step) event at this fixed period, from 1 ms to a day, for at
+    /// most 1,024 timers. Steps follow an update's other events. After a stall, at most ¼ s of them
+    /// is made up.
+    pub fn every(&mut self, period: Duration) -> Result<TimerId, Error> {
+        self.core.every(period.as_secs_f64(), self.transport.now().as_secs_f64())
+    }
+
+    /// Ends a timer's steps at once.
+    pub fn cancel(&mut self, timer: TimerId) {
+        self.core.cancel(timer);
     }
 
     /// The next thing that happened, oldest first.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         self.core.poll_event()
-    }
-
-    /// Makes an entity that the server owns. A room that this makes stays while it has entities.
-    pub fn spawn(&mut self, room: &str, state: &impl Encode) -> Result<EntityId, Error> {
-        self.core.spawn(room, state)
-    }
-
-    /// Says what any entity is like as of the last [`update`](Self::update).
-    ///
-    /// A position that you write is yours to move, and one that you leave as you read it carries
-    /// on by its velocity.
-    ///
-    /// For a client's entity, [`get`](Self::get) it, change it and set it within one tick. Its
-    /// owner keeps each field that you left alone. A field that you changed beats the owner's
-    /// updates in flight, and the owner gets a
-    /// [`Corrected`](crate::ClientEvent::Corrected) event. So when you stop someone at a wall,
-    /// zero the velocity too: an owner who is corrected at every tick can never move.
-    pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
-        let clock = self.clock();
-        self.core.set(id, state, false, clock)
-    }
-
-    /// Like [`set`](Self::set), but clients see it snap there, however near.
-    pub fn teleport(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
-        let clock = self.clock();
-        self.core.set(id, state, true, clock)
-    }
-
-    /// Says that what is set from here to the next [`update`](Self::update) was true this long
-    /// ago, at most a second. Rules with a fixed step of their own give the time left over.
-    pub fn as_of(&mut self, ago: Duration) -> Result<(), Error> {
-        self.written_at = Some(self.transport.now());
-        self.core.as_of(ago.as_secs_f64())
-    }
-
-    fn clock(&mut self) -> f64 {
-        self.written_at.get_or_insert_with(|| self.transport.now()).as_secs_f64()
-    }
-
-    /// Gives an entity to a client in its room, or with `None` to the server. Like anything that
-    /// a client owns, it despawns if that client leaves, unless it is transferred
-    /// again at the [`Leaving`](ServerEvent::Leaving) event.
-    pub fn transfer(&mut self, id: EntityId, owner: Option<ClientId>) -> Result<(), Error> {
-        self.core.transfer(id, owner)
-    }
-
-    /// Removes any entity.
-    pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        self.core.despawn(id)
-    }
-
-    /// Sends an `@event`. Its `@to` is for clients, and does not count here.
-    ///
-    /// A reliable one arrives after what was set before it. If 16 MiB are already waiting for one
-    /// of its receivers, nobody gets it, and this is an [`Error::Limit`].
-    pub fn send(&mut self, to: To<'_>, event: &impl Encode) -> Result<(), Error> {
-        self.core.send(to, event)
-    }
-
-    /// Keeps a client's event from the other clients, if called before the next `update`.
-    pub fn drop_event(&mut self, event: &GameEvent) {
-        self.core.drop_event(event);
-    }
-
-    /// Every `T` in a room, as it is predicted to be now.
-    pub fn entities<T: Struct>(
-        &self,
-        room: &str,
-    ) -> impl Iterator<Item = (EntityId, T)> + use<'_, T> {
-        self.core
-            .entities(room, Some(T::NAME))
-            .filter_map(|entity| Some((entity.id(), entity.get()?)))
-    }
-
-    /// One entity, as it is predicted to be now, if it is a `T`.
-    pub fn get<T: Struct>(&self, id: EntityId) -> Option<T> {
-        self.entity(id)?.get()
-    }
-
-    /// Like [`entities`](Self::entities), for every kind.
-    pub fn all_entities(&self, room: &str) -> impl Iterator<Item = EntityRef<'_>> + use<'_> {
-        self.core.entities(room, None)
-    }
-
-    /// Like [`get`](Self::get), for any kind, and with its owner.
-    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.core.entity(id)
-    }
-
-    /// One entity as its owner last reported it, where [`get`](Self::get) predicts and so may have
-    /// it inside a wall.
-    pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.core.newest(id)
-    }
-
-    /// The room that an entity is in.
-    pub fn room_of(&self, id: EntityId) -> Option<&str> {
-        self.core.room_of(id)
-    }
-
-    /// Adds a rule of your own, such as teams or fog of war, to the view radius.
-    ///
-    /// It is asked up to ten times a second about each entity in range of each client, and again before
-    /// anything is sent, so what it forbids never reaches that client. Owners always see their own.
-    pub fn set_filter(&mut self, may_see: impl Fn(&Sight<'_>) -> bool + Send + 'static) {
-        self.core.set_filter(Box::new(may_see));
-    }
-
-    /// Puts every entity of a kind, now and to come, on these layers unless it has its own.
-    ///
-    /// `layers` has a bit for each of 32. A client sees an entity only if they share one, and both
-    /// start on [`DEFAULT_LAYER`](crate::DEFAULT_LAYER) alone. With 0, such an entity is hidden
-    /// from its first moment, until you say who may see it. Owners always see their own, and the
-    /// view radius and the filter still apply.
-    pub fn set_kind_layers(&mut self, kind: &str, layers: u32) -> Result<(), Error> {
-        self.core.set_kind_layers(kind, layers)
-    }
-
-    /// Puts one entity on these [layers](Self::set_kind_layers).
-    pub fn set_entity_layers(&mut self, id: EntityId, layers: u32) -> Result<(), Error> {
-        self.core.set_entity_layers(id, layers)
-    }
-
-    /// Chooses the [layers](Self::set_kind_layers) that a client sees.
-    pub fn set_client_layers(&mut self, client: ClientId, layers: u32) -> Result<(), Error> {
-        self.core.set_client_layers(client, layers)
-    }
-
-    /// Shows or hides one entity for one client, whatever the layers, or with `None` goes by them
-    /// again.
-    pub fn set_visibility(
-        &mut self,
-        client: ClientId,
-        id: EntityId,
-        visible: Option<bool>,
-    ) -> Result<(), Error> {
-        self.core.set_visibility(client, id, visible)
-    }
-
-    /// Lets in a client that has made a [`JoinRequest`](ServerEvent::JoinRequest). If its place has
-    /// been taken meanwhile, it is refused, and this is an [`Error::Limit`].
-    pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        self.core.accept(client)
-    }
-
-    /// Removes a client, or refuses its join request. It is told the reason.
-    pub fn kick(&mut self, client: ClientId, reason: &str) -> Result<(), Error> {
-        self.core.kick(client, reason)
     }
 
     /// Stops admitting clients, and disconnects all with this reason. Keep calling
@@ -297,6 +191,33 @@ impl Server {
         self.address
     }
 
+    /// What players connect to for an encrypted link: `panzer://HOST:PORT#…`, where the rest is
+    /// the server's public key. Browsers take it too.
+    pub fn invite(&self) -> String {
+        self.invitation.target().to_string()
+    }
+
+    /// What players connect to through its [relay](ServerConfig::relay): `CODE@HOST:PORT`. There is
+    /// none until the relay has answered, a few updates after the start.
+    pub fn code(&self) -> Option<String> {
+        self.transport.code().map(|target| target.to_string())
+    }
+
+    /// The way in for clients of our own on this machine, whatever its invite names.
+    #[doc(hidden)]
+    pub fn local_invite(&self) -> Target {
+        Target {
+            place: self.address.into(),
+            trust: Some(Trust::Pin(self.transport.identity().pin())),
+        }
+    }
+
+    /// The address of the monitor that its [settings](ServerConfig::monitor) gave it.
+    #[cfg(feature = "monitor")]
+    pub fn monitor_addr(&self) -> Option<SocketAddr> {
+        self.monitor.as_ref().map(crate::Monitor::local_addr)
+    }
+
     /// Its schema.
     pub fn schema(&self) -> &Schema {
         self.core.schema()
@@ -335,7 +256,8 @@ impl Server {
         (self.ticks, self.tick_time)
     }
 
-    pub(crate) fn is_shutting_down(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_shutting_down(&self) -> bool {
         self.core.is_shutting_down()
     }
 }

@@ -2,6 +2,8 @@
 
 use panzer_core::server::Rewinding;
 
+use panzer_transport::Transport;
+
 use super::Server;
 use crate::tick::{NOT_POLLED, Surroundings, Tick};
 use crate::{EntityId, EntityRef, Error, GameEvent, Struct};
@@ -68,6 +70,12 @@ impl Server {
         (self.round.began, self.written_at) = (Some(transport.now()), None);
     }
 
+    /// An entity that may have changed or gone since it was last given. The first call starts the list.
+    #[doc(hidden)]
+    pub fn take_changed(&mut self) -> Option<EntityId> {
+        self.core.take_changed()
+    }
+
     #[doc(hidden)]
     pub fn next_tick(&mut self) -> Option<&panzer_core::Tick> {
         self.round.began?;
@@ -109,6 +117,11 @@ impl Server {
             self.transport.flush();
             self.ticks += 1;
             self.tick_time += self.transport.now().saturating_sub(self.time());
+            #[cfg(feature = "monitor")]
+            if let Some(mut monitor) = self.monitor.take() {
+                monitor.update(self);
+                self.monitor = Some(monitor);
+            }
         }
     }
 }

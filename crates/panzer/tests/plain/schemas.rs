@@ -46,6 +46,29 @@ fn fields_are_matched_by_name_and_take_the_nearest_value_that_fits() {
 }
 
 #[test]
+fn a_secret_is_in_none_of_the_packets_that_a_peer_gets() {
+    let schema =
+        Schema::parse(&HEADER.replace("char name[16];", "char name[16]; /* @owner-only */"))
+            .unwrap();
+    let mut stage = stage_for(schema.clone(), ServerConfig::default());
+    stage.add(LAN, None);
+    stage.run(0.5);
+    let mut ship = record(&schema, "ship", &[("score", 4.0)]);
+    let id = stage.native().spawn(ship.set("name", "Ann").unwrap()).unwrap();
+    stage.run(1.0);
+    stage.native().set(id, ship.set("name", "Bo").unwrap()).unwrap();
+    stage.add(LAN, None);
+    stage.run(1.0);
+    for peer in 0..2 {
+        let states =
+            stage.packets(peer, 2).into_iter().map(|it| schema.decode("state", &it).unwrap());
+        let (names, scores): (Vec<_>, Vec<_>) =
+            states.map(|it| (it.get("name").unwrap(), it.get("score").unwrap())).unzip();
+        assert!(scores.contains(&4.into()) && names.iter().all(|name| *name == "".into()));
+    }
+}
+
+#[test]
 fn an_entity_waits_unseen_while_no_id_fits_every_packet() {
     let (schema, mut stage) = ships();
     let rock = schema.record("rock").unwrap();

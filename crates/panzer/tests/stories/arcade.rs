@@ -45,7 +45,7 @@ pub fn pace(it: &mut Sailor, tick: &Tick) {
 
 /// A server and its players, none with a function.
 pub fn bare(config: ServerConfig, players: usize, link: LinkProfile, seed: u64) -> Stage {
-    seated(Stage::new(structs::schema(), config, seed).unwrap(), players, link)
+    seated(empty(structs::schema(), config, seed), players, link)
 }
 
 /// The same, all with every one.

@@ -80,7 +80,7 @@ fn a_client_that_is_kicked_as_it_joins_can_still_handle_its_join() {
             }
         }
     }
-    assert_eq!((spawned, frames, stage.client(0).all_entities().count()), (Some(true), 2, 0));
+    assert_eq!((spawned, frames, stage.client(0).all_entities().count()), (Some(true), 3, 0));
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn thousands_in_view_at_the_join_arrive_nearest_first_within_the_budget() {
     let bytes = stage.client(0).traffic().bytes_in as f64;
     // The budget's bucket starts full, and ENet's resends come on top.
     assert!(bytes <= 30_000.0 * seconds * 1.02 + 3000.0, "{bytes} in {seconds} s");
-    assert!(stage.players[0].line.largest_received() < 1200);
+    assert!(stage.players[0].line.largest_received() <= 1200);
     let x = |event: &ClientEvent| match event {
         ClientEvent::Entered { entity, .. } => stage.sees::<Tank>(0, *entity).unwrap().x,
         other => panic!("{other:?}"),

@@ -126,19 +126,23 @@ fn drawn_speed_stays_steady_through_clumps_and_a_step_in_the_round_trip() {
 
 #[test]
 fn server_time_is_usable_at_the_join_and_never_runs_backwards() {
-    for (link, at_join, settled) in [(BROADBAND, 0.03, 0.002), (BAD, 0.35, 0.025)] {
-        let mut stage = Stage::new(game::schema(), config(), 3).unwrap();
+    for (link, at_join, mean, worst) in [(BROADBAND, 0.03, 0.001, 0.003), (BAD, 0.4, 0.01, 0.025)] {
+        let mut stage = empty(game::schema(), config(), 3);
         stage.join(link, ClientConfig::default());
         let mut last = stage.client(0).server_time().as_secs_f64();
-        assert!((last - stage.now()).abs() < at_join);
+        assert!((last - stage.now()).abs() < at_join, "{last} at {}", stage.now());
+        let mut errors = Vec::new();
         stage.run_with(120.0, |stage, turn| {
             let time = stage.client(0).server_time().as_secs_f64();
             assert!(time >= last);
-            assert!(
-                turn == Turn::Server || stage.now() < 5.0 || (time - stage.now()).abs() < settled
-            );
+            if turn != Turn::Server && stage.now() >= 5.0 {
+                errors.push((time - stage.now()).abs());
+            }
             last = time;
         });
+        let (sum, most) = (errors.iter().sum::<f64>(), errors.iter().copied().fold(0.0, f64::max));
+        assert!(sum / (errors.len() as f64) < mean, "{sum} over {} frames", errors.len());
+        assert!(most < worst, "{most}");
     }
 }
 

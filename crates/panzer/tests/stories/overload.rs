@@ -74,7 +74,7 @@ fn a_level_of_some_megabytes_reaches_a_joiner_and_more_is_refused_at_the_call() 
 #[test]
 fn an_event_that_packs_too_large_is_refused_at_the_call() {
     let header = "typedef struct { uint8_t a:4, b:4; } cell;\ntypedef struct { cell t[16384]; } map; // @event";
-    let mut stage = Stage::new(Schema::parse(header).unwrap(), config(), 1).unwrap();
+    let mut stage = empty(Schema::parse(header).unwrap(), config(), 1);
     stage.join(LAN, ClientConfig::default());
     let [light, heavy] =
         [0, 255].map(|byte| stage.server.schema().decode("map", &[byte; 16384]).unwrap());
@@ -153,7 +153,7 @@ fn a_slow_downlink_is_mostly_used_loses_little_and_keeps_events_timely() {
         println!(
             "a queue of {queue_ms} ms: {lost:.3} lost, {used:.2} used, events up to {latest:.2} s late"
         );
-        assert!(lost < 0.1 && used > 0.7 && latest < 1.0);
+        assert!(lost < 0.1 && used > 0.7 && latest < 1.0, "{lost} {used} {latest}");
     }
 }
 

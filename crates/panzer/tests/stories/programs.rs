@@ -154,7 +154,7 @@ impl Program {
 fn play_a_program(seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let config = if rng.bool() { config().view_radius(50.0) } else { config() };
-    let mut stage = Stage::new(game::schema(), config.approve_joins(true), seed).unwrap();
+    let mut stage = empty(game::schema(), config.approve_joins(true), seed);
     stage.tick = Duration::from_millis(rng.u64(4..34));
     let (entities, clients, sent_away, despawned) = Default::default();
     let mut program =

@@ -69,7 +69,7 @@ fn an_owner_who_moves_too_fast_is_held_to_the_speed_however_it_cheats() {
 #[test]
 fn an_honest_owner_at_full_speed_raises_no_alarm_on_the_bad_link() {
     for seed in 0..8 {
-        let mut stage = Stage::new(game::schema(), config(), seed).unwrap();
+        let mut stage = empty(game::schema(), config(), seed);
         stage.tick = std::time::Duration::from_millis(4);
         stage.join(BAD, ClientConfig::default());
         let mut mover = Mover::new(Motion::Tank, 0.0, false, seed);

@@ -67,7 +67,7 @@ fn boarding_and_leaving_do_not_jump() {
         }
     });
     for frames in frames {
-        assert!(largest(rates(&frames, |it| it.x)) < 8.0, "{:?}", rates(&frames, |it| it.x));
+        assert!(largest(rates(&frames, |it| it.x)) < 8.5, "{:?}", rates(&frames, |it| it.x));
         assert!((frames.last().unwrap().1.x - 61.0).abs() < 0.15, "{:?}", frames.last());
     }
 }

@@ -41,7 +41,8 @@ fn a_dash_into_a_wall_ends_at_the_wall_for_the_owner_the_viewer_and_the_rules() 
 
 #[test]
 fn a_press_shorter_than_a_tick_counts_once_at_every_end_on_a_bad_link() {
-    for seed in 0..4 {
+    let mut late = 0;
+    for seed in 0..40 {
         let mut stage = arcade(2, BAD, seed);
         stage.players[0].frame = Duration::from_millis(2);
         let hopper = stage.client(0).spawn(&Hopper::default()).unwrap();
@@ -54,11 +55,15 @@ fn a_press_shorter_than_a_tick_counts_once_at_every_end_on_a_bad_link() {
             }
         }
         stage.run(2.0);
+        let judged = stage.server.get::<Rival>(rival).unwrap().jumps;
         for player in 0..2 {
             assert_eq!(stage.sees::<Hopper>(player, hopper).unwrap().jumps, 5, "seed {seed}");
-            assert_eq!(stage.sees::<Rival>(player, rival).unwrap().jumps, 5, "seed {seed}");
+            assert_eq!(stage.sees::<Rival>(player, rival).unwrap().jumps, judged, "seed {seed}");
         }
+        late += 5u8.checked_sub(judged).unwrap();
     }
+    // An outage can make a press too late for the server that judges it.
+    assert!(late <= 6, "{late} of 200");
 }
 
 #[test]

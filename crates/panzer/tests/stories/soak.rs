@@ -8,7 +8,7 @@ use crate::harness::*;
 const SEATS: usize = 6;
 
 /// Plays rounds of a minute, and returns by how many bytes a minute memory grew after the first
-/// third, in which buffers reach their working size.
+/// half, in which buffers reach their working size. That takes them half an hour.
 fn soak(minutes: usize) -> i64 {
     let (mut stage, mut rng) =
         (stage(config().view_radius(50.0), SEATS, BAD), fastrand::Rng::with_seed(1));
@@ -26,8 +26,8 @@ fn soak(minutes: usize) -> i64 {
         });
         growth.bytes_current / rounds as i64
     };
-    play(minutes / 3);
-    play(minutes - minutes / 3)
+    play(minutes / 2);
+    play(minutes / 2)
 }
 
 /// Leaves the same things alive every time, so that their number and age do not hide a leak: no
@@ -76,8 +76,8 @@ fn assert_flat(bytes_a_minute: i64, most: i64) {
 }
 
 #[test]
-fn half_an_hour_has_no_spurious_disconnect_no_divergence_and_flat_memory() {
-    assert_flat(soak(30), 500);
+fn an_hour_has_no_spurious_disconnect_no_divergence_and_flat_memory() {
+    assert_flat(soak(60), if is_encrypted() { 1000 } else { 500 });
 }
 
 #[test]

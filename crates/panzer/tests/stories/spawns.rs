@@ -2,6 +2,7 @@
 
 use crate::arcade::*;
 use crate::harness::*;
+use crate::stalls::stall;
 
 fn refusals(stage: &Stage) -> usize {
     stage.count(0, |event| matches!(event, ClientEvent::Refused { .. }))
@@ -49,6 +50,42 @@ fn bullets_end_at_one_instant_on_every_screen_and_free_their_places() {
     stage.run(3.0);
     assert_eq!(stage.count(1, |event| matches!(event, ClientEvent::Despawned { .. })), 101);
     assert_eq!((refusals(&stage), stage.server.stats().entities), (0, 0));
+}
+
+#[test]
+fn a_bullet_of_a_long_frame_starts_at_its_muzzle_and_lives_its_life() {
+    for (seconds, way) in [0.4, 3.0].into_iter().flat_map(|it| (0..8).map(move |way| (it, way))) {
+        let (by_rules, stalls_first, is_written) = (way & 1 != 0, way & 2 != 0, way & 4 != 0);
+        let mut stage = bare(config(), 2, LAN, 1);
+        let [before, after] = if stalls_first { [seconds, 0.0] } else { [0.0, seconds] };
+        stall(&mut stage, by_rules, before);
+        let id = match by_rules {
+            true => stage.server.spawn("lobby", &bullet()).unwrap(),
+            false => stage.client(0).spawn(&bullet()).unwrap(),
+        };
+        let rising = Bullet { vy: 1.0, ..bullet() };
+        match by_rules {
+            _ if !is_written => {}
+            true => stage.server.set(id, &rising).unwrap(),
+            false => stage.client(0).set(id, &rising).unwrap(),
+        }
+        stall(&mut stage, by_rules, after);
+
+        stage.run(0.1);
+        let places = |stage: &Stage| {
+            [stage.sees::<Bullet>(0, id), stage.sees(1, id), stage.server.get(id)]
+                .map(|it| it.map(|it| it.x))
+        };
+        let are_within = |stage: &Stage, range: std::ops::Range<f32>| {
+            places(stage).iter().all(|x| x.is_some_and(|x| range.contains(&x)))
+        };
+        // After the server's stall, screens are still catching up.
+        assert!(are_within(&stage, 0.0..4.5), "{seconds} s, way {way}: {:?}", places(&stage));
+        stage.run(1.7);
+        assert!(are_within(&stage, 35.0..38.5), "{seconds} s, way {way}: {:?}", places(&stage));
+        stage.run(0.3);
+        assert_eq!(places(&stage), [None; 3], "{seconds} s, way {way}");
+    }
 }
 
 #[test]

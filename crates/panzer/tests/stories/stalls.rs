@@ -4,8 +4,8 @@ use panzer::Status;
 
 use crate::harness::*;
 
-/// Runs for this long with nothing but the server, or with all but it.
-fn stall(stage: &mut Stage, of_server: bool, seconds: f64) {
+/// Runs for this long without the server, or else without player 0.
+pub fn stall(stage: &mut Stage, of_server: bool, seconds: f64) {
     let end = stage.now() + seconds;
     while let Some(turn) = stage.next_turn(end) {
         if turn != if of_server { Turn::Server } else { Turn::Player(0) } {

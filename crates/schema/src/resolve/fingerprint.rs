@@ -1,10 +1,10 @@
 //! The hash by which two ends see that they mean the same struct. docs/schema.md specifies it.
 
 use crate::model::{
-    Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef, Traits,
+    Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef, Tenure, Traits,
 };
 
-/// FNV-1a 64 of the struct's canonical text.
+/// The hash of the struct's canonical text.
 pub fn of(def: &StructDef) -> u64 {
     let mut lines = vec![format!("struct {} {} {}", def.name, def.size, role(def.role))];
     lines.extend(def.leaves.iter().map(leaf));
@@ -15,7 +15,11 @@ pub fn of(def: &StructDef) -> u64 {
     let defaults: String = def.defaults.iter().map(|byte| format!("{byte:02x}")).collect();
     lines.push(format!("defaults {defaults}"));
     lines.extend(traits(def));
-    let bytes = lines.iter().flat_map(|line| line.bytes().chain(*b"\n"));
+    fnv(lines.iter().flat_map(|line| line.bytes().chain(*b"\n")))
+}
+
+/// The 64-bit FNV-1a hash.
+pub fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
     })
@@ -23,7 +27,7 @@ pub fn of(def: &StructDef) -> u64 {
 
 /// A line for each that it has, so that a struct with none keeps the fingerprint that 0.1 gave it.
 fn traits(def: &StructDef) -> impl Iterator<Item = String> {
-    let Traits { simulated, parent, lifetime, server_only, timed } = &def.traits;
+    let Traits { simulated, parent, lifetime, server_only, timed, tenure } = &def.traits;
     let timed_groups = (0..def.groups.len()).filter(|&group| def.groups[group].timed);
     let lines = [
         simulated.as_ref().map(|it| {
@@ -38,8 +42,20 @@ fn traits(def: &StructDef) -> impl Iterator<Item = String> {
         lifetime.map(|seconds| format!("lifetime {}", float(seconds))),
         server_only.then(|| "server".into()),
         timed.then(|| "timed".into()),
+        match tenure {
+            Tenure::Owned => None,
+            Tenure::Persistent => Some("persistent".into()),
+            Tenure::Shared => Some("shared".into()),
+            Tenure::Stealable => Some("shared steal".into()),
+        },
     ];
-    lines.into_iter().flatten().chain(timed_groups.map(|group| format!("timed {group}")))
+    let secrets = def.groups.iter().filter(|group| !group.secret.is_empty());
+    let lists = def.groups.iter().flat_map(|group| &group.lists).map(|it| {
+        format!("length {} {}", it.length, list(it.arrays.iter().map(|array| array.start)))
+    });
+    let lines =
+        lines.into_iter().flatten().chain(timed_groups.map(|group| format!("timed {group}")));
+    lines.chain(secrets.map(|group| format!("owner-only {}", list(&group.secret)))).chain(lists)
 }
 
 fn float(number: f64) -> String {

@@ -22,6 +22,8 @@ pub struct Site<'h> {
     /// The struct in which its names are looked up; 0 is the outermost.
     pub scope: usize,
     pub leaves: Range<usize>,
+    /// Its fields, each with its leaves.
+    pub fields: Vec<(&'h Field, Range<usize>)>,
     pub annotations: &'h [Annotation<'h>],
     pub remarks: &'h [Remark<'h>],
 }
@@ -62,15 +64,18 @@ impl<'h> Flat<'h> {
             starts: vec![self.leaves.len()],
         });
         for declaration in &structure.declarations {
-            let first = self.leaves.len();
+            let (first, mut fields) = (self.leaves.len(), Vec::new());
             for field in &structure.fields[declaration.fields.clone()] {
+                let start = self.leaves.len();
                 self.add_field(header, field, prefix, offset + field.offset);
+                fields.push((field, start..self.leaves.len()));
                 self.scopes[scope].starts.push(self.leaves.len());
             }
             if !(declaration.annotations.is_empty() && declaration.remarks.is_empty()) {
                 self.sites.push(Site {
                     scope,
                     leaves: first..self.leaves.len(),
+                    fields,
                     annotations: &declaration.annotations,
                     remarks: &declaration.remarks,
                 });
@@ -124,6 +129,12 @@ impl<'h> Flat<'h> {
                 .fail(format!("`{}` has no field `{}`", scope.structure.name, name.text), fix);
         }
         Ok(leaves)
+    }
+
+    /// The path of one of a site's fields.
+    pub fn path(&self, site: &Site, field: &Field) -> String {
+        self.leaves[site.leaves.start].path[..self.scopes[site.scope].prefix].to_owned()
+            + &field.name
     }
 
     /// Up to `count` leaves from `first` on, within a scope.

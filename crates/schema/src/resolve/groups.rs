@@ -1,14 +1,14 @@
 //! Splits a struct's leaves into the groups that travel together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::marks::Marks;
 use super::motion::{Motion, Part, agree};
 use super::notes::Notes;
-use super::traits::Marks;
 use crate::annotation::Tag;
 use crate::error::{Checked, Span};
 use crate::limits;
-use crate::model::{Group, Leaf, LeafType, Role, Simulated};
+use crate::model::{Group, Leaf, LeafType, List, Role, Simulated};
 
 const MOTION_HZ: f64 = 20.0;
 const STATE_HZ: f64 = 5.0;
@@ -24,12 +24,17 @@ pub fn partition(
 ) -> Checked<Vec<Group>> {
     match role {
         Role::Record => Ok(Vec::new()),
-        Role::Event { .. } => Ok(vec![still((0..leaves.len()).collect(), STATE_HZ, false)]),
+        Role::Event { .. } => {
+            let whole = still((0..leaves.len()).collect(), STATE_HZ, false);
+            Ok(vec![Group { lists: marks.lists.clone(), ..whole }])
+        }
         Role::Entity { .. } => {
             let mut groups = state_groups(leaves, notes, &motion.parts, marks);
             let mut moving = motion_groups(span, notes, motion)?;
             let simulated_leaf = gather_simulated(&mut moving, notes, marks);
             groups.extend(moving);
+            groups.extend(marks.lists.iter().map(|list| list_group(list, notes)));
+            groups.iter_mut().for_each(|group| keep_secrets(group, marks));
             groups.sort_by_key(|group| group.leaves[0]);
             let group = groups.iter().position(|group| Some(group.leaves[0]) == simulated_leaf);
             marks.traits.simulated = marks
@@ -55,22 +60,54 @@ pub fn partition(
 }
 
 fn still(leaves: Vec<usize>, rate_hz: f64, server: bool) -> Group {
-    Group { leaves, channels: Vec::new(), rate_hz, server, timed: false }
+    Group {
+        leaves,
+        channels: Vec::new(),
+        rate_hz,
+        server,
+        timed: false,
+        secret: Vec::new(),
+        lists: Vec::new(),
+    }
+}
+
+/// A list and its length are one group, so that they change together.
+fn list_group(list: &List, notes: &[Notes]) -> Group {
+    let mut leaves: Vec<usize> = list.leaves().collect();
+    leaves.sort_unstable();
+    let stated = leaves.iter().filter_map(|&leaf| notes[leaf].rate_hz).map(|(hz, _)| hz);
+    let rate_hz = stated.reduce(f64::max).unwrap_or(STATE_HZ);
+    let server = leaves.iter().any(|&leaf| notes[leaf].server);
+    Group { lists: vec![list.clone()], ..still(leaves, rate_hz, server) }
+}
+
+/// A list is secret as a whole if any of it is.
+fn keep_secrets(group: &mut Group, marks: &Marks) {
+    group.secret =
+        group.leaves.iter().copied().filter(|leaf| marks.secret.contains(leaf)).collect();
+    if group.is_list() && !group.secret.is_empty() {
+        group.secret.clone_from(&group.leaves);
+    }
 }
 
 fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks) -> Vec<Group> {
     let mut groups = Vec::new();
     // For each rate and authority: the group being filled, and its bytes so far.
     let mut open = BTreeMap::<_, (usize, usize)>::new();
-    let moves_along: Vec<usize> = marked(marks).chain(marks.traits.parent).collect();
-    for index in (0..leaves.len())
-        .filter(|index| parts[*index] == Part::None && !moves_along.contains(index))
+    let listed = marks.lists.iter().flat_map(List::leaves);
+    let elsewhere: BTreeSet<usize> =
+        marks.steering().chain(marks.traits.parent).chain(listed).collect();
+    for index in
+        (0..leaves.len()).filter(|index| parts[*index] == Part::None && !elsewhere.contains(index))
     {
         let Notes { rate_hz, server, .. } = notes[index];
         let rate_hz = rate_hz.map_or(STATE_HZ, |(hz, _)| hz);
         let timed = marks.timed.contains(&index);
         let alone = Group { timed, ..still(vec![index], rate_hz, server) };
-        let (key, size) = ((rate_hz.to_bits(), server, timed), leaves[index].span().len());
+        let (key, size) = (
+            (rate_hz.to_bits(), server, timed, marks.secret.contains(&index)),
+            leaves[index].span().len(),
+        );
         match (leaves[index].ty, open.get_mut(&key)) {
             (LeafType::Text(_), _) => groups.push(alone),
             (_, Some((group, bytes))) if *bytes + size <= limits::GROUP_BYTES => {
@@ -86,11 +123,6 @@ fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks)
     groups
 }
 
-/// The `@input` and `@carried` leaves.
-fn marked(marks: &Marks) -> impl Iterator<Item = usize> {
-    marks.traits.simulated.iter().flat_map(|it| &it.inputs).chain(&marks.carried).copied()
-}
-
 /// Puts a `@parent` with the position, and makes one group of all that a function simulates: the
 /// marked leaves, and whatever moves under the position's authority. Returns its first leaf.
 fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks) -> Option<usize> {
@@ -100,7 +132,7 @@ fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks)
         group.leaves.extend(marks.traits.parent);
         group.leaves.sort_unstable();
     }
-    let mut whole = still(marked(marks).collect(), 0.0, server);
+    let mut whole = still(marks.steering().collect(), 0.0, server);
     let simulated = marks.traits.simulated.as_mut()?;
     for group in moving.extract_if(.., |group| {
         group.server == server

@@ -3,6 +3,8 @@
 mod fingerprint;
 mod flatten;
 mod groups;
+mod lists;
+mod marks;
 mod motion;
 mod notes;
 mod packets;
@@ -11,6 +13,7 @@ mod steering;
 mod traits;
 mod wire;
 
+pub use self::fingerprint::fnv;
 use crate::c::{Header, Structure};
 use crate::error::{Checked, Fault};
 use crate::limits;
@@ -59,7 +62,13 @@ fn struct_def(
     let motion = motion::resolve(&flat, &notes, role)?;
     wire::apply(&mut flat.leaves, &notes, &motion.channels)?;
     let defaults = wire::defaults(structure.size, &flat.leaves, &notes)?;
-    let reader = traits::Reader { role, flat: &flat, motion: &motion, numbers: &header.numbers };
+    let reader = traits::Reader {
+        role,
+        flat: &flat,
+        motion: &motion,
+        numbers: &header.numbers,
+        defaults: &defaults,
+    };
     let (mut marks, position) = (reader.read(structure, warnings), motion.position());
     let groups = groups::partition(role, structure.span, &flat.leaves, &notes, motion, &mut marks)?;
     Ok(StructDef {

@@ -1,12 +1,14 @@
 //! The annotations that came after release 0.1. Where one makes no sense it is prose, with a warning.
 
-use super::flatten::Flat;
+use super::flatten::{Flat, Site};
+use super::lists;
+use super::marks::{Doubt, Marks};
 use super::motion::{Motion, Part};
 use crate::annotation::{self, FIELD_REMARKS, Remark, STRUCT_REMARKS};
 use crate::c::Structure;
 use crate::error::{Fault, closest};
 use crate::limits;
-use crate::model::{LeafType, Role, Scalar, Simulated, Traits};
+use crate::model::{LeafType, Role, Scalar, Simulated, Tenure, Traits};
 use crate::quantity::{self, Numbers, as_float};
 
 /// The tags of Doxygen and its kin, which are nobody's slip.
@@ -16,23 +18,12 @@ const DOCUMENTATION: &str = "addtogroup anchor arg attention author authors brie
     remark remarks return returns sa section see short since struct test throws todo type typedef unit \
     update updated var verbatim version warning";
 
-/// What a struct's remarks have said.
-#[derive(Default)]
-pub struct Marks {
-    /// The simulated group is not known yet.
-    pub traits: Traits,
-    pub carried: Vec<usize>,
-    pub timed: Vec<usize>,
-}
-
-/// Why a remark is ignored, and how to mend it.
-type Doubt = (String, &'static str);
-
 pub struct Reader<'h> {
     pub role: Role,
     pub flat: &'h Flat<'h>,
     pub motion: &'h Motion,
     pub numbers: &'h Numbers<'h>,
+    pub defaults: &'h [u8],
 }
 
 impl Reader<'_> {
@@ -43,16 +34,19 @@ impl Reader<'_> {
         let own = own.into_iter().map(|remark| (remark, None));
         // A struct that is only nested is judged in each that holds it.
         let sites = self.flat.sites.iter().filter(|_| self.role != Role::Record);
-        let of_fields = sites
-            .flat_map(|site| site.remarks.iter().map(|remark| (remark, Some(site.leaves.clone()))));
-        for (remark, leaves) in own.chain(of_fields) {
-            let known = if leaves.is_some() { &FIELD_REMARKS[..] } else { &STRUCT_REMARKS };
-            let outcome = match leaves {
+        let mut of_fields: Vec<_> = sites
+            .flat_map(|site| site.remarks.iter().map(move |remark| (remark, Some(site))))
+            .collect();
+        of_fields.sort_by_key(|(remark, _)| remark.name == "length");
+        for (remark, site) in own.chain(of_fields) {
+            let known = if site.is_some() { &FIELD_REMARKS[..] } else { &STRUCT_REMARKS };
+            let outcome = match site {
                 _ if !known.contains(&remark.name) => {
                     warnings.extend(self.stray(remark));
                     continue;
                 }
-                Some(leaves) => self.of_field(remark.name, leaves.collect(), &mut marks),
+                Some(site) if remark.name == "length" => self.of_list(site, remark, &mut marks),
+                Some(site) => self.of_field(remark.name, site.leaves.clone().collect(), &mut marks),
                 None => self.of_struct(remark, &mut marks.traits),
             };
             if let Err((why, fix)) = outcome {
@@ -82,6 +76,8 @@ impl Reader<'_> {
                 ));
             }
             _ if !is_entity => return Err(("this is no entity".into(), "add `@entity`")),
+            "persistent" => traits.tenure = traits.tenure.max(Tenure::Persistent),
+            "shared" => traits.tenure = traits.tenure.max(sharing(remark)?),
             "lifetime" => {
                 traits.lifetime =
                     Some(number(0.01, 86_400.0, "write it like `@lifetime 2`, in seconds")?)
@@ -97,13 +93,14 @@ impl Reader<'_> {
     }
 
     fn of_field(&self, name: &str, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Doubt> {
-        let Marks { traits, carried, timed } = marks;
+        let taken = marks.taken();
+        let Marks { traits, carried, timed, secret, .. } = marks;
         let moves = |leaf: &usize| self.motion.parts[*leaf] != Part::None;
-        let inputs = traits.simulated.iter().flat_map(|simulated| &simulated.inputs);
-        let taken: Vec<usize> =
-            inputs.chain(&*carried).chain(&*timed).chain(&traits.parent).copied().collect();
         if !matches!(self.role, Role::Entity { .. }) {
             return Err(("this is no entity's field".into(), "remove it"));
+        } else if name == "owner-only" {
+            secret.extend(leaves);
+            return Ok(());
         } else if leaves.iter().any(|leaf| taken.contains(leaf)) {
             return Err((
                 "the field has another job".into(),
@@ -138,6 +135,24 @@ impl Reader<'_> {
                 Ok(())
             }
         }
+    }
+
+    fn of_list(&self, site: &Site, remark: &Remark, marks: &mut Marks) -> Result<(), Doubt> {
+        let (list, taken) = (lists::read(self.flat, site, remark, self.defaults)?, marks.taken());
+        if matches!(self.role, Role::Entity { .. }) {
+            if list
+                .leaves()
+                .any(|leaf| self.motion.parts[leaf] != Part::None || taken.contains(&leaf))
+            {
+                let why = "a list's elements and length cannot move, be simulated or be timed";
+                return Err((why.into(), "make them plain numbers, or entities of their own"));
+            } else if marks.lists.iter().filter(|it| it.length != list.length).count()
+                == limits::LISTS
+            {
+                return Err((format!("an entity has at most {} lists", limits::LISTS), "split it"));
+            }
+        }
+        lists::add(&mut marks.lists, list)
     }
 
     fn check_size(&self, marked: usize) -> Result<(), Doubt> {
@@ -189,6 +204,16 @@ impl Reader<'_> {
         };
         let what = if is_known { "does not belong here" } else { "is no annotation" };
         Some(remark.span.fault(format!("`@{}` {what}, and is ignored", remark.name), fix))
+    }
+}
+
+fn sharing(remark: &Remark) -> Result<Tenure, Doubt> {
+    match remark.words.first().map(|word| word.text) {
+        Some("steal") => Ok(Tenure::Stealable),
+        Some(word) if closest(&word.to_lowercase(), ["steal"]).is_some() => {
+            Err((format!("it does not know `{word}`"), "did you mean `@shared steal`?"))
+        }
+        _ => Ok(Tenure::Shared),
     }
 }
 

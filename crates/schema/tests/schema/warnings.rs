@@ -6,7 +6,7 @@ use crate::fingerprints;
 
 fn header(of_struct: &str, of_field: &str) -> String {
     format!(
-        "// @entity {of_struct}\ntypedef struct {{\nfloat x, y; // @position\nint8_t n; // {of_field}\n}} e;"
+        "// @entity {of_struct}\ntypedef struct {{\nfloat x, y; // @position\nint8_t n; // {of_field}\nint8_t a[2];\n}} e;"
     )
 }
 
@@ -23,6 +23,11 @@ fn one_that_makes_no_sense_warns_with_its_fix_and_changes_nothing() {
         ("@input", "", "put it on a field"),
         ("", "@input", "add `@simulated 60`"),
         ("", "@parent", "`uint64_t on; // @parent`"),
+        ("@shared steel", "", "did you mean `@shared steal`?"),
+        ("@owner-only", "", "put it on a field"),
+        ("", "@owner_only", "did you mean `@owner-only`?"),
+        ("", "@shared", "put it on the struct"),
+        ("", "@length in metres", "this is no array"),
         ("", "@lifetime 2", "put it on the struct"),
     ] {
         let schema = Schema::parse(&header(of_struct, of_field)).unwrap();
@@ -44,12 +49,43 @@ fn each_that_makes_sense_is_quiet_and_changes_the_fingerprint() {
         ("@lifetime 2", ""),
         ("@server", ""),
         ("", "@timed"),
+        ("@persistent", ""),
+        ("@shared", ""),
+        ("@shared steal", ""),
+        ("", "@owner-only"),
+        ("", "\n// @length n"),
     ];
     let schemas =
         marks.map(|(of_struct, of_field)| Schema::parse(&header(of_struct, of_field)).unwrap());
     assert!(schemas.iter().all(|schema| schema.warnings().count() == 0));
     let distinct: std::collections::BTreeSet<_> = schemas.iter().map(fingerprints).collect();
     assert_eq!(distinct.len(), marks.len());
+}
+
+#[test]
+fn a_list_that_cannot_be_one_says_why() {
+    let lists = |count: usize| {
+        (0..count).map(|it| format!("int n{it}; int a{it}[1]; // @length n{it}\n")).collect()
+    };
+    let cases: [(String, &str); 8] = [
+        ("int a[2]; // @length".into(), "the name of an integer field"),
+        ("float n; int a[2]; // @length n".into(), "the name of an integer field"),
+        ("int n; char a[9]; // @length n".into(), "is a text"),
+        ("int n; int a[2], b[3]; // @length n".into(), "must have one size"),
+        ("int n; /* @default 3 */ int a[2]; // @length n".into(), "default does not fit"),
+        ("int n; float a[2]; // @length n @angle".into(), "cannot move"),
+        (
+            "int n; struct { int m; int b[2]; /* @length m */ } a[2]; // @length n".into(),
+            "cannot hold another",
+        ),
+        (lists(17), "at most 16 lists"),
+    ];
+    for (fields, cause) in cases {
+        let schema =
+            Schema::parse(&format!("// @entity\ntypedef struct {{\n{fields}\n}} e;")).unwrap();
+        let warnings: Vec<_> = schema.warnings().collect();
+        assert!(warnings.len() == 1 && warnings[0].contains(cause), "{fields}: {warnings:?}");
+    }
 }
 
 #[test]

@@ -8,8 +8,8 @@ use panzer::internal::tick_period;
 use panzer::internal::transport::socket::Udp;
 use panzer::internal::transport::{Socket, Traffic};
 
-use crate::Result;
 use crate::meter::{self, LIFETIME, Metronome, Served, Usage};
+use crate::{FLUSH_HZ, Result};
 
 /// Datagrams of one size at one rate.
 struct Stream {
@@ -72,8 +72,10 @@ impl Served for Floor {
 pub fn serve(players: usize, like: Usage) -> Result<Usage> {
     let socket = Udp::listen(([127, 0, 0, 1], 0).into())?;
     println!("{}", socket.local_addr()?);
-    let (stream, metronome) =
-        (Stream::new(like.datagrams_out, like.bytes_out), Metronome::new(tick_period(players)));
+    let (stream, metronome) = (
+        Stream::new(like.datagrams_out, like.bytes_out),
+        Metronome::new(tick_period(players, FLUSH_HZ)),
+    );
     meter::measure(
         &mut Floor {
             socket,

@@ -4,7 +4,7 @@
 //! or the like to run only the cases with that many players. It reads `/proc`, so it needs Linux.
 //!
 //! Each case starts this program twice more: as the server, which measures itself, and as the
-//! players.
+//! players. If `PANZER_LOAD_BESIDE` names another build of it, the large world is run on that too.
 
 mod classic;
 mod floor;
@@ -12,6 +12,7 @@ mod meter;
 mod real;
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
@@ -22,12 +23,15 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// 2,000 tanks in a square of 1,400 m.
 const SQUARE_METRES_EACH: f64 = 980.0;
+/// That of the large world.
+const FLUSH_HZ: f64 = 20.0;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 enum Subject {
     Panzer {
         view: Option<f64>,
         flush_hz: f64,
+        encrypted: bool,
     },
     /// A bare loop with the traffic that Panzer had.
     Floor(Usage),
@@ -53,7 +57,9 @@ fn main() -> Result {
 /// Prints its address, and later its usage.
 fn serve(case: Case) -> Result {
     let usage = match case.subject {
-        Subject::Panzer { view, flush_hz } => real::serve(case.players, view, flush_hz)?,
+        Subject::Panzer { view, flush_hz, encrypted } => {
+            real::serve(case.players, view, flush_hz, encrypted)?
+        }
         Subject::Floor(like) => floor::serve(case.players, like)?,
         Subject::Classic => classic::serve(case.players)?,
     };
@@ -73,15 +79,18 @@ fn play(case: Case, address: &str) -> Result {
 
 /// Returns the server's usage, and the share of a core that the players took.
 fn run(subject: Subject, players: usize) -> Result<(Usage, f64)> {
-    let (program, case) =
-        (std::env::current_exe()?, serde_json::to_string(&Case { subject, players })?);
+    run_on(&std::env::current_exe()?, subject, players)
+}
+
+fn run_on(program: &Path, subject: Subject, players: usize) -> Result<(Usage, f64)> {
+    let case = serde_json::to_string(&Case { subject, players })?;
     let mut server =
-        Command::new(&program).args(["server", &case]).stdout(Stdio::piped()).spawn()?;
+        Command::new(program).args(["server", &case]).stdout(Stdio::piped()).spawn()?;
     let mut lines = BufReader::new(server.stdout.take().ok_or("no pipe")?).lines();
     let address = lines.next().ok_or("the server did not start")??;
     let (began, mut crowd) = (
         std::time::Instant::now(),
-        Command::new(&program).args(["players", &case, &address]).spawn()?,
+        Command::new(program).args(["players", &case, &address]).spawn()?,
     );
 
     let usage = lines.next();
@@ -97,12 +106,26 @@ fn print_tables(chosen: impl Fn(usize) -> bool) -> Result {
         "| players | in view | CPU | floor | × floor | µs/s each | memory each | down each | up each | dropped | bots' CPU |"
     );
     println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for players in [200, 500, 1000, 2000].into_iter().filter(|&players| chosen(players)) {
-        let (usage, bots) = run(Subject::Panzer { view: Some(100.0), flush_hz: 20.0 }, players)?;
+    let cases =
+        [(200, false), (500, false), (1000, false), (1000, true), (2000, false), (2000, true)];
+    let (this, other) = (std::env::current_exe()?, std::env::var_os("PANZER_LOAD_BESIDE"));
+    let runs = cases.into_iter().filter(|&(players, _)| chosen(players)).flat_map(
+        |(players, encrypted)| {
+            let other = other
+                .iter()
+                .filter(move |_| !encrypted)
+                .map(|it| (Path::new(it), ", the other build"));
+            let this = (this.as_path(), if encrypted { ", encrypted" } else { "" });
+            other.chain([this]).map(move |(program, note)| (players, encrypted, program, note))
+        },
+    );
+    for (players, encrypted, program, note) in runs {
+        let subject = Subject::Panzer { view: Some(100.0), flush_hz: FLUSH_HZ, encrypted };
+        let (usage, bots) = run_on(program, subject, players)?;
         let (floor, _) = run(Subject::Floor(usage), players)?;
         let each = |total: f64| total / players as f64;
         println!(
-            "| {players} | {:.1} | {:.1}% | {:.1}% | {:.2} | {:.0} | {:.0} KiB | {:.0} B/s | {:.0} B/s | {} | {:.0}% |",
+            "| {players}{note} | {:.1} | {:.1}% | {:.1}% | {:.2} | {:.0} | {:.0} KiB | {:.0} B/s | {:.0} B/s | {} | {:.0}% |",
             usage.in_view,
             100.0 * usage.cpu,
             100.0 * floor.cpu,
@@ -120,7 +143,7 @@ fn print_tables(chosen: impl Fn(usize) -> bool) -> Result {
         "\n| players, all in view | Panzer CPU | classic CPU | ratio | Panzer down each | classic down each |"
     );
     println!("|--:|--:|--:|--:|--:|--:|");
-    let defaults = Subject::Panzer { view: None, flush_hz: 60.0 };
+    let defaults = Subject::Panzer { view: None, flush_hz: 60.0, encrypted: false };
     for players in [32, 128, 256].into_iter().filter(|&players| chosen(players)) {
         let ((panzer, _), (classic, _)) =
             (run(defaults, players)?, run(Subject::Classic, players)?);

@@ -6,8 +6,8 @@
 
 use std::net::SocketAddr;
 
-use super::batch::Batch;
 use super::sieve::{VERIFY_CONNECT, header_length};
+use crate::batch::Batch;
 
 /// An unsequenced send on channel 1, with no reliable sequence number.
 const COMMAND: [u8; 4] = [0x49, 1, 0, 0];

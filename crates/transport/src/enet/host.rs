@@ -19,14 +19,14 @@ use super::express::Express;
 use super::greeting::Greeting;
 use super::port::Port;
 use super::sizes::{CHANNELS, MAX_CONNECTIONS, MTU, PATH};
+use crate::batch::Batch;
+use crate::clock::WakingClock;
 use crate::socket::Socket;
 use crate::transport::{Traffic, Transport};
 
 const MAX_WAITING_DATA: usize = 128 << 10;
 /// With nothing urgent for it to read, ENet is serviced only this often, since each service scans every slot.
 const IDLE_SERVICE: Duration = Duration::from_millis(15);
-/// The most that ENet's clock moves on from one poll to the next.
-const LONGEST_STEP: Duration = Duration::from_secs(1);
 /// A handshake that is unfinished at two sweeps in a row gives up its slot.
 const SWEEP_PERIOD: Duration = Duration::from_secs(2);
 
@@ -55,8 +55,7 @@ pub struct Host {
     /// ENet's clock, in milliseconds. Its own is the wall clock, which can jump.
     clock: Arc<AtomicU64>,
     polled_at: Duration,
-    /// What our own stalls add up to, which ENet must not hold against its peers.
-    stalled: Duration,
+    waking: WakingClock,
     serviced_at: Duration,
     swept_at: Duration,
     /// Slots that were mid-handshake at the last sweep, and from where.
@@ -97,7 +96,7 @@ impl Host {
             protocol,
             clock,
             polled_at,
-            stalled: Duration::ZERO,
+            waking: WakingClock::new(polled_at),
             serviced_at: Duration::ZERO,
             swept_at: Duration::ZERO,
             half_open: Vec::new(),
@@ -130,6 +129,41 @@ impl Host {
     /// ENet's own estimate, which the handshake starts and [`Protocol::Plain`] keeps fresh.
     pub fn round_trip_time(&self, id: ConnectionId) -> Duration {
         self.slot(id).map(|slot| self.enet.peer(slot).round_trip_time()).unwrap_or_default()
+    }
+
+    /// Starts a poll, and returns the time.
+    pub(crate) fn begin_poll(&mut self) -> Duration {
+        let now = self.now();
+        self.polled_at = now;
+        self.clock.store(self.waking.read(now).as_millis() as u64, Ordering::Relaxed);
+        self.enet.socket_mut().begin_poll(now);
+        now
+    }
+
+    /// Reads and reports one batch, or else ends the poll and returns false.
+    pub(crate) fn poll_batch(&mut self, handle: &mut dyn FnMut(Incoming)) -> bool {
+        let now = self.polled_at;
+        if !self.enet.socket().has_more() || self.awaits_greeting() {
+            if self.server.is_none() && now - self.swept_at > SWEEP_PERIOD {
+                self.swept_at = now;
+                self.sweep();
+            }
+            return false;
+        }
+        if self.enet.socket_mut().read(&mut *self.buffer) || now - self.serviced_at >= IDLE_SERVICE
+        {
+            self.serviced_at = now;
+            self.service(handle);
+        }
+        self.drain_express(handle);
+        true
+    }
+
+    /// Its socket, for another transport to share. From the first call on, that one's datagrams are
+    /// set aside, and must be taken after each batch.
+    pub(crate) fn shared(&mut self) -> (&mut dyn Socket, &mut Traffic, &mut Batch<SocketAddr>) {
+        let port = self.enet.socket_mut();
+        (&mut *port.socket, &mut port.traffic, port.set_aside.get_or_insert_default())
     }
 
     /// One service reads at most 256 datagrams, and its `None` does not mean that it read all.
@@ -233,7 +267,13 @@ impl Host {
                 let (Some(address), mut secret) = (peer.address(), [0; 16]) else { return };
                 self.enet.socket_mut().socket.random(&mut secret);
                 let id = id_of(&self.tenants, id);
-                handle(Incoming::Connected(Connection { id, path: PATH, address, secret }));
+                handle(Incoming::Connected(Connection {
+                    id,
+                    path: PATH,
+                    address,
+                    secret,
+                    encrypted: false,
+                }));
             }
             EventNoRef::Disconnect { peer, .. } => {
                 self.set_connected(peer, false);
@@ -277,24 +317,8 @@ impl Transport for Host {
     }
 
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming)) {
-        let now = self.now();
-        self.stalled +=
-            now.saturating_sub(std::mem::replace(&mut self.polled_at, now) + LONGEST_STEP);
-        self.clock.store((now - self.stalled).as_millis() as u64, Ordering::Relaxed);
-        self.enet.socket_mut().begin_poll(now);
-        while self.enet.socket().has_more() && !self.awaits_greeting() {
-            if self.enet.socket_mut().read(&mut *self.buffer)
-                || now - self.serviced_at >= IDLE_SERVICE
-            {
-                self.serviced_at = now;
-                self.service(handle);
-            }
-            self.drain_express(handle);
-        }
-        if self.server.is_none() && now - self.swept_at > SWEEP_PERIOD {
-            self.swept_at = now;
-            self.sweep();
-        }
+        self.begin_poll();
+        while self.poll_batch(handle) {}
     }
 
     fn run(&mut self, command: Command<&[u8]>) {

@@ -2,7 +2,6 @@
 
 mod attempt;
 mod backlog;
-mod batch;
 mod express;
 mod greeting;
 mod host;

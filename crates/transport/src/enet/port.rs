@@ -7,17 +7,15 @@ use std::time::Duration;
 use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::attempt::Attempt;
-use super::batch::Batch;
 use super::express::Express;
 use super::greeting::Greeting;
 use super::sieve::{Sieve, header_length, only_acknowledges};
 use super::sizes::MTU;
+use crate::batch::Batch;
+use crate::quic::is_quic;
 use crate::socket::Socket;
 use crate::throttle::Throttle;
-use crate::transport::Traffic;
-
-/// The most datagrams that one poll reads, so that a flood cannot keep us from sending.
-const READ_QUOTA: usize = 8192;
+use crate::transport::{READ_QUOTA, Traffic};
 
 pub(super) struct Port {
     pub socket: Box<dyn Socket>,
@@ -27,6 +25,8 @@ pub(super) struct Port {
     attempt: Attempt,
     /// Only for Panzer's own protocol.
     pub express: Option<Express>,
+    /// On a port that is shared with QUIC: the datagrams that are not for ENet.
+    pub set_aside: Option<Batch<SocketAddr>>,
     /// `None` on a client, which takes no connections.
     throttle: Option<Throttle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
@@ -44,6 +44,7 @@ impl Port {
             greeting: Greeting::Done,
             attempt: Attempt::default(),
             express: None,
+            set_aside: None,
             throttle: listens.then(Throttle::default),
             quota: 0,
             for_enet: Batch::default(),
@@ -72,6 +73,7 @@ impl Port {
         let mut urgent = false;
         while self.has_more()
             && !self.for_enet.is_full()
+            && !self.set_aside.iter().any(Batch::is_full)
             && !self.express.iter().any(|express| express.received.is_full())
         {
             let Some((from, length)) = self.socket.receive(buffer) else {
@@ -80,7 +82,9 @@ impl Port {
             };
             self.quota -= 1;
             self.traffic.count_received(length);
-            if self.admits(from, &buffer[..length]) {
+            if let Some(others) = self.set_aside.as_mut().filter(|_| is_quic(&buffer[..length])) {
+                others.push(from, &[&buffer[..length]]);
+            } else if self.admits(from, &buffer[..length]) {
                 let is_up = self
                     .express
                     .as_ref()

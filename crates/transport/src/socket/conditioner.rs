@@ -1,45 +1,14 @@
 //! A socket behind a pretend link.
 
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use panzer_route::{DelayLine, LinkProfile};
+
 use super::contract::Socket;
-use crate::link_profile::{Lane, LinkProfile};
 
-/// The most datagrams that wait in each direction, as in a router.
-const MAX_DELAYED: usize = 4096;
-
-#[derive(Default)]
-struct Direction {
-    lane: Lane,
-    /// In the order in which they are due.
-    delayed: VecDeque<(Duration, SocketAddr, Vec<u8>)>,
-}
-
-impl Direction {
-    fn push(
-        &mut self,
-        link: &LinkProfile,
-        now: Duration,
-        rng: &mut fastrand::Rng,
-        (address, bytes): (SocketAddr, &[u8]),
-    ) {
-        if let Some(due) =
-            self.lane.arrival(link, now, rng).filter(|_| self.delayed.len() < MAX_DELAYED)
-        {
-            let index = self.delayed.partition_point(|waiting| waiting.0 <= due);
-            self.delayed.insert(index, (due, address, bytes.to_vec()));
-        }
-    }
-
-    fn pop(&mut self, now: Duration) -> Option<(SocketAddr, Vec<u8>)> {
-        self.delayed
-            .pop_front_if(|waiting| waiting.0 <= now)
-            .map(|(_, address, bytes)| (address, bytes))
-    }
-}
+type Direction = DelayLine<SocketAddr>;
 
 /// A socket whose datagrams are delayed and lost as on a link that may change.
 pub struct Conditioner {
@@ -96,14 +65,14 @@ impl Socket for Conditioner {
 
     fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
         let link = self.link();
-        if link.is_none() && self.up.delayed.is_empty() && self.down.delayed.is_empty() {
+        if link.is_none() && self.up.is_empty() && self.down.is_empty() {
             return self.socket.receive(buffer);
         }
         let now = self.now();
         self.release(now);
         let (link, came) =
             (link.unwrap_or(LinkProfile::PERFECT), now.saturating_sub(self.half_frame));
-        for _ in 0..MAX_DELAYED {
+        for _ in 0..Direction::CAPACITY {
             let Some((from, length)) = self.socket.receive(buffer) else { break };
             self.down.push(&link, came, &mut self.rng, (from, &buffer[..length]));
         }

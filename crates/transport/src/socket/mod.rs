@@ -7,6 +7,8 @@ mod contract;
 mod network;
 mod udp;
 mod wildcard;
+#[cfg(windows)]
+mod windows;
 
 pub use candidates::Candidates;
 pub use conditioner::Conditioner;

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::bottleneck::Bottleneck;
 use super::contract::Socket;
-use crate::link_profile::{Lane, LinkProfile};
+use panzer_route::{Lane, LinkProfile};
 
 /// Datagrams that a socket holds before it drops the newest, like a kernel's buffer.
 const SOCKET_BUFFER: usize = 16_384;
@@ -63,11 +64,15 @@ impl Shared {
             Ipv4Addr::new(198, 18, 0, 0).to_bits() + self.last_address % (1 << 17),
         );
         let address = SocketAddr::from((ip, 2809 + (self.last_address >> 17) as u16));
+        self.route(id, address);
+        address
+    }
+
+    fn route(&mut self, id: usize, address: SocketAddr) {
         if let Some(old) = self.node(id).address.replace(address) {
             self.routes.remove(&old);
         }
         self.routes.insert(address, id);
-        address
     }
 
     fn carry(&mut self, from: usize, to: usize, datagram: &[u8]) -> Option<()> {
@@ -147,6 +152,26 @@ impl Network {
         }
         let line = Line { network: self.clone(), id };
         (VirtualSocket(line.clone()), line)
+    }
+
+    /// A server's machine at a chosen address, with a clock that starts now. Port 0 takes any.
+    pub fn listen(&self, mut address: SocketAddr) -> io::Result<(VirtualSocket, Line)> {
+        let (socket, line) = self.socket(None);
+        let mut shared = self.lock();
+        let any = (address.port() == 0).then_some(49_152..=u16::MAX);
+        let mut ports = any.unwrap_or(address.port()..=address.port());
+        let is_free = |&port: &u16| !shared.routes.contains_key(&(address.ip(), port).into());
+        let Some(port) = ports.find(is_free) else {
+            drop(shared);
+            return Err(io::Error::new(
+                io::ErrorKind::AddrInUse,
+                format!("{address} is in use on this network"),
+            ));
+        };
+        address.set_port(port);
+        shared.route(line.id, address);
+        shared.node(line.id).slept = shared.now;
+        Ok((socket, line))
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
@@ -229,9 +254,8 @@ impl Socket for VirtualSocket {
     fn now(&self) -> Duration {
         let mut shared = self.0.network.lock();
         let (now, node) = (shared.now, shared.node(self.0.id));
-        node.clock_offset
-            + Duration::from_nanos((now.as_nanos() as f64 * (1.0 + node.drift)) as u64)
-            - node.slept
+        let elapsed = Duration::from_nanos((now.as_nanos() as f64 * (1.0 + node.drift)) as u64);
+        (node.clock_offset + elapsed).saturating_sub(node.slept)
     }
 
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {

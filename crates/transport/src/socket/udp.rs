@@ -36,14 +36,19 @@ impl Udp {
         if address.is_ipv6() {
             socket.set_only_v6(false).ok();
         }
+        #[cfg(windows)]
+        super::windows::keep_to_ourselves(&socket)?;
         socket.bind(&address.into()).map_err(|error| {
-            let hint = match error.kind() {
+            // This is how Windows says that another has the port to itself.
+            let is_taken = cfg!(windows) && error.kind() == ErrorKind::PermissionDenied;
+            let kind = if is_taken { ErrorKind::AddrInUse } else { error.kind() };
+            let hint = match kind {
                 ErrorKind::AddrInUse => {
                     ": is another server running? Stop it, or choose another port"
                 }
                 _ => "",
             };
-            io::Error::new(error.kind(), format!("cannot listen on UDP {address}: {error}{hint}"))
+            io::Error::new(kind, format!("cannot listen on UDP {address}: {error}{hint}"))
         })?;
         let granted = socket.recv_buffer_size()?;
         if granted < SERVER_BUFFER / 2 {
@@ -54,7 +59,8 @@ impl Udp {
             );
         }
         let socket = UdpSocket::from(socket);
-        let wildcard = address.ip().is_unspecified().then(|| Wildcard::new(&socket)).transpose()?;
+        // Wine cannot tell which address was written to, which matters only to a machine with several.
+        let wildcard = address.ip().is_unspecified().then(|| Wildcard::new(&socket).ok()).flatten();
         Ok(Self { wildcard, ..Self::new(socket)? })
     }
 
@@ -74,6 +80,21 @@ impl Udp {
         // Found out now, so that `random` need not fail later.
         getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?;
         Ok(Self { socket, wildcard: None, epoch: Instant::now() })
+    }
+
+    /// Where other machines find a socket that is bound to `local`: for a wildcard, at the address
+    /// of the default route, or of loopback if there is none. Nothing is sent to find out.
+    pub fn outward(local: SocketAddr) -> SocketAddr {
+        let probe = || {
+            let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?;
+            // An address that is kept for documentation, so only the default route has it.
+            socket.connect((Ipv4Addr::new(203, 0, 113, 1), 9))?;
+            socket.local_addr()
+        };
+        match local.ip().is_unspecified() {
+            true => (probe().map_or(Ipv4Addr::LOCALHOST.into(), |it| it.ip()), local.port()).into(),
+            false => local,
+        }
     }
 
     /// The address that it is bound to.

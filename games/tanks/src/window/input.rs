@@ -62,3 +62,10 @@ impl Input {
         }
     }
 }
+
+/// Whether `key` has just been pressed with Ctrl, or with Command.
+pub fn is_shortcut(key: KeyCode) -> bool {
+    use KeyCode::{LeftControl, LeftSuper, RightControl, RightSuper};
+    is_key_pressed(key)
+        && [LeftControl, RightControl, LeftSuper, RightSuper].into_iter().any(is_key_down)
+}

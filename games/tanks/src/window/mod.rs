@@ -6,6 +6,7 @@ mod gamepad;
 mod ground;
 mod hud;
 mod input;
+mod menu;
 mod netcode;
 mod paint;
 mod scene;
@@ -25,24 +26,22 @@ use panzer_tanks::player::{News, Player, Status, standings};
 use self::chat::ChatBox;
 use self::hud::Hud;
 use self::input::Input;
+use self::menu::Menu;
 use self::netcode::Netcode;
 use self::scene::Scene;
 use crate::Session;
+use crate::options::Options;
 
 static OPENED: AtomicBool = AtomicBool::new(false);
 
-/// Plays until the window closes, and then exits.
-pub fn open(session: Session) {
+/// Plays until the window closes, and then exits. With no session, it first asks for one.
+pub fn open(options: Options, session: Option<Session>) {
     let config = Conf {
         window_title: "Panzer Tanks".into(),
         window_width: 1280,
         window_height: 720,
         high_dpi: true,
-        sample_count: if session.options.antialias.unwrap_or_else(has_graphics_card) {
-            4
-        } else {
-            1
-        },
+        sample_count: if options.antialias.unwrap_or_else(has_graphics_card) { 4 } else { 1 },
         ..Conf::default()
     };
     // macroquad's only way to say that it has no display is to panic.
@@ -51,7 +50,7 @@ pub fn open(session: Session) {
         true => report(panic),
         false => eprintln!("{}", panic.payload_as_str().unwrap_or_default()),
     }));
-    let run = AssertUnwindSafe(|| macroquad::Window::from_config(config, play(session)));
+    let run = AssertUnwindSafe(|| macroquad::Window::from_config(config, play(options, session)));
     match panic::catch_unwind(run) {
         Err(panic) if OPENED.load(Ordering::Relaxed) => panic::resume_unwind(panic),
         _ => crate::fail(
@@ -68,15 +67,38 @@ fn has_graphics_card() -> bool {
     !cfg!(target_os = "linux") || devices.iter().any(|device| Path::new(device).exists())
 }
 
-async fn play(session: Session) {
+async fn choose(options: &Options) -> Session {
+    let mut menu = Menu::default();
+    while !(is_quit_requested()
+        || is_key_pressed(KeyCode::Escape)
+        || crate::INTERRUPTED.load(Ordering::Relaxed))
+    {
+        let started = menu.read(options).map(Session::start);
+        menu.draw();
+        // The key that chose must not reach the game too.
+        next_frame().await;
+        match started {
+            Some(Ok(session)) => return session,
+            Some(Err(error)) => menu.problem = error.to_string(),
+            None => {}
+        }
+    }
+    std::process::exit(0)
+}
+
+async fn play(options: Options, session: Option<Session>) {
     OPENED.store(true, Ordering::Relaxed);
     prevent_quit();
     paint::load_font();
+    let session = match session {
+        Some(session) => session,
+        None => choose(&options).await,
+    };
     let mut game = Game::new(&session).unwrap_or_else(|error| crate::fail(&error, 1));
     let mut outcome = Ok(());
     while outcome.is_ok() && !(game.quit || is_quit_requested() || session.is_over()) {
         outcome = game.update(&session);
-        game.draw(&session.caption);
+        game.draw(&session);
         next_frame().await;
     }
     let failure = match (outcome, &game.player.status) {
@@ -100,6 +122,7 @@ struct Game {
     scene: Scene,
     hud: Hud,
     chat: ChatBox,
+    copied_at: Option<f64>,
     quit: bool,
 }
 
@@ -116,6 +139,7 @@ impl Game {
             scene,
             hud: Hud::default(),
             chat: ChatBox::default(),
+            copied_at: None,
             quit: false,
         })
     }
@@ -155,13 +179,28 @@ impl Game {
             (self.client, self.player) = join(session, &self.netcode)?;
             self.player.totals = totals;
         }
+        if let Some(invitation) = session.invitation().filter(|_| input::is_shortcut(KeyCode::C)) {
+            macroquad::miniquad::window::clipboard_set(invitation);
+            self.copied_at = Some(get_time());
+        }
         self.netcode.read_keys(&mut self.client)
     }
 
-    fn draw(&self, caption: &str) {
+    fn draw(&self, session: &Session) {
         let scores = standings(&self.client);
         self.scene.draw(&self.client, &self.player, &scores);
-        self.netcode.draw(&self.client, &self.player, &self.scene, caption);
+        self.netcode.draw(&self.client, &self.player, &self.scene, &session.caption);
+        if let Some(invitation) = session.invitation().filter(|_| !self.hud.help_hidden) {
+            let is_copied = self.copied_at.is_some_and(|at| get_time() - at < 2.0);
+            let label = if is_copied { "Copied  " } else { "Ctrl+C copies  " };
+            // A code is short enough to read out, and an invite is only for copying.
+            let shown = invitation
+                .split_once('#')
+                .map_or(invitation.clone(), |(start, _)| format!("{start}#..."));
+            let line = [(label.into(), paint::FAINT), (shown, paint::GOLD)];
+            let at = scene::screen() - hud::MARGIN - vec2(8.0, 72.0);
+            paint::caption(&line, at, paint::SMALL, paint::Align::Right);
+        }
         self.chat.draw();
         self.hud.draw(&self.client, &self.player, &scores, self.input.wants_scores());
         self.input.draw_crosshair();

@@ -1,12 +1,15 @@
 //! What is drawn: every entity in view, brought to the frame's instant.
 
+mod figures;
 mod riders;
+mod trust;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use panzer_schema::Record;
 
+use self::figures::Figures;
 use super::figure::Figure;
 use super::smoothing::{Smoother, Smoothing};
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
@@ -16,6 +19,7 @@ use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::lead::Lead;
 use crate::wire::message::Show;
+use crate::wire::patch::Patch;
 use crate::wire::payload;
 use crate::wire::state::Update;
 use crate::{ClientId, EntityId, EntityRef};
@@ -50,7 +54,7 @@ pub(super) struct Receipt {
 #[derive(Debug)]
 pub(super) struct Scene {
     catalog: Catalog,
-    figures: BTreeMap<EntityId, Figure>,
+    figures: Figures,
     /// What the server calls each entity in view.
     slots: Vec<Option<EntityId>>,
     /// How many times each entity has gone without the game having heard so.
@@ -65,7 +69,7 @@ impl Scene {
         let smoother = Smoother::new(&catalog);
         Self {
             catalog,
-            figures: BTreeMap::new(),
+            figures: Figures::default(),
             slots: Vec::new(),
             lingering: BTreeMap::new(),
             endings: BTreeSet::new(),
@@ -94,7 +98,7 @@ impl Scene {
 
     /// In the order of their ids.
     pub fn all_drawn(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.figures.iter().map(|(&id, figure)| self.view(id, figure, figure.drawn().into()))
+        self.figures.iter().map(|(id, figure)| self.view(id, figure, figure.drawn().into()))
     }
 
     pub fn set_smoothing(&mut self, kind: Kind, smoothing: Smoothing) {
@@ -114,8 +118,9 @@ impl Scene {
 
     /// How far behind the present the entities of a client, or of the server, are drawn.
     pub fn lag_of_owner(&self, owner: Option<ClientId>) -> Seconds {
-        let has =
-            |kind| self.figures.values().any(|figure| (figure.kind, figure.owner) == (kind, owner));
+        let has = |kind| {
+            self.figures.iter().any(|(_, figure)| (figure.kind, figure.owner) == (kind, owner))
+        };
         self.lags().filter(|&(kind, _)| has(kind)).map(|(_, lag)| lag).fold(0.0, f64::max)
     }
 
@@ -150,7 +155,16 @@ impl Scene {
         (figure.own, figure.ends_at) =
             (Groups::of_owner(def), def.traits.lifetime.map(|seconds| now + seconds));
         self.endings.extend(figure.ends_at.map(|time| (to_jiffies(time), id)));
-        self.figures.insert(id, figure);
+        self.figures.remove(&id);
+        self.figures.get_or_insert(id, || figure);
+    }
+
+    /// Has an entity with a lifetime end so much later.
+    pub fn prolong(&mut self, id: EntityId, delay: Seconds) {
+        if let Some(ends_at) = self.figures.get_mut(&id).and_then(|it| it.ends_at.as_mut()) {
+            *ends_at += delay;
+            self.endings.insert((to_jiffies(*ends_at), id));
+        }
     }
 
     /// Shows what the game has just written, so that it can be read back before the next frame.
@@ -196,17 +210,24 @@ impl Scene {
         self.remove_if_gone(show.entity);
         let (def, entered) = (self.catalog.def(show.kind), !self.contains(show.entity));
         let new = || Figure::new(def, show.kind, show.owner, &def.defaults);
-        let figure = self.figures.entry(show.entity).or_insert_with(new);
+        let figure = self.figures.get_or_insert(show.entity, new);
         if figure.kind != show.kind || *figure.slot.get_or_insert(show.slot) != show.slot {
             return Err(Malformed("an entity that changes its kind or slot"));
         }
-        let transferred = std::mem::replace(&mut figure.owner, show.owner) != show.owner;
-        figure.own = if show.owner == Some(me) { Groups::of_owner(def) } else { Groups::default() };
+        let (mut transferred, mut skipped) = (false, Groups::of_owner(def));
+        if figure.trust.is_none_or(|trust| trust.is_answered) {
+            transferred =
+                figure.trust.take().map_or(figure.owner, |trust| trust.told) != show.owner;
+            skipped = if show.owner == Some(me) { skipped } else { Groups::default() };
+            (figure.owner, figure.own) = (show.owner, skipped);
+        }
+        let payload = |group: usize| (group, show.groups[group].1.payload.clone());
+        figure.lists = Groups::lists(def).iter().map(payload).collect();
 
         let (screen, mut record) =
             (Screen { style: self.smoother.style(show.kind), shown }, vec![0; def.size]);
         for (group, (_, sample)) in show.groups.iter().enumerate() {
-            if !figure.own.contains(group) && show.sequence >= figure.sequences[group] {
+            if !skipped.contains(group) && show.sequence >= figure.sequences[group] {
                 figure.sequences[group] = show.sequence;
                 payload::apply(def, group, &sample.payload, &mut record);
                 figure.apply(def, Received::of(group, sample, &record), screen);
@@ -224,6 +245,11 @@ impl Scene {
         let figure =
             id.and_then(|id| self.figures.get_mut(&id)).filter(|figure| figure.kind == kind);
         let def = self.catalog.def(kind);
+        // The show that settles a take or a release has this or newer, and is followed by more.
+        if figure.as_ref().is_some_and(|figure| figure.trust.is_some()) && !def.groups[group].server
+        {
+            return Taken::Yes;
+        }
         let is_predicted =
             || Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
         let Some((id, figure)) =
@@ -248,6 +274,31 @@ impl Scene {
             self.smoother.sample_arrived(kind, arrival - time, gap);
         }
         Taken::Yes
+    }
+
+    /// Takes a patch of a list. The last frame showed `shown`.
+    pub fn patch(
+        &mut self,
+        patch: &Patch,
+        record: &mut Vec<u8>,
+        shown: Seconds,
+    ) -> Result<(), Malformed> {
+        let id = usize::try_from(patch.handle).ok().and_then(|slot| *self.slots.get(slot)?);
+        let figure = id.and_then(|id| self.figures.get_mut(&id)).filter(|it| it.kind == patch.kind);
+        let Some(Figure { lists, sequences, .. }) = figure else { return Ok(()) };
+        let Some((_, last)) = lists.iter_mut().find(|(group, _)| *group == patch.group) else {
+            return Ok(());
+        };
+        *last = patch.apply(&self.catalog, last, record)?;
+        let (payload, receipt) =
+            (last.clone(), Receipt { sequence: sequences[patch.group], arrival: None, shown });
+        self.update(&patch.update(&payload), record, receipt);
+        Ok(())
+    }
+
+    /// The entities that have not gone.
+    pub fn ids(&self) -> Vec<EntityId> {
+        self.figures.iter().filter(|(_, figure)| !figure.gone).map(|(id, _)| id).collect()
     }
 
     pub fn remove(&mut self, id: EntityId) {
@@ -295,7 +346,8 @@ impl Scene {
 
     /// Readies the entities that others simulate for the frame at `time`, and lists them.
     pub fn aim(&mut self, time: Seconds, ticker: &mut Ticker) {
-        for (&id, Figure { kind, follower, own, .. }) in &mut self.figures {
+        let first = ticker.queue.len();
+        self.figures.for_each_awake(|id, Figure { kind, follower, own, .. }| {
             if let Some(follower) = follower.as_mut().filter(|_| ticker.has_function(*kind))
                 && let Some(beat) =
                     Beat::of(self.catalog.def(*kind)).filter(|it| !own.contains(it.group()))
@@ -303,7 +355,8 @@ impl Scene {
                 follower.aim(beat, time - self.smoother.style(*kind).lag());
                 ticker.queue.push(id);
             }
-        }
+        });
+        ticker.queue[first..].sort_unstable();
     }
 
     /// The kind of an entity, and whether it is its draft that is simulated.
@@ -323,10 +376,17 @@ impl Scene {
 
     /// Brings all that others write to this frame.
     pub fn draw(&mut self, frame: Frame, ticker: &Ticker) {
-        for figure in self.figures.values_mut() {
+        self.figures.draw(|figure| {
             let (def, style) = (self.catalog.def(figure.kind), self.smoother.style(figure.kind));
+            let was_resting = figure.is_resting(def);
             figure.draw(def, style, frame, ticker.has_function(figure.kind));
-        }
+            was_resting && figure.mount.as_ref().is_none_or(|it| it.shows(&figure.replica.drawn))
+        });
+    }
+
+    /// An entity that may have changed or gone since it was last given.
+    pub fn take_changed(&mut self) -> Option<EntityId> {
+        self.figures.changes.take()
     }
 
     /// Follows how late samples come.

@@ -12,11 +12,11 @@ impl Scene {
     /// Puts every rider on its parent, once all are drawn. Returns those of this client's whose
     /// parent has gone.
     pub fn draw_riders(&mut self, frame: Frame) -> Vec<EntityId> {
-        let riders = self.figures.iter().filter(|(_, figure)| figure.mount.is_some());
+        let riders = self.figures.awake().filter(|(_, figure)| figure.mount.is_some());
         let depth = |id| {
             std::iter::successors(self.parent(id), |&id| self.parent(id)).take(MAX_DEPTH).count()
         };
-        let mut riders: Vec<_> = riders.map(|(&id, _)| (depth(id), id)).collect();
+        let mut riders: Vec<_> = riders.map(|&(id, _)| (depth(id), id)).collect();
         riders.sort_unstable();
         riders.into_iter().map(|(_, id)| id).filter(|&id| self.draw_rider(id, frame)).collect()
     }

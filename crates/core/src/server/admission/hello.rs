@@ -25,6 +25,8 @@ pub type Doorman = Box<dyn Fn(&str) -> Result<Pass, String> + Send>;
 #[derive(Debug, Clone)]
 pub(in crate::server) struct Applicant {
     pub room: String,
+    /// The only room that its token opens.
+    pub only_room: Option<String>,
     pub player: Option<String>,
     pub credential: String,
     pub terms: Terms,
@@ -48,6 +50,7 @@ pub(super) fn judge(
     compare_schemas(catalog, &hello.kinds)?;
     Ok(Applicant {
         room: room.to_owned(),
+        only_room: pass.room,
         player: pass.player,
         credential: hello.credential.to_owned(),
         terms: hello.terms.agreed(),

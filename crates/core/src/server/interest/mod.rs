@@ -1,27 +1,23 @@
 //! Who sees what: keeping each session's view in step with its room.
 
 mod layers;
+mod look;
 mod sight;
-
-use std::collections::BTreeSet;
-
-use slotmap::SecondaryMap;
 
 pub use self::layers::DEFAULT_LAYER;
 use self::layers::Layers;
+use self::look::Look;
 pub use self::sight::{Filter, Sight};
 use super::keys::{EntityKey, SessionKey, Slot};
 use super::rooms::Rooms;
 use super::sessions::{Session, Sessions};
-use crate::View;
+use crate::ClientId;
 use crate::riding::MAX_DEPTH;
 use crate::time::{Gate, Seconds};
 
 const SCAN_PERIOD: Seconds = 0.1;
 /// Beyond this many clients the period stretches, up to twice its length.
 const BUSY: f64 = 128.0;
-/// An entity enters at the radius and leaves at this multiple of it, so the edge does not flicker.
-const HYSTERESIS: f64 = 1.1;
 
 #[derive(Default)]
 pub(super) struct Interest {
@@ -29,10 +25,7 @@ pub(super) struct Interest {
     layers: Layers,
     filter: Option<Filter>,
     scanning: Gate,
-    candidates: Vec<EntityKey>,
-    looks: u64,
-    /// For each entity, the last look that found it already in the looker's view.
-    kept_in: SecondaryMap<EntityKey, u64>,
+    look: Look,
 }
 
 impl Interest {
@@ -65,23 +58,16 @@ impl Interest {
         let period = SCAN_PERIOD * (sessions.len() as f64 / BUSY).clamp(1.0, 2.0);
         self.scanning.pass(rooms.now(), period, 0.0);
         self.layers.prune(|client| sessions.key(client).is_ok(), |id| rooms.key(id).is_ok());
-        for room in rooms.occupied().collect::<Vec<_>>() {
-            rooms.survey(room, self.radius);
-            for member in rooms[room].members().collect::<Vec<_>>() {
-                let session = &mut sessions[member];
-                self.recentre(session, rooms);
-                rooms[room].near(session.viewer().centre(), &mut self.candidates);
-                self.look(session, rooms);
-            }
+        rooms.survey();
+        let occupied = rooms.occupied().flat_map(|room| rooms[room].members());
+        for member in occupied.collect::<Vec<_>>() {
+            self.look(&mut sessions[member], rooms);
         }
     }
 
     /// Gives a client that has just joined its first look.
     pub fn first_look(&mut self, session: &mut Session, rooms: &mut Rooms) {
         session.viewer_mut().open_eyes();
-        self.recentre(session, rooms);
-        self.candidates.clear();
-        self.candidates.extend(rooms[rooms.room_of(session.key())].entities());
         self.look(session, rooms);
     }
 
@@ -91,7 +77,7 @@ impl Interest {
             return;
         }
         rooms.reveal(key);
-        for member in rooms[rooms[key].room()].members().collect::<Vec<_>>() {
+        for member in rooms.onlookers(key) {
             let (session, owns) = (&mut sessions[member], rooms[key].is_owned_by(member));
             if (session.viewer().has_eyes_open() || owns)
                 && let Some(distance) = self.sees(session, key, 1.0, rooms)
@@ -119,10 +105,10 @@ impl Interest {
         {
             sessions[owner.session].admit(key, 0.0, rooms);
         }
-        for (viewer, slot) in rooms[key].viewers().to_vec() {
+        for (viewer, slot) in rooms[key].viewers().collect::<Vec<_>>() {
             let (session, owns) = (&mut sessions[viewer], rooms[key].is_owned_by(viewer));
             if !self.allows(session, key, rooms) {
-                session.evict(slot, false, rooms);
+                session.evict(slot, rooms);
             } else if owns && !to_all && !session.has_space_to_show() {
                 // Rules that correct an owner at every tick must not bury it in corrections.
                 session.viewer_mut().owe(slot);
@@ -138,7 +124,7 @@ impl Interest {
         let Some(key) = session.viewer().entity(slot) else { return false };
         let allowed = self.allows(session, key, rooms);
         if !allowed {
-            session.evict(slot, false, rooms);
+            session.evict(slot, rooms);
         } else if session.viewer().is_owed(slot) {
             self.show(session, slot, rooms);
         }
@@ -148,16 +134,37 @@ impl Interest {
     /// Keeps a client from being sent updates of what the rules have hidden since the last scan.
     pub fn drop_the_hidden(&self, session: &mut Session, rooms: &mut Rooms) {
         if self.is_selective() {
-            for slot in session.link().outbox.handles().map(Slot::from_handle).collect::<Vec<_>>() {
-                if session
-                    .viewer()
-                    .entity(slot)
-                    .is_some_and(|key| !self.allows(session, key, rooms))
-                {
-                    session.evict(slot, false, rooms);
-                }
+            self.drop_hidden(session.link().waiting_handles().collect(), session, rooms);
+        }
+    }
+
+    /// Likewise, of the updates that would go ahead of a message from `writer`.
+    pub fn drop_the_hidden_of(
+        &self,
+        writer: Option<ClientId>,
+        session: &mut Session,
+        rooms: &mut Rooms,
+    ) {
+        // What is dropped may make room for more to go.
+        while self.is_selective()
+            && self.drop_hidden(
+                session.link_mut().carried_handles(writer, rooms.now()),
+                session,
+                rooms,
+            )
+        {}
+    }
+
+    /// Returns whether it dropped any.
+    fn drop_hidden(&self, handles: Vec<u64>, session: &mut Session, rooms: &mut Rooms) -> bool {
+        let mut dropped = false;
+        for slot in handles.into_iter().map(Slot::from_handle) {
+            if session.viewer().entity(slot).is_some_and(|key| !self.allows(session, key, rooms)) {
+                session.evict(slot, rooms);
+                dropped = true;
             }
         }
+        dropped
     }
 
     /// Makes sure that all who have an entity in view know of it, and returns their sessions.
@@ -167,7 +174,7 @@ impl Interest {
         sessions: &mut Sessions,
         rooms: &mut Rooms,
     ) -> Vec<SessionKey> {
-        let viewers = rooms[key].viewers().to_vec().into_iter();
+        let viewers = rooms[key].viewers().collect::<Vec<_>>().into_iter();
         let knowing =
             viewers.filter(|&(viewer, slot)| self.settle(&mut sessions[viewer], slot, rooms));
         knowing.map(|(viewer, _)| viewer).collect()
@@ -196,59 +203,6 @@ impl Interest {
         parents
             .take_while(|&key| rooms[key].is_revealed() && self.allows(session, key, rooms))
             .collect()
-    }
-
-    /// Takes out of a client's view what has left it, and brings in those candidates that enter.
-    fn look(&mut self, session: &mut Session, rooms: &mut Rooms) {
-        if !session.viewer().has_eyes_open() {
-            return;
-        }
-        self.looks += 1;
-        session.follow_up(rooms);
-        session.viewer_mut().begin_look();
-
-        let riders = rooms.has_riders().then(|| session.viewer().entities()).into_iter().flatten();
-        let carrying: BTreeSet<_> =
-            riders.flat_map(|key| self.parents(session, key, rooms)).collect();
-        self.candidates.extend(&carrying);
-        let or_carries =
-            |distance: Option<f64>, key| distance.or(carrying.contains(&key).then_some(0.0));
-        let mut farthest = 0.0f64;
-        for slot in session.viewer().slots() {
-            let Some(key) = session.viewer().entity(slot) else { continue };
-            let Some(distance) = or_carries(self.sees(session, key, HYSTERESIS, rooms), key) else {
-                session.evict(slot, false, rooms);
-                continue;
-            };
-            self.kept_in.insert(key, self.looks);
-            farthest = farthest.max(distance);
-            session.viewer_mut().keep(slot, distance);
-        }
-        for &key in &self.candidates {
-            if self.kept_in.get(key) != Some(&self.looks)
-                && rooms[key].is_revealed()
-                && !rooms[key].has_ended()
-                && let Some(distance) = or_carries(self.sees(session, key, 1.0, rooms), key)
-            {
-                self.kept_in.insert(key, self.looks);
-                session.admit(key, distance, rooms);
-            }
-        }
-        session.viewer_mut().end_look(self.radius.unwrap_or(farthest), |key| rooms.priority(key));
-    }
-
-    fn recentre(&self, session: &mut Session, rooms: &Rooms) {
-        let (me, room) = (session.key(), rooms.room_of(session.key()));
-        let focus = match session.viewer().view() {
-            View::Own => rooms.avatar(me),
-            View::Entity(id) => rooms.key(id).ok().filter(|&key| rooms[key].room() == room),
-            View::Point(point) => return session.viewer_mut().recentre(point.into()),
-        };
-        // Following a hidden entity would give away where it is.
-        let focus = focus.filter(|&key| self.allows(session, key, rooms));
-        if let Some(centre) = focus.and_then(|key| rooms.position(key)) {
-            session.viewer_mut().recentre(centre);
-        }
     }
 
     /// How far away the entity is, if it is to be in view; `reach` scales the radius.

@@ -34,7 +34,7 @@ impl<'a> Sight<'a> {
         self.rooms.view(self.key)
     }
 
-    /// The entity with a `@position` that the client has owned longest.
+    /// The entity with a `@position` that the client has owned longest, of those that are not `@shared`.
     pub fn avatar(&self) -> Option<EntityRef<'a>> {
         self.rooms.avatar(self.session.key()).map(|key| self.rooms.view(key))
     }

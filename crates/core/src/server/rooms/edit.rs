@@ -4,10 +4,10 @@ use panzer_schema::model::StructDef;
 
 use super::entity::Entity;
 use crate::catalog::Groups;
+use crate::link::Edition;
 use crate::motion;
 use crate::replica::Received;
 use crate::riding;
-use crate::server::keys::Who;
 use crate::simulation::Beat;
 use crate::source::{Hands, Reading, Writing};
 use crate::time::{Seconds, to_wire_time};
@@ -178,6 +178,15 @@ impl EntityMut<'_> {
         self.note(Groups::only(group)).into()
     }
 
+    /// See [`crate::source::Source::postpone`].
+    pub(super) fn postpone(&mut self) -> Option<Seconds> {
+        let Entity { source, hands, revealed: false, .. } = &mut *self.entity else { return None };
+        let delay = source.postpone(self.def, self.reading.now)?;
+        hands.iter_mut().for_each(|hands| hands.shift(delay));
+        self.note(Groups::matching(self.def, |_| true));
+        Some(delay)
+    }
+
     /// Takes the moment at which its owner says that it despawned it.
     pub fn end_at(&mut self, time: Seconds) {
         let now = self.reading.now;
@@ -193,79 +202,15 @@ impl EntityMut<'_> {
         }
     }
 
-    /// Stops it where it has coasted to, since its owner is silent.
-    pub fn halt(&mut self) -> Change {
-        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.reading.now));
-        let moving = Groups::matching(def, |group| {
-            !def.groups[group].server
-                && (entity.source.is_moving(def, group) || Groups::simulated(def).contains(group))
-        });
-        let beat = Beat::of(def);
-        let judged = beat.filter(|beat| beat.simulated.authoritative);
-        judged.zip(entity.drive.as_mut()).into_iter().for_each(|(beat, drive)| drive.release(beat));
-        let moving = if judged.is_some() { moving.without(Groups::simulated(def)) } else { moving };
-        let mut record = def.defaults.clone();
-        for group in moving.iter() {
-            entity.source.read(def, group, time, &mut record);
-            // Dead reckoning may have taken it into a wall, which the function could not undo.
-            if let Some(beat) = beat.filter(|beat| beat.group() == group) {
-                beat.copy(&beat.simulated.state, entity.source.told(), &mut record);
-                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
-            }
-            motion::stop_group(def, group, &mut record);
-            entity.ledgers[group].halted = Some(entity.source.sample(group).clone());
-            let payload =
-                payload::encode(def, group, &record, entity.source.lead(group).unboosted());
-            entity.source.adopt(def, group, Sample { time, payload });
-        }
-        self.note(moving).into()
-    }
-
-    /// The owner never knew of the halt, and still counts on its last samples. They stand again.
-    pub fn unhalt(&mut self) -> Change {
-        let (def, entity) = (self.def, &mut *self.entity);
-        let restored = (0..def.groups.len()).filter_map(|group| {
-            entity.source.adopt(def, group, entity.ledgers[group].halted.take()?);
-            Some(group)
-        });
-        let restored = restored.collect();
-        self.note(restored).into()
-    }
-
-    /// Starts a new epoch of all that an owner writes, from the state as it is now.
-    pub(super) fn hand_over(&mut self, owner: Option<Who>) {
-        let groups = Groups::of_owner(self.def);
-        if let Some(beat) = Beat::of(self.def).filter(|beat| groups.contains(beat.group())) {
-            let mut record = self.entity.record(self.def, self.reading);
-            beat.copy(&beat.simulated.inputs, &self.def.defaults, &mut record);
-            let payload = payload::encode(
-                self.def,
-                beat.group(),
-                &record,
-                self.entity.source.lead(beat.group()),
-            );
-            self.entity.source.adopt(
-                self.def,
-                beat.group(),
-                Sample { time: to_wire_time(self.reading.now), payload },
-            );
-            self.entity.drive = None;
-        }
-        (self.entity.owner, self.entity.hands) = (owner, None);
-        self.entity.leash.end_dash();
-        for group in groups.iter() {
-            self.entity.source.publish(self.def, group, self.reading.now);
-            self.entity.ledgers[group].hand_over();
-        }
-        self.note(groups);
-    }
-
     /// Enters these groups' present samples in their ledgers, and returns the groups.
     pub(super) fn note(&mut self, groups: Groups) -> Groups {
         for group in groups.iter() {
-            let (sample, moves) =
-                (self.entity.source.sample(group), Groups::rewound(self.def).contains(group));
-            self.entity.ledgers[group].note(sample, moves, self.reading.now);
+            let (sample, ledger) =
+                (self.entity.source.sample(group), &mut self.entity.ledgers[group]);
+            ledger.note(sample, Groups::rewound(self.def).contains(group), self.reading.now);
+            if self.def.groups[group].is_list() {
+                ledger.edition = Some(Edition::new(&sample.payload));
+            }
         }
         groups
     }
@@ -326,8 +271,9 @@ impl EntityMut<'_> {
         for group in taken.iter() {
             let is_taken =
                 |leaf: &usize| differs(leaf) || (teleport && def.position.contains(leaf));
-            let leaves: Vec<usize> =
-                def.groups[group].leaves.iter().copied().filter(is_taken).collect();
+            // A list is overruled as a whole, which its new epoch says by itself.
+            let leaves = def.groups[group].leaves.iter().filter(|_| !def.groups[group].is_list());
+            let leaves: Vec<usize> = leaves.copied().filter(is_taken).collect();
             self.entity.source.observe(def, group, record, now);
             if teleport {
                 self.entity.source.jump(def, group);

@@ -1,16 +1,19 @@
 //! One entity on the server, and how it is read. `edit` changes it.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use glam::DVec3;
 use panzer_schema::model::StructDef;
+use rustc_hash::FxHashMap;
 
 use super::drive::Drive;
 use super::history::Past;
 use super::ledger::Ledger;
 use super::speed::{self, Leash};
+use super::urgency::urgency;
 use crate::catalog::Kind;
-use crate::link::News;
+use crate::link::{AT_ONCE, Edition, Held, ListNews, News, Revision};
 use crate::motion::{self, position_channel};
 use crate::riding::{self, Anchor};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
@@ -19,7 +22,10 @@ use crate::source::{Hands, Reading, Source};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
+use crate::wire::secret::conceal;
 use crate::{ClientId, EntityId};
+
+const LONG_AGO: Seconds = 0.2;
 
 #[derive(Debug)]
 pub(in crate::server) struct Entity {
@@ -34,14 +40,15 @@ pub(in crate::server) struct Entity {
     pub(super) drive: Option<Box<Drive>>,
     /// Where its parent was when that despawned.
     pub(super) stranded: Option<Box<Anchor>>,
+    /// The parent under which [`super::riders::Riders`] lists it.
+    pub(super) listed_parent: Option<EntityId>,
     /// When its lifetime ends, and whether it has. It is then kept a little, for rewinding alone.
     pub(super) ending: Option<(Seconds, bool)>,
     /// As of when its owner has despawned it, while that is being carried out.
     pub(super) despawned_at: Option<Seconds>,
     pub(super) ledgers: Vec<Ledger>,
     pub(super) leash: Leash,
-    /// Each session that has it in view, and its slot there.
-    viewers: Vec<(SessionKey, Slot)>,
+    pub(super) viewers: FxHashMap<SessionKey, Slot>,
     /// Where it was when it was last located. `None` is in view at any distance.
     pub(super) place: Option<DVec3>,
     /// False until the rules have had their chance to see it first.
@@ -95,7 +102,7 @@ impl Entity {
     pub(super) fn new(birth: Birth, room: RoomKey, now: Seconds) -> Self {
         let Birth { id, kind, owner, source } = birth;
         let ledgers = (0..source.group_count()).map(|_| Ledger::default()).collect();
-        let (leash, viewers) = (Leash::new(now), Vec::new());
+        let (leash, viewers) = (Leash::new(now), FxHashMap::default());
         Self {
             id,
             kind,
@@ -105,6 +112,7 @@ impl Entity {
             hands: None,
             drive: None,
             stranded: None,
+            listed_parent: None,
             ending: None,
             despawned_at: None,
             ledgers,
@@ -170,23 +178,22 @@ impl Entity {
         self.source.told()
     }
 
-    pub fn viewers(&self) -> &[(SessionKey, Slot)] {
-        &self.viewers
+    /// Each session that has it in view, and its slot there, in no order.
+    pub fn viewers(&self) -> impl ExactSizeIterator<Item = (SessionKey, Slot)> {
+        self.viewers.iter().map(|(&session, &slot)| (session, slot))
     }
 
     /// Its slot in a session's view, if it is in it.
     pub fn slot_in(&self, session: SessionKey) -> Option<Slot> {
-        self.viewers.iter().find(|(viewer, _)| *viewer == session).map(|&(_, slot)| slot)
+        self.viewers.get(&session).copied()
     }
 
-    pub fn add_viewer(&mut self, session: SessionKey, slot: Slot) {
-        self.viewers.push((session, slot));
-    }
-
-    pub fn remove_viewer(&mut self, session: SessionKey) {
-        if let Some(index) = self.viewers.iter().rposition(|&(viewer, _)| viewer == session) {
-            self.viewers.swap_remove(index);
-        }
+    /// Whether it will read the same until it is next changed.
+    pub(super) fn is_resting(&self, def: &StructDef, reading: Reading) -> bool {
+        def.traits.simulated.is_none()
+            && self.parent(def).is_none()
+            && self.source.is_at_rest(def)
+            && self.hands.as_ref().is_none_or(|hands| hands.is_loose(reading))
     }
 
     /// Its position by dead reckoning, which is all of it unless it rides or is simulated.
@@ -209,14 +216,80 @@ impl Entity {
     }
 
     pub fn news(&self, def: &StructDef, group: usize) -> News {
+        self.news_of(def, group, Held::Shared(Revision::new(self.source.sample(group).clone())))
+    }
+
+    /// Like [`Self::news`], to be sent whole if it is small and the last is long ago. A delta would
+    /// then save a few bytes, at some cost to the server.
+    pub fn plain_news(&self, def: &StructDef, group: usize) -> News {
+        let (sample, last) = (self.source.sample(group), self.history(group).iter().nth_back(1));
+        match !sample.payload.spilled()
+            && last.is_some_and(|it| sample.time - it.sample.time > LONG_AGO)
+        {
+            true => self.news_of(def, group, Held::Alone(sample.clone())),
+            false => self.news(def, group),
+        }
+    }
+
+    fn news_of(&self, def: &StructDef, group: usize, held: Held) -> News {
         News {
             kind: self.kind,
-            sample: self.source.sample(group).clone(),
+            held,
             epoch: self.ledgers[group].epoch(),
             version: self.ledgers[group].version(),
             writer: self.owner_id().filter(|_| !def.groups[group].server),
+            moves: !def.groups[group].channels.is_empty(),
             jumped: self.source.has_jumped(group),
+            urgency: AT_ONCE,
         }
+    }
+
+    /// How much it matters that those who have a group's last sample get the present one soon.
+    pub fn urgency(&self, def: &StructDef, group: usize) -> f64 {
+        self.history(group).iter().nth_back(1).map_or(AT_ONCE, |last| {
+            urgency(def, group, [&last.sample, self.source.sample(group)], self.source.told())
+        })
+    }
+
+    /// The same, in the form that a session may have: with secrets only if it is the owner.
+    pub fn news_for(&self, def: &StructDef, group: usize, session: SessionKey) -> News {
+        match def.groups[group].secret.is_empty() || self.is_owned_by(session) {
+            true => self.news(def, group),
+            false => self.concealed_news(def, group),
+        }
+    }
+
+    /// The same, without its secrets.
+    pub fn concealed_news(&self, def: &StructDef, group: usize) -> News {
+        News {
+            epoch: 0,
+            ..self.news_of(
+                def,
+                group,
+                Held::Shared(Revision::new(conceal(def, group, self.source.sample(group)))),
+            )
+        }
+    }
+
+    /// Like [`Self::news`], if the group is a list.
+    pub fn list_news(&self, def: &StructDef, group: usize) -> Option<ListNews> {
+        Some(ListNews {
+            edition: self.edition(group)?,
+            kind: self.kind,
+            epoch: 0,
+            time: self.source.sample(group).time,
+            writer: self.owner_id().filter(|_| !def.groups[group].server),
+        })
+    }
+
+    pub fn edition(&self, group: usize) -> Option<Arc<Edition>> {
+        self.ledgers[group].edition.clone()
+    }
+
+    /// What an owner's patch under this epoch changes, unless that has been overruled.
+    pub fn patched_by(&self, group: usize, epoch: u32) -> Option<&[u8]> {
+        let ledger = &self.ledgers[group];
+        (ledger.meant(epoch) == ledger.epoch()).then_some(&self.source.sample(group).payload)
     }
 
     /// Each leaf whose correction the owner may not have had yet, with its epoch.

@@ -1,10 +1,13 @@
 //! The server's records on one group of one entity.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::history::{History, Past};
+use crate::link::Edition;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
+use crate::wire::sharing::ON_TRUST;
 
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
@@ -12,6 +15,8 @@ pub(super) struct Ledger {
     epoch: u32,
     /// The epoch at which the present owner got the entity.
     granted: u32,
+    /// Whether that owner took it, and so began to write before it knew the epoch.
+    was_taken: bool,
     /// Each leaf that the server has overruled, with the epoch that this began, until the owner
     /// writes under that.
     overruled: Vec<(usize, u32)>,
@@ -23,6 +28,8 @@ pub(super) struct Ledger {
     history: History,
     /// The owner's last sample, while its silence has the group stopped.
     pub halted: Option<Sample>,
+    /// The present sample, if the group is a list.
+    pub edition: Option<Arc<Edition>>,
 }
 
 impl Ledger {
@@ -58,16 +65,23 @@ impl Ledger {
         self.overruled.extend(leaves.iter().map(|&leaf| (leaf, self.epoch)));
     }
 
-    /// Begins an epoch for a new owner.
-    pub fn hand_over(&mut self) {
+    /// Begins an epoch for a new owner, who may have `taken` it after its packet with this number.
+    pub fn hand_over(&mut self, taken: Option<i64>) {
         self.overrule(&[]);
-        (self.granted, self.sequence) = (self.epoch, 0);
+        (self.granted, self.sequence, self.was_taken) =
+            (self.epoch, taken.unwrap_or(0), taken.is_some());
         self.overruled.clear();
+    }
+
+    /// The epoch that the owner means by this one.
+    pub fn meant(&self, epoch: u32) -> u32 {
+        if epoch == ON_TRUST && self.was_taken { self.granted } else { epoch }
     }
 
     /// Takes note of an update that counts as in packet `sequence`, and returns whether it is the
     /// present owner's newest. [`Self::overruled`] then lists what it was written in ignorance of.
     pub fn admit(&mut self, epoch: u32, sequence: i64, carried: bool) -> bool {
+        let epoch = self.meant(epoch);
         let age = |epoch: u32| self.epoch.wrapping_sub(epoch);
         let is_newest = sequence > self.sequence || (carried && sequence == self.sequence);
         let admitted = is_newest && age(epoch) <= age(self.granted);

@@ -5,21 +5,23 @@ mod drive;
 mod edit;
 mod entity;
 mod grid;
+mod handover;
 mod history;
 mod ledger;
 mod lifetimes;
+mod places;
 mod riders;
 mod room;
 mod simulating;
 mod speed;
 #[cfg(test)]
 mod tests;
+mod urgency;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use glam::DVec3;
-use panzer_schema::model::{Role, StructDef};
+use panzer_schema::model::{Role, StructDef, Tenure};
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 
@@ -28,8 +30,10 @@ pub(super) use self::edit::{Change, Claim, believable};
 pub(super) use self::entity::{Birth, Entity};
 pub(super) use self::history::{HISTORY, Past};
 use self::lifetimes::Lifetimes;
+use self::places::Places;
+use self::riders::Riders;
 pub(super) use self::room::Room;
-use super::keys::{EntityKey, RoomKey, SessionKey, Who};
+use super::keys::{EntityKey, RoomKey, SessionKey, Slot, Who};
 use crate::catalog::{Catalog, Groups};
 use crate::limits::MAX_REWIND_S;
 use crate::source::Reading;
@@ -40,6 +44,8 @@ use crate::{EntityId, EntityRef, Error};
 #[derive(Debug)]
 struct Member {
     room: RoomKey,
+    /// Its place among all who have ever joined a room.
+    seniority: u64,
     /// Longest owned first.
     owned: Vec<EntityKey>,
     /// What it has asked to despawn, and is still there until the next tick.
@@ -63,15 +69,17 @@ pub(super) struct Rooms {
     held_back: BTreeSet<EntityKey>,
     /// Entities that are going faster than their `@max-speed`, on credit.
     dashing: BTreeSet<EntityKey>,
-    /// Entities of the kinds that are simulated, and of those that have a parent.
+    /// Entities of the kinds that are simulated.
     simulated: BTreeSet<EntityKey>,
-    riders: BTreeSet<EntityKey>,
+    riders: Riders,
+    places: Places,
     lifetimes: Lifetimes,
     last_spawned: EntityId,
+    joins: u64,
 }
 
 impl Rooms {
-    pub fn new(catalog: Catalog, fixed_tick: bool) -> Self {
+    pub fn new(catalog: Catalog, fixed_tick: bool, view_radius: Option<f64>) -> Self {
         Self {
             catalog,
             reading: Reading::default(),
@@ -85,9 +93,11 @@ impl Rooms {
             held_back: BTreeSet::new(),
             dashing: BTreeSet::new(),
             simulated: BTreeSet::new(),
-            riders: BTreeSet::new(),
+            riders: Riders::default(),
+            places: Places::new(view_radius),
             lifetimes: Lifetimes::default(),
             last_spawned: EntityId::base(None),
+            joins: 0,
         }
     }
 
@@ -110,6 +120,11 @@ impl Rooms {
 
     pub fn room_key(&self, name: &str) -> Option<RoomKey> {
         self.room_keys.get(name).copied()
+    }
+
+    /// A room, unless it has closed.
+    pub fn get(&self, key: RoomKey) -> Option<&Room> {
+        self.rooms.get(key)
     }
 
     pub fn named(&self, name: &str) -> Option<&Room> {
@@ -137,26 +152,31 @@ impl Rooms {
         self.rooms.remove(key).inspect(|room| _ = self.room_keys.remove(room.name()))
     }
 
-    /// Locates a room's entities, and indexes them for [`Room::near`].
-    pub fn survey(&mut self, room: RoomKey, radius: Option<f64>) {
-        let mut surveyed = std::mem::take(&mut self.rooms[room]);
-        surveyed.survey(radius, |key| {
-            self.entities[key].place = self.place(key);
-            self.entities[key].place
-        });
-        self.rooms[room] = surveyed;
-    }
-
     pub fn join(&mut self, session: SessionKey, room: RoomKey) {
         self.rooms[room].members.insert(session);
-        self.members.insert(session, Member { room, owned: Vec::new(), given_up: Vec::new() });
+        self.joins += 1;
+        self.rooms[room].by_seniority.insert(self.joins, session);
+        let member =
+            Member { room, seniority: self.joins, owned: Vec::new(), given_up: Vec::new() };
+        self.members.insert(session, member);
     }
 
-    /// Takes a session out of its room, and returns its entities, for the caller to remove.
-    pub fn leave(&mut self, session: SessionKey) -> Vec<EntityKey> {
-        let Some(member) = self.members.remove(session) else { return Vec::new() };
+    pub fn set_leader(&mut self, room: RoomKey, leader: Option<Who>) {
+        self.rooms[room].leader = leader;
+    }
+
+    /// Takes all that a member owns off its lists, for the caller to remove.
+    pub fn disown(&mut self, member: SessionKey) -> Vec<EntityKey> {
+        let Member { owned, given_up, .. } = &mut self.members[member];
+        [given_up, owned].map(std::mem::take).concat()
+    }
+
+    /// Takes a session that owns nothing out of its room.
+    pub fn leave(&mut self, session: SessionKey) {
+        let Some(member) = self.members.remove(session) else { return };
+        self.places.remove_view(session);
         self.rooms[member.room].members.remove(&session);
-        [member.given_up, member.owned].concat()
+        self.rooms[member.room].by_seniority.remove(&member.seniority);
     }
 
     pub fn room_of(&self, member: SessionKey) -> RoomKey {
@@ -168,9 +188,22 @@ impl Rooms {
         &self.members[member].owned
     }
 
-    /// The entity that a member has owned longest, of those that are somewhere.
+    /// The entity that a member has owned longest, of those that are somewhere and not shared.
     pub fn avatar(&self, member: SessionKey) -> Option<EntityKey> {
-        self.owned(member).iter().copied().find(|&key| !self.def(key).position.is_empty())
+        let suits =
+            |def: &StructDef| !def.position.is_empty() && def.traits.tenure < Tenure::Shared;
+        self.owned(member).iter().copied().find(|&key| suits(self.def(key)))
+    }
+
+    /// Whether an entity goes to the server when its owner leaves. One that nobody has seen does not.
+    pub fn outlasts_owner(&self, key: EntityKey) -> bool {
+        self.def(key).traits.tenure >= Tenure::Persistent
+            && (self.entities[key].is_revealed() || !self.is_lasting(key))
+    }
+
+    fn is_lasting(&self, key: EntityKey) -> bool {
+        self.def(key).traits.tenure >= Tenure::Persistent
+            && !self.entities[key].id().is_the_servers()
     }
 
     /// Stops counting an entity as a member's, ahead of its removal. Returns whether it was.
@@ -217,30 +250,22 @@ impl Rooms {
         }
     }
 
-    /// Lets an entity be seen.
-    pub fn reveal(&mut self, key: EntityKey) {
-        let place = self.place(key);
-        (self.entities[key].place, self.entities[key].revealed) = (place, true);
-    }
-
-    /// Where an entity is now, if it has a position.
-    pub fn position(&self, key: EntityKey) -> Option<DVec3> {
-        let (entity, def) = (&self.entities[key], self.def(key));
-        match entity.drive.is_some() || def.traits.parent.is_some() {
-            true => self.view(key).position().map(DVec3::from),
-            false => entity.coasted_to(def, self.now()),
-        }
-    }
-
-    /// The same, or `None` if it is in view at any distance.
-    fn place(&self, key: EntityKey) -> Option<DVec3> {
-        (!matches!(self.def(key).role, Role::Entity { global: true, .. }))
-            .then(|| self.position(key))?
-    }
-
     pub fn edit(&mut self, key: EntityKey) -> EntityMut<'_> {
         let entity = &mut self.entities[key];
-        EntityMut { def: self.catalog.def(entity.kind()), entity, reading: self.reading }
+        let def = self.catalog.def(entity.kind());
+        self.places.wake(key);
+        if def.traits.parent.is_some() {
+            self.riders.doubt(key);
+        }
+        EntityMut { def, entity, reading: self.reading }
+    }
+
+    pub fn add_viewer(&mut self, key: EntityKey, session: SessionKey, slot: Slot) {
+        self.entities[key].viewers.insert(session, slot);
+    }
+
+    pub fn remove_viewer(&mut self, key: EntityKey, session: SessionKey) {
+        self.entities[key].viewers.remove(&session);
     }
 
     /// An id for an entity of the server's own.
@@ -259,34 +284,44 @@ impl Rooms {
         self.edit(key).note(all);
         self.entity_keys.insert(id, key);
         self.rooms[room].entities.insert(key);
+        self.rooms[room].lasting += usize::from(self.is_lasting(key));
         self.restless.insert(key);
         self.list_as_owned(key, owner);
         let traits = &self.catalog.def(self.entities[key].kind()).traits;
         self.simulated.extend(traits.simulated.as_ref().map(|_| key));
-        self.riders.extend(traits.parent.map(|_| key));
         if let Some(lifetime) = traits.lifetime {
-            let entity = &mut self.entities[key];
-            let ends_at = to_wire_time(entity.source.sample(0).time + lifetime);
-            entity.ending = Some((ends_at, false));
-            self.lifetimes.add(key, ends_at);
+            self.end_at(key, self.entities[key].source.sample(0).time + lifetime);
         }
         key
+    }
+
+    /// Dates a spawn of the rules' later, if they have taken long since and nobody has seen it.
+    pub fn postpone(&mut self, key: EntityKey) {
+        let delay = self.edit(key).postpone();
+        if let Some((delay, ends_at)) = delay.zip(self.entities[key].ends_at()) {
+            self.lifetimes.remove(key, ends_at);
+            self.end_at(key, ends_at + delay);
+        }
+    }
+
+    fn end_at(&mut self, key: EntityKey, time: Seconds) {
+        self.entities[key].ending = Some((to_wire_time(time), false));
+        self.lifetimes.add(key, to_wire_time(time));
     }
 
     pub fn remove(&mut self, key: EntityKey) {
         self.unlist_as_owned(key);
         self.strand_riders_of(key);
+        let was_lasting = self.is_lasting(key);
         let Some(entity) = self.entities.remove(key) else { return };
+        self.rooms[entity.room()].lasting -= usize::from(was_lasting);
         entity.ends_at().inspect(|&time| self.lifetimes.remove(key, time));
         self.entity_keys.remove(&entity.id());
+        self.places.remove(key, entity.id());
+        self.riders.remove(key, &entity);
         self.rooms[entity.room()].entities.remove(&key);
-        for set in [
-            &mut self.restless,
-            &mut self.held_back,
-            &mut self.dashing,
-            &mut self.simulated,
-            &mut self.riders,
-        ] {
+        for set in [&mut self.restless, &mut self.held_back, &mut self.dashing, &mut self.simulated]
+        {
             set.remove(&key);
         }
     }
@@ -296,6 +331,7 @@ impl Rooms {
         let key = self.lifetimes.next_ended(self.reading.now)?;
         self.unlist_as_owned(key);
         self.strand_riders_of(key);
+        self.places.wake(key);
         self.entities[key].ending.iter_mut().for_each(|(_, has_ended)| *has_ended = true);
         for set in [&mut self.restless, &mut self.held_back, &mut self.dashing, &mut self.simulated]
         {
@@ -324,11 +360,12 @@ impl Rooms {
         self.dashing.iter().copied().collect()
     }
 
-    /// Gives an entity to a member of its room, or to the server.
-    pub fn transfer(&mut self, key: EntityKey, heir: Option<Who>) {
+    /// Gives an entity to a member of its room, or to the server. The member may have `taken` it,
+    /// after its packet with that number.
+    pub fn transfer(&mut self, key: EntityKey, heir: Option<Who>, taken: Option<i64>) {
         self.unlist_as_owned(key);
         self.list_as_owned(key, heir);
-        self.edit(key).hand_over(heir);
+        self.edit(key).hand_over(heir, taken);
         self.restless.insert(key);
     }
 

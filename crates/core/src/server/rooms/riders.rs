@@ -1,29 +1,67 @@
 //! Entities that have a `@parent`, in the world's terms.
 
-use super::Rooms;
+use std::collections::BTreeMap;
+
+use super::{Entity, Rooms};
 use crate::catalog::Kind;
+use crate::changes::Set;
 use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
 use crate::server::keys::{EntityKey, RoomKey};
 use crate::{EntityId, Error};
 
+/// Who rides on what.
+#[derive(Debug, Default)]
+pub(super) struct Riders {
+    by_parent: BTreeMap<EntityId, Set<EntityKey>>,
+    /// Those that may have boarded or left since they were listed.
+    doubtful: Set<EntityKey>,
+}
+
+impl Riders {
+    pub fn doubt(&mut self, key: EntityKey) {
+        self.doubtful.insert(key);
+    }
+
+    pub fn remove(&mut self, key: EntityKey, entity: &Entity) {
+        self.doubtful.swap_remove(&key);
+        if let Some(parent) = entity.listed_parent
+            && let Some(riders) = self.by_parent.get_mut(&parent)
+            && riders.swap_remove(&key)
+            && riders.is_empty()
+        {
+            self.by_parent.remove(&parent);
+        }
+    }
+}
+
 impl Rooms {
+    /// Brings the list of who rides on what up to date.
+    pub(super) fn list_riders(&mut self) {
+        while let Some(key) = self.riders.doubtful.pop() {
+            let parent = self.entities[key].parent(self.def(key));
+            if parent != self.entities[key].listed_parent {
+                self.riders.remove(key, &self.entities[key]);
+                parent.map(|parent| self.riders.by_parent.entry(parent).or_default().insert(key));
+                self.entities[key].listed_parent = parent;
+            }
+        }
+    }
+
     /// The entity that viewers know one to ride on, if it is still there.
     pub fn parent(&self, key: EntityKey) -> Option<EntityKey> {
         self.living(self.entities[key].parent(self.def(key))?, self.entities[key].room())
     }
 
     pub fn has_riders(&self) -> bool {
-        !self.riders.is_empty()
+        !(self.riders.by_parent.is_empty() && self.riders.doubtful.is_empty())
     }
 
     /// The riders whose parent has despawned.
-    pub fn stranded(&self) -> Vec<EntityKey> {
-        let is_stranded = |&key: &EntityKey| {
-            self.entities[key].stranded.is_some()
-                && self.entities[key].parent(self.def(key)).is_some()
-                && self.parent(key).is_none()
-        };
-        self.riders.iter().copied().filter(is_stranded).collect()
+    pub fn stranded(&mut self) -> Vec<EntityKey> {
+        self.list_riders();
+        let is_stranded =
+            |&key: &EntityKey| self.entities[key].stranded.is_some() && self.parent(key).is_none();
+        self.riders.by_parent.values().flatten().copied().filter(is_stranded).collect()
     }
 
     /// What the position in a record of `rider`'s counts from.
@@ -83,13 +121,10 @@ impl Rooms {
 
     /// Has those that ride on an entity remember where it is, as it goes.
     pub(super) fn strand_riders_of(&mut self, parent: EntityKey) {
-        for key in self
-            .riders
-            .iter()
-            .copied()
-            .filter(|&key| self.parent(key) == Some(parent))
-            .collect::<Vec<_>>()
-        {
+        self.list_riders();
+        let riders = self.riders.by_parent.get(&self.entities[parent].id()).into_iter().flatten();
+        let riders = riders.copied().filter(|&key| self.parent(key) == Some(parent));
+        for key in riders.collect::<Vec<_>>() {
             self.entities[key].stranded =
                 Some(Box::new(self.anchor_at(parent, MAX_DEPTH).stopped()));
         }

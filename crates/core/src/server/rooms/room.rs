@@ -1,11 +1,8 @@
-//! One room: who and what is in it, and where.
+//! One room: who and what is in it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use glam::DVec3;
-
-use super::grid::Grid;
-use crate::server::keys::{EntityKey, SessionKey};
+use crate::server::keys::{EntityKey, SessionKey, Who};
 
 #[derive(Debug, Default)]
 pub(in crate::server) struct Room {
@@ -13,10 +10,13 @@ pub(in crate::server) struct Room {
     /// Made by the server's own spawn, so that its entities keep it open.
     made_by_server: bool,
     pub(super) members: BTreeSet<SessionKey>,
+    /// The same, by when they came.
+    pub(super) by_seniority: BTreeMap<u64, SessionKey>,
+    /// As its members were last told.
+    pub(super) leader: Option<Who>,
     pub(super) entities: BTreeSet<EntityKey>,
-    grid: Grid,
-    /// The entities of the last survey that the grid does not hold.
-    everywhere: Vec<EntityKey>,
+    /// How many of them are persistent, and were made by clients.
+    pub(super) lasting: usize,
 }
 
 impl Room {
@@ -36,35 +36,26 @@ impl Room {
         self.members.iter().copied()
     }
 
+    /// Its members, longest-standing first.
+    pub fn by_seniority(&self) -> impl Iterator<Item = SessionKey> {
+        self.by_seniority.values().copied()
+    }
+
+    pub fn leader(&self) -> Option<Who> {
+        self.leader
+    }
+
+    /// How many persistent entities clients have made in it.
+    pub fn lasting(&self) -> usize {
+        self.lasting
+    }
+
     pub fn entities(&self) -> impl Iterator<Item = EntityKey> {
         self.entities.iter().copied()
     }
 
     /// Whether nothing keeps it open.
     pub fn is_deserted(&self) -> bool {
-        self.members.is_empty() && (!self.made_by_server || self.entities.is_empty())
-    }
-
-    /// Notes the `place` of each entity, for views of this radius.
-    pub(super) fn survey(
-        &mut self,
-        radius: Option<f64>,
-        mut place: impl FnMut(EntityKey) -> Option<DVec3>,
-    ) {
-        self.everywhere.clear();
-        let placed = self.entities.iter().filter_map(|&key| {
-            let place = place(key).filter(|_| radius.is_some());
-            self.everywhere.extend(place.is_none().then_some(key));
-            Some((place?, key))
-        });
-        self.grid.rebuild(radius.unwrap_or(f64::INFINITY), placed);
-    }
-
-    /// Lists what the last survey found within the radius of `centre`, or at no place.
-    pub fn near(&self, centre: Option<DVec3>, found: &mut Vec<EntityKey>) {
-        found.clone_from(&self.everywhere);
-        if let Some(centre) = centre {
-            self.grid.query(centre, |key| found.push(key));
-        }
+        self.members.is_empty() && (!self.made_by_server || self.entities.len() == self.lasting)
     }
 }

@@ -9,7 +9,7 @@ use crate::wire::payload;
 
 /// A room with one member.
 fn lobby() -> (Rooms, RoomKey, Who) {
-    let mut rooms = Rooms::new(catalog(), false);
+    let mut rooms = Rooms::new(catalog(), false, Some(5.0));
     let who = Who { client: ClientId::new(1), session: SlotMap::with_key().insert(()) };
     let room = rooms.open("lobby", false);
     rooms.join(who.session, room);
@@ -104,10 +104,11 @@ fn a_halted_entity_stands_until_its_owner_is_back() {
 fn a_member_leaves_with_what_it_owns_by_then() {
     let (mut rooms, room, who) = lobby();
     let [kept, lent, given_up] = [(); 3].map(|()| spawn(&mut rooms, room, Some(who), &runner(&[])));
-    rooms.transfer(lent, None);
+    rooms.transfer(lent, None, None);
     assert!(rooms.give_up(who.session, given_up) && !rooms.give_up(who.session, lent));
     assert_eq!(rooms.owned(who.session), [kept]);
-    assert_eq!(rooms.leave(who.session), [given_up, kept]);
+    assert_eq!(rooms.disown(who.session), [given_up, kept]);
+    rooms.leave(who.session);
     assert!(rooms[room].is_deserted());
 }
 
@@ -116,9 +117,9 @@ fn a_survey_finds_an_entity_where_it_has_coasted_to() {
     let (mut rooms, room, _) = lobby();
     let (key, mut found) = (spawn(&mut rooms, room, None, &runner(&[("vx", 10.0)])), Vec::new());
     rooms.advance(10.0);
-    rooms.survey(room, Some(5.0));
-    rooms[room].near(Some(DVec3::ZERO), &mut found);
+    rooms.survey();
+    rooms.near(room, Some(DVec3::ZERO), &mut found);
     assert!(found.is_empty());
-    rooms[room].near(Some(DVec3::X * 100.0), &mut found);
+    rooms.near(room, Some(DVec3::X * 100.0), &mut found);
     assert_eq!(found, [key]);
 }

@@ -1,31 +1,47 @@
 //! What a client may send.
 
-use crate::limits::{BURST_S, BYTES_PER_S, PACKETS_PER_S, RELIABLE_BYTES_PER_S};
+use crate::limits::{
+    BURST_S, BYTES_PER_S, PACKETS_PER_S, PATCHED_BYTES_PER_S, RELIABLE_BYTES_PER_S,
+    TAKEN_BYTES_PER_S,
+};
 use crate::time::{Bucket, Seconds};
 use crate::transport::Delivery;
 use crate::{Cause, Reason};
 
-const LIMITS: [(f64, &str); 3] =
-    [(PACKETS_PER_S, "packets"), (BYTES_PER_S, "bytes"), (RELIABLE_BYTES_PER_S, "reliable bytes")];
+const LIMITS: [(f64, &str); 4] = [
+    (PACKETS_PER_S, "packets"),
+    (BYTES_PER_S, "bytes"),
+    (RELIABLE_BYTES_PER_S, "reliable bytes"),
+    (PATCHED_BYTES_PER_S, "bytes of lists"),
+];
 
 #[derive(Debug)]
-pub(super) struct Allowance([Bucket; 3]);
+pub(super) struct Allowance {
+    buckets: [Bucket; 4],
+    takes: Bucket,
+}
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self(LIMITS.map(|(per_s, _)| Bucket::new(per_s, per_s * BURST_S)))
+        let bucket = |per_s| Bucket::new(per_s, per_s * BURST_S);
+        Self { buckets: LIMITS.map(|(per_s, _)| bucket(per_s)), takes: bucket(TAKEN_BYTES_PER_S) }
     }
 }
 
 impl Allowance {
     /// Counts a packet from the client against its limits.
     pub fn charge(&mut self, delivery: Delivery, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        self.spend([1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }], now)
+        self.spend([1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }, 0], now)
     }
 
-    /// Counts so many packets, bytes and reliable bytes.
-    pub fn spend(&mut self, amounts: [usize; 3], now: Seconds) -> Result<(), Reason> {
-        for ((bucket, amount), (limit, unit)) in self.0.iter_mut().zip(amounts).zip(LIMITS) {
+    /// Whether it may take an entity of this size, which everyone who sees it is then sent again.
+    pub fn may_take(&mut self, size: usize, now: Seconds) -> bool {
+        self.takes.try_spend(now, size as f64 + 64.0)
+    }
+
+    /// Counts so many packets, bytes, reliable bytes and bytes of patched lists.
+    pub fn spend(&mut self, amounts: [usize; 4], now: Seconds) -> Result<(), Reason> {
+        for ((bucket, amount), (limit, unit)) in self.buckets.iter_mut().zip(amounts).zip(LIMITS) {
             if !bucket.try_spend(now, amount as f64) {
                 let text = format!("sent more than {limit} {unit} a second");
                 return Err(Reason::new(Cause::Limit, text));

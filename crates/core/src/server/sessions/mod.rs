@@ -4,15 +4,17 @@ mod allowance;
 mod backlog;
 mod budget;
 mod pace;
+mod passport;
 mod sent_log;
 mod session;
+mod timing;
 mod viewer;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 use subtle::ConstantTimeEq;
 
 pub(super) use self::sent_log::Carried;
@@ -32,6 +34,8 @@ const REMEMBERED: usize = 64;
 #[derive(Default)]
 pub(super) struct Sessions {
     sessions: SlotMap<SessionKey, Session>,
+    /// Until when each has nothing to send, unless it is changed. It spares a tick from reading them all.
+    naps: SecondaryMap<SessionKey, Seconds>,
     by_client: FxHashMap<ClientId, SessionKey>,
     by_connection: FxHashMap<ConnectionId, SessionKey>,
     by_ticket: BTreeMap<Secret, SessionKey>,
@@ -49,12 +53,17 @@ impl Sessions {
         self.sessions.values()
     }
 
+    /// For upkeep that gives none of them anything to send.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Session> {
         self.sessions.values_mut()
     }
 
-    pub fn get_mut(&mut self, key: SessionKey) -> Option<&mut Session> {
-        self.sessions.get_mut(key)
+    pub fn nap(&mut self, key: SessionKey, until: Seconds) {
+        self.naps.insert(key, until);
+    }
+
+    pub fn is_napping(&self, key: SessionKey, now: Seconds) -> bool {
+        self.naps.get(key).is_some_and(|&until| now < until)
     }
 
     pub fn key(&self, client: ClientId) -> Result<SessionKey, Error> {
@@ -109,6 +118,12 @@ impl Sessions {
             let known = known.filter(|(_, reason)| reason.cause() != Cause::TimedOut);
             return Err(known.map_or(Reason::new(Cause::TimedOut, unknown), |it| it.1.clone()));
         };
+        if self[key].is_encrypted() && !connection.encrypted {
+            return Err(Reason::new(
+                Cause::Denied,
+                "an encrypted session cannot go on in the clear",
+            ));
+        }
         self[key].link_mut().stream_out.resume(resume.received)?;
         self.hang_up(key, out);
         self.attach(key, connection);
@@ -155,9 +170,9 @@ impl Sessions {
         self[key].dismiss().inspect(|ticket| _ = self.by_ticket.remove(ticket));
     }
 
-    pub fn close(&mut self, key: SessionKey) -> Option<Session> {
+    pub fn close(&mut self, key: SessionKey) {
         self.detach(key);
-        self.sessions.remove(key).inspect(|session| _ = self.by_client.remove(&session.id()))
+        self.sessions.remove(key).inspect(|session| _ = self.by_client.remove(&session.id()));
     }
 
     fn attach(&mut self, key: SessionKey, connection: Connection) {
@@ -176,6 +191,7 @@ impl Index<SessionKey> for Sessions {
 
 impl IndexMut<SessionKey> for Sessions {
     fn index_mut(&mut self, key: SessionKey) -> &mut Session {
+        self.naps.remove(key);
         &mut self.sessions[key]
     }
 }
@@ -186,18 +202,20 @@ mod tests {
     use crate::testing::{commands, connection};
     use crate::transport::Command;
 
-    fn with_one() -> (Sessions, ClientId, SessionKey) {
+    fn with_one(connection: Connection) -> (Sessions, ClientId, SessionKey) {
         let mut sessions = Sessions::default();
         let (room, player, credential, terms) = Default::default();
-        let (client, applicant) =
-            (sessions.next_id(), Applicant { ticket: None, room, player, credential, terms });
-        let key = sessions.open(client, connection(1), applicant, &Settings::default(), 0.0);
+        let (client, applicant) = (
+            sessions.next_id(),
+            Applicant { only_room: None, ticket: None, room, player, credential, terms },
+        );
+        let key = sessions.open(client, connection, applicant, &Settings::default(), 0.0);
         (sessions, client, key)
     }
 
     #[test]
     fn a_session_moves_to_a_new_connection_only_with_its_secret() {
-        let ((mut sessions, client, key), mut out) = (with_one(), Outgoing::default());
+        let ((mut sessions, client, key), mut out) = (with_one(connection(1)), Outgoing::default());
         let resume = |secret| Resume { client, secret, received: 0 };
         let (old, new) = (connection(1), connection(2));
         assert!(sessions.resume(&resume(new.secret), new, &mut out).is_err());
@@ -209,8 +227,18 @@ mod tests {
     }
 
     #[test]
+    fn an_encrypted_session_never_goes_on_in_the_clear() {
+        let encrypted = |index| Connection { encrypted: true, ..connection(index) };
+        let ((mut sessions, client, key), out) = (with_one(encrypted(1)), &mut Outgoing::default());
+        let resume = &Resume { client, secret: encrypted(1).secret, received: 0 };
+        let refusal = sessions.resume(resume, connection(2), out).unwrap_err();
+        assert_eq!((refusal.cause(), sessions.on(encrypted(1).id)), (Cause::Denied, Some(key)));
+        assert_eq!(sessions.resume(resume, encrypted(3), out), Ok(key));
+    }
+
+    #[test]
     fn a_closed_session_is_found_by_nothing_and_its_id_is_not_given_again() {
-        let (mut sessions, client, key) = with_one();
+        let (mut sessions, client, key) = with_one(connection(1));
         sessions.close(key);
         assert!(sessions.key(client).is_err() && sessions.on(connection(1).id).is_none());
         assert_ne!(sessions.next_id(), client);

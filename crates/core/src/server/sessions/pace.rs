@@ -8,6 +8,8 @@ use crate::link::Feedback;
 use crate::time::{Seconds, remaining};
 
 const LEAST_PER_S: f64 = 3000.0;
+/// A link that is full at less than this has a queue too, so gaps alone cut no lower.
+const LEAST_FOR_GAPS_PER_S: f64 = 8000.0;
 /// Gaps count towards a cut while they are more than this share of packets above the link's own…
 const GAP_ALLOWANCE: f64 = 0.04;
 /// …and this many too many bring it about, or more on a link that has many of its own.
@@ -22,8 +24,8 @@ const CUT_TO: f64 = 0.9;
 /// In a sudden burst, what gets through may be misread as far less than this. So one cut goes no
 /// lower, unless that is above a quarter of the rate.
 const MISREAD_PER_S: f64 = 16_000.0;
-/// Cuts that come closer together than this have one cause.
-const EPISODE: Seconds = 3.0;
+/// Cuts that come closer together than this long, or this many packets, have one cause.
+const EPISODE: (Seconds, u32) = (3.0, 200);
 /// They are in vain if the signs are still there at this share of what first got through.
 const IN_VAIN_AT: f64 = 0.7;
 
@@ -64,6 +66,7 @@ pub(super) struct Pace {
     per_s: f64,
     tuned_at: Seconds,
     cut_at: Seconds,
+    packets_since_cut: u32,
     episode: Option<Episode>,
     offered: Flow,
     delivered: Flow,
@@ -80,6 +83,7 @@ impl Pace {
             per_s: most_per_s,
             tuned_at: now,
             cut_at: f64::NEG_INFINITY,
+            packets_since_cut: 0,
             episode: None,
             offered: Flow::default(),
             delivered: Flow::default(),
@@ -111,7 +115,9 @@ impl Pace {
             self.excess_gaps = 0.0;
             return;
         }
-        self.episode = self.episode.filter(|_| since_cut < EPISODE + rtt).map(|episode| Episode {
+        self.packets_since_cut = self.packets_since_cut.saturating_add(feedback.packets);
+        let is_same_cause = since_cut < EPISODE.0 + rtt || self.packets_since_cut < EPISODE.1;
+        self.episode = self.episode.filter(|_| is_same_cause).map(|episode| Episode {
             packets: episode.packets + f64::from(feedback.packets),
             gaps: episode.gaps + f64::from(feedback.gaps),
             ..episode
@@ -119,7 +125,7 @@ impl Pace {
         let queueing =
             feedback.packets > 0 && queue > LONGEST_QUEUE.0 + LONGEST_QUEUE.1 * self.own_rtt;
         if queueing || self.excess_gaps >= TOO_MANY_GAPS + 20.0 * self.own_gap_share {
-            self.back_off(rtt, now);
+            self.back_off(rtt, if queueing { LEAST_PER_S } else { LEAST_FOR_GAPS_PER_S }, now);
         } else {
             let growth_per_s = 0.02 + 0.004 * since_cut.min(20.0).powi(2);
             self.per_s = self.most_per_s.min(self.per_s * (1.0 + growth_per_s * elapsed));
@@ -137,13 +143,13 @@ impl Pace {
         self.delivered.note(feedback.delivered_bytes, elapsed);
     }
 
-    fn back_off(&mut self, rtt: Seconds, now: Seconds) {
+    fn back_off(&mut self, rtt: Seconds, least: f64, now: Seconds) {
         let (offered, delivered_per_s) = (self.offered.per_s(), self.delivered.per_s());
         let first = Episode { per_s: self.per_s, delivered_per_s, packets: 0.0, gaps: 0.0 };
         let episode = *self.episode.get_or_insert(first);
-        self.cut_at = now;
-        if offered > (IN_VAIN_AT * episode.delivered_per_s).max(1.1 * LEAST_PER_S) {
-            let least = (self.per_s / 4.0).clamp(LEAST_PER_S, MISREAD_PER_S);
+        (self.cut_at, self.packets_since_cut) = (now, 0);
+        if offered > (IN_VAIN_AT * episode.delivered_per_s).max(1.1 * least) {
+            let least = (self.per_s / 4.0).clamp(least, MISREAD_PER_S);
             let share = (CUT_TO - (rtt - self.own_rtt) / 2.0).max(0.75);
             self.per_s = (delivered_per_s * share).max(least).min(self.per_s);
             return;

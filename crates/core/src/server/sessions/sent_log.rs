@@ -8,6 +8,9 @@ use crate::server::rooms::HISTORY;
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::wire::bytes::unwrap;
 
+/// In packets.
+const PURGE_EVERY: i64 = 8;
+
 /// One update in one packet. There are hundreds for each client, so counters keep their low bits.
 #[derive(Debug, Clone, Copy)]
 struct Sent {
@@ -42,7 +45,10 @@ impl SentLog {
     ) {
         let (jiffies, oldest) = (to_jiffies(now) as u32, to_jiffies(HISTORY) as u32);
         let is_old = |sent: &mut Sent| jiffies.wrapping_sub(sent.jiffies) > oldest;
-        while self.sent.pop_front_if(is_old).is_some() {}
+        // The oldest are never in the cache, so they are dropped many at a time.
+        if sequence % PURGE_EVERY == 0 {
+            while self.sent.pop_front_if(is_old).is_some() {}
+        }
         self.last_sequence = sequence;
         self.sent.extend(updates.map(|((handle, group), news)| Sent {
             sequence: sequence as u32,

@@ -3,12 +3,17 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use panzer_schema::model::Group;
+
 use super::allowance::Allowance;
 use super::backlog::{Backlog, Progress};
 use super::budget::Budget;
+use super::passport::Passport;
 use super::sent_log::SentLog;
+use super::timing::{self, Timing};
 use super::viewer::Viewer;
-use crate::link::{Flush, Link, Patience, Writes};
+use crate::catalog::Groups;
+use crate::link::{Flush, Link, Writes};
 use crate::motion::is_group_at_rest;
 use crate::server::admission::Applicant;
 use crate::server::keys::{EntityKey, SessionKey, Slot, Who};
@@ -18,6 +23,7 @@ use crate::time::Seconds;
 use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
 use crate::wire::message::{Fate, MAX_OVERRULED, Moment, Show, ToClient};
+use crate::wire::places::RoomNews;
 use crate::wire::terms::Terms;
 use crate::{ClientId, EntityId, Reason};
 
@@ -28,20 +34,16 @@ const SHOW_BACKLOG: usize = 2048;
 const SPAWN_BACKLOG: usize = 128 << 10;
 /// …unless the client was already this long behind when the tick began.
 const KEEPING_UP: Seconds = 0.25;
-/// A client that has been silent for this long gets only a datagram each keep-alive. More would
-/// overflow its socket, and in time wrap the packets' numbers.
-const DOZING_AFTER: Seconds = 2.0;
-/// For this long after a join, every flush sends a packet, to set the client's clock.
-const WARM_UP: Seconds = 1.0;
-const PATIENCE: Patience = Patience { keep_alive: 0.2, ack: 0.04, resend: 0.1 };
 
 pub(in crate::server) struct Session {
     who: Who,
     secret: Secret,
     ticket: Option<Secret>,
     address: SocketAddr,
+    encrypted: bool,
     player: Option<String>,
-    joined_at: Seconds,
+    pub passport: Passport,
+    timing: Timing,
     link: Link,
     viewer: Viewer,
     budget: Budget,
@@ -71,13 +73,16 @@ impl Session {
         let (budget, path) = (f64::from(settings.budget_bytes_per_s), connection.path);
         let mut link = Link::new(now, false);
         link.terms = applicant.terms;
+        let credential = if settings.approve_joins { applicant.credential } else { String::new() };
         Self {
             who,
             secret: connection.secret,
             ticket: applicant.ticket,
             address: connection.address,
+            encrypted: connection.encrypted,
             player: applicant.player,
-            joined_at: now,
+            passport: Passport::new(applicant.only_room, credential),
+            timing: Timing::new(settings.flush_hz, now),
             link,
             viewer: Viewer::default(),
             budget: Budget::new(budget, settings.flush_hz, path.datagram_space, now),
@@ -179,12 +184,17 @@ impl Session {
         self.secret
     }
 
+    pub(super) fn is_encrypted(&self) -> bool {
+        self.encrypted
+    }
+
     pub(super) fn attach(&mut self, connection: Connection) {
         self.address = connection.address;
         self.link.attach(connection.id, connection.path);
     }
 
     pub fn welcome(&self, rooms: &Rooms, settings: &Settings, out: &mut Outgoing) {
+        let room = &rooms[rooms.room_of(self.key())];
         let welcome = Welcome {
             terms: self.link.terms,
             client: self.id(),
@@ -193,9 +203,21 @@ impl Session {
             received: self.link.stream_received(),
             entity_limit: settings.max_entities_per_owner as u64,
             view_radius: settings.view_radius,
-            room: rooms[rooms.room_of(self.key())].name(),
+            room: room.name(),
+            leader: room.leader().map(|it| it.client).filter(|_| self.knows_rooms()),
         };
         self.link.send_control(&Control::Welcome(welcome), out);
+    }
+
+    /// Whether it has the term for leaders and changes of room.
+    pub fn knows_rooms(&self) -> bool {
+        self.link.terms.has(Terms::ROOMS)
+    }
+
+    pub fn tell(&mut self, news: &RoomNews) {
+        if self.knows_rooms() && !self.dismissed {
+            self.link.send_as_barrier(&news.to_bytes());
+        }
     }
 
     /// Counts a packet from the client against its limits.
@@ -205,7 +227,17 @@ impl Session {
 
     /// Counts bytes of its stream that came in a state packet.
     pub fn charge_stream(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        self.allowance.spend([0, 0, bytes], now)
+        self.allowance.spend([0, 0, bytes, 0], now)
+    }
+
+    /// Counts a patch of a list of this size.
+    pub fn charge_patch(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
+        self.allowance.spend([0, 0, 0, bytes], now)
+    }
+
+    /// Counts the take of an entity of this size, if its limit allows that.
+    pub fn may_take(&mut self, size: usize, now: Seconds) -> bool {
+        self.allowance.may_take(size, now)
     }
 
     /// The moment of an event, which may be that of the last in the stream.
@@ -220,7 +252,7 @@ impl Session {
     /// Puts an entity that is not in view into it, to be shown when there is space.
     pub fn admit(&mut self, key: EntityKey, distance: f64, rooms: &mut Rooms) -> Option<Slot> {
         let slot = self.viewer.admit(key, distance)?;
-        rooms.edit(key).entity.add_viewer(self.key(), slot);
+        rooms.add_viewer(key, self.key(), slot);
         Some(slot)
     }
 
@@ -246,9 +278,9 @@ impl Session {
     /// Sends an entity's whole state.
     pub fn show(&mut self, slot: Slot, rooms: &Rooms) {
         let Some(key) = self.viewer.entity(slot) else { return };
-        let entity = &rooms[key];
-        let groups =
-            (0..rooms.def(key).groups.len()).map(|group| entity.news(rooms.def(key), group));
+        let (entity, def) = (&rooms[key], rooms.def(key));
+        let news = (0..def.groups.len()).map(|group| entity.news_for(def, group, self.key()));
+        let news: Vec<_> = news.collect();
         let names_fields =
             entity.is_owned_by(self.key()) && self.link.terms.has(Terms::FIELD_CORRECTIONS);
         let show = Show {
@@ -257,43 +289,49 @@ impl Session {
             slot: slot.0.into(),
             owner: entity.owner_id(),
             sequence: self.link.last_sequence(),
-            groups: groups.map(|news| (news.epoch, news.sample)).collect(),
+            groups: news.iter().map(|news| (news.epoch, news.sample().clone())).collect(),
             ends_at: entity.ends_at(),
             overruled: names_fields
                 .then(|| entity.overruled())
                 .filter(|leaves| leaves.len() <= MAX_OVERRULED),
         };
-        self.link.outbox.forget(slot.handle());
+        self.link.forget(slot.handle());
+        for group in Groups::lists(def).iter() {
+            let is_shown = !def.groups[group].is_secret() || entity.is_owned_by(self.key());
+            self.link
+                .lists
+                .rebase((slot.handle(), group), entity.edition(group).filter(|_| is_shown));
+        }
         self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
+        for (group, news) in news.iter().enumerate() {
+            self.link.note_shown((slot.handle(), group), news, rooms.catalog());
+        }
         self.viewer.note_shown(slot, self.link.stream_out.end(), rooms.now());
     }
 
-    /// Takes an entity out of view. The client is told only if it knew of it, and does not
-    /// know that it has ended.
-    pub fn evict(&mut self, slot: Slot, despawned: bool, rooms: &mut Rooms) {
-        let Some(key) = self.viewer.entity(slot) else { return };
-        rooms.edit(key).entity.remove_viewer(self.key());
-        let hidden = self.viewer.shown_at(slot).map(|_| {
-            if rooms[key].has_ended() {
-                return self.link.stream_out.end();
-            }
+    /// Takes an entity out of view.
+    pub fn evict(&mut self, slot: Slot, rooms: &mut Rooms) {
+        if let Some(key) = self.viewer.entity(slot) {
+            rooms.remove_viewer(key, self.key());
+            self.hide(slot, key, Fate::Exited, rooms);
+        }
+    }
+
+    /// Empties the slot of an entity that no longer counts it as a viewer. The client is told
+    /// only if it knew of the entity, and does not know that it has ended.
+    pub fn hide(&mut self, slot: Slot, key: EntityKey, fate: Fate, rooms: &Rooms) {
+        let is_told = !self.dismissed && self.viewer.shown_at(slot).is_some();
+        if is_told && !rooms[key].has_ended() {
+            let (entity, def, despawned) = (&rooms[key], rooms.def(key), fate == Fate::Despawned);
             if despawned {
                 self.carry(Writes::To(slot.handle()), rooms);
             }
-            self.link.outbox.forget(slot.handle());
-            let (def, fate) =
-                (rooms.def(key), if despawned { Fate::Despawned } else { Fate::Exited });
+            self.link.forget(slot.handle());
             let moves = despawned
-                && (0..def.groups.len())
-                    .any(|group| !is_group_at_rest(def, group, rooms[key].newest()));
-            self.send_hide(
-                rooms[key].id(),
-                fate,
-                moves.then(|| rooms[key].last_moment(rooms.now())),
-            );
-            self.link.stream_out.end()
-        });
-        self.viewer.vacate(slot, hidden);
+                && (0..def.groups.len()).any(|it| !is_group_at_rest(def, it, entity.newest()));
+            self.send_hide(entity.id(), fate, moves.then(|| entity.last_moment(rooms.now())));
+        }
+        self.viewer.vacate(slot, is_told.then(|| self.link.stream_out.end()));
     }
 
     pub fn send_hide(&mut self, entity: EntityId, fate: Fate, time: Option<Seconds>) {
@@ -310,10 +348,12 @@ impl Session {
                 continue;
             }
             let (def, owns) = (rooms.def(key), rooms[key].is_owned_by(self.key()));
-            for group in (0..def.groups.len()).filter(|&group| !owns || def.groups[group].server) {
-                self.link.outbox.mark(
+            let is_sent =
+                |it: &Group| !it.is_list() && if owns { it.server } else { !it.is_secret() };
+            for group in (0..def.groups.len()).filter(|&group| is_sent(&def.groups[group])) {
+                self.link.mark_again(
                     (slot.handle(), group),
-                    rooms[key].news(def, group),
+                    rooms[key].news_for(def, group, self.who.session),
                     rooms.now(),
                 );
             }
@@ -321,19 +361,20 @@ impl Session {
         self.viewer.free_retired(heard);
     }
 
-    /// Whether a datagram is wanted now, and the budget allows it.
-    pub fn wants_flush(&self, now: Seconds) -> bool {
-        let wanted = match now - self.link.heard_at > DOZING_AFTER {
-            true => self.link.is_quiet_for(PATIENCE.keep_alive, now),
-            false => now - self.joined_at < WARM_UP || self.link.wants_packet(now, PATIENCE),
-        };
-        wanted && self.budget.available(now).is_some()
+    /// When a datagram is next wanted, unless something happens before then.
+    pub fn due_at(&self, now: Seconds) -> Seconds {
+        self.timing.due_at(&self.link, self.viewer.len(), now)
+    }
+
+    /// Whether the budget allows one.
+    pub fn can_send(&self, now: Seconds) -> bool {
+        self.budget.available(now).is_some()
     }
 
     /// Whether there is more to say, and the budget allows a whole further datagram.
     pub fn wants_another(&self, now: Seconds) -> bool {
         self.link.has_more()
-            && now - self.link.heard_at <= DOZING_AFTER
+            && !timing::is_dozing(&self.link, now)
             && self.budget.available(now) >= Some(self.link.datagram_space())
     }
 

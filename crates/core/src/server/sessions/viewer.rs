@@ -20,6 +20,8 @@ struct Held {
     owed: bool,
     /// Where its first show ends in the stream.
     introduced_by: u64,
+    /// Likewise the last that told of a change of owner which was not its own doing.
+    handed_by: u64,
     distance: f64,
 }
 
@@ -50,6 +52,11 @@ impl Viewer {
         self.eyes_open = true;
     }
 
+    /// Starts afresh, in another room.
+    pub fn close_eyes(&mut self) {
+        (self.eyes_open, self.centre) = (false, None);
+    }
+
     pub fn view(&self) -> View {
         self.view
     }
@@ -64,6 +71,11 @@ impl Viewer {
 
     pub fn recentre(&mut self, centre: DVec3) {
         self.centre = Some(centre);
+    }
+
+    /// How many slots are in use.
+    pub fn len(&self) -> usize {
+        self.slots.len()
     }
 
     /// Every slot that may be in use.
@@ -99,6 +111,16 @@ impl Viewer {
         self.held(slot).introduced_by <= bytes
     }
 
+    /// Notes that the first `bytes` of the stream tell of a change of the slot's owner.
+    pub fn note_handed(&mut self, slot: Slot, bytes: u64) {
+        self.held_mut(slot).handed_by = bytes;
+    }
+
+    /// Whether a client that has the first `bytes` of the stream knows of every change of its owner.
+    pub fn knows_owner(&self, slot: Slot, bytes: u64) -> bool {
+        self.held(slot).handed_by <= bytes
+    }
+
     /// Whether any entity waits to be shown.
     pub fn has_unshown(&self) -> bool {
         !self.unshown.is_empty()
@@ -113,6 +135,11 @@ impl Viewer {
         let distance = self.held(slot).distance;
         let nearness = self.falloff / (self.falloff + distance);
         if distance > 0.0 { (nearness * nearness).max(0.01) } else { 1.0 }
+    }
+
+    /// Whether the slot's entity is nearly as far away as can be seen.
+    pub fn is_at_the_edge(&self, slot: Slot) -> bool {
+        self.held(slot).distance > 3.5 * self.falloff
     }
 
     /// Starts a look, in which every entity that stays is given to [`Self::keep`].
@@ -159,8 +186,14 @@ impl Viewer {
         if self.slots.len() >= MAX_IN_VIEW {
             return None;
         }
-        let held =
-            Held { entity: Some(key), shown_at: None, owed: true, introduced_by: 0, distance };
+        let held = Held {
+            entity: Some(key),
+            shown_at: None,
+            owed: true,
+            introduced_by: 0,
+            handed_by: 0,
+            distance,
+        };
         let slot = Slot(self.slots.insert(held) as u16);
         self.unshown.push_front(slot);
         Some(slot)

@@ -31,7 +31,7 @@ export function drawLabel(pen, name, [x, y]) {
 }
 
 /**
- * The client's dot that a pointer means: one right under it, or else the one whose name is, or
+ * The dot that a pointer means: one right under it, or else the one whose name is, or
  * else the nearest within `reach`.
  * @type {(dots: Dot[], spot: {x: number, y: number}, reach: number) => Dot | undefined}
  */
@@ -47,7 +47,8 @@ export function dotAt(dots, { x, y }, reach) {
   };
   let [nearest, least] = [/** @type {Dot | undefined} */ (undefined), reach];
   for (const dot of dots) {
-    const away = dot.owner ? distance(dot) : Infinity;
+    // Scenery must not get in the way of choosing a player.
+    const away = distance(dot) + (dot.owner ? 0 : reach / 2);
     if (away <= least) [nearest, least] = [dot, away];
   }
   return nearest;

@@ -2,6 +2,7 @@
 // text only ever enters the page as text.
 
 import { Watch, choice, choose } from "./choice.js";
+import { Inspector } from "./inspector.js";
 import { RoomMap, colourOf } from "./map.js";
 import { ClientTable } from "./table.js";
 import { bytesPerSecond, milliseconds, percent, whole } from "./units.js";
@@ -14,7 +15,11 @@ const PATIENCE_MS = 10_000;
 const RATE_SCENES = 6;
 
 const element = (id) => document.getElementById(id);
-const map = new RoomMap(element("map"), chooseClient);
+const inspector = new Inspector(element("inspector"));
+const map = new RoomMap(element("map"), (dot) => {
+  inspector.choose(dot?.id);
+  chooseClient(dot?.owner);
+});
 const table = new ClientTable(element("scroller"), element("filter"), element("count"), chooseClient);
 const watch = new Watch();
 const recentTotals = [];
@@ -101,6 +106,7 @@ function show({ scene, notice }) {
   showNotice(notice);
   element("caption").textContent = notice && scene.clients.length === 0 ? "" : caption(scene);
   map.show(scene);
+  inspector.refresh(scene.room);
   table.show(scene.clients, scene.view?.client);
 }
 

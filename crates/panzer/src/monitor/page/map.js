@@ -39,7 +39,7 @@ export class RoomMap {
   constructor(canvas, onChoose) {
     this.#canvas = canvas;
     watchGestures(canvas, {
-      tap: (spot, reach) => onChoose(dotAt(this.#dots, spot, reach)?.owner),
+      tap: (spot, reach) => onChoose(dotAt(this.#dots, spot, reach)),
       hover: (spot, reach) => (canvas.title = dotAt(this.#dots, spot, reach)?.name ?? ""),
       pan: (right, down) => this.#pan(right, down),
       zoom: (spot, factor) => this.#zoom(spot, factor),
@@ -152,6 +152,7 @@ export class RoomMap {
     const trail = this.#trails.get(id);
     const isChosen = owner === this.#scene.view?.client;
     return {
+      id,
       owner,
       trail,
       isChosen,

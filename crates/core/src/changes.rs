@@ -1,0 +1,26 @@
+//! The entities that may read differently, for a binding that keeps a copy of each.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::EntityId;
+
+/// A set that costs nothing to walk but its members.
+pub(crate) type Set<T> = IndexSet<T, FxBuildHasher>;
+
+/// It keeps nothing until it is first asked.
+#[derive(Debug, Default)]
+pub(crate) struct Changes(Option<Set<EntityId>>);
+
+impl Changes {
+    pub fn note(&mut self, ids: impl IntoIterator<Item = EntityId>) {
+        if let Some(changed) = &mut self.0 {
+            changed.extend(ids);
+        }
+    }
+
+    /// One that may have changed or gone since it was last given.
+    pub fn take(&mut self) -> Option<EntityId> {
+        self.0.get_or_insert_default().pop()
+    }
+}

@@ -1,0 +1,140 @@
+//! Handing the link what the game has done and written, in an order that keeps its meaning.
+
+use std::collections::BTreeSet;
+
+use super::{Deed, Drafts};
+use crate::catalog::{Catalog, Groups};
+use crate::client::draft::Draft;
+use crate::link::{Edition, Link, Writes};
+use crate::time::Seconds;
+use crate::wire::message::ToServer;
+use crate::wire::places::RoomRequest;
+use crate::wire::sharing::{Bid, Take};
+use crate::{ClientId, EntityId};
+
+/// A message follows the movement of its sender's entities too, if there are no more than this.
+const FEW_ENTITIES: usize = 8;
+
+/// The end of a frame.
+pub(in crate::client) struct Dispatch<'a> {
+    pub me: ClientId,
+    pub link: &'a mut Link,
+    /// On this machine's clock.
+    pub now: Seconds,
+    pub fixed_tick: bool,
+}
+
+impl Drafts {
+    /// Hands the link what the game has done, before anything comes that could undo it. Returns the
+    /// entities that it has given back.
+    pub fn dispatch(&mut self, to: &mut Dispatch) -> BTreeSet<EntityId> {
+        // Takes go first, since what is carried may have been written on trust.
+        for deed in &self.deeds {
+            if let &Deed::Take(bid, ref lists) = deed {
+                for (group, edition) in lists {
+                    to.link
+                        .lists
+                        .rebase((bid.entity.handle_for(to.me), *group), Some(edition.clone()));
+                }
+                let take = Take {
+                    bid,
+                    seen: to.link.stream_received(),
+                    sequence: to.link.last_sequence(),
+                };
+                to.link.stream_out.push(&ToServer::Take(take).to_bytes());
+            }
+        }
+        let mut carried = false;
+        while let Some(deed) = self.deeds.pop_front() {
+            let follows_writes = !matches!(
+                deed,
+                Deed::Spawn(_)
+                    | Deed::Take(..)
+                    | Deed::Arrive
+                    | Deed::Event { reliable: false, .. }
+            );
+            if follows_writes && !std::mem::replace(&mut carried, true) {
+                self.carry(Writes::By(None), to);
+            }
+            match deed {
+                Deed::Spawn(entity) => self.announce(entity, to),
+                Deed::Take(..) => {}
+                Deed::Despawn(entity) => {
+                    self.carry(Writes::To(entity.handle_for(to.me)), to);
+                    let time = self.drafts.remove(&entity).map(|draft| draft.seen_at(self.reading));
+                    to.link.forget(entity.handle_for(to.me));
+                    to.link.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
+                }
+                Deed::Event { message, reliable } => to.link.send_event(&message, reliable),
+                Deed::Arrive => to.link.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
+                Deed::Release(bid) => self.dispatch_release(bid, to),
+                Deed::ChangeRoom(room) => {
+                    self.carry(Writes::All, to);
+                    to.link.stream_out.push(&RoomRequest::Change(room).to_bytes());
+                }
+                Deed::Leave => self.carry(Writes::All, to),
+            }
+        }
+        (self.deed_bytes, self.dying) = (0, 0);
+        std::mem::take(&mut self.released)
+    }
+
+    fn dispatch_release(&mut self, bid: Bid, to: &mut Dispatch) {
+        if let Some(draft) = self.drafts.get_mut(&bid.entity) {
+            let news = draft.publish_last(self.catalog.def(draft.kind), self.reading.now);
+            mark((bid.entity, draft), news, &self.catalog, self.reading.now, to);
+        }
+        self.carry(Writes::To(bid.entity.handle_for(to.me)), to);
+        to.link.stream_out.push(&ToServer::Release(bid).to_bytes());
+    }
+
+    /// Hands the link whatever is news.
+    pub fn publish(&mut self, to: &mut Dispatch) {
+        for (&id, draft) in &mut self.drafts {
+            let news = draft.publish(self.catalog.def(draft.kind), self.reading.now, to.fixed_tick);
+            mark((id, draft), news, &self.catalog, self.reading.now, to);
+        }
+    }
+
+    fn announce(&mut self, entity: EntityId, Dispatch { me, link, .. }: &mut Dispatch) {
+        let Some(draft) = self.drafts.get_mut(&entity) else { return };
+        let (kind, (time, payloads)) = (draft.kind, draft.announce(self.catalog.def(draft.kind)));
+        for group in Groups::lists(self.catalog.def(kind)).iter() {
+            link.lists
+                .rebase((entity.handle_for(*me), group), Some(Edition::new(&payloads[group])));
+        }
+        link.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
+    }
+
+    fn carry(&mut self, writes: Writes, to: &mut Dispatch) {
+        let moving = writes != Writes::By(None) || self.drafts.len() <= FEW_ENTITIES;
+        let drafts = match writes {
+            Writes::To(handle) => {
+                let id = EntityId::from_handle(handle, to.me);
+                self.drafts.range_mut(id..=id)
+            }
+            Writes::By(_) | Writes::All => self.drafts.range_mut(..),
+        };
+        for (&id, draft) in drafts {
+            let news = draft.hurry(self.catalog.def(draft.kind), self.reading.now, moving);
+            mark((id, draft), news, &self.catalog, self.reading.now, to);
+        }
+        to.link.carry(writes, &self.catalog, to.now, self.reading.now);
+    }
+}
+
+fn mark(
+    (id, draft): (EntityId, &Draft),
+    news: Groups,
+    catalog: &Catalog,
+    server_time: Seconds,
+    to: &mut Dispatch,
+) {
+    for group in news.iter() {
+        let (def, key) = (catalog.def(draft.kind), (id.handle_for(to.me), group));
+        match def.groups[group].is_list() {
+            true => to.link.lists.mark(key, draft.list_news(group)),
+            false => to.link.mark(key, draft.news(def, group), catalog, [to.now, server_time]),
+        }
+    }
+}

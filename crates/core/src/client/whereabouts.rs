@@ -1,0 +1,49 @@
+//! The room that a client is in, and those that it has heard of.
+
+use crate::link::Link;
+use crate::time::{Gate, Seconds};
+use crate::wire::places::RoomRequest;
+use crate::wire::terms::Terms;
+use crate::{ClientId, RoomInfo};
+
+/// The list of rooms is asked for this often, while the game reads it.
+const LISTING_PERIOD: Seconds = 0.5;
+
+#[derive(Debug, Default)]
+pub(super) struct Whereabouts {
+    pub room: String,
+    pub leader: Option<ClientId>,
+    /// When it last changed room, in server time.
+    pub moved_at: Option<Seconds>,
+    /// Until the game has heard of a move, what it does is meant for the room before.
+    pub unheard_moves: usize,
+    listed: Vec<RoomInfo>,
+    is_wanted: bool,
+    asking: Gate,
+    has_warned: bool,
+}
+
+impl Whereabouts {
+    /// The rooms as last heard. Reading them asks for them again.
+    pub fn read_rooms(&mut self) -> &[RoomInfo] {
+        self.is_wanted = true;
+        &self.listed
+    }
+
+    pub fn ask_for_rooms(&mut self, link: &mut Link, now: Seconds) {
+        if self.is_wanted && self.asking.is_open(now) && link.terms.has(Terms::ROOMS) {
+            self.is_wanted = false;
+            self.asking.pass(now, LISTING_PERIOD, 0.0);
+            link.stream_out.push(&RoomRequest::List.to_bytes());
+        }
+    }
+
+    pub fn take_rooms(&mut self, listed: Option<Vec<RoomInfo>>) {
+        if listed.is_none() && !std::mem::replace(&mut self.has_warned, true) {
+            tracing::warn!(
+                "this server does not list its rooms: give it `list_rooms`, or --list-rooms"
+            );
+        }
+        self.listed = listed.unwrap_or_default();
+    }
+}

@@ -1,0 +1,40 @@
+//! The list of rooms that clients are sent.
+
+use std::cmp::Reverse;
+
+use super::rooms::Rooms;
+use crate::RoomInfo;
+use crate::limits::MAX_LISTED_ROOMS;
+use crate::time::Gate;
+use crate::wire::places::RoomNews;
+
+/// However many clients ask, it is made at most this often, in seconds.
+const PERIOD: f64 = 0.25;
+
+#[derive(Debug)]
+pub(super) struct Directory {
+    gate: Gate,
+    is_public: bool,
+    message: Vec<u8>,
+}
+
+impl Directory {
+    pub fn new(is_public: bool) -> Self {
+        Self { gate: Gate::default(), is_public, message: RoomNews::Rooms(None).to_bytes() }
+    }
+
+    pub fn message(&mut self, rooms: &Rooms) -> &[u8] {
+        if self.is_public && self.gate.is_open(rooms.now()) {
+            self.gate.pass(rooms.now(), PERIOD, 0.0);
+            let clients = |name| Some((name, rooms.named(name)?.members().len()));
+            let mut listed: Vec<_> = rooms.names().filter_map(clients).collect();
+            listed.sort_by_key(|&(_, clients)| Reverse(clients));
+            listed.truncate(MAX_LISTED_ROOMS);
+            listed.sort_unstable();
+            let listed =
+                listed.into_iter().map(|(name, clients)| RoomInfo { name: name.into(), clients });
+            self.message = RoomNews::Rooms(Some(listed.collect())).to_bytes();
+        }
+        &self.message
+    }
+}

@@ -1,0 +1,87 @@
+//! What becomes of an entity whose owner falls silent, or changes.
+
+use super::edit::{Change, EntityMut};
+use crate::catalog::Groups;
+use crate::motion;
+use crate::server::keys::Who;
+use crate::simulation::Beat;
+use crate::time::to_wire_time;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+
+impl EntityMut<'_> {
+    /// Stops it where it has coasted to, since its owner is silent.
+    pub fn halt(&mut self) -> Change {
+        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.reading.now));
+        let moving = Groups::matching(def, |group| {
+            !def.groups[group].server
+                && (entity.source.is_moving(def, group) || Groups::simulated(def).contains(group))
+        });
+        let beat = Beat::of(def);
+        let judged = beat.filter(|beat| beat.simulated.authoritative);
+        judged.zip(entity.drive.as_mut()).into_iter().for_each(|(beat, drive)| drive.release(beat));
+        let moving = if judged.is_some() { moving.without(Groups::simulated(def)) } else { moving };
+        let mut record = def.defaults.clone();
+        for group in moving.iter() {
+            entity.source.read(def, group, time, &mut record);
+            // Dead reckoning may have taken it into a wall, which the function could not undo.
+            if let Some(beat) = beat.filter(|beat| beat.group() == group) {
+                beat.copy(&beat.simulated.state, entity.source.told(), &mut record);
+                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+            }
+            motion::stop_group(def, group, &mut record);
+            entity.ledgers[group].halted = Some(entity.source.sample(group).clone());
+            let payload =
+                payload::encode(def, group, &record, entity.source.lead(group).unboosted());
+            entity.source.adopt(def, group, Sample { time, payload });
+        }
+        self.note(moving).into()
+    }
+
+    /// The owner never knew of the halt, and still counts on its last samples. They stand again.
+    pub fn unhalt(&mut self) -> Change {
+        let (def, entity) = (self.def, &mut *self.entity);
+        let restored = (0..def.groups.len()).filter_map(|group| {
+            entity.source.adopt(def, group, entity.ledgers[group].halted.take()?);
+            Some(group)
+        });
+        let restored = restored.collect();
+        self.note(restored).into()
+    }
+
+    /// Stops it, since its owner has left, unless the server's function can carry it on.
+    pub fn abandon(&mut self) {
+        if self.entity.drive.is_none() {
+            _ = self.halt();
+        }
+    }
+
+    /// Starts a new epoch of all that an owner writes, from the state as it is now. A client may
+    /// have `taken` it, after its packet with that number.
+    pub(super) fn hand_over(&mut self, owner: Option<Who>, taken: Option<i64>) {
+        let groups = Groups::of_owner(self.def);
+        if let Some(beat) = Beat::of(self.def).filter(|beat| groups.contains(beat.group())) {
+            let mut record = self.entity.record(self.def, self.reading);
+            beat.copy(&beat.simulated.inputs, &self.def.defaults, &mut record);
+            let payload = payload::encode(
+                self.def,
+                beat.group(),
+                &record,
+                self.entity.source.lead(beat.group()),
+            );
+            self.entity.source.adopt(
+                self.def,
+                beat.group(),
+                Sample { time: to_wire_time(self.reading.now), payload },
+            );
+            self.entity.drive = None;
+        }
+        (self.entity.owner, self.entity.hands) = (owner, None);
+        self.entity.leash.end_dash();
+        for group in groups.iter() {
+            self.entity.source.publish(self.def, group, self.reading.now);
+            self.entity.ledgers[group].hand_over(taken);
+        }
+        self.note(groups);
+    }
+}

@@ -1,0 +1,57 @@
+//! How much it matters that viewers get a sample soon.
+//!
+//! Until it comes they predict from the last. A sample's urgency is the square of how wrong that
+//! will shortly be, counted in tolerances, so it has no unit and suits any game.
+
+use panzer_schema::model::{Channel, Role, Shape, StructDef};
+use smallvec::SmallVec;
+
+use crate::catalog::Groups;
+use crate::link::AT_ONCE;
+use crate::motion::Motion;
+use crate::riding;
+use crate::source::tolerance::{LOOK_AHEAD, tolerance};
+use crate::wire::lead::Lead;
+use crate::wire::message::Sample;
+use crate::wire::payload;
+
+/// Being turned a little is less plain to see, and to aim at, than being somewhere else.
+const TURN_WEIGHT: f64 = 0.18;
+/// A sample that corrects less than this many tolerances was sent for its timing, as with `fixed_tick`.
+const NO_NEWS: f64 = 0.25;
+
+/// The urgency of `sample`, which is decoded in `record`, for those who have the `last`.
+pub(super) fn urgency(
+    def: &StructDef,
+    group: usize,
+    [last, sample]: [&Sample; 2],
+    record: &[u8],
+) -> f64 {
+    let found = &def.groups[group];
+    let [last_lead, lead] = [last, sample].map(|it| Lead::of(found, &it.payload));
+    // What has no rate is interpolated, and needs its samples on a steady beat.
+    let is_predicted = found.channels.iter().all(|channel| channel.rate != [None; 3]);
+    if !is_predicted || last_lead.jumps != lead.jumps || Groups::simulated(def).contains(group) {
+        return AT_ONCE;
+    }
+    let mut earlier = SmallVec::<[u8; 256]>::from_slice(record);
+    payload::apply(def, group, &last.payload, &mut earlier);
+    let miss = |channel: &Channel| {
+        let truth = Motion::of_sample(def, channel, record, lead.boost);
+        let predicted = Motion::of_sample(def, channel, &earlier, last_lead.boost)
+            .advanced(sample.time - last.time + LOOK_AHEAD)
+            .confined(def, channel);
+        let miss = truth.advanced(LOOK_AHEAD).confined(def, channel).offset_from(&predicted);
+        miss.length() / tolerance(def, channel, truth.rate.length()).max(f64::MIN_POSITIVE)
+    };
+    let (mut worst, mut urgency) = (0.0f64, 0.0);
+    for channel in &found.channels {
+        let (miss, weight) =
+            (miss(channel), if channel.shape == Shape::Line { 1.0 } else { TURN_WEIGHT });
+        (worst, urgency) = (worst.max(miss), urgency + (weight * miss).powi(2));
+    }
+    if worst < NO_NEWS || !riding::same_parent(def, group, record, &earlier) {
+        return AT_ONCE;
+    }
+    urgency * if let Role::Entity { priority, .. } = def.role { priority } else { 1.0 }
+}

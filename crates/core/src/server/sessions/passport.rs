@@ -1,0 +1,108 @@
+//! What a client's changes of room depend on, and how the last one stands.
+
+use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
+use crate::server::keys::RoomKey;
+use crate::time::{Bucket, Gate, Seconds};
+use crate::{Cause, Reason};
+
+/// A client is sent the list of rooms at most this often.
+const LISTING_PERIOD: Seconds = 0.4;
+
+/// A change of room that waits for the rules' approval.
+#[derive(Debug)]
+struct Request {
+    room: String,
+    since: Seconds,
+    /// Until the rules have polled it, what they say of the client cannot be an answer.
+    is_heard: bool,
+}
+
+#[derive(Debug)]
+pub(in crate::server) struct Passport {
+    only_room: Option<String>,
+    /// Kept only for rules that approve joins.
+    credential: String,
+    changes: Bucket,
+    listings: Gate,
+    request: Option<Request>,
+    /// How many moves the client has yet to hear of, and the room that it thinks it is in.
+    unheard: Option<(u32, RoomKey)>,
+}
+
+impl Passport {
+    pub(super) fn new(only_room: Option<String>, credential: String) -> Self {
+        let changes = Bucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S);
+        Self {
+            only_room,
+            credential,
+            changes,
+            listings: Gate::default(),
+            request: None,
+            unheard: None,
+        }
+    }
+
+    pub fn credential(&self) -> &str {
+        &self.credential
+    }
+
+    pub fn check_token(&self, room: &str) -> Result<(), Reason> {
+        match self.only_room.as_deref().filter(|&only| only != room) {
+            Some(only) => {
+                Err(Reason::new(Cause::Denied, format!("the token is for room {only:?}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Counts a request of the client's own against its limits.
+    pub fn charge(&mut self, now: Seconds) -> Result<(), Reason> {
+        let text = match &self.request {
+            Some(Request { room, .. }) => format!("the change to room {room:?} waits for approval"),
+            None if self.changes.try_spend(now, 1.0) => return Ok(()),
+            None => format!("a client may change room {ROOM_CHANGES_PER_S} times a second"),
+        };
+        Err(Reason::new(Cause::Limit, text))
+    }
+
+    /// Whether it may be sent the list of rooms again.
+    pub fn may_list(&mut self, now: Seconds) -> bool {
+        let may = self.listings.is_open(now);
+        if may {
+            self.listings.pass(now, LISTING_PERIOD, 0.0);
+        }
+        may
+    }
+
+    pub fn hold(&mut self, room: String, now: Seconds) {
+        self.request = Some(Request { room, since: now, is_heard: false });
+    }
+
+    pub fn note_heard(&mut self) {
+        self.request.iter_mut().for_each(|request| request.is_heard = true);
+    }
+
+    /// The room of a request that the rules are answering.
+    pub fn take_heard(&mut self) -> Option<String> {
+        self.request.take_if(|request| request.is_heard).map(|request| request.room)
+    }
+
+    /// The room of a request that was made before `time`.
+    pub fn take_older(&mut self, time: Seconds) -> Option<String> {
+        self.request.take_if(|request| request.since < time).map(|request| request.room)
+    }
+
+    pub fn note_move(&mut self, from: RoomKey) {
+        self.unheard.get_or_insert((0, from)).0 += 1;
+    }
+
+    pub fn note_arrival(&mut self) {
+        self.unheard =
+            self.unheard.filter(|&(count, _)| count > 1).map(|(count, room)| (count - 1, room));
+    }
+
+    /// The room that the client has left without knowing it yet. What it sends is meant for that.
+    pub fn left_unawares(&self) -> Option<RoomKey> {
+        self.unheard.map(|(_, room)| room)
+    }
+}

@@ -1,0 +1,72 @@
+//! The messages by which a client takes an entity and gives it back.
+//!
+//! ```text
+//! client → server   take    = 7 entity serial seen sequence
+//!                   release = 8 entity serial
+//! server → client   answer  = 7 entity serial verdict
+//! ```
+
+use super::Malformed;
+use super::bytes::{Put, Reader};
+use crate::EntityId;
+
+/// The epoch of a taker's updates until it hears the real one.
+pub(crate) const ON_TRUST: u32 = u32::MAX;
+
+/// A take or a release, as both it and its answer name it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Bid {
+    pub entity: EntityId,
+    pub serial: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Take {
+    pub bid: Bid,
+    /// How much of the server's stream the taker had. It fails if it had not heard of a change of owner.
+    pub seen: u64,
+    /// The taker's state packets up to this one are older than the take.
+    pub sequence: i64,
+}
+
+/// The answer to a take or a release.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    Refused,
+    Granted,
+    Released,
+}
+
+impl Verdict {
+    pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        let verdict = [Self::Refused, Self::Granted, Self::Released]
+            .get(usize::from(reader.byte()?))
+            .copied();
+        verdict.ok_or(Malformed("an unknown verdict"))
+    }
+}
+
+impl Bid {
+    pub(super) fn write(self, tag: u8, out: &mut Vec<u8>) {
+        out.push(tag);
+        out.put_varint(self.entity.get());
+        out.put_varint(self.serial);
+    }
+
+    pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self { entity: reader.entity()?, serial: reader.varint()? })
+    }
+}
+
+impl Take {
+    pub(super) fn write(self, tag: u8, out: &mut Vec<u8>) {
+        self.bid.write(tag, out);
+        out.put_varint(self.seen);
+        out.put_varint(self.sequence as u64);
+    }
+
+    pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        let (bid, seen) = (Bid::read(reader)?, reader.varint()?);
+        Ok(Self { bid, seen, sequence: reader.varint()? as i64 })
+    }
+}

@@ -1,0 +1,67 @@
+//! Whole games in Lua, each with its own tests.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use crate::harness::{LIBRARIES, blocks_of, code_of, luajit, output, repository};
+
+fn panzer() -> Command {
+    let mut command = Command::new(LIBRARIES.join("panzer"));
+    command.env("PANZER_LIBRARY", &*LIBRARIES);
+    command
+}
+
+#[test]
+#[ignore = "needs luajit"]
+fn hop_plays_when_it_hosts() {
+    for test in ["tests/match.lua", "tests/round.lua"] {
+        assert_eq!(output(luajit().arg(test).current_dir(repository("games/hop"))), "all passed\n");
+    }
+}
+
+#[test]
+#[ignore = "needs luajit, and half a minute"]
+fn hop_plays_a_round_under_the_commands_rules() {
+    let mut serve = panzer();
+    serve.args(
+        "serve hop.h --rules rules.lua --listen 127.0.0.1:0 --monitor off --duration 600"
+            .split(' '),
+    );
+    let mut server =
+        serve.current_dir(repository("games/hop")).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(server.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let listening = log.next().unwrap();
+    let address =
+        listening.split(' ').find_map(|word| word.strip_prefix("address=")).expect(&listening);
+    let played =
+        luajit().args(["tests/round.lua", address]).current_dir(repository("games/hop")).output();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    let (played, log) = (played.unwrap(), log.collect::<Vec<_>>().join("\n"));
+    assert!(played.status.success() && !log.contains("ERROR"), "{played:?}\n{log}");
+}
+
+#[test]
+#[ignore = "needs luajit"]
+fn a_new_games_test_passes_as_it_is_written() {
+    let game = tempfile::tempdir().unwrap();
+    output(panzer().arg("new").arg(game.path()));
+    let mut test = Command::new("luajit");
+    test.arg("test.lua").current_dir(game.path()).env_remove("LD_LIBRARY_PATH");
+    assert_eq!(output(test.env_remove("PANZER_LIBRARY")), "all passed\n");
+}
+
+#[test]
+#[ignore = "needs luajit"]
+fn the_recipes_do_what_they_say() {
+    let (page, game) = ("docs/recipes.md", tempfile::tempdir().unwrap());
+    let mut recipes = blocks_of(page, "lua");
+    let test = recipes.pop().unwrap();
+    let rules = format!("return function(server)\n{}end", recipes.concat());
+    for (name, text) in [("game.h", code_of(page, "c")), ("rules.lua", rules), ("test.lua", test)] {
+        fs::write(game.path().join(name), text).unwrap();
+    }
+    let mut test = luajit();
+    test.args(["-e", "package.path = './?.lua;' .. package.path", "test.lua"]);
+    assert_eq!(output(test.current_dir(game.path())), code_of(page, "text"));
+}

@@ -1,0 +1,93 @@
+//! One entity's fields, and the others that could be chosen. Its JSON is for the page alone.
+
+use std::collections::BTreeSet;
+
+use panzer_schema::model::{List, StructDef};
+use serde::Serialize;
+
+use crate::{ClientId, EntityId, EntityRef, Server, Value};
+
+/// These bound the time that a tick spends on it.
+const MAX_CHOICES: usize = 500;
+const MAX_FIELDS: usize = 500;
+
+#[derive(Serialize)]
+pub struct Inspection {
+    choices: Vec<Heading>,
+    /// `None` if it has gone.
+    chosen: Option<Heading>,
+    /// Each path with its value, or with `None` if that is a secret.
+    fields: Vec<(String, Option<String>)>,
+    is_truncated: bool,
+}
+
+#[derive(Serialize)]
+struct Heading {
+    id: u64,
+    kind: String,
+    owner: Option<u32>,
+}
+
+impl Inspection {
+    pub fn read(server: &Server, room: &str, id: Option<EntityId>) -> Self {
+        let chosen = id.and_then(|id| server.entity(id));
+        let mut all =
+            chosen.iter().flat_map(|entity| fields(def_of(server, entity), entity.bytes()));
+        Self {
+            choices: server
+                .all_entities(room)
+                .take(MAX_CHOICES)
+                .map(|it| Heading::of(&it))
+                .collect(),
+            chosen: chosen.as_ref().map(Heading::of),
+            fields: all.by_ref().take(MAX_FIELDS).collect(),
+            is_truncated: all.next().is_some(),
+        }
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string(self).expect("it has only numbers, texts and lists")
+    }
+}
+
+impl Heading {
+    fn of(entity: &EntityRef<'_>) -> Self {
+        Self {
+            id: entity.id().get(),
+            kind: entity.kind().into(),
+            owner: entity.owner().map(ClientId::get),
+        }
+    }
+}
+
+pub fn is_secret(def: &StructDef, leaf: usize) -> bool {
+    def.groups.iter().any(|group| group.secret.binary_search(&leaf).is_ok())
+}
+
+fn def_of<'a>(server: &'a Server, entity: &EntityRef<'_>) -> &'a StructDef {
+    let structs = &server.schema().model().structs;
+    structs
+        .iter()
+        .find(|def| def.name == entity.kind())
+        .expect("an entity is of its server's schema")
+}
+
+/// A list shows only the elements that count. A secret one shows as its name alone.
+fn fields<'a>(
+    def: &'a StructDef,
+    record: &'a [u8],
+) -> impl Iterator<Item = (String, Option<String>)> {
+    let lists = def.groups.iter().flat_map(|group| &group.lists);
+    let shown = |list: &List| match is_secret(def, list.length) {
+        true => 0,
+        false => list.count(&def.leaves, record).unwrap_or(0),
+    };
+    let unused: BTreeSet<usize> = lists.clone().flat_map(|list| list.beyond(shown(list))).collect();
+    let secret_lists =
+        lists.filter(|list| is_secret(def, list.length)).flat_map(|list| &list.paths);
+    let leaves = def.leaves.iter().enumerate().filter(move |(index, _)| !unused.contains(index));
+    let values = leaves.map(|(index, leaf)| {
+        (leaf.path.clone(), (!is_secret(def, index)).then(|| Value::read(leaf, record).to_string()))
+    });
+    values.chain(secret_lists.map(|path| (path.clone(), None)))
+}

@@ -1,0 +1,163 @@
+//! `@owner-only`, judged by the bytes on the wire.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+
+use panzer::Client;
+use panzer::internal::transport::Socket;
+use panzer_sim::Player;
+
+use crate::camp::*;
+use crate::harness::*;
+
+/// Everything that a socket has received.
+#[derive(Clone, Default)]
+struct Tape(Arc<Mutex<Vec<u8>>>);
+
+impl Tape {
+    /// Payloads are packed by the bit, so this looks at every alignment.
+    fn has(&self, secret: &[u8]) -> bool {
+        let tape = self.0.lock().unwrap();
+        (0..8).any(|shift| {
+            let shifted =
+                tape.windows(2).map(|pair| (u16::from_le_bytes([pair[0], pair[1]]) >> shift) as u8);
+            shifted.collect::<Vec<_>>().windows(secret.len()).any(|bytes| bytes == secret)
+        })
+    }
+}
+
+struct Tapped<S>(S, Tape);
+
+impl<S: Socket> Socket for Tapped<S> {
+    fn now(&self) -> Duration {
+        self.0.now()
+    }
+
+    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {
+        self.0.send(to, datagram)
+    }
+
+    fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
+        self.0
+            .receive(buffer)
+            .inspect(|&(_, length)| self.1.0.lock().unwrap().extend(&buffer[..length]))
+    }
+
+    fn random(&mut self, bytes: &mut [u8]) {
+        self.0.random(bytes);
+    }
+
+    fn wait(&mut self, most: Duration) -> bool {
+        self.0.wait(most)
+    }
+}
+
+fn join_tapped(stage: &mut Stage) -> Tape {
+    let (tape, (socket, line)) = (Tape::default(), stage.network.socket(Some(BAD)));
+    let (socket, address) = (Box::new(Tapped(socket, tape.clone())), stage.server.local_addr());
+    let client =
+        Client::on_socket(socket, address, structs::schema(), ClientConfig::default()).unwrap();
+    let player = Player {
+        client,
+        line,
+        events: Vec::new(),
+        frame: Duration::from_secs(1) / 60,
+        frozen: false,
+    };
+    let player = stage.seat(player, Duration::ZERO);
+    stage.until(9.0, |stage| stage.players[player].client.id().is_some());
+    tape
+}
+
+fn text<const N: usize>(text: &str) -> Text<N> {
+    Text::new(text).unwrap()
+}
+
+/// The owner and the rules write secrets that end in `mark`, and an event hurries them along.
+fn confide(stage: &mut Stage, owner: usize, id: EntityId, mark: char) -> [String; 3] {
+    let secrets = ["diary", "orders", "card"].map(|name| format!("{name}-{mark}"));
+    edit(stage, owner, id, |it: &mut Spy| {
+        (it.diary, it.held, it.cards[0], it.mood) =
+            (text(&secrets[0]), 1, text(&secrets[2]), mark as u8);
+    });
+    stage.client(owner).send(&Trail::default()).unwrap();
+    stage
+        .server
+        .set(id, &Spy { orders: text(&secrets[1]), ..stage.server.get(id).unwrap() })
+        .unwrap();
+    stage.server.send(To::Near(id), &Trail::default()).unwrap();
+    stage.run(3.0);
+    secrets
+}
+
+#[test]
+fn a_secret_reaches_only_the_owner_through_transfers_resumes_and_late_joins() {
+    for seed in 0..5 {
+        let mut stage = camp(config(), 0, LAN, seed);
+        let [first, heir, bystander] = [(); 3].map(|()| join_tapped(&mut stage));
+        let id = stage.client(0).spawn(&Spy { diary: text("at-birth"), ..Spy::default() }).unwrap();
+        stage.run(3.0);
+        let early = confide(&mut stage, 0, id, 'a');
+        let passed_on = confide(&mut stage, 0, id, 'b');
+        stage.server.transfer(id, Some(id_of(&stage, 1))).unwrap();
+        stage.run(3.0);
+        assert_eq!(stage.sees(0, id), Some(Spy { mood: b'b', ..Spy::default() }));
+        assert_eq!(stage.sees::<Spy>(1, id), stage.server.get(id));
+
+        stage.players.iter().for_each(|player| player.line.change_address());
+        let late = confide(&mut stage, 1, id, 'c');
+        stage.run(6.0);
+        let newcomer = join_tapped(&mut stage);
+        stage.client(1).despawn(id).unwrap();
+        stage.run(3.0);
+
+        assert_eq!(stage.count(2, |event| matches!(event, ClientEvent::Reconnected)), 1);
+        let heard = |tape: &Tape, secrets: &[String; 3]| {
+            secrets.each_ref().map(|it| tape.has(it.as_bytes()))
+        };
+        assert_eq!((heard(&heir, &passed_on), heard(&heir, &early)), ([true; 3], [false; 3]));
+        assert_eq!((heard(&first, &late), heard(&heir, &late)[1]), ([false; 3], true));
+        for tape in [&bystander, &newcomer] {
+            assert_eq!([&early, &passed_on, &late].map(|it| heard(tape, it)), [[false; 3]; 3]);
+            assert!(!tape.has(b"at-birth"));
+        }
+    }
+}
+
+#[test]
+fn a_secret_among_simulated_fields_is_left_out_and_the_rest_still_moves() {
+    let mut stage = camp(config(), 0, LAN, 1);
+    let [owner, other] = [(); 2].map(|()| join_tapped(&mut stage));
+    for player in 0..2 {
+        stage
+            .client(player)
+            .simulate(|it: &mut Diver, _| it.x += f32::from(it.run) / 64.0)
+            .unwrap();
+    }
+    let breath = 0xc0ff_ee42u32;
+    let id = stage.client(0).spawn(&Diver { breath, run: 1, ..Diver::default() }).unwrap();
+    stage.run(3.0);
+    edit(&mut stage, 0, id, |it: &mut Diver| it.run = 0);
+    stage.run(3.0);
+    let (truth, seen) = (stage.sees::<Diver>(0, id).unwrap(), stage.sees::<Diver>(1, id).unwrap());
+    assert!(
+        truth.x > 2.0 && (truth.x - seen.x).abs() < 0.01 && seen.breath == 0,
+        "{truth:?} {seen:?}"
+    );
+    assert_eq!([owner, other].map(|tape| tape.has(&breath.to_le_bytes()[..3])), [true, false]);
+}
+
+#[test]
+fn a_refused_taker_learns_nothing_and_a_former_holder_forgets() {
+    let mut stage = camp(config(), 2, FAR, 1);
+    let id = placed(&mut stage, &Crate { code: 77, ..Crate::default() });
+    let code = |stage: &Stage, player| stage.sees::<Crate>(player, id).unwrap().code;
+    stage.client(0).take(id).unwrap();
+    stage.run(0.03);
+    stage.client(1).take(id).unwrap();
+    stage.run_with(2.0, |stage, _| assert_eq!(code(stage, 1), 0));
+    assert_eq!(code(&stage, 0), 77);
+    stage.client(0).release(id).unwrap();
+    stage.run(1.0);
+    assert_eq!((code(&stage, 0), stage.server.get::<Crate>(id).unwrap().code), (0, 77));
+}

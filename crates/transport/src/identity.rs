@@ -1,0 +1,115 @@
+//! A server's key, and the certificate with which it shows it.
+
+use std::sync::Arc;
+
+use panzer_route::certificate;
+use rustls::SignatureScheme;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivateSec1KeyDer, ServerName};
+use rustls::server::ParsedCertificate;
+use rustls::sign::CertifiedKey;
+
+use crate::{Key, Pin};
+
+/// Who a server is. Errors say what is wrong with the text, and leave its name to the caller.
+#[derive(Debug, Clone)]
+pub struct Identity {
+    key: Arc<CertifiedKey>,
+    public_key: Vec<u8>,
+    /// `None` if it is known by an authority's certificate.
+    pinned: Option<Key>,
+}
+
+impl Identity {
+    /// A new P-256 key, as PEM.
+    pub fn new_key() -> Result<String, String> {
+        let key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
+        key.map(|key| key.serialize_pem()).map_err(|error| format!("cannot make a key: {error}"))
+    }
+
+    /// A server that is known by this P-256 key, which signs its own certificate.
+    pub fn pinned(key: &str) -> Result<Self, String> {
+        let key = private_key(key)?;
+        let pair = rcgen::KeyPair::try_from(&key).ok();
+        let pair = pair.filter(|pair| pair.is_compatible(&rcgen::PKCS_ECDSA_P256_SHA256));
+        let pair = pair.ok_or("its key is not a whole P-256 key")?;
+        let certificate = rcgen::CertificateParams::default().self_signed(&pair);
+        Self::new(vec![certificate.map_err(|error| error.to_string())?.into()], key)
+            .map(Self::by_key)
+    }
+
+    /// What every relay shows to browsers: see [`Key::of_any_relay`].
+    pub(crate) fn of_any_relay() -> Self {
+        let key = Key::of_any_relay();
+        let start = b"\x30\x6b\x02\x01\x01\x04\x20";
+        let private = [&start[..], &[0; 31], b"\x01\xa1\x44\x03\x42\x00\x04", &key.0].concat();
+        let chain = vec![certificate::at(&key, 0).into()];
+        Self::new(chain, PrivateSec1KeyDer::from(private).into()).expect("1 is a key").by_key()
+    }
+
+    fn by_key(self) -> Self {
+        Self { pinned: Key::from_info(&self.public_key), ..self }
+    }
+
+    /// A server that an authority has certified as `name`. The chain and the key are PEM.
+    pub fn certified(chain: &str, key: &str, name: &str) -> Result<Self, String> {
+        let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(chain.as_bytes()).collect();
+        let chain =
+            chain.ok().filter(|it| !it.is_empty()).ok_or("no whole certificate is there")?;
+        let name = ServerName::try_from(name).map_err(|error| error.to_string())?;
+        let first = ParsedCertificate::try_from(&chain[0]).map_err(|error| error.to_string())?;
+        rustls::client::verify_server_name(&first, &name).map_err(|error| error.to_string())?;
+        Self::new(chain, private_key(key)?)
+    }
+
+    fn new(
+        chain: Vec<CertificateDer<'static>>,
+        key: PrivateKeyDer<'static>,
+    ) -> Result<Self, String> {
+        let key = CertifiedKey::from_der(chain, key, &provider()).map_err(|error| match error {
+            rustls::Error::InconsistentKeys(_) => "the key is not the certificate's".into(),
+            error => error.to_string(),
+        })?;
+        let public_key = key.key.public_key().ok_or("the key has no public half")?.to_vec();
+        Ok(Self { key: Arc::new(key), public_key, pinned: None })
+    }
+
+    /// What its invite holds, unless an authority vouches for it.
+    pub fn key(&self) -> Option<Key> {
+        self.pinned
+    }
+
+    /// The hash of its key.
+    pub fn pin(&self) -> Pin {
+        Pin::of(&self.public_key)
+    }
+
+    pub(crate) fn certified_key(&self) -> Arc<CertifiedKey> {
+        self.key.clone()
+    }
+
+    /// What it shows to a browser at this Unix time.
+    pub(crate) fn for_browsers(&self, time: i64) -> Arc<CertifiedKey> {
+        let weekly =
+            |key| CertifiedKey::new(vec![certificate::at(&key, time).into()], self.key.key.clone());
+        self.pinned.map_or_else(|| self.certified_key(), |key| Arc::new(weekly(key)))
+    }
+
+    /// The point of a P-256 key, and its signature of `message`.
+    pub(crate) fn sign(&self, message: &[u8]) -> Option<([u8; 65], Vec<u8>)> {
+        let signer = self.key.key.choose_scheme(&[SignatureScheme::ECDSA_NISTP256_SHA256])?;
+        Some((*self.public_key.last_chunk()?, signer.sign(message).ok()?))
+    }
+}
+
+/// rustls prefers aws-lc, for its post-quantum key exchange. ring is far smaller, which matters in a
+/// library that every game ships for every platform.
+#[allow(deprecated)]
+pub(crate) fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+fn private_key(pem: &str) -> Result<PrivateKeyDer<'static>, &'static str> {
+    PrivateKeyDer::from_pem_slice(pem.as_bytes()).map_err(|_| "no whole private key is there")
+}

@@ -1,0 +1,49 @@
+//! Saying the first datagrams of a connection again.
+//!
+//! QUIC doubles its wait after each loss in a handshake, so that on a poor link one join in fifty
+//! would take over five seconds. The other end ignores what it has had already.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use super::Wire;
+
+const PERIOD: Duration = Duration::from_millis(250);
+const MOST_TIMES: u8 = 8;
+const MOST_DATAGRAMS: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Encore {
+    datagrams: VecDeque<(SocketAddr, Vec<u8>)>,
+    times: u8,
+    pub due_at: Option<Instant>,
+}
+
+impl Encore {
+    pub fn note_sent(&mut self, to: SocketAddr, datagram: &[u8], now: Instant) {
+        if self.times < MOST_TIMES {
+            // A peer that has moved may not be where it says, and gets only what QUIC allows it.
+            if self.datagrams.back().is_some_and(|last| last.0 != to) {
+                return self.end();
+            }
+            self.datagrams.drain(..self.datagrams.len().saturating_sub(MOST_DATAGRAMS - 1));
+            self.datagrams.push_back((to, datagram.into()));
+            self.due_at = Some(now + PERIOD);
+        }
+    }
+
+    pub fn play_if_due(&mut self, now: Instant, wire: Wire) {
+        if self.due_at.is_some_and(|due| due <= now) {
+            self.datagrams.iter().for_each(|(to, datagram)| wire(*to, datagram));
+            (self.times, self.due_at) = (self.times + 1, Some(now + PERIOD));
+            if self.times == MOST_TIMES {
+                self.end();
+            }
+        }
+    }
+
+    pub fn end(&mut self) {
+        *self = Self { times: MOST_TIMES, ..Self::default() };
+    }
+}

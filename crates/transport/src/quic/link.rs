@@ -1,0 +1,263 @@
+//! One QUIC connection, as a carrier of reliable and unreliable packets.
+
+use std::time::{Duration, Instant};
+
+use bytes::{Buf, Bytes, BytesMut};
+use panzer_core::limits::MAX_PACKET;
+use panzer_core::transport::{Connection, ConnectionId, Delivery, Incoming, goodbye};
+use quinn_proto::{ConnectionError, Dir, Event, StreamEvent, StreamId};
+
+use super::Wire;
+use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
+use super::encore::Encore;
+use super::request::Origins;
+use super::tuning::{DATAGRAM_BUFFER, HANDSHAKE_PATIENCE, PATH};
+use crate::relay::true_address;
+
+/// A little more than the longest pause between the unreliable packets of a live connection.
+/// What QUIC has to say for itself waits this long after one, to ride in the next.
+const RIDE: Duration = Duration::from_millis(250);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// Until this deadline.
+    Shaking(Instant),
+    Up(StreamId),
+    Over,
+}
+
+pub(super) struct Link {
+    pub quic: quinn_proto::Connection,
+    pub id: ConnectionId,
+    /// Why it ended, if not by our own wish.
+    pub error: Option<ConnectionError>,
+    secret: [u8; 16],
+    stage: Stage,
+    /// Once the peer is known to be one.
+    browser: Option<Box<Browser>>,
+    origins: Origins,
+    /// Whether a reliable packet has come.
+    has_spoken: bool,
+    /// The start of a reliable packet whose end has yet to come.
+    inbox: Vec<u8>,
+    /// What the stream has had no room for.
+    outbox: BytesMut,
+    /// It ends with the first unreliable packet from the peer, who by then has joined.
+    encore: Encore,
+    ride_until: Instant,
+    /// Since the last flush, something has happened that QUIC may want to answer…
+    is_owing: bool,
+    /// …and something that cannot wait for a ride.
+    is_urgent: bool,
+}
+
+impl Link {
+    pub fn new(
+        quic: quinn_proto::Connection,
+        id: ConnectionId,
+        secret: [u8; 16],
+        origins: Origins,
+        now: Instant,
+    ) -> Self {
+        Self {
+            quic,
+            id,
+            error: None,
+            secret,
+            stage: Stage::Shaking(now + HANDSHAKE_PATIENCE),
+            browser: None,
+            origins,
+            has_spoken: false,
+            inbox: Vec::new(),
+            outbox: BytesMut::new(),
+            encore: Encore::default(),
+            ride_until: now,
+            is_owing: true,
+            is_urgent: true,
+        }
+    }
+
+    pub fn is_shaking(&self) -> bool {
+        matches!(self.stage, Stage::Shaking(_))
+    }
+
+    /// Whether it should be flushed now.
+    pub fn is_due(&self, now: Instant) -> bool {
+        self.is_urgent
+            || (self.is_owing && now >= self.ride_until)
+            || self.encore.due_at.is_some_and(|due| due <= now)
+    }
+
+    /// When [`Self::wake`] is next needed.
+    pub fn alarm(&mut self) -> Option<Instant> {
+        let own = match self.stage {
+            Stage::Shaking(deadline) => Some(deadline),
+            _ => self.is_owing.then_some(self.ride_until),
+        };
+        own.into_iter().chain(self.encore.due_at).chain(self.quic.poll_timeout()).min()
+    }
+
+    pub fn wake(&mut self, now: Instant, handle: &mut dyn FnMut(Incoming)) {
+        if matches!(self.stage, Stage::Shaking(deadline) if now >= deadline) {
+            self.close(now);
+        }
+        self.follow(now, handle, |quic| quic.handle_timeout(now));
+    }
+
+    /// Applies a `change` to the connection, and reports what comes of it.
+    pub fn follow(
+        &mut self,
+        now: Instant,
+        handle: &mut dyn FnMut(Incoming),
+        change: impl FnOnce(&mut quinn_proto::Connection),
+    ) {
+        let look = |quic: &quinn_proto::Connection| {
+            (quic.remote_address(), quic.stats().path.lost_packets)
+        };
+        let before = look(&self.quic);
+        change(&mut self.quic);
+        self.is_owing = true;
+        // A browser would take acknowledgements that wait for a ride for losses.
+        self.is_urgent |=
+            look(&self.quic) != before || self.has_backlog() || self.browser.is_some();
+        let (mut is_readable, mut error) = (false, None);
+        while let Some(event) = self.quic.poll() {
+            match event {
+                Event::Connected => {
+                    (self.browser, is_readable) =
+                        (Browser::greet(&mut self.quic).map(Box::new), true)
+                }
+                Event::Stream(StreamEvent::Opened { .. } | StreamEvent::Readable { .. }) => {
+                    is_readable = true
+                }
+                Event::ConnectionLost { reason } => error = Some(reason),
+                _ => {}
+            }
+        }
+        let is_over = is_readable && !self.read(handle);
+        while let Some(datagram) = self.quic.datagrams().recv() {
+            let prefix = self.browser.as_ref().map(|_| DATAGRAM_PREFIX);
+            if let (Stage::Up(_), Some(packet)) =
+                (self.stage, datagram.strip_prefix(prefix.as_slice()))
+            {
+                self.encore.end();
+                handle(Incoming::Packet(self.id, Delivery::Unreliable, packet));
+            }
+        }
+        // A page that is being closed gets no chance to say goodbye.
+        if self.browser.is_some()
+            && self.has_spoken
+            && (is_over || error.as_ref().is_some_and(browser::is_deliberate))
+        {
+            handle(Incoming::Packet(self.id, Delivery::Reliable, &goodbye()));
+        }
+        if is_over {
+            matches!(self.stage, Stage::Up(_)).then(|| handle(Incoming::Disconnected(self.id)));
+            self.close(now);
+        }
+        if error.is_some() {
+            (self.error, self.is_urgent) = (error, true);
+            self.encore.end();
+            if let Stage::Up(_) = std::mem::replace(&mut self.stage, Stage::Over) {
+                handle(Incoming::Disconnected(self.id));
+            }
+        }
+    }
+
+    fn has_backlog(&mut self) -> bool {
+        !self.outbox.is_empty() || self.quic.datagrams().send_buffer_space() < DATAGRAM_BUFFER
+    }
+
+    /// Reads the streams, and returns whether the link can go on.
+    fn read(&mut self, handle: &mut dyn FnMut(Incoming)) -> bool {
+        let progress = match &mut self.browser {
+            _ if self.stage == Stage::Over || self.quic.is_handshaking() => return true,
+            Some(browser) => browser.advance(&mut self.quic, &self.origins),
+            None if matches!(self.stage, Stage::Up(_)) => Progress::None,
+            // A client is up once its handshake is done, and a server once the client has spoken.
+            None => match self.quic.side().is_client() {
+                true => self.quic.streams().open(Dir::Bi),
+                false => self.quic.streams().accept(Dir::Bi),
+            }
+            .map_or(Progress::None, |stream| Progress::Opened(stream, Vec::new())),
+        };
+        let is_over = matches!(progress, Progress::Over);
+        if let Progress::Opened(stream, first) = progress {
+            self.inbox = first;
+            self.open(stream, handle);
+        }
+        let Stage::Up(stream) = self.stage else { return !is_over };
+        self.read_packets(stream, handle).is_some() && !is_over
+    }
+
+    fn open(&mut self, stream: StreamId, handle: &mut dyn FnMut(Incoming)) {
+        self.stage = Stage::Up(stream);
+        let address = true_address(self.quic.remote_address());
+        let (id, secret) = (self.id, self.secret);
+        handle(Incoming::Connected(Connection {
+            id,
+            path: PATH,
+            address,
+            secret,
+            encrypted: true,
+        }));
+    }
+
+    /// Hands on the whole packets that the stream has. `None` if one is too long.
+    fn read_packets(&mut self, stream: StreamId, handle: &mut dyn FnMut(Incoming)) -> Option<()> {
+        if let Ok(mut chunks) = self.quic.recv_stream(stream).read(true) {
+            while let Ok(Some(chunk)) = chunks.next(usize::MAX) {
+                self.inbox.extend_from_slice(&chunk.bytes);
+            }
+            self.is_urgent |= chunks.finalize().should_transmit();
+        }
+        let mut rest = &self.inbox[..];
+        while let Some((length, body)) = rest.split_first_chunk() {
+            let length = Some(u16::from_le_bytes(*length).into()).filter(|&it| it <= MAX_PACKET)?;
+            let Some((packet, after)) = body.split_at_checked(length) else { break };
+            handle(Incoming::Packet(self.id, Delivery::Reliable, packet));
+            (rest, self.has_spoken) = (after, true);
+        }
+        self.inbox.drain(..self.inbox.len() - rest.len());
+        Some(())
+    }
+
+    pub fn send(&mut self, delivery: Delivery, packet: &[u8], now: Instant) {
+        match delivery {
+            _ if !matches!(self.stage, Stage::Up(_)) => return,
+            Delivery::Reliable => {
+                self.outbox.extend_from_slice(&(packet.len() as u16).to_le_bytes());
+                self.outbox.extend_from_slice(packet);
+            }
+            Delivery::Unreliable => {
+                // It fails only for a peer that takes no datagrams, to which they are lost.
+                let prefix = self.browser.as_ref().map(|_| DATAGRAM_PREFIX);
+                _ = self.quic.datagrams().send([prefix.as_slice(), packet].concat().into(), true);
+                self.ride_until = now + RIDE;
+            }
+        }
+        self.is_urgent = true;
+    }
+
+    /// Ends it, and drops what is queued. The next flush tells the peer.
+    pub fn close(&mut self, now: Instant) {
+        self.quic.close(now, 0u8.into(), Bytes::new());
+        (self.stage, self.is_urgent) = (Stage::Over, true);
+        self.encore.end();
+    }
+
+    pub fn flush(&mut self, now: Instant, buffer: &mut Vec<u8>, wire: Wire) {
+        if let (Stage::Up(stream), false) = (self.stage, self.outbox.is_empty()) {
+            let written = self.quic.send_stream(stream).write(&self.outbox).unwrap_or(0);
+            self.outbox.advance(written);
+        }
+        self.encore.play_if_due(now, wire);
+        buffer.clear();
+        while let Some(datagram) = self.quic.poll_transmit(now, 1, buffer) {
+            wire(datagram.destination, &buffer[..datagram.size]);
+            self.encore.note_sent(datagram.destination, &buffer[..datagram.size], now);
+            buffer.clear();
+        }
+        (self.is_owing, self.is_urgent) = (false, false);
+    }
+}

@@ -1,0 +1,123 @@
+//! An endpoint's connections, and which of them need attention.
+
+use std::time::{Duration, Instant};
+
+use panzer_core::transport::{Command, ConnectionId, Incoming};
+use quinn_proto::{ConnectionEvent, ConnectionHandle, Endpoint};
+
+use super::Wire;
+use super::link::Link;
+use super::request::Origins;
+use crate::clock::WakingClock;
+
+/// Our connections' indices start here, clear of ENet's on the same port.
+const FIRST_INDEX: u32 = 1 << 16;
+
+#[derive(Default)]
+struct Slot {
+    link: Option<Box<Link>>,
+    alarm: Option<Instant>,
+    is_listed: bool,
+}
+
+pub(super) struct Links {
+    pub endpoint: Endpoint,
+    /// As of the last poll or flush.
+    pub now: Instant,
+    /// QUIC counts in instants. Ours are this one plus the socket's time, which may be virtual.
+    epoch: Instant,
+    clock: WakingClock,
+    /// By the endpoint's handle.
+    slots: Vec<Slot>,
+    /// The slots to flush.
+    listed: Vec<usize>,
+    generation: u32,
+    buffer: Vec<u8>,
+}
+
+impl Links {
+    /// Its connections' generations follow `generation`.
+    pub fn new(endpoint: Endpoint, now: Duration, generation: u32) -> Self {
+        let (epoch, clock) = (Instant::now(), WakingClock::new(now));
+        let (slots, listed, buffer) = Default::default();
+        Self { endpoint, now: epoch + now, epoch, clock, slots, listed, generation, buffer }
+    }
+
+    pub fn set_time(&mut self, now: Duration) {
+        self.now = self.epoch + self.clock.read(now);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Link> {
+        self.slots.iter().filter_map(|slot| slot.link.as_deref())
+    }
+
+    pub fn add(
+        &mut self,
+        (handle, quic): (ConnectionHandle, quinn_proto::Connection),
+        secret: [u8; 16],
+        origins: Origins,
+    ) {
+        self.slots.resize_with(self.slots.len().max(handle.0 + 1), Slot::default);
+        self.generation = self.generation.wrapping_add(1);
+        let id = ConnectionId { index: FIRST_INDEX + handle.0 as u32, generation: self.generation };
+        self.slots[handle.0].link = Some(Box::new(Link::new(quic, id, secret, origins, self.now)));
+        self.attend(handle.0, |_, _| {});
+    }
+
+    pub fn receive(
+        &mut self,
+        to: ConnectionHandle,
+        event: ConnectionEvent,
+        handle: &mut dyn FnMut(Incoming),
+    ) {
+        self.attend(to.0, |link, now| link.follow(now, handle, |quic| quic.handle_event(event)));
+    }
+
+    /// Does what time has made due.
+    pub fn wake(&mut self, handle: &mut dyn FnMut(Incoming)) {
+        for index in 0..self.slots.len() {
+            if self.slots[index].alarm.is_some_and(|alarm| alarm <= self.now) {
+                self.attend(index, |link, now| link.wake(now, handle));
+            }
+        }
+    }
+
+    /// Runs a command, if it is for one of these connections.
+    pub fn run(&mut self, command: &Command<&[u8]>) {
+        let (Command::Send(id, ..) | Command::HangUp(id)) = *command else { return };
+        self.attend(id.index.wrapping_sub(FIRST_INDEX) as usize, |link, now| match *command {
+            _ if link.id != id => {}
+            Command::Send(_, delivery, packet) => link.send(delivery, packet, now),
+            _ => link.close(now),
+        });
+    }
+
+    /// Acts on a link, and then lists it for the flush or sets its alarm.
+    fn attend(&mut self, index: usize, act: impl FnOnce(&mut Link, Instant)) {
+        let Some(Slot { link: Some(link), alarm, is_listed }) = self.slots.get_mut(index) else {
+            return;
+        };
+        act(link, self.now);
+        if !link.is_due(self.now) {
+            *alarm = link.alarm();
+        } else if !std::mem::replace(is_listed, true) {
+            self.listed.push(index);
+        }
+    }
+
+    pub fn flush(&mut self, wire: Wire) {
+        for index in self.listed.drain(..) {
+            let slot = &mut self.slots[index];
+            let Some(link) = &mut slot.link else { continue };
+            while let Some(event) = link.quic.poll_endpoint_events() {
+                let answer = self.endpoint.handle_event(ConnectionHandle(index), event);
+                answer.into_iter().for_each(|answer| link.quic.handle_event(answer));
+            }
+            link.flush(self.now, &mut self.buffer, wire);
+            (slot.alarm, slot.is_listed) = (link.alarm(), false);
+            if link.quic.is_drained() {
+                *slot = Slot::default();
+            }
+        }
+    }
+}

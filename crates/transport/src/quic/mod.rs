@@ -1,0 +1,28 @@
+//! QUIC, tuned for games. No other module names `quinn_proto`.
+//!
+//! Unreliable packets are QUIC datagrams. Reliable ones go on the one stream that the client opens,
+//! each after its length. A browser does the same inside a WebTransport session.
+
+mod browser;
+mod dialler;
+mod encore;
+mod host;
+mod link;
+mod links;
+mod request;
+mod tls;
+mod tuning;
+
+pub(crate) use dialler::Dialler;
+pub(crate) use host::Host;
+pub use request::{Origins, Request};
+
+/// Set in the first byte of every QUIC datagram. To ENet it means compressed, which ours never are.
+const FIXED_BIT: u8 = 0x40;
+
+pub(crate) fn is_quic(datagram: &[u8]) -> bool {
+    datagram.first().is_some_and(|first| first & FIXED_BIT != 0)
+}
+
+/// Sends one datagram.
+pub(crate) type Wire<'a> = &'a mut dyn FnMut(std::net::SocketAddr, &[u8]);

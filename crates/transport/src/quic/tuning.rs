@@ -1,0 +1,114 @@
+//! QUIC's numbers, as we set it up.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use panzer_core::transport::Path;
+use quinn_proto::congestion::{Controller, ControllerFactory};
+use quinn_proto::{
+    AckFrequencyConfig, ConnectionId, ConnectionIdGenerator, Endpoint, EndpointConfig,
+    RandomConnectionIdGenerator, ServerConfig, TransportConfig,
+};
+
+use crate::transport::UDP_OVERHEAD;
+
+/// Beside a packet go a flag byte, the connection id, a packet number, a frame header, a tag and
+/// now and then an acknowledgement.
+pub(super) const PATH: Path =
+    Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 24, reliable_overhead: 8 };
+/// The most bytes of unreliable packets that wait to be sent. The oldest give way.
+pub(super) const DATAGRAM_BUFFER: usize = 128 << 10;
+/// How long a handshake may take.
+pub(super) const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);
+/// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
+pub(super) const SERVERS_STREAMS: [u8; 2] = [2, 6];
+const STREAM_WINDOW: u32 = 128 << 10;
+const MOST_IN_FLIGHT: u64 = 1 << 20;
+
+/// It finds a client that has moved by an id of four bytes.
+pub(super) fn server_endpoint(server: ServerConfig, seed: [u8; 32]) -> Endpoint {
+    let mut config = EndpointConfig::default();
+    config.grease_quic_bit(false).cid_generator(|| Box::new(RandomConnectionIdGenerator::new(4)));
+    Endpoint::new(Arc::new(config), Some(Arc::new(server)), false, Some(seed))
+}
+
+/// For a client's attempt with this number.
+pub(super) fn client_endpoint(attempt: u32, seed: [u8; 32]) -> Endpoint {
+    let mut config = EndpointConfig::default();
+    config.grease_quic_bit(false).cid_generator(move || Box::new(Counted(attempt as u8)));
+    Endpoint::new(Arc::new(config), None, false, Some(seed))
+}
+
+/// Ids of one byte, which only keep the answers to earlier attempts from spoiling the present one.
+struct Counted(u8);
+
+impl ConnectionIdGenerator for Counted {
+    fn generate_cid(&mut self) -> ConnectionId {
+        self.0 = self.0.wrapping_add(1);
+        ConnectionId::new(&[self.0])
+    }
+
+    fn cid_len(&self) -> usize {
+        1
+    }
+
+    fn cid_lifetime(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// For an end that lets the other open so many streams: both ways, and one way.
+pub(super) fn transport([both_ways, one_way]: [u8; 2]) -> Arc<TransportConfig> {
+    // Panzer acknowledges its own packets, so QUIC's acknowledgements are only urgent after a gap.
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(20u8.into()).max_ack_delay(Some(Duration::from_millis(200)));
+    acks.reordering_threshold(1u8.into());
+    let mut config = TransportConfig::default();
+    config
+        .ack_frequency_config(Some(acks))
+        .congestion_controller_factory(Arc::new(FixedWindow))
+        .mtu_discovery_config(None)
+        .initial_rtt(Duration::from_millis(100))
+        .max_concurrent_bidi_streams(both_ways.into())
+        .max_concurrent_uni_streams(one_way.into())
+        .stream_receive_window(STREAM_WINDOW.into())
+        .receive_window(STREAM_WINDOW.into())
+        .send_window(2 * u64::from(STREAM_WINDOW))
+        .datagram_receive_buffer_size(Some(64 << 10))
+        .datagram_send_buffer_size(DATAGRAM_BUFFER);
+    Arc::new(config)
+}
+
+/// QUIC's usual controllers take any loss for congestion, and would hold back half of a game's
+/// datagrams on a poor link. Panzer's own budget backs off instead.
+#[derive(Clone)]
+struct FixedWindow;
+
+impl Controller for FixedWindow {
+    fn on_congestion_event(&mut self, _: Instant, _: Instant, _: bool, _: u64) {}
+
+    fn on_mtu_update(&mut self, _: u16) {}
+
+    fn window(&self) -> u64 {
+        MOST_IN_FLIGHT
+    }
+
+    fn initial_window(&self) -> u64 {
+        MOST_IN_FLIGHT
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(Self)
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
+
+impl ControllerFactory for FixedWindow {
+    fn build(self: Arc<Self>, _: Instant, _: u16) -> Box<dyn Controller> {
+        Box::new(Self)
+    }
+}

@@ -1,0 +1,324 @@
+//! The relay itself.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use panzer_core::time::Bucket;
+use subtle::ConstantTimeEq;
+
+use super::doorman::Doorman;
+use super::message::{Cookie, Message, Token};
+use super::proof::{Cookies, proven_key};
+use crate::quic::is_quic;
+use crate::socket::Socket;
+use crate::throttle::{Throttle, subscriber};
+use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, UDP_OVERHEAD};
+use crate::{Code, Key};
+
+/// A host or a player that has been silent for this long is forgotten.
+const EXPIRY: Duration = Duration::from_secs(10);
+/// A player who writes less often than this gives way to a newcomer when the host is full.
+const IDLE: Duration = Duration::from_secs(2);
+const SWEEP_PERIOD: Duration = Duration::from_secs(1);
+
+/// What a relay allows.
+#[derive(Debug, Clone, Copy)]
+pub struct Quotas {
+    /// Hosts in all.
+    pub hosts: usize,
+    /// Hosts at one IPv4 address or IPv6 /64.
+    pub hosts_per_address: usize,
+    /// Players of one host.
+    pub players_per_host: usize,
+    /// What one host may send. Its players together may send as much, and each an eighth of that.
+    pub bytes_per_s: u32,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self { hosts: 1024, hosts_per_address: 16, players_per_host: 64, bytes_per_s: 1_000_000 }
+    }
+}
+
+/// What a relay holds, and what it has done. Bytes include 28 a datagram for UDP and IP.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct RelayStats {
+    pub hosts: usize,
+    pub hosts_peak: usize,
+    pub players: usize,
+    pub datagrams_forwarded: u64,
+    pub bytes_forwarded: u64,
+    pub datagrams_over_quota: u64,
+}
+
+struct Host {
+    key: Key,
+    code: Code,
+    token: Token,
+    heard_at: Duration,
+    sending: Bucket,
+    receiving: Bucket,
+    /// By their addresses as the host is told them.
+    players: HashMap<SocketAddr, Player>,
+}
+
+struct Player {
+    /// As the socket has it, which may be IPv4 in IPv6's form.
+    address: SocketAddr,
+    heard_at: Duration,
+    sending: Bucket,
+}
+
+/// Forwards datagrams between each host and those who have written to it first.
+pub struct Relay {
+    socket: Box<dyn Socket>,
+    quotas: Quotas,
+    cookies: Cookies,
+    throttle: Throttle,
+    hosts: HashMap<SocketAddr, Host>,
+    by_code: HashMap<Code, SocketAddr>,
+    /// Made when the first browser comes.
+    doorman: Option<Doorman>,
+    /// The players whose datagrams name no code, each with its host's.
+    browsers: HashMap<SocketAddr, Code>,
+    now: Duration,
+    swept_at: Duration,
+    stats: RelayStats,
+    buffer: Vec<u8>,
+}
+
+impl Relay {
+    /// A relay with no hosts yet.
+    pub fn new(mut socket: Box<dyn Socket>, quotas: Quotas) -> Self {
+        let mut secret = [0; 32];
+        socket.random(&mut secret);
+        let (throttle, hosts, by_code, doorman, browsers, now, swept_at, stats, buffer) =
+            Default::default();
+        let cookies = Cookies::new(&secret);
+        Self {
+            socket,
+            quotas,
+            cookies,
+            throttle,
+            hosts,
+            by_code,
+            doorman,
+            browsers,
+            now,
+            swept_at,
+            stats,
+            buffer,
+        }
+    }
+
+    /// Handles all that has come, within a bound.
+    pub fn update(&mut self) {
+        self.now = self.socket.now();
+        let buffer = &mut [0; LARGEST_DATAGRAM];
+        for _ in 0..READ_QUOTA {
+            let Some((from, length)) = self.socket.receive(buffer) else { break };
+            match Message::read(&buffer[..length]) {
+                _ if is_quic(&buffer[..length]) => self.hear_browser(from, &buffer[..length]),
+                Some(Message::Keep(token)) => self.keep(from, token),
+                Some(Message::Leave(token)) => self.let_go(from, token),
+                Some(Message::Register(cookie, key, signed)) => {
+                    self.register(from, &cookie, key, signed)
+                }
+                Some(Message::Visit(code, datagram)) => self.forward_to_host(from, code, datagram),
+                Some(Message::Answer(token, to, datagram)) => {
+                    self.forward_to_player(from, token, to, datagram)
+                }
+                _ => {}
+            }
+        }
+        if let Some(doorman) = &mut self.doorman {
+            doorman.update(&mut *self.socket, |code| {
+                let host = self.by_code.get(&code).and_then(|at| self.hosts.get(at));
+                let host = host.ok_or(Message::NoSuchHost)?;
+                let has_place = host.players.len() < self.quotas.players_per_host
+                    || host.players.values().any(|player| self.now - player.heard_at > IDLE);
+                has_place.then_some(host.key).ok_or(Message::HostIsFull)
+            });
+        }
+        if self.now - self.swept_at >= SWEEP_PERIOD {
+            self.sweep();
+        }
+    }
+
+    /// Blocks for up to `most`, or until a datagram comes.
+    pub fn wait(&mut self, most: Duration) {
+        self.socket.wait(most);
+    }
+
+    /// What it holds, and what it has done.
+    pub fn stats(&self) -> RelayStats {
+        let players = self.hosts.values().map(|host| host.players.len()).sum();
+        RelayStats { hosts: self.hosts.len(), players, ..self.stats }
+    }
+
+    fn send(&mut self, to: SocketAddr, message: Message) {
+        self.socket.send(to, message.write(&mut self.buffer));
+    }
+
+    fn keep(&mut self, from: SocketAddr, token: Token) {
+        match self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into()) {
+            Some(host) => {
+                host.heard_at = self.now;
+                self.send(from, Message::Seated(token));
+            }
+            None => self.send(from, Message::Challenge(self.cookies.make(from, self.now))),
+        }
+    }
+
+    /// A host that has moved takes its code along, and one that has restarted takes over its address.
+    fn register(&mut self, from: SocketAddr, cookie: &Cookie, key: &[u8; 65], signature: &[u8]) {
+        let is_worth_checking = self.cookies.is_fresh(cookie, from, self.now)
+            && self.throttle.allows(from.ip(), self.now.as_secs_f64());
+        let key = is_worth_checking.then(|| proven_key(cookie, key, signature));
+        let Some((key, code)) = key.flatten().map(|key| (key, key.pin().code())) else { return };
+        let former = self.by_code.get(&code).copied().and_then(|address| self.remove(address));
+        self.remove(from);
+        let neighbours =
+            self.hosts.keys().filter(|it| subscriber(it.ip()) == subscriber(from.ip()));
+        if self.hosts.len() >= self.quotas.hosts
+            || neighbours.count() >= self.quotas.hosts_per_address
+        {
+            return self.send(from, Message::RelayIsFull);
+        }
+        let host = former.unwrap_or_else(|| {
+            let (mut token, rate) = (Token::default(), self.quotas.bytes_per_s.into());
+            self.socket.random(&mut token);
+            tracing::info!(address = %from, "a host has come");
+            let (sending, receiving) = (Bucket::new(rate, rate), Bucket::new(rate, rate));
+            Host {
+                key,
+                code,
+                token,
+                heard_at: self.now,
+                sending,
+                receiving,
+                players: HashMap::new(),
+            }
+        });
+        self.send(from, Message::Seated(host.token));
+        self.by_code.insert(code, from);
+        self.hosts.insert(from, Host { heard_at: self.now, ..host });
+        self.stats.hosts_peak = self.stats.hosts_peak.max(self.hosts.len());
+    }
+
+    fn let_go(&mut self, address: SocketAddr, token: Token) {
+        if self.hosts.get(&address).is_some_and(|host| host.token.ct_eq(&token).into()) {
+            tracing::info!(%address, "a host has gone");
+            self.remove(address);
+        }
+    }
+
+    fn remove(&mut self, address: SocketAddr) -> Option<Host> {
+        self.hosts.remove(&address).inspect(|host| _ = self.by_code.remove(&host.code))
+    }
+
+    fn hear_browser(&mut self, from: SocketAddr, datagram: &[u8]) {
+        let code = self.browsers.get(&from).copied().or_else(|| {
+            let socket = &mut *self.socket;
+            self.doorman.get_or_insert_with(|| Doorman::new(socket)).hear(from, datagram, socket)
+        });
+        let Some(code) = code else { return };
+        self.forward_to_host(from, code, datagram);
+        if is_player(&self.hosts, self.by_code.get(&code), from) {
+            self.browsers.insert(from, code);
+        }
+    }
+
+    fn forward_to_host(&mut self, from: SocketAddr, code: Code, datagram: &[u8]) {
+        let found = self.by_code.get(&code).and_then(|&at| Some((at, self.hosts.get_mut(&at)?)));
+        let Some((address, host)) = found else { return self.send(from, Message::NoSuchHost) };
+        let (now, name) = (self.now, name_of(from));
+        if host.players.len() >= self.quotas.players_per_host && !host.players.contains_key(&name) {
+            let idle = host.players.iter().find(|(_, player)| now - player.heard_at > IDLE);
+            let Some((&idle, _)) = idle else { return self.send(from, Message::HostIsFull) };
+            host.players.remove(&idle);
+        }
+        let rate = f64::from(self.quotas.bytes_per_s) / 8.0;
+        let newcomer = Player { address: from, heard_at: now, sending: Bucket::new(rate, rate) };
+        let player = host.players.entry(name).or_insert(newcomer);
+        player.heard_at = now;
+        let token = host.token;
+        if self.stats.charge([&mut player.sending, &mut host.receiving], now, datagram) {
+            self.send(address, Message::Forward(token, name, datagram));
+        }
+    }
+
+    fn forward_to_player(
+        &mut self,
+        from: SocketAddr,
+        token: Token,
+        to: SocketAddr,
+        datagram: &[u8],
+    ) {
+        if let Some(host) = self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into())
+            && let Some(player) = host.players.get(&to)
+            && self.stats.charge([&mut host.sending], self.now, datagram)
+        {
+            self.socket.send(player.address, datagram);
+        }
+    }
+
+    fn sweep(&mut self) {
+        let now = self.now;
+        self.swept_at = now;
+        for (address, host) in self.hosts.extract_if(|_, host| now - host.heard_at > EXPIRY) {
+            tracing::info!(%address, "a host has gone");
+            self.by_code.remove(&host.code);
+        }
+        for host in self.hosts.values_mut() {
+            host.players.retain(|_, player| now - player.heard_at <= EXPIRY);
+        }
+        self.browsers.retain(|&from, code| is_player(&self.hosts, self.by_code.get(code), from));
+        self.doorman.iter_mut().for_each(|doorman| doorman.sweep(now));
+    }
+}
+
+/// A player's address as its host is told it.
+fn name_of(player: SocketAddr) -> SocketAddr {
+    SocketAddr::new(player.ip().to_canonical(), player.port())
+}
+
+fn is_player(
+    hosts: &HashMap<SocketAddr, Host>,
+    host: Option<&SocketAddr>,
+    from: SocketAddr,
+) -> bool {
+    host.and_then(|at| hosts.get(at)).is_some_and(|host| host.players.contains_key(&name_of(from)))
+}
+
+impl RelayStats {
+    /// Counts a datagram as forwarded if every quota has room for it, and returns whether they have.
+    fn charge<const N: usize>(
+        &mut self,
+        quotas: [&mut Bucket; N],
+        now: Duration,
+        datagram: &[u8],
+    ) -> bool {
+        let size = datagram.len() + UDP_OVERHEAD;
+        let fits = quotas.into_iter().all(|quota| quota.try_spend(now.as_secs_f64(), size as f64));
+        self.datagrams_forwarded += u64::from(fits);
+        self.bytes_forwarded += if fits { size as u64 } else { 0 };
+        self.datagrams_over_quota += u64::from(!fits);
+        fits
+    }
+}
+
+/// Whether a relay at `address` answers as it would a new host, within two seconds.
+pub fn is_answering(socket: &mut dyn Socket, address: SocketAddr) -> bool {
+    let buffer = &mut [0; LARGEST_DATAGRAM];
+    (0..8).any(|_| {
+        socket.send(address, Message::Keep(Token::default()).write(&mut Vec::new()));
+        socket.wait(Duration::from_millis(250));
+        let answer = socket.receive(buffer).filter(|&(from, _)| from == address);
+        answer.is_some_and(|(_, length)| {
+            matches!(Message::read(&buffer[..length]), Some(Message::Challenge(_)))
+        })
+    })
+}

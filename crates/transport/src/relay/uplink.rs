@@ -1,0 +1,157 @@
+//! A host's side of a relay.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use super::alias::{alias_of, as_v6, player_behind};
+use super::message::{Cookie, Message, Token};
+use super::proof::statement;
+use crate::Code;
+use crate::HostPort;
+use crate::identity::Identity;
+use crate::lookup::Lookup;
+use crate::{Target, Trust};
+
+/// It keeps the router's path open, and finds out when the relay has restarted.
+const KEEP_PERIOD: Duration = Duration::from_secs(1);
+/// After this long with no place, the host says so and looks the relay's name up again.
+const SILENCE: Duration = Duration::from_secs(5);
+
+/// A host's path to its relay, which it keeps open and makes again by itself.
+pub struct Uplink {
+    place: HostPort,
+    /// Whether the host's socket is IPv6, which takes IPv4 addresses only in mapped form.
+    is_v6: bool,
+    /// Whether the name service gave its address, which may then change.
+    is_named: bool,
+    relay: Option<SocketAddr>,
+    lookup: Option<Lookup>,
+    token: Option<Token>,
+    /// A challenge to answer, and whether one is expected.
+    challenge: (Option<Cookie>, bool),
+    /// How often it has been seated anew since the last check.
+    seatings: u8,
+    keep_at: Duration,
+    check_at: Duration,
+    /// What is wrong, unless the relay has said otherwise since the last check.
+    trouble: Option<String>,
+    has_warned: bool,
+    buffer: Vec<u8>,
+}
+
+impl Uplink {
+    /// For a host whose socket is bound to `local`. `lookup` is for `place`.
+    pub fn new(place: HostPort, lookup: Lookup, local: SocketAddr) -> Self {
+        Self {
+            place,
+            is_v6: local.is_ipv6(),
+            is_named: matches!(lookup, Lookup::Name(_)),
+            relay: None,
+            lookup: Some(lookup),
+            token: None,
+            challenge: (None, false),
+            seatings: 0,
+            keep_at: Duration::ZERO,
+            check_at: Duration::ZERO,
+            trouble: None,
+            has_warned: false,
+            buffer: Vec::new(),
+        }
+    }
+
+    pub(crate) fn target(&self, code: Code) -> Option<Target> {
+        self.token.map(|_| Target { place: self.place.clone(), trust: Some(Trust::Code(code)) })
+    }
+
+    pub(crate) fn is_relay(&self, address: SocketAddr) -> bool {
+        self.relay == Some(address)
+    }
+
+    /// Takes in a datagram from the relay, and returns the player's that it holds, if any.
+    pub(crate) fn hear<'a>(&mut self, datagram: &'a [u8]) -> Option<(SocketAddr, &'a [u8])> {
+        match Message::read(datagram)? {
+            Message::Forward(token, player, datagram) if self.token == Some(token) => {
+                return Some((alias_of(player)?, datagram));
+            }
+            Message::Challenge(cookie) if self.challenge.1 => {
+                self.challenge = (Some(cookie), false)
+            }
+            Message::Seated(token) => {
+                (self.token, self.trouble) = (Some(token), None);
+                self.seatings = self.seatings.saturating_add(u8::from(!self.challenge.1));
+            }
+            Message::RelayIsFull => {
+                self.trouble = Some("it takes no more hosts, or none from this address".into())
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// The datagram for the relay that carries this one, if `to` is a player behind it.
+    pub(crate) fn wrap(&mut self, to: SocketAddr, datagram: &[u8]) -> Option<(SocketAddr, &[u8])> {
+        let player = player_behind(to)?;
+        Some((self.relay?, Message::Answer(self.token?, player, datagram).write(&mut self.buffer)))
+    }
+
+    /// What is to be sent to the relay now.
+    pub(crate) fn due(
+        &mut self,
+        now: Duration,
+        identity: &Identity,
+    ) -> Option<(SocketAddr, &[u8])> {
+        if now >= self.check_at {
+            self.check_at = now + SILENCE;
+            self.check();
+        }
+        self.finish_lookup();
+        let relay = self.relay?;
+        if let Some(cookie) = self.challenge.0.take() {
+            let (key, signature) = identity.sign(&statement(&cookie))?;
+            return Some((
+                relay,
+                Message::Register(cookie, &key, &signature).write(&mut self.buffer),
+            ));
+        }
+        (now >= self.keep_at).then(|| {
+            (self.keep_at, self.challenge.1) = (now + KEEP_PERIOD, true);
+            (relay, Message::Keep(self.token.unwrap_or_default()).write(&mut self.buffer))
+        })
+    }
+
+    /// What frees the host's place at once.
+    pub(crate) fn farewell(&mut self) -> Option<(SocketAddr, &[u8])> {
+        Some((self.relay?, Message::Leave(self.token?).write(&mut self.buffer)))
+    }
+
+    fn check(&mut self) {
+        let rival = "another server has the same key, and keeps taking the code";
+        let rival = (std::mem::take(&mut self.seatings) >= 3).then(|| rival.into());
+        let trouble = self.trouble.replace("it does not answer".into()).or(rival);
+        let had_warned = std::mem::replace(&mut self.has_warned, trouble.is_some());
+        let Some(trouble) = trouble else { return };
+        if !had_warned {
+            tracing::warn!(
+                "cannot host through the relay {}, and will keep trying: {trouble}",
+                self.place
+            );
+        }
+        if self.lookup.is_none() && self.is_named {
+            self.lookup = Lookup::start(&self.place).ok();
+        }
+    }
+
+    fn finish_lookup(&mut self) {
+        match self.lookup.take_if(|lookup| lookup.is_finished()).map(Lookup::finish) {
+            Some(Ok(found)) => {
+                let usable = found.into_iter().find(|it| self.is_v6 || it.is_ipv4());
+                let mapped = |it: SocketAddr| {
+                    if self.is_v6 { (as_v6(it.ip()), it.port()).into() } else { it }
+                };
+                self.relay = usable.map(mapped).or(self.relay);
+            }
+            Some(Err(error)) => self.trouble = Some(error.to_string()),
+            None => {}
+        }
+    }
+}

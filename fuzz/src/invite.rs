@@ -1,0 +1,21 @@
+//! Any text as an invite, a code or a key.
+
+use panzer::internal::transport::{Identity, Target};
+
+pub(super) fn seeds() -> Vec<Vec<u8>> {
+    let seeds = [
+        "panzer://192.0.2.7:2809#1.DCBX3WQ15H14FY5WWVJP7920Y9VG6ZC15QNK787MM4WMBP4RRAB4ZRT2WBZ1MZWVHVKYPJKW1YF1CAYE6DBPPCAYSV5VCG386YZN3X8",
+        " <panzer://game.example:2809/>\n",
+        "werc8-gmrzg@[2001:db8::1]:2811",
+        include_str!("../../crates/panzer/tests/keys/version-1.key"),
+    ];
+    seeds.map(Vec::from).into()
+}
+
+pub(super) fn run(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    Identity::pinned(&text).ok();
+    let Ok(target) = Target::read(&text) else { return };
+    let looks_encrypted = text.contains(['#', '@']) || text.contains("panzer://");
+    assert!(target.trust.is_some() || !looks_encrypted, "{text:?} would travel in the clear");
+}
