@@ -26,6 +26,8 @@ before(async () => {
   const executablePath = process.env.CHROMIUM ?? paths.find((path) => existsSync(path));
   assert.ok(executablePath, "put chromium on the PATH, or its path in CHROMIUM");
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run", "--disable-gpu"];
+  // A name for a page on loopback that is not secure.
+  args.push("--host-resolver-rules=MAP insecure.test 127.0.0.1");
   browser = await chromium.launch({ executablePath, args });
 });
 after(() => browser?.close());
@@ -40,11 +42,11 @@ function recordCanvases() {
     };
   };
   watch("scale", (pen) => (pen.canvas.drawn = { texts: [], circles: [] }));
-  watch("arc", (pen, x, y, radius) => pen.canvas.drawn.circles.push({ x, y, radius, colour: pen.fillStyle }));
+  watch("arc", (pen, x, y, radius) => pen.canvas.drawn?.circles.push({ x, y, radius, colour: pen.fillStyle }));
   watch("fillText", (pen, text, x, y) => {
     const { width } = pen.measureText(text);
     const left = x - width * ({ center: 0.5, right: 1 }[pen.textAlign] ?? 0);
-    pen.canvas.drawn.texts.push({ text: String(text), left, width, y, colour: pen.fillStyle });
+    pen.canvas.drawn?.texts.push({ text: String(text), left, width, y, colour: pen.fillStyle });
   });
 }
 
@@ -55,7 +57,7 @@ export async function newPage(t, screen = "desktop") {
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
-  page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load") && faults.push(message.text()));
+  page.on("console", (message) => message.type() === "error" && !/^Failed to (load|establish)/.test(message.text()) && faults.push(message.text()));
   await page.addInitScript(recordCanvases);
   t.after(async () => {
     await context.close();

@@ -6,8 +6,9 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-const PANZER = fileURLToPath(new URL("../../target/debug/panzer", import.meta.url));
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(PANZER|AGONES)_/.test(name)));
+export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const PANZER = inRepository("target/debug/panzer");
+export const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(PANZER|AGONES)_/.test(name)));
 
 export const run = (...words) => promisify(execFile)(PANZER, words, { env });
 
@@ -21,16 +22,26 @@ function start(t, words) {
 }
 
 export async function serve(t, flags = []) {
-  const server = start(t, ["serve", "--listen", "127.0.0.1:0", "--monitor", "127.0.0.1:0", "--timeout", "300", ...flags]);
+  const server = start(t, ["serve", "--listen", "127.0.0.1:0", "--monitor", "127.0.0.1:0", ...(flags.includes("--timeout") ? [] : ["--timeout", "300"]), ...flags]);
+  const logs = await logged(server, ["monitor", "invite", ...(flags.includes("--relay") ? ["relayed"] : [])]);
+  const bots = (room, count, ...more) => start(t, ["bots", logs.listening.address, "--room", room, "--count", String(count), ...more]);
+  return { ...server, url: logs.monitor.url, address: logs.listening.address, invite: logs.invite.invite, code: logs.relayed?.code, bots };
+}
+
+export async function relay(t, address = "127.0.0.1:0") {
+  const relay = start(t, ["relay", "--listen", address]);
+  return { ...relay, address: Object.values(await logged(relay, []))[0].address };
+}
+
+// The entries of a log by their message, once it has all of these.
+function logged({ log }, messages) {
   const logs = {};
-  await new Promise((resolve, reject) => {
-    server.log.on("line", (line) => {
+  return new Promise((resolve, reject) => {
+    log.on("line", (line) => {
       const entry = JSON.parse(line);
       logs[entry.message] = entry;
-      if (logs.monitor) resolve();
+      if (messages.every((message) => logs[message])) resolve(logs);
     });
-    server.log.on("close", () => reject(new Error(`the server ended: ${JSON.stringify(logs)}`)));
+    log.on("close", () => reject(new Error(`it ended: ${JSON.stringify(logs)}`)));
   });
-  const bots = (room, count, ...more) => start(t, ["bots", logs.listening.address, "--room", room, "--count", String(count), ...more]);
-  return { ...server, url: logs.monitor.url, bots };
 }

@@ -1,0 +1,3 @@
+function love.conf(t)
+  t.modules.audio, t.modules.graphics, t.modules.window = false, false, false
+end

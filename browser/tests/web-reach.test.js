@@ -1,0 +1,92 @@
+// How a page reaches a server, stays there and leaves, and what it is told when it cannot.
+/* global panzer, settle, sleep, until */
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { becomes } from "./chromium.js";
+import { relay } from "./panzer.js";
+import { pageWith, serveGame, site } from "./web.js";
+
+const HEADER = "typedef struct { float x, y; /* @position */ float vx, vy; /* @velocity x */ } dot; // @entity";
+const host = (t, flags) => serveGame(t, HEADER, 'server:spawn("lobby", "dot", { vx = 1 })', flags);
+
+const outcome = (page, invite) => page.evaluate(async (invite) => {
+  const { client, heard } = await settle(invite);
+  return client.status() === "joined" ? "joined" : heard.at(-1).slice(1).reverse().join(": ");
+}, invite);
+
+const metric = async (server, name) => Number(new RegExp(`^${name} (\\d+)`, "m").exec(await (await fetch(`${server.url}metrics`)).text())?.[1]);
+
+test("several pages at one address reach two hosts by their codes, and come back when the relay restarts", async (t) => {
+  const first = await relay(t);
+  const hosts = await Promise.all([0, 1].map(() => host(t, ["--relay", first.address])));
+  const page = await pageWith(t, HEADER);
+  await page.evaluate(async (codes) => {
+    window.players = await Promise.all([0, 1, 0].map((index) => settle(codes[index], { timeout: 60 })));
+  }, hosts.map(({ code }) => code));
+  assert.deepEqual(await Promise.all(hosts.map((it) => metric(it, "panzer_clients"))), [2, 1]);
+  assert.match(await outcome(page, `0000000000@${first.address}`), /^unreachable: the relay has no host with this code/);
+
+  await first.stop();
+  await relay(t, first.address);
+  await page.evaluate(() => until(() => window.players.every(({ heard }) => heard.some(([name]) => name === "reconnect"))));
+  assert.deepEqual(await Promise.all(hosts.map((it) => metric(it, "panzer_clients"))), [2, 1]);
+});
+
+test("only pages of the allowed origins get in, and the others are told so", async (t) => {
+  const [ours, theirs] = await Promise.all([site(t), site(t)]);
+  const { invite } = await host(t, ["--allowed-origins", `https://game.example, ${ours}/`]);
+  assert.equal(await outcome(await pageWith(t, HEADER, ours), invite), "joined");
+  assert.equal(await outcome(await pageWith(t, HEADER, theirs), invite), `denied: the server takes no players from ${theirs}: add that to its allowed origins`);
+});
+
+test("an old invite, an insecure page and a browser with no WebTransport each say what to do", async (t) => {
+  const [server, other, origin] = await Promise.all([host(t), host(t), site(t)]);
+  const page = await pageWith(t, HEADER, origin);
+  assert.match(await outcome(page, other.invite.replace(other.address, server.address)), /has expired: ask for a new one/);
+  await page.evaluate(() => delete window.WebTransport);
+  assert.match(await outcome(page, server.invite), /no WebTransport: update it/);
+  const insecure = await pageWith(t, HEADER, origin.replace("127.0.0.1", "insecure.test"));
+  assert.match(await outcome(insecure, server.invite), /open this one by https, or on localhost/);
+});
+
+test("an invite works in any week, as long as the page's date is within days of the server's", async (t) => {
+  const [{ invite }, page] = await Promise.all([host(t), pageWith(t, HEADER)]);
+  const withDaysAdded = async (days) => {
+    await page.evaluate((days) => (Date.now = () => new Date().getTime() + days * 86_400_000), days);
+    return outcome(page, invite);
+  };
+  assert.deepEqual([await withDaysAdded(-7), await withDaysAdded(7)], ["joined", "joined"]);
+  assert.match(await withDaysAdded(21), /has the right date/);
+});
+
+test("a tab with no frames and no timers keeps its place, stands still, and carries on", async (t) => {
+  const [{ invite }, page] = await Promise.all([host(t, ["--timeout", "2"]), pageWith(t, HEADER)]);
+  const [drift, gap, speed, events] = await page.evaluate(async (invite) => {
+    window.setInterval = () => 0;
+    const [hidden, watcher] = await Promise.all([settle(invite), settle(invite)]);
+    const me = hidden.client.spawn("dot", { vx: 10 });
+    const seen = await until(() => watcher.client.get(panzer.id(me)));
+    hidden.isAway = true;
+    await until(() => seen.vx === 0);
+    await sleep(1);
+    const stoodAt = seen.x;
+    await sleep(3);
+    const drift = seen.x - stoodAt;
+    hidden.isAway = false;
+    await until(() => seen.vx > 0);
+    return [drift, hidden.client.get(1).x - watcher.client.get(1).x, me.vx, hidden.heard.map(([name]) => name)];
+  }, invite);
+  assert.ok(Math.abs(drift) < 0.01 && Math.abs(gap) < 0.25, `${drift} ${gap}`);
+  assert.deepEqual([speed, events], [10, ["join", "enter"]]);
+});
+
+test("closing the tab, or going elsewhere, leaves at once", async (t) => {
+  const server = await host(t);
+  for (const leave of [(page) => page.close(), (page) => page.goto("about:blank")]) {
+    const page = await pageWith(t, HEADER);
+    assert.equal(await outcome(page, server.invite), "joined");
+    await leave(page);
+    await becomes(() => metric(server, "panzer_clients"), 0);
+  }
+});

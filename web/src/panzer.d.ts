@@ -1,0 +1,214 @@
+/** Panzer's client for browsers. Times are in seconds. */
+
+/** The types of one schema. `panzer check game.h --typescript` prints them. */
+export interface Game {
+  structs: object;
+  entities: object;
+  events: object;
+  constants: object;
+}
+
+/** A schema whose types are not known. */
+export interface AnyGame {
+  structs: Record<string, Record<string, any>>;
+  entities: Record<string, Record<string, any>>;
+  events: Record<string, Record<string, any>>;
+  constants: Record<string, number>;
+}
+
+/** Some of a struct's fields. One that is left out has its `@default`, or else 0. */
+export type Values<T> = T extends (infer Element)[]
+  ? readonly Values<Element>[]
+  : T extends object
+    ? { [Field in keyof T]?: Values<T[Field]> }
+    : T;
+
+export type Kind<G extends Game> = keyof G["entities"] & string;
+export type Entity<G extends Game> = G["entities"][Kind<G>] & object;
+/** An entity's id, as a call gives it or as a `uint64_t` field holds it. */
+export type Id = number | bigint;
+/** A live entity, or its id. */
+export type Subject = object | Id;
+/** An entity of any one kind, so that a test of the kind tells its type. */
+export type Sighting<G extends Game> = { [K in Kind<G>]: [id: number, kind: K, entity: G["entities"][K]] }[Kind<G>];
+/** Two or three numbers. */
+export type Point = readonly number[];
+export type Status = "connecting" | "joined" | "reconnecting" | "disconnected";
+export type Smoothing = "extrapolated" | "interpolated" | "adaptive" | "classic";
+/** A pretend link: a name, or "rtt_ms,jitter_ms,loss_percent". */
+export type Link = "lan" | "broadband" | "far" | "bad" | (string & {});
+
+/** A game's structs, read from a C header. */
+export interface Schema<G extends Game = AnyGame> {
+  /** The header's enum constants and `#define`d integers. */
+  readonly constants: G["constants"];
+  /** The exact C bytes of a struct. */
+  encode<K extends keyof G["structs"] & string>(kind: K, values?: Values<G["structs"][K]>): Uint8Array;
+  /** The values in the C bytes of a struct. Bytes beyond its size are ignored. */
+  decode<K extends keyof G["structs"] & string>(kind: K, bytes: Uint8Array): G["structs"][K];
+  /** A struct's `sizeof`. */
+  size(kind: keyof G["structs"] & string): number;
+}
+
+export interface Settings {
+  /** The room to join. By default it is the token's room, or else "lobby". */
+  room?: string;
+  password?: string;
+  token?: string;
+  /** For how long a silent server is tried: 10 by default. */
+  timeout?: number;
+  /** The time in which half of a correction is drawn: 0.05 by default. */
+  halfLife?: number;
+  /** By how long simulated entities' inputs are put off: 0 by default, at most 0.25. */
+  inputDelay?: number;
+  /** Sends every number at its full `@rate`, news or not. */
+  fixedTick?: boolean;
+  link?: Link;
+}
+
+export interface LinkStats {
+  rtt: number;
+  jitter: number;
+  /** From 0 to 1. */
+  loss: number;
+  downBytesPerS: number;
+  upBytesPerS: number;
+}
+
+/** What a simulating function is told besides its entity and the tick's length. */
+export interface Tick {
+  /** The entity's. */
+  id: number;
+  /** When the tick begins, in server time. It is the same at every end that runs it. */
+  time: number;
+  /** Whether this end has run it before. Play a sound only if not. */
+  replay: boolean;
+}
+
+/** One of the schema's events. It has no sender if the server sent it. */
+export interface GameEvent {
+  kind: string;
+  sender: number | undefined;
+  /** When it was sent, in server time. */
+  time: number;
+}
+
+/** The built-in events, and what their handlers are given. */
+export interface BuiltIn<G extends Game> {
+  join: [];
+  enter: Sighting<G>;
+  exit: Sighting<G>;
+  despawn: Sighting<G>;
+  transfer: [id: number, owner: number | undefined];
+  correct: [id: number, why: "overruled" | "mispredicted"];
+  refused: [id: number];
+  leader: [client: number];
+  room: [name: string];
+  roomRefused: [name: string, reason: string, cause: string];
+  reconnecting: [];
+  reconnect: [];
+  disconnect: [reason: string, cause: string];
+}
+
+type Unprefixed<Name, Prefix extends string> = Name extends `${Prefix}.${infer Rest}` ? Rest : Name;
+type Prefixed<Name, Prefix extends string> = Name extends string ? Name | `${Prefix}.${Name}` : never;
+
+export type EventName<G extends Game> = Prefixed<keyof BuiltIn<G>, "panzer"> | Prefixed<keyof G["events"], "game">;
+export type Handler<G extends Game, Name> =
+  Unprefixed<Name, "panzer"> extends keyof BuiltIn<G>
+    ? (...details: Extract<BuiltIn<G>[Unprefixed<Name, "panzer"> & keyof BuiltIn<G>], unknown[]>) => unknown
+    : (contents: G["events"][Unprefixed<Name, "game"> & keyof G["events"]], sender: number | undefined, event: GameEvent) => unknown;
+
+/** One player's connection to a server. A call on an entity that has gone returns false or undefined. */
+export interface Client<G extends Game = AnyGame> {
+  readonly schema: Schema<G>;
+
+  /**
+   * Sends what the game has written, receives, brings every live entity to this instant, and calls the handlers. Call it
+   * once a frame. If a handler throws, the others still run, and then this throws.
+   */
+  update(): void;
+  /** Calls `handler` at each such event, and returns it for `off`. */
+  on<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): Handler<G, Name>;
+  off<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): void;
+
+  /** Makes an entity that this client owns, after the join. Once the client has left, it is only an object. */
+  spawn<K extends Kind<G>>(kind: K, values?: Values<G["entities"][K]>): G["entities"][K];
+  /** Sends an `@event` to the server and, as its `@to` says, to the other clients. False once the client has left. */
+  send<K extends keyof G["events"] & string>(kind: K, values?: Values<G["events"][K]>): boolean;
+  /** Writes any `values` to an entity, and has the others see it snap to its new state. */
+  teleport<T extends object>(entity: T | Id, values?: Values<T>): boolean;
+  despawn(entity: Subject): boolean;
+  /** Makes a `@shared` entity this client's at once, on trust. "transfer" or "refused" tells how it went. */
+  take(entity: Subject): boolean;
+  /** Gives a `@shared` or `@persistent` entity to the server, with its last values. */
+  release(entity: Subject): boolean;
+  /** Says how a `@simulated` kind moves by one tick. It may write only motion and `@carried` fields. */
+  simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick) => void): void;
+  /** Says that what is written in this frame was true so long ago, for a game with a fixed step of its own. */
+  asOf(secondsAgo: number): void;
+
+  /** The entities in view, smoothed for this frame, one's own included, in the order of their ids. */
+  entities<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
+  /** It is the same object for as long as it is in view. */
+  get<T extends Entity<G> = Entity<G>>(id: Id): T | undefined;
+  /** Its values as they were last received, neither predicted nor smoothed. */
+  newest<T extends object = Entity<G>>(entity: T | Id): T | undefined;
+  kind(entity: Subject): Kind<G> | undefined;
+  /** Undefined for the server's. */
+  owner(entity: Subject): number | undefined;
+  /** Its `@position` at the last update. In two dimensions, z is 0. */
+  position(entity: Subject): [x: number, y: number, z: number] | undefined;
+
+  /** Asks to move to another room. "room" or "roomRefused" tells how it went. */
+  changeRoom(name: string): boolean;
+  /** The rooms as last heard, from a server with `list_rooms`. They stay fresh while this is being called. */
+  rooms(): { name: string; clients: number }[];
+  /** `delay` is for "interpolated", and is 0.1 by default. */
+  setSmoothing(kind: Kind<G>, mode: Smoothing, delay?: number): void;
+  /** Centres the area of interest on a point, on an entity, or with no arguments on one's own again. */
+  setView(x: number, y: number, z?: number): void;
+  setView(entity?: Subject): void;
+  /** Changes the pretend link, or with no argument removes it. */
+  setLink(link?: Link): void;
+
+  status(): Status;
+  /** Why it has disconnected, in words that a player can be shown. */
+  reason(): string | undefined;
+  id(): number | undefined;
+  room(): string | undefined;
+  /** The client that has been in its room longest. */
+  leader(): number | undefined;
+  /** The server's time in this frame. It is 0 before the join. */
+  serverTime(): number;
+  viewRadius(): number | undefined;
+  stats(): LinkStats;
+
+  /** Starts to leave. Keep updating until the "disconnect" event. */
+  leave(): void;
+  /** Leaves, behind all that has been written and sent, and calls no more handlers. */
+  close(): void;
+}
+
+/** Each test gives the share of the way, from 0 to 1, at which it first touches, or undefined for a miss. */
+export interface Sweep {
+  hitsSphere(centre: Point, radius: number): number | undefined;
+  /** `rotation` is radians about z, or a quaternion as x, y, z, w. */
+  hitsBox(centre: Point, halfSize: Point, rotation?: number | Point): number | undefined;
+}
+
+export const version: string;
+/** Reads a C header as a schema. A mistake is an error with its line and its fix, in a file called `name`. */
+export function schema<G extends Game = AnyGame>(header: string | Uint8Array, name?: string): Promise<Schema<G>>;
+/** The built-in schema, which `panzer serve` uses when it is given none. */
+export function tanks(): Promise<Schema>;
+/** Starts to join a server by its invite or its code. A "join" or "disconnect" event tells how it went. */
+export function connect<G extends Game>(invite: string, schema: Schema<G>, settings?: Settings): Client<G>;
+/** A sphere, or with no radius a ray, that travels from one point to another. A schema must have been read first. */
+export function sweep(from: Point, to: Point, radius?: number): Sweep;
+/** A live entity's id, which is the same on every machine. */
+export function id(entity: object): number;
+/** As much of a text as fits a field of so many bytes, cut between characters. */
+export function text(words: string, mostBytes?: number): string;
+/** A plain object with the present values of a live entity, or of a part of one. */
+export function copy<T>(entity: T): T;

@@ -1,0 +1,200 @@
+// The live entities that a client has given to the game, kept in step with the core.
+
+import { Refusal } from "./core.js";
+import { keysOf } from "./layout.js";
+import { describe } from "./leaf.js";
+import { load, make, store } from "./values.js";
+
+/** @import { Answer } from "./core.js" */
+/** @import { Layout } from "./layout.js" */
+/** @import { Leaf, Scalar } from "./leaf.js" */
+/** @import { Schema } from "./schema.js" */
+/** @typedef {(call: object | string, bytes?: Uint8Array) => Answer} Call */
+
+/** @type {WeakMap<object, Live>} */
+const lives = new WeakMap();
+
+/** The id of a live entity, or the id that is given. @type {(entity: any) => number} */
+export function idOf(entity) {
+  const id = lives.get(entity)?.id ?? (typeof entity === "bigint" ? Number(entity) : entity);
+  if (!Number.isSafeInteger(id) || id < 0) throw new TypeError(`expected an entity or its id, not ${describe(entity)}`);
+  return id;
+}
+
+/** What is behind a live entity. */
+class Live {
+  isMine = false;
+  /** Whether this client has ever been able to write it. */
+  wasMine = false;
+  /** What `pause` has taken from it, and the game has not written since. @type {Map<Leaf, Scalar>} */
+  #paused = new Map();
+
+  /** @param {number} id @param {Layout} layout @param {Roster} roster */
+  constructor(id, layout, roster) {
+    this.id = id;
+    this.layout = layout;
+    this.roster = roster;
+    /** Its bytes, before the game's writes. */
+    this.shown = layout.defaults;
+    this.entity = make(layout, {}, this);
+    lives.set(this.entity, this);
+  }
+
+  /** @param {Uint8Array} bytes */
+  show(bytes) {
+    load(this.layout, this.entity, (this.shown = bytes));
+  }
+
+  /** One that has gone or has been taken away is no mistake of the game's, but one that it never had is. */
+  mayChange() {
+    if (this.roster.has(this) && !this.wasMine) throw new Error(`${this.layout.name} ${this.id} belongs to someone else`);
+    return this.roster.has(this) && this.isMine;
+  }
+
+  /** An entity that has gone is just an object, and keeps any write. */
+  takesWrite() {
+    return this.mayChange() || !this.roster.has(this);
+  }
+
+  /** @param {string} path */
+  noteWrite(path) {
+    this.roster.touch(this);
+    for (const leaf of this.#paused.keys()) {
+      if (leaf.path.startsWith(path) && !/\w/.test(leaf.path.charAt(path.length))) this.#paused.delete(leaf);
+    }
+  }
+
+  pause() {
+    for (const leaf of this.isMine ? this.layout.drivers : []) this.#paused.set(leaf, this.#swap(leaf, leaf.rest));
+  }
+
+  resume() {
+    for (const [leaf, value] of [...this.#paused]) this.#swap(leaf, value);
+    this.#paused.clear();
+  }
+
+  /** Writes a field as the game would, and returns what it held. @param {Leaf} leaf @param {Scalar} value */
+  #swap(leaf, value) {
+    const keys = keysOf(leaf.path);
+    const [key] = keys.splice(-1);
+    const part = keys.reduce((outer, key) => outer[key], this.entity);
+    const old = part[key];
+    part[key] = value;
+    return old;
+  }
+}
+
+export class Roster {
+  /** @type {Map<number, Live>} */
+  #lives = new Map();
+  /** Those that went in the last update, and whose events may be yet to come. @type {Map<number, Live>} */
+  #departed = new Map();
+  /** Those that were this client's, left its view, and may come back. @type {Set<number>} */
+  #lost = new Set();
+  /** Those that the game has written. @type {Set<Live>} */
+  #touched = new Set();
+  #schema;
+  #call;
+  #fail;
+
+  /** @param {Schema} schema @param {Call} call @param {(error: unknown) => void} fail Takes a bad write that is found late. */
+  constructor(schema, call, fail) {
+    this.#schema = schema;
+    this.#call = call;
+    this.#fail = fail;
+  }
+
+  /** @param {Live} live */
+  has(live) {
+    return this.#lives.get(live.id) === live;
+  }
+
+  /** @param {Live} live */
+  touch(live) {
+    if (this.has(live)) this.#touched.add(live);
+  }
+
+  /** @param {unknown} entity A live entity, or an id. */
+  find(entity) {
+    const id = idOf(entity);
+    if (!this.#lives.has(id)) this.fetch([id]);
+    return this.#lives.get(id);
+  }
+
+  /** Brings these entities up to date, and lets go of those that have gone. @param {number[]} ids */
+  fetch(ids) {
+    const { value, bytes } = this.#call({ read: ids });
+    let at = 0;
+    for (const [index, id] of ids.entries()) {
+      const known = this.#lives.get(id);
+      if (!value[index]) {
+        if (known) this.#departed.set(id, known);
+        this.#lives.delete(id);
+        continue;
+      }
+      const [kind, isMine] = value[index];
+      const live = known ?? new Live(id, this.#schema.layout(kind), this);
+      this.#lives.set(id, live);
+      live.isMine = isMine;
+      live.wasMine ||= isMine || this.#lost.has(id);
+      live.show(bytes.slice(at, (at += live.shown.length)));
+    }
+  }
+
+  /** Brings every entity up to date, which takes a look only at those that may have changed. */
+  refresh() {
+    this.#departed.clear();
+    this.fetch(this.#call("changed").value.filter((/** @type {number} */ id) => this.#lives.has(id)));
+  }
+
+  /** Hands the game's writes to the core. Bad ones are undone. @param {Live} live @param {"set" | "teleport"} how */
+  commit(live, how) {
+    this.#touched.delete(live);
+    try {
+      this.#call({ [how]: [live.id, live.layout.name] }, store(live.layout, live.entity, live.shown));
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.why === "invalid") throw error;
+    } finally {
+      this.fetch([live.id]);
+    }
+  }
+
+  /** Commits all that the game has written, so that a message can follow it. */
+  flush() {
+    for (const live of this.#touched) {
+      try {
+        if (this.has(live)) this.commit(live, "set");
+      } catch (error) {
+        this.#fail(error);
+      }
+    }
+    this.#touched.clear();
+  }
+
+  /** Lets go of the entity that an event says has gone, and returns it with its last values. */
+  depart(/** @type {number} */ id, /** @type {string} */ kind, /** @type {Uint8Array} */ last, /** @type {boolean} */ mayReturn) {
+    const live = this.#departed.get(id) ?? this.#lives.get(id) ?? new Live(id, this.#schema.layout(kind), this);
+    this.#departed.delete(id);
+    this.#lives.delete(id);
+    if (mayReturn && live.wasMine) this.#lost.add(id);
+    if (!mayReturn) this.#lost.delete(id);
+    live.show(last);
+    return live.entity;
+  }
+
+  /** Lets go of every entity. Each keeps its last values. */
+  clear() {
+    this.#lives.clear();
+    this.#touched.clear();
+  }
+
+  /** Stops this client's entities, while its game is not running. */
+  pause() {
+    for (const live of this.#lives.values()) live.pause();
+  }
+
+  /** Sets them off again as they were, unless the game has said otherwise. */
+  resume() {
+    for (const live of this.#lives.values()) live.resume();
+  }
+}

@@ -1,0 +1,104 @@
+// A client's transport: it dials when the core says so, and tells the core what comes.
+
+import { Failure, Route, obstacle } from "./route.js";
+
+/** @import { Call } from "./roster.js" */
+/** @import { Session } from "./session.js" */
+
+/** Browsers slow a page down whose handshakes keep failing, so a first connection gets this many tries. */
+const MOST_FAILURES = 2;
+/** For how long a goodbye may take to be heard. */
+const LINGER_MS = 400;
+
+export class Wire {
+  /** @type {Session | undefined} */
+  #session;
+  /** Closing these would mean leaving, so they stay open until the present one has taken their place. @type {Session[]} */
+  #earlier = [];
+  #isDialling = false;
+  #isOver = false;
+  #hasConnected = false;
+  #failures = 0;
+  #route;
+  #call;
+  #wake;
+
+  /** @param {string} invite @param {Call} call @param {() => void} wake */
+  constructor(invite, call, wake) {
+    this.#route = new Route(invite);
+    this.#call = call;
+    this.#wake = wake;
+  }
+
+  /** Carries out what the core has asked for. @param {import("./core.js").Answer} commands */
+  run({ value, bytes }) {
+    let at = 0;
+    for (const command of value) {
+      if (command === "dial") this.#dial();
+      else if (command === "quit") this.quit();
+      else this.#session?.send(bytes.slice(at, (at += command.send.length)), command.send.isReliable);
+    }
+  }
+
+  quit() {
+    this.#isOver = true;
+    this.#retire();
+    const sessions = this.#earlier.splice(0);
+    setTimeout(() => sessions.forEach((session) => session.close()), LINGER_MS);
+  }
+
+  #retire() {
+    if (this.#session) this.#earlier.push(this.#session);
+    this.#session = undefined;
+  }
+
+  /** A handshake that is under way is left to go on. */
+  async #dial() {
+    this.#retire();
+    if (this.#isDialling) return;
+    const hopeless = obstacle();
+    if (hopeless) return this.#giveUp(hopeless);
+    this.#isDialling = true;
+    try {
+      this.#use(await this.#route.open());
+    } catch (error) {
+      const isLast = error instanceof Failure && !this.#hasConnected && ++this.#failures >= MOST_FAILURES;
+      if (isLast && !this.#isOver) this.#giveUp(await this.#route.explain(error));
+    }
+    this.#isDialling = false;
+  }
+
+  /** @param {Failure} failure */
+  #giveUp({ cause, message }) {
+    this.#tell({ fail: [cause, message] });
+  }
+
+  /** @param {Session} session */
+  async #use(session) {
+    if (this.#isOver) return session.close();
+    [this.#session, this.#hasConnected] = [session, true];
+    this.#tell("connected", crypto.getRandomValues(new Uint8Array(16)));
+    this.#listen(session, false);
+    await this.#listen(session, true);
+    if (session === this.#session) this.#tell("disconnected");
+  }
+
+  /** @param {Session} session @param {boolean} isReliable */
+  async #listen(session, isReliable) {
+    for await (const packet of isReliable ? session.reliable() : session.unreliable()) {
+      if (session !== this.#session) continue;
+      if (!isReliable) for (const earlier of this.#earlier.splice(0)) earlier.close();
+      this.#tell({ packet: isReliable }, packet);
+    }
+  }
+
+  /** The core takes a packet to have come between its last two frames, so a client that is woken has one on each side. */
+  #tell(/** @type {object | string} */ news, /** @type {Uint8Array | undefined} */ bytes = undefined) {
+    // The core may be in the middle of a frame.
+    queueMicrotask(() => {
+      this.#wake();
+      if (!this.#isOver) this.#call(news, bytes);
+      this.#wake();
+    });
+  }
+}
