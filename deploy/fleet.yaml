@@ -1,4 +1,4 @@
-# Servers for one schema. docs/operations.md makes the ConfigMap and the Secret that it mounts.
+# Servers for one game. docs/operations.md makes the ConfigMap and the Secrets that it mounts.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -29,7 +29,10 @@ spec:
               env:
                 - { name: PANZER_AGONES, value: "true" }
                 - { name: PANZER_SCHEMA, value: /etc/panzer/schema/game.h }
+                - { name: PANZER_RULES, value: /etc/panzer/schema/rules.lua }
                 - { name: PANZER_TOKEN_SECRET_FILE, value: /etc/panzer/tokens/secret }
+                - { name: PANZER_KEY_FILE, value: /etc/panzer/identity/fleet.key }
+                - { name: PANZER_REQUIRE_ENCRYPTION, value: "true" }
                 - { name: PANZER_MAX_CLIENTS, value: "256" }
               resources:
                 # No CPU limit: being throttled would stall ticks.
@@ -43,8 +46,11 @@ spec:
               volumeMounts:
                 - { name: schema, mountPath: /etc/panzer/schema, readOnly: true }
                 - { name: tokens, mountPath: /etc/panzer/tokens, readOnly: true }
+                - { name: identity, mountPath: /etc/panzer/identity, readOnly: true }
           volumes:
             - name: schema
               configMap: { name: panzer-schema }
             - name: tokens
               secret: { secretName: panzer-tokens }
+            - name: identity
+              secret: { secretName: panzer-identity }

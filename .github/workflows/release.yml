@@ -8,39 +8,55 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  pack:
+  build:
     strategy:
       fail-fast: false
       matrix:
-        # The older Ubuntu, so that the library loads with an older glibc.
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        include:
+          # Debian 11 has glibc 2.31, which is what LÖVE 11.5 is built against.
+          - { os: ubuntu-24.04, container: "rust:1-bullseye" }
+          - { os: ubuntu-24.04-arm, container: "rust:1-bullseye" }
+          - { os: macos-15 }
+          - { os: macos-15-intel }
+          - { os: windows-2025 }
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
+    container: ${{ matrix.container }}
     steps:
       - run: git config --global core.symlinks true
-      - uses: actions/checkout@v4
-      - run: rustup update stable --no-self-update
+      - uses: actions/checkout@v6
+      - run: rustup update stable --no-self-update && rustup default stable
+      - if: matrix.container
+        run: apt-get update && apt-get install -y jq
       - run: scripts/pack
-      - name: Start a game from the pack
-        run: dist/*/bin/panzer new trial && ls trial/panzer/*panzer.*
-      - uses: actions/upload-artifact@v4
+      - name: Start a game from the archive, and pack it
+        run: |
+          dist/*/bin/panzer new trial
+          dist/*/bin/panzer pack trial --out trial.love
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.os }}
           path: dist/*.tar.gz
 
   publish:
-    if: github.ref_type == 'tag'
-    needs: pack
-    runs-on: ubuntu-latest
+    needs: build
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" ./*.tar.gz --repo "$GITHUB_REPOSITORY" --draft --generate-notes
+      - name: Put every platform's library into each archive
+        run: |
+          mkdir platforms
+          for archive in *.tar.gz; do tar -xzf "$archive" && cp -R "${archive%.tar.gz}"/platforms/* platforms; done
+          for archive in *.tar.gz; do cp -R platforms "${archive%.tar.gz}" && tar -czf "$archive" "${archive%.tar.gz}"; done
+      - if: github.ref_type == 'tag'
+        run: gh release create "$GITHUB_REF_NAME" ./*.tar.gz --repo "$GITHUB_REPOSITORY" --draft --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
