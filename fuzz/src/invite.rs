@@ -7,7 +7,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         "panzer://192.0.2.7:2809#1.DCBX3WQ15H14FY5WWVJP7920Y9VG6ZC15QNK787MM4WMBP4RRAB4ZRT2WBZ1MZWVHVKYPJKW1YF1CAYE6DBPPCAYSV5VCG386YZN3X8",
         " <panzer://game.example:2809/>\n",
         "werc8-gmrzg@[2001:db8::1]:2811",
-        include_str!("../../crates/panzer/tests/keys/version-1.key"),
+        include_str!("../../crates/panzer/tests/released/server.key"),
     ];
     seeds.map(Vec::from).into()
 }

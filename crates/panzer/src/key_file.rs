@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     /// Every release must open this, and find the same key. It guards nothing.
-    const VERSION_1: &str = include_str!("../tests/keys/version-1.key");
+    const VERSION_1: &str = include_str!("../tests/released/server.key");
 
     fn opened(contents: &[u8]) -> Result<String, String> {
         let folder = tempfile::tempdir().unwrap();

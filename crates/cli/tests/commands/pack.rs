@@ -39,7 +39,7 @@ fn names(pack: &Path) -> Vec<String> {
 #[test]
 fn it_packs_the_game_with_each_library_by_its_platform_and_leaves_out_what_is_not_for_players() {
     let folder = tempfile::tempdir().unwrap();
-    let key = include_bytes!("../../../panzer/tests/keys/version-1.key");
+    let key = include_bytes!("../../../panzer/tests/released/server.key");
     write(
         folder.path(),
         &[

@@ -20,6 +20,7 @@ mod order;
 mod overload;
 mod programs;
 mod relayed;
+mod released;
 mod replication;
 mod rewind;
 mod riding;

@@ -8,6 +8,7 @@ mod helpers;
 mod layouts;
 mod meaning;
 mod records;
+mod released;
 mod robustness;
 mod warnings;
 

@@ -114,6 +114,22 @@ mod tests {
         assert!(b[9].velocity.abs_diff_eq(DVec3::Y * 6.0, 1e-9));
     }
 
+    /// Commit 71f53d1 reads this file so. Never edit it.
+    #[test]
+    fn a_released_trace_opens_whole() {
+        let file = include_bytes!("../../tests/released/trace.csv");
+        let ends = |track: &Track| {
+            let poses: Vec<_> = track.poses().collect();
+            let [first, last] = [0, poses.len() - 1].map(|at| poses[at].position.as_vec3().into());
+            (track.start, first, last)
+        };
+        let found: Vec<_> = tracks(file.into()).unwrap().iter().map(ends).collect();
+        assert_eq!(
+            found,
+            [(2.5, [-4.0, 0.0, 0.0], [-4.0, 3.0, 0.0]), (0.0, [0.5, 1.0, 0.0], [3.5, 1.0, 0.25])]
+        );
+    }
+
     #[test]
     fn map_coordinates_come_near_zero_and_neighbours_stay_neighbours() {
         let places = [("a", 5_412_345.67), ("b", 5_412_545.67), ("c", 5_412_346.1), ("d", 3.0)];
