@@ -1,17 +1,19 @@
-//! Raw datagrams into ENet: from a stranger, and forged on a live connection in either direction.
+//! Raw datagrams into ENet, as the plain gateway uses it: from a stranger, and forged on a live
+//! connection in either direction.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
-use panzer::internal::transport::Socket;
-use panzer::{Client, ClientConfig, ClientEvent, Schema, ServerConfig};
+use panzer::internal::transport::enet::Host;
+use panzer::internal::transport::{Command, Delivery, Incoming, Socket, Transport};
+use panzer_sim::Network;
 
 use super::script::{seconds, step, steps};
-use super::{check_entity, steady_link};
+use super::steady_link;
 use crate::wiretap::{Tapped, Wiretap};
-use panzer_sim::{Player, Stage};
 
-/// Virtual seconds after which a script is cut short: enough for ENet to give up on a peer.
-const MAX_SECONDS: f64 = 35.0;
+/// Virtual time after which a script is cut short: enough for ENet to give up on a peer.
+const MAX_TIME: Duration = Duration::from_secs(35);
 /// The flag in an ENet header for a time that follows it.
 const HAS_TIME: u8 = 0x80;
 
@@ -27,34 +29,69 @@ enum Action {
 
 const ACTIONS: [Action; 4] = [Action::Stranger, Action::ToServer, Action::ToClient, Action::Wait];
 
-/// The honest player and the subject, joined, each with a tank.
-fn joined() -> Result<(Stage, Tapped), panzer::Error> {
-    let mut stage = Stage::new(Schema::tanks(), ServerConfig::default().max_clients(4), 1)?;
-    stage.add(steady_link(), ClientConfig::default())?;
-    let (socket, line) = stage.network.socket(None);
-    let tap = Tapped::new(socket);
-    // A credential this long makes the greeting travel in fragments.
-    let (config, server) =
-        (ClientConfig::default().token("x".repeat(1200)), stage.server.local_addr());
-    let client = Client::on_socket(Box::new(tap.clone()), server, Schema::tanks(), config)?;
-    let player = Player { client, line, events: Vec::new(), frame: Duration::ZERO, frozen: false };
-    stage.seat(player, Duration::ZERO);
-    pace(&mut stage, 0.03);
-    stage.run(0.25);
-    let tank = Schema::tanks().record("tank")?;
-    stage.players.iter_mut().try_for_each(|player| player.client.spawn(&tank).map(drop))?;
-    Ok((stage, tap))
+/// A server that echoes each packet, an honest client, and the subject.
+struct Hosts {
+    network: Network,
+    address: SocketAddr,
+    server: Host,
+    honest: Host,
+    subject: Host,
+    tap: Tapped,
 }
 
-fn pace(stage: &mut Stage, seconds: f64) {
-    stage.tick = Duration::from_secs_f64(seconds);
-    stage.players.iter_mut().for_each(|player| player.frame = stage.tick);
+impl Hosts {
+    fn connected() -> Self {
+        let network = Network::new(1);
+        let (socket, line) = network.socket(None);
+        let (address, tap) = (line.address(), Tapped::new(network.socket(None).0));
+        let server = Host::listen(Box::new(socket), 4);
+        let mut honest = Host::towards(Box::new(network.socket(Some(steady_link())).0), address);
+        let mut subject = Host::towards(Box::new(tap.clone()), address);
+        honest.run(Command::Dial);
+        subject.run(Command::Dial);
+
+        let mut hosts = Self { network, address, server, honest, subject, tap };
+        hosts.wait(0.15);
+        // A packet this long travels in fragments.
+        hosts.subject.send_to_server(Delivery::Reliable, &[7; 1200]);
+        hosts.subject.send_to_server(Delivery::Unreliable, &[7; 9]);
+        hosts.wait(0.15);
+        hosts
+    }
+
+    fn wait(&mut self, seconds: f64) {
+        let end = (self.network.now() + Duration::from_secs_f64(seconds)).min(MAX_TIME);
+        let tick = Duration::from_millis(if seconds < 1.0 { 30 } else { 400 });
+        while self.network.now() < end {
+            self.network.advance_to(end.min(self.network.now() + tick));
+            self.tick();
+        }
+    }
+
+    fn tick(&mut self) {
+        let mut echoes = Vec::new();
+        self.server.poll(&mut |incoming| {
+            if let Incoming::Packet(from, delivery, packet) = incoming {
+                echoes.push((from, delivery, packet.to_vec()));
+            }
+        });
+        for (to, delivery, packet) in echoes {
+            self.server.run(Command::Send(to, delivery, &packet));
+        }
+        self.server.flush();
+        self.subject.poll(&mut |_| {});
+        self.honest.send_to_server(Delivery::Reliable, b"honest");
+        self.honest.poll(&mut |incoming| match incoming {
+            Incoming::Connected(_) => {}
+            Incoming::Packet(_, _, packet) => assert_eq!(packet, b"honest"),
+            Incoming::Disconnected(_) => panic!("the honest client was disconnected"),
+        });
+    }
 }
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
-    let (mut stage, tap) = joined().expect("the settings are valid");
-    stage.run(0.1);
-    let tap = tap.lock();
+    let hosts = Hosts::connected();
+    let tap = hosts.tap.lock();
     let commands = |action: Action, datagrams: &[Vec<u8>]| {
         let body = |datagram: &Vec<u8>| {
             datagram[if datagram[0] & HAS_TIME == 0 { 2 } else { 4 }..].to_vec()
@@ -78,8 +115,8 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 }
 
 pub(super) fn run(script: &[u8]) {
-    let (mut stage, tap) = joined().expect("the settings are valid");
-    let (mut stranger, server) = (stage.network.socket(None).0, stage.server.local_addr());
+    let mut hosts = Hosts::connected();
+    let (mut stranger, server) = (hosts.network.socket(None).0, hosts.address);
     let forge = |like: &[Vec<u8>], commands: &[u8]| {
         let last = like.last().expect("the handshake went both ways");
         [&[last[0] | HAS_TIME, last[1], 0, 0], commands].concat()
@@ -88,25 +125,15 @@ pub(super) fn run(script: &[u8]) {
         match action {
             Action::Stranger => _ = stranger.send(server, bytes),
             Action::ToServer => {
-                let Wiretap { socket, sent, .. } = &mut *tap.lock();
+                let Wiretap { socket, sent, .. } = &mut *hosts.tap.lock();
                 socket.send(server, &forge(sent, bytes));
             }
             Action::ToClient => {
-                let Wiretap { forged, received, .. } = &mut *tap.lock();
+                let Wiretap { forged, received, .. } = &mut *hosts.tap.lock();
                 forged.push_back((server, forge(received, bytes)));
             }
-            Action::Wait => wait(&mut stage, seconds(bytes)),
+            Action::Wait => hosts.wait(seconds(bytes)),
         }
     }
-    wait(&mut stage, 0.1);
-}
-
-fn wait(stage: &mut Stage, seconds: f64) {
-    pace(stage, if seconds < 1.0 { 0.03 } else { 0.4 });
-    stage.run(seconds.min(MAX_SECONDS - stage.now()).max(0.0));
-    let Player { client, events, .. } = &stage.players[0];
-    let is_trouble =
-        |event| matches!(event, &ClientEvent::Disconnected(_) | &ClientEvent::Reconnecting);
-    assert!(!events.iter().any(is_trouble), "the honest client got {events:?}");
-    client.all_entities().for_each(|entity| check_entity(client.schema(), &entity));
+    hosts.wait(0.1);
 }

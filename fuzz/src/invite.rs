@@ -1,6 +1,6 @@
 //! Any text as an invite, a code or a key.
 
-use panzer::internal::transport::{Identity, Target};
+use panzer::internal::transport::{Identity, Target, Trust};
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let seeds = [
@@ -16,6 +16,6 @@ pub(super) fn run(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     Identity::pinned(&text).ok();
     let Ok(target) = Target::read(&text) else { return };
-    let looks_encrypted = text.contains(['#', '@']) || text.contains("panzer://");
-    assert!(target.trust.is_some() || !looks_encrypted, "{text:?} would travel in the clear");
+    let names_a_key = text.contains(['#', '@']) || text.contains("panzer://");
+    assert!(target.trust != Trust::Unverified || !names_a_key, "{text:?} would trust anyone");
 }

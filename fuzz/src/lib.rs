@@ -35,7 +35,7 @@ pub const CLIENT: Target =
     Target { name: "client", run: wire::run_client, seeds: wire::client_seeds };
 /// The plain gateway, fed from both sides.
 pub const GATEWAY: Target = Target { name: "gateway", run: gateway::run, seeds: gateway::seeds };
-/// The ENet hosts of a server and a client, fed raw datagrams.
+/// ENet's hosts, fed raw datagrams.
 pub const DATAGRAMS: Target =
     Target { name: "datagrams", run: datagrams::run, seeds: datagrams::seeds };
 /// QUIC and the relay, fed raw datagrams.

@@ -44,7 +44,7 @@ impl Town {
     fn new() -> Result<Self, panzer::Error> {
         let config = ServerConfig::default().max_clients(4).relay(RELAY.to_string());
         let mut stage = Stage::new(Schema::tanks(), config, 1)?;
-        (stage.encrypted, stage.tick) = (true, Duration::from_millis(15));
+        stage.tick = Duration::from_millis(15);
         stage.add(steady_link(), ClientConfig::default())?;
         let tap = Tapped::new(stage.network.listen(RELAY)?.0);
         let mut town =

@@ -18,7 +18,7 @@ pub(super) const HONEST: usize = 0;
 pub(super) const SUBJECT: usize = 1;
 pub(super) const FRAME: f64 = 0.02;
 
-const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 38, reliable_overhead: 8 };
+const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 38 };
 
 pub(super) type Packets = Vec<(Delivery, Vec<u8>)>;
 
@@ -71,7 +71,7 @@ impl Rig {
             path: PATH,
             address,
             secret,
-            encrypted: false,
+            is_verified: false,
         });
         self.server.handle(connected);
         connected

@@ -62,7 +62,7 @@ fn quic_and_the_relay_survive_mangled_datagrams() {
 }
 
 #[test]
-fn a_mangled_invite_never_means_a_link_in_the_clear() {
+fn a_mangled_invite_never_means_a_bare_address() {
     survives(fuzz::INVITE, 5000);
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::builder::RangedU64ValueParser;
-use panzer::internal::transport::MAX_CLIENTS;
+use panzer::internal::core::limits::MAX_CLIENTS;
 use panzer::{Cause, ClientConfig, LinkProfile, Reason, Schema};
 use panzer_sim::{Motion, Swarm, SwarmConfig, SwarmReport};
 use serde_json::json;

@@ -57,10 +57,6 @@ pub struct Args {
     #[arg(long, value_name = "HZ", default_value_t = 60.0, value_parser = args::positive)]
     flush: f64,
 
-    /// Have Panzer's players join by an invite, over QUIC
-    #[arg(long)]
-    encrypted: bool,
-
     /// The same seed gives the same figures
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -82,7 +78,6 @@ pub fn run(args: Args) -> Outcome {
         fps: args.fps,
         flush_hz: args.flush,
         seed: args.seed,
-        encrypted: args.encrypted,
         simulation: (args.simulate || args.authoritative || args.input_delay.is_some()).then(
             || Simulation {
                 authoritative: args.authoritative,

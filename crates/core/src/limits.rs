@@ -1,5 +1,7 @@
 //! The fixed limits. `docs/security.md` explains each.
 
+/// The most clients that one server can be set to take.
+pub const MAX_CLIENTS: usize = 100_000;
 /// The longest room name, in bytes.
 pub const MAX_ROOM_NAME: usize = 64;
 /// The longest password or token, in bytes.

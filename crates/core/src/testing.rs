@@ -59,10 +59,10 @@ pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]
 pub fn connection(index: u32) -> Connection {
     Connection {
         id: ConnectionId { index, generation: 0 },
-        path: Path { datagram_space: 1120, datagram_overhead: 40, reliable_overhead: 10 },
+        path: Path { datagram_space: 1120, datagram_overhead: 40 },
         address: (Ipv4Addr::LOCALHOST, 1).into(),
         secret: [index as u8; 16],
-        encrypted: false,
+        is_verified: false,
     }
 }
 

@@ -22,8 +22,6 @@ pub struct Path {
     pub datagram_space: usize,
     /// The headers below ours on a datagram with an unreliable packet, down to IP's.
     pub datagram_overhead: usize,
-    /// What a reliable packet that shares that datagram adds to them.
-    pub reliable_overhead: usize,
 }
 
 /// A connection that has just been made.
@@ -35,7 +33,8 @@ pub struct Connection {
     pub address: SocketAddr,
     /// Bytes that nobody else can guess.
     pub secret: [u8; 16],
-    pub encrypted: bool,
+    /// Whether the handshake checked who the other end is. Only a client with an invite or a code can.
+    pub is_verified: bool,
 }
 
 /// How a packet travels.

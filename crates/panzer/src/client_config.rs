@@ -20,7 +20,7 @@ pub struct ClientConfig {
     settings: Settings,
     pub(crate) link: Option<LinkProfile>,
     pub(crate) network: Option<Network>,
-    pub(crate) trust: Option<Trust>,
+    pub(crate) trust: Trust,
 }
 
 impl ClientConfig {
@@ -31,7 +31,8 @@ impl ClientConfig {
         self
     }
 
-    /// The server's password. It replaces any token. Only an invite or a code encrypts it.
+    /// The server's password. It replaces any token. It is sent only to a server that is named by an
+    /// invite or a code, or is on this machine.
     pub fn password(mut self, password: impl Into<String>) -> Self {
         self.settings.credential = password.into();
         self
@@ -83,7 +84,7 @@ impl ClientConfig {
 
     /// For our own clients, which are given their socket or their addresses instead of an invite.
     #[doc(hidden)]
-    pub fn trust(mut self, trust: Option<Trust>) -> Self {
+    pub fn trust(mut self, trust: Trust) -> Self {
         self.trust = trust;
         self
     }

@@ -82,7 +82,7 @@ impl Invitation {
     /// The machine's own address is found afresh, since it may have changed networks.
     pub fn target(&self) -> Target {
         let place = self.public.clone().unwrap_or_else(|| Udp::outward(self.local).into());
-        Target { place, trust: Some(self.trust.clone()) }
+        Target { place, trust: self.trust.clone() }
     }
 }
 

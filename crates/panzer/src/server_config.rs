@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use panzer_core::server::{Doorman, Settings};
-use panzer_transport::MAX_CLIENTS;
 
 use crate::access::Access;
 use crate::hosting::Hosting;
@@ -71,8 +70,7 @@ impl ServerConfig {
         self
     }
 
-    /// The most clients in all rooms: 4,000 by default. ENet allows no more than 4,095, and
-    /// needs a few of those to tell others that the server is full.
+    /// The most clients in all rooms: 4,000 by default, and at most 100,000.
     pub fn max_clients(mut self, count: usize) -> Self {
         self.settings.max_clients = count;
         self
@@ -165,7 +163,8 @@ impl ServerConfig {
         self
     }
 
-    /// Refuses clients that come by a bare address, and tells them why. Off by default.
+    /// Refuses clients that come by a bare address, and so have not checked who the server is. It
+    /// tells them to use the invite. Off by default.
     pub fn require_encryption(mut self, on: bool) -> Self {
         self.settings.require_encryption = on;
         self
@@ -207,7 +206,7 @@ impl ServerConfig {
     }
 
     pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
-        self.settings.check(MAX_CLIENTS)?;
+        self.settings.check()?;
         Ok((self.settings, self.access.doorman(self.token_audience)?))
     }
 }

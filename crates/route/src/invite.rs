@@ -12,9 +12,12 @@ const VERSION: &str = "1";
 /// The most bytes of an address, an invite or a code.
 const LONGEST: usize = 1024;
 
-/// Whom a client expects at the other end of an encrypted link.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// Whom a client expects at the other end of its connection.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Trust {
+    /// Whoever answers at a bare address.
+    #[default]
+    Unverified,
     /// The holder of this key.
     Key(Key),
     /// The holder of a key with this hash. It has no text, being for a server's own bots.
@@ -30,8 +33,8 @@ pub enum Trust {
 pub struct Target {
     /// The server, or its relay.
     pub place: HostPort,
-    /// `None` for a bare address, which means ENet.
-    pub trust: Option<Trust>,
+    /// Whom to expect there.
+    pub trust: Trust,
 }
 
 impl Target {
@@ -47,7 +50,7 @@ impl Target {
         let rest = invite.unwrap_or(&tidy);
         match (rest.split_once('#'), rest.split_once('@'), invite) {
             (Some((place, seal)), ..) => {
-                let trust = Some(Trust::Key(read_seal(seal)?));
+                let trust = Trust::Key(read_seal(seal)?);
                 Ok(Self {
                     place: HostPort::read(place.trim_end_matches('/'), DEFAULT_PORT)?,
                     trust,
@@ -59,7 +62,7 @@ impl Target {
                 "{:?} is not an address or an invite, which starts with {SCHEME}",
                 text.trim()
             ))),
-            _ => Ok(Self { place: HostPort::read(text, DEFAULT_PORT)?, trust: None }),
+            _ => Ok(Self { place: HostPort::read(text, DEFAULT_PORT)?, trust: Trust::Unverified }),
         }
     }
 }
@@ -68,10 +71,10 @@ impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let place = &self.place;
         match &self.trust {
-            None | Some(Trust::Pin(_)) => write!(f, "{place}"),
-            Some(Trust::Key(key)) => write!(f, "{SCHEME}{place}#{VERSION}.{key}"),
-            Some(Trust::Code(code)) => write!(f, "{code}@{place}"),
-            Some(Trust::Authority(_)) => write!(f, "{SCHEME}{place}"),
+            Trust::Unverified | Trust::Pin(_) => write!(f, "{place}"),
+            Trust::Key(key) => write!(f, "{SCHEME}{place}#{VERSION}.{key}"),
+            Trust::Code(code) => write!(f, "{code}@{place}"),
+            Trust::Authority(_) => write!(f, "{SCHEME}{place}"),
         }
     }
 }
@@ -117,7 +120,7 @@ fn read_code(code: &str, relay: &str) -> Result<Target, Error> {
     let place =
         HostPort::read(up_to_port(relay), DEFAULT_RELAY_PORT).ok().filter(HostPort::is_whole);
     let place = place.ok_or_else(|| cut_short("code", "a relay's address must follow its @"))?;
-    Ok(Target { place, trust: Some(Trust::Code(code)) })
+    Ok(Target { place, trust: Trust::Code(code) })
 }
 
 /// Leaves out whatever follows a port's digits.
@@ -132,7 +135,7 @@ fn read_certified(place: &str) -> Result<Target, Error> {
     let is_name = |it: &HostPort| it.is_whole() && it.host.parse::<IpAddr>().is_err();
     let place = HostPort::read(place, DEFAULT_PORT).ok().filter(is_name);
     let place = place.ok_or_else(|| cut_short("invite", "its # and key are missing"))?;
-    Ok(Target { trust: Some(Trust::Authority(place.host.clone())), place })
+    Ok(Target { trust: Trust::Authority(place.host.clone()), place })
 }
 
 #[cfg(test)]
@@ -148,8 +151,8 @@ mod tests {
         for text in [INVITE, CODE, "panzer://game.example:2809", "[::1]:7", "WERC8GMRZG@[::1]:7"] {
             assert_eq!(Target::read(text).unwrap().to_string(), text);
         }
-        assert_eq!(Target::read(INVITE).unwrap().trust, Some(Trust::Key(Key::of_any_relay())));
-        assert_eq!(Target::read(CODE).unwrap().trust, Some(Trust::Code(Pin::of(b"").code())));
+        assert_eq!(Target::read(INVITE).unwrap().trust, Trust::Key(Key::of_any_relay()));
+        assert_eq!(Target::read(CODE).unwrap().trust, Trust::Code(Pin::of(b"").code()));
     }
 
     #[test]
@@ -172,7 +175,7 @@ mod tests {
     }
 
     #[test]
-    fn one_that_is_cut_short_says_so_and_never_means_enet() {
+    fn one_that_is_cut_short_says_so_and_never_means_a_bare_address() {
         let invites = (SCHEME.len()..INVITE.len()).map(|length| &INVITE[..length]);
         for cut in invites.chain([&CODE[1..], &CODE[..11], "WERC8GMRZG@192.0.2"]) {
             let error = Target::read(cut).unwrap_err().to_string();

@@ -1,4 +1,4 @@
-//! Internal to Panzer: the real client, server and ENet on a virtual network, the bots, and the
+//! Internal to Panzer: the real client, server and transport on a virtual network, the bots, and the
 //! measurements that are made with them. Nothing here is stable.
 
 pub mod classic;

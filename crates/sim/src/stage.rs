@@ -61,6 +61,13 @@ pub struct Player {
     pub frozen: bool,
 }
 
+impl Player {
+    /// A player at 60 frames a second.
+    pub fn new(client: Client, line: Line) -> Self {
+        Self { client, line, events: Vec::new(), frame: Duration::from_secs(1) / 60, frozen: false }
+    }
+}
+
 /// A real server and real clients on a virtual network.
 pub struct Stage {
     /// The network.
@@ -75,8 +82,6 @@ pub struct Stage {
     pub tick: Duration,
     /// The players, in the order added.
     pub players: Vec<Player>,
-    /// Whether players that are added from now on come by QUIC.
-    pub encrypted: bool,
     schedule: Schedule,
     rng: fastrand::Rng,
 }
@@ -97,7 +102,6 @@ impl Stage {
             events: Vec::new(),
             tick,
             players: Vec::new(),
-            encrypted: false,
             schedule,
             rng,
         })
@@ -119,15 +123,9 @@ impl Stage {
         config: ClientConfig,
     ) -> Result<Player, panzer::Error> {
         let (socket, line) = self.network.socket(Some(link));
-        let config = config.trust(self.server.local_invite().trust.filter(|_| self.encrypted));
+        let config = config.trust(self.server.local_invite().trust);
         let client = Client::on_socket(Box::new(socket), self.server.local_addr(), schema, config)?;
-        Ok(Player {
-            client,
-            line,
-            events: Vec::new(),
-            frame: Duration::from_secs(1) / 60,
-            frozen: false,
-        })
+        Ok(Player::new(client, line))
     }
 
     /// Gives a player turns, the first after `phase`, and returns its index.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use panzer::internal::transport::{Lookup, Target, Traffic};
+use panzer::internal::transport::{Lookup, Target, Traffic, Trust};
 use panzer::{Cause, Client, ClientConfig, ClientEvent, EntityId, Reason, Schema};
 
 use crate::motion::TICK;
@@ -131,8 +131,8 @@ impl Swarm {
                 &addresses,
                 config.schema.clone(),
                 match &trust {
-                    Some(_) => (config.client_config)(index).trust(trust.clone()),
-                    None => (config.client_config)(index),
+                    Trust::Unverified => (config.client_config)(index),
+                    named => (config.client_config)(index).trust(named.clone()),
                 },
             )?;
             client.stop_drawing();

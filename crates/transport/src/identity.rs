@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use panzer_route::certificate;
+use rcgen::PublicKeyData;
 use rustls::SignatureScheme;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
@@ -10,7 +11,10 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivateSec1KeyDer, Server
 use rustls::server::ParsedCertificate;
 use rustls::sign::CertifiedKey;
 
+use crate::fixed_length::FixedLengthKey;
 use crate::{Key, Pin};
+
+const NOT_P256: &str = "its key is not a whole P-256 key";
 
 /// Who a server is. Errors say what is wrong with the text, and leave its name to the caller.
 #[derive(Debug, Clone)]
@@ -28,15 +32,14 @@ impl Identity {
         key.map(|key| key.serialize_pem()).map_err(|error| format!("cannot make a key: {error}"))
     }
 
-    /// A server that is known by this P-256 key, which signs its own certificate.
+    /// A server that is known by this P-256 key, whose certificate says no more than that.
     pub fn pinned(key: &str) -> Result<Self, String> {
         let key = private_key(key)?;
         let pair = rcgen::KeyPair::try_from(&key).ok();
         let pair = pair.filter(|pair| pair.is_compatible(&rcgen::PKCS_ECDSA_P256_SHA256));
-        let pair = pair.ok_or("its key is not a whole P-256 key")?;
-        let certificate = rcgen::CertificateParams::default().self_signed(&pair);
-        Self::new(vec![certificate.map_err(|error| error.to_string())?.into()], key)
-            .map(Self::by_key)
+        let pair = pair.ok_or(NOT_P256)?;
+        let public = Key::from_info(&pair.subject_public_key_info()).ok_or(NOT_P256)?;
+        Self::new(vec![certificate::at(&public, 0).into()], key).map(Self::by_key)
     }
 
     /// What every relay shows to browsers: see [`Key::of_any_relay`].
@@ -49,7 +52,9 @@ impl Identity {
     }
 
     fn by_key(self) -> Self {
-        Self { pinned: Key::from_info(&self.public_key), ..self }
+        let signing = Arc::new(FixedLengthKey(self.key.key.clone()));
+        let key = Arc::new(CertifiedKey::new(self.key.cert.clone(), signing));
+        Self { key, pinned: Key::from_info(&self.public_key), ..self }
     }
 
     /// A server that an authority has certified as `name`. The chain and the key are PEM.

@@ -1,45 +1,70 @@
-//! A server's one port: ENet, QUIC and WebTransport beside it, and QUIC that comes through a relay.
+//! A server's one port: QUIC and WebTransport, which come directly or through a relay.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use panzer_core::transport::{Command, Incoming};
 
 use crate::Target;
 use crate::identity::Identity;
-use crate::quic::Origins;
+use crate::quic::{self, Origins};
 use crate::relay::Uplink;
 use crate::socket::Socket;
-use crate::transport::{Traffic, Transport};
-use crate::{enet, quic};
+use crate::transport::{READ_QUOTA, Traffic, Transport};
 
 /// Connections beyond the most clients, for those who are joining, resuming or being refused.
 const SPARE_CONNECTIONS: usize = 512;
+/// Longer than any datagram of a client's, with a relay's header before it.
+const RECEIVE_BUFFER: usize = 2048;
 
 /// A server's transport.
 pub struct Listener {
-    /// It has the socket, and sets aside the datagrams that are not its own.
-    enet: enet::Host,
-    /// Made when it is first needed.
-    quic: Option<quic::Host>,
+    port: Port,
+    quic: quic::Host,
     identity: Identity,
-    origins: Origins,
-    slots: usize,
+    buffer: Box<[u8; RECEIVE_BUFFER]>,
+}
+
+/// The socket, and the relay that some players are behind.
+struct Port {
+    socket: Box<dyn Socket>,
+    traffic: Traffic,
     uplink: Option<Uplink>,
+}
+
+impl Port {
+    /// Sends a datagram to a player, through the relay if it is behind that.
+    fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
+        let wrapped = self.uplink.as_mut().and_then(|uplink| uplink.wrap(to, datagram));
+        let (to, datagram) = wrapped.unwrap_or((to, datagram));
+        self.traffic.send(&mut *self.socket, to, datagram);
+    }
+
+    /// The player that a datagram is from, and its own bytes. `None` if it is the relay's own.
+    fn unwrap<'a>(
+        &mut self,
+        from: SocketAddr,
+        datagram: &'a [u8],
+    ) -> Option<(SocketAddr, &'a [u8])> {
+        match &mut self.uplink {
+            Some(uplink) if uplink.is_relay(from) => uplink.hear(datagram),
+            _ => Some((from, datagram)),
+        }
+    }
 }
 
 impl Listener {
     /// A transport for so many clients.
     pub fn new(
-        socket: Box<dyn Socket>,
+        mut socket: Box<dyn Socket>,
         clients: usize,
         identity: Identity,
         origins: Origins,
         uplink: Option<Uplink>,
     ) -> Self {
-        let slots = clients + SPARE_CONNECTIONS;
-        let mut enet = enet::Host::listen(socket, slots, enet::Protocol::Panzer);
-        enet.shared();
-        Self { enet, quic: None, identity, origins, slots, uplink }
+        let quic = quic::Host::new(&identity, origins, clients + SPARE_CONNECTIONS, &mut *socket);
+        let port = Port { socket, traffic: Traffic::default(), uplink };
+        Self { port, quic, identity, buffer: Box::new([0; RECEIVE_BUFFER]) }
     }
 
     /// Who it is.
@@ -49,81 +74,55 @@ impl Listener {
 
     /// The way to it through its relay, once the relay has taken it.
     pub fn code(&self) -> Option<Target> {
-        self.uplink.as_ref()?.target(self.identity.pin().code())
-    }
-
-    fn read_set_aside(&mut self, handle: &mut dyn FnMut(Incoming)) {
-        let (socket, traffic, set_aside) = self.enet.shared();
-        while let Some((from, datagram)) = set_aside.pop() {
-            let opened = match &mut self.uplink {
-                Some(uplink) if uplink.is_relay(from) => uplink.hear(datagram),
-                _ => Some((from, datagram)),
-            };
-            let Some((from, datagram)) = opened else { continue };
-            let quic = self.quic.get_or_insert_with(|| {
-                quic::Host::new(&self.identity, self.origins.clone(), self.slots, socket)
-            });
-            if let Some(answer) = quic.receive(from, datagram, socket.now(), handle) {
-                let wrapped = self.uplink.as_mut().and_then(|uplink| uplink.wrap(from, answer));
-                let (to, answer) = wrapped.unwrap_or((from, answer));
-                traffic.send(socket, to, answer);
-            }
-        }
+        self.port.uplink.as_ref()?.target(self.identity.pin().code())
     }
 }
 
 impl Transport for Listener {
     fn now(&self) -> Duration {
-        self.enet.now()
+        self.port.socket.now()
     }
 
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming)) {
-        let now = self.enet.begin_poll();
-        self.quic.iter_mut().for_each(|quic| quic.begin_poll(now));
-        while self.enet.poll_batch(handle) {
-            self.read_set_aside(handle);
+        let now = self.now();
+        let Self { port, quic, identity, buffer } = self;
+        quic.begin_poll(now);
+        for _ in 0..READ_QUOTA {
+            let Some((from, length)) = port.socket.receive(&mut buffer[..]) else { break };
+            port.traffic.count_received(length);
+            if let Some((player, datagram)) = port.unwrap(from, &buffer[..length])
+                && let Some(answer) = quic.receive(player, datagram, now, handle)
+            {
+                port.send(player, answer);
+            }
         }
-        self.quic.iter_mut().for_each(|quic| quic.end_poll(self.enet.shared().0, handle));
-        if let Some((relay, datagram)) =
-            self.uplink.as_mut().and_then(|it| it.due(now, &self.identity))
-        {
-            let (socket, traffic, _) = self.enet.shared();
-            traffic.send(socket, relay, datagram);
+        quic.end_poll(&mut *port.socket, handle);
+        if let Some((relay, datagram)) = port.uplink.as_mut().and_then(|it| it.due(now, identity)) {
+            port.traffic.send(&mut *port.socket, relay, datagram);
         }
     }
 
     fn run(&mut self, command: Command<&[u8]>) {
-        self.quic.iter_mut().for_each(|quic| quic.run(&command));
-        self.enet.run(command);
+        self.quic.run(&command);
     }
 
     fn flush(&mut self) {
-        self.enet.flush();
-        let (Some(quic), (socket, traffic, _)) = (&mut self.quic, self.enet.shared()) else {
-            return;
-        };
-        quic.flush(socket.now(), &mut |to, datagram| {
-            let wrapped = self.uplink.as_mut().and_then(|uplink| uplink.wrap(to, datagram));
-            let (to, datagram) = wrapped.unwrap_or((to, datagram));
-            traffic.send(socket, to, datagram);
-        });
+        self.quic.flush(self.now(), &mut |to, datagram| self.port.send(to, datagram));
     }
 
     fn wait(&mut self, most: Duration) -> bool {
-        self.enet.wait(most)
+        self.port.socket.wait(most)
     }
 
     fn traffic(&self) -> Traffic {
-        let mut traffic = self.enet.traffic();
-        traffic.throttled_connections += self.quic.as_ref().map_or(0, |quic| quic.throttled);
-        traffic
+        Traffic { throttled_connections: self.quic.throttled, ..self.port.traffic }
     }
 }
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        if let Some((relay, datagram)) = self.uplink.as_mut().and_then(Uplink::farewell) {
-            self.enet.shared().0.send(relay, datagram);
+        if let Some((relay, datagram)) = self.port.uplink.as_mut().and_then(Uplink::farewell) {
+            self.port.socket.send(relay, datagram);
         }
     }
 }

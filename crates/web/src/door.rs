@@ -13,17 +13,17 @@ use crate::Outcome;
 pub fn open(invite: &str, date: i64, told: &[u8]) -> Outcome {
     let Target { mut place, trust } = Target::read(invite)?;
     let (key, code) = match trust {
-        Some(Trust::Key(key)) => (Some(key), None),
-        Some(Trust::Authority(_)) => (None, None),
-        Some(Trust::Code(code)) if told.is_empty() => (Some(Key::of_any_relay()), Some(code.0)),
-        Some(Trust::Code(code)) => {
+        Trust::Key(key) => (Some(key), None),
+        Trust::Authority(_) => (None, None),
+        Trust::Code(code) if told.is_empty() => (Some(Key::of_any_relay()), Some(code.0)),
+        Trust::Code(code) => {
             let key = told.try_into().ok().map(Key).filter(|key| key.pin().code() == code);
             let wrong = || {
                 Error::Invalid("the host's key does not match the code: ask for a new code".into())
             };
             (Some(key.ok_or_else(wrong)?), None)
         }
-        None | Some(Trust::Pin(_)) => {
+        Trust::Unverified | Trust::Pin(_) => {
             let rule =
                 "a browser needs the server's invite, which starts with panzer://, or its code";
             return Err(Error::Invalid(format!(

@@ -33,7 +33,7 @@ impl Player {
         settings.check()?;
         let mut core = Client::new(schema, settings);
         core.take_changed();
-        if let Some(Trust::Code(_)) = Target::read(invite)?.trust {
+        if let Trust::Code(_) = Target::read(invite)?.trust {
             core.note_relay();
         }
         Ok(Self {

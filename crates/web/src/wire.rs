@@ -11,7 +11,7 @@ use panzer_route::{DelayLine, LinkProfile};
 use serde_json::{Value, json};
 
 /// As over QUIC, with WebTransport's byte.
-const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 53, reliable_overhead: 8 };
+const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 57 };
 /// JavaScript has one session at a time, and says nothing of the others.
 const SESSION: ConnectionId = ConnectionId { index: 0, generation: 0 };
 /// The most that wait for a frame. A game that has not begun its frames has no session either.
@@ -63,7 +63,7 @@ impl Wire {
                         path: PATH,
                         address,
                         secret,
-                        encrypted: true,
+                        is_verified: true,
                     }));
                 }
                 (News::Packet(Delivery::Unreliable, packet), Some(link)) => self.down.push(

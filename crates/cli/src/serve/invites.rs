@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, env = "PANZER_ALLOWED_ORIGINS", value_name = "ORIGINS")]
     allowed_origins: Option<String>,
 
-    /// Refuse clients that come by a bare address, and tell them why
+    /// Refuse clients that come by a bare address, and tell them to use the invite
     #[arg(long, env = "PANZER_REQUIRE_ENCRYPTION", value_parser = BoolishValueParser::new())]
     pub require_encryption: bool,
 }

@@ -36,8 +36,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
                 .into(),
         ));
     }
-    let is_encrypted = args.invites.require_encryption;
-    if args.plain.is_some() && is_encrypted {
+    if args.plain.is_some() && args.invites.require_encryption {
         return Err(Failure::Input(
             "plain clients cannot encrypt: leave out --plain or --require-encryption".into(),
         ));
@@ -60,7 +59,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let monitor = services::monitor(args.monitor.as_deref())?;
     let gateway = args.plain.map(|at| services::gateway(&at, server, &access)).transpose()?;
     let _bots = (args.bots > 0)
-        .then(|| services::run_bots(args.bots, &args.play, server, &access, is_encrypted))
+        .then(|| services::run_bots(args.bots, &args.play, server, &access))
         .transpose()?;
     let stop = Stop::after(args.duration)?;
 

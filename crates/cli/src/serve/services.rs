@@ -34,8 +34,10 @@ pub fn monitor_url(monitor: &Monitor) -> String {
 
 /// Each plain peer becomes a client of the server, with credentials that we give it.
 pub fn gateway(listen: &str, server: &Server, access: &Access) -> Result<Gateway, Failure> {
-    let access = access.clone();
-    let config = move |id| access.admit(ClientConfig::default(), &format!("plain-{id}"));
+    let (access, trust) = (access.clone(), server.local_invite().trust);
+    let config = move |id| {
+        access.admit(ClientConfig::default().trust(trust.clone()), &format!("plain-{id}"))
+    };
     system::allow_all_sockets();
     Ok(Gateway::bind(listen, server.local_addr(), server.schema().clone(), Box::new(config))?)
 }
@@ -55,10 +57,8 @@ pub fn run_bots(
     play: &Play,
     server: &Server,
     access: &Access,
-    encrypted: bool,
 ) -> Result<Worker, Failure> {
-    let (address, trust) =
-        (server.local_addr().to_string(), server.local_invite().trust.filter(|_| encrypted));
+    let (address, trust) = (server.local_addr().to_string(), server.local_invite().trust);
     let access = access.clone();
     let config = move |name: &str| access.admit(ClientConfig::default().trust(trust.clone()), name);
     let mut swarm = play.swarm(address, server.schema().clone(), count, config)?;

@@ -65,7 +65,7 @@ fn each_limit_reaches_the_servers_own_check() {
         ("--flush 1", "flush rate"),
         ("--budget 5", "budget"),
         ("--timeout 0", "timeout"),
-        ("--max-clients 5000", "most clients must"),
+        ("--max-clients 100001", "most clients must"),
         ("--max-clients-per-room 0", "in a room"),
         ("--max-rooms 0", "most rooms"),
         ("--max-entities-per-owner 999999", "an owner"),

@@ -6,10 +6,11 @@ use crate::harness::{file, panzer, run};
 fn walkers(count: i32, [x, y]: [f64; 2]) -> String {
     let row = |index: i32| {
         let (id, t) = (index % count, f64::from(index / count) / 10.0);
+        let angle = t / 2.0 + f64::from(id);
         format!(
             "{t:.1},{id},{:.3},{:.3}\n",
-            x + 9.0 * (t / 2.0).cos() + f64::from(id),
-            y + 9.0 * (t / 2.0).sin()
+            x + 9.0 * angle.cos() + f64::from(id),
+            y + 9.0 * angle.sin()
         )
     };
     format!("t,id,x,y\n{}", (0..61 * count).map(row).collect::<String>())
@@ -54,10 +55,12 @@ fn a_trace_saved_by_a_spreadsheet_gives_the_same_figures() {
 fn a_trace_in_map_coordinates_gives_the_same_figures() {
     let local = figures(trace());
     assert_eq!(figures(walkers(3, [-431_000.0, 5_400_000.0])), local);
-    let odd = figures(walkers(3, [431_234.567, -19_412_345.678]));
+    // These round differently to the wire's steps, which takes many walkers to even out.
+    let local = figures(walkers(24, [0.0; 2]));
+    let odd = figures(walkers(24, [431_234.567, -19_412_345.678]));
     for method in ["panzer", "classic", "interpolated"] {
         let [odd, local] = [&odd, &local].map(|all| all[method]["mean_error"].as_f64().unwrap());
-        assert!((odd / local - 1.0).abs() < 0.25, "{method}: {odd} against {local}");
+        assert!((odd / local - 1.0).abs() < 0.1, "{method}: {odd} against {local}");
     }
 }
 

@@ -12,7 +12,6 @@ use crate::replica::Frame;
 use crate::time::Seconds;
 use crate::wire::message::Moment;
 use crate::wire::payload;
-use crate::wire::terms::Terms;
 use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
 
 /// What the game does.
@@ -96,11 +95,6 @@ impl Client {
     pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
         check_room_name(room)?;
         self.ready_to_send()?;
-        if !self.connection.link().terms.has(Terms::ROOMS) {
-            return Err(Error::Invalid(
-                "the server runs Panzer 0.1, which cannot change a client's room".into(),
-            ));
-        }
         self.drafts.change_room(room);
         Ok(())
     }

@@ -8,8 +8,7 @@ use crate::link::Link;
 use crate::time::{Seconds, Turn};
 use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
-use crate::wire::control::{Control, Hello, Resume, Secret, Welcome};
-use crate::wire::terms::Terms;
+use crate::wire::control::{Control, Entry, Hello, Resume, Secret, Welcome};
 use crate::{Cause, ClientId, Reason};
 
 /// After this much silence the path may have changed, so a new connection is tried.
@@ -65,7 +64,7 @@ pub(super) struct Connection {
     phase_began: Option<Seconds>,
     member: Option<Member>,
     /// What its hellos are known by until one is welcomed.
-    ticket: Option<Secret>,
+    nonce: Option<Secret>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
     /// The time for which the game has stalled since the server was last heard.
@@ -85,7 +84,7 @@ impl Connection {
             phase: Phase::Idle,
             phase_began: None,
             member: None,
-            ticket: None,
+            nonce: None,
             leaving: false,
             excused: 0.0,
             stall: None,
@@ -169,18 +168,20 @@ impl Connection {
         if self.phase != Phase::Dialling {
             return;
         }
-        let resume = self.member.as_ref().map(|member| Resume {
-            client: member.id,
-            secret: member.secret,
-            received: self.link.stream_received(),
-        });
+        let entry = match &self.member {
+            Some(member) => Entry::Resume(Resume {
+                client: member.id,
+                secret: member.secret,
+                received: self.link.stream_received(),
+            }),
+            None => Entry::Join { nonce: *self.nonce.get_or_insert(connection.secret) },
+        };
         let hello = Hello {
-            terms: Terms::OURS,
+            has_verified: connection.is_verified,
             room: &settings.room,
-            credential: if resume.is_some() { "" } else { &settings.credential },
+            credential: if self.member.is_some() { "" } else { &settings.credential },
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
-            resume,
-            ticket: resume.is_none().then(|| *self.ticket.get_or_insert(connection.secret)),
+            entry,
         };
         self.link.attach(connection.id, connection.path);
         self.link.send_control(&Control::Hello(hello), out);
@@ -201,7 +202,6 @@ impl Connection {
         if self.member.is_some() {
             return Ok(Transition::Reconnected { sent: welcome.time, round_trip });
         }
-        self.link.terms = welcome.terms.agreed();
         self.member = Some(Member {
             id: welcome.client,
             secret: welcome.secret,
@@ -235,7 +235,6 @@ impl Connection {
         match self.phase {
             Phase::Playing => return Some(self.redial(out)),
             Phase::Parting => return self.end(Reason::left(), out),
-            // A stray answer to an earlier attempt ends the present one, and is no reason to wait.
             Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
             Phase::Idle | Phase::Closed(_) => {}
         }
@@ -268,7 +267,7 @@ impl Connection {
             Phase::Idle => self.dial(out),
             Phase::Dialling if age > DIAL_PATIENCE => self.dial(out),
             Phase::Greeting if age > answer_patience => self.dial(out),
-            Phase::Playing if silence > most_silence || self.link.stream_out.is_stuck() => {
+            Phase::Playing if silence > most_silence => {
                 return Some(self.redial(out));
             }
             Phase::Dialling | Phase::Greeting | Phase::Playing => {}
@@ -350,15 +349,14 @@ mod tests {
 
     const TIMEOUT: Seconds = 10.0;
 
-    /// Dials if need be, connects, and is welcomed. Returns what the hello resumed, if anything.
-    fn shake_hands(it: &mut Connection, out: &mut Outgoing) -> (Option<Resume>, Transition) {
+    /// Dials if need be, connects, and is welcomed. Returns how the hello asked to enter.
+    fn shake_hands(it: &mut Connection, out: &mut Outgoing) -> (Entry, Transition) {
         it.tend(TIMEOUT, out);
         it.greet(connection(0), &Settings::default(), &catalog(), out);
         let packets = reliable_packets(out);
         let Ok(Control::Hello(hello)) = Control::read(&packets[0]) else { panic!("no hello") };
         let welcome = Welcome {
             leader: None,
-            terms: Terms(1 << 50),
             client: ClientId::new(7),
             secret: [9; 16],
             time: 100.0,
@@ -367,7 +365,7 @@ mod tests {
             view_radius: None,
             room: "lobby",
         };
-        (hello.resume, it.welcome(&welcome).unwrap())
+        (hello.entry, it.welcome(&welcome).unwrap())
     }
 
     /// Runs frames of 0.1 s until something happens.
@@ -383,14 +381,16 @@ mod tests {
     fn silence_leads_to_a_new_connection_with_the_old_identity() {
         let (it, out) = (&mut Connection::new(0.0), &mut Outgoing::default());
         assert_eq!(it.status(), Status::Connecting);
-        assert_eq!(shake_hands(it, out), (None, Transition::Joined(100.0)));
-        assert_eq!(it.link().terms, Terms(0), "it took a term that it does not know");
+        assert_eq!(
+            shake_hands(it, out),
+            (Entry::Join { nonce: connection(0).secret }, Transition::Joined(100.0))
+        );
 
         assert_eq!((wait(it, out), it.status()), (Transition::Reconnecting, Status::Reconnecting));
         let resume = Resume { client: ClientId::new(7), secret: [9; 16], received: 0 };
         assert_eq!(
             shake_hands(it, out),
-            (Some(resume), Transition::Reconnected { sent: 100.0, round_trip: 0.0 })
+            (Entry::Resume(resume), Transition::Reconnected { sent: 100.0, round_trip: 0.0 })
         );
         assert_eq!(it.status(), Status::Joined);
     }

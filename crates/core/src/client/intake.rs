@@ -39,8 +39,8 @@ pub(super) struct Intake<'a> {
 }
 
 impl Intake<'_> {
-    pub fn stream(&mut self, offset: Option<u64>, bytes: &[u8]) -> Result<(), Malformed> {
-        self.link.receive_stream(offset, bytes, self.turn.now)?;
+    pub fn drained(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
+        self.link.receive_drained(offset, bytes)?;
         self.messages()
     }
 
@@ -69,7 +69,8 @@ impl Intake<'_> {
                 }
                 Item::Event { barrier, message } => self.link.receive_event(barrier, message),
                 Item::Piece { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
-                Item::Stale => all_taken = false,
+                // Refusing its packet would look like loss, and slow the server down for nothing.
+                Item::Superseded => {}
             }
         }
         if has_updates {
@@ -113,13 +114,13 @@ impl Intake<'_> {
     fn messages(&mut self) -> Result<(), Malformed> {
         while let Some((delivery, message)) = self.link.next_message()? {
             match ToClient::read(self.catalog, &message)? {
-                Some(ToClient::Show(show)) => self.show(show)?,
-                Some(ToClient::Hide { entity, fate, time }) => self.hide(entity, fate, time),
+                ToClient::Show(show) => self.show(show)?,
+                ToClient::Hide { entity, fate, time } => self.hide(entity, fate, time),
                 // It was sent in the last room, and has been overtaken by the move.
-                Some(ToClient::Event { time, .. })
+                ToClient::Event { time, .. }
                     if delivery == Delivery::Unreliable
                         && self.whereabouts.moved_at > Some(time) => {}
-                Some(ToClient::Event { kind, payload, sender, time }) => {
+                ToClient::Event { kind, payload, sender, time } => {
                     let def = self.catalog.def(kind);
                     let mut bytes = vec![0; def.size];
                     payload::apply(def, 0, &payload, &mut bytes);
@@ -129,13 +130,12 @@ impl Intake<'_> {
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
                     }
                 }
-                Some(ToClient::Carried(carried)) => self.carried(&carried)?,
-                Some(ToClient::Patch(patch)) => {
+                ToClient::Carried(carried) => self.carried(&carried)?,
+                ToClient::Patch(patch) => {
                     self.scene.patch(&patch, self.record, self.timeline.shown)?
                 }
-                Some(ToClient::Answer { bid, verdict }) => self.answer(bid, verdict),
-                Some(ToClient::Room(news)) => self.room_news(news),
-                None => {}
+                ToClient::Answer { bid, verdict } => self.answer(bid, verdict),
+                ToClient::Room(news) => self.room_news(news),
             }
         }
         Ok(())

@@ -284,9 +284,8 @@ impl Client {
                 Control::Goodbye(reason) => {
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
-                Control::Stream(piece) => self.intake().ok_or(out_of_turn)?.stream(None, piece)?,
-                Control::Tail { offset, bytes } => {
-                    self.intake().ok_or(out_of_turn)?.stream(Some(offset), bytes)?
+                Control::Drain { offset, bytes } => {
+                    self.intake().ok_or(out_of_turn)?.drained(offset, bytes)?
                 }
                 Control::Hello(_) | Control::Foreign { .. } => return Err(out_of_turn),
             }

@@ -3,7 +3,6 @@
 use crate::link::Link;
 use crate::time::{Gate, Seconds};
 use crate::wire::places::RoomRequest;
-use crate::wire::terms::Terms;
 use crate::{ClientId, RoomInfo};
 
 /// The list of rooms is asked for this often, while the game reads it.
@@ -31,7 +30,7 @@ impl Whereabouts {
     }
 
     pub fn ask_for_rooms(&mut self, link: &mut Link, now: Seconds) {
-        if self.is_wanted && self.asking.is_open(now) && link.terms.has(Terms::ROOMS) {
+        if self.is_wanted && self.asking.is_open(now) {
             self.is_wanted = false;
             self.asking.pass(now, LISTING_PERIOD, 0.0);
             link.stream_out.push(&RoomRequest::List.to_bytes());

@@ -3,8 +3,7 @@
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::bytes::unwrap;
-use crate::wire::header::{Header, MAX_ACK_DELAY_JIFFIES, sequence_bits};
-use crate::wire::terms::Terms;
+use crate::wire::header::{Header, MAX_ACK_DELAY_JIFFIES, SEQUENCE_BITS};
 
 /// How many of our packets' send times are remembered: two seconds' worth.
 const SENT_TIMES: usize = 128;
@@ -108,17 +107,12 @@ impl Acks {
         self.seen.newest > 0
     }
 
-    pub fn next_header(
-        &mut self,
-        [now, server_time]: [Seconds; 2],
-        received: u64,
-        terms: Terms,
-    ) -> Header {
+    pub fn next_header(&mut self, [now, server_time]: [Seconds; 2], received: u64) -> Header {
         self.last_sent += 1;
         if self.stated.0 != received {
             self.stated = (received, self.last_sent);
         }
-        let is_known = terms.has(Terms::COMPACT) && self.stated.1 <= self.answered;
+        let is_known = self.stated.1 <= self.answered;
         self.sent_at[self.last_sent as usize % SENT_TIMES] = now;
         let ack_delay = to_jiffies(now - self.newest_accepted_at).max(0) as usize;
         Header {
@@ -136,18 +130,17 @@ impl Acks {
     pub fn read(
         &mut self,
         header: &Header,
-        terms: Terms,
         arrival: Seconds,
     ) -> Result<Option<Acknowledged>, Malformed> {
-        let bits = sequence_bits(terms);
-        let sequence = unwrap(header.sequence.into(), bits, self.seen.newest);
+        let sequence = unwrap(header.sequence.into(), SEQUENCE_BITS, self.seen.newest);
         if sequence < 1 || !self.seen.lacks(sequence) {
             return Ok(None);
         }
         let advance = (sequence - self.seen.newest).max(0);
         self.seen.insert(sequence);
 
-        let ack = self.last_sent - (self.last_sent - i64::from(header.ack)).rem_euclid(1 << bits);
+        let ack = self.last_sent
+            - (self.last_sent - i64::from(header.ack)).rem_euclid(1 << SEQUENCE_BITS);
         if ack < 0 {
             return Err(Malformed("an acknowledgement of a packet that was never sent"));
         }
@@ -183,50 +176,47 @@ mod tests {
     }
 
     /// The header that `from` sends next, as its peer reads it.
-    fn header(from: &mut Acks, now: Seconds, received: u64, terms: Terms) -> Header {
+    fn header(from: &mut Acks, now: Seconds, received: u64) -> Header {
         let mut bytes = Vec::new();
-        from.next_header([now, 0.0], received, terms).write(terms, &mut bytes);
-        Header::read(terms, &mut Reader(&bytes)).unwrap()
+        from.next_header([now, 0.0], received).write(&mut bytes);
+        Header::read(&mut Reader(&bytes)).unwrap()
     }
 
     #[test]
     fn accepted_packets_are_acknowledged_and_timed_across_the_wrap() {
-        for terms in [Terms::default(), Terms::COMPACT] {
-            let (mut a, mut b) = (Acks::default(), Acks::default());
-            for sequence in 1..70_000 {
-                let now = sequence as f64;
-                let there = b.read(&header(&mut a, now, 0, terms), terms, now + 0.02);
-                let accepted = sequence % 3 != 0;
-                if accepted {
-                    b.accept(there.unwrap().unwrap().sequence, now + 0.02);
-                }
-                let back = a.read(&header(&mut b, now + 0.1, 0, terms), terms, now + 0.12);
-                let back = back.unwrap().unwrap();
-                assert_eq!(back.packets.overlaps(only(sequence)), accepted);
-                assert_eq!(back.echo.is_some(), accepted);
-                assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
+        let (mut a, mut b) = (Acks::default(), Acks::default());
+        for sequence in 1..70_000 {
+            let now = sequence as f64;
+            let there = b.read(&header(&mut a, now, 0), now + 0.02);
+            let accepted = sequence % 3 != 0;
+            if accepted {
+                b.accept(there.unwrap().unwrap().sequence, now + 0.02);
             }
+            let back = a.read(&header(&mut b, now + 0.1, 0), now + 0.12);
+            let back = back.unwrap().unwrap();
+            assert_eq!(back.packets.overlaps(only(sequence)), accepted);
+            assert_eq!(back.echo.is_some(), accepted);
+            assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
         }
     }
 
     #[test]
     fn a_late_packet_is_taken_once() {
-        let (mut a, mut b, terms) = (Acks::default(), Acks::default(), Terms::OURS);
-        let [first, second] = [(); 2].map(|()| header(&mut a, 0.0, 0, terms));
-        let taken =
-            [second, first, first, second].map(|h| b.read(&h, terms, 0.0).unwrap().is_some());
+        let (mut a, mut b) = (Acks::default(), Acks::default());
+        let [first, second] = [(); 2].map(|()| header(&mut a, 0.0, 0));
+        let taken = [second, first, first, second].map(|h| b.read(&h, 0.0).unwrap().is_some());
         assert_eq!(taken, [true, true, false, false]);
     }
 
     #[test]
     fn the_streams_progress_is_stated_until_the_peer_has_heard_it() {
-        let (mut a, mut b, terms) = (Acks::default(), Acks::default(), Terms::OURS);
-        let stated = [0, 7, 7].map(|received| header(&mut a, 0.0, received, terms).received);
+        let (mut a, mut b) = (Acks::default(), Acks::default());
+        let stated = [0, 7, 7].map(|received| header(&mut a, 0.0, received).received);
         assert_eq!(stated, [None, Some(7), Some(7)]);
         for (heard, stated) in [(1, Some(7)), (3, None)] {
             b.accept(heard, 0.0);
-            a.read(&header(&mut b, 0.0, 0, terms), terms, 0.0).unwrap();
-            assert_eq!(header(&mut a, 0.0, 7, terms).received, stated);
+            a.read(&header(&mut b, 0.0, 0), 0.0).unwrap();
+            assert_eq!(header(&mut a, 0.0, 7).received, stated);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The pieces of the stream that have gone out in state packets, and which of them to send again.
 //!
-//! A transport's own resends know nothing of the budget, and ENet doubles its wait with each loss.
+//! QUIC's own streams would know nothing of the budget, and would not outlive their connection.
 
 use std::collections::VecDeque;
 use std::ops::Range;

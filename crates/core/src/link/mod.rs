@@ -34,7 +34,6 @@ use crate::wire::control::Control;
 use crate::wire::header::{Header, TIME_BITS};
 use crate::wire::shelf::Shelf;
 use crate::wire::state::{self, Items};
-use crate::wire::terms::Terms;
 
 /// With more of the stream than this waiting, a timed field sends only its newest value, and an
 /// event no longer waits for lists.
@@ -60,7 +59,6 @@ pub(crate) struct Link {
     connection: Option<ConnectionId>,
     /// That of the present connection, or of the last.
     path: Path,
-    pub terms: Terms,
     acks: acks::Acks,
     fates: fates::Fates,
     flight: flight::Flight,
@@ -95,7 +93,6 @@ impl Link {
             at_client,
             connection: None,
             path: Path::default(),
-            terms: Terms::default(),
             acks: Default::default(),
             fates: Default::default(),
             flight: Default::default(),
@@ -155,9 +152,9 @@ impl Link {
         self.acks.unanswered()
     }
 
-    /// `None` unless the peer's updates are compact.
+    /// `None` on the server, since only its updates may be deltas.
     pub fn shelf(&mut self) -> Option<&mut Shelf> {
-        (self.at_client && self.terms.has(Terms::COMPACT)).then_some(&mut self.shelf)
+        self.at_client.then_some(&mut self.shelf)
     }
 
     pub fn stream_received(&self) -> u64 {
@@ -210,7 +207,7 @@ impl Link {
         self.lists.forget(handle);
     }
 
-    /// Keeps the next reliable message behind these writes, if the peer has the terms for it.
+    /// Keeps the next reliable message behind these writes.
     pub fn carry(&mut self, writes: Writes, catalog: &Catalog, now: Seconds, server_time: Seconds) {
         let is_behind = self.stream_backlog() >= LONG_BACKLOG;
         let handles = if let Writes::To(handle) = writes { handle..=handle } else { 0..=u64::MAX };
@@ -218,7 +215,7 @@ impl Link {
             Writes::By(writer) => news.writer == writer && !is_behind,
             Writes::To(_) | Writes::All => true,
         });
-        if !self.terms.has(Terms::CARRY) || self.outbox.is_empty() {
+        if self.outbox.is_empty() {
             return;
         }
         let keys = match writes {
@@ -243,7 +240,7 @@ impl Link {
     ) {
         let is_timed = catalog.def(news.kind).groups[key.1].timed;
         self.groups = self.groups.max(catalog.def(news.kind).groups.len());
-        if !(is_timed && self.terms.has(Terms::CARRY) && self.stream_backlog() < LONG_BACKLOG) {
+        if !(is_timed && self.stream_backlog() < LONG_BACKLOG) {
             return self.outbox.mark(key, news, now);
         }
         let at = carry::Carriage {
@@ -260,7 +257,6 @@ impl Link {
     /// Notes that a group's sample is in the show that has just been queued.
     pub fn note_shown(&mut self, key: Key, news: &News, catalog: &Catalog) {
         if let Held::Shared(revision) = &news.held
-            && self.terms.has(Terms::COMPACT)
             && catalog.plan(news.kind, key.1).is_some()
         {
             self.groups = self.groups.max(key.1 + 1);
@@ -310,24 +306,22 @@ impl Link {
         server_time: Seconds,
     ) -> Result<Option<StatePacket<'a>>, Malformed> {
         let mut reader = Reader(packet);
-        let header = Header::read(self.terms, &mut reader)?;
+        let header = Header::read(&mut reader)?;
         self.meter.bytes_in(self.path.datagram_overhead + packet.len());
-        let Some(mut read) = self.acks.read(&header, self.terms, arrival)? else { return Ok(None) };
+        let Some(mut read) = self.acks.read(&header, arrival)? else { return Ok(None) };
 
-        let gap = now - std::mem::replace(&mut self.heard_at, now);
+        self.heard_at = now;
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
         self.bases.acknowledge(read.packets);
         self.fates.acknowledged(read.packets, self.meter.reordering());
         if let Some(received) = header.received.filter(|_| read.advance > 0) {
-            // Only the transport's resends can be stuck.
-            self.stream_out
-                .acknowledge(received, if self.terms.has(Terms::PIECES) { 0.0 } else { gap });
+            self.stream_out.acknowledge(received);
         }
         self.flight.acknowledged(&read, self.stream_out.acknowledged(), self.meter.reordering());
         self.patient_packets = self.patient_packets.saturating_add(header.is_patient.into());
         // A patient peer copies nothing until it hears of a gap.
-        let has_gap = read.advance != 1 && self.at_client && self.terms.has(Terms::COMPACT);
+        let has_gap = read.advance != 1 && self.at_client;
         if has_gap
             || self.patient_packets >= MOST_PATIENT_PACKETS
             || !(reader.is_empty() || header.is_patient)
@@ -349,16 +343,10 @@ impl Link {
         self.acks.accept(sequence, arrival);
     }
 
-    /// Takes bytes of the stream from a reliable packet. With no `offset`, they are the next.
-    pub fn receive_stream(
-        &mut self,
-        offset: Option<u64>,
-        bytes: &[u8],
-        now: Seconds,
-    ) -> Result<(), Malformed> {
-        self.meter.bytes_in(self.path.reliable_overhead + bytes.len());
-        self.ack_owed_since.get_or_insert(now);
-        self.stream_in.place(offset.unwrap_or(self.stream_in.received()), bytes)
+    /// Takes bytes of the stream that the peer has sent reliably, ahead of its goodbye.
+    pub fn receive_drained(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
+        self.meter.bytes_in(bytes.len());
+        self.stream_in.place(offset, bytes)
     }
 
     pub fn receive_event(&mut self, barrier: u64, message: &[u8]) {

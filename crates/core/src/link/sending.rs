@@ -11,7 +11,6 @@ use crate::wire::control::Control;
 use crate::wire::header::{self, MAX_HEADER_LEN};
 use crate::wire::shelf::Filing;
 use crate::wire::state::{self, Update};
-use crate::wire::terms::Terms;
 
 /// Either end sends a packet at least this often.
 pub(crate) const KEEP_ALIVE: Seconds = 0.2;
@@ -80,13 +79,13 @@ impl Link {
             .min(self.outbox.due_at(patience, self.odds()))
     }
 
-    /// Whether our updates are compact, and our packets may be patient.
-    fn is_compact(&self) -> bool {
-        !self.at_client && self.terms.has(Terms::COMPACT)
+    /// Only the server's updates may be deltas, and only its packets may be patient.
+    fn at_server(&self) -> bool {
+        !self.at_client
     }
 
     fn odds(&self) -> Odds {
-        match self.is_compact() && !self.outbox.is_crowded() {
+        match self.at_server() && !self.outbox.is_crowded() {
             true => Odds::new(self.fates.loss(), self.meter.longest_answer() + KEEP_ALIVE),
             false => Odds::ALL_EAGER,
         }
@@ -119,19 +118,11 @@ impl Link {
             let (start, odds) = (packet.len(), self.odds());
             let end = start + space;
             self.write_state(flush, item_space, catalog, ready, weight, packet);
-            if self.terms.has(Terms::PIECES) {
-                stream_bytes = self.write_pieces(sendable, end, flush.now, packet);
-            }
-            if self.is_compact() && stream_bytes == 0 && self.outbox.is_choice_patient(odds) {
+            stream_bytes = self.write_pieces(sendable, end, flush.now, packet);
+            if self.at_server() && stream_bytes == 0 && self.outbox.is_choice_patient(odds) {
                 header::make_patient(&mut packet[start..]);
             }
         });
-        if !self.terms.has(Terms::PIECES) && sendable.min(space.saturating_sub(bytes)) > 0 {
-            stream_bytes = sendable.min(space - bytes);
-            let piece = self.stream_out.take(stream_bytes);
-            bytes += self.path.reliable_overhead
-                + Control::Stream(&self.stream_out.read(piece)).send(to, out);
-        }
         bytes += self.path.datagram_overhead;
 
         self.meter.bytes_out(bytes);
@@ -143,17 +134,12 @@ impl Link {
     /// Before a goodbye, has the transport deliver all of the stream that is on its way, and up to
     /// `most` bytes more.
     pub fn drain_stream(&mut self, most: usize, out: &mut Outgoing) {
-        let (stream, has_pieces) = (&mut self.stream_out, self.terms.has(Terms::PIECES));
         let Some(to) = self.connection else { return };
-        let unsent = stream.take(stream.unsent().min(most));
-        let (start, step) = (
-            if has_pieces { stream.acknowledged() } else { unsent.start },
-            self.path.datagram_space / 2,
-        );
-        for offset in (start..unsent.end).step_by(step) {
-            let bytes = &stream.read(offset..unsent.end.min(offset + step as u64));
-            if has_pieces { Control::Tail { offset, bytes } } else { Control::Stream(bytes) }
-                .send(to, out);
+        let (stream, step) = (&mut self.stream_out, self.path.datagram_space / 2);
+        let end = stream.take(stream.unsent().min(most)).end;
+        for offset in (stream.acknowledged()..end).step_by(step) {
+            let bytes = &stream.read(offset..end.min(offset + step as u64));
+            Control::Drain { offset, bytes }.send(to, out);
         }
     }
 
@@ -204,9 +190,8 @@ impl Link {
         weight: impl Fn(u64) -> f64,
         packet: &mut Vec<u8>,
     ) {
-        let header =
-            self.acks.next_header([now, server_time], self.stream_in.admitted(), self.terms);
-        header.write(self.terms, packet);
+        let header = self.acks.next_header([now, server_time], self.stream_in.admitted());
+        header.write(packet);
         let (sequence, start) = (self.acks.last_sent(), packet.len());
 
         // Events get half the space. One too big for that waits for an even packet or an idle
@@ -224,7 +209,7 @@ impl Link {
         let used = packet.len() - start;
         let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
         // A delta is shorter than this, and what it saves stays in the budget.
-        let (filing, odds) = (self.is_compact().then(Filing::default), self.odds());
+        let (filing, odds) = (self.at_server().then(Filing::default), self.odds());
         let size = |key: Key, news: &News| {
             ready(key.0).then(|| news.update(key, self.at_client).len(filing, catalog, server_time))
         };

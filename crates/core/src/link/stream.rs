@@ -1,22 +1,17 @@
 //! A stream of messages that outlives any one connection.
 //!
-//! It travels in pieces, in state packets or, to a peer without that term, as the transport's own
-//! reliable packets. What is unacknowledged is kept, so that a new connection can carry on from the
-//! exact byte where the old one broke.
+//! It travels in pieces, inside state packets. What is unacknowledged is kept, so that a new
+//! connection can carry on from the exact byte where the old one broke.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::limits::MAX_MESSAGE;
-use crate::time::Seconds;
 use crate::wire::Malformed;
 use crate::wire::bytes::{Put, Reader, unwrap};
 
 /// The most bytes in flight. A 16-bit acknowledgement must be unambiguous within it.
 const WINDOW: u64 = 32_000;
-/// The transport doubles its wait with each loss, up to half a minute. When the peer has been
-/// heard for this long and has still taken nothing, a new connection is the quicker way.
-const STUCK_AFTER: Seconds = 4.0;
 
 #[derive(Debug, Default)]
 pub(crate) struct StreamOut {
@@ -24,8 +19,6 @@ pub(crate) struct StreamOut {
     bytes: VecDeque<u8>,
     acknowledged: u64,
     sent: u64,
-    /// For how long the peer has been heard without acknowledging what is in flight.
-    waited: Seconds,
 }
 
 impl StreamOut {
@@ -73,17 +66,11 @@ impl StreamOut {
         self.bytes.range(index(start)..index(end)).copied().collect()
     }
 
-    pub fn is_stuck(&self) -> bool {
-        self.waited > STUCK_AFTER
-    }
-
-    /// Takes the low bits of the count in the peer's newest packet, heard `gap` after its last.
-    pub fn acknowledge(&mut self, received: u16, gap: Seconds) {
+    /// Takes the low bits of the count in the peer's newest packet.
+    pub fn acknowledge(&mut self, received: u16) {
         let received = unwrap(received.into(), 16, self.acknowledged as i64);
         // After a resume, a packet of the old connection may speak of bytes that are unsent again.
         let received = (received.max(0) as u64).clamp(self.acknowledged, self.sent);
-        let waiting = received == self.acknowledged && received < self.sent;
-        self.waited = if waiting { self.waited + gap.min(0.25) } else { 0.0 };
         self.forget_until(received);
     }
 
@@ -93,7 +80,7 @@ impl StreamOut {
             return Err(Malformed("a resumption from an impossible place"));
         }
         self.forget_until(received);
-        (self.sent, self.waited) = (received, 0.0);
+        self.sent = received;
         Ok(())
     }
 
@@ -123,9 +110,9 @@ impl StreamIn {
         self.held_at.unwrap_or(self.received)
     }
 
-    /// Stops acknowledging. Each further call admits a byte, so the peer does not think it stuck.
+    /// Stops acknowledging, which stops the peer once its window is full.
     pub fn hold_back(&mut self) {
-        self.held_at = Some(self.received.min(self.admitted() + 1));
+        self.held_at = Some(self.admitted());
     }
 
     pub fn let_go(&mut self) {
@@ -215,7 +202,7 @@ mod tests {
                 }
                 arrived.extend(std::iter::from_fn(|| receiver.next_message().unwrap()));
                 if rng.bool() {
-                    sender.acknowledge(receiver.received() as u16, 0.0);
+                    sender.acknowledge(receiver.received() as u16);
                 }
             }
             prop_assert_eq!(arrived, messages);

@@ -11,7 +11,6 @@ use crate::wire::patch::{Patch, digest};
 use crate::wire::payload;
 use crate::wire::sharing::ON_TRUST;
 use crate::wire::state::Update;
-use crate::wire::terms::Terms;
 use crate::{EntityId, Error, Reason};
 
 /// How an update came.
@@ -77,10 +76,8 @@ impl Claims<'_> {
                 world.rooms.anchor_for(id, kind, room, self.record),
                 Err(Error::Invalid(_))
             );
-        let keeps_fields =
-            world.sessions[self.who.session].link().terms.has(Terms::FIELD_CORRECTIONS);
         let sample = Received { group, time, payload, record: self.record };
-        let claim = Claim { sample, epoch, sequence, carried, last_heard, keeps_fields, is_cycle };
+        let claim = Claim { sample, epoch, sequence, carried, last_heard, is_cycle };
         let change = world.rooms.take(key, claim);
         match is_cycle {
             true => world.announce(key, change),

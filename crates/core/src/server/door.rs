@@ -163,25 +163,20 @@ impl Door<'_> {
     }
 
     fn consider(&mut self, connection: Connection, packet: &[u8]) -> Result<(), Reason> {
-        if self.settings.require_encryption && !connection.encrypted {
-            let text =
-                "this server takes only encrypted connections: join by its invite, not its address";
-            return Err(Reason::new(Cause::Denied, text));
-        }
-        match self.admission.greet(packet, self.world.rooms.catalog())? {
+        match self.admission.greet(packet, self.settings, self.world.rooms.catalog())? {
             Request::Resume(resume) => {
                 let session = self.world.sessions.resume(&resume, connection, self.out)?;
                 self.world.counters.resumes += 1;
                 self.welcome(session, connection.id);
             }
-            Request::Join(Applicant { ticket: Some(ticket), .. })
-                if let Some(session) = self.world.sessions.bearer(ticket) =>
+            Request::Join(Applicant { nonce, .. })
+                if let Some(session) = self.world.sessions.opened_for(nonce) =>
             {
                 self.world.sessions.seat_again(session, connection, self.out)?;
                 self.welcome(session, connection.id);
             }
             Request::Join(applicant) => {
-                applicant.ticket.inspect(|&ticket| self.admission.withdraw(ticket, self.out));
+                self.admission.withdraw(applicant.nonce, self.out);
                 self.check_places(&applicant.room)?;
                 let client = self.world.sessions.next_id();
                 match self.settings.approve_joins {

@@ -52,11 +52,8 @@ impl Intake<'_> {
         match delivery {
             Delivery::Unreliable => self.state(packet)?,
             Delivery::Reliable => match Control::read(packet)? {
-                Control::Stream(bytes) => {
-                    self.session().link_mut().receive_stream(None, bytes, now)?
-                }
-                Control::Tail { offset, bytes } => {
-                    self.session().link_mut().receive_stream(Some(offset), bytes, now)?
+                Control::Drain { offset, bytes } => {
+                    self.session().link_mut().receive_drained(offset, bytes)?
                 }
                 Control::Goodbye(_) => {
                     self.agenda.push(Deferred::Leave(self.who.client));
@@ -123,7 +120,7 @@ impl Intake<'_> {
                 Item::Piece { offset, bytes } => {
                     self.session().link_mut().stream_in.place(offset, bytes)?
                 }
-                Item::Stale => all_taken = false,
+                Item::Superseded => {}
             }
         }
         if all_taken {
@@ -153,18 +150,17 @@ impl Intake<'_> {
     fn message(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), Reason> {
         let client = self.who.client;
         match (ToServer::read(self.world.rooms.catalog(), message)?, delivery) {
-            (None, _) => {}
-            (Some(ToServer::Event { kind, payload, moment }), _) => {
+            (ToServer::Event { kind, payload, moment }, _) => {
                 let moment = self.session().moment(moment, delivery);
                 self.event(kind, payload, moment);
             }
-            (Some(_), Delivery::Unreliable) => {
+            (_, Delivery::Unreliable) => {
                 return Err(Malformed("a message outside the stream").into());
             }
-            (Some(ToServer::Spawn { entity, kind, time, payloads }), _) => {
+            (ToServer::Spawn { entity, kind, time, payloads }, _) => {
                 self.spawn(entity, kind, time, payloads)?;
             }
-            (Some(ToServer::Despawn { entity, time }), _) => {
+            (ToServer::Despawn { entity, time }, _) => {
                 // It stops counting against the limit now, though it goes only at the next tick.
                 let rooms = &mut self.world.rooms;
                 if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key))
@@ -173,18 +169,18 @@ impl Intake<'_> {
                     self.agenda.push(Deferred::Despawn { entity, by: client, time });
                 }
             }
-            (Some(ToServer::Carried(carried)), _) => self.carried(&carried)?,
-            (Some(ToServer::View(view)), _) => self.session().viewer_mut().set_view(view),
-            (Some(ToServer::Patch(patch)), _) if self.is_taking(patch.handle) => {
+            (ToServer::Carried(carried), _) => self.carried(&carried)?,
+            (ToServer::View(view), _) => self.session().viewer_mut().set_view(view),
+            (ToServer::Patch(patch), _) if self.is_taking(patch.handle) => {
                 self.agenda.push(Deferred::Write(client, Writ::Patch(patch)));
             }
-            (Some(ToServer::Patch(patch)), _) => self.claims().patch(&patch)?,
-            (Some(ToServer::Take(take)), _) => {
+            (ToServer::Patch(patch), _) => self.claims().patch(&patch)?,
+            (ToServer::Take(take), _) => {
                 let Self { who, settings, world, agenda, .. } = self;
                 Sharing { who: *who, settings, world, agenda }.ask(take);
             }
-            (Some(ToServer::Release(bid)), _) => self.agenda.push(Deferred::Release(client, bid)),
-            (Some(ToServer::Room(request)), _) => self.room_request(request),
+            (ToServer::Release(bid), _) => self.agenda.push(Deferred::Release(client, bid)),
+            (ToServer::Room(request), _) => self.room_request(request),
         }
         Ok(())
     }
@@ -193,7 +189,6 @@ impl Intake<'_> {
         let World { sessions, rooms, directory, .. } = &mut *self.world;
         let session = &mut sessions[self.who.session];
         match request {
-            _ if !session.knows_rooms() => {}
             RoomRequest::Change(room) => {
                 self.agenda.push(Deferred::ChangeRoom(self.who.client, room))
             }

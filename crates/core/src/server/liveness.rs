@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use super::keys::SessionKey;
 use super::world::World;
 use crate::time::{Gate, Seconds, Turn};
-use crate::transport::Outgoing;
 use crate::{Cause, Reason};
 
 const PERIOD: Seconds = 0.1;
@@ -45,10 +44,10 @@ impl Liveness {
         due
     }
 
-    /// Halts the silent, hangs up on stuck connections, and returns the clients that must go.
-    pub fn tend(&self, world: &mut World, out: &mut Outgoing) -> Vec<(SessionKey, Reason)> {
+    /// Halts the silent, and returns the clients that must go.
+    pub fn tend(&self, world: &mut World) -> Vec<(SessionKey, Reason)> {
         let now = world.rooms.now();
-        let (mut to_expel, mut to_halt, mut to_redial) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut to_expel, mut to_halt) = (Vec::new(), Vec::new());
         for session in world.sessions.iter_mut().filter(|session| !session.is_dismissed()) {
             let (key, heard_at) = (session.key(), session.link().heard_at);
             if now - heard_at > self.timeout {
@@ -57,11 +56,8 @@ impl Liveness {
                 to_expel.push((key, reason));
             } else if now - heard_at > HALT_AFTER && !session.is_halted() {
                 to_halt.push(key);
-            } else if session.link().stream_out.is_stuck() {
-                to_redial.push(key);
             }
         }
-        to_redial.into_iter().for_each(|key| world.sessions.hang_up(key, out));
         to_halt.into_iter().for_each(|key| world.set_halted(key, true));
         pace_senders(world);
         to_expel
@@ -82,10 +78,10 @@ impl Liveness {
 fn pace_senders(World { sessions, rooms, .. }: &mut World) {
     let swamped = sessions.iter().filter(|session| session.is_swamped());
     let swamped: BTreeSet<_> = swamped.map(|session| rooms.room_of(session.key())).collect();
+    let is_free = |key| !swamped.contains(&rooms.room_of(key));
     for session in sessions.iter_mut().filter(|session| session.link().stream_in.is_held_back()) {
-        match swamped.contains(&rooms.room_of(session.key())) {
-            true => session.link_mut().stream_in.hold_back(),
-            false => session.link_mut().stream_in.let_go(),
+        if is_free(session.key()) {
+            session.link_mut().stream_in.let_go();
         }
     }
 }

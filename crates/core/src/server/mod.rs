@@ -165,7 +165,7 @@ impl Server {
             for (id, reason) in self.admission.tend(now, &mut self.outgoing) {
                 self.door().turn_away(id, &reason);
             }
-            for (session, reason) in self.liveness.tend(&mut self.world, &mut self.outgoing) {
+            for (session, reason) in self.liveness.tend(&mut self.world) {
                 self.door().expel(session, reason);
             }
             if self.settings.approve_joins {

@@ -39,10 +39,6 @@ impl Moves<'_> {
     pub fn order(&mut self, client: ClientId, room: &str) -> Result<(), Error> {
         check_room_name(room)?;
         let key = self.world.find_staying(client)?;
-        if !self.world.sessions[key].knows_rooms() {
-            let text = format!("client {client} runs Panzer 0.1, which cannot change room");
-            return Err(Error::Invalid(text));
-        }
         if !self.is_bound_for(key, room) {
             self.check(key, room).map_err(into_error)?;
             self.begin(key, room.to_owned());

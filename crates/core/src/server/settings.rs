@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_timeout};
-use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
+use crate::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::Seconds;
 
 /// A server's settings.
@@ -50,14 +50,14 @@ impl Settings {
         self.max_persistent_per_room.unwrap_or(4 * self.max_entities_per_owner)
     }
 
-    /// Names the first that is out of range, on a transport that can hold so many `connections`.
-    pub fn check(&self, connections: usize) -> Result<(), Error> {
+    /// Names the first that is out of range.
+    pub fn check(&self) -> Result<(), Error> {
         let (radius, per_room) = (self.view_radius, self.max_clients_per_room);
         check_range("the flush rate", self.flush_hz, 5.0..=240.0)?;
         check_range("the view radius", radius.unwrap_or(1.0), 0.001..=MAX_MAGNITUDE)?;
         check_range("the budget in bytes a second", self.budget_bytes_per_s, 1000..=u32::MAX)?;
-        check_range("the most clients", self.max_clients, 1..=connections)?;
-        check_range("the most clients in a room", per_room.unwrap_or(1), 1..=connections)?;
+        check_range("the most clients", self.max_clients, 1..=MAX_CLIENTS)?;
+        check_range("the most clients in a room", per_room.unwrap_or(1), 1..=MAX_CLIENTS)?;
         check_range("the most rooms", self.max_rooms, 1..=u32::MAX as usize)?;
         let per_owner = self.max_entities_per_owner;
         check_range("the most entities an owner", per_owner, 0..=MAX_IN_VIEW / 2)?;

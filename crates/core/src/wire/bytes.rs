@@ -68,6 +68,26 @@ impl<'a> Reader<'a> {
         Ok(self.array::<1>()?[0])
     }
 
+    /// A byte that is 0 or 1.
+    pub fn flag(&mut self) -> Result<bool, Malformed> {
+        Ok(self.count(1)? == 1)
+    }
+
+    /// A flag, and then a time if the flag is set.
+    pub fn optional_time(&mut self) -> Result<Option<Seconds>, Malformed> {
+        self.flag()?.then(|| self.time()).transpose()
+    }
+
+    /// All that is left.
+    pub fn rest(&mut self) -> &'a [u8] {
+        std::mem::take(&mut self.0)
+    }
+
+    /// Fails unless everything has been read.
+    pub fn finish(&self) -> Result<(), Malformed> {
+        self.is_empty().then_some(()).ok_or(Malformed("bytes after the last field"))
+    }
+
     pub fn u16(&mut self) -> Result<u16, Malformed> {
         self.array().map(u16::from_le_bytes)
     }

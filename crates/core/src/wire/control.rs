@@ -1,23 +1,24 @@
-//! Reliable packets: the handshake, the goodbye, and pieces of the stream.
+//! Control packets, which travel reliably: the handshake and the goodbye.
 //!
 //! ```text
-//! hello   = 1 version capabilities room credential count (name fingerprint)… resume
-//! resume  = 0 [ticket] | client secret received
-//! welcome = 2 capabilities client secret time received entity_limit view_radius room [leader]
+//! hello   = 1 version verified room credential count (name fingerprint)… entry
+//! entry   = 0 nonce | client secret received
+//! welcome = 2 client secret time received entity_limit view_radius room leader
 //! goodbye = 3 cause text
-//! stream  = 4 bytes…
-//! tail    = 5 offset bytes…
+//! drain   = 4 offset bytes…
 //! ```
+//!
+//! The start of a hello and the whole of a goodbye are the same in every version, so that any two
+//! releases can tell each other that their versions differ.
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
-use super::terms::Terms;
 use crate::limits::{MAX_CREDENTIAL, MAX_PACKET, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
 use crate::transport::{ConnectionId, Delivery, Outgoing};
 use crate::{Cause, ClientId, Reason};
 
-pub(crate) const VERSION: u64 = 1;
+pub(crate) const VERSION: u64 = 2;
 
 /// What lets a client take its place again from a new connection.
 pub(crate) type Secret = [u8; 16];
@@ -31,9 +32,8 @@ pub(crate) enum Control<'a> {
     },
     Welcome(Welcome<'a>),
     Goodbye(Reason),
-    Stream(&'a [u8]),
-    /// Ahead of a goodbye, bytes of a stream that otherwise travels in state packets.
-    Tail {
+    /// Ahead of a goodbye: the rest of the stream, which otherwise travels in state packets.
+    Drain {
         offset: u64,
         bytes: &'a [u8],
     },
@@ -41,14 +41,24 @@ pub(crate) enum Control<'a> {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Hello<'a> {
-    pub terms: Terms,
+    /// Whether the client has checked who the server is, by an invite or a code.
+    pub has_verified: bool,
     pub room: &'a str,
     pub credential: &'a str,
     /// The name and fingerprint of each entity and event struct.
     pub kinds: Vec<(&'a str, u64)>,
-    pub resume: Option<Resume>,
-    /// Until it has been welcomed: the same in each hello, so that it is never seated twice.
-    pub ticket: Option<Secret>,
+    pub entry: Entry,
+}
+
+/// Whether a client is new, or is coming back to its session.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Entry {
+    /// The nonce is the same in each hello until one is welcomed, so that a client which has to
+    /// dial again gets one session and not two.
+    Join {
+        nonce: Secret,
+    },
+    Resume(Resume),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,7 +71,6 @@ pub(crate) struct Resume {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Welcome<'a> {
-    pub terms: Terms,
     pub client: ClientId,
     pub secret: Secret,
     pub time: Seconds,
@@ -70,7 +79,6 @@ pub(crate) struct Welcome<'a> {
     pub entity_limit: u64,
     pub view_radius: Option<f64>,
     pub room: &'a str,
-    /// Under the term `rooms`.
     pub leader: Option<ClientId>,
 }
 
@@ -98,12 +106,8 @@ impl<'a> Control<'a> {
                 out.extend([3, reason.cause() as u8]);
                 out.put_counted(reason.to_string().as_bytes());
             }
-            Self::Stream(bytes) => {
+            Self::Drain { offset, bytes } => {
                 out.push(4);
-                out.extend_from_slice(bytes);
-            }
-            Self::Tail { offset, bytes } => {
-                out.push(5);
                 out.put_varint(*offset);
                 out.extend_from_slice(bytes);
             }
@@ -112,26 +116,26 @@ impl<'a> Control<'a> {
 
     pub fn read(packet: &'a [u8]) -> Result<Self, Malformed> {
         let reader = &mut Reader(packet);
-        Ok(match reader.byte()? {
+        let control = match reader.byte()? {
             1 => match reader.varint()? {
                 VERSION => Self::Hello(Hello::read(reader)?),
-                version => Self::Foreign { version },
+                version => return Ok(Self::Foreign { version }),
             },
             2 => Self::Welcome(Welcome::read(reader)?),
             3 => {
                 let cause = Cause::from_wire(reader.byte()?);
                 Self::Goodbye(Reason::new(cause, reader.text(MAX_REASON)?))
             }
-            4 => Self::Stream(reader.0),
-            5 => Self::Tail { offset: reader.varint()?, bytes: reader.0 },
+            4 => Self::Drain { offset: reader.varint()?, bytes: reader.rest() },
             _ => return Err(Malformed("a packet of an unknown type")),
-        })
+        };
+        reader.finish().map(|()| control)
     }
 }
 
 impl<'a> Hello<'a> {
     fn write(&self, out: &mut Vec<u8>) {
-        out.put_varint(self.terms.0);
+        out.push(self.has_verified.into());
         out.put_counted(self.room.as_bytes());
         out.put_counted(self.credential.as_bytes());
         out.put_varint(self.kinds.len() as u64);
@@ -139,35 +143,39 @@ impl<'a> Hello<'a> {
             out.put_counted(name.as_bytes());
             out.extend(fingerprint.to_le_bytes());
         }
-        out.put_varint(ClientId::to_wire(self.resume.as_ref().map(|resume| resume.client)));
-        if let Some(resume) = &self.resume {
-            out.extend(resume.secret);
-            out.put_varint(resume.received);
-        } else {
-            out.extend(self.ticket.iter().flatten());
+        match self.entry {
+            Entry::Join { nonce } => {
+                out.put_varint(ClientId::to_wire(None));
+                out.extend(nonce);
+            }
+            Entry::Resume(Resume { client, secret, received }) => {
+                out.put_varint(ClientId::to_wire(Some(client)));
+                out.extend(secret);
+                out.put_varint(received);
+            }
         }
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
-        let terms = Terms(reader.varint()?);
+        let has_verified = reader.flag()?;
         let (room, credential) = (reader.text(MAX_ROOM_NAME)?, reader.text(MAX_CREDENTIAL)?);
         let kinds = (0..reader.count(MAX_PACKET)?)
             .map(|_| Ok((reader.text(MAX_PACKET)?, u64::from_le_bytes(reader.array()?))))
             .collect::<Result<_, _>>()?;
-        let resume = match ClientId::from_wire(reader.varint()?) {
-            Some(client) => {
-                Some(Resume { client, secret: reader.array()?, received: reader.varint()? })
-            }
-            None => None,
+        let entry = match ClientId::from_wire(reader.varint()?) {
+            Some(client) => Entry::Resume(Resume {
+                client,
+                secret: reader.array()?,
+                received: reader.varint()?,
+            }),
+            None => Entry::Join { nonce: reader.array()? },
         };
-        let ticket = reader.array().ok().filter(|_| resume.is_none());
-        Ok(Self { terms, room, credential, kinds, resume, ticket })
+        Ok(Self { has_verified, room, credential, kinds, entry })
     }
 }
 
 impl<'a> Welcome<'a> {
     fn write(&self, out: &mut Vec<u8>) {
-        out.put_varint(self.terms.0);
         out.put_varint(self.client.get().into());
         out.extend(self.secret);
         out.put_time(self.time);
@@ -175,12 +183,11 @@ impl<'a> Welcome<'a> {
         out.put_varint(self.entity_limit);
         out.extend(self.view_radius.unwrap_or(0.0).to_le_bytes());
         out.put_counted(self.room.as_bytes());
-        self.leader.inspect(|leader| out.put_varint(leader.get().into()));
+        out.put_varint(ClientId::to_wire(self.leader));
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
         Ok(Self {
-            terms: Terms(reader.varint()?),
             client: ClientId::from_wire(reader.varint()?).ok_or(Malformed("a client id of 0"))?,
             secret: reader.array()?,
             time: reader.time()?,
@@ -188,7 +195,7 @@ impl<'a> Welcome<'a> {
             entity_limit: reader.varint()?,
             view_radius: Some(reader.f64()?).filter(|&radius| radius > 0.0),
             room: reader.text(MAX_ROOM_NAME)?,
-            leader: reader.varint().ok().and_then(ClientId::from_wire),
+            leader: ClientId::from_wire(reader.varint()?),
         })
     }
 }

@@ -1,10 +1,10 @@
-//! Golden vectors for `docs/protocol.md`. Released programs speak these bytes: never change them.
+//! Golden vectors for `docs/protocol.md`. Changing them needs a new `control::VERSION`.
 
 use glam::DVec3;
 use panzer_schema::Schema;
 
 use super::bytes::Reader;
-use super::control::{Control, Hello, Resume, Welcome};
+use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
 use super::lead::Lead;
 use super::message::{Carried, Fate, Moment, Sample, Show, ToClient, ToServer};
@@ -15,7 +15,6 @@ use super::script::Change;
 use super::sharing::{Bid, Take, Verdict};
 use super::shelf::{Filing, Shelf};
 use super::state::{Item, Items, Update, event_item, write_piece};
-use super::terms::Terms;
 use crate::RoomInfo;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
@@ -87,18 +86,16 @@ fn payloads() {
 #[test]
 fn control_packets() {
     let (client, secret, room) = (CLIENT, [9; 16], "r");
-    let resume = Some(Resume { client, secret, received: 200 });
+    let entry = Entry::Resume(Resume { client, secret, received: 200 });
     let hello = Hello {
-        terms: Terms(0),
+        has_verified: true,
         room,
         credential: "pw",
         kinds: vec![("ship", 0x0102_0304_0506_0708)],
-        resume,
-        ticket: None,
+        entry,
     };
     let welcome = Welcome {
-        leader: None,
-        terms: Terms(0),
+        leader: Some(CLIENT),
         client,
         secret,
         time: 1.5,
@@ -107,20 +104,19 @@ fn control_packets() {
         view_radius: Some(100.0),
         room,
     };
-    let first = Hello { resume: None, ticket: Some(secret), kinds: Vec::new(), ..hello };
+    let first = Hello { entry: Entry::Join { nonce: secret }, kinds: Vec::new(), ..hello };
     for (packet, hex) in [
-        (Control::Hello(first), "0101000172027077000009090909090909090909090909090909"),
+        (Control::Hello(first), "0102010172027077000009090909090909090909090909090909"),
         (
             Control::Hello(hello),
-            "010100017202707701047368697008070605040302010309090909090909090909090909090909c801",
+            "010201017202707701047368697008070605040302010309090909090909090909090909090909c801",
         ),
         (
             Control::Welcome(welcome),
-            "02000309090909090909090909090909090909e05d00800800000000000059400172",
+            "020309090909090909090909090909090909e05d0080080000000000005940017203",
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
-        (Control::Stream(&[7, 8]), "040708"),
-        (Control::Tail { offset: 200, bytes: &[7, 8] }, "05c8010708"),
+        (Control::Drain { offset: 200, bytes: &[7, 8] }, "04c8010708"),
     ] {
         let mut written = Vec::new();
         packet.write(&mut written);
@@ -141,8 +137,8 @@ fn messages_to_the_server() {
         ToServer::Spawn { entity: SHIP, kind: 1, time: 2.0, payloads: GROUPS.map(payload).into() };
     for (message, hex) in [
         (spawn, "01818080c00101807d0d0c2462898203000001010460aa47fe04000000000003a434"),
-        (ToServer::Despawn { entity: SHIP, time: None }, "02818080c001"),
-        (ToServer::Despawn { entity: SHIP, time: Some(2.0) }, "02818080c001807d"),
+        (ToServer::Despawn { entity: SHIP, time: None }, "02818080c00100"),
+        (ToServer::Despawn { entity: SHIP, time: Some(2.0) }, "02818080c00101807d"),
         (
             ToServer::Event { kind: 0, payload: payload(HONK), moment: Some(moment) },
             "0300110b01807d90030101e807028c01cf0f02e807",
@@ -153,7 +149,7 @@ fn messages_to_the_server() {
         ),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
-        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(message));
     }
 }
 
@@ -175,31 +171,45 @@ fn messages_to_a_client() {
     for (message, hex) in [
         (
             show(Some(vec![(3, 1)])),
-            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434010301",
+            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434020301",
         ),
         (
-            ToClient::Carried(Carried { sequence: 69, time: 2.0, updates: bytes("16000460") }),
-            "0545807d16000460",
+            ToClient::Carried(Carried { sequence: 69, time: 2.0, updates: bytes("17000460") }),
+            "0545807d17000460",
         ),
         (
             show(None),
-            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434",
+            "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a43400",
         ),
-        (ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: None }, "02818080c00101"),
+        (ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: None }, "02818080c0010100"),
         (
             ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: Some(2.0) },
-            "02818080c00101807d",
+            "02818080c0010101807d",
         ),
-        (ToClient::Hide { entity: SHIP, fate: Fate::Refused, time: None }, "02818080c00102"),
+        (ToClient::Hide { entity: SHIP, fate: Fate::Refused, time: None }, "02818080c0010200"),
         (
             ToClient::Event { kind: 0, payload: payload(HONK), sender: Some(CLIENT), time: 2.0 },
             "0300110b03807d",
         ),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
-        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(message));
     }
-    assert_eq!(ToClient::read(&catalog(), &[200, 1, 2]), Ok(None));
+}
+
+#[test]
+fn an_unknown_tag_a_missing_field_and_a_spare_byte_are_malformed() {
+    for hex in ["c80102", "02818080c001", "02818080c001000000"] {
+        assert!(ToClient::read(&catalog(), &bytes(hex)).is_err(), "{hex}");
+        assert!(ToServer::read(&catalog(), &bytes(hex)).is_err(), "{hex}");
+    }
+    assert!(Control::read(&bytes("0308026e6f00")).is_err());
+}
+
+#[test]
+fn the_hello_of_another_version_is_read_as_far_as_that() {
+    let released = bytes("0101000172027077000009090909090909090909090909090909");
+    assert_eq!(Control::read(&released), Ok(Control::Foreign { version: 1 }));
 }
 
 #[test]
@@ -213,7 +223,7 @@ fn takes_and_rooms() {
         (ToServer::Room(RoomRequest::List), "0b"),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
-        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+        assert_eq!(ToServer::read(&catalog(), &bytes(hex)), Ok(message));
     }
     let reason = Reason::new(Cause::Full, "no");
     for (message, hex) in [
@@ -231,7 +241,7 @@ fn takes_and_rooms() {
         (ToClient::Room(RoomNews::Leader(CLIENT)), "0c03"),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
-        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(Some(message)));
+        assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(message));
     }
 }
 
@@ -259,18 +269,17 @@ fn a_list_and_its_patch() {
 #[test]
 fn a_state_packet_from_a_client() {
     let (catalog, heading) = (catalog(), bytes(GROUPS[1]));
-    let header = Header { ack_delay: 130, ..STATE };
     let handle = SHIP.handle_for(CLIENT);
     let update =
         Update { handle, kind: 1, group: 1, epoch: Some(2), time: 1.96875, payload: &heading };
     let mut packet = Vec::new();
-    header.write(Terms(0), &mut packet);
+    STATE.write(&mut packet);
     packet.extend(event_item(200, &[0xaa, 0xbb]));
     update.write(None, &catalog, 2.0, &mut packet);
-    assert_eq!(packet, bytes("4600401f0009000500c800820100c80102aabb0602fa010460"));
+    assert_eq!(packet, bytes("46400200f40110620500c80000c80102aabb0702fa010460"));
 
     let mut reader = Reader(&packet);
-    assert_eq!(Header::read(Terms(0), &mut reader), Ok(header));
+    assert_eq!(Header::read(&mut reader), Ok(STATE));
     let mut items = Items::new(reader, 2.0, true);
     for item in [
         Some(Item::Event { barrier: 200, message: &[0xaa, 0xbb] }),
@@ -282,19 +291,19 @@ fn a_state_packet_from_a_client() {
 }
 
 #[test]
-fn short_headers() {
+fn headers() {
     let shortest = Header { earlier: u16::MAX, received: None, is_patient: true, ..STATE };
     for (header, hex) in [(STATE, "46400200f40110620500c800"), (shortest, "46400200f4011082")] {
         let mut packet = Vec::new();
-        Header { is_patient: false, ..header }.write(Terms::COMPACT, &mut packet);
+        Header { is_patient: false, ..header }.write(&mut packet);
         header.is_patient.then(|| header::make_patient(&mut packet));
         assert_eq!(packet, bytes(hex));
-        assert_eq!(Header::read(Terms::COMPACT, &mut Reader(&packet)), Ok(header));
+        assert_eq!(Header::read(&mut Reader(&packet)), Ok(header));
     }
 }
 
 #[test]
-fn a_compact_update_and_a_delta_of_it() {
+fn an_update_to_a_client_and_a_delta_of_it() {
     let header = "// @entity
         typedef struct { float x, y; /* @position @step 0.01 */ float vx, vy; /* @velocity x @step 0.1 */ } p;";
     let catalog = Catalog::new(Schema::parse(header).unwrap());
@@ -308,8 +317,8 @@ fn a_compact_update_and_a_delta_of_it() {
 
     let mut shelf = Shelf::default();
     for (sequence, sample, sent, filing, start) in [
-        (1, &base, &base.payload, Filing { cell: false, is_kept: true, is_delta: false }, "05c20c"),
-        (2, &next, &delta, Filing { cell: true, is_kept: false, is_delta: true }, "05c50c"),
+        (1, &base, &base.payload, Filing { cell: false, is_kept: true, is_delta: false }, "06c20c"),
+        (2, &next, &delta, Filing { cell: true, is_kept: false, is_delta: true }, "06c50c"),
     ] {
         let Sample { time, payload } = sample;
         let update = Update { handle: 4, kind: 0, group: 0, epoch: None, time: *time, payload };
@@ -326,7 +335,7 @@ fn a_compact_update_and_a_delta_of_it() {
 fn a_piece_of_the_stream() {
     let mut item = Vec::new();
     write_piece(200, &[7, 8], &mut item);
-    assert_eq!(item, bytes("00c80103000708"));
+    assert_eq!(item, bytes("01c801020708"));
     let mut items = Items::new(Reader(&item), 0.0, false);
     assert_eq!(
         items.next(&catalog(), None, &mut Vec::new()),

@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! client → server   spawn   = 1 entity kind time payload…
-//!                   despawn = 2 entity [time]
+//!                   despawn = 2 entity (0 | 1 time)
 //!                   event   = 3 kind payload (0 | 1 moment)
 //!                   view    = 4 (0 | 1 entity | 2 x y z)
 //! server → client   show    = 1 entity kind slot owner sequence (epoch time payload)…
-//!                             [end, with a lifetime] [count (leaf epoch)…]
-//!                   hide    = 2 entity fate [time]
+//!                             [end, with a lifetime] (0 | 1 + count (leaf epoch)…)
+//!                   hide    = 2 entity fate (0 | 1 time)
 //!                   event   = 3 kind payload sender time
 //! either way        carried = 5 sequence time update…
 //! ```
@@ -148,7 +148,7 @@ pub(crate) struct Show {
     /// When it ends, if its kind has a `@lifetime`.
     pub ends_at: Option<Seconds>,
     /// For its owner: each leaf that the server has overruled, and the epoch that this began.
-    /// With `None`, a new epoch overrules its whole group.
+    /// With `None`, as when there are too many to list, a new epoch overrules its whole group.
     pub overruled: Option<Vec<(usize, u32)>>,
 }
 
@@ -163,7 +163,7 @@ impl ToServer {
             }
             Self::Despawn { entity, time } => {
                 put_head(&mut out, 2, &[entity.get()]);
-                time.inspect(|&time| out.put_time(time));
+                put_optional_time(&mut out, *time);
             }
             Self::Event { kind, payload, moment } => {
                 put_head(&mut out, 3, &[*kind as u64]);
@@ -186,10 +186,9 @@ impl ToServer {
         out
     }
 
-    /// `None` is a message of a later version, to be skipped.
-    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Option<Self>, Malformed> {
+    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Self, Malformed> {
         let reader = &mut Reader(message);
-        Ok(Some(match reader.byte()? {
+        let message = match reader.byte()? {
             1 => {
                 let entity = reader.entity()?;
                 let kind = catalog.kind_from_wire(reader.varint()?, true)?;
@@ -197,10 +196,10 @@ impl ToServer {
                 let payloads = (0..def.groups.len()).map(|group| read_payload(def, group, reader));
                 Self::Spawn { entity, kind, time, payloads: payloads.collect::<Result<_, _>>()? }
             }
-            2 => Self::Despawn { entity: reader.entity()?, time: reader.time().ok() },
+            2 => Self::Despawn { entity: reader.entity()?, time: reader.optional_time()? },
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
-                let moment = if reader.byte()? == 0 { None } else { Some(Moment::read(reader)?) };
+                let moment = reader.flag()?.then(|| Moment::read(reader)).transpose()?;
                 Self::Event { kind, payload, moment }
             }
             4 => Self::View(read_view(reader)?),
@@ -208,8 +207,9 @@ impl ToServer {
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Take(Take::read(reader)?),
             8 => Self::Release(Bid::read(reader)?),
-            tag => return Ok(RoomRequest::read(tag, reader)?.map(Self::Room)),
-        }))
+            tag => Self::Room(RoomRequest::read(tag, reader)?),
+        };
+        reader.finish().map(|()| message)
     }
 }
 
@@ -228,17 +228,15 @@ impl ToClient {
                     out.extend_from_slice(&sample.payload);
                 }
                 show.ends_at.inspect(|&time| out.put_time(time));
-                if let Some(overruled) = &show.overruled {
-                    out.put_varint(overruled.len() as u64);
-                    for &(leaf, epoch) in overruled {
-                        out.put_varint(leaf as u64);
-                        out.put_varint(epoch.into());
-                    }
+                out.put_varint(show.overruled.as_ref().map_or(0, |leaves| 1 + leaves.len() as u64));
+                for &(leaf, epoch) in show.overruled.iter().flatten() {
+                    out.put_varint(leaf as u64);
+                    out.put_varint(epoch.into());
                 }
             }
             Self::Hide { entity, fate, time } => {
                 put_head(&mut out, 2, &[entity.get(), *fate as u64]);
-                time.inspect(|&time| out.put_time(time));
+                put_optional_time(&mut out, *time);
             }
             Self::Event { kind, payload, sender, time } => {
                 put_head(&mut out, 3, &[*kind as u64]);
@@ -257,19 +255,14 @@ impl ToClient {
         out
     }
 
-    /// `None` is a message of a later version, to be skipped.
-    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Option<Self>, Malformed> {
+    pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Self, Malformed> {
         let reader = &mut Reader(message);
-        Ok(Some(match reader.byte()? {
+        let message = match reader.byte()? {
             1 => Self::Show(Show::read(catalog, reader)?),
             2 => {
-                let (entity, fate) = (reader.entity()?, reader.byte()?);
-                let fate = match fate {
-                    0 => Fate::Exited,
-                    2 => Fate::Refused,
-                    _ => Fate::Despawned,
-                };
-                Self::Hide { entity, fate, time: reader.time().ok() }
+                let entity = reader.entity()?;
+                let fate = [Fate::Exited, Fate::Despawned, Fate::Refused][reader.count(2)?];
+                Self::Hide { entity, fate, time: reader.optional_time()? }
             }
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
@@ -279,8 +272,9 @@ impl ToClient {
             5 => Self::Carried(Carried::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Answer { bid: Bid::read(reader)?, verdict: Verdict::read(reader)? },
-            tag => return Ok(RoomNews::read(tag, reader)?.map(Self::Room)),
-        }))
+            tag => Self::Room(RoomNews::read(tag, reader)?),
+        };
+        reader.finish().map(|()| message)
     }
 }
 
@@ -297,7 +291,8 @@ impl Show {
         });
         let groups = groups.collect::<Result<_, _>>()?;
         let ends_at = def.traits.lifetime.map(|_| reader.time()).transpose()?;
-        let overruled = (!reader.is_empty()).then(|| read_overruled(def, reader)).transpose()?;
+        let count = reader.count(1 + MAX_OVERRULED)?.checked_sub(1);
+        let overruled = count.map(|count| read_overruled(def, count, reader)).transpose()?;
         Ok(Self { entity, kind, slot, owner, sequence, groups, ends_at, overruled })
     }
 }
@@ -315,7 +310,7 @@ impl Carried {
 
     fn read(reader: &mut Reader) -> Result<Self, Malformed> {
         let (sequence, time) = (reader.varint()? as i64, reader.time()?);
-        Ok(Self { sequence, time, updates: reader.0.to_vec() })
+        Ok(Self { sequence, time, updates: reader.rest().to_vec() })
     }
 }
 
@@ -357,15 +352,24 @@ fn put_head(out: &mut Vec<u8>, tag: u8, varints: &[u64]) {
     varints.iter().for_each(|&value| out.put_varint(value));
 }
 
+fn put_optional_time(out: &mut Vec<u8>, time: Option<Seconds>) {
+    out.push(time.is_some().into());
+    if let Some(time) = time {
+        out.put_time(time);
+    }
+}
+
 fn read_payload(def: &StructDef, group: usize, reader: &mut Reader) -> Result<Payload, Malformed> {
     payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
 }
 
-fn read_overruled(def: &StructDef, reader: &mut Reader) -> Result<Vec<(usize, u32)>, Malformed> {
+fn read_overruled(
+    def: &StructDef,
+    count: usize,
+    reader: &mut Reader,
+) -> Result<Vec<(usize, u32)>, Malformed> {
     let last_leaf = def.leaves.len().saturating_sub(1);
-    (0..reader.count(MAX_OVERRULED)?)
-        .map(|_| Ok((reader.count(last_leaf)?, reader.varint()? as u32)))
-        .collect()
+    (0..count).map(|_| Ok((reader.count(last_leaf)?, reader.varint()? as u32))).collect()
 }
 
 fn read_event(catalog: &Catalog, reader: &mut Reader) -> Result<(Kind, Payload), Malformed> {

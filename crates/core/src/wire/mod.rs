@@ -18,7 +18,6 @@ pub(crate) mod secret;
 pub(crate) mod sharing;
 pub(crate) mod shelf;
 pub(crate) mod state;
-pub(crate) mod terms;
 
 #[cfg(test)]
 mod golden;

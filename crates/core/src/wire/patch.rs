@@ -54,7 +54,7 @@ impl Patch {
         let (epoch, time) = (reader.varint()? as u32, reader.time()?);
         let base =
             (epoch == ON_TRUST).then(|| reader.array().map(u64::from_le_bytes)).transpose()?;
-        Ok(Self { handle, kind, group, epoch, time, base, steps: reader.0.to_vec() })
+        Ok(Self { handle, kind, group, epoch, time, base, steps: reader.rest().to_vec() })
     }
 
     /// The payload that it makes of the `last`, which is left decoded in `record`.

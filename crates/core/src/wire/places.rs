@@ -1,4 +1,4 @@
-//! The messages about rooms, under the term `rooms`.
+//! The messages about rooms.
 //!
 //! ```text
 //! client → server   change  = 9 room          server → client   moved   = 9 room leader time
@@ -12,6 +12,8 @@ use super::bytes::{Put, Reader};
 use crate::limits::{MAX_LISTED_ROOMS, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
 use crate::{Cause, ClientId, Reason, RoomInfo};
+
+const UNKNOWN_TAG: Malformed = Malformed("a message of an unknown type");
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum RoomRequest {
@@ -46,13 +48,13 @@ impl RoomRequest {
         }
     }
 
-    pub(super) fn read(tag: u8, reader: &mut Reader) -> Result<Option<Self>, Malformed> {
-        Ok(Some(match tag {
+    pub(super) fn read(tag: u8, reader: &mut Reader) -> Result<Self, Malformed> {
+        Ok(match tag {
             9 => Self::Change(read_room(reader)?),
             10 => Self::Arrived,
             11 => Self::List,
-            _ => return Ok(None),
-        }))
+            _ => return Err(UNKNOWN_TAG),
+        })
     }
 }
 
@@ -86,8 +88,8 @@ impl RoomNews {
         out
     }
 
-    pub(super) fn read(tag: u8, reader: &mut Reader) -> Result<Option<Self>, Malformed> {
-        Ok(Some(match tag {
+    pub(super) fn read(tag: u8, reader: &mut Reader) -> Result<Self, Malformed> {
+        Ok(match tag {
             9 => {
                 let (room, leader) = (read_room(reader)?, ClientId::from_wire(reader.varint()?));
                 Self::Moved { room, leader, time: reader.time()? }
@@ -105,8 +107,8 @@ impl RoomNews {
             12 => Self::Leader(
                 ClientId::from_wire(reader.varint()?).ok_or(Malformed("a client id of 0"))?,
             ),
-            _ => return Ok(None),
-        }))
+            _ => return Err(UNKNOWN_TAG),
+        })
     }
 }
 

@@ -1,10 +1,11 @@
 //! The items of the unreliable packet, which follow its header: updates, events and the stream.
 //!
 //! ```text
-//! item = 0 barrier length message
-//!      | 0 offset length 0 bytes…         a piece of the stream, in place of a message
-//!      | 1 + handle × groups + group, [epoch, from a client], age, payload
-//!      | 1 + handle × groups + group, age × 8 + filing, payload or delta        compact, to a client
+//! item = 0 barrier length message                                       an unreliable event
+//!      | 1 offset length bytes…                                         a piece of the stream
+//!      | 2 + handle × groups + group, epoch, age, payload               an update from a client
+//!      | 2 + handle × groups + group, age × 8 + filing, payload|delta   an update to a client
+//!      | 2 + handle × groups + group, age, payload                      the same, in the stream
 //! ```
 
 use super::Malformed;
@@ -15,6 +16,11 @@ use super::shelf::{Filing, Shelf};
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
 use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
+
+/// The first number of each item says what it is.
+const EVENT: u64 = 0;
+const PIECE: u64 = 1;
+const FIRST_UPDATE: u64 = 2;
 
 /// The newest sample of one group of one entity.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -41,8 +47,8 @@ pub(crate) enum Item<'a> {
         offset: u64,
         bytes: &'a [u8],
     },
-    /// A delta that has come so late that its base has been replaced.
-    Stale,
+    /// A delta whose base a later packet has replaced, and so has brought a newer update.
+    Superseded,
 }
 
 impl Update<'_> {
@@ -73,12 +79,12 @@ impl Update<'_> {
             self.handle * catalog.group_count() + catalog.group_number(self.kind, self.group);
         let age = zigzag(to_jiffies(packet_time) - to_jiffies(self.time));
         let stamp = filing.map_or(age, |filing| age << Filing::BITS | filing.to_bits());
-        [Some(1 + head), self.epoch.map(u64::from), Some(stamp)].into_iter().flatten()
+        [Some(FIRST_UPDATE + head), self.epoch.map(u64::from), Some(stamp)].into_iter().flatten()
     }
 }
 
 pub(crate) fn event_item(barrier: u64, message: &[u8]) -> Vec<u8> {
-    let mut item = vec![0];
+    let mut item = vec![EVENT as u8];
     item.put_varint(barrier);
     item.put_counted(message);
     item
@@ -86,12 +92,13 @@ pub(crate) fn event_item(barrier: u64, message: &[u8]) -> Vec<u8> {
 
 /// The most bytes that a piece at this offset takes besides its own.
 pub(crate) fn piece_overhead(offset: u64) -> usize {
-    4 + varint_len(offset)
+    3 + varint_len(offset)
 }
 
 pub(crate) fn write_piece(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
-    [0, offset, 1 + bytes.len() as u64, 0].into_iter().for_each(|value| out.put_varint(value));
-    out.extend_from_slice(bytes);
+    out.put_varint(PIECE);
+    out.put_varint(offset);
+    out.put_counted(bytes);
 }
 
 /// The items of one packet, after its header.
@@ -109,7 +116,7 @@ impl<'a> Items<'a> {
     }
 
     /// Reads one item. An update's fields are left in `record`, which takes its struct's size.
-    /// Compact updates take a `shelf`, and the packet's number.
+    /// Updates in the server's state packets take a `shelf`, and the packet's number.
     pub fn next(
         &mut self,
         catalog: &Catalog,
@@ -120,11 +127,16 @@ impl<'a> Items<'a> {
         if reader.is_empty() {
             return Ok(None);
         }
-        let Some(head) = reader.varint()?.checked_sub(1) else {
-            return Ok(Some(match (reader.varint()?, reader.counted(MAX_MESSAGE)?) {
-                (offset, [0, bytes @ ..]) => Item::Piece { offset, bytes },
-                (barrier, message) => Item::Event { barrier, message },
-            }));
+        let head = match reader.varint()? {
+            EVENT => {
+                let (barrier, message) = (reader.varint()?, reader.counted(MAX_MESSAGE)?);
+                return Ok(Some(Item::Event { barrier, message }));
+            }
+            PIECE => {
+                let (offset, bytes) = (reader.varint()?, reader.counted(MAX_MESSAGE)?);
+                return Ok(Some(Item::Piece { offset, bytes }));
+            }
+            head => head - FIRST_UPDATE,
         };
         let handle = head.checked_div(catalog.group_count()).ok_or(Malformed("an unknown kind"))?;
         let (kind, group) = catalog.group_at(head % catalog.group_count());
@@ -140,7 +152,7 @@ impl<'a> Items<'a> {
             let plan = catalog.plan(kind, group).ok_or(Malformed("a delta of a text or list"))?;
             let delta = plan.read(def, reader)?;
             let Some(base) = shelf.base(place, !filing.cell, *sequence) else {
-                return Ok(Some(Item::Stale));
+                return Ok(Some(Item::Superseded));
             };
             self.restored = plan.apply(def, base, delta, time)?;
             payload::decode(def, group, &mut Reader(&self.restored), record)?

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use panzer_transport::socket::{Candidates, Conditioner, Line};
-use panzer_transport::{Lookup, Socket, Target, Traffic, Transport, Trust};
+use panzer_transport::{Dialler, Lookup, Socket, Target, Traffic, Transport, Trust};
 
 use crate::tick::{Functions, Round};
 use crate::{
@@ -30,7 +30,9 @@ pub struct Client {
     round: Round,
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(Lookup, Instant)>,
-    trust: Option<Trust>,
+    trust: Trust,
+    /// Whether it has a password or a token.
+    has_credential: bool,
     transport: Option<Box<dyn Transport>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
     /// On a virtual network, which has the pretend link in its own hands.
@@ -38,21 +40,23 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts to join the server at `address`. An [invite](crate::Server::invite) or a
-    /// [code](crate::Server::code) means an encrypted link. A name or number with an optional port
-    /// means one in the clear.
+    /// Starts to join the server at `address`. That is an [invite](crate::Server::invite), a
+    /// [code](crate::Server::code), or a bare address: a name or number with an optional port.
+    ///
+    /// The link is always encrypted. A bare address does not say who the server is, so a client that
+    /// has a password or a token disconnects without sending anything, unless the address is loopback.
     ///
     /// It returns at once. A [`Joined`](ClientEvent::Joined) or
     /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
     pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let (deadline, link, network) = (config.deadline(), config.link, config.network.clone());
         let Target { place, trust } = Target::read(address)?;
-        let trust = trust.or(config.trust.clone());
-        let mut client = Self::unconnected(schema, config.trust(trust))?;
+        let config = if trust == Trust::Unverified { config } else { config.trust(trust) };
+        let mut client = Self::unconnected(schema, config)?;
         if let Some(network) = network {
             let (socket, line) = network.0.socket(link.or(Some(LinkProfile::PERFECT)));
-            let (server, trust) = (place.on_virtual_network(), client.trust.take());
-            client.transport = Some(panzer_transport::towards(Box::new(socket), server, trust)?);
+            let (server, trust) = (place.on_virtual_network(), client.trust.clone());
+            client.transport = Some(Box::new(Dialler::new(Box::new(socket), server, trust)?));
             client.line = Some(line);
             return Ok(client);
         }
@@ -87,10 +91,24 @@ impl Client {
         Ok(client)
     }
 
+    /// For tests that read or write its packets, which on the socket are encrypted.
+    #[doc(hidden)]
+    pub fn on_transport(
+        transport: Box<dyn Transport>,
+        schema: Schema,
+        config: ClientConfig,
+    ) -> Result<Self, Error> {
+        let mut client = Self::unconnected(schema, config)?;
+        client.transport = Some(transport);
+        Ok(client)
+    }
+
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let (link, trust) = (Arc::new(Mutex::new(config.link)), config.trust.clone());
-        let mut core = panzer_core::client::Client::new(schema, config.checked()?);
-        if let Some(Trust::Code(_)) = trust {
+        let settings = config.checked()?;
+        let has_credential = !settings.credential.is_empty();
+        let mut core = panzer_core::client::Client::new(schema, settings);
+        if let Trust::Code(_) = trust {
             core.note_relay();
         }
         Ok(Self {
@@ -99,6 +117,7 @@ impl Client {
             round: Round::default(),
             lookup: None,
             trust,
+            has_credential,
             transport: None,
             link,
             line: None,
@@ -108,11 +127,18 @@ impl Client {
     fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) -> Result<(), Error> {
         let socket = Conditioner::new(socket, self.link.clone());
         self.transport =
-            Some(panzer_transport::towards(Box::new(socket), server, self.trust.take())?);
+            Some(Box::new(Dialler::new(Box::new(socket), server, self.trust.clone())?));
         Ok(())
     }
 
     fn open_any(&mut self, addresses: &[SocketAddr]) -> Result<(), Error> {
+        let is_local = addresses.iter().all(|address| address.ip().to_canonical().is_loopback());
+        if self.has_credential && self.trust == Trust::Unverified && !is_local {
+            let text = "a password or token is not sent to a bare address, where anyone could pose as \
+                        the server: use the server's invite or code";
+            self.core.end(Reason::new(Cause::Identity, text));
+            return Ok(());
+        }
         let (socket, server) = Candidates::towards(addresses)?;
         self.open(socket, server)
     }
@@ -286,7 +312,7 @@ impl Client {
         self.core.room()
     }
 
-    /// The client that has been in its room longest. A server of release 0.1 names none.
+    /// The client that has been in its room longest.
     pub fn leader(&self) -> Option<ClientId> {
         self.core.leader()
     }

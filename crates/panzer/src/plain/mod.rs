@@ -16,7 +16,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use panzer_transport::enet::{Host, Protocol};
+use panzer_transport::enet::Host;
 use panzer_transport::socket::Udp;
 use panzer_transport::{Command, Connection, ConnectionId, Incoming, Socket, Transport, resolve};
 
@@ -79,7 +79,7 @@ impl Gateway {
         configure(1).checked()?;
         let ids = Ids::new(dialect.greatest_id);
         Ok(Self {
-            host: Host::listen(socket, MAX_PEERS, Protocol::Plain),
+            host: Host::listen(socket, MAX_PEERS),
             address,
             configure,
             dial,

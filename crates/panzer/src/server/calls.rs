@@ -160,8 +160,7 @@ impl Server {
     /// Moves a client to another room, which is made if need be. It leaves and then joins, with
     /// those events; an entity of that room can be transferred to it at once.
     ///
-    /// A full room, or one that its token forbids, is an [`Error::Limit`]. A client of release 0.1
-    /// cannot be moved.
+    /// A full room, or one that its token forbids, is an [`Error::Limit`].
     pub fn change_room(&mut self, client: ClientId, room: &str) -> Result<(), Error> {
         self.core.change_room(client, room)
     }

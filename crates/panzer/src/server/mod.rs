@@ -191,7 +191,7 @@ impl Server {
         self.address
     }
 
-    /// What players connect to for an encrypted link: `panzer://HOST:PORT#…`, where the rest is
+    /// What players connect to: `panzer://HOST:PORT#…`, where the rest is
     /// the server's public key. Browsers take it too.
     pub fn invite(&self) -> String {
         self.invitation.target().to_string()
@@ -206,10 +206,7 @@ impl Server {
     /// The way in for clients of our own on this machine, whatever its invite names.
     #[doc(hidden)]
     pub fn local_invite(&self) -> Target {
-        Target {
-            place: self.address.into(),
-            trust: Some(Trust::Pin(self.transport.identity().pin())),
-        }
+        Target { place: self.address.into(), trust: Trust::Pin(self.transport.identity().pin()) }
     }
 
     /// The address of the monitor that its [settings](ServerConfig::monitor) gave it.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use panzer::Server;
 use panzer::internal::Gateway;
-use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::enet::Host;
 use panzer::internal::transport::socket::Udp;
 use panzer::internal::transport::{Command, Incoming, Transport};
 
@@ -25,7 +25,7 @@ fn a_peer_joins_the_configured_room_and_hears_when_the_gateway_stops() {
     let mut gateway =
         Gateway::bind("127.0.0.1:0", server.local_addr(), Schema::tanks(), config).unwrap();
     let socket = Udp::towards(gateway.local_addr()).unwrap();
-    let mut peer = Host::towards(Box::new(socket), gateway.local_addr(), Protocol::Plain);
+    let mut peer = Host::towards(Box::new(socket), gateway.local_addr());
     peer.run(Command::Dial);
 
     let mut game = Original::default();

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use panzer::Server;
 use panzer::internal::Gateway;
-use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::enet::Host;
 use panzer::internal::transport::socket::Udp;
 use panzer::internal::transport::{self, Delivery, Incoming, Transport};
 
@@ -90,7 +90,7 @@ fn the_example_fails_wherever_the_original_would_crash() {
     ] {
         let socket = Udp::listen(([127, 0, 0, 1], 0).into()).unwrap();
         let mut love = Love::start(socket.local_addr().unwrap(), "Ann");
-        let mut host = Host::listen(Box::new(socket), 2, Protocol::Plain);
+        let mut host = Host::listen(Box::new(socket), 2);
         until(|| {
             let mut connected = None;
             host.poll(&mut |incoming| {

@@ -154,7 +154,8 @@ fn rooms_are_made_on_demand_kept_apart_and_removed_when_empty() {
 }
 
 #[test]
-fn more_clients_than_enet_can_number_are_refused_at_the_start() {
-    let error = Stage::new(game::schema(), config().max_clients(4096), 1).err().unwrap();
-    assert!(error.to_string().contains("4095"));
+fn the_most_clients_is_bounded_only_by_its_stated_limit() {
+    assert!(Stage::new(game::schema(), config().max_clients(100_000), 1).is_ok());
+    let error = Stage::new(game::schema(), config().max_clients(100_001), 1).err().unwrap();
+    assert!(error.to_string().contains("100000"));
 }

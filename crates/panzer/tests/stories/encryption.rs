@@ -1,4 +1,4 @@
-//! Invites: what an encrypted link keeps from those on the path, and from those who forge addresses.
+//! What an encrypted link keeps from those on the path, and from those who forge addresses.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
@@ -8,6 +8,7 @@ use panzer::internal::transport::{Socket, Target};
 use panzer::{Client, Network, Server, Status};
 
 use crate::harness::*;
+use crate::tap::Tap;
 
 const PASSWORD: &str = "swordfish and chips";
 const WHISPER: &str = "meet me behind the barn";
@@ -62,27 +63,18 @@ impl Socket for Tapped {
 }
 
 fn encrypted(config: ServerConfig) -> Stage {
-    let mut stage = Stage::new(game::schema(), config, 1).unwrap();
-    stage.encrypted = true;
-    stage
+    empty(game::schema(), config, 1)
 }
 
-/// Seats a player whose path can be watched.
+/// Seats a player that comes by a bare address, and whose path can be watched.
 fn tapped(stage: &mut Stage, path: Path) -> (usize, Arc<Mutex<Path>>) {
     let ((socket, line), path) =
         (stage.network.socket(Some(BROADBAND)), Arc::new(Mutex::new(path)));
-    let trust = stage.server.local_invite().trust.filter(|_| stage.encrypted);
-    let config = ClientConfig::default().password(PASSWORD).trust(trust);
+    let config = ClientConfig::default().password(PASSWORD);
     let socket = Box::new(Tapped(socket, path.clone()));
     let client =
         Client::on_socket(socket, stage.server.local_addr(), game::schema(), config).unwrap();
-    let player = panzer_sim::Player {
-        client,
-        line,
-        events: Vec::new(),
-        frame: Duration::from_secs(1) / 60,
-        frozen: false,
-    };
+    let player = panzer_sim::Player::new(client, line);
     (stage.seat(player, Duration::ZERO), path)
 }
 
@@ -91,24 +83,33 @@ fn whisper(number: u32) -> Chat {
 }
 
 #[test]
-fn the_path_reads_a_password_and_a_chat_in_the_clear_and_neither_by_an_invite() {
-    for is_encrypted in [false, true] {
-        let mut stage = encrypted(config().password(PASSWORD));
-        stage.encrypted = is_encrypted;
-        let ((alice, up), (bob, down)) =
-            (tapped(&mut stage, Path::default()), tapped(&mut stage, Path::default()));
-        stage.run(1.0);
-        stage.client(alice).send(&whisper(1)).unwrap();
-        stage.run(1.0);
-        assert_eq!(stage.heard::<Chat>(bob), [whisper(1)]);
-        let shows = |all: &[Vec<u8>], text: &str| {
-            all.concat().windows(text.len()).any(|it| it == text.as_bytes())
-        };
-        let (up, down) = (&up.lock().unwrap().sent, &down.lock().unwrap().received);
-        assert_eq!(
-            [shows(up, PASSWORD), shows(up, WHISPER), shows(down, WHISPER)],
-            [!is_encrypted; 3]
-        );
+fn the_path_reads_nothing_even_by_a_bare_address() {
+    let mut stage = encrypted(config().password(PASSWORD));
+    let (alice, up) = tapped(&mut stage, Path::default());
+    let (bob, down) = tapped(&mut stage, Path::default());
+    stage.run(1.0);
+    stage.client(alice).send(&whisper(1)).unwrap();
+    stage.run(1.0);
+    assert_eq!(stage.heard::<Chat>(bob), [whisper(1)]);
+    let captured =
+        [up.lock().unwrap().sent.concat(), down.lock().unwrap().received.concat()].concat();
+    for text in [PASSWORD, WHISPER, "lobby", "cursor"] {
+        assert!(!captured.windows(text.len()).any(|it| it == text.as_bytes()), "{text}");
+    }
+}
+
+/// The client ends before it opens a socket, so nothing is sent to these addresses.
+#[test]
+fn a_credential_is_not_sent_to_a_bare_address_on_another_machine() {
+    for address in ["192.0.2.1", "[2001:db8::1]:7"] {
+        for config in [ClientConfig::default().password("a"), ClientConfig::default().token("a")] {
+            let mut client = Client::connect(address, game::schema(), config).unwrap();
+            let Status::Disconnected(reason) = client.status() else { panic!("it went on") };
+            assert!(reason.cause() == Cause::Identity && reason.to_string().contains("invite"));
+            client.update();
+            assert!(matches!(client.poll_event(), Some(ClientEvent::Disconnected(_))));
+            assert_eq!(client.traffic().datagrams_out, 0);
+        }
     }
 }
 
@@ -199,7 +200,7 @@ fn an_invite_outlasts_a_restart_only_with_a_key_file() {
 }
 
 #[test]
-fn a_server_that_requires_encryption_says_so_to_a_bare_address() {
+fn a_server_that_requires_encryption_tells_a_bare_address_to_use_the_invite() {
     let network = &Network::new(1);
     let mut server =
         bound(network, config().require_encryption(true).public_address("game.example"));
@@ -230,4 +231,22 @@ fn settings_that_cannot_make_an_invite_are_refused() {
         let error = Stage::new(game::schema(), config, 1).err().unwrap().to_string();
         assert!(error.contains(fault), "{error}");
     }
+}
+
+#[test]
+fn quics_acknowledgements_ride_with_state_packets_and_take_no_datagrams_of_their_own() {
+    let mut stage = encrypted(config());
+    let tap = Tap::join(&mut stage, BROADBAND);
+    let id = stage.client(0).spawn(&Tank::default()).unwrap();
+    stage.run(3.0);
+    let before = (tap.take(), stage.client(0).traffic()).1;
+    for step in 0..200 {
+        stage.client(0).set(id, &Tank { vx: (step % 7) as f32, ..Tank::default() }).unwrap();
+        stage.run(0.15);
+    }
+    let (packets, after) = (tap.take(), stage.client(0).traffic());
+    let datagrams =
+        after.datagrams_in + after.datagrams_out - before.datagrams_in - before.datagrams_out;
+    let share = datagrams as f64 / (packets.sent.len() + packets.received.len()) as f64;
+    assert!(share < 1.1, "{share} datagrams for each packet");
 }

@@ -20,21 +20,9 @@ pub fn config() -> ServerConfig {
     ServerConfig::default()
 }
 
-/// With `STORIES_OVER=quic`, every story is told over an encrypted link.
-pub fn is_encrypted() -> bool {
-    std::env::var("STORIES_OVER").is_ok_and(|transport| transport == "quic")
-}
-
 /// A server with nobody in it yet.
 pub fn empty(schema: panzer::Schema, config: ServerConfig, seed: u64) -> Stage {
-    let mut stage = Stage::new(schema, config, seed).unwrap();
-    stage.encrypted = is_encrypted();
-    stage
-}
-
-/// Likewise, for a story that counts or compares bytes, to which QUIC would add its own.
-pub fn in_the_clear(schema: panzer::Schema, seed: u64) -> Stage {
-    Stage::new(schema, config(), seed).unwrap()
+    Stage::new(schema, config, seed).unwrap()
 }
 
 /// A server with this many players in it, their clocks set.

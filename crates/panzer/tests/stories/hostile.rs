@@ -1,8 +1,9 @@
 //! Peers that break the rules, and everyone else playing on.
 
 use panzer::To;
-use panzer::internal::transport::enet::{Host, Protocol};
-use panzer::internal::transport::{Command, Delivery, Incoming, Socket, Transport};
+use panzer::internal::transport::{
+    Command, Delivery, Identity, Incoming, Listener, Socket, Transport,
+};
 use panzer_sim::{Motion, Mover};
 
 use crate::harness::*;
@@ -23,23 +24,35 @@ fn assert_told(rogue: &Rogue, cause: Cause, words: &str) {
 }
 
 #[test]
-fn a_peer_that_is_not_admitted_gets_no_state_and_is_soon_cut_off() {
+fn a_peer_that_never_says_hello_gets_no_state_and_is_soon_cut_off() {
     let mut stage = stage(config(), 1, LAN);
     stage.client(0).spawn(&Flag::default()).unwrap();
     let mut rogue = Rogue::lurk(&mut stage);
     rogue.send_state(&[]);
     rogue.run(&mut stage, 7.2);
-    assert_told(&rogue, Cause::TimedOut, "not admitted");
-    assert_eq!((rogue.inbox.len(), rogue.state_packets, rogue.connected), (1, 0, false));
+    assert_eq!((rogue.inbox.len(), rogue.state_packets, rogue.connection), (0, 0, None));
 }
 
 #[test]
-fn a_later_version_and_a_guessed_resume_secret_are_refused() {
+fn a_peer_whose_join_is_never_approved_gets_no_state_and_is_told_why() {
+    let mut stage = stage(config().approve_joins(true), 0, LAN);
+    stage.server.spawn("lobby", &Flag::default()).unwrap();
+    let mut rogue = Rogue::greet(&mut stage);
+    rogue.send_state(&[]);
+    rogue.run(&mut stage, 7.2);
+    assert_told(&rogue, Cause::TimedOut, "not admitted");
+    assert_eq!((rogue.inbox.len(), rogue.state_packets, rogue.connection), (1, 0, None));
+}
+
+#[test]
+fn another_version_and_a_guessed_resume_secret_are_refused() {
     let mut stage = stage(config(), 1, LAN);
-    let guess = [&[1, 1, 0, 0, 0, 0, 1][..], &[0; 16], &[0]].concat();
-    for (hello, cause, words) in
-        [(vec![1, 2, 255], Cause::Version, "protocol 2"), (guess, Cause::TimedOut, "restarted")]
-    {
+    let guess = [&[1, 2, 0, 0, 0, 0, 1][..], &[0; 16], &[0]].concat();
+    for (hello, cause, words) in [
+        (vec![1, 1, 31], Cause::Version, "protocol 1"),
+        (vec![1, 3, 255], Cause::Version, "protocol 3"),
+        (guess, Cause::TimedOut, "restarted"),
+    ] {
         let mut rogue = Rogue::lurk(&mut stage);
         rogue.send(Delivery::Reliable, &hello);
         rogue.run(&mut stage, 0.1);
@@ -88,7 +101,7 @@ fn other_peoples_entities_and_server_fields_cannot_be_written() {
 
     rogue.send_update(victim.get(), TANK_AMMO, 0, &[1]);
     rogue.send_update(own.get(), TANK_HP, 0, &[1]);
-    rogue.send_message(&varints(&[2, victim.get()]));
+    rogue.send_message(&varints(&[2, victim.get(), 0]));
     rogue.run(&mut stage, 0.3);
     assert_eq!([victim, own].map(|id| stage.server.get(id)), [Some(Tank::default()); 2]);
     assert_eq!(stage.server.stats().refused_writes, 2);
@@ -105,14 +118,14 @@ fn passing_a_limit_is_refused_with_its_reason_and_counted() {
     (1..=10).for_each(|serial| spawn_cursor(&mut rogue, serial));
     rogue.run(&mut stage, 0.1);
     assert_eq!((stage.server.stats().entities, stage.server.stats().refused_spawns), (3, 7));
-    rogue.send(Delivery::Reliable, &[&[4], &varints(&[1 << 20])[..]].concat());
+    rogue.send_stream(&varints(&[1 << 20]));
     rogue.run(&mut stage, 0.1);
     assert_told(&rogue, Cause::Protocol, "oversized message");
 
     type Flood = fn(&mut Rogue);
     let floods: [(Flood, &str); 2] = [
         (|rogue| rogue.send_state(&[]), "packets"),
-        (|rogue| rogue.send_message(&[99; 900]), "reliable bytes"),
+        (|rogue| rogue.send_stream(&framed(&[4, 0]).repeat(40)), "reliable bytes"),
     ];
     for (flood, unit) in floods {
         let mut rogue = Rogue::join(&mut stage);
@@ -210,22 +223,25 @@ fn eight_players_keep_their_accuracy_beside_a_flood_garbage_and_a_peer_that_neve
     assert!(stormy < calm * 1.1);
     assert_told(&flooder, Cause::Limit, "packets a second");
     assert_told(&babbler, Cause::Protocol, "protocol error");
-    assert!(!deaf.connected);
+    assert!(deaf.connection.is_none());
     assert_eq!(stage.server.stats().clients, 8);
 }
 
 #[test]
 fn a_client_survives_a_broken_server_and_says_why_it_left() {
-    let welcome = [&[2, 0, 1][..], &[0; 16], &[0, 0, 1], &[0; 8], &[1, b'r']].concat();
-    let show = |slot, x| [varints(&[1, 5, CURSOR, slot, 0, 0, 0, 0]), cursor_payload(x)].concat();
+    let welcome = [&[2, 1][..], &[0; 16], &[0, 0, 1], &[0; 8], &[1, b'r', 0]].concat();
+    let show =
+        |slot, x| [varints(&[1, 5, CURSOR, slot, 0, 0, 0, 0]), cursor_payload(x), vec![0]].concat();
     for (message, words) in [
         (show(0, f32::NAN), "outside its range"),
         (show(1 << 40, 1.0), "beyond its limit"),
         (vec![3, 77], "unknown kind"),
+        (vec![99], "unknown type"),
     ] {
         let network = panzer_sim::Network::new(1);
         let (socket, line) = network.socket(None);
-        let mut server = Host::listen(Box::new(socket), 1, Protocol::Panzer);
+        let identity = Identity::pinned(&Identity::new_key().unwrap()).unwrap();
+        let mut server = Listener::new(Box::new(socket), 1, identity, Default::default(), None);
         let socket = Box::new(network.socket(Some(LAN)).0);
         let mut client = panzer::Client::on_socket(
             socket,
@@ -244,9 +260,9 @@ fn a_client_survives_a_broken_server_and_says_why_it_left() {
                 }
             });
             if let Some(to) = greeted {
-                let stream = [&[4, message.len() as u8], &message[..]].concat();
+                let state = state_packet(1, &piece(0, &framed(&message)));
                 server.run(Command::Send(to, Delivery::Reliable, &welcome));
-                server.run(Command::Send(to, Delivery::Reliable, &stream));
+                server.run(Command::Send(to, Delivery::Unreliable, &state));
             }
             server.flush();
         }

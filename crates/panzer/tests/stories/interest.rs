@@ -141,7 +141,7 @@ fn thousands_in_view_at_the_join_arrive_nearest_first_within_the_budget() {
     let seconds = stage.until(9.0, |stage| stage.players[0].events.len() == 4001);
 
     let bytes = stage.client(0).traffic().bytes_in as f64;
-    // The budget's bucket starts full, and ENet's resends come on top.
+    // The budget's bucket starts full, and QUIC's own packets come on top.
     assert!(bytes <= 30_000.0 * seconds * 1.02 + 3000.0, "{bytes} in {seconds} s");
     assert!(stage.players[0].line.largest_received() <= 1200);
     let x = |event: &ClientEvent| match event {

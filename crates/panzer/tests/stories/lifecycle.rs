@@ -168,14 +168,14 @@ fn a_client_resumes_after_a_change_of_address_or_an_outage_with_nothing_lost() {
         }
         assert_eq!((stage.client(0).id(), stage.sees::<Tank>(1, id).unwrap().ammo), (me, 149));
         assert_eq!(stage.count(1, is_despawn), 0);
-        let is_unnoticed = seed % 3 == 0 && is_encrypted();
+        let is_unnoticed = seed % 3 == 0;
         let resumes = stage.count(0, |event| matches!(event, ClientEvent::Reconnected));
         assert!(seed % 3 == 2 || resumes == usize::from(!is_unnoticed));
     }
 }
 
 #[test]
-fn reliable_events_do_not_wait_out_enets_back_off_once_a_poor_link_is_good_again() {
+fn reliable_events_do_not_wait_out_a_back_off_once_a_poor_link_is_good_again() {
     for seed in 0..30 {
         let mut stage = seeded(config(), 2, BAD, seed);
         stage.tick = Duration::from_millis(8);
@@ -196,12 +196,10 @@ fn resuming_on_the_bad_link_succeeds_a_thousand_times_in_a_row() {
     for _ in 0..1000 {
         stage.players[0].events.clear();
         stage.players[0].line.change_address();
-        if is_encrypted() {
-            // QUIC would carry on from the new address, unless the client gives up on it first.
-            stage.players[0].line.cut(true, true);
-            stage.until(3.0, |stage| stage.players[0].client.status() != panzer::Status::Joined);
-            stage.players[0].line.cut(false, false);
-        }
+        // QUIC would carry on from the new address, unless the client gives up on it first.
+        stage.players[0].line.cut(true, true);
+        stage.until(3.0, |stage| stage.players[0].client.status() != panzer::Status::Joined);
+        stage.players[0].line.cut(false, false);
         stage.until(10.0, |stage| {
             matches!(stage.players[0].events.last(), Some(ClientEvent::Reconnected))
         });
@@ -221,7 +219,8 @@ fn a_client_that_comes_back_after_the_grace_period_is_told_so() {
 
 #[test]
 fn nothing_shows_when_counters_and_timestamps_wrap() {
-    // Fifty days in, ENet's clock is about to wrap. Ours do so every 70 minutes and 65,536 packets.
+    // Fifty days in, 32 bits of milliseconds would wrap. A header's fields do so every 70 minutes
+    // and 16,384 packets.
     let mut stage = empty(game::schema(), config(), 1);
     stage.network.advance_to(Duration::from_millis((1 << 32) - 2_000_000));
     stage.tick = Duration::from_millis(8);

@@ -4,6 +4,7 @@ use panzer::Error;
 
 use crate::camp::*;
 use crate::harness::*;
+use crate::tap::Tap;
 
 fn laden(count: u8) -> Camper {
     let bag = std::array::from_fn(|at| Item { what: 1000 + 37 * at as u16, many: at as u8 });
@@ -12,21 +13,27 @@ fn laden(count: u8) -> Camper {
     camper
 }
 
-/// The bytes, each way, beyond those of a link at rest and the datagrams' headers.
-fn cost(stage: &mut Stage, act: impl FnOnce(&mut Stage)) -> [i64; 2] {
-    let bytes = |stage: &Stage| {
-        let stats = stage.server.stats();
-        [stats.bytes_in - 47 * stats.datagrams_in, stats.bytes_out - 47 * stats.datagrams_out]
-    };
-    let before = bytes(stage);
+/// Two players on a perfect link, with their clocks set.
+fn tapped_pair() -> (Stage, [Tap; 2]) {
+    let mut stage = empty(structs::schema(), config(), 1);
+    let taps = [(); 2].map(|()| Tap::join(&mut stage, LinkProfile::PERFECT));
+    stage.run(2.0);
+    (stage, taps)
+}
+
+/// The bytes, up and down, that follow the state packets' headers in half a second after `act`.
+fn cost(stage: &mut Stage, taps: &[Tap; 2], act: impl FnOnce(&mut Stage)) -> [usize; 2] {
+    taps.iter().for_each(|tap| _ = tap.take());
     act(stage);
     stage.run(0.5);
-    [0, 1].map(|way| bytes(stage)[way] as i64 - before[way] as i64)
+    let [first, second] = taps.each_ref().map(Tap::take);
+    let bytes = |packets: [Vec<Vec<u8>>; 2]| packets.concat().iter().map(|it| it.len() - 8).sum();
+    [bytes([first.sent, second.sent]), bytes([first.received, second.received])]
 }
 
 #[test]
 fn one_element_costs_about_one_element_wherever_it_is() {
-    let mut stage = seated(in_the_clear(structs::schema(), 1), 2, LinkProfile::PERFECT);
+    let (mut stage, taps) = tapped_pair();
     let id = stage.client(0).spawn(&laden(199)).unwrap();
     stage.run(1.0);
     let changes: [fn(&mut Camper); 4] = [
@@ -35,9 +42,9 @@ fn one_element_costs_about_one_element_wherever_it_is() {
         |it| (it.bag[50..].rotate_left(1), it.count -= 1).0,
         |it| (it.bag[..199].rotate_left(1), it.bag[198].what = 6).0,
     ];
-    let idle = cost(&mut stage, |_| {});
+    let idle = cost(&mut stage, &taps, |_| {});
     for change in changes {
-        let [up, down] = cost(&mut stage, |stage| edit(stage, 0, id, change));
+        let [up, down] = cost(&mut stage, &taps, |stage| edit(stage, 0, id, change));
         assert!(
             (12..=40).contains(&(up - idle[0])) && (12..=40).contains(&(down - idle[1])),
             "{up} {down} {idle:?}"
@@ -82,10 +89,10 @@ fn the_rules_overrule_a_list_as_a_whole() {
 
 #[test]
 fn an_event_sends_only_what_counts_and_an_impossible_length_is_refused() {
-    let mut stage = seated(in_the_clear(structs::schema(), 1), 2, LinkProfile::PERFECT);
+    let (mut stage, taps) = tapped_pair();
     let mut trail = Trail { count: 2, xs: [1.5; 1000], ys: [f32::NAN; 1000] };
     trail.ys[..2].fill(2.5);
-    let [up, _] = cost(&mut stage, |stage| stage.client(0).send(&trail).unwrap());
+    let [up, _] = cost(&mut stage, &taps, |stage| stage.client(0).send(&trail).unwrap());
     let heard = stage.heard::<Trail>(1)[0];
     assert_eq!((&heard.xs[..3], &heard.ys[..3]), (&[1.5, 1.5, 0.0][..], &[2.5, 2.5, 0.0][..]));
     assert!(up < 80, "{up}");

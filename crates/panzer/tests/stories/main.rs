@@ -33,5 +33,6 @@ mod soak;
 mod spawns;
 mod stalls;
 mod steps;
+mod tap;
 mod thrift;
 mod timed;

@@ -157,15 +157,21 @@ fn a_slow_downlink_is_mostly_used_loses_little_and_keeps_events_timely() {
     }
 }
 
+/// The bytes a second that a client is sent in 40 s, while there is more to say than its budget.
+fn sent_per_s(link: LinkProfile, seed: u64) -> u64 {
+    let mut stage = seeded(config(), 1, link, seed);
+    let (ids, before) = (crowd(&mut stage, 300), stage.server.stats().bytes_out);
+    stage.run_with(40.0, |stage, turn| swing(stage, if turn == Turn::Server { &ids } else { &[] }));
+    (stage.server.stats().bytes_out - before) / 40
+}
+
 #[test]
 fn loss_that_is_the_links_own_does_not_cut_the_budget() {
-    for link in [FAR, BAD, "60,5,15".parse().unwrap()] {
-        let mut stage = stage(config(), 1, link);
-        let (ids, before) = (crowd(&mut stage, 300), stage.server.stats().bytes_out);
-        stage.run_with(40.0, |stage, turn| {
-            swing(stage, if turn == Turn::Server { &ids } else { &[] })
-        });
-        let per_s = (stage.server.stats().bytes_out - before) / 40;
-        assert!(per_s > 45_000, "{per_s} on {link:?}");
+    for link in [FAR, "60,5,15".parse().unwrap()] {
+        let per_s = sent_per_s(link, 1);
+        assert!(per_s > 55_000, "{per_s} on {link:?}");
     }
+    // A run of outages close together looks like a full link, so one seed says little.
+    let on_bad = [1, 2, 3].map(|seed| sent_per_s(BAD, seed));
+    assert!(on_bad.iter().sum::<u64>() / 3 > 50_000, "{on_bad:?}");
 }

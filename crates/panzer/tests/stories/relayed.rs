@@ -39,13 +39,7 @@ impl Town {
         let (relay, config) =
             (target.place.on_virtual_network(), ClientConfig::default().trust(target.trust));
         let client = Client::on_socket(Box::new(socket), relay, game::schema(), config).unwrap();
-        let player = Player {
-            client,
-            line,
-            events: Vec::new(),
-            frame: Duration::from_secs(1) / 60,
-            frozen: false,
-        };
+        let player = Player::new(client, line);
         self.stage.seat(player, Duration::ZERO)
     }
 
@@ -160,7 +154,7 @@ fn a_host_that_stops_is_forgotten_at_once_and_a_dead_relay_is_named() {
 fn a_player_that_floods_spends_only_its_own_share() {
     let mut town = Town::new(Quotas { bytes_per_s: 80_000, ..Quotas::default() });
     let (alice, bob) = (town.join(), town.join());
-    let Some(panzer::internal::transport::Trust::Code(code)) =
+    let panzer::internal::transport::Trust::Code(code) =
         Target::read(&town.stage.server.code().unwrap()).unwrap().trust
     else {
         panic!()
@@ -178,7 +172,7 @@ fn a_host_can_reach_only_those_who_wrote_to_it_and_only_with_its_token() {
     let mut town = Town::new(Quotas::default());
     let (server, line) = town.second_host();
     let (relay, address, buffer) = (RELAY.parse().unwrap(), line.address(), &mut [0; 1500]);
-    let Some(panzer::internal::transport::Trust::Code(code)) =
+    let panzer::internal::transport::Trust::Code(code) =
         Target::read(&server.code().unwrap()).unwrap().trust
     else {
         panic!()

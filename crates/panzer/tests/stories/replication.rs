@@ -182,9 +182,9 @@ fn misuse_is_an_error_that_names_its_cause() {
 }
 
 #[test]
-fn the_same_seed_gives_the_same_bytes() {
+fn the_same_seed_gives_the_same_traffic() {
     let digest = |seed| {
-        let mut stage = seated(in_the_clear(game::schema(), seed), 3, BAD);
+        let mut stage = seated(empty(game::schema(), config(), seed), 3, BAD);
         let id = stage.client(0).spawn(&Tank::default()).unwrap();
         stage.film(3.0, id, |t| tank_at(t.sin() as f32, 0.0));
         stage.network.digest()

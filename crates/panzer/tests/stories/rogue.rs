@@ -1,7 +1,8 @@
-//! A peer that speaks ENet and writes Panzer's packets by hand, from `docs/protocol.md`.
+//! A peer that speaks QUIC and writes Panzer's packets by hand, from `docs/protocol.md`.
 
-use panzer::internal::transport::enet::{Host, Protocol};
-use panzer::internal::transport::{Command, Delivery, Incoming, Transport};
+use panzer::internal::transport::{
+    Command, ConnectionId, Delivery, Dialler, Incoming, Socket, Transport, Trust,
+};
 
 use crate::harness::*;
 
@@ -10,6 +11,8 @@ pub const GROUPS: u64 = 11;
 pub const CURSOR_POSITION: u64 = 0;
 pub const TANK_HP: u64 = 8;
 pub const TANK_AMMO: u64 = 9;
+/// It loses and reorders nothing, since a rogue never sends anything again.
+const LINK: &str = "2,0,0";
 
 pub fn varints(values: &[u64]) -> Vec<u8> {
     let bytes = |&value: &u64| {
@@ -25,89 +28,123 @@ pub fn cursor_payload(x: f32) -> Vec<u8> {
     (1 << 2 | u64::from(x.to_bits()) << 3).to_le_bytes()[..5].to_vec()
 }
 
+/// A state packet that acknowledges nothing, at time 0.
+pub fn state_packet(sequence: u16, items: &[u8]) -> Vec<u8> {
+    let (no_ack_delay, has_earlier) = (500 << 52, 1 << 61);
+    let header: u64 = u64::from(sequence) & 0x3fff | no_ack_delay | has_earlier;
+    [&header.to_le_bytes()[..], &[0, 0], items].concat()
+}
+
+/// The item that puts `bytes` at `offset` in the stream.
+pub fn piece(offset: u64, bytes: &[u8]) -> Vec<u8> {
+    [&varints(&[1, offset, bytes.len() as u64])[..], bytes].concat()
+}
+
+/// A message as the stream has it, after its length.
+pub fn framed(message: &[u8]) -> Vec<u8> {
+    [&varints(&[message.len() as u64])[..], message].concat()
+}
+
 pub struct Rogue {
-    pub host: Host,
-    pub connected: bool,
+    dialler: Dialler,
+    /// While it is connected.
+    pub connection: Option<ConnectionId>,
     /// The reliable packets that it has received.
     pub inbox: Vec<Vec<u8>>,
     pub state_packets: usize,
     sequence: u16,
+    /// How much of its stream it has sent.
+    offset: u64,
 }
 
 impl Rogue {
     /// Connects, and says nothing.
     pub fn lurk(stage: &mut Stage) -> Self {
-        let mut host = Host::towards(
-            Box::new(stage.network.socket(Some(LAN)).0),
-            stage.server.local_addr(),
-            Protocol::Panzer,
-        );
-        host.run(Command::Dial);
-        let mut rogue =
-            Self { host, connected: false, inbox: Vec::new(), state_packets: 0, sequence: 0 };
+        let socket = Box::new(stage.network.socket(Some(LINK.parse().unwrap())).0);
+        let mut dialler =
+            Dialler::new(socket, stage.server.local_addr(), Trust::Unverified).unwrap();
+        dialler.run(Command::Dial);
+        let mut rogue = Self {
+            dialler,
+            connection: None,
+            inbox: Vec::new(),
+            state_packets: 0,
+            sequence: 0,
+            offset: 0,
+        };
         rogue.run(stage, 0.1);
-        assert!(rogue.connected);
+        assert!(rogue.connection.is_some());
         rogue
     }
 
     /// Connects, and is admitted.
     pub fn join(stage: &mut Stage) -> Self {
+        let rogue = Self::greet(stage);
+        assert_eq!(rogue.inbox[0][0], 2, "a welcome");
+        rogue
+    }
+
+    /// Connects, and says hello.
+    pub fn greet(stage: &mut Stage) -> Self {
         let schema = stage.server.schema().clone();
         let mut kinds: Vec<_> =
             schema.model().structs.iter().filter(|def| !def.groups.is_empty()).collect();
         kinds.sort_by_key(|def| &def.name);
-        let mut hello = vec![1, 1, 0, 0, 0, kinds.len() as u8];
+        let mut hello = vec![1, 2, 0, 0, 0, kinds.len() as u8];
         for def in kinds {
             hello.extend(
                 [&[def.name.len() as u8], def.name.as_bytes(), &def.fingerprint.to_le_bytes()]
                     .concat(),
             );
         }
+        let mut nonce = [0; 16];
+        stage.network.socket(None).0.random(&mut nonce);
         hello.push(0);
+        hello.extend(nonce);
 
         let mut rogue = Self::lurk(stage);
         rogue.send(Delivery::Reliable, &hello);
         rogue.run(stage, 0.1);
-        assert_eq!(rogue.inbox[0][0], 2, "a welcome");
         rogue
     }
 
     /// The id of the entity that it makes with this serial number.
     pub fn entity(&self, serial: u64) -> u64 {
-        u64::from(self.inbox[0][2]) << 27 | serial
+        u64::from(self.inbox[0][1]) << 27 | serial
     }
 
     pub fn send(&mut self, delivery: Delivery, packet: &[u8]) {
-        self.host.send_to_server(delivery, packet);
+        if let Some(connection) = self.connection {
+            self.dialler.run(Command::Send(connection, delivery, packet));
+        }
     }
 
     pub fn send_message(&mut self, message: &[u8]) {
-        self.send(
-            Delivery::Reliable,
-            &[&[4], &varints(&[message.len() as u64])[..], message].concat(),
-        );
+        self.send_stream(&framed(message));
     }
 
-    /// Sends a state packet that acknowledges nothing.
+    /// Sends the next bytes of its stream.
+    pub fn send_stream(&mut self, bytes: &[u8]) {
+        self.send_state(&piece(self.offset, bytes));
+        self.offset += bytes.len() as u64;
+    }
+
     pub fn send_state(&mut self, items: &[u8]) {
         self.sequence = self.sequence.wrapping_add(1);
-        self.send(
-            Delivery::Unreliable,
-            &[&self.sequence.to_le_bytes()[..], &[0; 9], &varints(&[2000]), items].concat(),
-        );
+        self.send(Delivery::Unreliable, &state_packet(self.sequence, items));
     }
 
     /// `age` is zigzagged: odd is the future.
     pub fn send_update(&mut self, entity: u64, group: u64, age: u64, payload: &[u8]) {
         let handle = entity ^ self.entity(0);
-        self.send_state(&[&varints(&[1 + handle * GROUPS + group, 0, age])[..], payload].concat());
+        self.send_state(&[&varints(&[2 + handle * GROUPS + group, 0, age])[..], payload].concat());
     }
 
     pub fn pump(&mut self) {
-        self.host.flush();
-        self.host.poll(&mut |event| match event {
-            Incoming::Connected(_) => self.connected = true,
-            Incoming::Disconnected(_) => self.connected = false,
+        self.dialler.flush();
+        self.dialler.poll(&mut |event| match event {
+            Incoming::Connected(connection) => self.connection = Some(connection.id),
+            Incoming::Disconnected(_) => self.connection = None,
             Incoming::Packet(_, Delivery::Reliable, bytes) => self.inbox.push(bytes.to_vec()),
             Incoming::Packet(..) => self.state_packets += 1,
         });

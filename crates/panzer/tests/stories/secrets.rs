@@ -1,73 +1,8 @@
-//! `@owner-only`, judged by the bytes on the wire.
-
-use std::net::SocketAddr;
-use std::sync::{Arc, Mutex};
-
-use panzer::Client;
-use panzer::internal::transport::Socket;
-use panzer_sim::Player;
+//! `@owner-only`, judged by the bytes of the packets.
 
 use crate::camp::*;
 use crate::harness::*;
-
-/// Everything that a socket has received.
-#[derive(Clone, Default)]
-struct Tape(Arc<Mutex<Vec<u8>>>);
-
-impl Tape {
-    /// Payloads are packed by the bit, so this looks at every alignment.
-    fn has(&self, secret: &[u8]) -> bool {
-        let tape = self.0.lock().unwrap();
-        (0..8).any(|shift| {
-            let shifted =
-                tape.windows(2).map(|pair| (u16::from_le_bytes([pair[0], pair[1]]) >> shift) as u8);
-            shifted.collect::<Vec<_>>().windows(secret.len()).any(|bytes| bytes == secret)
-        })
-    }
-}
-
-struct Tapped<S>(S, Tape);
-
-impl<S: Socket> Socket for Tapped<S> {
-    fn now(&self) -> Duration {
-        self.0.now()
-    }
-
-    fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {
-        self.0.send(to, datagram)
-    }
-
-    fn receive(&mut self, buffer: &mut [u8]) -> Option<(SocketAddr, usize)> {
-        self.0
-            .receive(buffer)
-            .inspect(|&(_, length)| self.1.0.lock().unwrap().extend(&buffer[..length]))
-    }
-
-    fn random(&mut self, bytes: &mut [u8]) {
-        self.0.random(bytes);
-    }
-
-    fn wait(&mut self, most: Duration) -> bool {
-        self.0.wait(most)
-    }
-}
-
-fn join_tapped(stage: &mut Stage) -> Tape {
-    let (tape, (socket, line)) = (Tape::default(), stage.network.socket(Some(BAD)));
-    let (socket, address) = (Box::new(Tapped(socket, tape.clone())), stage.server.local_addr());
-    let client =
-        Client::on_socket(socket, address, structs::schema(), ClientConfig::default()).unwrap();
-    let player = Player {
-        client,
-        line,
-        events: Vec::new(),
-        frame: Duration::from_secs(1) / 60,
-        frozen: false,
-    };
-    let player = stage.seat(player, Duration::ZERO);
-    stage.until(9.0, |stage| stage.players[player].client.id().is_some());
-    tape
-}
+use crate::tap::Tap;
 
 fn text<const N: usize>(text: &str) -> Text<N> {
     Text::new(text).unwrap()
@@ -94,7 +29,7 @@ fn confide(stage: &mut Stage, owner: usize, id: EntityId, mark: char) -> [String
 fn a_secret_reaches_only_the_owner_through_transfers_resumes_and_late_joins() {
     for seed in 0..5 {
         let mut stage = camp(config(), 0, LAN, seed);
-        let [first, heir, bystander] = [(); 3].map(|()| join_tapped(&mut stage));
+        let [first, heir, bystander] = [(); 3].map(|()| Tap::join(&mut stage, BAD));
         let id = stage.client(0).spawn(&Spy { diary: text("at-birth"), ..Spy::default() }).unwrap();
         stage.run(3.0);
         let early = confide(&mut stage, 0, id, 'a');
@@ -104,22 +39,23 @@ fn a_secret_reaches_only_the_owner_through_transfers_resumes_and_late_joins() {
         assert_eq!(stage.sees(0, id), Some(Spy { mood: b'b', ..Spy::default() }));
         assert_eq!(stage.sees::<Spy>(1, id), stage.server.get(id));
 
-        stage.players.iter().for_each(|player| player.line.change_address());
+        stage.players.iter().for_each(|player| player.line.cut(true, true));
         let late = confide(&mut stage, 1, id, 'c');
+        stage.players.iter().for_each(|player| player.line.cut(false, false));
         stage.run(6.0);
-        let newcomer = join_tapped(&mut stage);
+        let newcomer = Tap::join(&mut stage, BAD);
         stage.client(1).despawn(id).unwrap();
         stage.run(3.0);
 
         assert_eq!(stage.count(2, |event| matches!(event, ClientEvent::Reconnected)), 1);
-        let heard = |tape: &Tape, secrets: &[String; 3]| {
-            secrets.each_ref().map(|it| tape.has(it.as_bytes()))
+        let heard = |tap: &Tap, secrets: &[String; 3]| {
+            secrets.each_ref().map(|it| tap.has_received(it.as_bytes()))
         };
         assert_eq!((heard(&heir, &passed_on), heard(&heir, &early)), ([true; 3], [false; 3]));
         assert_eq!((heard(&first, &late), heard(&heir, &late)[1]), ([false; 3], true));
-        for tape in [&bystander, &newcomer] {
-            assert_eq!([&early, &passed_on, &late].map(|it| heard(tape, it)), [[false; 3]; 3]);
-            assert!(!tape.has(b"at-birth"));
+        for tap in [&bystander, &newcomer] {
+            assert_eq!([&early, &passed_on, &late].map(|it| heard(tap, it)), [[false; 3]; 3]);
+            assert!(!tap.has_received(b"at-birth"));
         }
     }
 }
@@ -127,7 +63,7 @@ fn a_secret_reaches_only_the_owner_through_transfers_resumes_and_late_joins() {
 #[test]
 fn a_secret_among_simulated_fields_is_left_out_and_the_rest_still_moves() {
     let mut stage = camp(config(), 0, LAN, 1);
-    let [owner, other] = [(); 2].map(|()| join_tapped(&mut stage));
+    let [owner, other] = [(); 2].map(|()| Tap::join(&mut stage, BAD));
     for player in 0..2 {
         stage
             .client(player)
@@ -144,7 +80,10 @@ fn a_secret_among_simulated_fields_is_left_out_and_the_rest_still_moves() {
         truth.x > 2.0 && (truth.x - seen.x).abs() < 0.01 && seen.breath == 0,
         "{truth:?} {seen:?}"
     );
-    assert_eq!([owner, other].map(|tape| tape.has(&breath.to_le_bytes()[..3])), [true, false]);
+    assert_eq!(
+        [owner, other].map(|tap| tap.has_received(&breath.to_le_bytes()[..3])),
+        [true, false]
+    );
 }
 
 #[test]

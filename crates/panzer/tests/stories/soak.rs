@@ -77,7 +77,7 @@ fn assert_flat(bytes_a_minute: i64, most: i64) {
 
 #[test]
 fn an_hour_has_no_spurious_disconnect_no_divergence_and_flat_memory() {
-    assert_flat(soak(60), if is_encrypted() { 1000 } else { 500 });
+    assert_flat(soak(60), 1000);
 }
 
 #[test]

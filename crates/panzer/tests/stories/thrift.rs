@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::harness::*;
+use crate::tap::Tap;
 
 panzer::schema!(mod structs = "tests/stories/thrift.h");
 use structs::{Board, Turret};
@@ -13,25 +14,24 @@ fn board(seed: u8) -> Board {
     Board { cells: std::array::from_fn(|at| (at as u8).wrapping_mul(37).wrapping_add(seed)) }
 }
 
-/// The largest datagram that the server sends in a second, with all its headers.
-fn largest_datagram(stage: &mut Stage) -> u64 {
-    let (mut sent, mut largest) = (stage.server.stats().bytes_out, 0);
-    stage.run_with(1.0, |stage, _| {
-        let before = std::mem::replace(&mut sent, stage.server.stats().bytes_out);
-        largest = largest.max(sent - before);
-    });
-    largest
+/// The largest packet that a player gets in a second.
+fn largest_packet(stage: &mut Stage, tap: &Tap) -> usize {
+    tap.take();
+    stage.run(1.0);
+    tap.take().received.iter().map(Vec::len).max().unwrap()
 }
 
 #[test]
-fn one_element_of_a_large_array_costs_at_most_64_bytes_from_the_first_change_on() {
-    let (mut stage, mut board) = (seated(in_the_clear(structs::schema(), 1), 1, LAN), board(1));
+fn one_element_of_a_large_array_costs_at_most_a_packet_of_26_bytes_from_the_first_change_on() {
+    let (mut stage, mut board) = (empty(structs::schema(), config(), 1), board(1));
+    let tap = Tap::join(&mut stage, LAN);
+    stage.run(2.0);
     let id = stage.server.spawn("lobby", &board).unwrap();
-    assert!(largest_datagram(&mut stage) > 200);
+    assert!(largest_packet(&mut stage, &tap) > 200);
     for at in [199, 0, 77] {
         board.cells[at] ^= 0xa5;
         stage.server.set(id, &board).unwrap();
-        assert!((50..=64).contains(&largest_datagram(&mut stage)));
+        assert!((12..=26).contains(&largest_packet(&mut stage, &tap)));
         assert_eq!(stage.sees(0, id), Some(board));
     }
 }

@@ -31,7 +31,6 @@ enum Subject {
     Panzer {
         view: Option<f64>,
         flush_hz: f64,
-        encrypted: bool,
     },
     /// A bare loop with the traffic that Panzer had.
     Floor(Usage),
@@ -57,9 +56,7 @@ fn main() -> Result {
 /// Prints its address, and later its usage.
 fn serve(case: Case) -> Result {
     let usage = match case.subject {
-        Subject::Panzer { view, flush_hz, encrypted } => {
-            real::serve(case.players, view, flush_hz, encrypted)?
-        }
+        Subject::Panzer { view, flush_hz } => real::serve(case.players, view, flush_hz)?,
         Subject::Floor(like) => floor::serve(case.players, like)?,
         Subject::Classic => classic::serve(case.players)?,
     };
@@ -106,21 +103,14 @@ fn print_tables(chosen: impl Fn(usize) -> bool) -> Result {
         "| players | in view | CPU | floor | × floor | µs/s each | memory each | down each | up each | dropped | bots' CPU |"
     );
     println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
-    let cases =
-        [(200, false), (500, false), (1000, false), (1000, true), (2000, false), (2000, true)];
     let (this, other) = (std::env::current_exe()?, std::env::var_os("PANZER_LOAD_BESIDE"));
-    let runs = cases.into_iter().filter(|&(players, _)| chosen(players)).flat_map(
-        |(players, encrypted)| {
-            let other = other
-                .iter()
-                .filter(move |_| !encrypted)
-                .map(|it| (Path::new(it), ", the other build"));
-            let this = (this.as_path(), if encrypted { ", encrypted" } else { "" });
-            other.chain([this]).map(move |(program, note)| (players, encrypted, program, note))
-        },
-    );
-    for (players, encrypted, program, note) in runs {
-        let subject = Subject::Panzer { view: Some(100.0), flush_hz: FLUSH_HZ, encrypted };
+    let other = other.as_ref().map(|other| (Path::new(other), ", the other build"));
+    let builds: Vec<_> = other.into_iter().chain([(this.as_path(), "")]).collect();
+    let sizes = [200, 500, 1000, 2000].into_iter().filter(|&players| chosen(players));
+    for (players, &(program, note)) in
+        sizes.flat_map(|players| builds.iter().map(move |build| (players, build)))
+    {
+        let subject = Subject::Panzer { view: Some(100.0), flush_hz: FLUSH_HZ };
         let (usage, bots) = run_on(program, subject, players)?;
         let (floor, _) = run(Subject::Floor(usage), players)?;
         let each = |total: f64| total / players as f64;
@@ -143,7 +133,7 @@ fn print_tables(chosen: impl Fn(usize) -> bool) -> Result {
         "\n| players, all in view | Panzer CPU | classic CPU | ratio | Panzer down each | classic down each |"
     );
     println!("|--:|--:|--:|--:|--:|--:|");
-    let defaults = Subject::Panzer { view: None, flush_hz: 60.0, encrypted: false };
+    let defaults = Subject::Panzer { view: None, flush_hz: 60.0 };
     for players in [32, 128, 256].into_iter().filter(|&players| chosen(players)) {
         let ((panzer, _), (classic, _)) =
             (run(defaults, players)?, run(Subject::Classic, players)?);

@@ -30,7 +30,7 @@ impl Served for Server {
     }
 }
 
-pub fn serve(players: usize, view: Option<f64>, flush_hz: f64, encrypted: bool) -> Result<Usage> {
+pub fn serve(players: usize, view: Option<f64>, flush_hz: f64) -> Result<Usage> {
     let (schema, config) = (Schema::tanks(), ServerConfig::default().flush_hz(flush_hz));
     let empty = meter::resident_bytes()?;
     let mut server = Server::bind(
@@ -38,7 +38,7 @@ pub fn serve(players: usize, view: Option<f64>, flush_hz: f64, encrypted: bool) 
         schema,
         view.into_iter().fold(config, ServerConfig::view_radius),
     )?;
-    println!("{}", if encrypted { server.invite() } else { server.local_addr().to_string() });
+    println!("{}", server.invite());
 
     let usage = meter::measure(&mut server, players)?;
     let others: usize = server.clients().map(|client| client.in_view().count() - 1).sum();

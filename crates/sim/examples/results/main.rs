@@ -124,7 +124,6 @@ fn settings() -> Result {
         ("`--flush 20`", Trial { flush_hz: 20.0, ..base() }),
         ("`--fps 30`", Trial { fps: 30.0, ..base() }),
         ("`--fps 144`", Trial { fps: 144.0, ..base() }),
-        ("`--encrypted`", Trial { encrypted: true, ..base() }),
         ("2,000 tanks on 1,400 m, view 100 m, 20 s", crowd),
     ];
     let scores = measure(&cases.clone().map(|(_, trial)| (trial, Method::Panzer)))?;

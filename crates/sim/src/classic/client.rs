@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::enet::Host;
 use panzer::internal::transport::{Command, Delivery, Incoming, Socket, Traffic, Transport};
 
 use super::packet::{SLOW_SIZE, Update, step};
@@ -36,7 +36,7 @@ pub struct ClassicClient {
 impl ClassicClient {
     /// Starts to connect as player `id`.
     pub fn new(socket: Box<dyn Socket>, relay: SocketAddr, id: u16, rtt: Duration) -> Self {
-        let mut host = Host::towards(socket, relay, Protocol::Plain);
+        let mut host = Host::towards(socket, relay);
         host.run(Command::Dial);
         // Players' timers are not in step with each other.
         let (one_way, timer) =

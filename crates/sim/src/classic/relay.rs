@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::enet::Host;
 use panzer::internal::transport::{
     Command, ConnectionId, Delivery, Incoming, Socket, Traffic, Transport,
 };
@@ -22,7 +22,7 @@ pub struct ClassicRelay {
 impl ClassicRelay {
     /// A relay whose clients all have this round-trip time.
     pub fn new(socket: Box<dyn Socket>, slots: usize, rtt: Duration) -> Self {
-        let host = Host::listen(socket, slots, Protocol::Plain);
+        let host = Host::listen(socket, slots);
         Self { host, peers: BTreeSet::new(), one_way: rtt.as_secs_f64() / 2.0 + TICK / 2.0 }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 pub use original::{Original, Sighting};
 use panzer::internal::Gateway;
-use panzer::internal::transport::enet::{Host, Protocol};
+use panzer::internal::transport::enet::Host;
 use panzer::internal::transport::{Command, Delivery, Incoming, Transport};
 use panzer::{Client, ClientConfig, Error, LinkProfile};
 
@@ -88,7 +88,7 @@ impl PlainStage {
     /// Adds a peer at 60 frames a second, and returns its index. It connects as time passes.
     pub fn add(&mut self, link: LinkProfile, game: Option<Original>) -> usize {
         let (socket, line) = self.stage.network.socket(Some(link));
-        let mut host = Host::towards(Box::new(socket), self.gateway.local_addr(), Protocol::Plain);
+        let mut host = Host::towards(Box::new(socket), self.gateway.local_addr());
         host.run(Command::Dial);
         let (next_frame, frames) = (self.stage.network.now(), Vec::new());
         self.peers.push(PlainPeer { host, next_frame, line, frames, game, connected: false });

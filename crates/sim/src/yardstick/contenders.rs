@@ -65,7 +65,6 @@ impl PanzerContender {
         }
         let mut stage = Stage::new(schema.clone(), config, trial.seed)?;
         simulation.map(|_| simulated::teach_server(&mut stage.server)).transpose()?;
-        stage.encrypted = trial.encrypted;
         stage.tick = panzer::internal::tick_period(trial.players, trial.flush_hz);
         for &phase in &truth.phases {
             let delay = Duration::from_secs_f64(simulation.map_or(0.0, |it| it.input_delay));

@@ -52,8 +52,6 @@ pub struct Trial {
     pub crowd: Option<(f64, f64)>,
     /// Whether Panzer's players are moved by a function, and how. Only tanks and jumpers can be.
     pub simulation: Option<Simulation>,
-    /// Whether Panzer's players come by QUIC.
-    pub encrypted: bool,
 }
 
 impl Trial {
@@ -73,7 +71,6 @@ impl Trial {
             seed: 1,
             crowd: None,
             simulation: None,
-            encrypted: false,
         }
     }
 
@@ -119,11 +116,7 @@ impl fmt::Display for Trial {
         let Self { motion, link, players, fps, flush_hz, seed, .. } = self;
         let duration = (self.duration * 10.0).round() / 10.0;
         write!(f, "{players} players, motion {motion}, link {link}, {duration} s at {fps} fps, ")?;
-        write!(
-            f,
-            "flush {flush_hz} Hz, seed {seed}{}",
-            if self.encrypted { ", encrypted" } else { "" }
-        )?;
+        write!(f, "flush {flush_hz} Hz, seed {seed}")?;
         self.simulation.map_or(Ok(()), |Simulation { authoritative, input_delay }| {
             write!(
                 f,

@@ -1,14 +1,11 @@
-//! ENet, set up to keep clear of its traps. No other module names `rusty_enet`.
+//! ENet, for plain clients and the `classic` baseline. It is set up to keep clear of its traps, which
+//! `docs/architecture.md` lists. No other module names `rusty_enet`.
 
-mod attempt;
 mod backlog;
-mod express;
-mod greeting;
 mod host;
 mod port;
 mod sieve;
 mod sizes;
 
 pub use backlog::Backlog;
-pub use host::{Host, Protocol};
-pub use sizes::MAX_CONNECTIONS;
+pub use host::Host;

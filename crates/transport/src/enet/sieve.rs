@@ -1,4 +1,4 @@
-//! Cuts out of each datagram the commands that ENet would mishandle. No peer of ours sends them.
+//! Cuts out of each datagram the commands that ENet would mishandle. No honest peer sends them.
 //!
 //! ```text
 //! datagram = flags:2 session:2 peer:12 [time:16] command…
@@ -16,8 +16,7 @@ const MAX_COMMANDS: usize = 32;
 const WINDOW: u16 = 1024;
 
 const HAS_TIME: u8 = 0x80;
-const ACKNOWLEDGE: u8 = 1;
-pub(super) const VERIFY_CONNECT: u8 = 3;
+const VERIFY_CONNECT: u8 = 3;
 const RELIABLE: u8 = 6;
 const UNRELIABLE: u8 = 7;
 const RELIABLE_FRAGMENT: u8 = 8;
@@ -46,9 +45,8 @@ impl Sieve {
         }
     }
 
-    /// Moves what is kept to the front of `datagram`, and returns its length. An unsequenced
-    /// packet is offered to `take` first, and is not kept if that returns true.
-    pub fn sift(&self, datagram: &mut [u8], mut take: impl FnMut(&[u8]) -> bool) -> usize {
+    /// Moves what is kept to the front of `datagram`, and returns its length.
+    pub fn sift(&self, datagram: &mut [u8]) -> usize {
         let header = header_length(datagram);
         if datagram.len() < header {
             return 0;
@@ -58,8 +56,7 @@ impl Sieve {
         for _ in 0..MAX_COMMANDS {
             let Some(command) = first_command(&datagram[read..]) else { break };
             let length = command.len();
-            let unsequenced = command[0] & 0x0f == UNSEQUENCED;
-            if is_sound(command, delivered) && !(unsequenced && take(&command[8..])) {
+            if is_sound(command, delivered) {
                 datagram.copy_within(read..read + length, kept);
                 kept += length;
             }
@@ -67,12 +64,6 @@ impl Sieve {
         }
         kept
     }
-}
-
-/// Whether a datagram only acknowledges, which is never urgent.
-pub(super) fn only_acknowledges(datagram: &[u8]) -> bool {
-    let commands = datagram.get(header_length(datagram)..).unwrap_or_default();
-    commands.chunks(SIZES[0]).all(|command| command[0] & 0x0f == ACKNOWLEDGE)
 }
 
 pub(super) fn header_length(datagram: &[u8]) -> usize {

@@ -7,6 +7,7 @@ use panzer_core::transport::{Command, Incoming};
 use panzer_core::{Error, Reason};
 use quinn_proto::{ClientConfig, DatagramEvent};
 
+use super::link::Peer;
 use super::links::Links;
 use super::{is_quic, tls, tuning};
 use crate::Trust;
@@ -14,7 +15,8 @@ use crate::relay::Visit;
 use crate::socket::Socket;
 use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, Traffic, Transport};
 
-pub(crate) struct Dialler {
+/// A client's transport. It connects to its server whenever it is told to dial.
+pub struct Dialler {
     socket: Box<dyn Socket>,
     traffic: Traffic,
     /// The server, or its relay.
@@ -31,6 +33,7 @@ pub(crate) struct Dialler {
 }
 
 impl Dialler {
+    /// A transport towards `peer`, which is the server or its relay.
     pub fn new(socket: Box<dyn Socket>, peer: SocketAddr, trust: Trust) -> Result<Self, Error> {
         let visit = if let Trust::Code(code) = trust { Some(Visit::new(code)) } else { None };
         let (config, traffic) = (tls::for_client(&trust)?, Traffic::default());
@@ -65,7 +68,10 @@ impl Dialler {
         ));
         let name = tls::server_name(&self.trust);
         match links.endpoint.connect(links.now, self.config.clone(), self.peer, name) {
-            Ok(connection) => links.add(connection, secret, Default::default()),
+            Ok(connection) => {
+                let is_verified = self.trust != Trust::Unverified;
+                links.add(connection, Peer { secret, is_verified, origins: Default::default() })
+            }
             Err(error) => {
                 self.failure = Some(Reason::new(panzer_core::Cause::Unreachable, error.to_string()))
             }

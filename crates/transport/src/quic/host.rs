@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use panzer_core::transport::{Command, Incoming};
 use quinn_proto::{DatagramEvent, Transmit};
 
+use super::link::Peer;
 use super::links::Links;
 use super::{Origins, Wire, tls, tuning};
 use crate::identity::Identity;
@@ -111,10 +112,11 @@ impl Host {
             let mut secret = [0; 16];
             socket.random(&mut secret);
             // One that does not speak our protocol gets no answer.
-            let accepted = self.links.endpoint.accept(newcomer, now, &mut Vec::new(), None);
-            accepted
-                .into_iter()
-                .for_each(|connection| self.links.add(connection, secret, self.origins.clone()));
+            if let Ok(connection) = self.links.endpoint.accept(newcomer, now, &mut Vec::new(), None)
+            {
+                let peer = Peer { secret, is_verified: false, origins: self.origins.clone() };
+                self.links.add(connection, peer);
+            }
         }
         self.links.wake(handle);
     }

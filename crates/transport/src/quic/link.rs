@@ -11,7 +11,7 @@ use super::Wire;
 use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
 use super::encore::Encore;
 use super::request::Origins;
-use super::tuning::{DATAGRAM_BUFFER, HANDSHAKE_PATIENCE, PATH};
+use super::tuning::{HANDSHAKE_PATIENCE, PATH};
 use crate::relay::true_address;
 
 /// A little more than the longest pause between the unreliable packets of a live connection.
@@ -26,16 +26,25 @@ enum Stage {
     Over,
 }
 
+/// What is settled about the other end before the handshake.
+pub(super) struct Peer {
+    /// See [`Connection::secret`].
+    pub secret: [u8; 16],
+    /// Whether the handshake checks who it is.
+    pub is_verified: bool,
+    /// The pages that it may come from, if it is a browser.
+    pub origins: Origins,
+}
+
 pub(super) struct Link {
     pub quic: quinn_proto::Connection,
     pub id: ConnectionId,
     /// Why it ended, if not by our own wish.
     pub error: Option<ConnectionError>,
-    secret: [u8; 16],
+    peer: Peer,
     stage: Stage,
     /// Once the peer is known to be one.
     browser: Option<Box<Browser>>,
-    origins: Origins,
     /// Whether a reliable packet has come.
     has_spoken: bool,
     /// The start of a reliable packet whose end has yet to come.
@@ -45,6 +54,8 @@ pub(super) struct Link {
     /// It ends with the first unreliable packet from the peer, who by then has joined.
     encore: Encore,
     ride_until: Instant,
+    /// What QUIC reports as free in its buffer of datagrams while none waits there.
+    empty_buffer_space: usize,
     /// Since the last flush, something has happened that QUIC may want to answer…
     is_owing: bool,
     /// …and something that cannot wait for a ride.
@@ -53,20 +64,19 @@ pub(super) struct Link {
 
 impl Link {
     pub fn new(
-        quic: quinn_proto::Connection,
+        mut quic: quinn_proto::Connection,
         id: ConnectionId,
-        secret: [u8; 16],
-        origins: Origins,
+        peer: Peer,
         now: Instant,
     ) -> Self {
         Self {
+            empty_buffer_space: quic.datagrams().send_buffer_space(),
             quic,
             id,
             error: None,
-            secret,
+            peer,
             stage: Stage::Shaking(now + HANDSHAKE_PATIENCE),
             browser: None,
-            origins,
             has_spoken: false,
             inbox: Vec::new(),
             outbox: BytesMut::new(),
@@ -165,14 +175,15 @@ impl Link {
     }
 
     fn has_backlog(&mut self) -> bool {
-        !self.outbox.is_empty() || self.quic.datagrams().send_buffer_space() < DATAGRAM_BUFFER
+        !self.outbox.is_empty()
+            || self.quic.datagrams().send_buffer_space() < self.empty_buffer_space
     }
 
     /// Reads the streams, and returns whether the link can go on.
     fn read(&mut self, handle: &mut dyn FnMut(Incoming)) -> bool {
         let progress = match &mut self.browser {
             _ if self.stage == Stage::Over || self.quic.is_handshaking() => return true,
-            Some(browser) => browser.advance(&mut self.quic, &self.origins),
+            Some(browser) => browser.advance(&mut self.quic, &self.peer.origins),
             None if matches!(self.stage, Stage::Up(_)) => Progress::None,
             // A client is up once its handshake is done, and a server once the client has spoken.
             None => match self.quic.side().is_client() {
@@ -193,13 +204,12 @@ impl Link {
     fn open(&mut self, stream: StreamId, handle: &mut dyn FnMut(Incoming)) {
         self.stage = Stage::Up(stream);
         let address = true_address(self.quic.remote_address());
-        let (id, secret) = (self.id, self.secret);
         handle(Incoming::Connected(Connection {
-            id,
+            id: self.id,
             path: PATH,
             address,
-            secret,
-            encrypted: true,
+            secret: self.peer.secret,
+            is_verified: self.peer.is_verified,
         }));
     }
 

@@ -6,12 +6,8 @@ use panzer_core::transport::{Command, ConnectionId, Incoming};
 use quinn_proto::{ConnectionEvent, ConnectionHandle, Endpoint};
 
 use super::Wire;
-use super::link::Link;
-use super::request::Origins;
+use super::link::{Link, Peer};
 use crate::clock::WakingClock;
-
-/// Our connections' indices start here, clear of ENet's on the same port.
-const FIRST_INDEX: u32 = 1 << 16;
 
 #[derive(Default)]
 struct Slot {
@@ -51,16 +47,11 @@ impl Links {
         self.slots.iter().filter_map(|slot| slot.link.as_deref())
     }
 
-    pub fn add(
-        &mut self,
-        (handle, quic): (ConnectionHandle, quinn_proto::Connection),
-        secret: [u8; 16],
-        origins: Origins,
-    ) {
+    pub fn add(&mut self, (handle, quic): (ConnectionHandle, quinn_proto::Connection), peer: Peer) {
         self.slots.resize_with(self.slots.len().max(handle.0 + 1), Slot::default);
         self.generation = self.generation.wrapping_add(1);
-        let id = ConnectionId { index: FIRST_INDEX + handle.0 as u32, generation: self.generation };
-        self.slots[handle.0].link = Some(Box::new(Link::new(quic, id, secret, origins, self.now)));
+        let id = ConnectionId { index: handle.0 as u32, generation: self.generation };
+        self.slots[handle.0].link = Some(Box::new(Link::new(quic, id, peer, self.now)));
         self.attend(handle.0, |_, _| {});
     }
 
@@ -82,10 +73,10 @@ impl Links {
         }
     }
 
-    /// Runs a command, if it is for one of these connections.
+    /// Runs a command, unless its connection has gone.
     pub fn run(&mut self, command: &Command<&[u8]>) {
         let (Command::Send(id, ..) | Command::HangUp(id)) = *command else { return };
-        self.attend(id.index.wrapping_sub(FIRST_INDEX) as usize, |link, now| match *command {
+        self.attend(id.index as usize, |link, now| match *command {
             _ if link.id != id => {}
             Command::Send(_, delivery, packet) => link.send(delivery, packet, now),
             _ => link.close(now),

@@ -13,11 +13,11 @@ mod request;
 mod tls;
 mod tuning;
 
-pub(crate) use dialler::Dialler;
+pub use dialler::Dialler;
 pub(crate) use host::Host;
 pub use request::{Origins, Request};
 
-/// Set in the first byte of every QUIC datagram. To ENet it means compressed, which ours never are.
+/// Set in the first byte of every QUIC datagram. It tells them from a relay's own messages.
 const FIXED_BIT: u8 = 0x40;
 
 pub(crate) fn is_quic(datagram: &[u8]) -> bool {

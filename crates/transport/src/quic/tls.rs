@@ -21,6 +21,8 @@ use crate::Pin;
 use crate::Trust;
 use crate::identity::{Identity, provider};
 
+/// It names how packets are framed in QUIC. Their own version is in the hello, so that a peer of
+/// another version gets far enough to be told so.
 const PROTOCOL: &[u8] = b"panzer/1";
 pub(super) const BROWSERS_PROTOCOL: &[u8] = b"h3";
 const HAS_TLS13: &str = "ring has the ciphers that QUIC needs";
@@ -94,6 +96,7 @@ pub(super) fn refusal(error: &ConnectionError, trust: &Trust) -> Option<Reason> 
     let text = match trust {
         Trust::Key(_) | Trust::Pin(_) => "the server's key is not the one in the invite. It may have restarted: ask for a new invite".into(),
         Trust::Code(_) => "the host's key does not match the code: ask for a new code".into(),
+        Trust::Unverified => format!("the server's handshake is faulty: {}", error.reason),
         Trust::Authority(_) => {
             format!("the invite may be cut short before its #, or else: {}", error.reason)
         }
@@ -101,7 +104,8 @@ pub(super) fn refusal(error: &ConnectionError, trust: &Trust) -> Option<Reason> 
     Some(Reason::new(Cause::Identity, text))
 }
 
-/// Takes any certificate for the expected key. The handshake then proves that the server holds it.
+/// Takes any certificate for the expected key, or by a bare address for any key. The handshake
+/// then proves that the server holds that key.
 #[derive(Debug)]
 struct Pinned(Trust, WebPkiSupportedAlgorithms);
 
@@ -117,7 +121,10 @@ impl ServerCertVerifier for Pinned {
         let pin = Pin::of(&ParsedCertificate::try_from(certificate)?.subject_public_key_info());
         let is_expected = match &self.0 {
             Trust::Key(key) => key.pin() == pin,
-            other => [Trust::Pin(pin), Trust::Code(pin.code())].contains(other),
+            Trust::Pin(expected) => *expected == pin,
+            Trust::Code(code) => *code == pin.code(),
+            Trust::Unverified => true,
+            Trust::Authority(_) => false,
         };
         match is_expected {
             true => Ok(ServerCertVerified::assertion()),

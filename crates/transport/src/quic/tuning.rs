@@ -13,12 +13,11 @@ use quinn_proto::{
 
 use crate::transport::UDP_OVERHEAD;
 
-/// Beside a packet go a flag byte, the connection id, a packet number, a frame header, a tag and
-/// now and then an acknowledgement.
-pub(super) const PATH: Path =
-    Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 24, reliable_overhead: 8 };
+/// Beside a packet go a flag byte, the connection id, a packet number, a frame header, a tag and,
+/// more often than not, an acknowledgement.
+pub(super) const PATH: Path = Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 28 };
 /// The most bytes of unreliable packets that wait to be sent. The oldest give way.
-pub(super) const DATAGRAM_BUFFER: usize = 128 << 10;
+const DATAGRAM_BUFFER: usize = 128 << 10;
 /// How long a handshake may take.
 pub(super) const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);
 /// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
@@ -33,14 +32,20 @@ pub(super) fn server_endpoint(server: ServerConfig, seed: [u8; 32]) -> Endpoint 
     Endpoint::new(Arc::new(config), Some(Arc::new(server)), false, Some(seed))
 }
 
-/// For a client's attempt with this number.
+/// For a client's attempt with this number, from 1.
+///
+/// The first has no connection id, which saves a byte in each datagram from the server. Later ones
+/// need an id, or the answers to an earlier attempt would spoil them.
 pub(super) fn client_endpoint(attempt: u32, seed: [u8; 32]) -> Endpoint {
     let mut config = EndpointConfig::default();
-    config.grease_quic_bit(false).cid_generator(move || Box::new(Counted(attempt as u8)));
+    config.grease_quic_bit(false).cid_generator(move || match attempt {
+        1 => Box::new(RandomConnectionIdGenerator::new(0)),
+        _ => Box::new(Counted(attempt as u8)),
+    });
     Endpoint::new(Arc::new(config), None, false, Some(seed))
 }
 
-/// Ids of one byte, which only keep the answers to earlier attempts from spoiling the present one.
+/// Ids of one byte, counted up from an attempt's number.
 struct Counted(u8);
 
 impl ConnectionIdGenerator for Counted {

@@ -10,7 +10,7 @@ pub(super) type Token = [u8; 8];
 /// Only one who receives at an address can know its cookie.
 pub(super) type Cookie = [u8; 16];
 
-/// What to a host has QUIC's fixed bit, so that ENet leaves it alone. What is to a player has not.
+/// A message to a player lacks QUIC's fixed bit, which tells it from the host's bare datagrams.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Message<'a> {
     /// From a player, for the host with this code.

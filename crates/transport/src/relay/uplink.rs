@@ -60,7 +60,7 @@ impl Uplink {
     }
 
     pub(crate) fn target(&self, code: Code) -> Option<Target> {
-        self.token.map(|_| Target { place: self.place.clone(), trust: Some(Trust::Code(code)) })
+        self.token.map(|_| Target { place: self.place.clone(), trust: Trust::Code(code) })
     }
 
     pub(crate) fn is_relay(&self, address: SocketAddr) -> bool {

@@ -133,7 +133,8 @@ impl Network {
         shared.now = shared.now.max(time);
     }
 
-    /// A hash of every byte sent so far.
+    /// A hash of the time and length of every datagram sent so far. Their bytes are encrypted, with
+    /// keys that no seed decides.
     pub fn digest(&self) -> u64 {
         self.lock().digest
     }
@@ -260,9 +261,9 @@ impl Socket for VirtualSocket {
 
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> bool {
         let (mut shared, from) = (self.0.network.lock(), self.0.id);
-        shared.digest = datagram
-            .iter()
-            .fold(shared.digest, |digest, &byte| digest.wrapping_mul(1_000_003) ^ u64::from(byte));
+        let facts = [shared.now.as_nanos() as u64, datagram.len() as u64];
+        shared.digest =
+            facts.iter().fold(shared.digest, |digest, fact| digest.wrapping_mul(1_000_003) ^ fact);
         let Some(&to) = shared.routes.get(&to) else { return true };
         if shared.node(to).unroutable {
             return false;

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use panzer_transport::enet::{Host, Protocol};
+use panzer_transport::enet::Host;
 use panzer_transport::socket::{Network, VirtualSocket};
 use panzer_transport::{Command, Incoming, Socket, Transport};
 
@@ -27,7 +27,7 @@ impl Pair {
     fn new() -> Self {
         let network = Network::new(1);
         let ((listener, line), (socket, _)) = (network.socket(None), network.socket(None));
-        let host = Host::listen(Box::new(listener), 2, Protocol::Panzer);
+        let host = Host::listen(Box::new(listener), 2);
         let mut pair =
             Self { network, host, address: line.address(), socket, header: [0x8f, 0xff, 0, 0] };
         let terms = words(&[1400, 65536, 2, 0, 0, 5000, 2, 2, 77, 0]);
@@ -124,8 +124,7 @@ fn a_server_that_offers_too_few_channels_is_not_joined() {
     let joins = |channels: u8| {
         let network = Network::new(1);
         let ((mut server, line), (socket, _)) = (network.socket(None), network.socket(None));
-        let (mut client, mut connect) =
-            (Host::towards(Box::new(socket), line.address(), Protocol::Panzer), [0; 52]);
+        let (mut client, mut connect) = (Host::towards(Box::new(socket), line.address()), [0; 52]);
         client.run(Command::Dial);
         client.flush();
         let (from, _) = server.receive(&mut connect).expect("the client dials");

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use panzer_transport::LinkProfile;
-use panzer_transport::enet::{Host, Protocol};
+use panzer_transport::enet::Host;
 use panzer_transport::socket::{Line, Network};
 use panzer_transport::{Command, Delivery, Incoming, Socket, Transport};
 
@@ -24,7 +24,7 @@ impl Hosts {
     fn new(slots: usize, clients: usize, link: LinkProfile) -> Self {
         let network = Network::new(1);
         let (socket, server_line) = network.socket(None);
-        let server = Host::listen(Box::new(socket), slots, Protocol::Panzer);
+        let server = Host::listen(Box::new(socket), slots);
         let mut hosts = Self { network, server, server_line, clients: Vec::new(), counts: [0; 4] };
         (0..clients).for_each(|_| hosts.dial(link));
         hosts
@@ -39,8 +39,7 @@ impl Hosts {
 
     fn dial(&mut self, link: LinkProfile) {
         let (socket, line) = self.network.socket(Some(link));
-        let mut host =
-            Host::towards(Box::new(socket), self.server_line.address(), Protocol::Panzer);
+        let mut host = Host::towards(Box::new(socket), self.server_line.address());
         host.run(Command::Dial);
         self.clients.push((host, line));
     }

@@ -3,7 +3,6 @@
 use crate::catalog::Catalog;
 use crate::checks::check_room_name;
 use crate::wire::control::{Hello, Secret};
-use crate::wire::terms::Terms;
 use crate::{Cause, Reason};
 
 /// The room of a client that names none.
@@ -29,12 +28,13 @@ pub(in crate::server) struct Applicant {
     pub only_room: Option<String>,
     pub player: Option<String>,
     pub credential: String,
-    pub terms: Terms,
-    pub ticket: Option<Secret>,
+    /// The same in each of its hellos.
+    pub nonce: Secret,
 }
 
 pub(super) fn judge(
     hello: &Hello,
+    nonce: Secret,
     doorman: &Doorman,
     catalog: &Catalog,
 ) -> Result<Applicant, Reason> {
@@ -53,8 +53,7 @@ pub(super) fn judge(
         only_room: pass.room,
         player: pass.player,
         credential: hello.credential.to_owned(),
-        terms: hello.terms.agreed(),
-        ticket: hello.ticket,
+        nonce,
     })
 }
 

@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 
 pub(super) use self::hello::Applicant;
 pub use self::hello::{Doorman, Pass};
+use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
 use crate::time::Seconds;
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::wire::Malformed;
-use crate::wire::control::{Control, Resume, Secret, VERSION};
+use crate::wire::control::{Control, Entry, Resume, Secret, VERSION};
 use crate::{Cause, ClientId, Reason};
 
 /// How long a goodbye is given to arrive before the connection is cut.
@@ -61,12 +62,24 @@ impl Admission {
     }
 
     /// Reads a connection's first packet.
-    pub fn greet(&self, packet: &[u8], catalog: &Catalog) -> Result<Request, Reason> {
+    pub fn greet(
+        &self,
+        packet: &[u8],
+        settings: &Settings,
+        catalog: &Catalog,
+    ) -> Result<Request, Reason> {
         match Control::read(packet)? {
-            Control::Hello(hello) => match (&self.farewell, hello.resume) {
+            Control::Hello(hello) if settings.require_encryption && !hello.has_verified => {
+                let text = "this server requires an encrypted link that checks its identity: \
+                            join by its invite, not its address";
+                Err(Reason::new(Cause::Denied, text))
+            }
+            Control::Hello(hello) => match (&self.farewell, hello.entry) {
                 (Some(farewell), _) => Err(farewell.clone()),
-                (None, Some(resume)) => Ok(Request::Resume(resume)),
-                (None, None) => hello::judge(&hello, &self.doorman, catalog).map(Request::Join),
+                (None, Entry::Resume(resume)) => Ok(Request::Resume(resume)),
+                (None, Entry::Join { nonce }) => {
+                    hello::judge(&hello, nonce, &self.doorman, catalog).map(Request::Join)
+                }
             },
             Control::Foreign { version } => {
                 let text = format!("the client speaks protocol {version} and the server {VERSION}");
@@ -90,11 +103,11 @@ impl Admission {
         })
     }
 
-    /// Hangs up on any connection on which the bearer of this ticket is already waiting.
-    pub fn withdraw(&mut self, ticket: Secret, out: &mut Outgoing) {
-        let has_ticket =
-            |it: &Arriving| it.held.as_ref().is_some_and(|(_, held)| held.ticket == Some(ticket));
-        self.arriving.extract_if(.., |_, it| has_ticket(it)).for_each(|(id, _)| out.hang_up(id));
+    /// Hangs up on any connection on which the client with this nonce is already waiting.
+    pub fn withdraw(&mut self, nonce: Secret, out: &mut Outgoing) {
+        let has_nonce =
+            |it: &Arriving| it.held.as_ref().is_some_and(|(_, held)| held.nonce == nonce);
+        self.arriving.extract_if(.., |_, it| has_nonce(it)).for_each(|(id, _)| out.hang_up(id));
     }
 
     /// Sends a goodbye on any connection. The peer hangs up when it has it.
@@ -145,18 +158,21 @@ mod tests {
     use crate::testing::{catalog, commands, connection};
     use crate::transport::Command;
     use crate::wire::control::Hello;
-    use crate::wire::terms::Terms;
 
     fn for_room(only: Option<&'static str>) -> Admission {
         Admission::new(Box::new(move |_| Ok(Pass { player: None, room: only.map(Into::into) })))
     }
 
-    fn greet(admission: &Admission, room: &str, terms: Terms) -> Result<Applicant, Cause> {
+    fn greet(admission: &Admission, room: &str) -> Result<Applicant, Cause> {
         let (catalog, mut packet) = (catalog(), Vec::new());
         let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
-        Control::Hello(Hello { terms, room, credential: "", kinds, resume: None, ticket: None })
+        let entry = Entry::Join { nonce: [0; 16] };
+        Control::Hello(Hello { has_verified: false, room, credential: "", kinds, entry })
             .write(&mut packet);
-        match admission.greet(&packet, &catalog).map_err(|reason| reason.cause())? {
+        match admission
+            .greet(&packet, &Settings::default(), &catalog)
+            .map_err(|reason| reason.cause())?
+        {
             Request::Join(applicant) => Ok(applicant),
             Request::Resume(_) => panic!("it did not ask to resume"),
         }
@@ -164,18 +180,11 @@ mod tests {
 
     #[test]
     fn the_room_is_the_tokens_or_the_one_asked_for_or_the_lobby() {
-        let room = |only, asked| greet(&for_room(only), asked, Terms::OURS).map(|it| it.room);
+        let room = |only, asked| greet(&for_room(only), asked).map(|it| it.room);
         assert_eq!(room(None, ""), Ok("lobby".into()));
         assert_eq!(room(None, "duel"), Ok("duel".into()));
         assert_eq!(room(Some("final"), ""), Ok("final".into()));
         assert_eq!(room(Some("final"), "duel"), Err(Cause::Denied));
-    }
-
-    #[test]
-    fn the_terms_are_those_that_both_ends_have() {
-        let terms = |offered| greet(&for_room(None), "", offered).unwrap().terms;
-        assert_eq!(terms(Terms(u64::MAX >> 1)), Terms::OURS);
-        assert_eq!(terms(Terms(0)), Terms(0));
     }
 
     #[test]
@@ -196,6 +205,6 @@ mod tests {
     fn once_it_is_closed_every_hello_gets_the_farewell() {
         let mut admission = for_room(None);
         admission.close(&Reason::new(Cause::Shutdown, "bye"));
-        assert_eq!(greet(&admission, "", Terms::OURS).unwrap_err(), Cause::Shutdown);
+        assert_eq!(greet(&admission, "").unwrap_err(), Cause::Shutdown);
     }
 }

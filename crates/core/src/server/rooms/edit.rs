@@ -32,8 +32,6 @@ pub(in crate::server) struct Claim<'a> {
     pub carried: bool,
     /// When the owner was heard before that.
     pub last_heard: Seconds,
-    /// Whether the owner keeps the fields that a correction leaves alone.
-    pub keeps_fields: bool,
     /// Whether it names a parent that rides on it, as two owners may in a race.
     pub is_cycle: bool,
 }
@@ -139,8 +137,7 @@ impl EntityMut<'_> {
             return self.take_inputs(beat, claim);
         }
         let ledger = &mut self.entity.ledgers[group];
-        if (claim.epoch != ledger.epoch() && !claim.keeps_fields)
-            || !ledger.admit(claim.epoch, claim.sequence, claim.carried)
+        if !ledger.admit(claim.epoch, claim.sequence, claim.carried)
             || ledger.overruled().len() == def.groups[group].leaves.len()
         {
             return Change::default();

@@ -35,7 +35,6 @@ fn claim(rooms: &mut Rooms, key: EntityKey, group: usize, sequence: i64, record:
         sequence,
         carried: false,
         last_heard: now,
-        keeps_fields: true,
         is_cycle: false,
     })
 }

@@ -38,7 +38,7 @@ pub(super) struct Sessions {
     naps: SecondaryMap<SessionKey, Seconds>,
     by_client: FxHashMap<ClientId, SessionKey>,
     by_connection: FxHashMap<ConnectionId, SessionKey>,
-    by_ticket: BTreeMap<Secret, SessionKey>,
+    by_nonce: BTreeMap<Secret, SessionKey>,
     last_client: Option<ClientId>,
     /// Clients that were sent away and may have missed their goodbye, each with why.
     dismissed: VecDeque<(Secret, Reason)>,
@@ -92,12 +92,12 @@ impl Sessions {
         settings: &Settings,
         now: Seconds,
     ) -> SessionKey {
-        let ticket = applicant.ticket;
+        let nonce = applicant.nonce;
         let key = self.sessions.insert_with_key(|session| {
             Session::new(Who { client, session }, connection, applicant, settings, now)
         });
         self.by_client.insert(client, key);
-        self.by_ticket.extend(ticket.map(|ticket| (ticket, key)));
+        self.by_nonce.insert(nonce, key);
         self.attach(key, connection);
         key
     }
@@ -118,21 +118,15 @@ impl Sessions {
             let known = known.filter(|(_, reason)| reason.cause() != Cause::TimedOut);
             return Err(known.map_or(Reason::new(Cause::TimedOut, unknown), |it| it.1.clone()));
         };
-        if self[key].is_encrypted() && !connection.encrypted {
-            return Err(Reason::new(
-                Cause::Denied,
-                "an encrypted session cannot go on in the clear",
-            ));
-        }
         self[key].link_mut().stream_out.resume(resume.received)?;
         self.hang_up(key, out);
         self.attach(key, connection);
         Ok(key)
     }
 
-    /// The session that was opened for an earlier hello with this ticket.
-    pub fn bearer(&self, ticket: Secret) -> Option<SessionKey> {
-        self.by_ticket.get(&ticket).copied()
+    /// The session that was opened for an earlier hello with this nonce.
+    pub fn opened_for(&self, nonce: Secret) -> Option<SessionKey> {
+        self.by_nonce.get(&nonce).copied()
     }
 
     /// Moves a session whose client has missed its welcome onto a new connection.
@@ -167,7 +161,8 @@ impl Sessions {
             self.dismissed.pop_front();
         }
         self.dismissed.push_back((self[key].secret(), reason.clone()));
-        self[key].dismiss().inspect(|ticket| _ = self.by_ticket.remove(ticket));
+        let nonce = self[key].dismiss();
+        self.by_nonce.remove(&nonce);
     }
 
     pub fn close(&mut self, key: SessionKey) {
@@ -204,11 +199,9 @@ mod tests {
 
     fn with_one(connection: Connection) -> (Sessions, ClientId, SessionKey) {
         let mut sessions = Sessions::default();
-        let (room, player, credential, terms) = Default::default();
-        let (client, applicant) = (
-            sessions.next_id(),
-            Applicant { only_room: None, ticket: None, room, player, credential, terms },
-        );
+        let (room, player, credential, nonce) = Default::default();
+        let (client, applicant) =
+            (sessions.next_id(), Applicant { only_room: None, room, player, credential, nonce });
         let key = sessions.open(client, connection, applicant, &Settings::default(), 0.0);
         (sessions, client, key)
     }
@@ -224,16 +217,6 @@ mod tests {
         assert_eq!(sessions.resume(&resume(old.secret), new, &mut out), Ok(key));
         assert_eq!((sessions.on(old.id), sessions.on(new.id)), (None, Some(key)));
         assert_eq!(commands(&mut out), [Command::HangUp(old.id)]);
-    }
-
-    #[test]
-    fn an_encrypted_session_never_goes_on_in_the_clear() {
-        let encrypted = |index| Connection { encrypted: true, ..connection(index) };
-        let ((mut sessions, client, key), out) = (with_one(encrypted(1)), &mut Outgoing::default());
-        let resume = &Resume { client, secret: encrypted(1).secret, received: 0 };
-        let refusal = sessions.resume(resume, connection(2), out).unwrap_err();
-        assert_eq!((refusal.cause(), sessions.on(encrypted(1).id)), (Cause::Denied, Some(key)));
-        assert_eq!(sessions.resume(resume, encrypted(3), out), Ok(key));
     }
 
     #[test]

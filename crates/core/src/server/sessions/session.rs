@@ -24,7 +24,6 @@ use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
 use crate::wire::message::{Fate, MAX_OVERRULED, Moment, Show, ToClient};
 use crate::wire::places::RoomNews;
-use crate::wire::terms::Terms;
 use crate::{ClientId, EntityId, Reason};
 
 /// More of the stream than this is not queued for entities that can wait, so that each is shown
@@ -38,9 +37,9 @@ const KEEPING_UP: Seconds = 0.25;
 pub(in crate::server) struct Session {
     who: Who,
     secret: Secret,
-    ticket: Option<Secret>,
+    /// That of the hello which opened it.
+    nonce: Secret,
     address: SocketAddr,
-    encrypted: bool,
     player: Option<String>,
     pub passport: Passport,
     timing: Timing,
@@ -71,19 +70,16 @@ impl Session {
         now: Seconds,
     ) -> Self {
         let (budget, path) = (f64::from(settings.budget_bytes_per_s), connection.path);
-        let mut link = Link::new(now, false);
-        link.terms = applicant.terms;
         let credential = if settings.approve_joins { applicant.credential } else { String::new() };
         Self {
             who,
             secret: connection.secret,
-            ticket: applicant.ticket,
+            nonce: applicant.nonce,
             address: connection.address,
-            encrypted: connection.encrypted,
             player: applicant.player,
             passport: Passport::new(applicant.only_room, credential),
             timing: Timing::new(settings.flush_hz, now),
-            link,
+            link: Link::new(now, false),
             viewer: Viewer::default(),
             budget: Budget::new(budget, settings.flush_hz, path.datagram_space, now),
             allowance: Allowance::default(),
@@ -166,10 +162,10 @@ impl Session {
         self.dismissed
     }
 
-    /// Returns its ticket, which is void from now on.
-    pub(super) fn dismiss(&mut self) -> Option<Secret> {
+    /// Returns its nonce, which is void from now on.
+    pub(super) fn dismiss(&mut self) -> Secret {
         self.dismissed = true;
-        self.ticket.take()
+        self.nonce
     }
 
     pub fn is_halted(&self) -> bool {
@@ -184,10 +180,6 @@ impl Session {
         self.secret
     }
 
-    pub(super) fn is_encrypted(&self) -> bool {
-        self.encrypted
-    }
-
     pub(super) fn attach(&mut self, connection: Connection) {
         self.address = connection.address;
         self.link.attach(connection.id, connection.path);
@@ -196,7 +188,6 @@ impl Session {
     pub fn welcome(&self, rooms: &Rooms, settings: &Settings, out: &mut Outgoing) {
         let room = &rooms[rooms.room_of(self.key())];
         let welcome = Welcome {
-            terms: self.link.terms,
             client: self.id(),
             secret: self.secret,
             time: rooms.now(),
@@ -204,18 +195,13 @@ impl Session {
             entity_limit: settings.max_entities_per_owner as u64,
             view_radius: settings.view_radius,
             room: room.name(),
-            leader: room.leader().map(|it| it.client).filter(|_| self.knows_rooms()),
+            leader: room.leader().map(|it| it.client),
         };
         self.link.send_control(&Control::Welcome(welcome), out);
     }
 
-    /// Whether it has the term for leaders and changes of room.
-    pub fn knows_rooms(&self) -> bool {
-        self.link.terms.has(Terms::ROOMS)
-    }
-
     pub fn tell(&mut self, news: &RoomNews) {
-        if self.knows_rooms() && !self.dismissed {
+        if !self.dismissed {
             self.link.send_as_barrier(&news.to_bytes());
         }
     }
@@ -281,8 +267,6 @@ impl Session {
         let (entity, def) = (&rooms[key], rooms.def(key));
         let news = (0..def.groups.len()).map(|group| entity.news_for(def, group, self.key()));
         let news: Vec<_> = news.collect();
-        let names_fields =
-            entity.is_owned_by(self.key()) && self.link.terms.has(Terms::FIELD_CORRECTIONS);
         let show = Show {
             entity: entity.id(),
             kind: entity.kind(),
@@ -291,7 +275,8 @@ impl Session {
             sequence: self.link.last_sequence(),
             groups: news.iter().map(|news| (news.epoch, news.sample().clone())).collect(),
             ends_at: entity.ends_at(),
-            overruled: names_fields
+            overruled: entity
+                .is_owned_by(self.key())
                 .then(|| entity.overruled())
                 .filter(|leaves| leaves.len() <= MAX_OVERRULED),
         };
