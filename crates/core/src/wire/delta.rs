@@ -1,7 +1,7 @@
 //! A payload, coded against an earlier one of the same group.
 //!
 //! ```text
-//! delta = [lead] (unchanged fields, difference)… [unchanged fields to the end] [script]
+//! delta = [lead] [guess] (unchanged fields, difference)… [unchanged fields to the end] [script]
 //! ```
 //!
 //! It works on the integers that payloads hold, so that every platform gets the same result.
@@ -56,8 +56,20 @@ struct Parts {
     script: Vec<Change>,
 }
 
+/// How a value is guessed to have moved since the base. Only its difference from that is sent.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Guess {
+    /// At the mean of its old and new rates, which suits a stick or a steady acceleration.
+    MeanRate,
+    /// At its old rate, which suits a key that has only just been pressed.
+    OldRate,
+}
+
 /// What a delta says: a payload's parts, with differences in place of numbers.
-pub(crate) struct Delta(Parts);
+pub(crate) struct Delta {
+    guess: Guess,
+    parts: Parts,
+}
 
 impl Plan {
     /// `None` for a group that has a list or a text.
@@ -93,10 +105,22 @@ impl Plan {
         let (old, new) = (self.parts(def, base).ok()?.numbers, self.parts(def, sample).ok()?);
         let (elapsed, mut bits) = (elapsed(base, sample.time), BitWriter::default());
         new.lead.write(&def.groups[self.group], &mut bits);
+        let difference = |index: usize, guess: Guess| {
+            let field = &self.fields[index];
+            let expected = field.expect(old[index], guess.samples(&old, &new.numbers), elapsed);
+            zigzag(field.code.difference(new.numbers[index], expected))
+        };
+        let bits_of_differences = |&guess: &Guess| -> u32 {
+            let moved = (0..self.fields.len()).filter(|&index| self.fields[index].rate.is_some());
+            moved.map(|index| u64::BITS - difference(index, guess).leading_zeros()).sum()
+        };
+        let guess = std::cmp::min_by_key(Guess::MeanRate, Guess::OldRate, bits_of_differences);
+        if self.has_rates() {
+            bits.put((guess == Guess::OldRate).into(), 1);
+        }
         let mut unchanged = 0;
         for (index, field) in self.fields.iter().enumerate() {
-            let expected = field.expect(old[index], [&old, &new.numbers], elapsed);
-            match zigzag(field.code.difference(new.numbers[index], expected)).checked_sub(1) {
+            match difference(index, guess).checked_sub(1) {
                 None => unchanged += 1,
                 Some(difference) => {
                     bits.put_golomb(std::mem::take(&mut unchanged), 0);
@@ -114,6 +138,8 @@ impl Plan {
     pub fn read(&self, def: &StructDef, reader: &mut Reader) -> Result<Delta, Malformed> {
         let bits = &mut BitReader::new(reader.0);
         let (lead, mut numbers) = (Lead::read(&def.groups[self.group], bits)?, Numbers::new());
+        let is_old_rate = self.has_rates() && bits.take(1)? == 1;
+        let guess = if is_old_rate { Guess::OldRate } else { Guess::MeanRate };
         while numbers.len() < self.fields.len() {
             let unchanged = bits.take_golomb(0)?;
             if unchanged > (self.fields.len() - numbers.len()) as u64 {
@@ -126,7 +152,7 @@ impl Plan {
         }
         let script = self.read_script(def, bits)?;
         reader.take(bits.bytes_read())?;
-        Ok(Delta(Parts { lead, numbers, script }))
+        Ok(Delta { guess, parts: Parts { lead, numbers, script } })
     }
 
     /// The payload that a delta for this `time` makes of its base. It has yet to be checked.
@@ -134,7 +160,7 @@ impl Plan {
         &self,
         def: &StructDef,
         base: &Sample,
-        Delta(mut new): Delta,
+        Delta { guess, parts: mut new }: Delta,
         time: Seconds,
     ) -> Result<Payload, Malformed> {
         let (old, elapsed) = (self.parts(def, base)?.numbers, elapsed(base, time));
@@ -142,7 +168,7 @@ impl Plan {
         for has_rate in [false, true] {
             let fields = self.fields.iter().enumerate();
             for (index, field) in fields.filter(|(_, field)| field.rate.is_some() == has_rate) {
-                let expected = field.expect(old[index], [&old, &new.numbers], elapsed);
+                let expected = field.expect(old[index], guess.samples(&old, &new.numbers), elapsed);
                 new.numbers[index] = field.code.sum(expected, new.numbers[index]);
             }
         }
@@ -151,6 +177,10 @@ impl Plan {
         let fields = self.fields.iter().zip(new.numbers);
         fields.for_each(|(field, number)| field.code.put(number, &mut bits));
         Ok(self.finish(def, &new.script, bits))
+    }
+
+    fn has_rates(&self) -> bool {
+        self.fields.iter().any(|field| field.rate.is_some())
     }
 
     fn parts(&self, def: &StructDef, sample: &Sample) -> Result<Parts, Malformed> {
@@ -169,6 +199,16 @@ impl Plan {
     fn finish(&self, def: &StructDef, changes: &[Change], mut bits: BitWriter) -> Payload {
         script::of_group(def, self.group).inspect(|it| script::write(def, it, changes, &mut bits));
         bits.finish()
+    }
+}
+
+impl Guess {
+    /// The two samples whose rates are averaged.
+    fn samples<'a>(self, old: &'a Numbers, new: &'a Numbers) -> [&'a Numbers; 2] {
+        match self {
+            Self::MeanRate => [old, new],
+            Self::OldRate => [old, old],
+        }
     }
 }
 

@@ -313,7 +313,7 @@ fn an_update_to_a_client_and_a_delta_of_it() {
             Sample { time, payload: payload::encode(catalog.def(0), 0, &record, Lead::default()) }
         });
     let delta = catalog.plan(0, 0).unwrap().encode(catalog.def(0), &base, &next).unwrap();
-    assert_eq!(delta, payload("a83a09"));
+    assert_eq!(delta, payload("507512"));
 
     let mut shelf = Shelf::default();
     for (sequence, sample, sent, filing, start) in [

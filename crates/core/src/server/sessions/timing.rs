@@ -8,7 +8,12 @@ use crate::link::{KEEP_ALIVE, Link, Patience};
 use crate::time::Seconds;
 
 /// At the usual flush, no news waits for longer than this, nor for more than so many round trips.
-const LONGEST_WAIT: (Seconds, f64) = (0.05, 1.5);
+const LONGEST_WAIT: (Seconds, f64) = (0.06, 1.5);
+/// A datagram goes once the waiting updates' urgencies, times their waits, add up to this many
+/// round trips. More saves bytes, and lets mild errors last longer.
+const DATAGRAM_PRICE: f64 = 1.4;
+/// A slow flush lengthens the waits by at most this much.
+const MOST_THRIFT: Seconds = 0.05;
 /// A server that flushes less often than this has chosen few datagrams over prompt news, and each
 /// second by which it does counts as so many of a round trip.
 const FRAME: Seconds = 1.0 / 60.0;
@@ -33,7 +38,7 @@ pub(super) struct Timing {
 
 impl Timing {
     pub fn new(flush_hz: f64, now: Seconds) -> Self {
-        Self { joined_at: now, thrift: (1.0 / flush_hz - FRAME).clamp(0.0, LONGEST_WAIT.0) }
+        Self { joined_at: now, thrift: (1.0 / flush_hz - FRAME).clamp(0.0, MOST_THRIFT) }
     }
 
     /// When a client that has so many entities `in_view` next wants a datagram.
@@ -50,7 +55,8 @@ impl Timing {
             ack: 0.04 + thrift,
             resend: 0.1,
             news: LONGEST_WAIT.0.min(LONGEST_WAIT.1 * (rtt + thrift)) + thrift,
-            harm: (rtt + THRIFTS_WEIGHT * thrift) * (in_view as f64 / CROWD).min(1.0),
+            harm: (DATAGRAM_PRICE * rtt + THRIFTS_WEIGHT * thrift)
+                * (in_view as f64 / CROWD).min(1.0),
         })
     }
 }
