@@ -28,9 +28,10 @@ pub struct Args {
 /// Describes every struct, in the order declared.
 pub fn run(args: Args) -> Outcome {
     let schema = args::schema(args.schema.as_deref())?;
+    let warnings: Vec<_> = schema.warnings().collect();
     if args.typescript {
         let types = typescript::types(schema.model());
-        return Ok(Report::new(&types, json!({ "typescript": types })));
+        return Ok(Report::new(&types, json!({ "typescript": types, "warnings": warnings })));
     }
     let structs = &schema.model().structs;
     let mut paragraphs: Vec<String> = structs.iter().map(struct_text).collect();
@@ -49,7 +50,10 @@ pub fn run(args: Args) -> Outcome {
         .set_aside()
         .map(|(name, reason)| json!({ "name": name, "reason": reason }))
         .collect();
-    Ok(Report::new(paragraphs.join("\n\n"), json!({ "structs": structs, "skipped": skipped })))
+    Ok(Report::new(
+        paragraphs.join("\n\n"),
+        json!({ "structs": structs, "skipped": skipped, "warnings": warnings }),
+    ))
 }
 
 fn struct_json(def: &StructDef) -> Value {

@@ -1,85 +1,12 @@
 //! Finds annotations in a comment, and tells them from prose.
 
-use std::fmt;
-
 use crate::error::{Checked, Span, closest};
-
-/// Every annotation. Those from `Entity` on belong to structs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Tag {
-    Position,
-    Velocity,
-    Steers,
-    Angle,
-    Quaternion,
-    Step,
-    Range,
-    Tolerance,
-    Rate,
-    Server,
-    MaxSpeed,
-    Default,
-    Entity,
-    Global,
-    Priority,
-    Event,
-    Unreliable,
-    To,
-    Packet,
-    Welcome,
-    Spawns,
-    Updates,
-    Leaves,
-}
-
-/// Each tag, its name, and an example of the arguments that it cannot do without.
-const TAGS: [(Tag, &str, &str); 23] = [
-    (Tag::Position, "position", ""),
-    (Tag::Velocity, "velocity", "position"),
-    (Tag::Steers, "steers", "velocity"),
-    (Tag::Angle, "angle", ""),
-    (Tag::Quaternion, "quaternion", ""),
-    (Tag::Step, "step", "0.01"),
-    (Tag::Range, "range", "0 100"),
-    (Tag::Tolerance, "tolerance", "0.05"),
-    (Tag::Rate, "rate", "20"),
-    (Tag::Server, "server", ""),
-    (Tag::MaxSpeed, "max-speed", "12"),
-    (Tag::Default, "default", "100"),
-    (Tag::Entity, "entity", ""),
-    (Tag::Global, "global", ""),
-    (Tag::Priority, "priority", "2"),
-    (Tag::Event, "event", ""),
-    (Tag::Unreliable, "unreliable", ""),
-    (Tag::To, "to", "near"),
-    (Tag::Packet, "packet", "1"),
-    (Tag::Welcome, "welcome", ""),
-    (Tag::Spawns, "spawns", "tank"),
-    (Tag::Updates, "updates", "tank"),
-    (Tag::Leaves, "leaves", "tank"),
-];
+use crate::protection;
+pub use crate::vocabulary::Tag;
 
 /// Documentation tags that look like slips for ours. All others are far enough away.
 const LOOKALIKES: [&str; 8] =
     ["date", "package", "update", "updated", "def", "property", "section", "todo"];
-
-impl Tag {
-    pub fn is_for_struct(self) -> bool {
-        self >= Self::Entity
-    }
-
-    /// A fix that shows the annotation written properly.
-    pub fn usage(self) -> String {
-        let (_, name, example) = TAGS[self as usize];
-        format!("write it like `{}`", format!("@{name} {example}").trim_end())
-    }
-}
-
-impl fmt::Display for Tag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`@{}`", TAGS[*self as usize].1)
-    }
-}
 
 /// A word in a comment.
 #[derive(Debug, Clone, Copy)]
@@ -98,25 +25,33 @@ pub struct Annotation<'a> {
 
 /// Any other `@word`, and the words after it on its line.
 ///
-/// Release 0.1 read these as prose, so none can make a header fail. Those that have a meaning now
-/// keep it only where it makes sense, which `resolve/traits.rs` decides.
+/// Whether it is an annotation or prose depends on its struct. `c/protections.rs` decides that for
+/// protections, and `resolve/traits.rs` for the rest, which are ignored with a warning where they
+/// make no sense.
 #[derive(Debug)]
 pub struct Remark<'a> {
+    /// The annotation that it names, if any.
+    pub tag: Option<Tag>,
+    /// As it is written, without the `@`.
     pub name: &'a str,
     pub span: Span,
     pub words: Vec<Word<'a>>,
+    /// Whether it is in brackets or the like, on a line that starts as a sentence.
+    pub is_aside: bool,
+    /// Whether its line starts as a sentence.
+    pub follows_prose: bool,
 }
 
-/// The remarks that have a meaning on a struct…
-pub const STRUCT_REMARKS: [&str; 7] =
-    ["simulated", "authoritative", "lifetime", "server", "timed", "persistent", "shared"];
-/// …and on a field.
-pub const FIELD_REMARKS: [&str; 6] =
-    ["input", "carried", "parent", "timed", "length", "owner-only"];
+impl Remark<'_> {
+    /// The protection that it names, if any.
+    pub fn protection(&self) -> Option<Tag> {
+        self.tag.filter(|tag| tag.is_protection())
+    }
+}
 
 /// The name of every annotation.
 pub fn names() -> impl Iterator<Item = &'static str> + Clone {
-    TAGS.iter().map(|&(_, name, _)| name).chain(STRUCT_REMARKS).chain(FIELD_REMARKS)
+    Tag::all().map(Tag::name)
 }
 
 /// The annotation with this tag, if it is among `annotations`.
@@ -128,32 +63,97 @@ pub fn find<'h, 'a>(annotations: &'h [Annotation<'a>], tag: Tag) -> Option<&'h A
 pub fn scan(source: &str, comment: Span) -> Checked<(Vec<Annotation<'_>>, Vec<Remark<'_>>)> {
     let text = &source[comment.start..comment.end];
     let text = if text.starts_with("/*") { &text[..text.len() - 2] } else { text };
-    let mut annotations: Vec<Annotation> = Vec::new();
-    let mut remarks: Vec<Remark> = Vec::new();
+    let (mut annotations, mut remarks) = (Vec::new(), Vec::new());
     let mut start = comment.start;
     for line in text.split_inclusive('\n') {
-        let mut open: Option<&mut Vec<Word>> = None;
-        for word in words(line, start) {
-            let Some(mention @ Word { text: name, span }) = mention(word) else {
-                open.iter_mut().for_each(|words| words.push(word));
-                continue;
-            };
-            open = Some(match recognise(mention)? {
-                Some(tag) => {
-                    &mut annotations.push_mut(Annotation { tag, span, words: Vec::new() }).words
-                }
-                None => &mut remarks.push_mut(Remark { name, span, words: Vec::new() }).words,
-            });
-        }
+        scan_line(&words(line, start).collect::<Vec<_>>(), &mut annotations, &mut remarks)?;
         start += line.len();
     }
     annotations.iter().try_for_each(check_arguments)?;
     Ok((annotations, remarks))
 }
 
-fn check_arguments(annotation: &Annotation) -> Checked<()> {
+fn scan_line<'a>(
+    mut line: &[Word<'a>],
+    annotations: &mut Vec<Annotation<'a>>,
+    remarks: &mut Vec<Remark<'a>>,
+) -> Checked<()> {
+    // The words of the last annotation or remark, which any plain word is added to.
+    let mut open: Option<&mut Vec<Word>> = None;
+    let (mut follows_prose, mut awaits_default) = (false, false);
+    while let [word, rest @ ..] = line {
+        let plain = mention(*word);
+        let is_strict = plain.and_then(|it| Tag::named(it.text)).is_some_and(Tag::is_strict);
+        let may_protect = !is_strict && !std::mem::take(&mut awaits_default);
+        if may_protect && let Some((remark, count)) = loose_protection(line, follows_prose) {
+            open = Some(&mut remarks.push_mut(remark).words);
+            line = &line[count..];
+            continue;
+        }
+        line = rest;
+        let Some(mention @ Word { text: name, span }) = plain else {
+            match &mut open {
+                Some(words) => words.push(*word),
+                None => follows_prose |= word.text.contains(char::is_alphanumeric),
+            }
+            continue;
+        };
+        let words = Vec::new();
+        open = Some(match recognise(mention)? {
+            Some(tag) => {
+                awaits_default = tag == Tag::Default;
+                &mut annotations.push_mut(Annotation { tag, span, words }).words
+            }
+            None => {
+                let tag = Tag::named(name);
+                let remark = Remark { tag, name, span, words, is_aside: false, follows_prose };
+                &mut remarks.push_mut(remark).words
+            }
+        });
+    }
+    Ok(())
+}
+
+/// The protection that a line starts with, and how many of its words spell that: `(@owner-only)`,
+/// `@Owner_Only` or `@owner only`. A word in brackets that only resembles one has no tag.
+fn loose_protection<'a>(line: &[Word<'a>], follows_prose: bool) -> Option<(Remark<'a>, usize)> {
+    let first = line[0];
+    let (before, name) = first.text.split_once('@')?;
+    let is_email = before.ends_with(char::is_alphanumeric);
+    let is_bracketed = mention(first).is_none();
+    if is_email || first.text.contains('`') {
+        return None;
+    }
+    let spelling = |count: usize| {
+        let more = line.get(1..count)?.iter().map(|word| word.text);
+        let tag = protection::spelt_by(&more.fold(name.to_owned(), |all, more| all + more))?;
+        let next = line.get(count).map_or("", |word| unbracketed(word.text));
+        let is_prose = match tag {
+            // As in "(@to do)".
+            Tag::To => !matches!(next, "all" | "near" | "server"),
+            // As in "clamped @ server".
+            Tag::Server | Tag::MaxSpeed => name.is_empty() && follows_prose,
+            _ => false,
+        };
+        (!is_prose).then_some((Some(tag), count))
+    };
+    let is_lookalike = || is_bracketed && protection::resembled_by(name).is_some();
+    let (tag, count) =
+        (1..=3).find_map(spelling).or_else(|| is_lookalike().then_some((None, 1)))?;
+    let span = Span { start: first.span.start + before.len(), end: line[count - 1].span.end };
+    let (name, is_aside) = (unbracketed(name), is_bracketed && follows_prose);
+    Some((Remark { tag, name, span, words: Vec::new(), is_aside, follows_prose }, count))
+}
+
+/// A word without the brackets and quotes that close after it.
+pub fn unbracketed(word: &str) -> &str {
+    word.trim_end_matches([')', ']', '}', '>', '"', '\'', '*'])
+}
+
+/// Fails if an annotation lacks a word that its tag needs.
+pub fn check_arguments(annotation: &Annotation) -> Checked<()> {
     let Annotation { tag, span, words } = annotation;
-    if words.len() < TAGS[*tag as usize].2.split_whitespace().count() {
+    if words.len() < tag.argument_count() {
         return span.fail(format!("{tag} is incomplete"), tag.usage());
     }
     Ok(())
@@ -193,15 +193,16 @@ fn mention(word: Word<'_>) -> Option<Word<'_>> {
     text.strip_prefix('@').map(|name| Word { text: name.trim_end_matches('*'), span })
 }
 
+/// The strict tag that a mention names. A slip for one is an error.
 fn recognise(mention: Word) -> Checked<Option<Tag>> {
     let Word { text, span } = mention;
     let name = text
         .split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_')
         .next()
         .unwrap_or_default();
-    match TAGS.iter().find(|(_, known, _)| *known == name) {
-        Some(&(tag, ..)) if name == text => Ok(Some(tag)),
-        Some(&(tag, ..)) => span.fail(format!("{tag} must be followed by a space"), tag.usage()),
+    match Tag::named(name).filter(|tag| tag.is_strict()) {
+        Some(tag) if name == text => Ok(Some(tag)),
+        Some(tag) => span.fail(format!("{tag} must be followed by a space"), tag.usage()),
         None if name == "reliable" => span.fail(
             "unknown annotation `@reliable`",
             "remove it: events are reliable unless `@unreliable`",
@@ -224,7 +225,7 @@ fn near_miss(name: &str) -> Option<&'static str> {
     if name.len() < 2 || LOOKALIKES.contains(&name.as_str()) {
         return None;
     }
-    let mut names = TAGS.iter().map(|&(_, known, _)| known);
+    let mut names = Tag::all().filter(|tag| tag.is_strict()).map(Tag::name);
     let joined = name.trim_end_matches(|c: char| c.is_ascii_digit());
     closest(joined, names.clone())
         .or_else(|| names.find(|known| name.len() >= 3 && known.starts_with(&name)))

@@ -13,6 +13,7 @@ mod leaf;
 mod limits;
 mod list;
 pub mod model;
+mod protection;
 mod quantity;
 mod record;
 mod report;
@@ -21,6 +22,7 @@ mod schema;
 mod text;
 mod typed;
 mod value;
+mod vocabulary;
 
 #[doc(hidden)]
 pub use encoding::decode as decode_text;

@@ -77,3 +77,11 @@ fn a_reader_that_has_gone_is_no_failure() {
     drop(reader);
     assert!(panzer("check").arg(MINIMAL).stdout(writer).status().unwrap().success());
 }
+
+#[test]
+fn the_json_has_the_warnings() {
+    let (_folder, header) = file("game.h", "typedef struct { int n; } e; // @entity @lifetime");
+    let json = run(panzer("check --json").arg(header)).json(0);
+    let [warning] = &json["warnings"].as_array().unwrap()[..] else { panic!("{json}") };
+    assert!(warning.as_str().unwrap().contains("`@lifetime` is ignored"), "{warning}");
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::preprocess::Output;
-use crate::annotation::{self, Annotation, FIELD_REMARKS, Remark, Tag};
+use crate::annotation::{self, Annotation, Remark, Tag};
 use crate::error::{Checked, Fault, Span, line_start};
 
 /// The annotations and remarks that no declaration has claimed yet, by their place among the tokens.
@@ -32,14 +32,16 @@ impl<'a> Attachments<'a> {
                 last_trailing.filter(|&above: &Span| line(above.end) + 1 == line(comment.start));
             last_trailing = previous.map(|_| comment);
             let (annotations, remarks) = annotation::scan(source, comment)?;
-            if let (Some(first), None) = (annotations.first(), previous) {
+            let strict = annotations.iter().map(|it| (it.tag, it.span));
+            let first = strict.chain(remarks.iter().filter_map(stated_protection)).next();
+            if let (Some(first), None) = (first, previous) {
                 check_leading(source, comment, above, first)?;
             }
             let opens_body = previous.is_some_and(|token| token.text == "{");
             let is_for_struct = annotations.iter().any(|annotation| annotation.tag.is_for_struct());
             for remark in remarks {
                 let leads = previous.is_none()
-                    || opens_body && !is_for_struct && FIELD_REMARKS.contains(&remark.name);
+                    || opens_body && !is_for_struct && remark.tag.is_some_and(Tag::suits_field);
                 remark_places.entry(2 * next + usize::from(leads)).or_default().push(remark);
             }
             for annotation in annotations {
@@ -69,7 +71,14 @@ impl<'a> Attachments<'a> {
                 continue;
             }
             let servers = found.extract_if(.., |annotation| annotation.tag == Tag::Server);
-            let remark = |Annotation { span, words, .. }| Remark { name: "server", span, words };
+            let remark = |Annotation { tag, span, words }| Remark {
+                tag: Some(tag),
+                name: tag.name(),
+                span,
+                words,
+                is_aside: false,
+                follows_prose: false,
+            };
             self.remarks.entry(place).or_default().extend(servers.map(remark));
         }
         self.claim(tokens, true).map_err(Fault::firm)
@@ -87,12 +96,15 @@ impl<'a> Attachments<'a> {
             return false;
         }
         self.annotations.extract_if(places(&tokens), |_, _| true).for_each(drop);
+        self.remarks(tokens);
         true
     }
 
-    /// Fails if any annotation was never claimed.
+    /// Fails if any annotation or protection was never claimed.
     pub fn finish(&self) -> Checked<()> {
-        self.annotations.values().flatten().next().map_or(Ok(()), misplaced)
+        let strict = self.annotations.values().flatten().map(|it| (it.tag, it.span));
+        let protections = self.remarks.values().flatten().filter_map(stated_protection);
+        strict.chain(protections).next().map_or(Ok(()), misplaced)
     }
 
     fn claim(&mut self, tokens: Range<usize>, is_struct: bool) -> Checked<Vec<Annotation<'a>>> {
@@ -102,7 +114,7 @@ impl<'a> Attachments<'a> {
             self.annotations.extract_if(places, |_, _| true).flat_map(|(_, found)| found)
         {
             if annotation.tag.is_for_struct() != is_struct {
-                return misplaced(&annotation);
+                return misplaced((annotation.tag, annotation.span));
             }
             if claimed.iter().any(|earlier| earlier.tag == annotation.tag) {
                 return annotation
@@ -130,7 +142,7 @@ fn check_leading(
     source: &str,
     comment: Span,
     trailing_above: Option<Span>,
-    first: &Annotation,
+    first @ (tag, span): (Tag, Span),
 ) -> Checked<()> {
     let before = |span: Span| &source[line_start(source, span.start)..span.start];
     if before(comment).trim_start().starts_with('#') {
@@ -139,18 +151,22 @@ fn check_leading(
     if trailing_above
         .is_some_and(|above| before(above).chars().count() == before(comment).chars().count())
     {
-        let message = format!("{} could belong to the line above or the line below", first.tag);
-        return first
-            .span
-            .fail(message, "put it on its field's line, or indent it like the field below");
+        let message = format!("{tag} could belong to the line above or the line below");
+        return span.fail(message, "put it on its field's line, or indent it like the field below");
     }
     Ok(())
 }
 
-fn misplaced<T>(annotation: &Annotation) -> Checked<T> {
-    let owner = if annotation.tag.is_for_struct() { "top-level struct" } else { "field" };
-    annotation.span.fail(
-        format!("{} belongs on a {owner}", annotation.tag),
+/// The protection that a remark names, unless it is part of a sentence.
+fn stated_protection(remark: &Remark) -> Option<(Tag, Span)> {
+    remark.protection().filter(|_| !remark.follows_prose).map(|tag| (tag, remark.span))
+}
+
+/// Refuses an annotation that stands where it means nothing.
+pub fn misplaced<T>((tag, span): (Tag, Span)) -> Checked<T> {
+    let owner = if tag.is_for_struct() { "top-level struct" } else { "field" };
+    span.fail(
+        format!("{tag} belongs on a {owner}"),
         format!(
             "put it before the {owner} or after it on the same line; in prose, wrap it in backticks"
         ),

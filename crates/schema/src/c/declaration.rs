@@ -39,7 +39,10 @@ impl<'a> Parser<'a> {
         {}
         let is_typedef = self.cursor.eat("typedef");
         if !is_typedef && !self.sees_definition() {
-            return self.skip_declaration();
+            self.skip_declaration()?;
+            // What is said of a function or a variable is prose.
+            self.attachments.remarks(first_token..self.cursor.at);
+            return Ok(());
         }
         let ty = self.specifiers()?;
         if let Base::Struct(index) = ty.base

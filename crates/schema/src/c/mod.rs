@@ -10,6 +10,7 @@ mod lexer;
 mod macros;
 mod naming;
 mod preprocess;
+mod protections;
 mod recovery;
 mod structure;
 mod types;
@@ -106,6 +107,7 @@ pub fn parse(source: &str) -> Checked<Header<'_>> {
     parser.header.constants.sort_by_key(|constant| constant.span.start);
     parser.settle_names()?;
     parser.set_aliases_aside();
+    protections::settle(&mut parser.header.structs)?;
     Ok(parser.header)
 }
 

@@ -69,7 +69,7 @@ fn struct_def(
         numbers: &header.numbers,
         defaults: &defaults,
     };
-    let (mut marks, position) = (reader.read(structure, warnings), motion.position());
+    let (mut marks, position) = (reader.read(structure, warnings)?, motion.position());
     let groups = groups::partition(role, structure.span, &flat.leaves, &notes, motion, &mut marks)?;
     Ok(StructDef {
         name: structure.name.clone(),

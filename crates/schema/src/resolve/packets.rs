@@ -20,8 +20,11 @@ pub fn resolve(header: &Header, structs: &mut [StructDef]) -> Checked<()> {
             let message = format!("`{other}` is already packet {type_byte}");
             return annotation.words[0].span.fail(message, "give each packet a number of its own");
         }
-        let mut given: Vec<_> =
-            structure.annotations.iter().filter(|found| found.tag > Tag::Packet).collect();
+        let mut given: Vec<_> = structure
+            .annotations
+            .iter()
+            .filter(|found| (Tag::Welcome..=Tag::Leaves).contains(&found.tag))
+            .collect();
         given.sort_by_key(|found| found.tag);
         if given.is_empty() && def.role == Role::Record {
             return annotation.span.fail(

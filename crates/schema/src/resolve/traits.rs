@@ -1,14 +1,16 @@
-//! The annotations that came after release 0.1. Where one makes no sense it is prose, with a warning.
+//! The annotations that are checked in context: those of simulation, riding, timing, things and data.
+//!
+//! Where one makes no sense it is prose, with a warning. A protection is then an error instead.
 
 use super::flatten::{Flat, Site};
 use super::lists;
 use super::marks::{Doubt, Marks};
 use super::motion::{Motion, Part};
-use crate::annotation::{self, FIELD_REMARKS, Remark, STRUCT_REMARKS};
+use crate::annotation::{self, Remark, Tag};
 use crate::c::Structure;
-use crate::error::{Fault, closest};
+use crate::error::{Checked, Fault, closest};
 use crate::limits;
-use crate::model::{LeafType, Role, Scalar, Simulated, Tenure, Traits};
+use crate::model::{Audience, LeafType, Role, Scalar, Simulated, Tenure, Traits};
 use crate::quantity::{self, Numbers, as_float};
 
 /// The tags of Doxygen and its kin, which are nobody's slip.
@@ -27,37 +29,50 @@ pub struct Reader<'h> {
 }
 
 impl Reader<'_> {
-    pub fn read(&self, structure: &Structure, warnings: &mut Vec<Fault>) -> Marks {
+    pub fn read(&self, structure: &Structure, warnings: &mut Vec<Fault>) -> Checked<Marks> {
         let mut marks = Marks::default();
         let mut own: Vec<&Remark> = structure.remarks.iter().collect();
-        own.sort_by_key(|remark| remark.name != "simulated");
+        own.sort_by_key(|remark| remark.tag != Some(Tag::Simulated));
         let own = own.into_iter().map(|remark| (remark, None));
         // A struct that is only nested is judged in each that holds it.
         let sites = self.flat.sites.iter().filter(|_| self.role != Role::Record);
         let mut of_fields: Vec<_> = sites
             .flat_map(|site| site.remarks.iter().map(move |remark| (remark, Some(site))))
             .collect();
-        of_fields.sort_by_key(|(remark, _)| remark.name == "length");
+        of_fields.sort_by_key(|(remark, _)| remark.tag == Some(Tag::Length));
         for (remark, site) in own.chain(of_fields) {
-            let known = if site.is_some() { &FIELD_REMARKS[..] } else { &STRUCT_REMARKS };
-            let outcome = match site {
-                _ if !known.contains(&remark.name) => {
-                    warnings.extend(self.stray(remark));
-                    continue;
-                }
-                Some(site) if remark.name == "length" => self.of_list(site, remark, &mut marks),
-                Some(site) => self.of_field(remark.name, site.leaves.clone().collect(), &mut marks),
-                None => self.of_struct(remark, &mut marks.traits),
+            let suits = if site.is_some() { Tag::suits_field } else { Tag::suits_struct };
+            let Some(tag) = remark.tag.filter(|&tag| suits(tag)) else {
+                warnings.extend(self.stray(remark));
+                continue;
             };
-            if let Err((why, fix)) = outcome {
-                warnings
-                    .push(remark.span.fault(format!("`@{}` is ignored: {why}", remark.name), fix));
+            let outcome = match site {
+                // In a struct that does not travel, a loose spelling of a strict tag is prose.
+                None if self.role == Role::Record && tag.is_strict() => Ok(()),
+                None => self.of_struct(tag, remark, &mut marks.traits),
+                Some(site) if tag == Tag::Length => self.of_list(site, remark, &mut marks),
+                Some(site) if tag == Tag::OwnerOnly && self.stays_on_the_server(site) => Ok(()),
+                Some(site) => self.of_field(tag, site.leaves.clone().collect(), &mut marks),
+            };
+            match outcome {
+                Err((why, fix)) if tag.is_protection() && self.role != Role::Record => {
+                    return remark.span.fail(format!("{tag} would protect nothing: {why}"), fix);
+                }
+                Err((why, fix)) => {
+                    warnings.push(remark.span.fault(format!("{tag} is ignored: {why}"), fix));
+                }
+                Ok(()) => {}
             }
         }
-        marks
+        Ok(marks)
     }
 
-    fn of_struct(&self, remark: &Remark, traits: &mut Traits) -> Result<(), Doubt> {
+    /// Whether a field belongs to a struct that an entity may share, in an event that no client is sent.
+    fn stays_on_the_server(&self, site: &Site) -> bool {
+        site.scope != 0 && matches!(self.role, Role::Event { to: Audience::Server, .. })
+    }
+
+    fn of_struct(&self, tag: Tag, remark: &Remark, traits: &mut Traits) -> Result<(), Doubt> {
         let is_entity = matches!(self.role, Role::Entity { .. });
         let number = |least: f64, most: f64, example| {
             let given =
@@ -66,23 +81,23 @@ impl Reader<'_> {
                 given.map(|value| as_float(&value)).filter(|it| (least..=most).contains(it));
             number.ok_or((format!("it needs a number from {least} to {most}"), example))
         };
-        match remark.name {
-            "server" => traits.server_only = true,
-            "timed" if matches!(self.role, Role::Event { .. }) => traits.timed = true,
-            "timed" => {
+        match tag {
+            Tag::Server => traits.server_only = true,
+            Tag::Timed if matches!(self.role, Role::Event { .. }) => traits.timed = true,
+            Tag::Timed => {
                 return Err((
                     "this is no event".into(),
                     "put it on an entity's field, or on an `@event`",
                 ));
             }
             _ if !is_entity => return Err(("this is no entity".into(), "add `@entity`")),
-            "persistent" => traits.tenure = traits.tenure.max(Tenure::Persistent),
-            "shared" => traits.tenure = traits.tenure.max(sharing(remark)?),
-            "lifetime" => {
+            Tag::Persistent => traits.tenure = traits.tenure.max(Tenure::Persistent),
+            Tag::Shared => traits.tenure = traits.tenure.max(sharing(remark)?),
+            Tag::Lifetime => {
                 traits.lifetime =
                     Some(number(0.01, 86_400.0, "write it like `@lifetime 2`, in seconds")?)
             }
-            "simulated" => {
+            Tag::Simulated => {
                 let hz = number(1.0, 240.0, "write it like `@simulated 60`, in ticks a second")?;
                 self.check_size(0)?;
                 traits.simulated = Some(Simulated { hz, ..Simulated::default() });
@@ -92,13 +107,17 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn of_field(&self, name: &str, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Doubt> {
+    fn of_field(&self, tag: Tag, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Doubt> {
         let taken = marks.taken();
         let Marks { traits, carried, timed, secret, .. } = marks;
         let moves = |leaf: &usize| self.motion.parts[*leaf] != Part::None;
         if !matches!(self.role, Role::Entity { .. }) {
-            return Err(("this is no entity's field".into(), "remove it"));
-        } else if name == "owner-only" {
+            let fix = match tag {
+                Tag::OwnerOnly => "keep the secret in an entity, or send the event `@to server`",
+                _ => "remove it",
+            };
+            return Err(("this is no entity's field".into(), fix));
+        } else if tag == Tag::OwnerOnly {
             secret.extend(leaves);
             return Ok(());
         } else if leaves.iter().any(|leaf| taken.contains(leaf)) {
@@ -107,15 +126,15 @@ impl Reader<'_> {
                 "keep one of `@input`, `@carried`, `@parent` and `@timed`",
             ));
         }
-        match name {
-            "timed" if leaves.iter().any(moves) => {
+        match tag {
+            Tag::Timed if leaves.iter().any(moves) => {
                 Err(("what moves is drawn in time already".into(), "remove it"))
             }
-            "timed" => {
+            Tag::Timed => {
                 timed.extend(leaves);
                 Ok(())
             }
-            "parent" => {
+            Tag::Parent => {
                 self.check_parent(&leaves, traits).map(|()| traits.parent = Some(leaves[0]))
             }
             _ => {
@@ -123,7 +142,8 @@ impl Reader<'_> {
                 if leaves.iter().any(|&leaf| matches!(self.flat.leaves[leaf].ty, LeafType::Text(_)))
                 {
                     return Err(("a text cannot be simulated".into(), "use a number"));
-                } else if name == "input" && simulated.inputs.len() + leaves.len() > limits::INPUTS
+                } else if tag == Tag::Input
+                    && simulated.inputs.len() + leaves.len() > limits::INPUTS
                 {
                     return Err((
                         format!("an entity has at most {} inputs", limits::INPUTS),
@@ -131,7 +151,7 @@ impl Reader<'_> {
                     ));
                 }
                 self.check_size(simulated.inputs.len() + carried.len() + leaves.len())?;
-                if name == "input" { &mut simulated.inputs } else { carried }.extend(leaves);
+                if tag == Tag::Input { &mut simulated.inputs } else { carried }.extend(leaves);
                 Ok(())
             }
         }
@@ -192,12 +212,12 @@ impl Reader<'_> {
     fn stray(&self, remark: &Remark) -> Option<Fault> {
         let name =
             remark.name.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').next()?;
-        let is_known = annotation::names().any(|known| known == remark.name);
+        let is_known = remark.tag.is_some();
         let is_prose =
             name.is_empty() || DOCUMENTATION.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
         let fix = match closest(&name.to_lowercase(), annotation::names()) {
             _ if is_prose || self.role == Role::Record && !is_known => return None,
-            _ if is_known && FIELD_REMARKS.contains(&name) => "put it on a field".into(),
+            _ if remark.tag.is_some_and(Tag::suits_field) => "put it on a field".into(),
             _ if is_known => "put it on the struct, beside `@entity`".into(),
             Some(known) => format!("did you mean `@{known}`?"),
             None => "remove it, or in prose wrap it in backticks".into(),

@@ -81,7 +81,7 @@ fn misspelt_annotations_get_a_suggestion() {
     field("float x, y; // §@postion", "`@position`");
     field("float x, y; // §@Position", "`@position`");
     field("float x, y; // §@pos", "`@position`");
-    field("float x, y; // @position §@max_speed 3", "`@max-speed`");
+    field("float x, y; // @position §@max_sped 3", "`@max-speed`");
     field("float x; // §@step=0.1", "`@step 0.01`");
     field("float x; // @angle §degress", "`@angle degrees`");
     field("float pos_x, pos_y;\nfloat v[2]; // @velocity §poss", "did you mean `pos`?");

@@ -7,6 +7,7 @@ mod generator;
 mod helpers;
 mod layouts;
 mod meaning;
+mod protections;
 mod records;
 mod released;
 mod robustness;

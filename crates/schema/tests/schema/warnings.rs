@@ -1,4 +1,4 @@
-//! Annotations that an older header may have as prose: they warn, and never refuse.
+//! Annotations that a comment may use as prose. Where they make no sense they warn, and never refuse.
 
 use panzer_schema::Schema;
 
@@ -17,15 +17,12 @@ fn one_that_makes_no_sense_warns_with_its_fix_and_changes_nothing() {
         ("@simulated", "", "write it like `@simulated 60`"),
         ("@simulated 1000", "", "from 1 to 240"),
         ("@simualted 60", "", "did you mean `@simulated`?"),
-        ("@authoritative", "", "add `@simulated 60`"),
         ("@lifetime forever", "", "in seconds"),
         ("@timed", "", "this is no event"),
         ("@input", "", "put it on a field"),
         ("", "@input", "add `@simulated 60`"),
         ("", "@parent", "`uint64_t on; // @parent`"),
         ("@shared steel", "", "did you mean `@shared steal`?"),
-        ("@owner-only", "", "put it on a field"),
-        ("", "@owner_only", "did you mean `@owner-only`?"),
         ("", "@shared", "put it on the struct"),
         ("", "@length in metres", "this is no array"),
         ("", "@lifetime 2", "put it on the struct"),
