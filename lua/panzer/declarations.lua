@@ -149,6 +149,7 @@ void panzer_internal_tick(const panzer_tick *tick, double *numbers);
 const char *panzer_internal_rewound_kind(panzer_server *server);
 double panzer_internal_client_changed(panzer_client *client);
 double panzer_internal_server_changed(panzer_server *server);
+void panzer_internal_handle_join_requests(panzer_server *server, bool handles);
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
                                               panzer_text_t kind,
                                               panzer_layers_t layers);
@@ -229,6 +230,9 @@ int32_t panzer_issue_token(const void *secret,
                            char *text,
                            size_t capacity);
 panzer_status_t panzer_server_accept(panzer_server *server, panzer_client_id_t client);
+panzer_status_t panzer_server_deny(panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_text_t reason);
 panzer_status_t panzer_server_kick(panzer_server *server,
                                    panzer_client_id_t client,
                                    panzer_text_t reason);

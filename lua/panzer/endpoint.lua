@@ -21,14 +21,15 @@ local C = call.C
 ---@class panzer.BuiltIn
 ---@field name string
 ---@field arguments function Gives those of its handlers.
----@field yields boolean? Whether a schema's event of the same name keeps it.
----@field refuse function? What is done if a handler returns false.
+---@field refuse function? Stops what the client asked for. It is called if a handler raises an error.
+---@field is_question boolean? Whether a handler may also refuse by returning false.
 
 --- The library's functions for a client or a server, by their short names.
 ---@class panzer.Api
 ---@field side "client"|"server"
 ---@field built_in table<integer, panzer.BuiltIn> By their type.
 ---@field owns fun(handle: ffi.cdata*?, id: integer): boolean Whether this end may write an entity.
+---@field drop_event function? Only a server's.
 ---@field [string] function
 
 ---@class panzer.Endpoint
@@ -133,7 +134,10 @@ local function emit_game_event(self, handle)
     -- The game may keep this event, so the next is polled into another.
     self._event = new_event()
     local event = { kind = kind, sender = sender, time = C.panzer_event_time(handle), _handle = handle }
-    self._handlers:emit("game." .. kind, layout.read(struct), sender, event)
+    local passed = self._handlers:emit("game." .. kind, layout.read(struct), sender, event)
+    if not passed and self._api.drop_event then
+      self._api.drop_event(self._handle, handle)
+    end
   end
 end
 
@@ -155,8 +159,8 @@ local function dispatch(self)
       self._handlers:call(timer.step, timer.period)
     elseif built_in then
       local details = setmetatable({ handle = handle }, { __index = function(_, name) return detail(handle, name) end })
-      local agreed = self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
-      if not agreed and built_in.refuse then
+      local passed, declined = self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
+      if self._handle and built_in.refuse and (not passed or declined and built_in.is_question) then
         built_in.refuse(details, self)
       end
     end

@@ -29,8 +29,8 @@ function Handlers.new(api, schema)
   end
   for _, event in pairs(api.built_in) do
     local key = "panzer." .. event.name
-    -- A game that had the name before we did keeps it.
-    keys[key], keys[event.name] = key, keys[event.name] == nil and key or event.yields and keys[event.name] or false
+    keys[key] = key
+    keys[event.name] = keys[event.name] == nil and key
   end
   return setmetatable({ side = api.side, keys = keys, lists = {}, annotate = as_it_is }, Handlers)
 end
@@ -80,26 +80,29 @@ end
 
 --- Calls each handler of an event, whatever the others do.
 ---@param key string
----@return boolean agreed False if any of them failed, or returned false.
+---@return boolean passed False if any of them raised an error.
+---@return boolean declined True if any of them returned false.
 function Handlers:emit(key, ...)
-  local lists, agreed = self.lists, true
+  local lists, all_passed, declined = self.lists, true, false
   for _, handler in ipairs(lists[key] or {}) do
-    agreed = self:call(handler, ...) and agreed
+    local passed, result = self:call(handler, ...)
+    all_passed, declined = all_passed and passed, declined or result == false
     if self.lists ~= lists then
       break
     end
   end
-  return agreed
+  return all_passed, declined
 end
 
 ---@param handler function
----@return boolean agreed False if it failed, or returned false.
+---@return boolean passed False if it raised an error.
+---@return any result
 function Handlers:call(handler, ...)
   local passed, result = xpcall(handler, self.annotate, ...)
   if not passed then
     self:fail(result)
   end
-  return passed and result ~= false
+  return passed, result
 end
 
 --- Keeps an error for `raise`. Only one can be raised, so any more are printed.

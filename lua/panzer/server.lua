@@ -32,7 +32,7 @@ local C, any_text = call.C, call.any_text
 ---@field password? string
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
 ---@field token_audience? string Admits only tokens whose `aud` claim names this.
----@field approve_joins? boolean Holds each client at a "join_request" until `accept` or `kick`.
+---@field approve_joins? boolean Holds each client until `accept` or `deny`, even with no "join_request" handler.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
 
 --- A client as the server knows it, at one instant.
@@ -76,18 +76,27 @@ local function refuse_take(event, self)
   C.panzer_server_refuse_take(self._handle, event.entity, event.client)
 end
 
+local function refuse_join(event, self)
+  self:deny(event.client, "the server's rules failed")
+end
+
+local function refuse_spawn(event, self)
+  self:despawn(event.entity)
+end
+
 local function owns_all()
   return true
 end
 
 local API = Endpoint._new_api("server", owns_all, {
-  [C.PANZER_EVENT_JOIN_REQUEST] = { name = "join_request", arguments = join_request },
+  [C.PANZER_EVENT_JOIN_REQUEST] = { name = "join_request", arguments = join_request, refuse = refuse_join },
   [C.PANZER_EVENT_JOINED] = { name = "join", arguments = function(event) return event.client, event.room end },
-  [C.PANZER_EVENT_LEAVING] = { name = "leaving", arguments = parting, yields = true },
+  [C.PANZER_EVENT_LEAVING] = { name = "leaving", arguments = parting },
   [C.PANZER_EVENT_LEFT] = { name = "leave", arguments = parting },
   [C.PANZER_EVENT_SPAWNED] = {
     name = "spawn",
     arguments = function(event, self) return event.entity, event.kind, self:get(event.entity), event.client end,
+    refuse = refuse_spawn,
   },
   [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
   [C.PANZER_EVENT_TOO_FAST] = { name = "too_fast", arguments = function(event) return event.entity, event.client end },
@@ -95,16 +104,13 @@ local API = Endpoint._new_api("server", owns_all, {
     name = "take",
     arguments = function(event) return event.entity, event.client end,
     refuse = refuse_take,
-    yields = true,
+    is_question = true,
   },
-  [C.PANZER_EVENT_LEADER] = {
-    name = "leader",
-    arguments = function(event) return event.client, event.room end,
-    yields = true,
-  },
+  [C.PANZER_EVENT_LEADER] = { name = "leader", arguments = function(event) return event.client, event.room end },
   [C.PANZER_EVENT_ROOM_OPENED] = { name = "room_open", arguments = room_of_event },
   [C.PANZER_EVENT_ROOM_CLOSED] = { name = "room_close", arguments = room_of_event },
 })
+API.drop_event = C.panzer_server_drop_event
 
 ---@nodoc
 function Server.new(address, schema, config)
@@ -123,6 +129,29 @@ function Server._around(handle, schema)
   self._lists = setmetatable({}, { __mode = "v" })
   self._stats = call.figures(function(name) return C.panzer_server_stat(self:_open(), name) end)
   return self
+end
+
+local function note_join_handlers(self)
+  C.panzer_internal_handle_join_requests(self._handle, self._handlers:has("panzer.join_request"))
+end
+
+--- Calls `handler` from `update` at each such event, after any handlers that it already has. If it raises
+--- an error, the join, spawn, take or event is refused. With one for "join_request", each join waits for approval.
+---@param name string A built-in event, or an `@event` struct.
+---@param handler function
+---@return function handler For `off`.
+function Server:on(name, handler)
+  Endpoint.on(self, name, handler)
+  note_join_handlers(self)
+  return handler
+end
+
+--- Stops calling a handler.
+---@param name string
+---@param handler function
+function Server:off(name, handler)
+  Endpoint.off(self, name, handler)
+  note_join_handlers(self)
 end
 
 --- Sleeps until the next `update` is worth it. A server inside a game's frame has no need of it.
@@ -271,7 +300,15 @@ function Server:accept(client)
   return status ~= C.PANZER_LIMIT and call.done(status)
 end
 
---- Removes a client, or refuses its "join_request". It is told the reason.
+--- Refuses a client's "join_request", and tells it the reason. One that asked to change room stays where it is.
+---@param client integer
+---@param reason string
+---@return boolean done False if it has gone, or has no request waiting.
+function Server:deny(client, reason)
+  return call.done(C.panzer_server_deny(self:_open(), call.client(client), any_text(reason, "the reason")))
+end
+
+--- Disconnects a client, even one that waits for approval, and tells it the reason.
 ---@param client integer
 ---@param reason string
 ---@return boolean done False if it has gone already.

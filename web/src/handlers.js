@@ -2,9 +2,10 @@
 
 import { hint } from "./core.js";
 
-const BUILT_IN = ["join", "enter", "exit", "despawn", "transfer", "correct", "reconnecting", "reconnect", "disconnect"];
-/** A schema's event with one of these names keeps it, as in Lua. */
-const YIELDING = ["refused", "leader", "room", "roomRefused"];
+const BUILT_IN = [
+  "join", "enter", "exit", "despawn", "transfer", "correct", "refused", "leader", "room", "roomRefused",
+  "reconnecting", "reconnect", "disconnect",
+];
 
 /** @typedef {(...details: any[]) => unknown} Handler */
 
@@ -18,7 +19,7 @@ export class Handlers {
 
   /** @param {string[]} events The schema's. */
   constructor(events) {
-    for (const name of [...BUILT_IN, ...YIELDING]) this.#keys.set(name, `panzer.${name}`).set(`panzer.${name}`, `panzer.${name}`);
+    for (const name of BUILT_IN) this.#keys.set(name, `panzer.${name}`).set(`panzer.${name}`, `panzer.${name}`);
     for (const name of events) this.#keys.set(name, BUILT_IN.includes(name) ? null : `game.${name}`).set(`game.${name}`, `game.${name}`);
   }
 

@@ -37,7 +37,7 @@ pub const PANZER_EVENT_RECONNECTING: EventType = 8;
 pub const PANZER_EVENT_RECONNECTED: EventType = 9;
 /// A client's last event: cause, reason.
 pub const PANZER_EVENT_DISCONNECTED: EventType = 10;
-/// On a server with "approve_joins", a client waits five seconds to be accepted or kicked:
+/// On a server with "approve_joins", a client waits five seconds to be accepted or denied:
 /// client, room, address, player, credential.
 pub const PANZER_EVENT_JOIN_REQUEST: EventType = 11;
 /// On a server, a client has gone, and its entities before it: client, room, cause, reason.

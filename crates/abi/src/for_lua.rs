@@ -73,6 +73,14 @@ pub extern "C" fn panzer_internal_server_changed(server: Option<&mut Server>) ->
     server.and_then(|it| it.inner.take_changed()).map_or(0.0, |id| id.get() as f64)
 }
 
+/// Says whether the rules have a handler for join requests.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_internal_handle_join_requests(server: Option<&mut Server>, handles: bool) {
+    if let Some(server) = server {
+        server.inner.set_handles_join_requests(handles);
+    }
+}
+
 /// A line for each constant and struct, and after a struct one for each of its leaves and lists.
 fn describe(model: &Model) -> String {
     let constants =

@@ -29,8 +29,20 @@ pub extern "C" fn panzer_server_accept(server: Option<&mut Server>, client: Clie
     change(server, |server| server.accept(panzer::ClientId::new(client)))
 }
 
-/// Removes a client, or refuses its JOIN_REQUEST. It is told the reason. One whose request was to
-/// change room stays where it is.
+/// Refuses a client's JOIN_REQUEST, and tells it the reason. One that asked to change room stays
+/// where it is.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_deny(
+    server: Option<&mut Server>,
+    client: ClientId,
+    reason: Text,
+) -> Status {
+    change(server, |server| {
+        server.deny(panzer::ClientId::new(client), &need(reason.lossy(), "reason")?)
+    })
+}
+
+/// Disconnects a client, even one that waits for approval, and tells it the reason.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_kick(
     server: Option<&mut Server>,

@@ -20,11 +20,11 @@ pub enum Cause {
     Version,
     /// The two ends have different schemas.
     Schema,
-    /// The password or token was refused.
+    /// The password or token was refused, or the rules denied the join or the change of room.
     Denied,
     /// The server or the room has no place left.
     Full,
-    /// The server's rules refused or removed the client.
+    /// The server's rules removed the client.
     Kicked,
     /// The server is stopping.
     Shutdown,
@@ -34,7 +34,8 @@ pub enum Cause {
     Protocol,
     /// The client is going to another room of the same server.
     Moved,
-    /// The server is not the one that the invite or code names.
+    /// The server is not the one that the invite or code names, or a password or token would have
+    /// gone to a server that neither names.
     Identity,
 }
 

@@ -107,7 +107,7 @@ typedef int32_t panzer_visibility_t;
 // A client's last event: cause, reason.
 #define PANZER_EVENT_DISCONNECTED 10
 
-// On a server with "approve_joins", a client waits five seconds to be accepted or kicked:
+// On a server with "approve_joins", a client waits five seconds to be accepted or denied:
 // client, room, address, player, credential.
 #define PANZER_EVENT_JOIN_REQUEST 11
 
@@ -391,6 +391,9 @@ double panzer_internal_client_changed(panzer_client *client);
 // Likewise.
 double panzer_internal_server_changed(panzer_server *server);
 
+// Says whether the rules have a handler for join requests.
+void panzer_internal_handle_join_requests(panzer_server *server, bool handles);
+
 // Sets the layers of every entity of a kind, now and to come, that has none of its own. With 0,
 // such an entity is hidden from its first moment, until you say who may see it.
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
@@ -571,8 +574,13 @@ int32_t panzer_issue_token(const void *secret,
 // Lets in a client that has made a JOIN_REQUEST.
 panzer_status_t panzer_server_accept(panzer_server *server, panzer_client_id_t client);
 
-// Removes a client, or refuses its JOIN_REQUEST. It is told the reason. One whose request was to
-// change room stays where it is.
+// Refuses a client's JOIN_REQUEST, and tells it the reason. One that asked to change room stays
+// where it is.
+panzer_status_t panzer_server_deny(panzer_server *server,
+                                   panzer_client_id_t client,
+                                   panzer_text_t reason);
+
+// Disconnects a client, even one that waits for approval, and tells it the reason.
 panzer_status_t panzer_server_kick(panzer_server *server,
                                    panzer_client_id_t client,
                                    panzer_text_t reason);

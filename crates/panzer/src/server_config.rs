@@ -193,7 +193,7 @@ impl ServerConfig {
     }
 
     /// Holds each client at a [`JoinRequest`](crate::ServerEvent::JoinRequest) until the game
-    /// accepts or kicks it, and likewise each change of room that a client asks for. Off by default.
+    /// accepts or denies it, and likewise each change of room that a client asks for. Off by default.
     pub fn approve_joins(mut self, on: bool) -> Self {
         self.settings.approve_joins = on;
         self

@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, env = "PANZER_RULES", value_name = "FILE")]
     pub rules: Option<PathBuf>,
 
-    /// Hold each join and change of room until the rules accept it
+    /// Hold each join and change of room until the rules accept it, even while they have no handler for that
     #[arg(long, env = "PANZER_APPROVE_JOINS", value_parser = BoolishValueParser::new())]
     pub approve_joins: bool,
 

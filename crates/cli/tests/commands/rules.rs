@@ -10,7 +10,7 @@ fn rules_find_their_neighbours_approve_joins_and_outlive_their_errors() {
     let rules = "\u{feff}local panzer, guests = require 'panzer', require 'lib.guests'\r
         return function(server)\r
           server:on('join_request', function(client, request)\r
-            if guests[request.credential] then server:accept(client) else server:kick(client, 'who?') end\r
+            if guests[request.credential] then server:accept(client) else server:deny(client, 'who?') end\r
           end)\r
           server:on('join', function(client) guests.greet(client) end)\r
           server:on('join', function(client, room)\r
@@ -22,7 +22,7 @@ fn rules_find_their_neighbours_approve_joins_and_outlive_their_errors() {
     fs::create_dir(folder.path().join("lib")).unwrap();
     let guests = "return { ann = true, greet = function(client)\n return client.name\n end }";
     fs::write(folder.path().join("lib/guests.lua"), guests).unwrap();
-    let mut server = Running::start(serve("--approve-joins --rules").arg(path));
+    let mut server = Running::start(serve("--rules").arg(path));
     let (address, monitor) = (server.address(), server.monitor());
 
     assert_eq!(join(&address, ClientConfig::default()).err().unwrap(), "who?");

@@ -75,6 +75,14 @@ impl Server {
         self.door().accept(client)
     }
 
+    pub fn deny(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
+        self.door().deny(client, Reason::new(Cause::Denied, text))
+    }
+
+    pub fn set_handles_join_requests(&mut self, handles: bool) {
+        self.settings.handles_join_requests = handles;
+    }
+
     pub fn kick(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
         self.door().kick(client, Reason::new(Cause::Kicked, text))
     }

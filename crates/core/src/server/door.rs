@@ -47,18 +47,24 @@ impl Door<'_> {
         Ok(())
     }
 
-    /// Sends a client away at the rules' word, or refuses one that waits for approval.
+    /// Sends a client away at the rules' word, even one that waits for approval.
     pub fn kick(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
         if let Some((connection, _)) = self.admission.held(client) {
             self.turn_away(connection.id, &reason);
             return Ok(());
         }
         let session = self.world.find_staying(client)?;
-        if reason.cause() == Cause::Shutdown || !self.moves().deny(session, &reason) {
-            self.expel(session, reason);
-            self.world.departures.hide(session);
-        }
+        self.expel(session, reason);
+        self.world.departures.hide(session);
         Ok(())
+    }
+
+    /// Refuses a join or a change of room that waits for approval.
+    pub fn deny(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
+        match self.admission.held(client) {
+            Some(_) => self.kick(client, reason),
+            None => self.moves().deny(client, reason),
+        }
     }
 
     pub fn shut_down(&mut self, reason: &Reason) {
@@ -179,7 +185,7 @@ impl Door<'_> {
                 self.admission.withdraw(applicant.nonce, self.out);
                 self.check_places(&applicant.room)?;
                 let client = self.world.sessions.next_id();
-                match self.settings.approve_joins {
+                match self.settings.approves_joins() {
                     true => self.ask_the_rules(client, connection, applicant),
                     false => self.seat(client, connection, applicant),
                 }

@@ -16,7 +16,7 @@ use crate::{ClientId, EntityId, GameEvent, Reason};
 #[non_exhaustive]
 pub enum ServerEvent {
     /// A client asks to join or to change room, on a server that approves joins. Answer with
-    /// `accept` or `kick` within five seconds.
+    /// `accept` or `deny` within five seconds.
     JoinRequest(JoinRequest),
     /// A client is in its room.
     #[non_exhaustive]
@@ -134,7 +134,7 @@ pub struct JoinRequest {
 }
 
 impl JoinRequest {
-    /// The id to accept or kick, which it keeps once it has joined.
+    /// The id to accept or deny, which it keeps once it has joined.
     pub fn client(&self) -> ClientId {
         self.client
     }

@@ -168,9 +168,7 @@ impl Server {
             for (session, reason) in self.liveness.tend(&mut self.world) {
                 self.door().expel(session, reason);
             }
-            if self.settings.approve_joins {
-                self.door().moves().tend();
-            }
+            self.door().moves().tend();
         }
         self.world.rein_in_dashes();
         self.flusher.publish(&mut self.world);

@@ -30,7 +30,7 @@ impl Moves<'_> {
             self.world.sessions[key].passport.charge(now).and_then(|()| self.check(key, &room));
         match allowed {
             Err(reason) => self.refuse(key, room, reason),
-            Ok(()) if self.settings.approve_joins => self.ask_the_rules(key, room),
+            Ok(()) if self.settings.approves_joins() => self.ask_the_rules(key, room),
             Ok(()) => self.begin(key, room),
         }
     }
@@ -61,10 +61,13 @@ impl Moves<'_> {
         Ok(())
     }
 
-    /// Refuses a request that waits for approval, and returns whether there was one.
-    pub fn deny(&mut self, key: SessionKey, reason: &Reason) -> bool {
-        let room = self.world.sessions[key].passport.take_heard();
-        room.map(|room| self.refuse(key, room, reason.clone())).is_some()
+    /// Refuses a request that waits for approval.
+    pub fn deny(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
+        let key = self.world.find_staying(client)?;
+        let room =
+            self.world.sessions[key].passport.take_heard().ok_or(Error::NoSuchClient(client))?;
+        self.refuse(key, room, reason);
+        Ok(())
     }
 
     /// Refuses the requests that the rules have left unanswered.

@@ -19,6 +19,8 @@ pub struct Settings {
     pub max_entities_per_owner: usize,
     pub max_persistent_per_room: Option<usize>,
     pub approve_joins: bool,
+    /// Whether the rules have a handler for join requests, which turns approval on as well.
+    pub handles_join_requests: bool,
     pub list_rooms: bool,
     pub require_encryption: bool,
     pub fixed_tick: bool,
@@ -37,6 +39,7 @@ impl Default for Settings {
             max_entities_per_owner: 1024,
             max_persistent_per_room: None,
             approve_joins: false,
+            handles_join_requests: false,
             list_rooms: false,
             require_encryption: false,
             fixed_tick: false,
@@ -45,6 +48,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Whether joins and changes of room wait for the rules.
+    pub(super) fn approves_joins(&self) -> bool {
+        self.approve_joins || self.handles_join_requests
+    }
+
     /// The most persistent entities that clients make in one room.
     pub(super) fn most_persistent(&self) -> usize {
         self.max_persistent_per_room.unwrap_or(4 * self.max_entities_per_owner)

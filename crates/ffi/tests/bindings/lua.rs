@@ -9,7 +9,7 @@ use crate::harness::{LIBRARIES, code_of, luajit, output, repository};
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        for file in ["stories", "careless", "programs", "simulated", "things"]
+        for file in ["stories", "careless", "guards", "programs", "simulated", "things"]
             .map(|name| format!("lua/tests/{name}.lua"))
         {
             let printed = output(luajit().args([jit, &file]).current_dir(repository("")));

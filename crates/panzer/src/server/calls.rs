@@ -170,8 +170,20 @@ impl Server {
         self.core.leader(room)
     }
 
-    /// Removes a client, or refuses its join request. It is told the reason. One whose request was
-    /// to change room stays where it is.
+    /// Refuses a client's [`JoinRequest`](crate::ServerEvent::JoinRequest), and tells it the reason. One
+    /// that asked to change room stays where it is. With no request waiting, this is an
+    /// [`Error::NoSuchClient`].
+    pub fn deny(&mut self, client: ClientId, reason: &str) -> Result<(), Error> {
+        self.core.deny(client, reason)
+    }
+
+    /// For bindings that know the rules' handlers: one for join requests turns approval on.
+    #[doc(hidden)]
+    pub fn set_handles_join_requests(&mut self, handles: bool) {
+        self.core.set_handles_join_requests(handles);
+    }
+
+    /// Disconnects a client, even one that waits for approval, and tells it the reason.
     pub fn kick(&mut self, client: ClientId, reason: &str) -> Result<(), Error> {
         self.core.kick(client, reason)
     }

@@ -121,7 +121,7 @@ fn rules_that_approve_joins_approve_changes_too() {
             let ServerEvent::JoinRequest(request) = event else { return };
             assert_eq!(request.credential(), "friend");
             match request.room() {
-                "vault" => server.kick(request.client(), "members only").unwrap(),
+                "vault" => server.deny(request.client(), "members only").unwrap(),
                 "limbo" => {}
                 _ => server.accept(request.client()).unwrap(),
             }
@@ -129,8 +129,29 @@ fn rules_that_approve_joins_approve_changes_too() {
         outcomes.push((refusal(&stage, 0), stage.client(0).room().unwrap() == "cave"));
         stage.client(0).change_room(room).ok();
     }
-    let [kicked, timed_out] = [Cause::Kicked, Cause::TimedOut].map(Some);
-    assert_eq!(outcomes, [(None, false), (kicked, false), (timed_out, false), (timed_out, true)]);
+    let [denied, timed_out] = [Cause::Denied, Cause::TimedOut].map(Some);
+    assert_eq!(outcomes, [(None, false), (denied, false), (timed_out, false), (timed_out, true)]);
+}
+
+#[test]
+fn a_kick_disconnects_a_client_whose_change_of_room_waits_and_a_denial_needs_a_request() {
+    let mut stage = camp(config().approve_joins(true), 0, LAN, 1);
+    stage.add(LAN, ClientConfig::default()).unwrap();
+    let accept_the_lobby = |server: &mut panzer::Server, event| match event {
+        ServerEvent::JoinRequest(it) if it.room() == "lobby" => server.accept(it.client()).unwrap(),
+        _ => {}
+    };
+    stage.rule(1.0, accept_the_lobby);
+    let client = id_of(&stage, 0);
+    assert!(matches!(stage.server.deny(client, "no"), Err(Error::NoSuchClient(_))));
+    stage.client(0).change_room("cave").unwrap();
+    stage.rule(1.0, accept_the_lobby);
+    stage.server.kick(client, "cheating").unwrap();
+    stage.run(1.0);
+    assert_eq!(
+        (stage.reason(0).unwrap().cause(), stage.server.stats().clients),
+        (Cause::Kicked, 0)
+    );
 }
 
 #[test]

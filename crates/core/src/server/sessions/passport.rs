@@ -20,7 +20,7 @@ struct Request {
 #[derive(Debug)]
 pub(in crate::server) struct Passport {
     only_room: Option<String>,
-    /// Kept only for rules that approve joins.
+    /// For rules that approve its changes of room.
     credential: String,
     changes: Bucket,
     listings: Gate,

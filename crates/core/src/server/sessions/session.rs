@@ -70,14 +70,13 @@ impl Session {
         now: Seconds,
     ) -> Self {
         let (budget, path) = (f64::from(settings.budget_bytes_per_s), connection.path);
-        let credential = if settings.approve_joins { applicant.credential } else { String::new() };
         Self {
             who,
             secret: connection.secret,
             nonce: applicant.nonce,
             address: connection.address,
             player: applicant.player,
-            passport: Passport::new(applicant.only_room, credential),
+            passport: Passport::new(applicant.only_room, applicant.credential),
             timing: Timing::new(settings.flush_hz, now),
             link: Link::new(now, false),
             viewer: Viewer::default(),
