@@ -69,4 +69,10 @@ rig.story("handling join_request turns approval on, and an error in it denies", 
   assert(latecomer:status() == "joined")
 end)
 
+rig.story("a password and a token together are an error at either end", function()
+  local stage = rig.stage(schema, 0)
+  rig.raises("not both", rig.stage, schema, 0, { password = "a", token_secret = ("k"):rep(32) })
+  rig.raises("not both", stage.connect, stage, { password = "a", token = "b" })
+end)
+
 print("all passed")

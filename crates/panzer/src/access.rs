@@ -9,27 +9,31 @@ use subtle::ConstantTimeEq;
 
 use crate::Error;
 
-#[derive(Clone)]
-pub(crate) enum Access {
-    Open,
-    Password(String),
-    #[cfg(feature = "tokens")]
-    Tokens(Vec<u8>),
+/// With neither a password nor a token secret, anyone may.
+#[derive(Clone, Default)]
+pub(crate) struct Access {
+    pub password: Option<String>,
+    pub token_secret: Option<Vec<u8>>,
+    pub token_audience: Option<String>,
 }
 
 impl Access {
-    pub fn doorman(self, token_audience: Option<String>) -> Result<Doorman, Error> {
-        match self {
-            Self::Open | Self::Password(_) if token_audience.is_some() => {
-                Err(Error::Invalid("a token audience needs a token secret".into()))
+    pub fn doorman(self) -> Result<Doorman, Error> {
+        let invalid = |text: &str| Err(Error::Invalid(text.into()));
+        match (self.password, self.token_secret) {
+            (Some(_), Some(_)) => {
+                invalid("a server has a password or a token secret, not both: leave one out")
             }
-            Self::Open => Ok(Box::new(|_| Ok(Pass::default()))),
-            Self::Password(password) => {
+            #[cfg(feature = "tokens")]
+            (None, Some(secret)) => crate::token::doorman(&secret, self.token_audience),
+            _ if self.token_audience.is_some() => invalid("a token audience needs a token secret"),
+            (Some(password), None) => {
                 check_range("the password's length", password.len(), 1..=MAX_CREDENTIAL)?;
                 Ok(Box::new(move |given| check_password(&password, given)))
             }
-            #[cfg(feature = "tokens")]
-            Self::Tokens(secret) => crate::token::doorman(&secret, token_audience),
+            (None, None) => Ok(Box::new(|_| Ok(Pass::default()))),
+            #[cfg(not(feature = "tokens"))]
+            (None, Some(_)) => invalid("a token secret needs the `tokens` feature"),
         }
     }
 }
@@ -45,11 +49,10 @@ fn check_password(password: &str, given: &str) -> Result<Pass, String> {
 /// Never shows the secret.
 impl fmt::Debug for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Open => "Open",
-            Self::Password(_) => "Password",
-            #[cfg(feature = "tokens")]
-            Self::Tokens(_) => "Tokens",
-        })
+        f.debug_struct("Access")
+            .field("has_password", &self.password.is_some())
+            .field("has_token_secret", &self.token_secret.is_some())
+            .field("token_audience", &self.token_audience)
+            .finish()
     }
 }

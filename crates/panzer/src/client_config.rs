@@ -31,16 +31,17 @@ impl ClientConfig {
         self
     }
 
-    /// The server's password. It replaces any token. It is sent only to a server that is named by an
+    /// The server's password. It is sent only to a server that is named by an
     /// invite or a code, or is on this machine.
     pub fn password(mut self, password: impl Into<String>) -> Self {
-        self.settings.credential = password.into();
+        self.settings.password = password.into();
         self
     }
 
-    /// A token from your backend. It replaces any password.
-    pub fn token(self, token: impl Into<String>) -> Self {
-        self.password(token)
+    /// A token from your backend. It is sent only where a password would be, and having both is an error.
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.settings.token = token.into();
+        self
     }
 
     /// How long the client keeps trying a silent server before it disconnects: 10 s by default,

@@ -15,30 +15,15 @@ use crate::{Error, Network};
 /// # use panzer::ServerConfig;
 /// let config = ServerConfig::default().view_radius(100.0).max_clients(64);
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct ServerConfig {
     settings: Settings,
     access: Access,
-    token_audience: Option<String>,
     pub(crate) hosting: Hosting,
     pub(crate) network: Option<Network>,
     #[cfg(feature = "monitor")]
     pub(crate) monitor: Option<String>,
-}
-
-impl Default for ServerConfig {
-    fn default() -> Self {
-        Self {
-            settings: Settings::default(),
-            access: Access::Open,
-            token_audience: None,
-            hosting: Hosting::default(),
-            network: None,
-            #[cfg(feature = "monitor")]
-            monitor: None,
-        }
-    }
 }
 
 impl ServerConfig {
@@ -170,17 +155,17 @@ impl ServerConfig {
         self
     }
 
-    /// Admits only clients that know this password. It replaces any token secret.
+    /// Admits only clients that know this password. A server cannot have a token secret too.
     pub fn password(mut self, password: impl Into<String>) -> Self {
-        self.access = Access::Password(password.into());
+        self.access.password = Some(password.into());
         self
     }
 
     /// Admits only clients with a token that is signed with this secret, of at least 32 bytes;
-    /// see [`issue_token`](crate::issue_token). It replaces any password.
+    /// see [`issue_token`](crate::issue_token). A server cannot have a password too.
     #[cfg(feature = "tokens")]
     pub fn token_secret(mut self, secret: impl Into<Vec<u8>>) -> Self {
-        self.access = Access::Tokens(secret.into());
+        self.access.token_secret = Some(secret.into());
         self
     }
 
@@ -188,7 +173,7 @@ impl ServerConfig {
     /// token must have no `aud`. It needs a [`token_secret`](Self::token_secret).
     #[cfg(feature = "tokens")]
     pub fn token_audience(mut self, audience: impl Into<String>) -> Self {
-        self.token_audience = Some(audience.into());
+        self.access.token_audience = Some(audience.into());
         self
     }
 
@@ -207,6 +192,6 @@ impl ServerConfig {
 
     pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
         self.settings.check()?;
-        Ok((self.settings, self.access.doorman(self.token_audience)?))
+        Ok((self.settings, self.access.doorman()?))
     }
 }

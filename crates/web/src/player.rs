@@ -24,7 +24,8 @@ impl Player {
         let usual = client::Settings::default();
         let settings = client::Settings {
             room: given.room.unwrap_or(usual.room),
-            credential: given.token.or(given.password).unwrap_or(usual.credential),
+            password: given.password.unwrap_or(usual.password),
+            token: given.token.unwrap_or(usual.token),
             timeout: given.timeout.unwrap_or(usual.timeout),
             half_life: given.half_life.unwrap_or(usual.half_life),
             fixed_tick: given.fixed_tick.unwrap_or(usual.fixed_tick),

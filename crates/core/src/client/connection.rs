@@ -179,7 +179,7 @@ impl Connection {
         let hello = Hello {
             has_verified: connection.is_verified,
             room: &settings.room,
-            credential: if self.member.is_some() { "" } else { &settings.credential },
+            credential: if self.member.is_some() { "" } else { settings.credential() },
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             entry,
         };

@@ -10,7 +10,9 @@ use crate::time::Seconds;
 #[allow(missing_docs)]
 pub struct Settings {
     pub room: String,
-    pub credential: String,
+    /// Empty if there is none, as is the token.
+    pub password: String,
+    pub token: String,
     pub timeout: Seconds,
     pub half_life: Seconds,
     pub fixed_tick: bool,
@@ -21,7 +23,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             room: String::new(),
-            credential: String::new(),
+            password: String::new(),
+            token: String::new(),
             timeout: DEFAULT_TIMEOUT,
             half_life: 0.05,
             fixed_tick: false,
@@ -31,12 +34,22 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Its password or its token, or else nothing.
+    pub fn credential(&self) -> &str {
+        if self.token.is_empty() { &self.password } else { &self.token }
+    }
+
     /// Names the first that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         if !self.room.is_empty() {
             check_room_name(&self.room)?;
         }
-        check_range("a password's or token's length", self.credential.len(), 0..=MAX_CREDENTIAL)?;
+        if !self.password.is_empty() && !self.token.is_empty() {
+            return Err(Error::Invalid(
+                "a client has a password or a token, not both: leave one out".into(),
+            ));
+        }
+        check_range("a password's or token's length", self.credential().len(), 0..=MAX_CREDENTIAL)?;
         check_range("the half-life in seconds", self.half_life, 0.0..=1.0)?;
         check_range("the input delay in seconds", self.input_delay, 0.0..=MAX_INPUT_DELAY_S)?;
         check_timeout(self.timeout)

@@ -106,7 +106,7 @@ impl Client {
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let (link, trust) = (Arc::new(Mutex::new(config.link)), config.trust.clone());
         let settings = config.checked()?;
-        let has_credential = !settings.credential.is_empty();
+        let has_credential = !settings.credential().is_empty();
         let mut core = panzer_core::client::Client::new(schema, settings);
         if let Trust::Code(_) = trust {
             core.note_relay();

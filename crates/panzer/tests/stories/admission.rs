@@ -159,3 +159,17 @@ fn the_most_clients_is_bounded_only_by_its_stated_limit() {
     let error = Stage::new(game::schema(), config().max_clients(100_001), 1).err().unwrap();
     assert!(error.to_string().contains("100000"));
 }
+
+#[test]
+fn a_password_and_a_token_together_are_refused_at_either_end() {
+    let secret = "k".repeat(32);
+    for both in [
+        config().password("a").token_secret(&*secret),
+        config().token_secret(&*secret).password("a"),
+    ] {
+        let error = Stage::new(game::schema(), both, 1).err().unwrap();
+        assert!(error.to_string().contains("not both"), "{error}");
+    }
+    let error = stage(config(), 0, LAN).add(LAN, ClientConfig::default().token("a").password("b"));
+    assert!(error.unwrap_err().to_string().contains("not both"));
+}
