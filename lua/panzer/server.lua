@@ -18,6 +18,7 @@ local C, any_text = call.C, call.any_text
 ---@field max_clients_per_room? integer
 ---@field max_rooms? integer
 ---@field max_entities_per_owner? integer
+---@field max_controlled_per_owner? integer Of `@authoritative` entities with inputs: 16 by default.
 ---@field max_persistent_per_room? integer Of those that clients make. By default, four times the most for an owner.
 ---@field list_rooms? boolean Lets clients list the rooms.
 ---@field monitor? string The TCP address of a live map, metrics and a health check, such as "127.0.0.1:2810".

@@ -50,6 +50,9 @@ const SERVER_SETTINGS: &[Setter<ServerConfig>] = &[
     ("max_clients_per_room", |config, given| Ok(config.max_clients_per_room(given.count()?))),
     ("max_rooms", |config, given| Ok(config.max_rooms(given.count()?))),
     ("max_entities_per_owner", |config, given| Ok(config.max_entities_per_owner(given.count()?))),
+    ("max_controlled_per_owner", |config, given| {
+        Ok(config.max_controlled_per_owner(given.count()?))
+    }),
     ("max_persistent_per_room", |config, given| Ok(config.max_persistent_per_room(given.count()?))),
     ("list_rooms", |config, given| Ok(config.list_rooms(given.flag()?))),
     ("monitor", |config, given| Ok(config.monitor(given.text()?))),

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod authority;
 mod catalog;
 mod changes;
 pub mod checks;

@@ -30,14 +30,15 @@ int main(int argc, char **argv) {
     panzer_tick *tick = panzer_tick_new();
     panzer_event *event = panzer_event_new();
     photo finish = {0};
-    runner me = {.run = 1}, seen = {0};
+    runner me = {0}, seen = {0};
     while (seen.x < WALL && panzer_server_time(server) < 60) {
         panzer_client_update(client);
         while (panzer_client_poll_tick(client, tick)) move(tick);
         while (panzer_client_poll_event(client, event)) {
-            if (panzer_event_type(event) == PANZER_EVENT_JOINED) {
-                finish.target = panzer_client_spawn(client, PANZER_STRUCT(runner, &me));
-            }
+            if (panzer_event_type(event) != PANZER_EVENT_ENTERED) continue;
+            finish.target = panzer_event_entity(event);
+            me.run = 1;
+            panzer_client_set(client, finish.target, PANZER_STRUCT(runner, &me));
         }
         if (panzer_client_get(client, finish.target, PANZER_STRUCT(runner, &me)) == PANZER_OK && me.x == WALL) {
             panzer_client_send(client, PANZER_STRUCT(photo, &finish));
@@ -46,6 +47,12 @@ int main(int argc, char **argv) {
         panzer_server_update(server);
         while (panzer_server_poll_tick(server, tick)) move(tick);
         while (panzer_server_poll_event(server, event)) {
+            if (panzer_event_type(event) == PANZER_EVENT_JOINED) {
+                /* The rules spawn each player, so no client chooses where it starts. */
+                runner start = {0};
+                panzer_entity_id_t body = panzer_server_spawn(server, "lobby", PANZER_STRUCT(runner, &start));
+                panzer_server_transfer(server, body, panzer_event_client(event));
+            }
             if (panzer_event_type(event) != PANZER_EVENT_GAME) continue;
             panzer_server_rewind(server, event, finish.target);
             while (panzer_server_poll_tick(server, tick)) move(tick);

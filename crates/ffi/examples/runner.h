@@ -1,6 +1,6 @@
 #include <stdint.h>
 
-// @entity @simulated 60 @authoritative
+// @entity @server @simulated 60 @authoritative
 typedef struct {
     float x, y; // @position
     int8_t run; // @input @range -1 1

@@ -79,6 +79,13 @@ impl ServerConfig {
         self
     }
 
+    /// The number of `@authoritative` entities with inputs at which a client can no longer spawn or
+    /// take one: 16 by default. The rules can always transfer more to it.
+    pub fn max_controlled_per_owner(mut self, count: usize) -> Self {
+        self.settings.max_controlled_per_owner = count;
+        self
+    }
+
     /// The number of `@persistent` and `@shared` entities, made by clients, at which a room takes no
     /// more. By default it is four times the most for one owner.
     pub fn max_persistent_per_room(mut self, count: usize) -> Self {

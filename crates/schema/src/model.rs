@@ -50,6 +50,18 @@ pub struct StructDef {
     pub fingerprint: u64,
 }
 
+impl StructDef {
+    /// How it is simulated, if it is `@authoritative`.
+    pub fn authoritative(&self) -> Option<&Simulated> {
+        self.traits.simulated.as_ref().filter(|simulated| simulated.authoritative)
+    }
+
+    /// Whether it is `@authoritative` and has inputs, as a player's body does.
+    pub fn is_controlled(&self) -> bool {
+        self.authoritative().is_some_and(|simulated| !simulated.inputs.is_empty())
+    }
+}
+
 /// What the network does with a struct.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
@@ -113,6 +125,8 @@ pub struct Simulated {
     pub group: usize,
     /// What the function writes: motion and `@carried` leaves.
     pub state: Vec<usize>,
+    /// Those of them that are `@carried`.
+    pub carried: Vec<usize>,
     /// What the owner steers it by.
     pub inputs: Vec<usize>,
 }

@@ -107,7 +107,11 @@ pub struct Limits {
     #[arg(long, env = "PANZER_MAX_ENTITIES_PER_OWNER", value_name = "N")]
     max_entities_per_owner: Option<usize>,
 
-    /// The most persistent entities that clients make in one room [default: four times that]
+    /// The most @authoritative entities with inputs that one client spawns or takes [default: 16]
+    #[arg(long, env = "PANZER_MAX_CONTROLLED_PER_OWNER", value_name = "N")]
+    max_controlled_per_owner: Option<usize>,
+
+    /// The most persistent entities that clients make in one room [default: four times the most for one client]
     #[arg(long, env = "PANZER_MAX_PERSISTENT_PER_ROOM", value_name = "N")]
     max_persistent_per_room: Option<usize>,
 }
@@ -124,6 +128,8 @@ impl Limits {
         let config = set(config, self.max_rooms, ServerConfig::max_rooms);
         let config =
             set(config, self.max_persistent_per_room, ServerConfig::max_persistent_per_room);
+        let config =
+            set(config, self.max_controlled_per_owner, ServerConfig::max_controlled_per_owner);
         set(config, self.max_entities_per_owner, ServerConfig::max_entities_per_owner)
     }
 }

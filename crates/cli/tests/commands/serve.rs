@@ -69,6 +69,7 @@ fn each_limit_reaches_the_servers_own_check() {
         ("--max-clients-per-room 0", "in a room"),
         ("--max-rooms 0", "most rooms"),
         ("--max-entities-per-owner 999999", "an owner"),
+        ("--max-controlled-per-owner 999999", "controlled"),
         ("--listen 127.0.0.1:port", "not an address"),
         ("--agones", "AGONES_SDK_HTTP_PORT"),
     ] {

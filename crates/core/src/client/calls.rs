@@ -5,6 +5,7 @@ use panzer_schema::{Encode, Schema};
 
 use super::connection::Member;
 use super::{Client, ClientEvent, Smoothing, Status};
+use crate::authority;
 use crate::catalog::{Groups, Kind, copy_group, is_reliable};
 use crate::checks::{check_as_of, check_room_name};
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
@@ -19,15 +20,14 @@ use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
 impl Client {
     pub fn spawn(&mut self, state: &dyn Encode) -> Result<EntityId, Error> {
         let kind = self.catalog.encode_for_client(state, true, &mut self.scratch)?;
-        let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
-        if self.drafts.len() as u64 >= entity_limit {
-            let limit = format!("this server lets a client own at most {entity_limit} entities");
-            return Err(Error::Limit(limit));
-        }
+        let member = self.ready_to_send()?;
+        let me = member.id;
+        self.check_limits(kind, member)?;
         let def = self.catalog.def(kind);
         for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
             copy_group(def, group, &def.defaults, &mut self.scratch);
         }
+        authority::reset_carried(def, &mut self.scratch);
         let mut local = self.scratch.clone();
         self.scene.localise(EntityId::new(0), kind, &mut local)?;
         let id = self.drafts.spawn(me, kind, &local, |id| self.scene.contains(id));
@@ -61,21 +61,28 @@ impl Client {
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        self.ready_to_send()?;
-        self.kind_of_own(id)?;
+        let me = self.ready_to_send()?.id;
+        let def = self.catalog.def(self.kind_of_own(id)?);
+        if !authority::may_despawn(def, id, me) {
+            return Err(Error::Invalid(format!(
+                "`{}` is @authoritative, and this client did not spawn it, so only the rules can despawn it",
+                def.name
+            )));
+        }
         self.scene.remove(id);
         self.drafts.despawn(id);
         Ok(())
     }
 
     pub fn take(&mut self, id: EntityId) -> Result<bool, Error> {
-        let &Member { id: me, entity_limit, .. } = self.ready_to_send()?;
+        let member = self.ready_to_send()?;
         let (tenure, holder) = self.tenure_of(id, Tenure::Shared, "@shared")?;
         if self.drafts.kind(id).is_some() {
             return Ok(true);
         }
-        let may = (holder.is_none() || tenure == Tenure::Stealable)
-            && (self.drafts.len() as u64) < entity_limit;
+        let has_space =
+            self.scene.drawn(id).is_some_and(|it| self.check_limits(it.kind, member).is_ok());
+        let (me, may) = (member.id, has_space && (holder.is_none() || tenure == Tenure::Stealable));
         let behind = self.scene.lag(id);
         match self.scene.as_granted(id, self.drafts.now() - behind).filter(|_| may) {
             Some(show) => self.scene.assume(self.drafts.take(show, behind), Some(me)),
@@ -201,6 +208,23 @@ impl Client {
                 def.name
             ))),
         }
+    }
+
+    /// Fails if the server would not let this client have one more entity of a kind.
+    fn check_limits(&self, kind: Kind, member: &Member) -> Result<(), Error> {
+        let &Member { entity_limit, controlled_limit, .. } = member;
+        let limit = if self.drafts.len() as u64 >= entity_limit {
+            format!("{entity_limit} entities")
+        } else if self.catalog.def(kind).is_controlled()
+            && self.drafts.controlled() as u64 >= controlled_limit
+        {
+            format!(
+                "{controlled_limit} @authoritative entities with inputs: see `max_controlled_per_owner`"
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::Limit(format!("this server lets a client own at most {limit}")))
     }
 
     fn kind_of_own(&self, id: EntityId) -> Result<Kind, Error> {

@@ -54,6 +54,7 @@ pub(super) struct Member {
     pub id: ClientId,
     secret: Secret,
     pub entity_limit: u64,
+    pub controlled_limit: u64,
     pub view_radius: Option<f64>,
     pub joined_at: Seconds,
 }
@@ -206,6 +207,7 @@ impl Connection {
             id: welcome.client,
             secret: welcome.secret,
             entity_limit: welcome.entity_limit,
+            controlled_limit: welcome.controlled_limit,
             view_radius: welcome.view_radius,
             joined_at: self.now,
         });
@@ -362,6 +364,7 @@ mod tests {
             time: 100.0,
             received: 0,
             entity_limit: 1,
+            controlled_limit: 1,
             view_radius: None,
             room: "lobby",
         };

@@ -14,6 +14,7 @@ use super::sessions::Session;
 use super::settings::Settings;
 use super::sharing::Sharing;
 use super::world::World;
+use crate::authority;
 use crate::catalog::Kind;
 use crate::limits::MAX_REWIND_S;
 use crate::simulation::Ticker;
@@ -160,15 +161,7 @@ impl Intake<'_> {
             (ToServer::Spawn { entity, kind, time, payloads }, _) => {
                 self.spawn(entity, kind, time, payloads)?;
             }
-            (ToServer::Despawn { entity, time }, _) => {
-                // It stops counting against the limit now, though it goes only at the next tick.
-                let rooms = &mut self.world.rooms;
-                if rooms.key(entity).is_ok_and(|key| rooms.give_up(self.who.session, key))
-                    || self.agenda.is_taking(entity, client)
-                {
-                    self.agenda.push(Deferred::Despawn { entity, by: client, time });
-                }
-            }
+            (ToServer::Despawn { entity, time }, _) => self.despawn(entity, time),
             (ToServer::Carried(carried), _) => self.carried(&carried)?,
             (ToServer::View(view), _) => self.session().viewer_mut().set_view(view),
             (ToServer::Patch(patch), _) if self.is_taking(patch.handle) => {
@@ -214,7 +207,7 @@ impl Intake<'_> {
         }
         let (traits, room) =
             (&rooms.catalog().def(kind).traits, &rooms[rooms.room_of(who.session)]);
-        let full = rooms.owned(who.session).len() >= self.settings.max_entities_per_owner
+        let full = !self.settings.may_own_another(kind, who.session, rooms)
             || (traits.tenure >= Tenure::Persistent
                 && room.lasting() >= self.settings.most_persistent());
         let is_astray = self.world.sessions[who.session].passport.left_unawares().is_some();
@@ -226,10 +219,7 @@ impl Intake<'_> {
 
         let def = rooms.catalog().def(kind);
         let has_function = self.ticker.has_function(kind);
-        if def.traits.simulated.as_ref().is_some_and(|it| it.authoritative)
-            && !has_function
-            && self.world.unjudged.insert(kind)
-        {
+        if def.authoritative().is_some() && !has_function && self.world.unjudged.insert(kind) {
             tracing::warn!(
                 "`{}` is @authoritative, but this server does not `simulate` it, so it will not move",
                 def.name
@@ -241,6 +231,19 @@ impl Intake<'_> {
         self.agenda.push(Deferred::Reveal(id));
         self.world.events.push(ServerEvent::Spawned { entity: id, kind: name, owner: who.client });
         Ok(())
+    }
+
+    fn despawn(&mut self, entity: EntityId, time: Option<Seconds>) {
+        let (rooms, Who { client, session }) = (&mut self.world.rooms, self.who);
+        let Ok(key) = rooms.key(entity) else { return };
+        if !authority::may_despawn(rooms.def(key), entity, client) {
+            self.world.counters.refused_writes += 1;
+            return;
+        }
+        // It stops counting against the limit now, though it goes only at the next tick.
+        if rooms.give_up(session, key) || self.agenda.is_taking(entity, client) {
+            self.agenda.push(Deferred::Despawn { entity, by: client, time });
+        }
     }
 
     fn event(&mut self, kind: Kind, payload: Payload, moment: Arc<Moment>) {

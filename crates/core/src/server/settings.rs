@@ -1,6 +1,9 @@
 //! A server's settings, with their defaults and their ranges. `panzer::ServerConfig` explains each.
 
+use super::keys::SessionKey;
+use super::rooms::Rooms;
 use crate::Error;
+use crate::catalog::Kind;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_timeout};
 use crate::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::Seconds;
@@ -17,6 +20,7 @@ pub struct Settings {
     pub max_rooms: usize,
     pub max_clients_per_room: Option<usize>,
     pub max_entities_per_owner: usize,
+    pub max_controlled_per_owner: usize,
     pub max_persistent_per_room: Option<usize>,
     pub approve_joins: bool,
     /// Whether the rules have a handler for join requests, which turns approval on as well.
@@ -37,6 +41,7 @@ impl Default for Settings {
             max_rooms: 1024,
             max_clients_per_room: None,
             max_entities_per_owner: 1024,
+            max_controlled_per_owner: 16,
             max_persistent_per_room: None,
             approve_joins: false,
             handles_join_requests: false,
@@ -51,6 +56,15 @@ impl Settings {
     /// Whether joins and changes of room wait for the rules.
     pub(super) fn approves_joins(&self) -> bool {
         self.approve_joins || self.handles_join_requests
+    }
+
+    /// Whether a client may spawn or take one more entity of this kind.
+    pub(super) fn may_own_another(&self, kind: Kind, owner: SessionKey, rooms: &Rooms) -> bool {
+        let owned = rooms.owned(owner);
+        let controlled = || owned.iter().filter(|&&key| rooms.def(key).is_controlled()).count();
+        owned.len() < self.max_entities_per_owner
+            && (!rooms.catalog().def(kind).is_controlled()
+                || controlled() < self.max_controlled_per_owner)
     }
 
     /// The most persistent entities that clients make in one room.
@@ -69,6 +83,11 @@ impl Settings {
         check_range("the most rooms", self.max_rooms, 1..=u32::MAX as usize)?;
         let per_owner = self.max_entities_per_owner;
         check_range("the most entities an owner", per_owner, 0..=MAX_IN_VIEW / 2)?;
+        check_range(
+            "the most controlled entities an owner",
+            self.max_controlled_per_owner,
+            0..=MAX_IN_VIEW / 2,
+        )?;
         check_range("the most persistent entities in a room", self.most_persistent(), 0..=1 << 24)?;
         check_timeout(self.timeout)
     }

@@ -64,7 +64,7 @@ impl Sharing<'_> {
         let is_as_seen = entity
             .slot_in(me)
             .is_some_and(|it| self.world.sessions[me].viewer().knows_owner(it, seen));
-        let has_space = rooms.owned(me).len() < self.settings.max_entities_per_owner;
+        let has_space = self.settings.may_own_another(entity.kind(), me, rooms);
         let may = entity.is_owned_by(me) || (is_free && has_space && is_as_seen);
         (may && tenure >= Tenure::Shared && !self.world.sessions[me].is_dismissed()).then_some(key)
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! hello   = 1 version verified room credential count (name fingerprint)… entry
 //! entry   = 0 nonce | client secret received
-//! welcome = 2 client secret time received entity_limit view_radius room leader
+//! welcome = 2 client secret time received entity_limit controlled_limit view_radius room leader
 //! goodbye = 3 cause text
 //! drain   = 4 offset bytes…
 //! ```
@@ -76,7 +76,9 @@ pub(crate) struct Welcome<'a> {
     pub time: Seconds,
     /// How much of the client's stream the server has.
     pub received: u64,
+    /// The most entities that it may own, and the most of those that are authoritative with inputs.
     pub entity_limit: u64,
+    pub controlled_limit: u64,
     pub view_radius: Option<f64>,
     pub room: &'a str,
     pub leader: Option<ClientId>,
@@ -181,6 +183,7 @@ impl<'a> Welcome<'a> {
         out.put_time(self.time);
         out.put_varint(self.received);
         out.put_varint(self.entity_limit);
+        out.put_varint(self.controlled_limit);
         out.extend(self.view_radius.unwrap_or(0.0).to_le_bytes());
         out.put_counted(self.room.as_bytes());
         out.put_varint(ClientId::to_wire(self.leader));
@@ -193,6 +196,7 @@ impl<'a> Welcome<'a> {
             time: reader.time()?,
             received: reader.varint()?,
             entity_limit: reader.varint()?,
+            controlled_limit: reader.varint()?,
             view_radius: Some(reader.f64()?).filter(|&radius| radius > 0.0),
             room: reader.text(MAX_ROOM_NAME)?,
             leader: ClientId::from_wire(reader.varint()?),

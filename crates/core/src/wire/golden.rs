@@ -101,6 +101,7 @@ fn control_packets() {
         time: 1.5,
         received: 0,
         entity_limit: 1024,
+        controlled_limit: 16,
         view_radius: Some(100.0),
         room,
     };
@@ -113,7 +114,7 @@ fn control_packets() {
         ),
         (
             Control::Welcome(welcome),
-            "020309090909090909090909090909090909e05d0080080000000000005940017203",
+            "020309090909090909090909090909090909e05d008008100000000000005940017203",
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
         (Control::Drain { offset: 200, bytes: &[7, 8] }, "04c8010708"),

@@ -32,7 +32,13 @@ fn a_shot_hits_through_the_static_library() {
 #[test]
 #[ignore = "needs valgrind"]
 fn the_example_is_clean_under_valgrind() {
-    let valgrind = ["valgrind", "--quiet", "--leak-check=full", "--error-exitcode=9"];
+    let valgrind = [
+        "valgrind",
+        "--quiet",
+        "--suppressions=../valgrind.supp",
+        "--leak-check=full",
+        "--error-exitcode=9",
+    ];
     assert_eq!(compile_and_run(DUEL, "libpanzer.so", &valgrind), "Alice has 75 hp\n");
 }
 

@@ -161,7 +161,8 @@ impl Client {
     }
 
     /// Makes an entity that this client owns. It exists at once, and goes when the client leaves
-    /// the room, unless it is `@persistent`. Its `@server` fields start at their defaults.
+    /// the room, unless it is `@persistent`. Its `@server` fields start at their defaults, and so do
+    /// the `@carried` fields of an `@authoritative` one.
     pub fn spawn(&mut self, state: &impl Encode) -> Result<EntityId, Error> {
         self.core.spawn(state)
     }

@@ -229,7 +229,7 @@ fn eight_players_keep_their_accuracy_beside_a_flood_garbage_and_a_peer_that_neve
 
 #[test]
 fn a_client_survives_a_broken_server_and_says_why_it_left() {
-    let welcome = [&[2, 1][..], &[0; 16], &[0, 0, 1], &[0; 8], &[1, b'r', 0]].concat();
+    let welcome = [&[2, 1][..], &[0; 16], &[0, 0, 1, 1], &[0; 8], &[1, b'r', 0]].concat();
     let show =
         |slot, x| [varints(&[1, 5, CURSOR, slot, 0, 0, 0, 0]), cursor_payload(x), vec![0]].concat();
     for (message, words) in [

@@ -6,6 +6,7 @@ mod arcade_programs;
 mod authority;
 mod camp;
 mod camp_programs;
+mod cheats;
 mod convergence;
 mod departures;
 mod encryption;

@@ -64,6 +64,9 @@ impl Reader<'_> {
                 Ok(()) => {}
             }
         }
+        if let Some(simulated) = &mut marks.traits.simulated {
+            simulated.carried = marks.carried.clone();
+        }
         Ok(marks)
     }
 

@@ -83,6 +83,12 @@ impl Drafts {
         self.drafts.len() - self.dying - self.released.len()
     }
 
+    /// How many of them are authoritative, with inputs.
+    pub fn controlled(&self) -> usize {
+        let kinds = self.drafts.keys().filter_map(|&id| self.kind(id));
+        kinds.filter(|&kind| self.catalog.def(kind).is_controlled()).count()
+    }
+
     /// The bytes of the events that wait for the frame to end.
     pub fn waiting_bytes(&self) -> usize {
         self.deed_bytes

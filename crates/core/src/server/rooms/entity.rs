@@ -12,6 +12,7 @@ use super::history::Past;
 use super::ledger::Ledger;
 use super::speed::{self, Leash};
 use super::urgency::urgency;
+use crate::authority;
 use crate::catalog::Kind;
 use crate::link::{AT_ONCE, Edition, Held, ListNews, News, Revision};
 use crate::motion::{self, position_channel};
@@ -77,21 +78,25 @@ impl Birth {
                 source.adopt(def, group, Sample { time, payload });
             }
         }
-        // With no function to judge it, nothing moves on trust.
-        if let Some(beat) =
-            Beat::of(def).filter(|beat| beat.simulated.authoritative && !has_function)
-        {
-            let mut record = source.told().to_vec();
-            motion::stop_group(def, beat.group(), &mut record);
-            beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
-            source.adopt(
+        if let Some(beat) = Beat::of(def).filter(|beat| beat.simulated.authoritative) {
+            let (group, mut record) = (beat.group(), source.told().to_vec());
+            let mut script =
+                payload::apply_scripted(def, group, &source.sample(group).payload, &mut record);
+            authority::reset_carried(def, &mut record);
+            // With no function to judge it, nothing moves on trust.
+            if !has_function {
+                motion::stop_group(def, group, &mut record);
+                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+                script.clear();
+            }
+            let payload = payload::encode_scripted(
                 def,
-                beat.group(),
-                Sample {
-                    time,
-                    payload: payload::encode(def, beat.group(), &record, Default::default()),
-                },
+                group,
+                &record,
+                source.lead(group).unboosted(),
+                &script,
             );
+            source.adopt(def, group, Sample { time, payload });
         }
         speed::restrain_spawn(def, &mut source, time);
         source

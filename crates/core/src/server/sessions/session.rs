@@ -192,6 +192,7 @@ impl Session {
             time: rooms.now(),
             received: self.link.stream_received(),
             entity_limit: settings.max_entities_per_owner as u64,
+            controlled_limit: settings.max_controlled_per_owner as u64,
             view_radius: settings.view_radius,
             room: room.name(),
             leader: room.leader().map(|it| it.client),
