@@ -51,6 +51,16 @@ pub struct StructDef {
 }
 
 impl StructDef {
+    /// Whether a leaf is `@owner-only`.
+    pub fn is_secret(&self, leaf: usize) -> bool {
+        self.groups.iter().any(|group| group.secret.binary_search(&leaf).is_ok())
+    }
+
+    /// Whether any part of its position is `@owner-only`, or the parent that this counts from.
+    pub fn has_secret_position(&self) -> bool {
+        self.position.iter().chain(&self.traits.parent).any(|&leaf| self.is_secret(leaf))
+    }
+
     /// How it is simulated, if it is `@authoritative`.
     pub fn authoritative(&self) -> Option<&Simulated> {
         self.traits.simulated.as_ref().filter(|simulated| simulated.authoritative)

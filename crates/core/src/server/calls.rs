@@ -170,6 +170,10 @@ impl Server {
         self.world.find(id).ok().map(|key| self.world.rooms.newest(key))
     }
 
+    pub fn is_position_secret(&self, id: EntityId) -> bool {
+        self.world.find(id).is_ok_and(|key| self.world.rooms.is_position_secret(key))
+    }
+
     pub fn room_of(&self, id: EntityId) -> Option<&str> {
         let rooms = &self.world.rooms;
         Some(rooms[rooms[self.world.find(id).ok()?].room()].name())

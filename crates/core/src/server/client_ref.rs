@@ -68,6 +68,15 @@ impl<'a> ClientRef<'a> {
             .map(move |key| rooms[key].id())
     }
 
+    /// Whether its view may give away an `@owner-only` position. A game may centre the view on one
+    /// by itself, so owning one is enough.
+    #[doc(hidden)]
+    pub fn is_view_secret(&self) -> bool {
+        let owned = self.rooms.owned(self.session.key());
+        self.session.viewer().is_centre_secret()
+            || owned.iter().any(|&key| self.rooms.is_position_secret(key))
+    }
+
     /// The centre of its view, once it has one.
     pub fn view_centre(&self) -> Option<[f64; 3]> {
         self.session.viewer().centre().map(Into::into)

@@ -129,7 +129,8 @@ fn viewers(world: &mut World, entity: EntityId) -> Vec<SessionKey> {
 fn neighbours(world: &World, me: SessionKey, to: Audience) -> Vec<SessionKey> {
     let centre = |session| world.sessions[session].viewer().centre();
     let hears = |&other: &SessionKey| match (to, world.interest.radius()) {
-        (Audience::Near, Some(radius)) => {
+        // Who hears a sender must not depend on its secret position.
+        (Audience::Near, Some(radius)) if !world.sessions[me].viewer().is_centre_secret() => {
             centre(me).zip(centre(other)).is_some_and(|(a, b)| a.distance(b) <= radius)
         }
         _ => true,

@@ -31,8 +31,9 @@ struct Heading {
 impl Inspection {
     pub fn read(server: &Server, room: &str, id: Option<EntityId>) -> Self {
         let chosen = id.and_then(|id| server.entity(id));
-        let mut all =
-            chosen.iter().flat_map(|entity| fields(def_of(server, entity), entity.bytes()));
+        let mut all = chosen.iter().flat_map(|entity| {
+            fields(def_of(server, entity), entity.bytes(), server.is_position_secret(entity.id()))
+        });
         Self {
             choices: server
                 .all_entities(room)
@@ -60,10 +61,6 @@ impl Heading {
     }
 }
 
-pub fn is_secret(def: &StructDef, leaf: usize) -> bool {
-    def.groups.iter().any(|group| group.secret.binary_search(&leaf).is_ok())
-}
-
 fn def_of<'a>(server: &'a Server, entity: &EntityRef<'_>) -> &'a StructDef {
     let structs = &server.schema().model().structs;
     structs
@@ -76,18 +73,22 @@ fn def_of<'a>(server: &'a Server, entity: &EntityRef<'_>) -> &'a StructDef {
 fn fields<'a>(
     def: &'a StructDef,
     record: &'a [u8],
+    is_position_secret: bool,
 ) -> impl Iterator<Item = (String, Option<String>)> {
+    // A rider's position in the world would give away that of its parent.
+    let is_secret =
+        move |leaf| def.is_secret(leaf) || (is_position_secret && def.position.contains(&leaf));
     let lists = def.groups.iter().flat_map(|group| &group.lists);
-    let shown = |list: &List| match is_secret(def, list.length) {
+    let shown = |list: &List| match is_secret(list.length) {
         true => 0,
         false => list.count(&def.leaves, record).unwrap_or(0),
     };
     let unused: BTreeSet<usize> = lists.clone().flat_map(|list| list.beyond(shown(list))).collect();
     let secret_lists =
-        lists.filter(|list| is_secret(def, list.length)).flat_map(|list| &list.paths);
+        lists.filter(move |list| is_secret(list.length)).flat_map(|list| &list.paths);
     let leaves = def.leaves.iter().enumerate().filter(move |(index, _)| !unused.contains(index));
-    let values = leaves.map(|(index, leaf)| {
-        (leaf.path.clone(), (!is_secret(def, index)).then(|| Value::read(leaf, record).to_string()))
+    let values = leaves.map(move |(index, leaf)| {
+        (leaf.path.clone(), (!is_secret(index)).then(|| Value::read(leaf, record).to_string()))
     });
     values.chain(secret_lists.map(|path| (path.clone(), None)))
 }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use panzer_schema::model::{Leaf, LeafType, StructDef};
 use serde::Serialize;
 
-use super::inspection::is_secret;
 use super::ticks::Ticks;
 use crate::{ClientId, ClientRef, EntityId, EntityRef, Server, Value};
 
@@ -94,8 +93,8 @@ struct View {
     centre: Option<[f64; 3]>,
     radius: Option<f64>,
     entities: Vec<u64>,
-    /// How many that it sees are not its own.
-    others: usize,
+    /// How many that it sees are not its own. `None` if its view is a secret.
+    others: Option<usize>,
 }
 
 impl Scene {
@@ -113,7 +112,11 @@ impl Scene {
 
         let kinds = Kinds::of(server);
         let mut in_room = server.all_entities(room);
-        let entities = in_room.by_ref().take(MAX_ENTITIES).filter_map(|e| Entity::read(&e, &kinds));
+        let entities = in_room
+            .by_ref()
+            .take(MAX_ENTITIES)
+            .filter(|e| !server.is_position_secret(e.id()))
+            .filter_map(|e| Entity::read(&e, &kinds));
         let is_here = |client: &ClientRef<'_>| client.room() == room;
         let viewer = choice.client.and_then(|id| server.client(id)).filter(is_here);
         Self {
@@ -151,7 +154,7 @@ impl<'a> Kinds<'a> {
             def.leaves
                 .iter()
                 .position(is_name)
-                .filter(|&it| !is_secret(def, it))
+                .filter(|&it| !def.is_secret(it))
                 .map(|it| &def.leaves[it])
         };
         let structs = server.schema().model().structs.iter();
@@ -188,11 +191,9 @@ impl Totals {
 
 impl Entity {
     fn read(entity: &EntityRef<'_>, kinds: &Kinds<'_>) -> Option<Self> {
-        let is_on_the_map =
-            |def: &StructDef| !def.position.iter().any(|&leaf| is_secret(def, leaf));
         Some(Self {
             id: entity.id().get(),
-            kind: kinds.index(entity).filter(|&kind| is_on_the_map(kinds.0[kind].0))?,
+            kind: kinds.index(entity)?,
             owner: entity.owner().map(ClientId::get),
             at: entity.position()?,
         })
@@ -221,12 +222,17 @@ impl Client {
 impl View {
     fn read(client: ClientRef<'_>, server: &Server) -> Self {
         let owned: BTreeSet<_> = client.owned().collect();
+        let (id, radius) = (client.id().get(), server.view_radius());
+        if client.is_view_secret() {
+            let entities = owned.iter().map(|id| id.get()).collect();
+            return Self { client: id, centre: None, radius, entities, others: None };
+        }
         Self {
-            client: client.id().get(),
+            client: id,
             centre: client.view_centre(),
-            radius: server.view_radius(),
+            radius,
             entities: client.in_view().take(MAX_ENTITIES).map(|id| id.get()).collect(),
-            others: client.in_view().filter(|id| !owned.contains(id)).count(),
+            others: Some(client.in_view().filter(|id| !owned.contains(id)).count()),
         }
     }
 }

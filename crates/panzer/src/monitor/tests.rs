@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::Monitor;
 use super::http::MAX_CONNECTIONS;
-use super::scene::MAX_ROOMS;
+use super::inspection::Inspection;
+use super::scene::{Choice, MAX_ROOMS, Scene};
 use crate::{Client, ClientConfig, ClientEvent, Schema, Server, ServerConfig};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -269,4 +270,32 @@ fn a_port_is_named_while_in_use_and_free_after_a_drop() {
     assert!(error.contains(&address) && error.contains("another port"), "{error}");
     drop(first);
     Monitor::bind(&address).unwrap();
+}
+
+#[test]
+fn no_secret_position_shows_on_the_map_in_a_view_or_through_a_rider() {
+    let header = "
+        typedef struct { float x, y; /* @position @owner-only */ } sub; // @entity
+        typedef struct { float x, y; /* @position */ uint64_t on; /* @parent */ } gull; // @entity";
+    let (schema, config) =
+        (Schema::parse(header).unwrap(), ServerConfig::default().view_radius(50.0));
+    let server = Server::bind("127.0.0.1:0", schema.clone(), config).unwrap();
+    let client =
+        Client::connect(&server.invite(), schema.clone(), ClientConfig::default()).unwrap();
+    let mut watched = Watched { clients: vec![client], server, ..Watched::new() };
+    watched.tick_until(|this| this.clients[0].id().is_some());
+
+    let [mut sub, mut gull] = ["sub", "gull"].map(|kind| schema.record(kind).unwrap());
+    let sub = watched.server.spawn("lobby", sub.set("x", 4711).unwrap()).unwrap();
+    gull.set("x", 4711).unwrap().set("on", sub.get()).unwrap();
+    let gull = watched.server.spawn("lobby", &gull).unwrap();
+    watched.server.transfer(sub, watched.clients[0].id()).unwrap();
+    watched.tick_until(|this| this.server.clients().all(|client| client.view_centre().is_some()));
+
+    let choice = Choice::from_query("client=1");
+    let scene: Value =
+        serde_json::from_str(&Scene::read(&watched.server, &Default::default(), &choice).json())
+            .unwrap();
+    assert_eq!((&scene["entities"], &scene["view"]["centre"]), (&json!([]), &Value::Null));
+    assert!(!Inspection::read(&watched.server, "lobby", Some(gull)).json().contains("4711"));
 }

@@ -246,11 +246,16 @@ impl Server {
     }
 }
 
-/// What a monitor reads at every tick, for which [`Server::stats`] would cost too much.
+/// What only a monitor reads.
 #[cfg(feature = "monitor")]
 impl Server {
+    /// It is read at every tick, for which [`Server::stats`] would cost too much.
     pub(crate) fn ticks(&self) -> (u64, Duration) {
         (self.ticks, self.tick_time)
+    }
+
+    pub(crate) fn is_position_secret(&self, id: crate::EntityId) -> bool {
+        self.core.is_position_secret(id)
     }
 
     #[doc(hidden)]

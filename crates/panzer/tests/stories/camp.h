@@ -57,6 +57,15 @@ typedef struct {
     uint16_t kicks;
 } ball;
 
+// @entity
+typedef struct { float x, y; /* @position @owner-only */ } mine;
+
+// @entity
+typedef struct {
+    float x, y;  // @position
+    uint64_t on; // @parent
+} limpet;
+
 // @entity @persistent
 typedef struct {
     float x, y;   // @position

@@ -6,7 +6,7 @@ pub use crate::arcade::edit;
 use crate::harness::*;
 
 panzer::schema!(pub mod structs = "tests/stories/camp.h");
-pub use structs::{Ball, Box as Crate, Camper, Cart, Diver, Item, Sack, Spy, Trail};
+pub use structs::{Ball, Box as Crate, Camper, Cart, Diver, Item, Limpet, Mine, Sack, Spy, Trail};
 
 pub fn camp(config: ServerConfig, players: usize, link: LinkProfile, seed: u64) -> Stage {
     seated(empty(structs::schema(), config, seed), players, link)

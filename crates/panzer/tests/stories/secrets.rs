@@ -1,5 +1,7 @@
 //! `@owner-only`, judged by the bytes of the packets.
 
+use panzer::View;
+
 use crate::camp::*;
 use crate::harness::*;
 use crate::tap::Tap;
@@ -99,4 +101,24 @@ fn a_refused_taker_learns_nothing_and_a_former_holder_forgets() {
     stage.client(0).release(id).unwrap();
     stage.run(1.0);
     assert_eq!((code(&stage, 0), stage.server.get::<Crate>(id).unwrap().code), (0, 77));
+}
+
+#[test]
+fn a_secret_position_decides_nothing_that_another_client_sees() {
+    let seen_with_the_mine_at = |x: f32| {
+        let mut stage = camp(config().view_radius(100.0), 2, LAN, 1);
+        let mine = stage.client(0).spawn(&Mine { x, y: 0.0 }).unwrap();
+        stage.run(0.5);
+        stage.client(0).spawn(&Limpet { x, y: 0.0, on: mine.get() }).unwrap();
+        placed(&mut stage, &Cart::default());
+        let views = [View::Point([900.0, 0.0, 0.0]), View::Entity(mine), View::Point([0.0; 3])];
+        views.map(|view| {
+            stage.client(1).set_view(view).unwrap();
+            stage.run(0.5);
+            stage.client(1).all_entities().map(|it| (it.id(), it.position())).collect::<Vec<_>>()
+        })
+    };
+    let near = seen_with_the_mine_at(32.0);
+    assert_eq!(near.each_ref().map(Vec::len), [2, 2, 3]);
+    assert_eq!(near, seen_with_the_mine_at(5000.0));
 }

@@ -93,17 +93,20 @@ impl Interest {
 
     fn recentre(&self, session: &mut Session, rooms: &mut Rooms) {
         let (me, room) = (session.key(), rooms.room_of(session.key()));
-        // Following a hidden entity would give away where it is.
+        // Following an entity that is hidden, or whose position is secret, would give away where it is.
+        let may_follow =
+            |&key: &EntityKey| self.allows(session, key, rooms) && rooms.may_locate(key, me);
         let follow = |focus: Option<EntityKey>| {
-            rooms.position(focus.filter(|&key| self.allows(session, key, rooms))?)
+            let key = focus.filter(may_follow)?;
+            Some((rooms.position(key)?, rooms.is_position_secret(key)))
         };
         let centre = match session.viewer().view() {
             View::Own => follow(rooms.avatar(me)),
             View::Entity(id) => follow(rooms.key(id).ok().filter(|&key| rooms[key].room() == room)),
-            View::Point(point) => Some(point.into()),
+            View::Point(point) => Some((point.into(), false)),
         };
-        if let Some(centre) = centre {
-            session.viewer_mut().recentre(centre);
+        if let Some((centre, is_secret)) = centre {
+            session.viewer_mut().recentre(centre, is_secret);
             rooms.centre_view(me, centre);
         }
     }

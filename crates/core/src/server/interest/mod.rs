@@ -198,8 +198,12 @@ impl Interest {
 
     /// What an entity rides on, nearest first, as far as the client may see that.
     fn parents(&self, session: &Session, key: EntityKey, rooms: &Rooms) -> Vec<EntityKey> {
-        let parents =
-            std::iter::successors(rooms.parent(key), |&key| rooms.parent(key)).take(MAX_DEPTH);
+        let known_parent = |&key: &EntityKey| {
+            let def = rooms.def(key);
+            let is_secret = def.traits.parent.is_some_and(|leaf| def.is_secret(leaf));
+            rooms.parent(key).filter(|_| !is_secret || rooms[key].is_owned_by(session.key()))
+        };
+        let parents = std::iter::successors(known_parent(&key), known_parent).take(MAX_DEPTH);
         parents
             .take_while(|&key| rooms[key].is_revealed() && self.allows(session, key, rooms))
             .collect()

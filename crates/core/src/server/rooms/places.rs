@@ -7,6 +7,7 @@ use super::Rooms;
 use super::grid::Grid;
 use crate::EntityId;
 use crate::changes::{Changes, Set};
+use crate::riding::MAX_DEPTH;
 use crate::server::keys::{EntityKey, RoomKey, SessionKey};
 
 #[derive(Debug)]
@@ -73,6 +74,23 @@ impl Rooms {
         }
     }
 
+    /// Whether an entity's position in the world would give away an `@owner-only` field: its own, or
+    /// one of an entity that it rides on.
+    pub fn is_position_secret(&self, key: EntityKey) -> bool {
+        self.with_parents(key).any(|key| self.def(key).has_secret_position())
+    }
+
+    /// Whether a member may know where an entity is.
+    pub fn may_locate(&self, key: EntityKey, member: SessionKey) -> bool {
+        let is_known =
+            |key| !self.def(key).has_secret_position() || self.entities[key].is_owned_by(member);
+        self.with_parents(key).all(is_known)
+    }
+
+    fn with_parents(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> {
+        std::iter::successors(Some(key), |&key| self.parent(key)).take(1 + MAX_DEPTH)
+    }
+
     pub fn centre_view(&mut self, member: SessionKey, centre: DVec3) {
         self.places.views.put(member, self.room_of(member), Some(centre));
     }
@@ -107,7 +125,9 @@ impl Rooms {
 
     fn locate(&mut self, key: EntityKey) {
         let is_global = matches!(self.def(key).role, Role::Entity { global: true, .. });
-        let place = (!is_global).then(|| self.position(key)).flatten();
+        // If a secret position decided who sees its entity, a client could find it by moving its view.
+        let is_everywhere = is_global || self.is_position_secret(key);
+        let place = (!is_everywhere).then(|| self.position(key)).flatten();
         self.entities[key].place = place;
         self.places.entities.put(key, self.entities[key].room(), place);
     }

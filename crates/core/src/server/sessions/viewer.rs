@@ -32,6 +32,8 @@ pub(in crate::server) struct Viewer {
     view: View,
     /// Where the view was last centred. It stays there when its entity goes.
     centre: Option<DVec3>,
+    /// Whether that is an `@owner-only` position.
+    is_centre_secret: bool,
     /// The distance at which an entity's updates weigh a quarter of the nearest's.
     falloff: f64,
     slots: Slab<Held>,
@@ -69,8 +71,13 @@ impl Viewer {
         self.centre
     }
 
-    pub fn recentre(&mut self, centre: DVec3) {
+    pub fn recentre(&mut self, centre: DVec3, is_secret: bool) {
         self.centre = Some(centre);
+        self.is_centre_secret = is_secret;
+    }
+
+    pub fn is_centre_secret(&self) -> bool {
+        self.centre.is_some() && self.is_centre_secret
     }
 
     /// How many slots are in use.

@@ -77,7 +77,7 @@ function caption({ rooms, entities, clients, view, is_truncated }) {
   if (rooms.length === 0) return "Nobody has joined yet";
   if (view) {
     const player = clients.find(({ id }) => id === view.client).player || `Client ${view.client}`;
-    return `${player} has ${whole(view.others)} in view`;
+    return view.others === null ? `${player}'s view is secret` : `${player} has ${whole(view.others)} in view`;
   }
   if (is_truncated) return `Only the first ${whole(entities.length)} entities are drawn`;
   if (entities.length === 0) return "Nothing in this room has a position";
