@@ -10,7 +10,7 @@ use super::events::ServerEvent;
 use super::keys::Who;
 use super::relay::{Relay, named_in};
 use super::rooms::{Birth, believable};
-use super::sessions::Session;
+use super::sessions::{Addressee, Session};
 use super::settings::Settings;
 use super::sharing::Sharing;
 use super::world::World;
@@ -210,7 +210,8 @@ impl Intake<'_> {
         let full = !self.settings.may_own_another(kind, who.session, rooms)
             || (traits.tenure >= Tenure::Persistent
                 && room.lasting() >= self.settings.most_persistent());
-        let is_astray = self.world.sessions[who.session].passport.left_unawares().is_some();
+        let is_astray =
+            self.world.sessions[who.session].passport.addressee(now) != Addressee::PresentRoom;
         if full || is_astray || rooms.key(id).is_ok() || traits.server_only {
             self.world.counters.refused_spawns += 1;
             self.session().send_hide(id, Fate::Refused, None);
@@ -250,10 +251,15 @@ impl Intake<'_> {
         let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
         let time = moment.time.clamp((now - MAX_REWIND_S).max(0.0), now);
         let def = rooms.catalog().def(kind);
-        if def.traits.server_only {
+        let room = match self.world.sessions[self.who.session].passport.addressee(now) {
+            Addressee::PresentRoom => Some(rooms.room_of(self.who.session)),
+            Addressee::FormerRoom(room) => Some(room),
+            Addressee::Nobody => None,
+        };
+        let Some(room) = room.filter(|_| !def.traits.server_only) else {
             self.world.counters.refused_writes += 1;
             return;
-        }
+        };
         let mut bytes = vec![0; def.size];
         payload::apply(def, 0, &payload, &mut bytes);
 
@@ -261,8 +267,6 @@ impl Intake<'_> {
         let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
         event.origin = Some((serial, moment));
         let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
-        let left = self.world.sessions[self.who.session].passport.left_unawares();
-        let room = left.unwrap_or(rooms.room_of(self.who.session));
         // What the rules cannot be shown, they cannot drop, so it goes no further.
         if self.world.events.push_game(ServerEvent::Game(event), def.size) {
             let relay = Relay { serial, sender, room, avatar, kind, payload, time, named };

@@ -90,7 +90,7 @@ impl Moves<'_> {
         let (leader, time) = (world.rooms[key].leader().map(|it| it.client), world.rooms.now());
         let session = &mut world.sessions[who.session];
         session.viewer_mut().close_eyes();
-        session.passport.note_move(from);
+        session.passport.note_move(from, time, self.settings.timeout);
         session.tell(&RoomNews::Moved { room, leader, time });
         self.agenda.push(Deferred::FirstLook(who.client));
         gifts.into_iter().for_each(|gift| _ = world.transfer(gift, Some(who.client)));

@@ -9,7 +9,10 @@ use panzer_sim::{Motion, Mover};
 use crate::harness::*;
 use crate::rogue::*;
 
+/// The numbers of two kinds, and the tag of a message.
+const CHAT: u64 = 0;
 const CURSOR: u64 = 1;
+const ARRIVED: u8 = 10;
 
 fn spawn_cursor(rogue: &mut Rogue, serial: u64) {
     rogue.send_message(
@@ -109,6 +112,28 @@ fn other_peoples_entities_and_server_fields_cannot_be_written() {
     rogue.send_message(&[varints(&[1, victim.get() + 1, CURSOR, 0]), cursor_payload(1.0)].concat());
     rogue.run(&mut stage, 0.1);
     assert_told(&rogue, Cause::Protocol, "someone else's id");
+}
+
+#[test]
+fn a_client_that_never_confirms_its_move_reaches_its_old_room_only_until_the_timeout() {
+    let mut stage = stage(config().timeout(Duration::from_secs(3)), 1, LAN);
+    let neighbour = stage.join(LAN, ClientConfig::default().room("cave"));
+    let mut rogue = Rogue::join(&mut stage);
+    let rogue_id = stage.server.clients().last().unwrap().id();
+    stage.server.change_room(rogue_id, "cave").unwrap();
+    rogue.run(&mut stage, 0.25);
+    let chat = [varints(&[3, CHAT]), vec![0, 0]].concat();
+    for _ in 0..12 {
+        rogue.send_message(&chat);
+        rogue.run(&mut stage, 0.5);
+    }
+    let heard = |stage: &Stage| [0, neighbour].map(|player| stage.heard::<Chat>(player).len());
+    assert_eq!((heard(&stage), stage.server.stats().refused_writes), ([6, 0], 6));
+
+    rogue.send_message(&[ARRIVED]);
+    rogue.send_message(&chat);
+    rogue.run(&mut stage, 0.5);
+    assert_eq!(heard(&stage), [6, 1]);
 }
 
 #[test]

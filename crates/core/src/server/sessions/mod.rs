@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use subtle::ConstantTimeEq;
 
+pub(super) use self::passport::Addressee;
 pub(super) use self::sent_log::Carried;
 pub(super) use self::session::Session;
 use super::admission::Applicant;

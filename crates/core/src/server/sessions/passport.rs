@@ -1,5 +1,7 @@
 //! What a client's changes of room depend on, and how the last one stands.
 
+use std::collections::VecDeque;
+
 use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
 use crate::server::keys::RoomKey;
 use crate::time::{Bucket, Gate, Seconds};
@@ -17,6 +19,16 @@ struct Request {
     is_heard: bool,
 }
 
+/// The room that what a client sends is meant for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::server) enum Addressee {
+    PresentRoom,
+    /// It has been moved out of this one, and has yet to hear of that.
+    FormerRoom(RoomKey),
+    /// It has had time enough to hear of its move, and has not said so.
+    Nobody,
+}
+
 #[derive(Debug)]
 pub(in crate::server) struct Passport {
     only_room: Option<String>,
@@ -25,8 +37,11 @@ pub(in crate::server) struct Passport {
     changes: Bucket,
     listings: Gate,
     request: Option<Request>,
-    /// How many moves the client has yet to hear of, and the room that it thinks it is in.
-    unheard: Option<(u32, RoomKey)>,
+    /// The moves that the client has yet to confirm, oldest first: the room that it left, and until
+    /// when it may still send events there.
+    unconfirmed: VecDeque<(RoomKey, Seconds)>,
+    /// How many earlier ones are past that deadline.
+    overdue: usize,
 }
 
 impl Passport {
@@ -38,7 +53,8 @@ impl Passport {
             changes,
             listings: Gate::default(),
             request: None,
-            unheard: None,
+            unconfirmed: VecDeque::new(),
+            overdue: 0,
         }
     }
 
@@ -92,17 +108,28 @@ impl Passport {
         self.request.take_if(|request| request.since < time).map(|request| request.room)
     }
 
-    pub fn note_move(&mut self, from: RoomKey) {
-        self.unheard.get_or_insert((0, from)).0 += 1;
+    /// Notes that the client has been moved, and must confirm that within `timeout`.
+    pub fn note_move(&mut self, from: RoomKey, now: Seconds, timeout: Seconds) {
+        while self.unconfirmed.pop_front_if(|&mut (_, deadline)| now > deadline).is_some() {
+            self.overdue += 1;
+        }
+        self.unconfirmed.push_back((from, now + timeout));
     }
 
+    /// The client has confirmed its oldest move.
     pub fn note_arrival(&mut self) {
-        self.unheard =
-            self.unheard.filter(|&(count, _)| count > 1).map(|(count, room)| (count - 1, room));
+        match self.overdue {
+            0 => _ = self.unconfirmed.pop_front(),
+            _ => self.overdue -= 1,
+        }
     }
 
-    /// The room that the client has left without knowing it yet. What it sends is meant for that.
-    pub fn left_unawares(&self) -> Option<RoomKey> {
-        self.unheard.map(|(_, room)| room)
+    pub fn addressee(&self, now: Seconds) -> Addressee {
+        match self.unconfirmed.front() {
+            _ if self.overdue > 0 => Addressee::Nobody,
+            Some(&(room, deadline)) if now <= deadline => Addressee::FormerRoom(room),
+            Some(_) => Addressee::Nobody,
+            None => Addressee::PresentRoom,
+        }
     }
 }
