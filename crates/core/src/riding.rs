@@ -105,6 +105,16 @@ impl Anchor {
         self.velocity + self.spin.cross(place - self.at)
     }
 
+    /// A place in its frame, in the frame of `other`.
+    pub fn convert(self, place: DVec3, other: Self) -> DVec3 {
+        other.turn_back(self.at + self.turn(place) - other.at)
+    }
+
+    /// How fast it carries what is at a place in its frame.
+    pub fn speed_at(self, place: DVec3) -> f64 {
+        self.velocity_at(self.at + self.turn(place)).length()
+    }
+
     pub fn to_world(self, def: &StructDef, record: &mut [u8]) {
         if parent_of(def, record).is_some() {
             change_position(def, record, |at, rate| (self.at + self.turn(at), self.turn(rate)));

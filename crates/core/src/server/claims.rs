@@ -76,8 +76,9 @@ impl Claims<'_> {
                 world.rooms.anchor_for(id, kind, room, self.record),
                 Err(Error::Invalid(_))
             );
+        let boarding = world.rooms.boarding(key, group, self.record, time);
         let sample = Received { group, time, payload, record: self.record };
-        let claim = Claim { sample, epoch, sequence, carried, last_heard, is_cycle };
+        let claim = Claim { sample, epoch, sequence, carried, last_heard, is_cycle, boarding };
         let change = world.rooms.take(key, claim);
         match is_cycle {
             true => world.announce(key, change),

@@ -47,6 +47,13 @@ typedef struct {
 } rider;
 
 // @entity
+typedef struct {
+    float x, y;   // @position @max-speed 5
+    float vx, vy; // @velocity x
+    uint64_t on;  // @parent
+} walker;
+
+// @entity
 typedef struct { float x, y; /* @position */ uint8_t pose; /* @timed */ uint8_t mood; } dancer;
 
 // @event @timed

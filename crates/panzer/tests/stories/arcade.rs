@@ -5,7 +5,9 @@ use panzer::{Struct, Tick};
 use crate::harness::*;
 
 panzer::schema!(pub mod structs = "tests/stories/arcade.h");
-pub use structs::{Bullet, Dancer, Hopper, Raft, Rider, Rival, Sailor, Shot, Stamp, Verdict};
+pub use structs::{
+    Bullet, Dancer, Hopper, Raft, Rider, Rival, Sailor, Shot, Stamp, Verdict, Walker,
+};
 
 pub const SPEED: f32 = 6.0;
 pub const WALL: f32 = 10.0;

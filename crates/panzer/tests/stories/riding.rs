@@ -117,3 +117,38 @@ fn a_cycle_is_refused_and_one_made_by_a_race_harms_nobody() {
         assert!(seen[0].x.abs() < 0.05 && (seen[1].x - 1.0).abs() < 0.05, "{seen:?}");
     }
 }
+
+#[test]
+fn boarding_and_leaving_a_fast_parent_raises_no_false_alarm() {
+    for seed in 0..5 {
+        let mut stage = bare(config(), 1, FAR, seed);
+        let raft =
+            stage.server.spawn("lobby", &Raft { x: -80.0, vx: 40.0, ..Raft::default() }).unwrap();
+        let walker = stage.client(0).spawn(&Walker::default()).unwrap();
+        for on in [raft.get(), 0, raft.get(), 0] {
+            stage.run(2.0);
+            edit(&mut stage, 0, walker, |it: &mut Walker| it.on = on);
+        }
+        stage.run(1.0);
+        assert!(stage.server.get::<Walker>(walker).unwrap().x > 150.0);
+        assert_eq!(stage.server.stats().speed_corrections, 0);
+    }
+}
+
+#[test]
+fn changing_parent_is_no_way_round_the_speed_limit() {
+    let mut stage = bare(config(), 1, LAN, 1);
+    let raft = stage.server.spawn("lobby", &Raft::default()).unwrap();
+    let walker = stage.client(0).spawn(&Walker::default()).unwrap();
+    for hop in 0..40 {
+        stage.run(0.1);
+        edit(&mut stage, 0, walker, |it: &mut Walker| {
+            it.on = if hop % 2 == 0 { raft.get() } else { 0 };
+            it.x += 50.0;
+        });
+    }
+    stage.run(0.1);
+    // Four seconds at 5.3 m/s, and 1.3 s in hand.
+    let x = stage.server.get::<Walker>(walker).unwrap().x;
+    assert!(x < 29.0 && stage.server.stats().speed_corrections > 10, "{x}");
+}

@@ -3,6 +3,7 @@
 use panzer_schema::model::StructDef;
 
 use super::entity::Entity;
+use super::speed::Boarding;
 use crate::catalog::Groups;
 use crate::link::Edition;
 use crate::motion;
@@ -34,6 +35,8 @@ pub(in crate::server) struct Claim<'a> {
     pub last_heard: Seconds,
     /// Whether it names a parent that rides on it, as two owners may in a race.
     pub is_cycle: bool,
+    /// If it changes the parent.
+    pub boarding: Option<Boarding>,
 }
 
 /// What others must hear of a change.
@@ -160,11 +163,11 @@ impl EntityMut<'_> {
         {
             return Change::default();
         }
-        // Two offsets from different parents say nothing of speed.
-        let boards = !riding::same_parent(def, group, sample.record, entity.source.told());
-        if let Some(record) =
-            (!boards).then(|| entity.leash.restrain(def, &entity.source, sample, last)).flatten()
-        {
+        // The rules may have overruled the parent that the owner names.
+        let boarding = claim
+            .boarding
+            .filter(|_| !riding::same_parent(def, group, sample.record, entity.source.told()));
+        if let Some(record) = entity.leash.restrain(def, &entity.source, sample, last, boarding) {
             return self.put_back(group, &record, time);
         }
         entity.source.adopt(

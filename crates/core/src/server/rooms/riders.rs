@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::speed::Boarding;
 use super::{Entity, Rooms};
 use crate::catalog::Kind;
 use crate::changes::Set;
+use crate::limits::MAX_REWIND_S;
 use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
 use crate::server::keys::{EntityKey, RoomKey};
+use crate::time::Seconds;
 use crate::{EntityId, Error};
 
 /// Who rides on what.
@@ -86,6 +89,23 @@ impl Rooms {
     /// The same, or where the rider's parent was when it despawned.
     pub fn last_anchor_for(&self, key: EntityKey, record: &[u8]) -> Anchor {
         self.anchor_under(key, record, MAX_DEPTH)
+    }
+
+    /// The change of parent that an owner's update of `group` makes at `time`, if any.
+    pub fn boarding(
+        &self,
+        key: EntityKey,
+        group: usize,
+        record: &[u8],
+        time: Seconds,
+    ) -> Option<Boarding> {
+        let (last, age) =
+            (self.entities[key].newest(), (self.now() - time).clamp(0.0, MAX_REWIND_S));
+        let anchor = |record| self.last_anchor_for(key, record).advanced(-age);
+        let frame =
+            |record| parent_of(self.def(key), record).map(|_| anchor(record)).unwrap_or_default();
+        let boards = !riding::same_parent(self.def(key), group, record, last);
+        boards.then(|| Boarding { from: frame(last), to: frame(record) })
     }
 
     pub fn in_world(&self, key: EntityKey, mut record: Vec<u8>) -> Vec<u8> {

@@ -8,6 +8,7 @@ use panzer_schema::model::StructDef;
 
 use crate::motion::{Motion, position_channel};
 use crate::replica::Received;
+use crate::riding::Anchor;
 use crate::source::Source;
 use crate::time::Seconds;
 use crate::wire::lead::Lead;
@@ -26,6 +27,16 @@ const SHORTEST_DASH: Seconds = 0.1;
 /// How long the news that a dash has ended may wait for its rate, or to be sent again.
 const DASH_GRACE: Seconds = 0.1;
 
+/// An owner may be this late in where it draws a parent that it boards or leaves.
+const PARENT_LAG: Seconds = 0.5;
+
+/// A change of parent: where the old and the new one are as of the owner's update.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::server) struct Boarding {
+    pub from: Anchor,
+    pub to: Anchor,
+}
+
 /// How far one entity may still move, beyond what time allows.
 #[derive(Debug)]
 pub(super) struct Leash {
@@ -34,12 +45,14 @@ pub(super) struct Leash {
     spent_at: Option<Seconds>,
     /// Before this the server did not know the entity, and so refused any update.
     since: Seconds,
+    /// When it last changed its parent.
+    boarded_at: Seconds,
 }
 
 impl Leash {
     /// For an entity that the server hears of `now`.
     pub fn new(now: Seconds) -> Self {
-        Self { credit: f64::INFINITY, spent_at: None, since: now }
+        Self { credit: f64::INFINITY, spent_at: None, since: now, boarded_at: f64::NEG_INFINITY }
     }
 
     /// Checks an owner's new sample against what `source` has. If it is too fast, returns the
@@ -50,6 +63,7 @@ impl Leash {
         source: &Source,
         claim: Received,
         last_heard: Seconds,
+        boarding: Option<Boarding>,
     ) -> Option<Vec<u8>> {
         let Received { group, time, payload, record } = claim;
         let (_, channel) = position_channel(def).filter(|&(at, _)| at == group)?;
@@ -58,9 +72,19 @@ impl Leash {
         let known_at = Some(last_heard - UNHEARD)
             .filter(|&at| at > self.since)
             .map_or(last, |at| at.min(time).max(last));
-        let known = source.motion(def, group, channel, known_at);
+        let mut known = source.motion(def, group, channel, known_at);
         let claimed =
             Motion::of_sample(def, channel, record, Lead::of(&def.groups[group], payload).boost);
+
+        // The speed of the parents, and the distance that a late view of them explains.
+        let (mut carried_speed, mut excused) = (0.0, 0.0);
+        if let Some(Boarding { from, to }) = boarding {
+            let place = known.value.truncate();
+            known.value = from.convert(place, to).extend(0.0);
+            carried_speed = from.speed_at(place) + to.speed_at(known.value.truncate());
+            excused = carried_speed
+                * PARENT_LAG.min(time - std::mem::replace(&mut self.boarded_at, time));
+        }
 
         let most = max_speed * IN_HAND + 2.0 * channel.tolerance.unwrap_or(0.0);
         let coasting = (allowed_speed - known.rate.length()) * (known_at - last);
@@ -69,9 +93,10 @@ impl Leash {
         // Time that is unaccounted for is part of what is in hand, not on top of it.
         let reach = (saved + earned).min(most.max(most - max_speed * UNHEARD + earned));
         let moved = claimed.offset_from(&known);
+        let moved = moved - moved.clamp_length_max(excused);
         self.credit = (saved + earned - moved.length()).clamp(0.0, most);
 
-        let excess = top_speed(&claimed) - allowed_speed;
+        let excess = top_speed(&claimed) - allowed_speed - carried_speed;
         self.spent_at = (excess > 0.0).then(|| time + self.credit / excess);
         // The first moments of a dash pay for its last, which may be shorter than any.
         let affordable = excess * SHORTEST_DASH <= self.credit

@@ -36,6 +36,7 @@ fn claim(rooms: &mut Rooms, key: EntityKey, group: usize, sequence: i64, record:
         carried: false,
         last_heard: now,
         is_cycle: false,
+        boarding: None,
     })
 }
 
