@@ -65,6 +65,11 @@ impl Target {
             _ => Ok(Self { place: HostPort::read(text, DEFAULT_PORT)?, trust: Trust::Unverified }),
         }
     }
+
+    /// Whether `text` is an invite or a code exactly as a server writes it, and nothing else.
+    pub fn is_invite_or_code(text: &str) -> bool {
+        Self::read(text).is_ok_and(|it| it.trust != Trust::Unverified && it.to_string() == text)
+    }
 }
 
 impl std::fmt::Display for Target {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
+use panzer::internal::schema::decode_text;
+use panzer::internal::transport::Target;
 use panzer::{Server, ServerConfig};
 
 use super::args::set;
@@ -105,10 +107,9 @@ impl Herald {
 fn clear(file: &Path) -> io::Result<()> {
     if let Ok(found) = file.metadata() {
         let is_small = found.is_file() && found.len() < 4096;
-        let old = is_small.then(|| std::fs::read_to_string(file).ok()).flatten();
-        let is_invite =
-            |it: &str| !it.contains('\n') && (it.starts_with("panzer://") || it.contains('@'));
-        if !old.is_some_and(|old| old.trim().is_empty() || is_invite(old.trim())) {
+        let old = is_small.then(|| std::fs::read(file).ok()).flatten();
+        let is_ours = |text: &str| text.is_empty() || Target::is_invite_or_code(text);
+        if !old.is_some_and(|old| is_ours(decode_text(&old).trim())) {
             return Err(io::Error::other("it holds something other than an invite"));
         }
         std::fs::remove_file(file)?;

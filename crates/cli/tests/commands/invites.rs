@@ -42,6 +42,16 @@ fn a_key_file_is_never_replaced_however_it_is_damaged_or_misnamed() {
 }
 
 #[test]
+fn a_file_that_only_looks_like_an_invite_or_a_code_is_not_replaced() {
+    for text in ["p@ssword", "Correcthorse42@home.example", "me@example.org", "panzer:// is ours"] {
+        let (folder, path) = file("password.txt", text);
+        run(serve("--invite-file password.txt").current_dir(&folder))
+            .assert_fails(2, "other than an invite");
+        assert_eq!(fs::read_to_string(path).unwrap(), text);
+    }
+}
+
+#[test]
 fn with_encryption_required_its_bots_join_and_a_bare_address_is_told_why_not() {
     let mut server =
         Running::start(&mut serve("--require-encryption --bots 1 --public-address game.example"));
