@@ -1,95 +1,144 @@
 //! Which of a game's files go into its pack.
 
-use std::fs::File;
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use panzer::internal::schema::decode_text;
 use walkdir::{DirEntry, WalkDir};
 
+use super::ignore_file::{self, IgnoreFile};
+use super::private;
 use crate::libraries::FILE_NAMES;
 use crate::outcome::Failure;
 
 /// What a zip file holds without its 64-bit extensions, with room for the module and the libraries.
 const MAX_FILES: usize = 65_000;
 const MAX_BYTES: u64 = 3 << 30;
-/// A key is looked for in this much of each file.
-const KEY_REACH: u64 = 64 << 10;
 
 #[derive(Default)]
 pub struct Contents {
     /// Each file's name in the pack, and where it is now.
     pub files: Vec<(String, PathBuf)>,
-    /// The folder of the game's own copy of the Lua module.
+    /// The folder in which the game looks for the Lua module.
     pub module: Option<String>,
+    /// Whether that folder's files are among `files`.
+    pub has_module: bool,
     /// The native libraries among its files, which go in by their platforms.
     pub libraries: Vec<PathBuf>,
-    /// The files that are left out for holding a private key.
-    pub keys: Vec<String>,
+    /// The name of each file or folder that is left out, and why.
+    pub left_out: Vec<(String, &'static str)>,
+}
+
+/// What becomes of one file or folder.
+enum Choice {
+    Pack,
+    /// Nobody expects it in a pack.
+    Skip,
+    /// It is left out, and listed with this reason.
+    Report(&'static str),
 }
 
 impl Contents {
-    /// All but hidden files, earlier packs and private keys.
+    /// All of a game's folder but what is not for players.
     pub fn of(game: &Path) -> Result<Self, Failure> {
-        let refuse = |why: &dyn std::fmt::Display| {
-            Failure::Input(format!("cannot pack {}: {why}", game.display()))
-        };
+        Self::read(game)
+            .map_err(|why| Failure::Input(format!("cannot pack {}: {why}", game.display())))
+    }
+
+    fn read(game: &Path) -> io::Result<Self> {
         if !game.join("main.lua").is_file() {
-            return Err(refuse(&"it has no main.lua. Give the game's folder"));
+            return Err(io::Error::other("it has no main.lua. Give the game's folder"));
         }
+        let (root, ignored) = (game.canonicalize()?, IgnoreFile::of(game)?);
         let (mut contents, mut bytes) = (Self::default(), 0);
-        let walk = WalkDir::new(game).follow_links(true).sort_by_file_name().min_depth(1);
-        for entry in walk.into_iter().filter_entry(is_wanted) {
+        let mut walk =
+            WalkDir::new(game).follow_links(true).sort_by_file_name().min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
             let entry = match entry {
                 // An editor's lock file may be a link to nowhere.
                 Err(error) if error.path().is_some_and(is_hidden) => continue,
-                entry => entry.map_err(|error| refuse(&error))?,
+                entry => entry.map_err(io::Error::other)?,
             };
-            if entry.file_type().is_file() {
-                bytes += entry.metadata().map_err(|error| refuse(&error))?.len();
-                contents
-                    .add(game, entry.path())
-                    .map_err(|error| refuse(&format!("{}: {error}", entry.path().display())))?;
+            let name = name_in_pack(game, entry.path())?;
+            let choice = choose(&root, &ignored, &entry, &name)
+                .map_err(|error| io::Error::other(format!("{name}: {error}")))?;
+            if entry.file_type().is_dir() && !matches!(choice, Choice::Pack) {
+                walk.skip_current_dir();
+            }
+            match choice {
+                Choice::Pack if entry.file_type().is_file() => {
+                    bytes += entry.metadata()?.len();
+                    contents.add(name, entry.path());
+                }
+                Choice::Pack | Choice::Skip => {}
+                Choice::Report(why) => contents.leave_out(name, entry.path(), why)?,
             }
             if contents.files.len() > MAX_FILES || bytes > MAX_BYTES {
-                return Err(refuse(&format!("a pack holds at most {MAX_FILES} files and 3 GiB")));
+                let limit = format!("a pack holds at most {MAX_FILES} files and 3 GiB");
+                return Err(io::Error::other(limit));
             }
         }
         Ok(contents)
     }
 
-    fn add(&mut self, game: &Path, path: &Path) -> std::io::Result<()> {
-        let parts: Option<Vec<_>> =
-            path.strip_prefix(game).unwrap_or(path).iter().map(|it| it.to_str()).collect();
-        let name = parts.ok_or_else(|| std::io::Error::other("its name is not UTF-8"))?.join("/");
+    fn add(&mut self, name: String, path: &Path) {
         if FILE_NAMES.iter().any(|library| path.ends_with(library)) {
             self.libraries.push(path.into());
-        } else if holds_a_key(path)? {
-            self.keys.push(name);
+            return;
+        }
+        if let Some(folder) = name.strip_suffix("/declarations.lua")
+            && !self.has_module
+            && path.parent().is_some_and(is_module)
+        {
+            (self.module, self.has_module) = (Some(folder.into()), true);
+        }
+        self.files.push((name, path.into()));
+    }
+
+    fn leave_out(&mut self, name: String, path: &Path, why: &'static str) -> io::Result<()> {
+        if name == "main.lua" {
+            return Err(io::Error::other(format!("its main.lua would be left out: {why}")));
+        }
+        if is_module(path) {
+            // The command's own copy takes its place, so the game misses nothing.
+            self.module.get_or_insert(name);
         } else {
-            let is_module = path.with_file_name("library.lua").is_file();
-            let module = name.strip_suffix("/declarations.lua").filter(|_| is_module);
-            self.module = self.module.take().or(module.map(str::to_owned));
-            self.files.push((name, path.into()));
+            self.left_out.push((name, why));
         }
         Ok(())
     }
+}
+
+fn choose(root: &Path, ignored: &IgnoreFile, entry: &DirEntry, name: &str) -> io::Result<Choice> {
+    let (path, is_file) = (entry.path(), entry.file_type().is_file());
+    if ignored.insists_on(name) {
+        return Ok(Choice::Pack);
+    }
+    if ignored.covers(name, entry.file_type().is_dir()) {
+        return Ok(Choice::Report(ignore_file::REASON));
+    }
+    let real = path.canonicalize()?;
+    // Only the link itself is judged, so that one which the ignore file insists on goes in whole.
+    if entry.path_is_symlink() && !real.starts_with(root) && !is_hidden(path) {
+        return Ok(Choice::Report("it links to something outside the game's folder"));
+    }
+    if is_file && let Some(why) = private::reason(name, &real)? {
+        return Ok(Choice::Report(why));
+    }
+    let is_pack = is_file && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("love"));
+    Ok(if is_pack || is_hidden(path) { Choice::Skip } else { Choice::Pack })
+}
+
+fn name_in_pack(game: &Path, path: &Path) -> io::Result<String> {
+    let parts: Option<Vec<_>> =
+        path.strip_prefix(game).unwrap_or(path).iter().map(|it| it.to_str()).collect();
+    let not_text = || io::Error::other(format!("the name of {} is not UTF-8", path.display()));
+    Ok(parts.ok_or_else(not_text)?.join("/"))
 }
 
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-fn is_wanted(entry: &DirEntry) -> bool {
-    let is_pack = entry.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("love"));
-    !(is_hidden(entry.path()) || (is_pack && entry.file_type().is_file()))
-}
-
-fn holds_a_key(path: &Path) -> std::io::Result<bool> {
-    let mut start = Vec::new();
-    File::open(path)?.take(KEY_REACH).read_to_end(&mut start)?;
-    let opens_a_key =
-        |line: &str| line.starts_with("-----BEGIN ") && line.ends_with("PRIVATE KEY-----");
-    let is_code = path.extension().is_some_and(|it| it == "lua");
-    Ok(!is_code && decode_text(&start).lines().map(str::trim).any(opens_a_key))
+fn is_module(folder: &Path) -> bool {
+    ["declarations.lua", "library.lua"].iter().all(|file| folder.join(file).is_file())
 }

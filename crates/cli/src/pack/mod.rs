@@ -1,6 +1,8 @@
 //! `panzer pack`: a game, the module and the libraries in one file.
 
 mod contents;
+mod ignore_file;
+mod private;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -44,8 +46,9 @@ pub fn run(args: &Args) -> Outcome {
     let folder = args.libraries.clone().unwrap_or_else(libraries::release_folder);
     let found = gather(&folder, args.libraries.is_some(), &contents)?;
     let (module, mut added) = (contents.module.as_deref().unwrap_or("panzer"), Vec::new());
-    if contents.module.is_none() {
-        added.extend(MODULE.iter().map(|&(path, text)| (path.to_owned(), text.as_bytes())));
+    if !contents.has_module {
+        let place = |path: &str| path.replacen("panzer", module, 1);
+        added.extend(MODULE.iter().map(|&(path, text)| (place(path), text.as_bytes())));
     }
     added.extend(
         found
@@ -71,13 +74,16 @@ pub fn run(args: &Args) -> Outcome {
             missing.join(", ")
         );
     }
-    if !contents.keys.is_empty() {
-        text += &format!(
-            "\nLeft out, since a private key is not for players: {}.",
-            contents.keys.join(", ")
-        );
+    if !contents.left_out.is_empty() {
+        text += "\nLeft out:";
+        for (name, why) in &contents.left_out {
+            text += &format!("\n  {}: {why}", name.escape_debug());
+        }
+        text +=
+            "\nIf the game needs one of these, add a line with ! and its path to .panzerignore.";
     }
-    let json = json!({ "out": out.to_string(), "bytes": size, "platforms": platforms, "missing": missing, "left_out": contents.keys });
+    let left_out: Vec<_> = contents.left_out.iter().map(|(name, _)| name).collect();
+    let json = json!({ "out": out.to_string(), "bytes": size, "platforms": platforms, "missing": missing, "left_out": left_out });
     Ok(Report::new(text, json))
 }
 

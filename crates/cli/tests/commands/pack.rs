@@ -99,3 +99,117 @@ fn a_game_with_no_module_gets_one_and_a_failure_leaves_the_last_pack_whole() {
     }
     assert!(names(&folder.path().join("a.love")).contains(&"panzer/init.lua".into()));
 }
+
+/// Packs a game of these files. Returns what is listed as left out, and what of the game went in.
+fn pack_game(folder: &Path, files: &[(&str, &[u8])]) -> (Vec<String>, Vec<String>) {
+    write(folder, &[("game/main.lua", b""), ("libraries/libpanzer.so", &elf(62))]);
+    write(&folder.join("game"), files);
+    let mut command = panzer("pack game --out a.love --libraries libraries --json");
+    let report = run(command.current_dir(folder)).json(0);
+    let mut packed = names(&folder.join("a.love"));
+    packed.retain(|name| !name.starts_with("panzer/") && name != "main.lua");
+    (serde_json::from_value(report["left_out"].clone()).unwrap(), packed)
+}
+
+fn sorted(files: &[(&str, &[u8])]) -> Vec<String> {
+    let mut names: Vec<String> = files.iter().map(|it| it.0.into()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn secrets_and_logs_are_left_out_and_listed_and_assets_with_such_names_go_in() {
+    let key = rcgen::KeyPair::generate().unwrap();
+    let (der, in_json) = (key.serialize_der(), json!({ "key": key.serialize_pem() }).to_string());
+    let private: &[(&str, &[u8])] = &[
+        ("secret.txt", b"two words"),
+        ("Password.TXT", b"hunter2"),
+        ("password.txt.bak", b"hunter2"),
+        ("password_for_friday.txt", b"hunter2\r\n"),
+        ("server/tokenSecret", b"abc"),
+        ("invite.txt", b""),
+        ("share", b"WERC8GMRZG@relay.example:2811\n"),
+        ("s.dat", b"9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08\n"),
+        ("alice", b"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhIn0.c2ln\n"),
+        ("prod.env", b"A=1"),
+        (".env", b"A=1"),
+        (".env.local", b"A=1"),
+        ("server.log", b""),
+        ("server.log.1.gz", b""),
+        ("logs/friday.txt", b""),
+        ("nohup.out", b""),
+        ("identity.der", &der),
+        ("account.json", in_json.as_bytes()),
+        ("signing.p12", b"\x30"),
+    ];
+    let assets: &[(&str, &[u8])] = &[
+        ("secret_level.png", b"\x89PNG"),
+        ("secret_level.txt", b"###\n#.#\n###\n"),
+        ("secret.lua", b"return 1"),
+        ("art/token.png", b"\x89PNG"),
+        ("art/logs/oak.png", b"\x89PNG"),
+        ("keys.json", b"{ \"jump\": \"space\" }"),
+        ("changelog.txt", b"New levels"),
+        ("dialog.txt", b"Hello"),
+        ("map.txt", &[b'1'; 64]),
+        ("credits.txt", b"zoe@example.org"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    let (mut left_out, packed) = pack_game(folder.path(), &[private, assets].concat());
+    left_out.sort();
+    assert_eq!(left_out, sorted(private));
+    assert_eq!(packed, sorted(assets));
+}
+
+#[test]
+fn the_ignore_file_is_obeyed_however_it_is_saved_and_only_an_exact_path_lets_a_secret_in() {
+    let text = "# Not for players\n*.PSD \nart\\raw\n./notes/\n!*.txt\n! levels\\secret.txt\n";
+    let utf16 = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes);
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for saved in
+        [text.into(), windows.into(), text.replace('\n', "\r").into(), Vec::from_iter(utf16)]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let names =
+            ["art/a.psd", "art/a.png", "art/raw/b", "notes/c", "levels/secret.txt", "secret.txt"];
+        let files = [&names.map(|name| (name, &b""[..]))[..], &[(".panzerignore", &saved)]];
+        let (left_out, packed) = pack_game(folder.path(), &files.concat());
+        assert_eq!(left_out, ["art/a.psd", "art/raw", "notes", "secret.txt"]);
+        assert_eq!(packed, ["art/a.png", "levels/secret.txt"]);
+    }
+}
+
+#[test]
+fn a_faulty_ignore_file_stops_the_pack() {
+    for (text, fault) in [("\n*.{a", ".panzerignore: line 2"), ("*.lua", "main.lua would be left")]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), &[("main.lua", b""), (".panzerignore", text.as_bytes())]);
+        run(panzer("pack . --out a.love").current_dir(&folder)).assert_fails(2, fault);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_out_of_the_folder_is_followed_only_if_the_ignore_file_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let outside = ["home/notes.md", "art/a.png", "lua/declarations.lua", "lua/library.lua"];
+    write(folder.path(), &outside.map(|name| (name, &b""[..])));
+    write(folder.path(), &[("game/lib/b.png", b"")]);
+    for (link, target) in [
+        ("home", "../home"),
+        ("notes.md", "../home/notes.md"),
+        ("art", "../art"),
+        ("c.png", "lib/b.png"),
+        ("settings", ".env"),
+        ("lib/panzer", "../../lua"),
+    ] {
+        std::os::unix::fs::symlink(target, folder.path().join("game").join(link)).unwrap();
+    }
+    let (left_out, mut packed) =
+        pack_game(folder.path(), &[(".panzerignore", b"!art/"), (".env", b"A=1")]);
+    assert_eq!(left_out, [".env", "home", "notes.md", "settings"]);
+    assert!(packed.contains(&"lib/panzer/init.lua".into()), "{packed:?}");
+    packed.retain(|name| !name.starts_with("lib/panzer/"));
+    assert_eq!(packed, ["art/a.png", "c.png", "lib/b.png"]);
+}
