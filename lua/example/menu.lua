@@ -49,7 +49,9 @@ local function host(address)
     -- If another window has the usual port, any will do: the invite names it.
     server = not address and panzer.bind(":" .. PORT, schema, settings)
       or assert(panzer.bind(address or ":0", schema, settings))
-    options.start(settings.require_encryption and server:invite() or server:address(), server)
+    -- The invite may name a public address, so loopback is the surer way. No other bare address takes a password.
+    local is_loopback = server:address():find("^127%.") or server:address():find("^%[::1%]")
+    options.start(is_loopback and not settings.require_encryption and server:address() or server:invite(), server)
   end)
 end
 

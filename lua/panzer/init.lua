@@ -36,7 +36,7 @@ function panzer.tanks()
 end
 
 --- Starts to join a server, and returns at once. A "join" or "disconnect" event tells how it went.
----@param address string An invite or a code, for an encrypted link. Or a name or number, with an optional port.
+---@param address string An invite or a code. Or a name or number with an optional port, which is not verified.
 ---@param schema panzer.Schema
 ---@param config? panzer.ClientConfig
 ---@return panzer.Client

@@ -450,7 +450,7 @@ function Server:address()
   end) or call.fail()
 end
 
---- What players connect to for an encrypted link.
+--- What players connect to. It names the server's key, so that they can verify it.
 ---@return string
 function Server:invite()
   return call.read_text(function(text, capacity)

@@ -65,7 +65,7 @@ pub extern "C" fn panzer_client_as_of(client: Option<&mut Client>, seconds_ago: 
     change(client, |client| client.as_of(duration(seconds_ago, "the age of a write")?))
 }
 
-/// Removes one of its entities.
+/// Removes one of its entities. An `@authoritative` one must be one that it spawned.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_despawn(client: Option<&mut Client>, id: EntityId) -> Status {
     change(client, |client| client.despawn(entity(id)))

@@ -212,7 +212,7 @@ pub unsafe extern "C" fn panzer_server_address(
     })
 }
 
-/// Writes what players connect to for an encrypted link, and returns the length.
+/// Writes what players connect to, which names the server's key, and returns the length.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_server_invite(
     server: Option<&Server>,

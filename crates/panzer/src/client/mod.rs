@@ -201,7 +201,7 @@ impl Client {
         self.core.teleport(id, state)
     }
 
-    /// Removes one of this client's entities.
+    /// Removes one of this client's entities. An `@authoritative` one must be one that it spawned.
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
         self.core.despawn(id)
     }
