@@ -24,7 +24,7 @@ spec:
         spec:
           containers:
             - name: panzer
-              image: registry.example.com/panzer:0.1.0 # Yours, built from deploy/Dockerfile.
+              image: registry.example.com/panzer:0.2.0 # Yours, built from deploy/Dockerfile.
               args: [serve]
               env:
                 - { name: PANZER_AGONES, value: "true" }

@@ -1,5 +1,5 @@
 -- Generated from the native library's source; do not edit.
-return { version = "0.1.0", c = [[
+return { version = "0.2.0", c = [[
 typedef struct panzer_client panzer_client;
 typedef struct panzer_config panzer_config;
 typedef struct panzer_event panzer_event;

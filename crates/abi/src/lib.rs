@@ -37,7 +37,7 @@ pub type ClientId = u32;
 /// One of a server's fixed steps. It is never 0.
 pub type TimerId = u32;
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

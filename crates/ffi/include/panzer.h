@@ -199,7 +199,7 @@ typedef int32_t panzer_visibility_t;
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "0.1.0".
+// The library's version, such as "0.2.0".
 const char *panzer_version(void);
 
 // Starts to join the server at `address`, a name or number with an optional port. It returns at
@@ -291,7 +291,7 @@ panzer_status_t panzer_client_teleport(panzer_client *client,
 // most 1. A game with a fixed step of its own gives the time left over.
 panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 
-// Removes one of its entities.
+// Removes one of its entities. An `@authoritative` one must be one that it spawned.
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
 
 // Makes a @shared entity its own at once, on trust. TRANSFERRED follows if it wins, and REFUSED if
@@ -532,7 +532,7 @@ int32_t panzer_server_room(const panzer_server *server, size_t index, char *text
 // Writes the address that it listens on, with its port, and returns the length.
 int32_t panzer_server_address(const panzer_server *server, char *text, size_t capacity);
 
-// Writes what players connect to for an encrypted link, and returns the length.
+// Writes what players connect to, which names the server's key, and returns the length.
 int32_t panzer_server_invite(const panzer_server *server, char *text, size_t capacity);
 
 // Writes what players connect to through its "relay", which is empty until the relay has answered,
