@@ -28,8 +28,8 @@ pub(crate) struct Feedback {
 struct Open {
     sent_at: Seconds,
     bytes: u32,
-    /// What the headers so far suggest.
-    lost: bool,
+    /// What the headers so far suggest, or `None` if none has spoken of it.
+    lost: Option<bool>,
 }
 
 #[derive(Debug, Default)]
@@ -48,7 +48,7 @@ impl Fates {
         if self.open.len() == MAX_OPEN {
             self.settle_oldest();
         }
-        self.open.push_back(Open { sent_at: now, bytes: bytes as u32, lost: false });
+        self.open.push_back(Open { sent_at: now, bytes: bytes as u32, lost: None });
     }
 
     /// A packet is lost once one that left more than `reordering` after it has come.
@@ -65,7 +65,7 @@ impl Fates {
             if newest - sequence <= REACH {
                 let (missing, overdue) =
                     (!packets.contains(sequence), newest_at - open.sent_at > reordering);
-                open.lost = missing && (overdue || newest - sequence >= OVERTAKERS);
+                open.lost = Some(missing && (overdue || newest - sequence >= OVERTAKERS));
                 waiting |= missing && !overdue;
             }
             if !waiting {
@@ -85,9 +85,11 @@ impl Fates {
 
     fn settle_oldest(&mut self) {
         let Some(Open { bytes, lost, .. }) = self.open.pop_front() else { return };
+        self.settled += 1;
+        // Either it was lost in a long run, or the headers about it were.
+        let Some(lost) = lost else { return };
         let (feedback, was_in_gap) =
             (&mut self.feedback, std::mem::replace(&mut self.in_gap, lost));
-        self.settled += 1;
         self.loss += (f64::from(u8::from(lost)) - self.loss)
             / self.settled.clamp(LOSS_MEMORY / 4, LOSS_MEMORY) as f64;
         feedback.packets = feedback.packets.saturating_add(1);
@@ -119,5 +121,14 @@ mod tests {
             |delivered_bytes, gaps| Feedback { packets: 10, bytes: 1000, delivered_bytes, gaps };
         assert_eq!(feedback(0.05, &[1, 5, 6, 8, 9, 10]), with(600, 2));
         assert_eq!(feedback(0.001, &[1, 3, 4, 2, 10, 5, 6, 7, 8, 9]), with(1000, 0));
+    }
+
+    #[test]
+    fn packets_that_no_header_speaks_of_do_not_count_as_delivered() {
+        let (mut fates, mut window) = (Fates::default(), Window::default());
+        (0..40).for_each(|index| fates.sent(100, f64::from(index) * 0.05));
+        window.insert(40);
+        fates.acknowledged(window, 0.04);
+        assert_eq!(fates.take_feedback().delivered_bytes, 100);
     }
 }
