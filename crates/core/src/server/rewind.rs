@@ -17,7 +17,7 @@ use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::simulation::{Beat, Rerun};
 use crate::time::{Seconds, remaining};
-use crate::wire::message::{Moment, RECEIPT_LIFE};
+use crate::wire::message::{MAX_RECEIPTS, Moment, RECEIPT_LIFE};
 use crate::wire::payload;
 
 /// A sample that has been out for this long counts as seen, whatever the client claims.
@@ -132,14 +132,17 @@ fn what_came<'a>(
     shown_at: Seconds,
     time: Seconds,
 ) -> Vec<(&'a Past, Seconds)> {
-    // Packets before the first listed are taken to have come, their corrections long faded.
+    // Packets that are too old to be listed are taken to have come, their corrections long faded.
+    // Any other that is missing from the list was lost.
     let first_listed = moment.receipts.iter().map(|&(sequence, _)| sequence).min();
+    let is_too_old = |copy: &Carried| {
+        first_listed.is_none_or(|first| copy.sequence < first)
+            && (copy.at < time - RECEIPT_LIFE || moment.receipts.len() == MAX_RECEIPTS)
+    };
     let came_early = |past: &Past| {
         let first_copy = sent.iter().find(|sent| sent.version == past.version);
         past.published_at <= shown_at.max(time - MUST_HAVE_SEEN)
-            || first_copy.is_some_and(|copy| {
-                first_listed.map_or(copy.at < time - RECEIPT_LIFE, |first| copy.sequence < first)
-            })
+            || first_copy.is_some_and(is_too_old)
     };
     let early = history.iter().rposition(came_early).unwrap_or(0);
     let shown =

@@ -4,8 +4,8 @@ use crate::arcade::*;
 use crate::harness::*;
 
 /// A dancer walks at 10 a second, and player 1 draws it 0.3 s in the past.
-fn dance_floor() -> (Stage, EntityId) {
-    let mut stage = bare(config(), 2, FAR, 1);
+fn dance_floor(link: panzer::LinkProfile) -> (Stage, EntityId) {
+    let mut stage = bare(config(), 2, link, 1);
     let past = panzer::Smoothing::Interpolated(Duration::from_millis(300));
     stage.client(1).set_smoothing("dancer", past).unwrap();
     let id = stage.client(0).spawn(&Dancer::default()).unwrap();
@@ -18,7 +18,7 @@ fn walking(time: f64) -> Dancer {
 
 #[test]
 fn a_timed_field_changes_where_it_did_and_shows_every_value() {
-    let (mut stage, id) = dance_floor();
+    let (mut stage, id) = dance_floor(FAR);
     let step = |time: f64| ((time - 4.0) * 60.0).clamp(0.0, 20.0) as u8;
     let frames =
         stage.film(6.0, id, |time| Dancer { pose: step(time), mood: step(time), ..walking(time) });
@@ -33,7 +33,7 @@ fn a_timed_field_changes_where_it_did_and_shows_every_value() {
 
 #[test]
 fn a_timed_event_comes_when_its_sender_is_drawn_there() {
-    let (mut stage, id) = dance_floor();
+    let (mut stage, id) = dance_floor(FAR);
     let (began, mut stamped, mut gaps) = (stage.now(), 4.0, Vec::new());
     stage.run_with(8.0, |stage, turn| {
         let time = stage.now() - began;
@@ -52,7 +52,8 @@ fn a_timed_event_comes_when_its_sender_is_drawn_there() {
 
 #[test]
 fn a_timed_field_is_redrawn_as_the_shooter_saw_it() {
-    let (mut stage, id) = dance_floor();
+    // With loss, the server might not have the new pose within the 0.2 s.
+    let (mut stage, id) = dance_floor("120,10,0".parse().unwrap());
     let frames = stage.film(4.2, id, |time| Dancer { pose: u8::from(time > 4.0), ..walking(time) });
     assert_eq!(
         (frames.last().unwrap().1.pose, stage.server.get::<Dancer>(id).unwrap().pose),
