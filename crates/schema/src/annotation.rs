@@ -209,7 +209,9 @@ fn recognise(mention: Word) -> Checked<Option<Tag>> {
         ),
         None => match near_miss(name) {
             Some(known) => {
-                let known = closest(name, names()).unwrap_or(known);
+                // `@toserver` is nearest to `@server`, which means the other direction.
+                let to = protection::resembled_by(name).filter(|&tag| tag == Tag::To);
+                let known = to.map(Tag::name).or(closest(name, names())).unwrap_or(known);
                 span.fail(
                     format!("unknown annotation `@{name}`"),
                     format!("did you mean `@{known}`?"),

@@ -3,6 +3,8 @@
 //! An unknown `@word` is usually prose. But if `@owner_only` were ignored, a secret would go to
 //! everyone. So a protection counts in any spelling, and a word that resembles one is an error.
 
+use strsim::osa_distance;
+
 use crate::error::closest;
 use crate::vocabulary::Tag;
 
@@ -13,7 +15,7 @@ const SYNONYMS: [(Tag, &str); 5] = [
         "clientonly confidential hide local localonly nosend nosync onlyme onlyowner own ownonly \
          personal playeronly self selfonly sensitive",
     ),
-    (Tag::Server, "admin adminonly host hostonly protected readonly rulesonly trusted"),
+    (Tag::Server, "admin adminonly host hostonly protected readonly rulesonly srv trusted"),
     (Tag::Authoritative, "anticheat auth authorised authorized authority"),
     (Tag::MaxSpeed, "maxvel maxvelocity speedcap speedlimit topspeed"),
     (Tag::To, "toserver tonear"),
@@ -54,7 +56,9 @@ pub fn resembled_by(name: &str) -> Option<Tag> {
         *tag != Tag::To
             && (unobserved.contains(&protection) || closest(&unobserved, [&*protection]).is_some())
     };
+    let is_slip = ["private", "secret"].iter().any(|word| osa_distance(word, &squashed) == 1);
     listed(&SYNONYMS, &is_synonym)
         .or_else(|| protections().filter(is_near).last())
         .or_else(|| listed(&TELLING_PARTS, &is_part))
+        .or_else(|| is_slip.then_some(Tag::OwnerOnly))
 }

@@ -33,19 +33,31 @@ impl<'a> Attachments<'a> {
             last_trailing = previous.map(|_| comment);
             let (annotations, remarks) = annotation::scan(source, comment)?;
             let strict = annotations.iter().map(|it| (it.tag, it.span));
-            let first = strict.chain(remarks.iter().filter_map(stated_protection)).next();
-            if let (Some(first), None) = (first, previous) {
+            let stated = strict.chain(remarks.iter().filter_map(stated_protection));
+            if let (Some(first), None) = (stated.clone().next(), previous) {
                 check_leading(source, comment, above, first)?;
             }
             let opens_body = previous.is_some_and(|token| token.text == "{");
             let is_for_struct = annotations.iter().any(|annotation| annotation.tag.is_for_struct());
+            let is_doubtful = match code.tokens[..next].last() {
+                Some(_) if opens_body => ends_its_line(source, comment),
+                Some(token) if token.text == ";" && !is_for_struct => {
+                    line(token.span.end) + 1 == line(comment.start) && points_back(source, comment)
+                }
+                _ => false,
+            };
+            // Beside `@entity` or `@event`, `@server` is the struct's.
+            let is_fields = |tag: Tag| tag.suits_field() && !(is_for_struct && tag == Tag::Server);
+            if is_doubtful {
+                refuse_protection(stated.filter(|&(tag, _)| is_fields(tag)))?;
+            }
             for remark in remarks {
                 let leads = previous.is_none()
                     || opens_body && !is_for_struct && remark.tag.is_some_and(Tag::suits_field);
                 remark_places.entry(2 * next + usize::from(leads)).or_default().push(remark);
             }
             for annotation in annotations {
-                let leads = previous.is_none() || opens_body && !annotation.tag.is_for_struct();
+                let leads = previous.is_none() || opens_body && is_fields(annotation.tag);
                 places.entry(2 * next + usize::from(leads)).or_default().push(annotation);
             }
         }
@@ -155,6 +167,28 @@ fn check_leading(
         return span.fail(message, "put it on its field's line, or indent it like the field below");
     }
     Ok(())
+}
+
+fn ends_its_line(source: &str, comment: Span) -> bool {
+    source[comment.end..].lines().next().is_none_or(|rest| rest.trim().is_empty())
+}
+
+/// Whether a comment below a field seems to be about that field: it has Doxygen's `<`, or a blank
+/// line parts it from the next.
+fn points_back(source: &str, comment: Span) -> bool {
+    let text = &source[comment.start..comment.end];
+    let next_line = source[comment.end..].lines().nth(1);
+    text.trim_start_matches(['/', '*', '!']).starts_with('<')
+        || ends_its_line(source, comment) && next_line.is_some_and(|line| line.trim().is_empty())
+}
+
+/// Refuses any protection in a comment that could be about either of two things.
+fn refuse_protection(mut stated: impl Iterator<Item = (Tag, Span)>) -> Checked<()> {
+    let Some((tag, span)) = stated.find(|(tag, _)| tag.is_protection()) else { return Ok(()) };
+    span.fail(
+        format!("{tag} could belong to what is above it or what is below"),
+        "put it on its field's line, or for a whole struct beside `@entity` or `@event`",
+    )
 }
 
 /// The protection that a remark names, unless it is part of a sentence.

@@ -68,16 +68,37 @@ fn case_separators_and_brackets_do_not_matter() {
 }
 
 #[test]
+fn a_protection_that_could_be_for_either_of_two_things_is_refused() {
+    let body = |text: &str| format!("// @entity\ntypedef struct {{{text} uint8_t b;\n}} e;");
+    for doubtful in [
+        " // @server\n uint8_t a;",
+        " /* @owner-only */\r\n uint8_t a;",
+        "\n uint8_t a;\n ///< @owner-only\n",
+        "\n uint8_t a;\n // @server\n\n",
+    ] {
+        assert_refused(&body(doubtful), "could belong to");
+    }
+    let on_b = meaning(&body(" uint8_t a;\n /* @server */"));
+    for clear in ["\n uint8_t a;\n // @server\n", "\n uint8_t a;\n\n // @server\n\n"] {
+        assert_eq!(meaning(&body(clear)), on_b, "{clear}");
+    }
+    assert_eq!(
+        meaning("typedef struct { // @entity @server\n uint8_t a; } e;"),
+        meaning("// @entity @server\ntypedef struct { uint8_t a; } e;")
+    );
+}
+
+#[test]
 fn a_word_that_resembles_a_protection_is_refused_with_the_right_one() {
     for (words, meant) in [
         (
-            "@private @secret @hidden @owner @only-owner @owners-only @top-secret (@private) @onwer-only",
+            "@private @secret @hidden @owner @only-owner @owners-only @top-secret (@private) @onwer-only @secrect @privat",
             "`@owner-only`",
         ),
-        ("@server-only @serverSide @from_server @readonly @host-only (@sever)", "`@server`"),
+        ("@server-only @serverSide @from_server @readonly @host-only (@sever) @srv", "`@server`"),
         ("@authoritive @authorative @authority @server-authoritative", "`@authoritative`"),
         ("@speed-limit @max-speed-limit", "`@max-speed`"),
-        ("@to-server @toNear", "`@to`"),
+        ("@to-server @toNear @toserver", "`@to`"),
     ] {
         for word in words.split(' ') {
             assert_refused(&entity([word, "", ""]), meant);
