@@ -69,6 +69,17 @@ rig.story("handling join_request turns approval on, and an error in it denies", 
   assert(latecomer:status() == "joined")
 end)
 
+rig.story("a denial or an error that follows an acceptance still keeps the client out", function()
+  for _, second_check in ipairs { fail, function(client, server) server:deny(client, "banned") end } do
+    local stage, cause = rig.stage(schema, 0), nil
+    stage.server:on("join_request", function(client) stage.server:accept(client) end)
+    stage.server:on("join_request", function(client) second_check(client, stage.server) end)
+    stage:connect():on("disconnect", function(_, why) cause = why end)
+    play_through_errors(stage, 1)
+    assert(cause == "denied" and stage.server:stats().clients == 0, cause)
+  end
+end)
+
 rig.story("a password and a token together are an error at either end", function()
   local stage = rig.stage(schema, 0)
   rig.raises("not both", rig.stage, schema, 0, { password = "a", token_secret = ("k"):rep(32) })

@@ -72,11 +72,17 @@ impl Server {
     }
 
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        self.door().accept(client)
+        self.door().accept(client)?;
+        self.just_accepted = Some(client);
+        Ok(())
     }
 
     pub fn deny(&mut self, client: ClientId, text: &str) -> Result<(), Error> {
-        self.door().deny(client, Reason::new(Cause::Denied, text))
+        let reason = Reason::new(Cause::Denied, text);
+        if self.just_accepted == Some(client) {
+            return self.door().kick(client, reason);
+        }
+        self.door().deny(client, reason)
     }
 
     pub fn set_handles_join_requests(&mut self, handles: bool) {

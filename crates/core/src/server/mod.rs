@@ -81,6 +81,8 @@ pub struct Server {
     step: Option<Seconds>,
     scratch: Vec<u8>,
     outgoing: Outgoing,
+    /// Whom the rules have accepted since they last polled. They can still deny that client.
+    just_accepted: Option<ClientId>,
 }
 
 /// Being driven.
@@ -101,6 +103,7 @@ impl Server {
             step: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
+            just_accepted: None,
             catalog,
             settings,
         }
@@ -189,7 +192,7 @@ impl Server {
 
     /// The next thing that happened, and then the next step that is due.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.step = None;
+        (self.step, self.just_accepted) = (None, None);
         self.door().poll_event().or_else(|| {
             let (timer, due) = self.timers.take_due(self.turn.now)?;
             self.world.departures.polled(None);

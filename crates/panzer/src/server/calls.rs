@@ -171,8 +171,8 @@ impl Server {
     }
 
     /// Refuses a client's [`JoinRequest`](crate::ServerEvent::JoinRequest), and tells it the reason. One
-    /// that asked to change room stays where it is. With no request waiting, this is an
-    /// [`Error::NoSuchClient`].
+    /// that asked to change room stays where it is. One that was accepted since the last poll is
+    /// disconnected. With no request waiting, this is an [`Error::NoSuchClient`].
     pub fn deny(&mut self, client: ClientId, reason: &str) -> Result<(), Error> {
         self.core.deny(client, reason)
     }
