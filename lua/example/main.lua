@@ -38,6 +38,7 @@ local function start(address, hosted)
 end
 
 function love.load(arguments)
+  math.randomseed(love.math.random(2 ^ 31)) -- for the rules: LÖVE seeds only its own
   menu.open(arguments, { title = "Panzer", schema = schema, settings = { relay = RELAY }, start = start })
 end
 

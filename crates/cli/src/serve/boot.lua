@@ -6,9 +6,13 @@ local ffi = require "ffi"
 ---@field files table<string, string> The module's source, by path.
 ---@field functions table<string, lightuserdata> The address of each native function.
 ---@field folder string That of the rules.
+---@field seed integer For `math.random`.
 ---@field say fun(text: string) Logs what the rules print.
 ---@field complain fun(text: string) Logs an error of theirs.
 local host = ...
+
+-- Otherwise every start would deal the same cards.
+math.randomseed(host.seed)
 
 for path, source in pairs(host.files) do
   local name = path:gsub("%.lua$", ""):gsub("/init$", ""):gsub("/", ".")

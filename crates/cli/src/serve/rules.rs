@@ -91,6 +91,7 @@ fn boot(lua: &Lua, rules: &Path) -> mlua::Result<Function> {
     let host = lua.create_table()?;
     host.set("files", lua.create_table_from(MODULE.iter().copied())?)?;
     host.set("functions", lua.create_table_from(functions)?)?;
+    host.set("seed", fastrand::u32(..))?;
     host.set("folder", format!("{}{MAIN_SEPARATOR}", folder.display()))?;
     host.set("say", lua.create_function(say)?)?;
     host.set("complain", lua.create_function(complain)?)?;
