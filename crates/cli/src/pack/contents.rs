@@ -13,6 +13,7 @@ use crate::outcome::Failure;
 /// What a zip file holds without its 64-bit extensions, with room for the module and the libraries.
 const MAX_FILES: usize = 65_000;
 const MAX_BYTES: u64 = 3 << 30;
+const BROKEN_LINK: &str = "it is a link that leads nowhere, or in a circle";
 
 #[derive(Default)]
 pub struct Contents {
@@ -48,7 +49,8 @@ impl Contents {
         if !game.join("main.lua").is_file() {
             return Err(io::Error::other("it has no main.lua. Give the game's folder"));
         }
-        let (root, ignored) = (game.canonicalize()?, IgnoreFile::of(game)?);
+        let root = game.canonicalize()?;
+        let ignored = IgnoreFile::of(&root)?;
         let (mut contents, mut bytes) = (Self::default(), 0);
         let mut walk =
             WalkDir::new(game).follow_links(true).sort_by_file_name().min_depth(1).into_iter();
@@ -56,6 +58,12 @@ impl Contents {
             let entry = match entry {
                 // An editor's lock file may be a link to nowhere.
                 Err(error) if error.path().is_some_and(is_hidden) => continue,
+                Err(ref error)
+                    if let Some(link) = error.path().filter(|path| path.is_symlink()) =>
+                {
+                    contents.left_out.push((name_in_pack(game, link)?, BROKEN_LINK));
+                    continue;
+                }
                 entry => entry.map_err(io::Error::other)?,
             };
             let name = name_in_pack(game, entry.path())?;
@@ -113,13 +121,20 @@ fn choose(root: &Path, ignored: &IgnoreFile, entry: &DirEntry, name: &str) -> io
     if ignored.insists_on(name) {
         return Ok(Choice::Pack);
     }
-    if ignored.covers(name, entry.file_type().is_dir()) {
+    let real = path.canonicalize()?;
+    let target = real.strip_prefix(root).ok();
+    if [Some(Path::new(name)), target].into_iter().flatten().any(|it| ignored.covers(it, !is_file))
+    {
         return Ok(Choice::Report(ignore_file::REASON));
     }
-    let real = path.canonicalize()?;
     // Only the link itself is judged, so that one which the ignore file insists on goes in whole.
-    if entry.path_is_symlink() && !real.starts_with(root) && !is_hidden(path) {
-        return Ok(Choice::Report("it links to something outside the game's folder"));
+    if entry.path_is_symlink() && !is_hidden(path) {
+        let Some(target) = target else {
+            return Ok(Choice::Report("it links to something outside the game's folder"));
+        };
+        if target.ancestors().any(is_hidden) {
+            return Ok(Choice::Report("it links to something hidden"));
+        }
     }
     if is_file && let Some(why) = private::reason(name, &real)? {
         return Ok(Choice::Report(why));

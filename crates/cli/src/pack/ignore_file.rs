@@ -7,7 +7,8 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use panzer::internal::schema::decode_text;
 
-const NAME: &str = ".panzerignore";
+/// Notepad adds the ending.
+const NAMES: [&str; 2] = [".panzerignore", ".panzerignore.txt"];
 pub const REASON: &str = ".panzerignore names it";
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -18,28 +19,34 @@ pub struct IgnoreFile {
 }
 
 impl IgnoreFile {
-    /// A game need not have one.
-    pub fn of(game: &Path) -> io::Result<Self> {
-        let path = game.join(NAME);
-        let read = || match path.metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::parse(""),
-            Ok(found) if found.len() > MAX_BYTES => Err(io::Error::other("it is over 1 MiB")),
-            _ => Self::parse(&decode_text(&std::fs::read(&path)?)),
+    /// A game need not have one. `root` is its folder's whole path.
+    pub fn of(root: &Path) -> io::Result<Self> {
+        let read = || {
+            let mut text = String::new();
+            for path in NAMES.iter().map(|name| root.join(name)).filter(|path| path.exists()) {
+                if path.metadata()?.len() > MAX_BYTES {
+                    return Err(io::Error::other("it is over 1 MiB"));
+                }
+                text = text + &decode_text(&std::fs::read(path)?) + "\n";
+            }
+            Self::parse(&text, root)
         };
-        read().map_err(|error| io::Error::other(format!("{NAME}: {error}")))
+        read().map_err(|error| io::Error::other(format!("{}: {error}", NAMES[0])))
     }
 
-    fn parse(text: &str) -> io::Result<Self> {
+    fn parse(text: &str, root: &Path) -> io::Result<Self> {
         let (mut patterns, mut wanted) = (GitignoreBuilder::new(""), HashSet::new());
-        patterns.case_insensitive(true).map_err(io::Error::other)?;
+        let root = root.to_string_lossy().replace('\\', "/").to_lowercase();
+        let root = format!("{}/", root.trim_start_matches("//?/"));
         for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
-            // People write paths as their system shows them.
-            let line = line.trim().replace('\\', "/");
+            // People write paths as their system shows or copies them.
+            let line = line.trim().replace('\\', "/").replace('"', "").to_lowercase();
             let (sign, pattern) = line.split_at(usize::from(line.starts_with('!')));
-            let pattern = pattern.trim_start();
-            let pattern = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+            let pattern = pattern.trim();
+            let from_root = pattern.strip_prefix("./").or(pattern.strip_prefix(&root));
+            let pattern = from_root.map_or(pattern.into(), |rest| format!("/{rest}"));
             if !sign.is_empty() {
-                wanted.insert(pattern.trim_matches('/').to_lowercase());
+                wanted.insert(pattern.trim_matches('/').to_owned());
             }
             patterns
                 .add_line(None, &format!("{sign}{pattern}"))
@@ -48,8 +55,10 @@ impl IgnoreFile {
         Ok(Self { patterns: patterns.build().map_err(io::Error::other)?, wanted })
     }
 
-    pub fn covers(&self, name: &str, is_folder: bool) -> bool {
-        self.patterns.matched(name, is_folder).is_ignore()
+    /// `path` is from the game's folder.
+    pub fn covers(&self, path: &Path, is_folder: bool) -> bool {
+        let path = path.to_string_lossy().to_lowercase();
+        self.patterns.matched_path_or_any_parents(path, is_folder).is_ignore()
     }
 
     /// Whether a line is `!` and this very path. A pattern such as `!*.txt` only undoes earlier

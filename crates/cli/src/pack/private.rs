@@ -14,10 +14,21 @@ const READ_LIMIT: u64 = 64 << 10;
 const KEY_EXTENSIONS: &[&str] = &["key", "p12", "pfx", "p8", "jks", "keystore", "ppk"];
 /// The kinds of file in which people keep a secret. With any other, the name is an asset's.
 const NOTE_EXTENSIONS: &[&str] =
-    &["", "txt", "text", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "bin", "hex"];
-const BACKUP_EXTENSIONS: &[&str] = &["bak", "old", "orig", "backup"];
+    &["", "txt", "md", "json", "yaml", "yml", "toml", "ini", "cfg", "conf", "bin", "hex"];
+const BACKUP_EXTENSIONS: &[&str] = &["bak", "old", "orig", "backup", "local"];
 const SECRET_WORDS: &[&str] =
     &["secret", "password", "passwd", "passphrase", "token", "credential", "invite"];
+/// These name a secret only if the file is one word.
+const SHORT_WORDS: &[&str] = &["key", "pass", "pw", "pwd"];
+/// What a script says that gives `panzer serve` a secret.
+const SECRET_SETTINGS: &[&str] = &[
+    "--password ",
+    "--password=",
+    "--token-secret ",
+    "--token-secret=",
+    "PANZER_PASSWORD=",
+    "PANZER_TOKEN_SECRET=",
+];
 
 /// Why the file at `path`, which the game calls `name`, is not for players.
 pub fn reason(name: &str, path: &Path) -> io::Result<Option<&'static str>> {
@@ -37,24 +48,31 @@ fn reason_by_content(bytes: &[u8], text: &str) -> Option<&'static str> {
     let opens_a_key = |rest: &str| {
         rest.split_once("-----").is_some_and(|(label, _)| label.contains("PRIVATE KEY"))
     };
-    let is_hex = text.len() >= 64 && text.bytes().all(|it| it.is_ascii_hexdigit());
-    let is_jwt = text.starts_with("eyJ") && text.split('.').count() == 3 && is_one_word(text);
+    let is_jwt = |word: &str| word.starts_with("eyJ") && word.contains(".eyJ");
+    let has_jwt = text.split(|it: char| it.is_whitespace() || "\"'=".contains(it)).any(is_jwt);
+    let is_servers_log =
+        ["invite=panzer://", "\"message\":\"invite\""].iter().any(|it| text.contains(it));
     if text.split("-----BEGIN ").skip(1).any(opens_a_key) || PrivateKeyDer::try_from(bytes).is_ok()
     {
         Some("it holds a private key")
-    } else if Target::is_invite_or_code(text) {
+    } else if Target::is_invite_or_code(text) || is_servers_log {
         Some("it holds an invite")
-    } else if is_jwt || (is_hex && looks_random(text)) {
-        Some("it holds what looks like a token or a secret")
+    } else if has_jwt || looks_random(text) || SECRET_SETTINGS.iter().any(|it| text.contains(it)) {
+        Some("it holds what looks like a password, a token or a secret")
     } else {
         None
     }
 }
 
-/// A map of tiles may be one line of digits too, but it is longer or repeats itself.
-fn looks_random(hex: &str) -> bool {
-    let repeats = hex.as_bytes().windows(2).filter(|pair| pair[0] == pair[1]).count();
-    hex.len() <= 128 && repeats < hex.len() / 4
+/// Whether it is 32 to 64 random bytes in hex or base 64. A map of tiles may be one line of digits
+/// too, but it repeats itself.
+fn looks_random(text: &str) -> bool {
+    let is_hex = text.len() >= 64 && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_base_64 = text.len() >= 44
+        && text.ends_with('=')
+        && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=\r\n".contains(&it));
+    let repeats = text.as_bytes().windows(2).filter(|pair| pair[0] == pair[1]).count();
+    (is_hex || is_base_64) && text.len() <= 128 && repeats < text.len() / 4
 }
 
 fn is_one_word(text: &str) -> bool {
@@ -63,7 +81,7 @@ fn is_one_word(text: &str) -> bool {
 
 /// A file's name, in lower case, less what a backup or a rotated log adds to its end.
 struct Name {
-    is_in_logs: bool,
+    folders: String,
     stem: String,
     extension: String,
 }
@@ -79,11 +97,11 @@ impl Name {
             parts.pop();
         }
         let extension = if parts.len() > 1 { parts.pop().unwrap_or_default() } else { "" };
-        Self {
-            is_in_logs: folders.split('/').any(|folder| matches!(folder, "log" | "logs")),
-            stem: parts.join("."),
-            extension: extension.into(),
-        }
+        Self { folders: folders.into(), stem: parts.join("."), extension: extension.into() }
+    }
+
+    fn is_in(&self, names: &[&str]) -> bool {
+        self.folders.split('/').any(|folder| names.contains(&folder))
     }
 
     fn reason(&self, text: &str) -> Option<&'static str> {
@@ -92,17 +110,20 @@ impl Name {
         let words: Vec<_> = self
             .stem
             .split(|it: char| !it.is_alphabetic())
-            .map(|word| word.strip_suffix('s').unwrap_or(word))
+            .map(|word| word.strip_suffix('s').filter(|it| !it.ends_with('s')).unwrap_or(word))
             .filter(|word| !word.is_empty())
             .collect();
         let is_secret = |word: &&str| SECRET_WORDS.iter().any(|it| word.ends_with(it));
         // `token_secret.txt` is a secret. `secret_level.txt` is a level, unless it is one word.
         let names_a_secret = words.last().is_some_and(is_secret)
-            || (is_one_word(text) && words.iter().any(|it| is_secret(it) || *it == "key"));
+            || (is_one_word(text)
+                && words.iter().any(|it| is_secret(it) || SHORT_WORDS.contains(it)))
+            || (is_one_word(text) && self.is_in(&["secret", "secrets"]));
         let is_log = extension == "log"
             || (extension, self.stem.as_str()) == ("out", "nohup")
-            || (is_note && (self.is_in_logs || words.last() == Some(&"log")));
-        if extension == "env" || self.stem == ".env" {
+            || (is_note && (self.is_in(&["log", "logs"]) || words.last() == Some(&"log")));
+        if extension == "env" || self.stem == ".env" || (self.stem == "env" && extension.is_empty())
+        {
             Some("it holds environment variables")
         } else if KEY_EXTENSIONS.contains(&extension) {
             Some("it is named like a private key")

@@ -131,6 +131,13 @@ fn secrets_and_logs_are_left_out_and_listed_and_assets_with_such_names_go_in() {
         ("share", b"WERC8GMRZG@relay.example:2811\n"),
         ("s.dat", b"9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08\n"),
         ("alice", b"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhIn0.c2ln\n"),
+        ("alice.json", br#"{"token":"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhIn0.c2ln"}"#),
+        ("b64.txt", b"n4bQgYhMfWWaL+qgxVrQFaO/TxsrC4Is0V1sFbDwCgg=\n"),
+        ("run.bat", b"panzer serve game.h --password hunter2"),
+        ("secrets/prod.txt", b"hunter2"),
+        ("pass.md", b"hunter2"),
+        ("out.txt", b"INFO invite invite=panzer://192.0.2.7:2809#1.DCBX"),
+        ("env.local", b"A=1"),
         ("prod.env", b"A=1"),
         (".env", b"A=1"),
         (".env.local", b"A=1"),
@@ -145,6 +152,8 @@ fn secrets_and_logs_are_left_out_and_listed_and_assets_with_such_names_go_in() {
     let assets: &[(&str, &[u8])] = &[
         ("secret_level.png", b"\x89PNG"),
         ("secret_level.txt", b"###\n#.#\n###\n"),
+        ("secrets/cave.txt", b"###\n#.#\n###\n"),
+        ("run.sh", b"panzer serve --password-file password.txt"),
         ("secret.lua", b"return 1"),
         ("art/token.png", b"\x89PNG"),
         ("art/logs/oak.png", b"\x89PNG"),
@@ -163,7 +172,7 @@ fn secrets_and_logs_are_left_out_and_listed_and_assets_with_such_names_go_in() {
 
 #[test]
 fn the_ignore_file_is_obeyed_however_it_is_saved_and_only_an_exact_path_lets_a_secret_in() {
-    let text = "# Not for players\n*.PSD \nart\\raw\n./notes/\n!*.txt\n! levels\\secret.txt\n";
+    let text = "# Not for players\n*.PSD \n\"art\\raw\" \n./notes/\n!*.txt\n! levels\\secret.txt\n";
     let utf16 = "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes);
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for saved in
@@ -195,20 +204,29 @@ fn a_link_out_of_the_folder_is_followed_only_if_the_ignore_file_says_so() {
     let folder = tempfile::tempdir().unwrap();
     let outside = ["home/notes.md", "art/a.png", "lua/declarations.lua", "lua/library.lua"];
     write(folder.path(), &outside.map(|name| (name, &b""[..])));
-    write(folder.path(), &[("game/lib/b.png", b"")]);
+    write(
+        folder.path(),
+        &[("game/lib/b.png", b""), ("game/.git/config", b""), ("game/raw/d", b"")],
+    );
     for (link, target) in [
         ("home", "../home"),
         ("notes.md", "../home/notes.md"),
         ("art", "../art"),
         ("c.png", "lib/b.png"),
         ("settings", ".env"),
+        ("history", ".git"),
+        ("sources", "raw"),
+        ("broken", "nowhere"),
+        ("lib/up", ".."),
         ("lib/panzer", "../../lua"),
     ] {
         std::os::unix::fs::symlink(target, folder.path().join("game").join(link)).unwrap();
     }
+    let raw = folder.path().canonicalize().unwrap().join("game/raw");
+    let ignored = format!("!art/\n{}", raw.display());
     let (left_out, mut packed) =
-        pack_game(folder.path(), &[(".panzerignore", b"!art/"), (".env", b"A=1")]);
-    assert_eq!(left_out, [".env", "home", "notes.md", "settings"]);
+        pack_game(folder.path(), &[(".panzerignore.txt", ignored.as_bytes()), (".env", b"A=1")]);
+    assert_eq!(left_out.join(" "), ".env broken history home lib/up notes.md raw settings sources");
     assert!(packed.contains(&"lib/panzer/init.lua".into()), "{packed:?}");
     packed.retain(|name| !name.starts_with("lib/panzer/"));
     assert_eq!(packed, ["art/a.png", "c.png", "lib/b.png"]);
