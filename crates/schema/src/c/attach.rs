@@ -33,23 +33,29 @@ impl<'a> Attachments<'a> {
             last_trailing = previous.map(|_| comment);
             let (annotations, remarks) = annotation::scan(source, comment)?;
             let strict = annotations.iter().map(|it| (it.tag, it.span));
-            let stated = strict.chain(remarks.iter().filter_map(stated_protection));
-            if let (Some(first), None) = (stated.clone().next(), previous) {
+            let stated: Vec<_> =
+                strict.chain(remarks.iter().filter_map(stated_protection)).collect();
+            if let (Some(&first), None) = (stated.first(), previous) {
                 check_leading(source, comment, above, first)?;
             }
             let opens_body = previous.is_some_and(|token| token.text == "{");
             let is_for_struct = annotations.iter().any(|annotation| annotation.tag.is_for_struct());
-            let is_doubtful = match code.tokens[..next].last() {
-                Some(_) if opens_body => ends_its_line(source, comment),
-                Some(token) if token.text == ";" && !is_for_struct => {
-                    line(token.span.end) + 1 == line(comment.start) && points_back(source, comment)
-                }
-                _ => false,
-            };
             // Beside `@entity` or `@event`, `@server` is the struct's.
             let is_fields = |tag: Tag| tag.suits_field() && !(is_for_struct && tag == Tag::Server);
-            if is_doubtful {
-                refuse_protection(stated.filter(|&(tag, _)| is_fields(tag)))?;
+            let is_below_field = code.tokens[..next].last().is_some_and(|token| {
+                !is_for_struct
+                    && token.text == ";"
+                    && line(token.span.end) + 1 == line(comment.start)
+            });
+            if let Some((tag, span)) =
+                stated.iter().find(|it| it.0.is_protection() && is_fields(it.0))
+                && (opens_body && ends_its_line(source, comment)
+                    || is_below_field && points_back(source, comment))
+            {
+                return span.fail(
+                    format!("{tag} could belong to what is above it or what is below"),
+                    "put it on its field's line, or for a whole struct beside `@entity` or `@event`",
+                );
             }
             for remark in remarks {
                 let leads = previous.is_none()
@@ -180,15 +186,6 @@ fn points_back(source: &str, comment: Span) -> bool {
     let next_line = source[comment.end..].lines().nth(1);
     text.trim_start_matches(['/', '*', '!']).starts_with('<')
         || ends_its_line(source, comment) && next_line.is_some_and(|line| line.trim().is_empty())
-}
-
-/// Refuses any protection in a comment that could be about either of two things.
-fn refuse_protection(mut stated: impl Iterator<Item = (Tag, Span)>) -> Checked<()> {
-    let Some((tag, span)) = stated.find(|(tag, _)| tag.is_protection()) else { return Ok(()) };
-    span.fail(
-        format!("{tag} could belong to what is above it or what is below"),
-        "put it on its field's line, or for a whole struct beside `@entity` or `@event`",
-    )
 }
 
 /// The protection that a remark names, unless it is part of a sentence.

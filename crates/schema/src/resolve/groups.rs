@@ -1,6 +1,6 @@
 //! Splits a struct's leaves into the groups that travel together.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::marks::Marks;
 use super::motion::{Motion, Part, agree};
@@ -93,9 +93,9 @@ fn keep_secrets(group: &mut Group, marks: &Marks) {
 fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks) -> Vec<Group> {
     let mut groups = Vec::new();
     // For each rate and authority: the group being filled, and its bytes so far.
-    let mut open = BTreeMap::<_, (usize, usize)>::new();
+    let mut open = HashMap::<_, (usize, usize)>::new();
     let listed = marks.lists.iter().flat_map(List::leaves);
-    let elsewhere: BTreeSet<usize> =
+    let elsewhere: HashSet<usize> =
         marks.steering().chain(marks.traits.parent).chain(listed).collect();
     for index in
         (0..leaves.len()).filter(|index| parts[*index] == Part::None && !elsewhere.contains(index))

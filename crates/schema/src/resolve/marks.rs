@@ -1,6 +1,6 @@
 //! What a struct's remarks have said.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use crate::model::{List, Traits};
 
@@ -14,7 +14,7 @@ pub struct Marks {
     pub traits: Traits,
     pub carried: Vec<usize>,
     pub timed: Vec<usize>,
-    pub secret: BTreeSet<usize>,
+    pub secret: HashSet<usize>,
     pub lists: Vec<List>,
 }
 
@@ -25,7 +25,7 @@ impl Marks {
     }
 
     /// The leaves that have a job which rules out any other.
-    pub fn taken(&self) -> BTreeSet<usize> {
+    pub fn taken(&self) -> HashSet<usize> {
         self.steering().chain(self.timed.iter().copied()).chain(self.traits.parent).collect()
     }
 }
