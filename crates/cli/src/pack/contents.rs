@@ -89,7 +89,7 @@ impl Contents {
     }
 
     fn add(&mut self, name: String, path: &Path) {
-        if FILE_NAMES.iter().any(|library| path.ends_with(library)) {
+        if is_library(path) {
             self.libraries.push(path.into());
             return;
         }
@@ -136,7 +136,11 @@ fn choose(root: &Path, ignored: &IgnoreFile, entry: &DirEntry, name: &str) -> io
             return Ok(Choice::Report("it links to something hidden"));
         }
     }
-    if is_file && let Some(why) = private::reason(name, &real)? {
+    // The library can read keys, and so has the words that they start with.
+    if is_file
+        && !is_library(path)
+        && let Some(why) = private::reason(name, &real)?
+    {
         return Ok(Choice::Report(why));
     }
     let is_pack = is_file && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("love"));
@@ -152,6 +156,10 @@ fn name_in_pack(game: &Path, path: &Path) -> io::Result<String> {
 
 fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn is_library(path: &Path) -> bool {
+    FILE_NAMES.iter().any(|library| path.ends_with(library))
 }
 
 fn is_module(folder: &Path) -> bool {

@@ -49,7 +49,10 @@ fn it_packs_the_game_with_each_library_by_its_platform_and_leaves_out_what_is_no
             ("game/identity.txt", key),
             ("game/lib/panzer/declarations.lua", b""),
             ("game/lib/panzer/library.lua", b""),
-            ("game/lib/panzer/libpanzer.so", &elf(62)),
+            (
+                "game/lib/panzer/libpanzer.so",
+                &[&elf(62)[..], b"-----BEGIN PRIVATE KEY-----"].concat(),
+            ),
             ("more/misnamed/libpanzer.so", &elf(183)),
             ("more/libpanzer.dylib", &mach_o()),
             ("more/NOTICES.txt", b""),
