@@ -59,7 +59,7 @@ impl Intake<'_> {
         let (mut all_taken, mut has_updates) = (true, false);
         while let Some(item) = packet.items.next(
             self.catalog,
-            self.link.shelf().map(|it| (it, sequence)),
+            self.link.received_baselines().map(|it| (it, sequence)),
             self.record,
         )? {
             match item {
@@ -188,7 +188,9 @@ impl Intake<'_> {
     }
 
     fn show(&mut self, show: Show) -> Result<(), Malformed> {
-        self.link.shelf().into_iter().for_each(|shelf| shelf.keep_shown(&show, self.catalog));
+        if let Some(baselines) = self.link.received_baselines() {
+            baselines.keep_shown(&show, self.catalog);
+        }
         let (entity, mine) = (show.entity, show.owner == Some(self.me));
         // If the server gave it away before our despawn came, it lives on.
         if mine && self.drafts.is_buried(entity) {

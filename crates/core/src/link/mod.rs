@@ -2,7 +2,7 @@
 //! carry the stream, and fit all of it into one datagram.
 
 mod acks;
-mod bases;
+mod baselines;
 mod carry;
 mod fates;
 mod flight;
@@ -29,10 +29,10 @@ use crate::catalog::Catalog;
 use crate::time::{Seconds, Turn, from_jiffies, to_jiffies};
 use crate::transport::{ConnectionId, Delivery, Outgoing, Path};
 use crate::wire::Malformed;
+use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::bytes::{Reader, unwrap};
 use crate::wire::control::Control;
 use crate::wire::header::{Header, TIME_BITS};
-use crate::wire::shelf::Shelf;
 use crate::wire::state::{self, Items};
 
 /// With more of the stream than this waiting, a timed field sends only its newest value, and an
@@ -66,8 +66,8 @@ pub(crate) struct Link {
     pub outbox: outbox::Outbox,
     /// No key in it has had a group beyond this many.
     groups: usize,
-    bases: bases::Bases,
-    shelf: Shelf,
+    sent_baselines: baselines::SentBaselines,
+    received_baselines: ReceivedBaselines,
     pub lists: lists::Lists,
     pub stream_out: stream::StreamOut,
     pub stream_in: stream::StreamIn,
@@ -99,8 +99,8 @@ impl Link {
             carrier: Default::default(),
             outbox: Default::default(),
             groups: 0,
-            bases: Default::default(),
-            shelf: Default::default(),
+            sent_baselines: Default::default(),
+            received_baselines: Default::default(),
             lists: Default::default(),
             stream_out: Default::default(),
             stream_in: Default::default(),
@@ -153,8 +153,8 @@ impl Link {
     }
 
     /// `None` on the server, since only its updates may be deltas.
-    pub fn shelf(&mut self) -> Option<&mut Shelf> {
-        self.at_client.then_some(&mut self.shelf)
+    pub fn received_baselines(&mut self) -> Option<&mut ReceivedBaselines> {
+        self.at_client.then_some(&mut self.received_baselines)
     }
 
     pub fn stream_received(&self) -> u64 {
@@ -202,7 +202,7 @@ impl Link {
     pub fn forget(&mut self, handle: u64) {
         for group in 0..self.groups {
             self.outbox.forget((handle, group));
-            self.bases.forget((handle, group));
+            self.sent_baselines.forget((handle, group));
         }
         self.lists.forget(handle);
     }
@@ -260,7 +260,7 @@ impl Link {
             && catalog.plan(news.kind, key.1).is_some()
         {
             self.groups = self.groups.max(key.1 + 1);
-            self.bases.show(key, revision, self.stream_out.end());
+            self.sent_baselines.show(key, revision, self.stream_out.end());
         }
     }
 
@@ -313,7 +313,7 @@ impl Link {
         self.heard_at = now;
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
-        self.bases.acknowledge(read.packets);
+        self.sent_baselines.acknowledge(read.packets);
         self.fates.acknowledged(read.packets, self.meter.reordering());
         if let Some(received) = header.received.filter(|_| read.advance > 0) {
             self.stream_out.acknowledge(received);

@@ -18,7 +18,7 @@ pub(crate) const AT_ONCE: f64 = f64::INFINITY;
 #[derive(Debug)]
 pub(crate) struct Revision {
     pub sample: Sample,
-    /// Its deltas from the first bases that asked. Viewers seldom have more between them.
+    /// A cache of its deltas against the first few baselines. Viewers seldom have more between them.
     deltas: [OnceLock<(Weak<Revision>, Option<Payload>)>; 3],
 }
 

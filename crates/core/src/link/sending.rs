@@ -7,9 +7,9 @@ use super::waiting::Odds;
 use crate::catalog::Catalog;
 use crate::time::Seconds;
 use crate::transport::{Delivery, Outgoing};
+use crate::wire::baselines::DeltaFlags;
 use crate::wire::control::Control;
 use crate::wire::header::{self, MAX_HEADER_LEN};
-use crate::wire::shelf::Filing;
 use crate::wire::state::{self, Update};
 
 /// Either end sends a packet at least this often.
@@ -209,21 +209,22 @@ impl Link {
         let used = packet.len() - start;
         let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
         // A delta is shorter than this, and what it saves stays in the budget.
-        let (filing, odds) = (self.at_server().then(Filing::default), self.odds());
+        let (flags, odds) = (self.at_server().then(DeltaFlags::default), self.odds());
         let size = |key: Key, news: &News| {
-            ready(key.0).then(|| news.update(key, self.at_client).len(filing, catalog, server_time))
+            ready(key.0).then(|| news.update(key, self.at_client).len(flags, catalog, server_time))
         };
         self.outbox.choose(Opening { now, sequence, space, first_space, odds }, size, weight);
         let progress = (sequence, self.stream_out.acknowledged());
         for (key, news) in self.outbox.chosen() {
             let update = news.update(key, self.at_client);
-            let (Some(_), Held::Shared(revision)) = (filing, &news.held) else {
-                update.write(filing, catalog, server_time, packet);
+            let (Some(_), Held::Shared(revision)) = (flags, &news.held) else {
+                update.write(flags, catalog, server_time, packet);
                 continue;
             };
-            let (filing, delta) = self.bases.file((key, news.kind), revision, progress, catalog);
+            let (flags, delta) =
+                self.sent_baselines.encode((key, news.kind), revision, progress, catalog);
             let payload = delta.as_deref().unwrap_or(update.payload);
-            Update { payload, ..update }.write(Some(filing), catalog, server_time, packet);
+            Update { payload, ..update }.write(Some(flags), catalog, server_time, packet);
         }
     }
 }

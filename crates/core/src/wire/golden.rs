@@ -3,6 +3,7 @@
 use glam::DVec3;
 use panzer_schema::Schema;
 
+use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
@@ -13,7 +14,6 @@ use super::payload::{self, Payload};
 use super::places::{RoomNews, RoomRequest};
 use super::script::Change;
 use super::sharing::{Bid, Take, Verdict};
-use super::shelf::{Filing, Shelf};
 use super::state::{Item, Items, Update, event_item, write_piece};
 use crate::RoomInfo;
 use crate::catalog::Catalog;
@@ -316,18 +316,24 @@ fn an_update_to_a_client_and_a_delta_of_it() {
     let delta = catalog.plan(0, 0).unwrap().encode(catalog.def(0), &base, &next).unwrap();
     assert_eq!(delta, payload("507512"));
 
-    let mut shelf = Shelf::default();
-    for (sequence, sample, sent, filing, start) in [
-        (1, &base, &base.payload, Filing { cell: false, is_kept: true, is_delta: false }, "06c20c"),
-        (2, &next, &delta, Filing { cell: true, is_kept: false, is_delta: true }, "06c50c"),
+    let mut baselines = ReceivedBaselines::default();
+    for (sequence, sample, sent, flags, start) in [
+        (
+            1,
+            &base,
+            &base.payload,
+            DeltaFlags { buffer: false, is_kept: true, is_delta: false },
+            "06c20c",
+        ),
+        (2, &next, &delta, DeltaFlags { buffer: true, is_kept: false, is_delta: true }, "06c50c"),
     ] {
         let Sample { time, payload } = sample;
         let update = Update { handle: 4, kind: 0, group: 0, epoch: None, time: *time, payload };
         let mut item = Vec::new();
-        Update { payload: sent, ..update }.write(Some(filing), &catalog, time + 0.025, &mut item);
+        Update { payload: sent, ..update }.write(Some(flags), &catalog, time + 0.025, &mut item);
         assert_eq!(item, [&bytes(start), &sent[..]].concat());
         let mut items = Items::new(Reader(&item), time + 0.025, false);
-        let read = items.next(&catalog, Some((&mut shelf, sequence)), &mut Vec::new());
+        let read = items.next(&catalog, Some((&mut baselines, sequence)), &mut Vec::new());
         assert_eq!(read, Ok(Some(Item::Update(update))));
     }
 }

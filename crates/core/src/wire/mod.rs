@@ -1,5 +1,6 @@
 //! The bytes on the wire. `docs/protocol.md` is the standard that this implements.
 
+pub(crate) mod baselines;
 mod bits;
 pub(crate) mod bytes;
 mod code;
@@ -16,7 +17,6 @@ pub(crate) mod places;
 pub(crate) mod script;
 pub(crate) mod secret;
 pub(crate) mod sharing;
-pub(crate) mod shelf;
 pub(crate) mod state;
 
 #[cfg(test)]

@@ -4,15 +4,15 @@
 //! item = 0 barrier length message                                       an unreliable event
 //!      | 1 offset length bytes…                                         a piece of the stream
 //!      | 2 + handle × groups + group, epoch, age, payload               an update from a client
-//!      | 2 + handle × groups + group, age × 8 + filing, payload|delta   an update to a client
+//!      | 2 + handle × groups + group, age × 8 + flags, payload|delta    an update to a client
 //!      | 2 + handle × groups + group, age, payload                      the same, in the stream
 //! ```
 
 use super::Malformed;
+use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::{Put, Reader, unzigzag, varint_len, zigzag};
 use super::message::Sample;
 use super::payload::{self, Payload};
-use super::shelf::{Filing, Shelf};
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
 use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
@@ -52,33 +52,33 @@ pub(crate) enum Item<'a> {
 }
 
 impl Update<'_> {
-    /// Its length if it has a `filing`, or with `None` if it has none.
-    pub fn len(&self, filing: Option<Filing>, catalog: &Catalog, packet_time: Seconds) -> usize {
-        self.varints(filing, catalog, packet_time).map(varint_len).sum::<usize>()
+    /// Its length on the wire. Only updates in the server's state packets have `flags`.
+    pub fn len(&self, flags: Option<DeltaFlags>, catalog: &Catalog, packet_time: Seconds) -> usize {
+        self.varints(flags, catalog, packet_time).map(varint_len).sum::<usize>()
             + self.payload.len()
     }
 
     pub fn write(
         &self,
-        filing: Option<Filing>,
+        flags: Option<DeltaFlags>,
         catalog: &Catalog,
         packet_time: Seconds,
         out: &mut Vec<u8>,
     ) {
-        self.varints(filing, catalog, packet_time).for_each(|value| out.put_varint(value));
+        self.varints(flags, catalog, packet_time).for_each(|value| out.put_varint(value));
         out.extend_from_slice(self.payload);
     }
 
     fn varints(
         &self,
-        filing: Option<Filing>,
+        flags: Option<DeltaFlags>,
         catalog: &Catalog,
         packet_time: Seconds,
     ) -> impl Iterator<Item = u64> {
         let head =
             self.handle * catalog.group_count() + catalog.group_number(self.kind, self.group);
         let age = zigzag(to_jiffies(packet_time) - to_jiffies(self.time));
-        let stamp = filing.map_or(age, |filing| age << Filing::BITS | filing.to_bits());
+        let stamp = flags.map_or(age, |flags| age << DeltaFlags::BITS | flags.to_bits());
         [Some(FIRST_UPDATE + head), self.epoch.map(u64::from), Some(stamp)].into_iter().flatten()
     }
 }
@@ -116,11 +116,11 @@ impl<'a> Items<'a> {
     }
 
     /// Reads one item. An update's fields are left in `record`, which takes its struct's size.
-    /// Updates in the server's state packets take a `shelf`, and the packet's number.
+    /// Updates in the server's state packets need the `baselines`, and the packet's number.
     pub fn next(
         &mut self,
         catalog: &Catalog,
-        shelf: Option<(&mut Shelf, i64)>,
+        baselines: Option<(&mut ReceivedBaselines, i64)>,
         record: &mut Vec<u8>,
     ) -> Result<Option<Item<'_>>, Malformed> {
         let reader = &mut self.reader;
@@ -141,17 +141,19 @@ impl<'a> Items<'a> {
         let handle = head.checked_div(catalog.group_count()).ok_or(Malformed("an unknown kind"))?;
         let (kind, group) = catalog.group_at(head % catalog.group_count());
         let epoch = if self.from_client { Some(reader.varint()? as u32) } else { None };
-        let (age, filing) = match shelf {
+        let (age, flags) = match baselines {
             Some(_) => read_stamp(reader)?,
-            None => (reader.time()?, Filing::default()),
+            None => (reader.time()?, DeltaFlags::default()),
         };
         let (def, time) = (catalog.def(kind), to_wire_time(self.packet_time - age));
         let place = (handle, kind, group);
         record.resize(def.size, 0);
-        let payload = if let Some((shelf, sequence)) = shelf.as_ref().filter(|_| filing.is_delta) {
+        let payload = if let Some((baselines, sequence)) =
+            baselines.as_ref().filter(|_| flags.is_delta)
+        {
             let plan = catalog.plan(kind, group).ok_or(Malformed("a delta of a text or list"))?;
             let delta = plan.read(def, reader)?;
-            let Some(base) = shelf.base(place, !filing.cell, *sequence) else {
+            let Some(base) = baselines.base(place, !flags.buffer, *sequence) else {
                 return Ok(Some(Item::Superseded));
             };
             self.restored = plan.apply(def, base, delta, time)?;
@@ -159,16 +161,16 @@ impl<'a> Items<'a> {
         } else {
             payload::decode(def, group, reader, record)?
         };
-        if let Some((shelf, sequence)) = shelf.filter(|_| filing.is_kept) {
+        if let Some((baselines, sequence)) = baselines.filter(|_| flags.is_kept) {
             let sample = Sample { time, payload: Payload::from_slice(payload) };
-            shelf.keep_sent(place, filing.cell, sequence, sample);
+            baselines.keep_sent(place, flags.buffer, sequence, sample);
         }
         Ok(Some(Item::Update(Update { handle, kind, group, epoch, time, payload })))
     }
 }
 
-fn read_stamp(reader: &mut Reader) -> Result<(Seconds, Filing), Malformed> {
+fn read_stamp(reader: &mut Reader) -> Result<(Seconds, DeltaFlags), Malformed> {
     let stamp = Some(reader.varint()?).filter(|&stamp| stamp < 1 << 54);
     let stamp = stamp.ok_or(Malformed("an absurd time"))?;
-    Ok((from_jiffies(unzigzag(stamp >> Filing::BITS)), Filing::from_bits(stamp)))
+    Ok((from_jiffies(unzigzag(stamp >> DeltaFlags::BITS)), DeltaFlags::from_bits(stamp)))
 }
