@@ -3,7 +3,7 @@
 use crate::View;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
-use crate::link::{Flush, KEEP_ALIVE, Link, Patience};
+use crate::link::{Flush, KEEP_ALIVE, Link, SendSchedule};
 use crate::time::{Bucket, Gate, Seconds};
 use crate::transport::Outgoing;
 use crate::wire::message::{Moment, ToServer};
@@ -90,7 +90,7 @@ impl Sender {
             (false, false) => KEEP_ALIVE,
         };
         let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
-        let patience = Patience { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
+        let patience = SendSchedule { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
         if self.gate.is_open(now) && now >= link.due_at(patience) {
             self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
             let stream_space = self.reliable_pace.level(now) as usize;

@@ -4,11 +4,11 @@
 mod acks;
 mod baselines;
 mod carry;
-mod fates;
-mod flight;
 mod lists;
+mod loss;
 mod news;
 mod outbox;
+mod retransmission;
 mod sending;
 mod stats;
 mod stream;
@@ -18,10 +18,10 @@ use std::collections::VecDeque;
 
 pub(crate) use acks::Echo;
 pub(crate) use carry::Writes;
-pub(crate) use fates::Feedback;
 pub(crate) use lists::{Edition, ListNews};
+pub(crate) use loss::Feedback;
 pub(crate) use news::{AT_ONCE, Held, Key, News, Revision};
-pub(crate) use sending::{Flush, Flushed, KEEP_ALIVE, Patience};
+pub(crate) use sending::{Flush, Flushed, KEEP_ALIVE, SendSchedule};
 pub use stats::LinkStats;
 
 use crate::ClientId;
@@ -60,8 +60,8 @@ pub(crate) struct Link {
     /// That of the present connection, or of the last.
     path: Path,
     acks: acks::Acks,
-    fates: fates::Fates,
-    flight: flight::Flight,
+    loss_detector: loss::LossDetector,
+    retransmitter: retransmission::Retransmitter,
     carrier: carry::Carrier,
     pub outbox: outbox::Outbox,
     /// No key in it has had a group beyond this many.
@@ -94,8 +94,8 @@ impl Link {
             connection: None,
             path: Path::default(),
             acks: Default::default(),
-            fates: Default::default(),
-            flight: Default::default(),
+            loss_detector: Default::default(),
+            retransmitter: Default::default(),
             carrier: Default::default(),
             outbox: Default::default(),
             groups: 0,
@@ -121,7 +121,7 @@ impl Link {
         (self.connection, self.path) = (Some(connection), path);
         // The handshake tells the peer all that has come.
         self.stream_in.let_go();
-        self.flight = Default::default();
+        self.retransmitter = Default::default();
     }
 
     /// Gives up its connection, and returns it.
@@ -170,17 +170,17 @@ impl Link {
     }
 
     pub fn take_feedback(&mut self) -> Feedback {
-        self.fates.take_feedback()
+        self.loss_detector.take_feedback()
     }
 
     /// The bytes of the stream that wait to be sent, or sent again.
     pub fn stream_backlog(&self) -> usize {
-        self.stream_out.unsent() + self.flight.lost_bytes()
+        self.stream_out.unsent() + self.retransmitter.lost_bytes()
     }
 
     /// Whether the peer may have a hole in the stream.
     pub fn is_stream_troubled(&self) -> bool {
-        self.flight.is_troubled(self.stream_out.acknowledged())
+        self.retransmitter.is_troubled(self.stream_out.acknowledged())
     }
 
     pub fn barrier(&self) -> u64 {
@@ -314,11 +314,15 @@ impl Link {
         self.meter.packet_in(read.advance);
         self.outbox.acknowledge(read.packets);
         self.sent_baselines.acknowledge(read.packets);
-        self.fates.acknowledged(read.packets, self.meter.reordering());
+        self.loss_detector.acknowledged(read.packets, self.meter.reordering());
         if let Some(received) = header.received.filter(|_| read.advance > 0) {
             self.stream_out.acknowledge(received);
         }
-        self.flight.acknowledged(&read, self.stream_out.acknowledged(), self.meter.reordering());
+        self.retransmitter.acknowledged(
+            &read,
+            self.stream_out.acknowledged(),
+            self.meter.reordering(),
+        );
         self.patient_packets = self.patient_packets.saturating_add(header.is_patient.into());
         // A patient peer copies nothing until it hears of a gap.
         let has_gap = read.advance != 1 && self.at_client;

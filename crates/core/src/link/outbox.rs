@@ -8,8 +8,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::acks::Window;
 use super::news::{AT_ONCE, Key, News};
-use super::sending::Patience;
-use super::waiting::{Odds, RESEND_AFTER, Waiting};
+use super::sending::SendSchedule;
+use super::waiting::{RESEND_AFTER, Redundancy, Waiting};
 use crate::ClientId;
 use crate::time::Seconds;
 
@@ -28,7 +28,7 @@ pub(super) struct Opening {
     pub space: usize,
     /// The first update may take this much instead.
     pub first_space: usize,
-    pub odds: Odds,
+    pub redundancy: Redundancy,
 }
 
 /// An update that may go in the packet being made.
@@ -116,21 +116,21 @@ impl Outbox {
     }
 
     /// When news will have done a datagram's worth of harm by waiting, or a copy cannot wait.
-    pub(super) fn due_at(&self, patience: Patience, odds: Odds) -> Seconds {
-        let resend = if self.crowded { RESEND_AFTER } else { patience.resend.max(RESEND_AFTER) };
+    pub(super) fn due_at(&self, schedule: SendSchedule, redundancy: Redundancy) -> Seconds {
+        let resend = if self.crowded { RESEND_AFTER } else { schedule.resend.max(RESEND_AFTER) };
         let (mut due, mut urgency, mut moment) = (f64::INFINITY, 0.0, 0.0);
         for waiting in self.waiting.values().rev() {
             if waiting.copies > 0 {
-                due = due.min(waiting.copy_due_at(resend, odds));
+                due = due.min(waiting.copy_due_at(resend, redundancy));
             } else if self.crowded || waiting.news.urgency == AT_ONCE {
                 return f64::NEG_INFINITY;
             } else {
-                due = due.min(waiting.since + patience.news);
+                due = due.min(waiting.since + schedule.news);
                 urgency += waiting.news.urgency;
                 moment += waiting.news.urgency * waiting.since;
             }
         }
-        if urgency > 0.0 { due.min((patience.harm + moment) / urgency) } else { due }
+        if urgency > 0.0 { due.min((schedule.harm + moment) / urgency) } else { due }
     }
 
     /// Chooses updates for a packet. One that has no `size` may not go yet.
@@ -139,16 +139,17 @@ impl Outbox {
     /// starves.
     pub(super) fn choose(
         &mut self,
-        Opening { now, sequence, mut space, first_space, odds }: Opening,
+        Opening { now, sequence, mut space, first_space, redundancy }: Opening,
         size: impl Fn(Key, &News) -> Option<usize>,
         weight: impl Fn(u64) -> f64,
     ) {
-        let teleports = self.waiting.iter().filter(|(_, it)| it.news.jumped && it.rides(now, odds));
+        let teleports =
+            self.waiting.iter().filter(|(_, it)| it.news.jumped && it.rides(now, redundancy));
         let mut teleports: Vec<u64> = teleports.map(|(key, _)| key.0).collect();
         teleports.sort_unstable();
         let teleports = |handle: u64| teleports.binary_search(&handle).is_ok();
         let all = self.waiting.iter().enumerate();
-        let due = all.filter(|(_, (key, it))| it.rides(now, odds) || teleports(key.0));
+        let due = all.filter(|(_, (key, it))| it.rides(now, redundancy) || teleports(key.0));
         self.chosen.clear();
         self.chosen.extend(due.filter_map(|(index, (&key, waiting))| {
             Some(Candidate { index, handle: key.0, size: size(key, &waiting.news)?, priority: 0.0 })
@@ -201,8 +202,8 @@ impl Outbox {
     }
 
     /// Whether none of that will be copied unless it is lost.
-    pub(super) fn is_choice_patient(&self, odds: Odds) -> bool {
-        !self.crowded && self.chosen.iter().all(|it| !self.waiting[it.index].is_eager(odds))
+    pub(super) fn is_choice_patient(&self, redundancy: Redundancy) -> bool {
+        !self.crowded && self.chosen.iter().all(|it| !self.waiting[it.index].is_eager(redundancy))
     }
 }
 
@@ -214,7 +215,7 @@ mod tests {
 
     fn send(outbox: &mut Outbox, now: Seconds, sequence: i64, space: usize) -> Vec<u64> {
         outbox.choose(
-            Opening { now, sequence, space, first_space: space, odds: Odds::ALL_EAGER },
+            Opening { now, sequence, space, first_space: space, redundancy: Redundancy::ALL_EAGER },
             |_, _| Some(1),
             |handle| handle as f64,
         );

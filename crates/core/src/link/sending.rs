@@ -3,7 +3,7 @@
 use super::Link;
 use super::news::{Held, Key, News};
 use super::outbox::Opening;
-use super::waiting::Odds;
+use super::waiting::Redundancy;
 use crate::catalog::Catalog;
 use crate::time::Seconds;
 use crate::transport::{Delivery, Outgoing};
@@ -17,7 +17,7 @@ pub(crate) const KEEP_ALIVE: Seconds = 0.2;
 
 /// When one end sends a packet.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Patience {
+pub(crate) struct SendSchedule {
     pub keep_alive: Seconds,
     /// How long an acknowledgement waits for company.
     pub ack: Seconds,
@@ -63,20 +63,21 @@ impl Link {
     }
 
     /// When it next wants a packet, unless something happens before then. That may be past.
-    pub fn due_at(&self, patience: Patience) -> Seconds {
+    pub fn due_at(&self, schedule: SendSchedule) -> Seconds {
         let (leisure_end, since) = self.leisure;
-        let is_at_leisure = self.stream_out.end() == leisure_end && self.flight.lost_bytes() == 0;
+        let is_at_leisure =
+            self.stream_out.end() == leisure_end && self.retransmitter.lost_bytes() == 0;
         if (self.sendable() > 0 && !is_at_leisure)
             || !self.loose_out.is_empty()
             || (self.lists.has_news() && self.stream_out.unsent() == 0)
         {
             return f64::NEG_INFINITY;
         }
-        (self.sent_at + patience.keep_alive)
-            .min(if self.sendable() > 0 { since + patience.news } else { f64::INFINITY })
-            .min(self.ack_owed_since.map_or(f64::INFINITY, |since| since + patience.ack))
-            .min(self.flight.overdue_at(self.meter.longest_answer()))
-            .min(self.outbox.due_at(patience, self.odds()))
+        (self.sent_at + schedule.keep_alive)
+            .min(if self.sendable() > 0 { since + schedule.news } else { f64::INFINITY })
+            .min(self.ack_owed_since.map_or(f64::INFINITY, |since| since + schedule.ack))
+            .min(self.retransmitter.overdue_at(self.meter.longest_answer()))
+            .min(self.outbox.due_at(schedule, self.redundancy()))
     }
 
     /// Only the server's updates may be deltas, and only its packets may be patient.
@@ -84,10 +85,12 @@ impl Link {
         !self.at_client
     }
 
-    fn odds(&self) -> Odds {
+    fn redundancy(&self) -> Redundancy {
         match self.at_server() && !self.outbox.is_crowded() {
-            true => Odds::new(self.fates.loss(), self.meter.longest_answer() + KEEP_ALIVE),
-            false => Odds::ALL_EAGER,
+            true => {
+                Redundancy::new(self.loss_detector.loss(), self.meter.longest_answer() + KEEP_ALIVE)
+            }
+            false => Redundancy::ALL_EAGER,
         }
     }
 
@@ -102,8 +105,8 @@ impl Link {
         out: &mut Outgoing,
     ) -> Flushed {
         let Some(to) = self.connection else { return Flushed::default() };
-        if flush.now >= self.flight.overdue_at(self.meter.longest_answer()) {
-            self.flight.time_out(flush.now);
+        if flush.now >= self.retransmitter.overdue_at(self.meter.longest_answer()) {
+            self.retransmitter.time_out(flush.now);
         }
         self.lists.take_turns(&mut self.stream_out);
         let space = flush.space.min(self.path.datagram_space);
@@ -115,18 +118,18 @@ impl Link {
 
         let mut stream_bytes = 0;
         let mut bytes = out.send(to, Delivery::Unreliable, |packet| {
-            let (start, odds) = (packet.len(), self.odds());
+            let (start, redundancy) = (packet.len(), self.redundancy());
             let end = start + space;
             self.write_state(flush, item_space, catalog, ready, weight, packet);
             stream_bytes = self.write_pieces(sendable, end, flush.now, packet);
-            if self.at_server() && stream_bytes == 0 && self.outbox.is_choice_patient(odds) {
+            if self.at_server() && stream_bytes == 0 && self.outbox.is_choice_patient(redundancy) {
                 header::make_patient(&mut packet[start..]);
             }
         });
         bytes += self.path.datagram_overhead;
 
         self.meter.bytes_out(bytes);
-        self.fates.sent(bytes, flush.now);
+        self.loss_detector.sent(bytes, flush.now);
         (self.sent_at, self.ack_owed_since, self.patient_packets) = (flush.now, None, 0);
         Flushed { bytes, stream_bytes }
     }
@@ -145,7 +148,7 @@ impl Link {
 
     /// The bytes of the stream that could go now.
     fn sendable(&self) -> usize {
-        self.flight.lost_bytes() + self.stream_out.sendable()
+        self.retransmitter.lost_bytes() + self.stream_out.sendable()
     }
 
     /// Adds up to `most` bytes of the stream to a packet that may grow to `end`, and counts them.
@@ -163,10 +166,11 @@ impl Link {
             if count == 0 {
                 return written;
             }
-            let piece = self.flight.take_lost(count).unwrap_or_else(|| self.stream_out.take(count));
+            let piece =
+                self.retransmitter.take_lost(count).unwrap_or_else(|| self.stream_out.take(count));
             let bytes = self.stream_out.read(piece.clone());
             state::write_piece(piece.start, &bytes, packet);
-            self.flight.sent(piece, self.acks.last_sent(), now);
+            self.retransmitter.sent(piece, self.acks.last_sent(), now);
             written += bytes.len();
         }
     }
@@ -209,11 +213,11 @@ impl Link {
         let used = packet.len() - start;
         let (space, first_space) = (space.saturating_sub(used), self.largest_item() - used);
         // A delta is shorter than this, and what it saves stays in the budget.
-        let (flags, odds) = (self.at_server().then(DeltaFlags::default), self.odds());
+        let (flags, redundancy) = (self.at_server().then(DeltaFlags::default), self.redundancy());
         let size = |key: Key, news: &News| {
             ready(key.0).then(|| news.update(key, self.at_client).len(flags, catalog, server_time))
         };
-        self.outbox.choose(Opening { now, sequence, space, first_space, odds }, size, weight);
+        self.outbox.choose(Opening { now, sequence, space, first_space, redundancy }, size, weight);
         let progress = (sequence, self.stream_out.acknowledged());
         for (key, news) in self.outbox.chosen() {
             let update = news.update(key, self.at_client);

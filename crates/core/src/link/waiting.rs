@@ -8,19 +8,19 @@ use crate::time::Seconds;
 pub(super) const RESEND_AFTER: Seconds = 0.05;
 /// After this many copies the link is slow or down, and each wait is twice the last.
 const EAGER_COPIES: u8 = 8;
-/// An update is copied eagerly if its urgency times the odds of its loss come to this.
+/// An update is copied eagerly if its urgency times the probability of its loss come to this.
 const WORTH_A_COPY: f64 = 0.05;
 
-/// How a link stands, as far as that decides when copies go.
+/// The redundancy policy: which updates are sent again before they are known to be lost.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Odds {
+pub(super) struct Redundancy {
     /// Updates that are at least this urgent are copied before their loss is known.
     pub eager_from: f64,
     /// Any other is taken to be lost once it has gone unanswered for this long.
     pub answer: Seconds,
 }
 
-impl Odds {
+impl Redundancy {
     pub const ALL_EAGER: Self = Self { eager_from: 0.0, answer: 0.0 };
 
     /// On a link that loses this share of packets.
@@ -72,23 +72,23 @@ impl Waiting {
         }
     }
 
-    pub fn is_eager(&self, odds: Odds) -> bool {
-        self.news.urgency >= odds.eager_from
+    pub fn is_eager(&self, redundancy: Redundancy) -> bool {
+        self.news.urgency >= redundancy.eager_from
     }
 
-    /// When it is time for a copy of what has been sent. An eager one waits for `patience`.
-    pub fn copy_due_at(&self, patience: Seconds, odds: Odds) -> Seconds {
+    /// When it is time for a copy of what has been sent. An eager one waits for `wait`.
+    pub fn copy_due_at(&self, wait: Seconds, redundancy: Redundancy) -> Seconds {
         let backoff = f64::from(1 << self.copies.saturating_sub(EAGER_COPIES).min(5));
-        match (self.is_eager(odds), self.is_missed) {
-            (true, _) => self.since + patience * backoff,
+        match (self.is_eager(redundancy), self.is_missed) {
+            (true, _) => self.since + wait * backoff,
             (false, true) => self.since,
-            (false, false) => self.since + odds.answer * backoff,
+            (false, false) => self.since + redundancy.answer * backoff,
         }
     }
 
     /// Whether it goes in a packet that leaves anyway.
-    pub fn rides(&self, now: Seconds, odds: Odds) -> bool {
-        self.copies == 0 || now >= self.copy_due_at(RESEND_AFTER, odds)
+    pub fn rides(&self, now: Seconds, redundancy: Redundancy) -> bool {
+        self.copies == 0 || now >= self.copy_due_at(RESEND_AFTER, redundancy)
     }
 
     pub fn note_sent(&mut self, sequence: i64, now: Seconds) {

@@ -9,7 +9,7 @@ use quinn_proto::{ConnectionError, Dir, Event, StreamEvent, StreamId};
 
 use super::Wire;
 use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
-use super::encore::Encore;
+use super::handshake_resends::HandshakeResends;
 use super::request::Origins;
 use super::tuning::{HANDSHAKE_PATIENCE, PATH};
 use crate::relay::true_address;
@@ -52,7 +52,7 @@ pub(super) struct Link {
     /// What the stream has had no room for.
     outbox: BytesMut,
     /// It ends with the first unreliable packet from the peer, who by then has joined.
-    encore: Encore,
+    handshake_resends: HandshakeResends,
     ride_until: Instant,
     /// What QUIC reports as free in its buffer of datagrams while none waits there.
     empty_buffer_space: usize,
@@ -80,7 +80,7 @@ impl Link {
             has_spoken: false,
             inbox: Vec::new(),
             outbox: BytesMut::new(),
-            encore: Encore::default(),
+            handshake_resends: HandshakeResends::default(),
             ride_until: now,
             is_owing: true,
             is_urgent: true,
@@ -95,7 +95,7 @@ impl Link {
     pub fn is_due(&self, now: Instant) -> bool {
         self.is_urgent
             || (self.is_owing && now >= self.ride_until)
-            || self.encore.due_at.is_some_and(|due| due <= now)
+            || self.handshake_resends.due_at.is_some_and(|due| due <= now)
     }
 
     /// When [`Self::wake`] is next needed.
@@ -104,7 +104,7 @@ impl Link {
             Stage::Shaking(deadline) => Some(deadline),
             _ => self.is_owing.then_some(self.ride_until),
         };
-        own.into_iter().chain(self.encore.due_at).chain(self.quic.poll_timeout()).min()
+        own.into_iter().chain(self.handshake_resends.due_at).chain(self.quic.poll_timeout()).min()
     }
 
     pub fn wake(&mut self, now: Instant, handle: &mut dyn FnMut(Incoming)) {
@@ -150,7 +150,7 @@ impl Link {
             if let (Stage::Up(_), Some(packet)) =
                 (self.stage, datagram.strip_prefix(prefix.as_slice()))
             {
-                self.encore.end();
+                self.handshake_resends.end();
                 handle(Incoming::Packet(self.id, Delivery::Unreliable, packet));
             }
         }
@@ -167,7 +167,7 @@ impl Link {
         }
         if error.is_some() {
             (self.error, self.is_urgent) = (error, true);
-            self.encore.end();
+            self.handshake_resends.end();
             if let Stage::Up(_) = std::mem::replace(&mut self.stage, Stage::Over) {
                 handle(Incoming::Disconnected(self.id));
             }
@@ -253,7 +253,7 @@ impl Link {
     pub fn close(&mut self, now: Instant) {
         self.quic.close(now, 0u8.into(), Bytes::new());
         (self.stage, self.is_urgent) = (Stage::Over, true);
-        self.encore.end();
+        self.handshake_resends.end();
     }
 
     pub fn flush(&mut self, now: Instant, buffer: &mut Vec<u8>, wire: Wire) {
@@ -261,11 +261,11 @@ impl Link {
             let written = self.quic.send_stream(stream).write(&self.outbox).unwrap_or(0);
             self.outbox.advance(written);
         }
-        self.encore.play_if_due(now, wire);
+        self.handshake_resends.play_if_due(now, wire);
         buffer.clear();
         while let Some(datagram) = self.quic.poll_transmit(now, 1, buffer) {
             wire(datagram.destination, &buffer[..datagram.size]);
-            self.encore.note_sent(datagram.destination, &buffer[..datagram.size], now);
+            self.handshake_resends.note_sent(datagram.destination, &buffer[..datagram.size], now);
             buffer.clear();
         }
         (self.is_owing, self.is_urgent) = (false, false);

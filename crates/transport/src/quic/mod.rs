@@ -5,7 +5,7 @@
 
 mod browser;
 mod dialler;
-mod encore;
+mod handshake_resends;
 mod host;
 mod link;
 mod links;

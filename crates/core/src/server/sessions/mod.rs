@@ -1,10 +1,10 @@
 //! The admitted clients, each with its link, its view and its budget.
 
-mod allowance;
 mod backlog;
 mod budget;
-mod pace;
+mod congestion;
 mod passport;
+mod rate_limits;
 mod sent_log;
 mod session;
 mod timing;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use panzer_schema::model::Group;
 
-use super::allowance::Allowance;
 use super::backlog::{Backlog, Progress};
 use super::budget::Budget;
 use super::passport::Passport;
+use super::rate_limits::RateLimits;
 use super::sent_log::SentLog;
 use super::timing::{self, Timing};
 use super::viewer::Viewer;
@@ -46,7 +46,7 @@ pub(in crate::server) struct Session {
     link: Link,
     viewer: Viewer,
     budget: Budget,
-    allowance: Allowance,
+    rate_limits: RateLimits,
     backlog: Backlog,
     /// Whether it was keeping up as of the tick with this time.
     keeping_up: (bool, Seconds),
@@ -81,7 +81,7 @@ impl Session {
             link: Link::new(now, false),
             viewer: Viewer::default(),
             budget: Budget::new(budget, settings.flush_hz, path.datagram_space, now),
-            allowance: Allowance::default(),
+            rate_limits: RateLimits::default(),
             backlog: Backlog::default(),
             keeping_up: (true, f64::NEG_INFINITY),
             shows_wait: false,
@@ -208,22 +208,22 @@ impl Session {
 
     /// Counts a packet from the client against its limits.
     pub fn charge(&mut self, delivery: Delivery, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        self.allowance.charge(delivery, bytes, now)
+        self.rate_limits.charge(delivery, bytes, now)
     }
 
     /// Counts bytes of its stream that came in a state packet.
     pub fn charge_stream(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        self.allowance.spend([0, 0, bytes, 0], now)
+        self.rate_limits.spend([0, 0, bytes, 0], now)
     }
 
     /// Counts a patch of a list of this size.
     pub fn charge_patch(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
-        self.allowance.spend([0, 0, 0, bytes], now)
+        self.rate_limits.spend([0, 0, 0, bytes], now)
     }
 
     /// Counts the take of an entity of this size, if its limit allows that.
     pub fn may_take(&mut self, size: usize, now: Seconds) -> bool {
-        self.allowance.may_take(size, now)
+        self.rate_limits.may_take(size, now)
     }
 
     /// The moment of an event, which may be that of the last in the stream.

@@ -4,7 +4,7 @@
 //! with news that does more. A client is wrong for a round trip's worth whatever we do, and the
 //! waiting that is allowed is in proportion to that.
 
-use crate::link::{KEEP_ALIVE, Link, Patience};
+use crate::link::{KEEP_ALIVE, Link, SendSchedule};
 use crate::time::Seconds;
 
 /// At the usual flush, no news waits for longer than this, nor for more than so many round trips.
@@ -50,7 +50,7 @@ impl Timing {
             return now;
         }
         let (rtt, thrift) = (link.meter.rtt(), self.thrift);
-        link.due_at(Patience {
+        link.due_at(SendSchedule {
             keep_alive: KEEP_ALIVE,
             ack: 0.04 + thrift,
             resend: 0.1,

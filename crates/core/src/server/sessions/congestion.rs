@@ -1,4 +1,4 @@
-//! How much a client's link can take.
+//! Congestion control: how many bytes a second a client's link can take.
 //!
 //! A full link loses packets here and there, or queues them. On either sign the rate drops to a
 //! little under what is getting through, and then creeps up again. Some links show those signs at
@@ -61,7 +61,7 @@ impl Flow {
 }
 
 #[derive(Debug)]
-pub(super) struct Pace {
+pub(super) struct CongestionControl {
     most_per_s: f64,
     per_s: f64,
     tuned_at: Seconds,
@@ -76,7 +76,7 @@ pub(super) struct Pace {
     own_rtt: Seconds,
 }
 
-impl Pace {
+impl CongestionControl {
     pub fn new(most_per_s: f64, now: Seconds) -> Self {
         Self {
             most_per_s,

@@ -14,13 +14,13 @@ const MOST_TIMES: u8 = 8;
 const MOST_DATAGRAMS: usize = 6;
 
 #[derive(Default)]
-pub(super) struct Encore {
+pub(super) struct HandshakeResends {
     datagrams: VecDeque<(SocketAddr, Vec<u8>)>,
     times: u8,
     pub due_at: Option<Instant>,
 }
 
-impl Encore {
+impl HandshakeResends {
     pub fn note_sent(&mut self, to: SocketAddr, datagram: &[u8], now: Instant) {
         if self.times < MOST_TIMES {
             // A peer that has moved may not be where it says, and gets only what QUIC allows it.

@@ -1,4 +1,4 @@
-//! What became of each packet that was sent, from which the server learns what a link can take.
+//! Loss detection: which sent packets were delivered, and which lost. Congestion control reads the result.
 
 use std::collections::VecDeque;
 
@@ -33,7 +33,7 @@ struct Open {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Fates {
+pub(super) struct LossDetector {
     /// The packets after `settled`.
     open: VecDeque<Open>,
     settled: i64,
@@ -42,7 +42,7 @@ pub(super) struct Fates {
     loss: f64,
 }
 
-impl Fates {
+impl LossDetector {
     /// Counts the next packet.
     pub fn sent(&mut self, bytes: usize, now: Seconds) {
         if self.open.len() == MAX_OPEN {
@@ -106,13 +106,13 @@ mod tests {
 
     /// Sends ten packets `spacing` apart, and has them acknowledged in this order.
     fn feedback(spacing: Seconds, arrivals: &[i64]) -> Feedback {
-        let (mut fates, mut window) = (Fates::default(), Window::default());
-        (0..10).for_each(|index| fates.sent(100, f64::from(index) * spacing));
+        let (mut loss_detector, mut window) = (LossDetector::default(), Window::default());
+        (0..10).for_each(|index| loss_detector.sent(100, f64::from(index) * spacing));
         for &sequence in arrivals {
             window.insert(sequence);
-            fates.acknowledged(window, 0.04);
+            loss_detector.acknowledged(window, 0.04);
         }
-        fates.take_feedback()
+        loss_detector.take_feedback()
     }
 
     #[test]
@@ -125,10 +125,10 @@ mod tests {
 
     #[test]
     fn packets_that_no_header_speaks_of_do_not_count_as_delivered() {
-        let (mut fates, mut window) = (Fates::default(), Window::default());
-        (0..40).for_each(|index| fates.sent(100, f64::from(index) * 0.05));
+        let (mut loss_detector, mut window) = (LossDetector::default(), Window::default());
+        (0..40).for_each(|index| loss_detector.sent(100, f64::from(index) * 0.05));
         window.insert(40);
-        fates.acknowledged(window, 0.04);
-        assert_eq!(fates.take_feedback().delivered_bytes, 100);
+        loss_detector.acknowledged(window, 0.04);
+        assert_eq!(loss_detector.take_feedback().delivered_bytes, 100);
     }
 }

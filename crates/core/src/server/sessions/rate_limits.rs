@@ -1,4 +1,4 @@
-//! What a client may send.
+//! Rate limits on what a client may send.
 
 use crate::limits::{
     BURST_S, BYTES_PER_S, PACKETS_PER_S, PATCHED_BYTES_PER_S, RELIABLE_BYTES_PER_S,
@@ -16,19 +16,19 @@ const LIMITS: [(f64, &str); 4] = [
 ];
 
 #[derive(Debug)]
-pub(super) struct Allowance {
+pub(super) struct RateLimits {
     buckets: [Bucket; 4],
     takes: Bucket,
 }
 
-impl Default for Allowance {
+impl Default for RateLimits {
     fn default() -> Self {
         let bucket = |per_s| Bucket::new(per_s, per_s * BURST_S);
         Self { buckets: LIMITS.map(|(per_s, _)| bucket(per_s)), takes: bucket(TAKEN_BYTES_PER_S) }
     }
 }
 
-impl Allowance {
+impl RateLimits {
     /// Counts a packet from the client against its limits.
     pub fn charge(&mut self, delivery: Delivery, bytes: usize, now: Seconds) -> Result<(), Reason> {
         self.spend([1, bytes, if delivery == Delivery::Reliable { bytes } else { 0 }, 0], now)
@@ -58,9 +58,9 @@ mod tests {
     #[test]
     fn a_flood_is_refused_by_the_limit_that_it_passes() {
         let refusal = |delivery, bytes| {
-            let mut allowance = Allowance::default();
+            let mut rate_limits = RateLimits::default();
             (0..2000)
-                .find_map(|_| allowance.charge(delivery, bytes, 0.0).err())
+                .find_map(|_| rate_limits.charge(delivery, bytes, 0.0).err())
                 .unwrap()
                 .to_string()
         };

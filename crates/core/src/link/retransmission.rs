@@ -1,4 +1,4 @@
-//! The pieces of the stream that have gone out in state packets, and which of them to send again.
+//! Retransmission: which segments of the reliable stream are in flight, and which must be sent again.
 //!
 //! QUIC's own streams would know nothing of the budget, and would not outlive their connection.
 
@@ -12,7 +12,7 @@ use crate::time::Seconds;
 const MOST_DOUBLINGS: i32 = 2;
 
 #[derive(Debug)]
-struct Piece {
+struct Segment {
     bytes: Range<u64>,
     /// The packet that has it, and when that left.
     sequence: i64,
@@ -20,18 +20,18 @@ struct Piece {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Flight {
+pub(super) struct Retransmitter {
     /// In the order in which they left.
-    pieces: VecDeque<Piece>,
+    segments: VecDeque<Segment>,
     /// The earliest first.
     lost: VecDeque<Range<u64>>,
-    /// The end of the last piece that was lost.
+    /// The end of the last segment that was lost.
     troubled_until: u64,
     /// How often in a row the wait for an answer has run out, and when it last did.
     timeouts: (i32, Seconds),
 }
 
-impl Flight {
+impl Retransmitter {
     pub fn lost_bytes(&self) -> usize {
         self.lost.iter().map(|bytes| (bytes.end - bytes.start) as usize).sum()
     }
@@ -52,42 +52,42 @@ impl Flight {
     }
 
     pub fn sent(&mut self, bytes: Range<u64>, sequence: i64, now: Seconds) {
-        self.pieces.push_back(Piece { bytes, sequence, sent_at: now });
+        self.segments.push_back(Segment { bytes, sequence, sent_at: now });
     }
 
-    /// Takes a header from a peer that has the first `received` bytes. A piece is lost if a packet
+    /// Takes a header from a peer that has the first `received` bytes. A segment is lost if a packet
     /// that left more than `reordering` after it has come.
     pub fn acknowledged(&mut self, header: &Acknowledged, received: u64, reordering: Seconds) {
-        let count = self.pieces.len();
-        self.pieces.retain_mut(|it| {
+        let count = self.segments.len();
+        self.segments.retain_mut(|it| {
             trim(&mut it.bytes, received) && !header.packets.contains(it.sequence)
         });
-        if self.pieces.len() < count {
+        if self.segments.len() < count {
             self.timeouts.0 = 0;
         }
-        let is_overtaken = |it: &mut Piece| {
+        let is_overtaken = |it: &mut Segment| {
             it.sequence < header.packets.newest() && header.sent_at - it.sent_at > reordering
         };
-        while let Some(piece) = self.pieces.pop_front_if(is_overtaken) {
-            self.lose(piece);
+        while let Some(segment) = self.segments.pop_front_if(is_overtaken) {
+            self.lose(segment);
         }
         self.lost.retain_mut(|bytes| trim(bytes, received));
     }
 
-    /// When the oldest piece will have gone unanswered for too long, with nothing later to tell of it.
-    pub fn overdue_at(&self, patience: Seconds) -> Seconds {
+    /// When the oldest segment will have gone unanswered for too long, with nothing later to tell of it.
+    pub fn overdue_at(&self, wait: Seconds) -> Seconds {
         let (count, last) = self.timeouts;
-        let patience = patience * 2f64.powi(count.min(MOST_DOUBLINGS));
-        self.pieces.front().map_or(f64::INFINITY, |oldest| oldest.sent_at.max(last) + patience)
+        let wait = wait * 2f64.powi(count.min(MOST_DOUBLINGS));
+        self.segments.front().map_or(f64::INFINITY, |oldest| oldest.sent_at.max(last) + wait)
     }
 
-    /// Gives up on the oldest piece. The answer to its copy will tell of the others.
+    /// Gives up on the oldest segment. The answer to its copy will tell of the others.
     pub fn time_out(&mut self, now: Seconds) {
         self.timeouts = (self.timeouts.0.saturating_add(1), now);
-        self.pieces.pop_front().into_iter().for_each(|piece| self.lose(piece));
+        self.segments.pop_front().into_iter().for_each(|segment| self.lose(segment));
     }
 
-    fn lose(&mut self, Piece { bytes, .. }: Piece) {
+    fn lose(&mut self, Segment { bytes, .. }: Segment) {
         self.troubled_until = self.troubled_until.max(bytes.end);
         self.lost.insert(self.lost.partition_point(|other| other.start < bytes.start), bytes);
     }
@@ -104,27 +104,27 @@ mod tests {
     use super::*;
     use crate::link::acks::Window;
 
-    fn acknowledge(flight: &mut Flight, sequence: i64) {
+    fn acknowledge(retransmitter: &mut Retransmitter, sequence: i64) {
         let mut packets = Window::default();
         packets.insert(sequence);
         let header =
             Acknowledged { sequence: 1, advance: 1, packets, sent_at: sequence as f64, echo: None };
-        flight.acknowledged(&header, 0, 1.5);
+        retransmitter.acknowledged(&header, 0, 1.5);
     }
 
     #[test]
     fn only_a_piece_that_is_well_overtaken_or_long_unanswered_is_sent_again() {
-        let mut flight = Flight::default();
-        (1..=4).for_each(|at| flight.sent(10 * at..10 * at + 10, at as i64, at as f64));
-        acknowledge(&mut flight, 2);
-        assert_eq!(flight.lost_bytes(), 0);
-        acknowledge(&mut flight, 3);
+        let mut retransmitter = Retransmitter::default();
+        (1..=4).for_each(|at| retransmitter.sent(10 * at..10 * at + 10, at as i64, at as f64));
+        acknowledge(&mut retransmitter, 2);
+        assert_eq!(retransmitter.lost_bytes(), 0);
+        acknowledge(&mut retransmitter, 3);
         assert_eq!(
-            [6, 6, 6].map(|most| flight.take_lost(most)),
+            [6, 6, 6].map(|most| retransmitter.take_lost(most)),
             [Some(10..16), Some(16..20), None]
         );
-        assert_eq!(flight.overdue_at(1.0), 5.0);
-        flight.time_out(5.1);
-        assert_eq!(flight.take_lost(99), Some(40..50));
+        assert_eq!(retransmitter.overdue_at(1.0), 5.0);
+        retransmitter.time_out(5.1);
+        assert_eq!(retransmitter.take_lost(99), Some(40..50));
     }
 }
