@@ -4,7 +4,7 @@ use std::fmt;
 
 use panzer_core::checks::check_range;
 use panzer_core::limits::MAX_CREDENTIAL;
-use panzer_core::server::{Doorman, Pass};
+use panzer_core::server::{Authenticator, Pass};
 use subtle::ConstantTimeEq;
 
 use crate::Error;
@@ -18,14 +18,14 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    pub fn doorman(self) -> Result<Doorman, Error> {
+    pub fn authenticator(self) -> Result<Authenticator, Error> {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
         match (self.password, self.token_secret) {
             (Some(_), Some(_)) => {
                 invalid("a server has a password or a token secret, not both: leave one out")
             }
             #[cfg(feature = "tokens")]
-            (None, Some(secret)) => crate::token::doorman(&secret, self.token_audience),
+            (None, Some(secret)) => crate::token::authenticator(&secret, self.token_audience),
             _ if self.token_audience.is_some() => invalid("a token audience needs a token secret"),
             (Some(password), None) => {
                 check_range("the password's length", password.len(), 1..=MAX_CREDENTIAL)?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use panzer_core::server::{Doorman, Settings};
+use panzer_core::server::{Authenticator, Settings};
 
 use crate::access::Access;
 use crate::hosting::Hosting;
@@ -197,8 +197,8 @@ impl ServerConfig {
         self
     }
 
-    pub(crate) fn checked(self) -> Result<(Settings, Doorman), Error> {
+    pub(crate) fn checked(self) -> Result<(Settings, Authenticator), Error> {
         self.settings.check()?;
-        Ok((self.settings, self.access.doorman()?))
+        Ok((self.settings, self.access.authenticator()?))
     }
 }

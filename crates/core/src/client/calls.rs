@@ -269,15 +269,15 @@ impl Client {
     }
 
     pub fn room(&self) -> Option<&str> {
-        self.id().map(|_| self.whereabouts.room.as_str())
+        self.id().map(|_| self.room_state.room.as_str())
     }
 
     pub fn leader(&self) -> Option<ClientId> {
-        self.id().and(self.whereabouts.leader)
+        self.id().and(self.room_state.leader)
     }
 
     pub fn rooms(&mut self) -> &[RoomInfo] {
-        self.whereabouts.read_rooms()
+        self.room_state.read_rooms()
     }
 
     pub fn view_radius(&self) -> Option<f64> {

@@ -3,11 +3,11 @@
 use super::doubts::Doubts;
 use super::drafts::Drafts;
 use super::events::{ClientEvent, Correction};
+use super::room_state::RoomState;
 use super::scene::{Receipt, Scene, Taken};
 use super::sender::Sender;
 use super::timeline::Timeline;
 use super::waiting::Waiting;
-use super::whereabouts::Whereabouts;
 use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
@@ -32,7 +32,7 @@ pub(super) struct Intake<'a> {
     pub events: &'a mut EventQueue<ClientEvent>,
     pub waiting: &'a mut Waiting,
     pub doubts: &'a mut Doubts,
-    pub whereabouts: &'a mut Whereabouts,
+    pub room_state: &'a mut RoomState,
     pub sender: &'a mut Sender,
     /// Where each update is decoded.
     pub record: &'a mut Vec<u8>,
@@ -119,7 +119,7 @@ impl Intake<'_> {
                 // It was sent in the last room, and has been overtaken by the move.
                 ToClient::Event { time, .. }
                     if delivery == Delivery::Unreliable
-                        && self.whereabouts.moved_at > Some(time) => {}
+                        && self.room_state.moved_at > Some(time) => {}
                 ToClient::Event { kind, payload, sender, time } => {
                     let def = self.catalog.def(kind);
                     let mut bytes = vec![0; def.size];
@@ -159,18 +159,18 @@ impl Intake<'_> {
                 self.deliver_timed(f64::INFINITY);
                 // What is left was spawned here too late for the server to have had it.
                 self.scene.ids().into_iter().for_each(|id| self.hide(id, Fate::Despawned, None));
-                self.whereabouts.unheard_moves += 1;
+                self.room_state.unheard_moves += 1;
                 self.sender.change_room();
-                (self.whereabouts.room, self.whereabouts.moved_at) = (room.clone(), Some(time));
+                (self.room_state.room, self.room_state.moved_at) = (room.clone(), Some(time));
                 self.events.push(ClientEvent::RoomChanged { room });
                 leader.into_iter().for_each(|leader| self.room_news(RoomNews::Leader(leader)));
             }
             RoomNews::Refused { room, reason } => {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
             }
-            RoomNews::Rooms(rooms) => self.whereabouts.take_rooms(rooms),
+            RoomNews::Rooms(rooms) => self.room_state.take_rooms(rooms),
             RoomNews::Leader(client) => {
-                self.whereabouts.leader = Some(client);
+                self.room_state.leader = Some(client);
                 self.events.push(ClientEvent::Leader { client });
             }
         }

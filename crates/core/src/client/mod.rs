@@ -15,6 +15,7 @@ mod figure;
 mod intake;
 mod mount;
 mod pilot;
+mod room_state;
 mod scene;
 mod sender;
 mod settings;
@@ -22,7 +23,6 @@ mod smoothing;
 mod ticking;
 mod timeline;
 mod waiting;
-mod whereabouts;
 
 use panzer_schema::Schema;
 
@@ -31,6 +31,7 @@ use self::doubts::Doubts;
 use self::drafts::{Dispatch, Drafts};
 pub use self::events::{ClientEvent, Correction, Status};
 use self::intake::Intake;
+use self::room_state::RoomState;
 use self::scene::Scene;
 use self::sender::{Occasion, Sender};
 pub use self::settings::Settings;
@@ -38,7 +39,6 @@ pub use self::smoothing::Smoothing;
 use self::ticking::Players;
 use self::timeline::Timeline;
 use self::waiting::Waiting;
-use self::whereabouts::Whereabouts;
 use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
 use crate::queue::EventQueue;
@@ -66,7 +66,7 @@ pub struct Client {
     frame: Option<Frame>,
     waiting: Waiting,
     doubts: Doubts,
-    whereabouts: Whereabouts,
+    room_state: RoomState,
     events: EventQueue<ClientEvent>,
     /// Whether entities are brought to each frame.
     draws: bool,
@@ -92,7 +92,7 @@ impl Client {
             frame: None,
             waiting: Waiting::default(),
             doubts: Doubts::default(),
-            whereabouts: Whereabouts::default(),
+            room_state: RoomState::default(),
             events: EventQueue::default(),
             draws: true,
             scratch: Vec::new(),
@@ -193,7 +193,7 @@ impl Client {
         let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
         self.drafts.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
         if playing {
-            self.whereabouts.ask_for_rooms(link, now);
+            self.room_state.ask_for_rooms(link, now);
             let at = Occasion {
                 now,
                 server_time,
@@ -223,8 +223,8 @@ impl Client {
             ClientEvent::Exited { entity, .. } | ClientEvent::Despawned { entity, .. } => {
                 self.scene.forget(entity)
             }
-            ClientEvent::RoomChanged { .. } if self.whereabouts.unheard_moves > 0 => {
-                self.whereabouts.unheard_moves -= 1;
+            ClientEvent::RoomChanged { .. } if self.room_state.unheard_moves > 0 => {
+                self.room_state.unheard_moves -= 1;
                 self.drafts.arrive();
             }
             ClientEvent::Disconnected(_) => self.settle(),
@@ -276,7 +276,7 @@ impl Client {
             match Control::read(packet)? {
                 Control::Welcome(welcome) => {
                     if self.id().is_none() {
-                        (self.whereabouts.room, self.whereabouts.leader) =
+                        (self.room_state.room, self.room_state.leader) =
                             (welcome.room.into(), welcome.leader);
                     }
                     return self.connection.welcome(&welcome).map(Some);
@@ -296,7 +296,7 @@ impl Client {
     /// Lets go of all that has gone, now that the game has heard of it or has had its chance to.
     fn settle(&mut self) {
         self.scene.forget_all_gone();
-        (0..std::mem::take(&mut self.whereabouts.unheard_moves)).for_each(|_| self.drafts.arrive());
+        (0..std::mem::take(&mut self.room_state.unheard_moves)).for_each(|_| self.drafts.arrive());
         if self.is_closed() && self.connection.member().is_some() {
             self.connection.settle();
             self.scene.clear();
@@ -320,7 +320,7 @@ impl Client {
             events,
             waiting,
             doubts,
-            whereabouts,
+            room_state,
             sender,
             scratch: record,
             ..
@@ -337,7 +337,7 @@ impl Client {
             events,
             waiting,
             doubts,
-            whereabouts,
+            room_state,
             sender,
             record,
         })
@@ -350,7 +350,7 @@ impl Client {
                 self.timeline = Timeline::new(Clock::new(self.turn.now, server_time));
                 self.drafts.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
                 self.events.push(ClientEvent::Joined);
-                let Some(client) = self.whereabouts.leader else { return };
+                let Some(client) = self.room_state.leader else { return };
                 ClientEvent::Leader { client }
             }
             Some(Transition::Reconnecting) => ClientEvent::Reconnecting,

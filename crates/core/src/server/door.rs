@@ -1,6 +1,6 @@
 //! How a connection becomes a client in a room, and how a client goes.
 
-use super::admission::{Admission, Applicant, Request};
+use super::admission::{Admission, PendingClient, Request};
 use super::agenda::{Agenda, Deferred};
 use super::departures::Departure;
 use super::events::{JoinRequest, ServerEvent};
@@ -36,14 +36,14 @@ impl Door<'_> {
     }
 
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
-        let Some((connection, applicant)) = self.admission.held(client) else {
+        let Some((connection, pending)) = self.admission.held(client) else {
             return self.moves().accept(client);
         };
-        if let Err(reason) = self.check_places(&applicant.room) {
+        if let Err(reason) = self.check_places(&pending.room) {
             self.turn_away(connection.id, &reason);
             return Err(Error::Limit(reason.to_string()));
         }
-        self.seat(client, connection, applicant);
+        self.seat(client, connection, pending);
         Ok(())
     }
 
@@ -82,7 +82,7 @@ impl Door<'_> {
             ServerEvent::RoomClosed { room } => self.world.bury_room(room),
             ServerEvent::JoinRequest(request) => {
                 if let Ok(key) = self.world.sessions.key(request.client()) {
-                    self.world.sessions[key].passport.note_heard();
+                    self.world.sessions[key].room_changes.note_heard();
                 }
             }
             _ => {}
@@ -175,31 +175,31 @@ impl Door<'_> {
                 self.world.counters.resumes += 1;
                 self.welcome(session, connection.id);
             }
-            Request::Join(Applicant { nonce, .. })
+            Request::Join(PendingClient { nonce, .. })
                 if let Some(session) = self.world.sessions.opened_for(nonce) =>
             {
                 self.world.sessions.seat_again(session, connection, self.out)?;
                 self.welcome(session, connection.id);
             }
-            Request::Join(applicant) => {
-                self.admission.withdraw(applicant.nonce, self.out);
-                self.check_places(&applicant.room)?;
+            Request::Join(pending) => {
+                self.admission.withdraw(pending.nonce, self.out);
+                self.check_places(&pending.room)?;
                 let client = self.world.sessions.next_id();
                 match self.settings.approves_joins() {
-                    true => self.ask_the_rules(client, connection, applicant),
-                    false => self.seat(client, connection, applicant),
+                    true => self.ask_the_rules(client, connection, pending),
+                    false => self.seat(client, connection, pending),
                 }
             }
         }
         Ok(())
     }
 
-    fn ask_the_rules(&mut self, client: ClientId, connection: Connection, applicant: Applicant) {
-        let Applicant { room, player, credential, .. } = applicant.clone();
+    fn ask_the_rules(&mut self, client: ClientId, connection: Connection, pending: PendingClient) {
+        let PendingClient { room, player, credential, .. } = pending.clone();
         let size = credential.len();
         let request = JoinRequest { client, address: connection.address, room, player, credential };
         self.world.events.push_sized(ServerEvent::JoinRequest(request), size);
-        self.admission.hold(connection.id, client, applicant, self.world.rooms.now());
+        self.admission.hold(connection.id, client, pending, self.world.rooms.now());
     }
 
     fn check_places(&self, room: &str) -> Result<(), Reason> {
@@ -212,9 +212,9 @@ impl Door<'_> {
         membership::check_place(self.world, self.settings, room)
     }
 
-    fn seat(&mut self, client: ClientId, connection: Connection, applicant: Applicant) {
-        let (room, now, world) = (applicant.room.clone(), self.world.rooms.now(), &mut *self.world);
-        let session = world.sessions.open(client, connection, applicant, self.settings, now);
+    fn seat(&mut self, client: ClientId, connection: Connection, pending: PendingClient) {
+        let (room, now, world) = (pending.room.clone(), self.world.rooms.now(), &mut *self.world);
+        let session = world.sessions.open(client, connection, pending, self.settings, now);
         membership::enter(world, Who { client, session }, room);
         let clients = world.sessions.len() - world.departures.len();
         world.counters.joins += 1;

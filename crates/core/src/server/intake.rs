@@ -185,9 +185,9 @@ impl Intake<'_> {
             RoomRequest::Change(room) => {
                 self.agenda.push(Deferred::ChangeRoom(self.who.client, room))
             }
-            RoomRequest::Arrived => session.passport.note_arrival(),
+            RoomRequest::Arrived => session.room_changes.note_arrival(),
             RoomRequest::List => {
-                if session.has_space_to_show() && session.passport.may_list(self.turn.now) {
+                if session.has_space_to_show() && session.room_changes.may_list(self.turn.now) {
                     session.link_mut().stream_out.push(directory.message(rooms));
                 }
             }
@@ -211,7 +211,7 @@ impl Intake<'_> {
             || (traits.tenure >= Tenure::Persistent
                 && room.lasting() >= self.settings.most_persistent());
         let is_astray =
-            self.world.sessions[who.session].passport.addressee(now) != Addressee::PresentRoom;
+            self.world.sessions[who.session].room_changes.addressee(now) != Addressee::PresentRoom;
         if full || is_astray || rooms.key(id).is_ok() || traits.server_only {
             self.world.counters.refused_spawns += 1;
             self.session().send_hide(id, Fate::Refused, None);
@@ -251,7 +251,7 @@ impl Intake<'_> {
         let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
         let time = moment.time.clamp((now - MAX_REWIND_S).max(0.0), now);
         let def = rooms.catalog().def(kind);
-        let room = match self.world.sessions[self.who.session].passport.addressee(now) {
+        let room = match self.world.sessions[self.who.session].room_changes.addressee(now) {
             Addressee::PresentRoom => Some(rooms.room_of(self.who.session)),
             Addressee::FormerRoom(room) => Some(room),
             Addressee::Nobody => None,

@@ -38,7 +38,7 @@ mod world;
 use panzer_schema::Schema;
 
 use self::admission::Admission;
-pub use self::admission::{Doorman, Pass};
+pub use self::admission::{Authenticator, Pass};
 use self::agenda::{Agenda, Deferred};
 use self::claims::Claims;
 pub use self::client_ref::ClientRef;
@@ -88,11 +88,11 @@ pub struct Server {
 /// Being driven.
 impl Server {
     /// An empty server at time 0, with settings that have been checked.
-    pub fn new(schema: Schema, settings: Settings, doorman: Doorman) -> Self {
+    pub fn new(schema: Schema, settings: Settings, authenticator: Authenticator) -> Self {
         let catalog = Catalog::new(schema);
         Self {
             turn: Turn::default(),
-            admission: Admission::new(doorman),
+            admission: Admission::new(authenticator),
             world: World::new(catalog.clone(), &settings),
             agenda: Agenda::default(),
             flusher: Flusher::new(settings.flush_hz),

@@ -27,7 +27,7 @@ impl Moves<'_> {
         }
         let now = self.world.rooms.now();
         let allowed =
-            self.world.sessions[key].passport.charge(now).and_then(|()| self.check(key, &room));
+            self.world.sessions[key].room_changes.charge(now).and_then(|()| self.check(key, &room));
         match allowed {
             Err(reason) => self.refuse(key, room, reason),
             Ok(()) if self.settings.approves_joins() => self.ask_the_rules(key, room),
@@ -49,8 +49,10 @@ impl Moves<'_> {
     /// Grants a request that waits for approval.
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
         let key = self.world.find_staying(client)?;
-        let room =
-            self.world.sessions[key].passport.take_heard().ok_or(Error::NoSuchClient(client))?;
+        let room = self.world.sessions[key]
+            .room_changes
+            .take_heard()
+            .ok_or(Error::NoSuchClient(client))?;
         if !self.is_bound_for(key, &room) {
             let allowed = self.check(key, &room);
             allowed
@@ -64,8 +66,10 @@ impl Moves<'_> {
     /// Refuses a request that waits for approval.
     pub fn deny(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
         let key = self.world.find_staying(client)?;
-        let room =
-            self.world.sessions[key].passport.take_heard().ok_or(Error::NoSuchClient(client))?;
+        let room = self.world.sessions[key]
+            .room_changes
+            .take_heard()
+            .ok_or(Error::NoSuchClient(client))?;
         self.refuse(key, room, reason);
         Ok(())
     }
@@ -74,7 +78,7 @@ impl Moves<'_> {
     pub fn tend(&mut self) {
         let oldest = self.world.rooms.now() - ADMISSION_S;
         for session in self.world.sessions.iter_mut() {
-            if let Some(room) = session.passport.take_older(oldest) {
+            if let Some(room) = session.room_changes.take_older(oldest) {
                 let reason =
                     Reason::new(Cause::TimedOut, format!("not admitted within {ADMISSION_S} s"));
                 session.tell(&RoomNews::Refused { room, reason });
@@ -90,7 +94,7 @@ impl Moves<'_> {
         let (leader, time) = (world.rooms[key].leader().map(|it| it.client), world.rooms.now());
         let session = &mut world.sessions[who.session];
         session.viewer_mut().close_eyes();
-        session.passport.note_move(from, time, self.settings.timeout);
+        session.room_changes.note_move(from, time, self.settings.timeout);
         session.tell(&RoomNews::Moved { room, leader, time });
         self.agenda.push(Deferred::FirstLook(who.client));
         gifts.into_iter().for_each(|gift| _ = world.transfer(gift, Some(who.client)));
@@ -104,7 +108,7 @@ impl Moves<'_> {
 
     fn check(&self, key: SessionKey, room: &str) -> Result<(), Reason> {
         check_room_name(room).map_err(|error| Reason::new(Cause::Denied, error.to_string()))?;
-        self.world.sessions[key].passport.check_token(room)?;
+        self.world.sessions[key].room_changes.check_token(room)?;
         membership::check_place(self.world, self.settings, room)
     }
 
@@ -112,8 +116,8 @@ impl Moves<'_> {
         let (now, session) = (self.world.rooms.now(), &mut self.world.sessions[key]);
         let (client, address) = (session.id(), session.address());
         let (player, credential) =
-            (session.player().map(String::from), session.passport.credential().to_owned());
-        session.passport.hold(room.clone(), now);
+            (session.player().map(String::from), session.room_changes.credential().to_owned());
+        session.room_changes.hold(room.clone(), now);
         let (size, request) =
             (credential.len(), JoinRequest { client, address, room, player, credential });
         self.world.events.push_sized(ServerEvent::JoinRequest(request), size);

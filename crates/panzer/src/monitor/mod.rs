@@ -1,14 +1,14 @@
 //! A window on a running server, over HTTP.
 //!
 //! Each request has a thread of its own (`http`, `target`, `routes`). One that needs the server's
-//! state leaves an errand for the next tick (`errands`), which copies out plain numbers (`scene`,
+//! state leaves a query for the next tick (`queries`), which copies out plain numbers (`scene`,
 //! `metrics`). Formatting and sending stay on the request's thread.
 
-mod errands;
 mod health;
 mod http;
 mod inspection;
 mod metrics;
+mod queries;
 mod routes;
 mod scene;
 mod target;
@@ -19,9 +19,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use self::errands::Errands;
 use self::health::Health;
 use self::http::Listener;
+use self::queries::QueryQueue;
 use self::routes::Routes;
 use self::ticks::Ticks;
 use panzer_transport::resolve;
@@ -57,7 +57,7 @@ use crate::{DEFAULT_PORT, Error, Server};
 /// ```
 pub struct Monitor {
     listener: Listener,
-    errands: Errands,
+    queries: QueryQueue,
     health: Arc<Health>,
     ticks: Ticks,
 }
@@ -71,12 +71,12 @@ impl Monitor {
             Ok(port) if !address.contains("::") => SocketAddr::from(([127, 0, 0, 1], port)),
             _ => resolve(address, DEFAULT_PORT + 1)?,
         };
-        let (errands, desk) = Errands::new();
+        let (queries, query_sender) = QueryQueue::new();
         let health = Arc::new(Health::default());
         let is_private = address.ip().to_canonical().is_loopback();
-        let routes = Routes { desk, health: health.clone(), is_private };
+        let routes = Routes { query_sender, health: health.clone(), is_private };
         let listener = Listener::bind(address, move |request| routes.answer(request))?;
-        Ok(Self { listener, errands, health, ticks: Ticks::default() })
+        Ok(Self { listener, queries, health, ticks: Ticks::default() })
     }
 
     /// The address that it listens on.
@@ -90,7 +90,7 @@ impl Monitor {
         let now = Instant::now();
         self.health.beat(now, server.is_shutting_down());
         self.ticks.record(server.time(), server.ticks());
-        self.errands.run_one(now, server, &self.ticks);
+        self.queries.run_one(now, server, &self.ticks);
     }
 }
 

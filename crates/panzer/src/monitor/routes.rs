@@ -4,11 +4,11 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::errands::Desk;
 use super::health::Health;
 use super::http::Response;
 use super::inspection::Inspection;
 use super::metrics::{self, Metrics};
+use super::queries::QuerySender;
 use super::scene::{Choice, Scene};
 use super::target::Target;
 
@@ -31,7 +31,7 @@ const FILES: [(&str, &str, &str); 12] = [
 ];
 
 pub struct Routes {
-    pub desk: Desk,
+    pub query_sender: QuerySender,
     pub health: Arc<Health>,
     /// Whether only this machine is meant to see it.
     pub is_private: bool,
@@ -48,17 +48,18 @@ impl Routes {
                 Some(fault) => unavailable(fault),
                 None => Response::line("200 OK", "ok"),
             },
-            "/metrics" => self.desk.ask(Metrics::read).map_or_else(no_answer, |metrics| {
+            "/metrics" => self.query_sender.ask(Metrics::read).map_or_else(no_answer, |metrics| {
                 Response::ok(metrics::CONTENT_TYPE, metrics.into_text())
             }),
             "/internal/scene" => {
                 let choice = Choice::from_query(request.query);
-                let scene = self.desk.ask(move |server, ticks| Scene::read(server, ticks, &choice));
+                let scene =
+                    self.query_sender.ask(move |server, ticks| Scene::read(server, ticks, &choice));
                 scene.map_or_else(no_answer, |scene| Response::ok("application/json", scene.json()))
             }
             "/internal/entity" => {
                 let Choice { room, entity, .. } = Choice::from_query(request.query);
-                let found = self.desk.ask(move |server, _| {
+                let found = self.query_sender.ask(move |server, _| {
                     Inspection::read(server, &room.unwrap_or_default(), entity)
                 });
                 found.map_or_else(no_answer, |found| Response::ok("application/json", found.json()))

@@ -92,11 +92,11 @@ impl Server {
         #[cfg(feature = "monitor")]
         let monitor = config.monitor.as_deref().map(crate::Monitor::bind).transpose()?;
         let (network, hosting) = (config.network.clone(), config.hosting.clone());
-        let (settings, doorman) = config.checked()?;
+        let (settings, authenticator) = config.checked()?;
         let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
         let (identity, invitation, uplink) = hosting.open(address, network.is_some())?;
         let transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
-        let core = panzer_core::server::Server::new(schema, settings, doorman);
+        let core = panzer_core::server::Server::new(schema, settings, authenticator);
         Ok(Self {
             core,
             functions: Functions::default(),

@@ -9,7 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use panzer_core::checks::{check_range, check_room_name};
 use panzer_core::limits::MAX_CREDENTIAL;
-use panzer_core::server::Doorman;
+use panzer_core::server::Authenticator;
 use serde::Serialize;
 
 use self::envelope::Key;
@@ -76,7 +76,10 @@ pub fn issue_token_for(
     Ok(token)
 }
 
-pub(crate) fn doorman(secret: &[u8], audience: Option<String>) -> Result<Doorman, Error> {
+pub(crate) fn authenticator(
+    secret: &[u8],
+    audience: Option<String>,
+) -> Result<Authenticator, Error> {
     let key = Key::new(secret)?;
     audience.as_deref().map(check_audience).transpose()?;
     Ok(Box::new(move |given| {

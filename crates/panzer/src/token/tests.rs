@@ -12,7 +12,7 @@ const PADDED: &str = "eyJhbGciOiAiSFMyNTYifQ==.eyJzdWIiOiJhIiwiZXhwIjo5OTk5OTk5O
 
 /// The player that a token names, or why it is refused.
 fn admit(token: &str) -> Result<String, String> {
-    doorman(SECRET, None).unwrap()(token).map(|pass| pass.player.unwrap())
+    authenticator(SECRET, None).unwrap()(token).map(|pass| pass.player.unwrap())
 }
 
 /// The same for good claims of which one is replaced.
@@ -32,7 +32,7 @@ fn assert_refused(outcome: Result<String, String>, cause: &str) {
 fn an_issued_token_names_its_player_and_room_however_long_it_lasts() {
     for lifetime in [Duration::from_secs(600), Duration::from_secs(1 << 40), Duration::MAX] {
         let token = issue_token(SECRET, "alice", Some("duel"), lifetime).unwrap();
-        let pass = doorman(SECRET, None).unwrap()(&token).unwrap();
+        let pass = authenticator(SECRET, None).unwrap()(&token).unwrap();
         assert_eq!((pass.player.as_deref(), pass.room.as_deref()), (Some("alice"), Some("duel")));
     }
 }

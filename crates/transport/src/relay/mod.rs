@@ -2,7 +2,7 @@
 //! QUIC datagrams between it and its players, and can read none of them.
 
 mod alias;
-mod doorman;
+mod bookings;
 mod message;
 mod proof;
 mod service;

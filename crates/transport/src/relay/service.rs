@@ -7,7 +7,7 @@ use std::time::Duration;
 use panzer_core::time::Bucket;
 use subtle::ConstantTimeEq;
 
-use super::doorman::Doorman;
+use super::bookings::Bookings;
 use super::message::{Cookie, Message, Token};
 use super::proof::{Cookies, proven_key};
 use crate::quic::is_quic;
@@ -80,7 +80,7 @@ pub struct Relay {
     hosts: HashMap<SocketAddr, Host>,
     by_code: HashMap<Code, SocketAddr>,
     /// Made when the first browser comes.
-    doorman: Option<Doorman>,
+    bookings: Option<Bookings>,
     /// The players whose datagrams name no code, each with its host's.
     browsers: HashMap<SocketAddr, Code>,
     now: Duration,
@@ -94,7 +94,7 @@ impl Relay {
     pub fn new(mut socket: Box<dyn Socket>, quotas: Quotas) -> Self {
         let mut secret = [0; 32];
         socket.random(&mut secret);
-        let (throttle, hosts, by_code, doorman, browsers, now, swept_at, stats, buffer) =
+        let (throttle, hosts, by_code, bookings, browsers, now, swept_at, stats, buffer) =
             Default::default();
         let cookies = Cookies::new(&secret);
         Self {
@@ -104,7 +104,7 @@ impl Relay {
             throttle,
             hosts,
             by_code,
-            doorman,
+            bookings,
             browsers,
             now,
             swept_at,
@@ -133,8 +133,8 @@ impl Relay {
                 _ => {}
             }
         }
-        if let Some(doorman) = &mut self.doorman {
-            doorman.update(&mut *self.socket, |code| {
+        if let Some(bookings) = &mut self.bookings {
+            bookings.update(&mut *self.socket, |code| {
                 let host = self.by_code.get(&code).and_then(|at| self.hosts.get(at));
                 let host = host.ok_or(Message::NoSuchHost)?;
                 let has_place = host.players.len() < self.quotas.players_per_host
@@ -222,7 +222,7 @@ impl Relay {
     fn hear_browser(&mut self, from: SocketAddr, datagram: &[u8]) {
         let code = self.browsers.get(&from).copied().or_else(|| {
             let socket = &mut *self.socket;
-            self.doorman.get_or_insert_with(|| Doorman::new(socket)).hear(from, datagram, socket)
+            self.bookings.get_or_insert_with(|| Bookings::new(socket)).hear(from, datagram, socket)
         });
         let Some(code) = code else { return };
         self.forward_to_host(from, code, datagram);
@@ -276,7 +276,7 @@ impl Relay {
             host.players.retain(|_, player| now - player.heard_at <= EXPIRY);
         }
         self.browsers.retain(|&from, code| is_player(&self.hosts, self.by_code.get(code), from));
-        self.doorman.iter_mut().for_each(|doorman| doorman.sweep(now));
+        self.bookings.iter_mut().for_each(|bookings| bookings.sweep(now));
     }
 }
 

@@ -18,11 +18,11 @@ pub struct Pass {
 }
 
 /// Checks a password or token. The error is shown to the client.
-pub type Doorman = Box<dyn Fn(&str) -> Result<Pass, String> + Send>;
+pub type Authenticator = Box<dyn Fn(&str) -> Result<Pass, String> + Send>;
 
 /// A client whose hello is in order.
 #[derive(Debug, Clone)]
-pub(in crate::server) struct Applicant {
+pub(in crate::server) struct PendingClient {
     pub room: String,
     /// The only room that its token opens.
     pub only_room: Option<String>,
@@ -35,11 +35,11 @@ pub(in crate::server) struct Applicant {
 pub(super) fn judge(
     hello: &Hello,
     nonce: Secret,
-    doorman: &Doorman,
+    authenticator: &Authenticator,
     catalog: &Catalog,
-) -> Result<Applicant, Reason> {
+) -> Result<PendingClient, Reason> {
     let denied = |text: String| Reason::new(Cause::Denied, text);
-    let pass = doorman(hello.credential).map_err(denied)?;
+    let pass = authenticator(hello.credential).map_err(denied)?;
     let room = match (pass.room.as_deref(), hello.room) {
         (Some(only), asked) if asked.is_empty() || asked == only => only,
         (Some(only), _) => return Err(denied(format!("the token is for room {only:?}"))),
@@ -48,7 +48,7 @@ pub(super) fn judge(
     };
     check_room_name(room).map_err(|error| denied(error.to_string()))?;
     compare_schemas(catalog, &hello.kinds)?;
-    Ok(Applicant {
+    Ok(PendingClient {
         room: room.to_owned(),
         only_room: pass.room,
         player: pass.player,

@@ -4,8 +4,8 @@ mod hello;
 
 use std::collections::BTreeMap;
 
-pub(super) use self::hello::Applicant;
-pub use self::hello::{Doorman, Pass};
+pub(super) use self::hello::PendingClient;
+pub use self::hello::{Authenticator, Pass};
 use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
@@ -21,7 +21,7 @@ const PARTING_S: Seconds = 2.0;
 /// What a connection's first packet asks for.
 #[derive(Debug)]
 pub(super) enum Request {
-    Join(Applicant),
+    Join(PendingClient),
     Resume(Resume),
 }
 
@@ -29,11 +29,11 @@ struct Arriving {
     connection: Connection,
     since: Seconds,
     /// Once it has said hello and waits for the game's approval: the id that it will have.
-    held: Option<(ClientId, Applicant)>,
+    held: Option<(ClientId, PendingClient)>,
 }
 
 pub(super) struct Admission {
-    doorman: Doorman,
+    authenticator: Authenticator,
     arriving: BTreeMap<ConnectionId, Arriving>,
     /// When each was told goodbye.
     parting: BTreeMap<ConnectionId, Seconds>,
@@ -42,8 +42,8 @@ pub(super) struct Admission {
 }
 
 impl Admission {
-    pub fn new(doorman: Doorman) -> Self {
-        Self { doorman, arriving: BTreeMap::new(), parting: BTreeMap::new(), farewell: None }
+    pub fn new(authenticator: Authenticator) -> Self {
+        Self { authenticator, arriving: BTreeMap::new(), parting: BTreeMap::new(), farewell: None }
     }
 
     pub fn connect(&mut self, connection: Connection, now: Seconds) {
@@ -78,7 +78,7 @@ impl Admission {
                 (Some(farewell), _) => Err(farewell.clone()),
                 (None, Entry::Resume(resume)) => Ok(Request::Resume(resume)),
                 (None, Entry::Join { nonce }) => {
-                    hello::judge(&hello, nonce, &self.doorman, catalog).map(Request::Join)
+                    hello::judge(&hello, nonce, &self.authenticator, catalog).map(Request::Join)
                 }
             },
             Control::Foreign { version } => {
@@ -89,17 +89,23 @@ impl Admission {
         }
     }
 
-    /// Keeps an applicant waiting for the game's approval.
-    pub fn hold(&mut self, id: ConnectionId, client: ClientId, applicant: Applicant, now: Seconds) {
+    /// Keeps a client waiting for the game's approval.
+    pub fn hold(
+        &mut self,
+        id: ConnectionId,
+        client: ClientId,
+        pending: PendingClient,
+        now: Seconds,
+    ) {
         if let Some(arriving) = self.arriving.get_mut(&id) {
-            (arriving.held, arriving.since) = (Some((client, applicant)), now);
+            (arriving.held, arriving.since) = (Some((client, pending)), now);
         }
     }
 
-    pub fn held(&self, client: ClientId) -> Option<(Connection, Applicant)> {
+    pub fn held(&self, client: ClientId) -> Option<(Connection, PendingClient)> {
         self.arriving.values().find_map(|arriving| {
-            let (_, applicant) = arriving.held.as_ref().filter(|(held, _)| *held == client)?;
-            Some((arriving.connection, applicant.clone()))
+            let (_, pending) = arriving.held.as_ref().filter(|(held, _)| *held == client)?;
+            Some((arriving.connection, pending.clone()))
         })
     }
 
@@ -163,7 +169,7 @@ mod tests {
         Admission::new(Box::new(move |_| Ok(Pass { player: None, room: only.map(Into::into) })))
     }
 
-    fn greet(admission: &Admission, room: &str) -> Result<Applicant, Cause> {
+    fn greet(admission: &Admission, room: &str) -> Result<PendingClient, Cause> {
         let (catalog, mut packet) = (catalog(), Vec::new());
         let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
         let entry = Entry::Join { nonce: [0; 16] };
@@ -173,7 +179,7 @@ mod tests {
             .greet(&packet, &Settings::default(), &catalog)
             .map_err(|reason| reason.cause())?
         {
-            Request::Join(applicant) => Ok(applicant),
+            Request::Join(pending) => Ok(pending),
             Request::Resume(_) => panic!("it did not ask to resume"),
         }
     }

@@ -3,8 +3,8 @@
 mod backlog;
 mod budget;
 mod congestion;
-mod passport;
 mod rate_limits;
+mod room_changes;
 mod sent_log;
 mod session;
 mod timing;
@@ -17,10 +17,10 @@ use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use subtle::ConstantTimeEq;
 
-pub(super) use self::passport::Addressee;
+pub(super) use self::room_changes::Addressee;
 pub(super) use self::sent_log::Carried;
 pub(super) use self::session::Session;
-use super::admission::Applicant;
+use super::admission::PendingClient;
 use super::keys::{SessionKey, Who};
 use super::settings::Settings;
 use crate::time::Seconds;
@@ -89,13 +89,13 @@ impl Sessions {
         &mut self,
         client: ClientId,
         connection: Connection,
-        applicant: Applicant,
+        pending: PendingClient,
         settings: &Settings,
         now: Seconds,
     ) -> SessionKey {
-        let nonce = applicant.nonce;
+        let nonce = pending.nonce;
         let key = self.sessions.insert_with_key(|session| {
-            Session::new(Who { client, session }, connection, applicant, settings, now)
+            Session::new(Who { client, session }, connection, pending, settings, now)
         });
         self.by_client.insert(client, key);
         self.by_nonce.insert(nonce, key);
@@ -201,9 +201,11 @@ mod tests {
     fn with_one(connection: Connection) -> (Sessions, ClientId, SessionKey) {
         let mut sessions = Sessions::default();
         let (room, player, credential, nonce) = Default::default();
-        let (client, applicant) =
-            (sessions.next_id(), Applicant { only_room: None, room, player, credential, nonce });
-        let key = sessions.open(client, connection, applicant, &Settings::default(), 0.0);
+        let (client, pending) = (
+            sessions.next_id(),
+            PendingClient { only_room: None, room, player, credential, nonce },
+        );
+        let key = sessions.open(client, connection, pending, &Settings::default(), 0.0);
         (sessions, client, key)
     }
 

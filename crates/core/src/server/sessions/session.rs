@@ -7,15 +7,15 @@ use panzer_schema::model::Group;
 
 use super::backlog::{Backlog, Progress};
 use super::budget::Budget;
-use super::passport::Passport;
 use super::rate_limits::RateLimits;
+use super::room_changes::RoomChanges;
 use super::sent_log::SentLog;
 use super::timing::{self, Timing};
 use super::viewer::Viewer;
 use crate::catalog::Groups;
 use crate::link::{Flush, Link, Writes};
 use crate::motion::is_group_at_rest;
-use crate::server::admission::Applicant;
+use crate::server::admission::PendingClient;
 use crate::server::keys::{EntityKey, SessionKey, Slot, Who};
 use crate::server::rooms::Rooms;
 use crate::server::settings::Settings;
@@ -41,7 +41,7 @@ pub(in crate::server) struct Session {
     nonce: Secret,
     address: SocketAddr,
     player: Option<String>,
-    pub passport: Passport,
+    pub room_changes: RoomChanges,
     timing: Timing,
     link: Link,
     viewer: Viewer,
@@ -65,7 +65,7 @@ impl Session {
     pub(super) fn new(
         who: Who,
         connection: Connection,
-        applicant: Applicant,
+        pending: PendingClient,
         settings: &Settings,
         now: Seconds,
     ) -> Self {
@@ -73,10 +73,10 @@ impl Session {
         Self {
             who,
             secret: connection.secret,
-            nonce: applicant.nonce,
+            nonce: pending.nonce,
             address: connection.address,
-            player: applicant.player,
-            passport: Passport::new(applicant.only_room, applicant.credential),
+            player: pending.player,
+            room_changes: RoomChanges::new(pending.only_room, pending.credential),
             timing: Timing::new(settings.flush_hz, now),
             link: Link::new(now, false),
             viewer: Viewer::default(),

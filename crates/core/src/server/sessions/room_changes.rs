@@ -30,7 +30,7 @@ pub(in crate::server) enum Addressee {
 }
 
 #[derive(Debug)]
-pub(in crate::server) struct Passport {
+pub(in crate::server) struct RoomChanges {
     only_room: Option<String>,
     /// For rules that approve its changes of room.
     credential: String,
@@ -44,7 +44,7 @@ pub(in crate::server) struct Passport {
     overdue: usize,
 }
 
-impl Passport {
+impl RoomChanges {
     pub(super) fn new(only_room: Option<String>, credential: String) -> Self {
         let changes = Bucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S);
         Self {

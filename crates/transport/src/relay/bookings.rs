@@ -32,7 +32,7 @@ struct Call {
     is_answered: bool,
 }
 
-pub(super) struct Doorman {
+pub(super) struct Bookings {
     quic: quic::Host,
     /// With when each last wrote.
     callers: HashMap<SocketAddr, Duration>,
@@ -75,7 +75,7 @@ impl Calls {
     }
 }
 
-impl Doorman {
+impl Bookings {
     pub fn new(socket: &mut dyn Socket) -> Self {
         let quic =
             quic::Host::new(&Identity::of_any_relay(), Default::default(), MAX_CALLS, socket);

@@ -1,4 +1,4 @@
-//! How a request's thread reads the server: it leaves an errand, and a tick runs it.
+//! How a request's thread reads the server: it leaves a query, and a tick runs it.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
@@ -7,51 +7,51 @@ use super::http::MAX_CONNECTIONS;
 use super::ticks::Ticks;
 use crate::Server;
 
-/// After an errand, none runs for this many times as long as it took. However many ask, they get
+/// After a query, none runs for this many times as long as it took. However many ask, they get
 /// about 2% of the server's time.
 const REST_FACTOR: u32 = 50;
-/// An errand that seems slower was interrupted by the system, and should not hold up the rest.
+/// A query that seems slower was interrupted by the system, and should not hold up the rest.
 const LONGEST_REST: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(4);
 
-type Errand = Box<dyn FnOnce(&Server, &Ticks) + Send>;
+type Query = Box<dyn FnOnce(&Server, &Ticks) + Send>;
 
 /// The tick's end.
-pub struct Errands {
-    waiting: Receiver<Errand>,
+pub struct QueryQueue {
+    waiting: Receiver<Query>,
     rested_at: Instant,
 }
 
 /// The requests' end.
-pub struct Desk(SyncSender<Errand>);
+pub struct QuerySender(SyncSender<Query>);
 
-impl Errands {
-    pub fn new() -> (Self, Desk) {
+impl QueryQueue {
+    pub fn new() -> (Self, QuerySender) {
         let (sender, waiting) = mpsc::sync_channel(MAX_CONNECTIONS);
-        (Self { waiting, rested_at: Instant::now() }, Desk(sender))
+        (Self { waiting, rested_at: Instant::now() }, QuerySender(sender))
     }
 
     pub fn run_one(&mut self, now: Instant, server: &Server, ticks: &Ticks) {
         if now >= self.rested_at
-            && let Ok(errand) = self.waiting.try_recv()
+            && let Ok(query) = self.waiting.try_recv()
         {
-            errand(server, ticks);
+            query(server, ticks);
             self.rested_at = now + (now.elapsed() * REST_FACTOR).min(LONGEST_REST);
         }
     }
 }
 
-impl Desk {
+impl QuerySender {
     /// Waits for a tick to run `read`. There is no answer if the server has stopped ticking.
     pub fn ask<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Server, &Ticks) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, answer) = mpsc::sync_channel(1);
-        let errand = move |server: &Server, ticks: &Ticks| {
+        let query = move |server: &Server, ticks: &Ticks| {
             reply.try_send(read(server, ticks)).ok();
         };
-        self.0.try_send(Box::new(errand)).ok()?;
+        self.0.try_send(Box::new(query)).ok()?;
         answer.recv_timeout(PATIENCE).ok()
     }
 }
@@ -62,21 +62,21 @@ mod tests {
     use crate::{Schema, ServerConfig};
 
     #[test]
-    fn a_crowd_of_requests_gets_one_errand_and_then_a_rest() {
+    fn a_crowd_of_requests_gets_one_query_and_then_a_rest() {
         let server = Server::bind("127.0.0.1:0", Schema::tanks(), ServerConfig::default()).unwrap();
-        let (mut errands, desk) = Errands::new();
+        let (mut queries, query_sender) = QueryQueue::new();
         let (ran, runs) = mpsc::channel();
         for ran in vec![ran; 3] {
-            let errand = move |_: &Server, _: &Ticks| {
+            let query = move |_: &Server, _: &Ticks| {
                 std::thread::sleep(Duration::from_millis(1));
                 ran.send(()).unwrap();
             };
-            desk.0.send(Box::new(errand)).unwrap();
+            query_sender.0.send(Box::new(query)).unwrap();
         }
 
         let start = Instant::now();
         let mut runs_at = |later| {
-            errands.run_one(start + later, &server, &Ticks::default());
+            queries.run_one(start + later, &server, &Ticks::default());
             runs.try_iter().count()
         };
         assert_eq!(runs_at(Duration::ZERO), 1);

@@ -9,7 +9,7 @@ use crate::{ClientId, RoomInfo};
 const LISTING_PERIOD: Seconds = 0.5;
 
 #[derive(Debug, Default)]
-pub(super) struct Whereabouts {
+pub(super) struct RoomState {
     pub room: String,
     pub leader: Option<ClientId>,
     /// When it last changed room, in server time.
@@ -22,7 +22,7 @@ pub(super) struct Whereabouts {
     has_warned: bool,
 }
 
-impl Whereabouts {
+impl RoomState {
     /// The rooms as last heard. Reading them asks for them again.
     pub fn read_rooms(&mut self) -> &[RoomInfo] {
         self.is_wanted = true;
