@@ -4,7 +4,7 @@ use panzer_schema::model::StructDef;
 
 use super::pilot::Pilot;
 use crate::catalog::{Groups, Kind, copy_group};
-use crate::link::{AT_ONCE, Edition, Held, ListNews, News};
+use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News};
 use crate::replica::EASE;
 use crate::simulation::{Beat, Due, Track};
 use crate::source::{Hands, Reading, Source, Writing};
@@ -279,7 +279,7 @@ impl Draft {
             epoch: self.epochs[group],
             time: *time,
             writer: None,
-            edition: Edition::new(payload),
+            list_version: ListVersion::new(payload),
         }
     }
 

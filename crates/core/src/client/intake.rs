@@ -1,8 +1,8 @@
 //! What comes from the server while the client is in its room.
 
-use super::doubts::Doubts;
 use super::drafts::Drafts;
 use super::events::{ClientEvent, Correction};
+use super::mispredictions::MispredictionWarning;
 use super::room_state::RoomState;
 use super::scene::{Receipt, Scene, Taken};
 use super::sender::Sender;
@@ -15,7 +15,7 @@ use crate::time::{Seconds, Turn};
 use crate::transport::Delivery;
 use crate::wire::message::{Carried, Fate, Sample, Show, ToClient};
 use crate::wire::places::RoomNews;
-use crate::wire::sharing::{Bid, Verdict};
+use crate::wire::sharing::{OwnershipRequest, Verdict};
 use crate::wire::state::{Item, Update};
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, GameEvent};
@@ -31,7 +31,7 @@ pub(super) struct Intake<'a> {
     pub drafts: &'a mut Drafts,
     pub events: &'a mut EventQueue<ClientEvent>,
     pub waiting: &'a mut Waiting,
-    pub doubts: &'a mut Doubts,
+    pub mispredictions: &'a mut MispredictionWarning,
     pub room_state: &'a mut RoomState,
     pub sender: &'a mut Sender,
     /// Where each update is decoded.
@@ -106,7 +106,11 @@ impl Intake<'_> {
                 .confirm(entity, Sample { time: update.time, payload: update.payload.into() })
         {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
-            self.doubts.note(&self.catalog.def(update.kind).name, self.link.stats(), self.turn.now);
+            self.mispredictions.note(
+                &self.catalog.def(update.kind).name,
+                self.link.stats(),
+                self.turn.now,
+            );
         }
         taken != Taken::NotYet
     }
@@ -134,16 +138,16 @@ impl Intake<'_> {
                 ToClient::Patch(patch) => {
                     self.scene.patch(&patch, self.record, self.timeline.shown)?
                 }
-                ToClient::Answer { bid, verdict } => self.answer(bid, verdict),
+                ToClient::Answer { request, verdict } => self.answer(request, verdict),
                 ToClient::Room(news) => self.room_news(news),
             }
         }
         Ok(())
     }
 
-    fn answer(&mut self, bid: Bid, verdict: Verdict) {
-        let (entity, owner) = (bid.entity, (verdict == Verdict::Granted).then_some(self.me));
-        let is_last = self.scene.note_answer(bid, owner);
+    fn answer(&mut self, request: OwnershipRequest, verdict: Verdict) {
+        let (entity, owner) = (request.entity, (verdict == Verdict::Granted).then_some(self.me));
+        let is_last = self.scene.note_answer(request, owner);
         match verdict {
             Verdict::Refused => self.events.push(ClientEvent::Refused { entity }),
             Verdict::Granted if !is_last => {

@@ -7,12 +7,12 @@
 
 mod calls;
 mod connection;
-mod doubts;
 mod draft;
 mod drafts;
 mod events;
 mod figure;
 mod intake;
+mod mispredictions;
 mod mount;
 mod pilot;
 mod room_state;
@@ -27,10 +27,10 @@ mod waiting;
 use panzer_schema::Schema;
 
 use self::connection::{Connection, Member, Transition};
-use self::doubts::Doubts;
 use self::drafts::{Dispatch, Drafts};
 pub use self::events::{ClientEvent, Correction, Status};
 use self::intake::Intake;
+use self::mispredictions::MispredictionWarning;
 use self::room_state::RoomState;
 use self::scene::Scene;
 use self::sender::{Occasion, Sender};
@@ -65,7 +65,7 @@ pub struct Client {
     /// From the start of its ticks to its end.
     frame: Option<Frame>,
     waiting: Waiting,
-    doubts: Doubts,
+    mispredictions: MispredictionWarning,
     room_state: RoomState,
     events: EventQueue<ClientEvent>,
     /// Whether entities are brought to each frame.
@@ -91,7 +91,7 @@ impl Client {
             ticker: Ticker::default(),
             frame: None,
             waiting: Waiting::default(),
-            doubts: Doubts::default(),
+            mispredictions: MispredictionWarning::default(),
             room_state: RoomState::default(),
             events: EventQueue::default(),
             draws: true,
@@ -319,7 +319,7 @@ impl Client {
             drafts,
             events,
             waiting,
-            doubts,
+            mispredictions,
             room_state,
             sender,
             scratch: record,
@@ -336,7 +336,7 @@ impl Client {
             drafts,
             events,
             waiting,
-            doubts,
+            mispredictions,
             room_state,
             sender,
             record,

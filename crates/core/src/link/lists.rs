@@ -19,13 +19,13 @@ const BACKLOG: usize = 2048;
 
 /// One value of a list, which all the links that have it share.
 #[derive(Debug)]
-pub(crate) struct Edition {
+pub(crate) struct ListVersion {
     payload: Box<[u8]>,
-    /// The steps to it from the first edition that asked, which is nearly always what all ask.
-    steps: OnceLock<(Weak<Edition>, Vec<u8>)>,
+    /// A cache of the patch to it from one earlier version, which nearly all viewers share.
+    steps: OnceLock<(Weak<ListVersion>, Vec<u8>)>,
 }
 
-impl Edition {
+impl ListVersion {
     pub fn new(payload: &[u8]) -> Arc<Self> {
         Arc::new(Self { payload: payload.into(), steps: OnceLock::new() })
     }
@@ -45,13 +45,13 @@ pub(crate) struct ListNews {
     pub time: Seconds,
     /// The client that wrote it, if this end is only passing it on.
     pub writer: Option<ClientId>,
-    pub edition: Arc<Edition>,
+    pub list_version: Arc<ListVersion>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Lists {
     /// What the peer will have once it has read the stream.
-    streamed: BTreeMap<Key, Arc<Edition>>,
+    streamed: BTreeMap<Key, Arc<ListVersion>>,
     waiting: BTreeMap<Key, ListNews>,
     /// The last to have had its turn, and where its patch ends in the stream.
     last: (Key, u64),
@@ -63,10 +63,10 @@ impl Lists {
     }
 
     /// Notes that both ends have this value by other means, or with `None` that they share none.
-    pub fn rebase(&mut self, key: Key, edition: Option<Arc<Edition>>) {
+    pub fn rebase(&mut self, key: Key, list_version: Option<Arc<ListVersion>>) {
         self.waiting.remove(&key);
         self.streamed.remove(&key);
-        self.streamed.extend(edition.map(|edition| (key, edition)));
+        self.streamed.extend(list_version.map(|list_version| (key, list_version)));
     }
 
     pub(super) fn forget(&mut self, handle: u64) {
@@ -110,15 +110,15 @@ impl Lists {
     }
 
     fn send(&mut self, key: Key, news: ListNews, stream: &mut StreamOut) {
-        let ListNews { kind, epoch, time, edition, .. } = news;
-        let last = self.streamed.insert(key, edition.clone());
+        let ListNews { kind, epoch, time, list_version, .. } = news;
+        let last = self.streamed.insert(key, list_version.clone());
         // The server may have had another value by the time that the take was granted.
         let base = (epoch == ON_TRUST)
             .then(|| patch::digest(last.as_ref().map_or(&[], |last| &last.payload)));
         let steps = match last {
-            Some(last) if last.payload == edition.payload => return,
-            Some(last) => edition.steps_from(&last),
-            None => patch::steps(&[], &edition.payload),
+            Some(last) if last.payload == list_version.payload => return,
+            Some(last) => list_version.steps_from(&last),
+            None => patch::steps(&[], &list_version.payload),
         };
         let mut message = Vec::new();
         Patch { handle: key.0, kind, group: key.1, epoch, time, base, steps }.write(&mut message);

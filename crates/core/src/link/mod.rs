@@ -18,7 +18,7 @@ use std::collections::VecDeque;
 
 pub(crate) use acks::Echo;
 pub(crate) use carry::Writes;
-pub(crate) use lists::{Edition, ListNews};
+pub(crate) use lists::{ListNews, ListVersion};
 pub(crate) use loss::Feedback;
 pub(crate) use news::{AT_ONCE, Held, Key, News, Revision};
 pub(crate) use sending::{Flush, Flushed, KEEP_ALIVE, SendSchedule};

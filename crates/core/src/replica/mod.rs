@@ -1,14 +1,14 @@
 //! An entity as a viewer has it: samples in, a smooth picture out.
 
 mod frame;
-mod lane;
+mod interpolator;
 
 use glam::DVec3;
 use panzer_schema::model::StructDef;
 
 pub(crate) use self::frame::{Frame, Screen, Style};
-use self::lane::Lane;
-pub(crate) use self::lane::{EASE, LONGEST_CADENCE};
+use self::interpolator::Interpolator;
+pub(crate) use self::interpolator::{EASE, LONGEST_CADENCE};
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::riding;
@@ -40,20 +40,25 @@ pub(crate) struct Replica {
     /// The time and lead of each group's last sample.
     stamps: Vec<Option<(Seconds, Lead)>>,
     /// The channels of all groups, in order.
-    lanes: Vec<Lane>,
+    interpolators: Vec<Interpolator>,
 }
 
 impl Replica {
     /// Shows `record`, standing still, until samples come.
     pub fn new(def: &StructDef, record: &[u8]) -> Self {
-        let lanes = def.groups.iter().flat_map(|group| {
+        let interpolators = def.groups.iter().flat_map(|group| {
             group.channels.iter().map(|channel| {
                 let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, channel, record) };
-                Lane::new(0.0, motion, 1.0 / group.rate_hz)
+                Interpolator::new(0.0, motion, 1.0 / group.rate_hz)
             })
         });
         let (newest, drawn) = (record.to_vec(), record.to_vec());
-        Self { newest, drawn, stamps: vec![None; def.groups.len()], lanes: lanes.collect() }
+        Self {
+            newest,
+            drawn,
+            stamps: vec![None; def.groups.len()],
+            interpolators: interpolators.collect(),
+        }
     }
 
     /// Carries on with a group that was drawn some other way, from how it is drawn `now`.
@@ -65,9 +70,9 @@ impl Replica {
         lead: Lead,
     ) {
         self.stamps[group] = Some((f64::NEG_INFINITY, lead));
-        let lanes = &mut self.lanes[first_lane(def, group)..];
-        for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
-            *lane = Lane::new(
+        let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
+        for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
+            *interpolator = Interpolator::new(
                 shown,
                 Motion::read(def, channel, &self.drawn).advanced(shown - now),
                 1.0 / def.groups[group].rate_hz,
@@ -77,8 +82,8 @@ impl Replica {
 
     /// Has a group drawn as if it had been in view since long before its first sample.
     pub fn forget_birth(&mut self, def: &StructDef, group: usize) {
-        let lanes = self.lanes[first_lane(def, group)..].iter_mut();
-        lanes.take(def.groups[group].channels.len()).for_each(Lane::forget_birth);
+        let interpolators = self.interpolators[first_interpolator(def, group)..].iter_mut();
+        interpolators.take(def.groups[group].channels.len()).for_each(Interpolator::forget_birth);
     }
 
     /// The lead of a group's last sample.
@@ -105,12 +110,14 @@ impl Replica {
 
         // A teleport shows at once in every style, as the fields that came with it do.
         let goes_on = previous.is_some_and(|(_, previous)| previous.jumps == lead.jumps) && !boards;
-        let lanes = &mut self.lanes[first_lane(def, group)..];
-        for (channel, lane) in def.groups[group].channels.iter().zip(lanes) {
+        let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
+        for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
             let motion = Motion::of_sample(def, channel, record, lead.boost);
             match goes_on {
-                true => lane.push(time, motion, screen),
-                false => *lane = Lane::new(time, motion, 1.0 / def.groups[group].rate_hz),
+                true => interpolator.push(time, motion, screen),
+                false => {
+                    *interpolator = Interpolator::new(time, motion, 1.0 / def.groups[group].rate_hz)
+                }
             }
         }
         true
@@ -118,7 +125,7 @@ impl Replica {
 
     /// Whether drawing will change nothing until the next sample.
     pub fn is_still(&self) -> bool {
-        self.lanes.iter().all(Lane::is_still)
+        self.interpolators.iter().all(Interpolator::is_still)
     }
 
     /// Brings one group of `drawn` to this frame.
@@ -127,14 +134,16 @@ impl Replica {
         if channels.is_empty() {
             return;
         }
-        for (channel, lane) in channels.iter().zip(&mut self.lanes[first_lane(def, group)..]) {
-            if let Some(motion) = lane.draw(style, frame) {
+        for (channel, interpolator) in
+            channels.iter().zip(&mut self.interpolators[first_interpolator(def, group)..])
+        {
+            if let Some(motion) = interpolator.draw(style, frame) {
                 motion.write(def, channel, &mut self.drawn);
             }
         }
     }
 }
 
-fn first_lane(def: &StructDef, group: usize) -> usize {
+fn first_interpolator(def: &StructDef, group: usize) -> usize {
     def.groups[..group].iter().map(|group| group.channels.len()).sum()
 }

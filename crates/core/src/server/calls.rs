@@ -50,12 +50,12 @@ impl Server {
 
     pub fn drop_event(&mut self, event: &GameEvent) {
         if let Some((serial, _)) = event.origin {
-            self.agenda.drop_event(serial);
+            self.deferred.drop_event(serial);
         }
     }
 
     pub fn refuse_take(&mut self, id: EntityId, client: ClientId) {
-        self.agenda.refuse_take(id, client);
+        self.deferred.refuse_take(id, client);
     }
 
     pub fn change_room(&mut self, client: ClientId, room: &str) -> Result<(), Error> {

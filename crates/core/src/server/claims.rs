@@ -24,7 +24,7 @@ pub(super) struct Arrival {
 }
 
 /// A write that has had to wait.
-pub(super) enum Writ {
+pub(super) enum OwnerWrite {
     Update {
         handle: u64,
         kind: Kind,
@@ -36,7 +36,7 @@ pub(super) enum Writ {
     Patch(Patch),
 }
 
-impl Writ {
+impl OwnerWrite {
     pub fn of(update: &Update, arrival: Arrival) -> Self {
         let &Update { handle, kind, group, epoch, time, payload } = update;
         Self::Update {
@@ -110,10 +110,10 @@ impl Claims<'_> {
     }
 
     /// Likewise, for a write that has waited.
-    pub fn writ(&mut self, writ: Writ) -> Result<(), Reason> {
-        match writ {
-            Writ::Patch(patch) => self.patch(&patch)?,
-            Writ::Update {
+    pub fn owner_write(&mut self, owner_write: OwnerWrite) -> Result<(), Reason> {
+        match owner_write {
+            OwnerWrite::Patch(patch) => self.patch(&patch)?,
+            OwnerWrite::Update {
                 handle,
                 kind,
                 group,

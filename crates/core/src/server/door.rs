@@ -1,7 +1,7 @@
 //! How a connection becomes a client in a room, and how a client goes.
 
 use super::admission::{Admission, PendingClient, Request};
-use super::agenda::{Agenda, Deferred};
+use super::deferred::{DeferredCommand, DeferredCommands};
 use super::departures::Departure;
 use super::events::{JoinRequest, ServerEvent};
 use super::flush::Flusher;
@@ -22,7 +22,7 @@ pub(super) struct Door<'a> {
     pub settings: &'a Settings,
     pub admission: &'a mut Admission,
     pub world: &'a mut World,
-    pub agenda: &'a mut Agenda,
+    pub deferred: &'a mut DeferredCommands,
     pub flusher: &'a mut Flusher,
     pub out: &'a mut Outgoing,
 }
@@ -101,10 +101,10 @@ impl Door<'_> {
             let ServerEvent::TakeRequest { entity, client } = event else { return Some(event) };
             let are_there =
                 self.world.find(entity).is_ok() && self.world.find_staying(client).is_ok();
-            if are_there && self.agenda.is_winning(entity, client) {
+            if are_there && self.deferred.is_winning(entity, client) {
                 return Some(event);
             }
-            self.agenda.refuse_take(entity, client);
+            self.deferred.refuse_take(entity, client);
         }
     }
 
@@ -165,7 +165,7 @@ impl Door<'_> {
     }
 
     pub fn moves(&mut self) -> Moves<'_> {
-        Moves { settings: self.settings, world: self.world, agenda: self.agenda }
+        Moves { settings: self.settings, world: self.world, deferred: self.deferred }
     }
 
     fn consider(&mut self, connection: Connection, packet: &[u8]) -> Result<(), Reason> {
@@ -220,7 +220,7 @@ impl Door<'_> {
         world.counters.joins += 1;
         world.counters.clients_peak = world.counters.clients_peak.max(clients);
         self.flusher.add(session);
-        self.agenda.push(Deferred::FirstLook(client));
+        self.deferred.push(DeferredCommand::FirstLook(client));
         self.welcome(session, connection.id);
     }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use panzer_schema::model::Tenure;
 
-use super::agenda::{Agenda, Deferred};
-use super::claims::{Arrival, Claims, Writ};
+use super::claims::{Arrival, Claims, OwnerWrite};
+use super::deferred::{DeferredCommand, DeferredCommands};
 use super::events::ServerEvent;
 use super::keys::Who;
 use super::relay::{Relay, named_in};
@@ -34,7 +34,7 @@ pub(super) struct Intake<'a> {
     pub turn: Turn,
     pub settings: &'a Settings,
     pub world: &'a mut World,
-    pub agenda: &'a mut Agenda,
+    pub deferred: &'a mut DeferredCommands,
     pub ticker: &'a Ticker,
     /// Where each update is decoded.
     pub record: &'a mut Vec<u8>,
@@ -57,7 +57,7 @@ impl Intake<'_> {
                     self.session().link_mut().receive_drained(offset, bytes)?
                 }
                 Control::Goodbye(_) => {
-                    self.agenda.push(Deferred::Leave(self.who.client));
+                    self.deferred.push(DeferredCommand::Leave(self.who.client));
                     self.world.sessions.hang_up(self.who.session, out);
                 }
                 _ => return Err(Malformed("a packet out of turn").into()),
@@ -136,13 +136,14 @@ impl Intake<'_> {
 
     /// Whether it has taken the entity with this handle in this tick, and writes it on trust.
     fn is_taking(&self, handle: u64) -> bool {
-        self.agenda.is_taking(EntityId::from_handle(handle, self.who.client), self.who.client)
+        self.deferred.is_taking(EntityId::from_handle(handle, self.who.client), self.who.client)
     }
 
     /// Returns false for an update that may have overtaken its entity's spawn or take.
     fn update(&mut self, update: &Update, arrival: Arrival) -> bool {
         if self.is_taking(update.handle) {
-            self.agenda.push(Deferred::Write(self.who.client, Writ::of(update, arrival)));
+            self.deferred
+                .push(DeferredCommand::Write(self.who.client, OwnerWrite::of(update, arrival)));
             return true;
         }
         self.claims().update(update, arrival)
@@ -165,14 +166,16 @@ impl Intake<'_> {
             (ToServer::Carried(carried), _) => self.carried(&carried)?,
             (ToServer::View(view), _) => self.session().viewer_mut().set_view(view),
             (ToServer::Patch(patch), _) if self.is_taking(patch.handle) => {
-                self.agenda.push(Deferred::Write(client, Writ::Patch(patch)));
+                self.deferred.push(DeferredCommand::Write(client, OwnerWrite::Patch(patch)));
             }
             (ToServer::Patch(patch), _) => self.claims().patch(&patch)?,
             (ToServer::Take(take), _) => {
-                let Self { who, settings, world, agenda, .. } = self;
-                Sharing { who: *who, settings, world, agenda }.ask(take);
+                let Self { who, settings, world, deferred, .. } = self;
+                Sharing { who: *who, settings, world, deferred }.ask(take);
             }
-            (ToServer::Release(bid), _) => self.agenda.push(Deferred::Release(client, bid)),
+            (ToServer::Release(request), _) => {
+                self.deferred.push(DeferredCommand::Release(client, request))
+            }
             (ToServer::Room(request), _) => self.room_request(request),
         }
         Ok(())
@@ -183,7 +186,7 @@ impl Intake<'_> {
         let session = &mut sessions[self.who.session];
         match request {
             RoomRequest::Change(room) => {
-                self.agenda.push(Deferred::ChangeRoom(self.who.client, room))
+                self.deferred.push(DeferredCommand::ChangeRoom(self.who.client, room))
             }
             RoomRequest::Arrived => session.room_changes.note_arrival(),
             RoomRequest::List => {
@@ -229,7 +232,7 @@ impl Intake<'_> {
         let time = believable(time, (now - self.settings.timeout).max(0.0), now);
         let (name, source) = (def.name.clone(), Birth::claimed(def, time, payloads, has_function));
         rooms.insert(Birth { id, kind, owner: Some(who), source }, rooms.room_of(who.session));
-        self.agenda.push(Deferred::Reveal(id));
+        self.deferred.push(DeferredCommand::Reveal(id));
         self.world.events.push(ServerEvent::Spawned { entity: id, kind: name, owner: who.client });
         Ok(())
     }
@@ -242,8 +245,8 @@ impl Intake<'_> {
             return;
         }
         // It stops counting against the limit now, though it goes only at the next tick.
-        if rooms.give_up(session, key) || self.agenda.is_taking(entity, client) {
-            self.agenda.push(Deferred::Despawn { entity, by: client, time });
+        if rooms.give_up(session, key) || self.deferred.is_taking(entity, client) {
+            self.deferred.push(DeferredCommand::Despawn { entity, by: client, time });
         }
     }
 
@@ -263,14 +266,14 @@ impl Intake<'_> {
         let mut bytes = vec![0; def.size];
         payload::apply(def, 0, &payload, &mut bytes);
 
-        let (serial, named) = (self.agenda.next_serial(), named_in(def, &bytes));
+        let (serial, named) = (self.deferred.next_serial(), named_in(def, &bytes));
         let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
         event.origin = Some((serial, moment));
         let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
         // What the rules cannot be shown, they cannot drop, so it goes no further.
         if self.world.events.push_game(ServerEvent::Game(event), def.size) {
             let relay = Relay { serial, sender, room, avatar, kind, payload, time, named };
-            self.agenda.push(Deferred::Relay(relay));
+            self.deferred.push(DeferredCommand::Relay(relay));
         }
     }
 }

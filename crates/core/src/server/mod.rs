@@ -9,11 +9,11 @@
 //! `Server` only hands each the parts that it needs.
 
 mod admission;
-mod agenda;
 mod calls;
 mod claims;
 mod client_ref;
 mod counters;
+mod deferred;
 mod departures;
 mod directory;
 mod door;
@@ -39,10 +39,10 @@ use panzer_schema::Schema;
 
 use self::admission::Admission;
 pub use self::admission::{Authenticator, Pass};
-use self::agenda::{Agenda, Deferred};
 use self::claims::Claims;
 pub use self::client_ref::ClientRef;
 pub use self::counters::Counters;
+use self::deferred::{DeferredCommand, DeferredCommands};
 use self::door::Door;
 pub use self::events::{JoinRequest, ServerEvent};
 use self::flush::Flusher;
@@ -70,7 +70,7 @@ pub struct Server {
     turn: Turn,
     admission: Admission,
     world: World,
-    agenda: Agenda,
+    deferred: DeferredCommands,
     flusher: Flusher,
     liveness: Liveness,
     ticker: Ticker,
@@ -94,7 +94,7 @@ impl Server {
             turn: Turn::default(),
             admission: Admission::new(authenticator),
             world: World::new(catalog.clone(), &settings),
-            agenda: Agenda::default(),
+            deferred: DeferredCommands::default(),
             flusher: Flusher::new(settings.flush_hz),
             liveness: Liveness::new(settings.timeout),
             ticker: Ticker::default(),
@@ -120,7 +120,7 @@ impl Server {
         self.admission.excuse(self.turn.stall());
         self.liveness.begin_tick(self.turn, &mut self.world);
         self.door().begin_tick();
-        while let Some(deferred) = self.agenda.pop() {
+        while let Some(deferred) = self.deferred.pop() {
             self.carry_out(deferred);
         }
         self.world.reveal_own_spawns();
@@ -203,9 +203,9 @@ impl Server {
 
     fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
         if let Some(session) = self.world.sessions.on(id) {
-            let Self { settings, world, agenda, ticker, scratch: record, .. } = self;
+            let Self { settings, world, deferred, ticker, scratch: record, .. } = self;
             let (who, turn) = (world.sessions[session].who(), self.turn);
-            let mut intake = Intake { who, turn, settings, world, agenda, ticker, record };
+            let mut intake = Intake { who, turn, settings, world, deferred, ticker, record };
             if let Err(reason) = intake.packet(delivery, packet, &mut self.outgoing) {
                 self.door().expel(session, reason);
             }
@@ -216,36 +216,38 @@ impl Server {
         }
     }
 
-    fn carry_out(&mut self, deferred: Deferred) {
+    fn carry_out(&mut self, deferred: DeferredCommand) {
         let world = &mut self.world;
         match deferred {
-            Deferred::FirstLook(client) => {
+            DeferredCommand::FirstLook(client) => {
                 if let Ok(session) = world.sessions.key(client) {
                     world.interest.first_look(&mut world.sessions[session], &mut world.rooms);
                 }
             }
-            Deferred::Reveal(entity) => world.reveal(entity),
-            Deferred::Relay(relay) => relay::pass_on(world, relay),
-            Deferred::Despawn { entity, by, time } => world.despawn_for(entity, by, time),
-            Deferred::Take(client, take) => _ = self.sharing(client).map(|mut it| it.decide(take)),
-            Deferred::Release(client, bid) => {
-                _ = self.sharing(client).map(|mut it| it.release(bid))
+            DeferredCommand::Reveal(entity) => world.reveal(entity),
+            DeferredCommand::Relay(relay) => relay::pass_on(world, relay),
+            DeferredCommand::Despawn { entity, by, time } => world.despawn_for(entity, by, time),
+            DeferredCommand::Take(client, take) => {
+                _ = self.sharing(client).map(|mut it| it.decide(take))
             }
-            Deferred::Write(client, writ) => {
+            DeferredCommand::Release(client, request) => {
+                _ = self.sharing(client).map(|mut it| it.release(request))
+            }
+            DeferredCommand::Write(client, owner_write) => {
                 if let Ok(session) = world.sessions.key(client)
                     && let Err(reason) =
                         (Claims { who: Who { client, session }, world, record: &mut self.scratch })
-                            .writ(writ)
+                            .owner_write(owner_write)
                 {
                     self.door().expel(session, reason);
                 }
             }
-            Deferred::ChangeRoom(client, room) => {
+            DeferredCommand::ChangeRoom(client, room) => {
                 if let Ok(session) = world.find_staying(client) {
                     self.door().moves().ask(session, room);
                 }
             }
-            Deferred::Leave(client) => {
+            DeferredCommand::Leave(client) => {
                 if let Ok(session) = world.sessions.key(client) {
                     self.door().expel(session, Reason::left());
                 }
@@ -254,17 +256,17 @@ impl Server {
     }
 
     fn sharing(&mut self, client: ClientId) -> Option<Sharing<'_>> {
-        let Self { settings, world, agenda, .. } = self;
+        let Self { settings, world, deferred, .. } = self;
         Some(Sharing {
             who: Who { client, session: world.sessions.key(client).ok()? },
             settings,
             world,
-            agenda,
+            deferred,
         })
     }
 
     fn door(&mut self) -> Door<'_> {
-        let Self { settings, admission, world, agenda, flusher, outgoing: out, .. } = self;
-        Door { settings, admission, world, agenda, flusher, out }
+        let Self { settings, admission, world, deferred, flusher, outgoing: out, .. } = self;
+        Door { settings, admission, world, deferred, flusher, out }
     }
 }

@@ -1,6 +1,6 @@
 //! Changes of room. To the rules, one is a leave and then a join.
 
-use super::agenda::{Agenda, Deferred};
+use super::deferred::{DeferredCommand, DeferredCommands};
 use super::departures::Departure;
 use super::events::{JoinRequest, ServerEvent};
 use super::keys::SessionKey;
@@ -16,7 +16,7 @@ use crate::{Cause, ClientId, Error, Reason};
 pub(super) struct Moves<'a> {
     pub settings: &'a Settings,
     pub world: &'a mut World,
-    pub agenda: &'a mut Agenda,
+    pub deferred: &'a mut DeferredCommands,
 }
 
 impl Moves<'_> {
@@ -96,7 +96,7 @@ impl Moves<'_> {
         session.viewer_mut().close_eyes();
         session.room_changes.note_move(from, time, self.settings.timeout);
         session.tell(&RoomNews::Moved { room, leader, time });
-        self.agenda.push(Deferred::FirstLook(who.client));
+        self.deferred.push(DeferredCommand::FirstLook(who.client));
         gifts.into_iter().for_each(|gift| _ = world.transfer(gift, Some(who.client)));
     }
 

@@ -2,20 +2,20 @@
 
 use panzer_schema::model::Tenure;
 
-use super::agenda::Agenda;
+use super::deferred::DeferredCommands;
 use super::events::ServerEvent;
 use super::keys::{EntityKey, SessionKey, Who};
 use super::settings::Settings;
 use super::world::World;
 use crate::wire::message::ToClient;
-use crate::wire::sharing::{Bid, Take, Verdict};
+use crate::wire::sharing::{OwnershipRequest, Take, Verdict};
 
 /// One client's takes and releases.
 pub(super) struct Sharing<'a> {
     pub who: Who,
     pub settings: &'a Settings,
     pub world: &'a mut World,
-    pub agenda: &'a mut Agenda,
+    pub deferred: &'a mut DeferredCommands,
 }
 
 impl Sharing<'_> {
@@ -25,40 +25,42 @@ impl Sharing<'_> {
         let size = self.takeable(take).map(|key| self.world.rooms.def(key).size);
         let may = size.is_some_and(|size| self.world.sessions[session].may_take(size, now));
         if may {
-            self.world.events.push(ServerEvent::TakeRequest { entity: take.bid.entity, client });
+            self.world
+                .events
+                .push(ServerEvent::TakeRequest { entity: take.request.entity, client });
         }
-        self.agenda.push_take(client, take, !may);
+        self.deferred.push_take(client, take, !may);
     }
 
     pub fn decide(&mut self, take: Take) {
         let won = self
             .takeable(take)
-            .filter(|_| self.agenda.is_winning(take.bid.entity, self.who.client));
-        self.answer(take.bid, if won.is_some() { Verdict::Granted } else { Verdict::Refused });
+            .filter(|_| self.deferred.is_winning(take.request.entity, self.who.client));
+        self.answer(take.request, if won.is_some() { Verdict::Granted } else { Verdict::Refused });
         match won {
             Some(key) => self.world.hand_over(key, Some(self.who.session), Some(take.sequence)),
-            None => self.show_again(take.bid),
+            None => self.show_again(take.request),
         }
     }
 
-    pub fn release(&mut self, bid: Bid) {
+    pub fn release(&mut self, request: OwnershipRequest) {
         let rooms = &self.world.rooms;
-        let held = self.world.find(bid.entity).ok().filter(|&key| {
+        let held = self.world.find(request.entity).ok().filter(|&key| {
             rooms.owned(self.who.session).contains(&key)
                 && rooms.def(key).traits.tenure >= Tenure::Persistent
         });
-        self.answer(bid, Verdict::Released);
+        self.answer(request, Verdict::Released);
         match held {
             Some(key) => self.world.hand_over(key, None, None),
-            None => self.show_again(bid),
+            None => self.show_again(request),
         }
     }
 
     /// The entity, if the client has it in view and may have it. One that has changed hands behind
     /// its back is refused, since what it has written would undo the other's work.
-    fn takeable(&self, Take { bid, seen, .. }: Take) -> Option<EntityKey> {
+    fn takeable(&self, Take { request, seen, .. }: Take) -> Option<EntityKey> {
         let (rooms, me) = (&self.world.rooms, self.who.session);
-        let key = self.world.find(bid.entity).ok()?;
+        let key = self.world.find(request.entity).ok()?;
         let (entity, tenure) = (&rooms[key], rooms.def(key).traits.tenure);
         let is_free = entity.owner().is_none() || tenure == Tenure::Stealable;
         let is_as_seen = entity
@@ -69,15 +71,15 @@ impl Sharing<'_> {
         (may && tenure >= Tenure::Shared && !self.world.sessions[me].is_dismissed()).then_some(key)
     }
 
-    fn answer(&mut self, bid: Bid, verdict: Verdict) {
+    fn answer(&mut self, request: OwnershipRequest, verdict: Verdict) {
         let stream = &mut self.world.sessions[self.who.session].link_mut().stream_out;
-        stream.push(&ToClient::Answer { bid, verdict }.to_bytes());
+        stream.push(&ToClient::Answer { request, verdict }.to_bytes());
     }
 
     /// Lets the client know how things really stand.
-    fn show_again(&mut self, bid: Bid) {
+    fn show_again(&mut self, request: OwnershipRequest) {
         let World { rooms, sessions, .. } = &mut *self.world;
-        let key = rooms.key(bid.entity).ok().filter(|&key| !rooms[key].has_ended());
+        let key = rooms.key(request.entity).ok().filter(|&key| !rooms[key].has_ended());
         if let Some(slot) = key.and_then(|key| rooms[key].slot_in(self.who.session)) {
             sessions[self.who.session].viewer_mut().owe(slot);
         }

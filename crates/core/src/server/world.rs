@@ -314,7 +314,7 @@ impl World {
             let owner = self.rooms[key].owner().map(|owner| &self.sessions[owner.session]);
             let Some(owner) = owner.filter(|owner| !owner.is_halted()) else { continue };
             let known_until = owner.link().heard_at - owner.link().meter.rtt() / 2.0;
-            let change = self.rooms.edit(key).rein_in(known_until);
+            let change = self.rooms.edit(key).enforce_max_speed(known_until);
             self.announce_claim(key, change);
         }
     }

@@ -13,7 +13,7 @@ use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::places::{RoomNews, RoomRequest};
 use super::script::Change;
-use super::sharing::{Bid, Take, Verdict};
+use super::sharing::{OwnershipRequest, Take, Verdict};
 use super::state::{Item, Items, Update, event_item, write_piece};
 use crate::RoomInfo;
 use crate::catalog::Catalog;
@@ -215,10 +215,10 @@ fn the_hello_of_another_version_is_read_as_far_as_that() {
 
 #[test]
 fn takes_and_rooms() {
-    let (bid, room) = (Bid { entity: SHIP, serial: 2 }, || "r".to_owned());
+    let (request, room) = (OwnershipRequest { entity: SHIP, serial: 2 }, || "r".to_owned());
     for (message, hex) in [
-        (ToServer::Take(Take { bid, seen: 3, sequence: 69 }), "07818080c001020345"),
-        (ToServer::Release(bid), "08818080c00102"),
+        (ToServer::Take(Take { request, seen: 3, sequence: 69 }), "07818080c001020345"),
+        (ToServer::Release(request), "08818080c00102"),
         (ToServer::Room(RoomRequest::Change(room())), "090172"),
         (ToServer::Room(RoomRequest::Arrived), "0a"),
         (ToServer::Room(RoomRequest::List), "0b"),
@@ -228,7 +228,7 @@ fn takes_and_rooms() {
     }
     let reason = Reason::new(Cause::Full, "no");
     for (message, hex) in [
-        (ToClient::Answer { bid, verdict: Verdict::Granted }, "07818080c0010201"),
+        (ToClient::Answer { request, verdict: Verdict::Granted }, "07818080c0010201"),
         (
             ToClient::Room(RoomNews::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
             "09017203807d",

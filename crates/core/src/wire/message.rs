@@ -21,7 +21,7 @@ use super::bytes::{Put, Reader};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::places::{RoomNews, RoomRequest};
-use super::sharing::{Bid, Take, Verdict};
+use super::sharing::{OwnershipRequest, Take, Verdict};
 use super::state::Items;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
@@ -85,7 +85,7 @@ pub(crate) enum ToServer {
     Carried(Carried),
     Patch(Patch),
     Take(Take),
-    Release(Bid),
+    Release(OwnershipRequest),
     Room(RoomRequest),
 }
 
@@ -108,7 +108,7 @@ pub(crate) enum ToClient {
     Patch(Patch),
     /// To a take or a release. The entity's next show says how things stand.
     Answer {
-        bid: Bid,
+        request: OwnershipRequest,
         verdict: Verdict,
     },
     Room(RoomNews),
@@ -180,7 +180,7 @@ impl ToServer {
             Self::Carried(carried) => carried.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
             Self::Take(take) => take.write(7, &mut out),
-            Self::Release(bid) => bid.write(8, &mut out),
+            Self::Release(request) => request.write(8, &mut out),
             Self::Room(request) => out = request.to_bytes(),
         }
         out
@@ -206,7 +206,7 @@ impl ToServer {
             5 => Self::Carried(Carried::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Take(Take::read(reader)?),
-            8 => Self::Release(Bid::read(reader)?),
+            8 => Self::Release(OwnershipRequest::read(reader)?),
             tag => Self::Room(RoomRequest::read(tag, reader)?),
         };
         reader.finish().map(|()| message)
@@ -246,8 +246,8 @@ impl ToClient {
             }
             Self::Carried(carried) => carried.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
-            Self::Answer { bid, verdict } => {
-                bid.write(7, &mut out);
+            Self::Answer { request, verdict } => {
+                request.write(7, &mut out);
                 out.push(*verdict as u8);
             }
             Self::Room(news) => out = news.to_bytes(),
@@ -271,7 +271,10 @@ impl ToClient {
             }
             5 => Self::Carried(Carried::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
-            7 => Self::Answer { bid: Bid::read(reader)?, verdict: Verdict::read(reader)? },
+            7 => Self::Answer {
+                request: OwnershipRequest::read(reader)?,
+                verdict: Verdict::read(reader)?,
+            },
             tag => Self::Room(RoomNews::read(tag, reader)?),
         };
         reader.finish().map(|()| message)

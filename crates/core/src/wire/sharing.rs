@@ -15,14 +15,14 @@ pub(crate) const ON_TRUST: u32 = u32::MAX;
 
 /// A take or a release, as both it and its answer name it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Bid {
+pub(crate) struct OwnershipRequest {
     pub entity: EntityId,
     pub serial: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Take {
-    pub bid: Bid,
+    pub request: OwnershipRequest,
     /// How much of the server's stream the taker had. It fails if it had not heard of a change of owner.
     pub seen: u64,
     /// The taker's state packets up to this one are older than the take.
@@ -46,7 +46,7 @@ impl Verdict {
     }
 }
 
-impl Bid {
+impl OwnershipRequest {
     pub(super) fn write(self, tag: u8, out: &mut Vec<u8>) {
         out.push(tag);
         out.put_varint(self.entity.get());
@@ -60,13 +60,13 @@ impl Bid {
 
 impl Take {
     pub(super) fn write(self, tag: u8, out: &mut Vec<u8>) {
-        self.bid.write(tag, out);
+        self.request.write(tag, out);
         out.put_varint(self.seen);
         out.put_varint(self.sequence as u64);
     }
 
     pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
-        let (bid, seen) = (Bid::read(reader)?, reader.varint()?);
-        Ok(Self { bid, seen, sequence: reader.varint()? as i64 })
+        let (request, seen) = (OwnershipRequest::read(reader)?, reader.varint()?);
+        Ok(Self { request, seen, sequence: reader.varint()? as i64 })
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use super::{Deed, Drafts};
 use crate::catalog::{Catalog, Groups};
 use crate::client::draft::Draft;
-use crate::link::{Edition, Link, Writes};
+use crate::link::{Link, ListVersion, Writes};
 use crate::time::Seconds;
 use crate::wire::message::ToServer;
 use crate::wire::places::RoomRequest;
-use crate::wire::sharing::{Bid, Take};
+use crate::wire::sharing::{OwnershipRequest, Take};
 use crate::{ClientId, EntityId};
 
 /// A message follows the movement of its sender's entities too, if there are no more than this.
@@ -30,14 +30,15 @@ impl Drafts {
     pub fn dispatch(&mut self, to: &mut Dispatch) -> BTreeSet<EntityId> {
         // Takes go first, since what is carried may have been written on trust.
         for deed in &self.deeds {
-            if let &Deed::Take(bid, ref lists) = deed {
-                for (group, edition) in lists {
-                    to.link
-                        .lists
-                        .rebase((bid.entity.handle_for(to.me), *group), Some(edition.clone()));
+            if let &Deed::Take(request, ref lists) = deed {
+                for (group, list_version) in lists {
+                    to.link.lists.rebase(
+                        (request.entity.handle_for(to.me), *group),
+                        Some(list_version.clone()),
+                    );
                 }
                 let take = Take {
-                    bid,
+                    request,
                     seen: to.link.stream_received(),
                     sequence: to.link.last_sequence(),
                 };
@@ -67,7 +68,7 @@ impl Drafts {
                 }
                 Deed::Event { message, reliable } => to.link.send_event(&message, reliable),
                 Deed::Arrive => to.link.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
-                Deed::Release(bid) => self.dispatch_release(bid, to),
+                Deed::Release(request) => self.dispatch_release(request, to),
                 Deed::ChangeRoom(room) => {
                     self.carry(Writes::All, to);
                     to.link.stream_out.push(&RoomRequest::Change(room).to_bytes());
@@ -79,13 +80,13 @@ impl Drafts {
         std::mem::take(&mut self.released)
     }
 
-    fn dispatch_release(&mut self, bid: Bid, to: &mut Dispatch) {
-        if let Some(draft) = self.drafts.get_mut(&bid.entity) {
+    fn dispatch_release(&mut self, request: OwnershipRequest, to: &mut Dispatch) {
+        if let Some(draft) = self.drafts.get_mut(&request.entity) {
             let news = draft.publish_last(self.catalog.def(draft.kind), self.reading.now);
-            mark((bid.entity, draft), news, &self.catalog, self.reading.now, to);
+            mark((request.entity, draft), news, &self.catalog, self.reading.now, to);
         }
-        self.carry(Writes::To(bid.entity.handle_for(to.me)), to);
-        to.link.stream_out.push(&ToServer::Release(bid).to_bytes());
+        self.carry(Writes::To(request.entity.handle_for(to.me)), to);
+        to.link.stream_out.push(&ToServer::Release(request).to_bytes());
     }
 
     /// Hands the link whatever is news.
@@ -101,7 +102,7 @@ impl Drafts {
         let (kind, (time, payloads)) = (draft.kind, draft.announce(self.catalog.def(draft.kind)));
         for group in Groups::lists(self.catalog.def(kind)).iter() {
             link.lists
-                .rebase((entity.handle_for(*me), group), Some(Edition::new(&payloads[group])));
+                .rebase((entity.handle_for(*me), group), Some(ListVersion::new(&payloads[group])));
         }
         link.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
     }

@@ -14,12 +14,12 @@ pub(super) use self::dispatch::Dispatch;
 use super::draft::Draft;
 use super::scene::Scene;
 use crate::catalog::{Catalog, Groups, Kind};
-use crate::link::{Edition, Link};
+use crate::link::{Link, ListVersion};
 use crate::simulation::{Beat, Due, Ticker};
 use crate::source::Reading;
 use crate::time::Seconds;
 use crate::wire::message::{Sample, Show};
-use crate::wire::sharing::Bid;
+use crate::wire::sharing::OwnershipRequest;
 use crate::{ClientId, EntityId};
 
 /// Something that the game has done in this frame.
@@ -28,8 +28,8 @@ enum Deed {
     Spawn(EntityId),
     Despawn(EntityId),
     /// With its lists as they were taken.
-    Take(Bid, Vec<(usize, Arc<Edition>)>),
-    Release(Bid),
+    Take(OwnershipRequest, Vec<(usize, Arc<ListVersion>)>),
+    Release(OwnershipRequest),
     ChangeRoom(String),
     Arrive,
     Event {
@@ -158,31 +158,35 @@ impl Drafts {
     }
 
     /// Makes an entity ours on trust, as it is in a `show` that is `behind` the present.
-    pub fn take(&mut self, show: Show, behind: Seconds) -> Bid {
-        let (bid, def) = (self.next_bid(show.entity), self.catalog.def(show.kind));
+    pub fn take(&mut self, show: Show, behind: Seconds) -> OwnershipRequest {
+        let (request, def) = (self.next_request(show.entity), self.catalog.def(show.kind));
         // One that was given back in this very frame has never gone.
-        if self.released.remove(&bid.entity) {
-            self.deeds.retain(|deed| !matches!(deed, Deed::Release(it) if it.entity == bid.entity));
+        if self.released.remove(&request.entity) {
+            self.deeds
+                .retain(|deed| !matches!(deed, Deed::Release(it) if it.entity == request.entity));
         }
-        let lists =
-            if self.drafts.contains_key(&bid.entity) { Vec::new() } else { editions(def, &show) };
+        let lists = if self.drafts.contains_key(&request.entity) {
+            Vec::new()
+        } else {
+            list_versions(def, &show)
+        };
         let granted = || Draft::granted(def, show, behind, self.reading.now);
-        self.drafts.entry(bid.entity).or_insert_with(granted).assume();
-        self.deeds.push_back(Deed::Take(bid, lists));
-        bid
+        self.drafts.entry(request.entity).or_insert_with(granted).assume();
+        self.deeds.push_back(Deed::Take(request, lists));
+        request
     }
 
     /// Gives an entity to the server, with all that has been written to it.
-    pub fn give_back(&mut self, id: EntityId) -> Bid {
-        let bid = self.next_bid(id);
+    pub fn give_back(&mut self, id: EntityId) -> OwnershipRequest {
+        let request = self.next_request(id);
         self.released.insert(id);
-        self.deeds.push_back(Deed::Release(bid));
-        bid
+        self.deeds.push_back(Deed::Release(request));
+        request
     }
 
-    fn next_bid(&mut self, entity: EntityId) -> Bid {
+    fn next_request(&mut self, entity: EntityId) -> OwnershipRequest {
         (self.last_serial, self.deed_bytes) = (self.last_serial + 1, self.deed_bytes + 16);
-        Bid { entity, serial: self.last_serial }
+        OwnershipRequest { entity, serial: self.last_serial }
     }
 
     pub fn change_room(&mut self, room: &str) {
@@ -282,7 +286,7 @@ impl Drafts {
     /// Returns whether it overrules us.
     pub fn adopt(&mut self, show: Show, behind: Seconds, me: ClientId, link: &mut Link) -> bool {
         let (def, now, id) = (self.catalog.def(show.kind), self.reading.now, show.entity);
-        let lists = editions(def, &show);
+        let lists = list_versions(def, &show);
         let (mut renewed, mut unsure, mut is_overruled) = (Groups::ALL, Groups::default(), false);
         match self.drafts.get_mut(&id) {
             None => _ = self.drafts.insert(id, Draft::granted(def, show, behind, now)),
@@ -294,9 +298,12 @@ impl Drafts {
                 }
             },
         }
-        for (group, edition) in lists.into_iter().filter(|&(group, _)| renewed.contains(group)) {
-            link.lists
-                .rebase((id.handle_for(me), group), (!unsure.contains(group)).then_some(edition));
+        for (group, list_version) in lists.into_iter().filter(|&(group, _)| renewed.contains(group))
+        {
+            link.lists.rebase(
+                (id.handle_for(me), group),
+                (!unsure.contains(group)).then_some(list_version),
+            );
         }
         is_overruled
     }
@@ -319,10 +326,10 @@ impl Drafts {
     }
 }
 
-fn editions(def: &StructDef, show: &Show) -> Vec<(usize, Arc<Edition>)> {
+fn list_versions(def: &StructDef, show: &Show) -> Vec<(usize, Arc<ListVersion>)> {
     Groups::lists(def)
         .iter()
-        .map(|group| (group, Edition::new(&show.groups[group].1.payload)))
+        .map(|group| (group, ListVersion::new(&show.groups[group].1.payload)))
         .collect()
 }
 

@@ -6,16 +6,16 @@ use crate::client::figure::{Figure, Trust};
 use crate::time::Seconds;
 use crate::wire::message::{Sample, Show};
 use crate::wire::payload;
-use crate::wire::sharing::{Bid, ON_TRUST};
+use crate::wire::sharing::{ON_TRUST, OwnershipRequest};
 use crate::{ClientId, EntityId};
 
 impl Scene {
     /// Gives an entity this owner on trust.
-    pub fn assume(&mut self, bid: Bid, owner: Option<ClientId>) {
-        let Some(figure) = self.figures.get_mut(&bid.entity) else { return };
+    pub fn assume(&mut self, request: OwnershipRequest, owner: Option<ClientId>) {
+        let Some(figure) = self.figures.get_mut(&request.entity) else { return };
         let told = figure.trust.map_or(figure.owner, |trust| trust.told);
         (figure.owner, figure.trust) =
-            (owner, Some(Trust { serial: bid.serial, is_answered: false, told }));
+            (owner, Some(Trust { serial: request.serial, is_answered: false, told }));
         if owner.is_some() {
             figure.own = Groups::of_owner(self.catalog.def(figure.kind));
         }
@@ -49,10 +49,10 @@ impl Scene {
 
     /// Takes an answer, which may have `granted` the entity to this client. Returns whether a show
     /// will tell the game of that: it will not if the client has let go of the entity since.
-    pub fn note_answer(&mut self, bid: Bid, granted: Option<ClientId>) -> bool {
-        let trust = self.figures.get_mut(&bid.entity).and_then(|figure| figure.trust.as_mut());
+    pub fn note_answer(&mut self, request: OwnershipRequest, granted: Option<ClientId>) -> bool {
+        let trust = self.figures.get_mut(&request.entity).and_then(|figure| figure.trust.as_mut());
         trust.is_some_and(|trust| {
-            trust.is_answered |= trust.serial == bid.serial;
+            trust.is_answered |= trust.serial == request.serial;
             trust.told = granted.filter(|_| !trust.is_answered).or(trust.told);
             trust.is_answered
         })

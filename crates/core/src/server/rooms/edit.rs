@@ -5,7 +5,7 @@ use panzer_schema::model::StructDef;
 use super::entity::Entity;
 use super::speed::Boarding;
 use crate::catalog::Groups;
-use crate::link::Edition;
+use crate::link::ListVersion;
 use crate::motion;
 use crate::replica::Received;
 use crate::riding;
@@ -139,9 +139,9 @@ impl EntityMut<'_> {
         {
             return self.take_inputs(beat, claim);
         }
-        let ledger = &mut self.entity.ledgers[group];
-        if !ledger.admit(claim.epoch, claim.sequence, claim.carried)
-            || ledger.overruled().len() == def.groups[group].leaves.len()
+        let authority = &mut self.entity.authorities[group];
+        if !authority.admit(claim.epoch, claim.sequence, claim.carried)
+            || authority.overruled().len() == def.groups[group].leaves.len()
         {
             return Change::default();
         }
@@ -167,7 +167,9 @@ impl EntityMut<'_> {
         let boarding = claim
             .boarding
             .filter(|_| !riding::same_parent(def, group, sample.record, entity.source.told()));
-        if let Some(record) = entity.leash.restrain(def, &entity.source, sample, last, boarding) {
+        if let Some(record) =
+            entity.speed_check.restrain(def, &entity.source, sample, last, boarding)
+        {
             return self.put_back(group, &record, time);
         }
         entity.source.adopt(
@@ -194,22 +196,22 @@ impl EntityMut<'_> {
     }
 
     /// Ends a dash that has gone on for too long by the time that the owner is `known_until`.
-    pub fn rein_in(&mut self, known_until: Seconds) -> Change {
+    pub fn enforce_max_speed(&mut self, known_until: Seconds) -> Change {
         let (entity, now) = (&mut *self.entity, to_wire_time(self.reading.now));
-        match entity.leash.rein_in(self.def, &entity.source, known_until, now) {
+        match entity.speed_check.enforce_max_speed(self.def, &entity.source, known_until, now) {
             Some((group, record)) => self.put_back(group, &record, now),
             None => Change::default(),
         }
     }
 
-    /// Enters these groups' present samples in their ledgers, and returns the groups.
+    /// Records these groups' present samples, and returns the groups.
     pub(super) fn note(&mut self, groups: Groups) -> Groups {
         for group in groups.iter() {
-            let (sample, ledger) =
-                (self.entity.source.sample(group), &mut self.entity.ledgers[group]);
-            ledger.note(sample, Groups::rewound(self.def).contains(group), self.reading.now);
+            let (sample, authority) =
+                (self.entity.source.sample(group), &mut self.entity.authorities[group]);
+            authority.note(sample, Groups::rewound(self.def).contains(group), self.reading.now);
             if self.def.groups[group].is_list() {
-                ledger.edition = Some(Edition::new(&sample.payload));
+                authority.list_version = Some(ListVersion::new(&sample.payload));
             }
         }
         groups
@@ -228,7 +230,7 @@ impl EntityMut<'_> {
         let news = self.publish_drive(overruled);
         if overruled {
             self.entity.drive.iter_mut().for_each(|drive| drive.round(beat));
-            self.entity.ledgers[beat.group()].overrule(&self.def.groups[beat.group()].leaves);
+            self.entity.authorities[beat.group()].overrule(&self.def.groups[beat.group()].leaves);
         }
         Change { news, overruled }
     }
@@ -279,9 +281,9 @@ impl EntityMut<'_> {
                 self.entity.source.jump(def, group);
             }
             self.entity.source.publish(def, group, now);
-            self.entity.ledgers[group].overrule(&leaves);
+            self.entity.authorities[group].overrule(&leaves);
             if motion::position_channel(def).is_some_and(|(at, _)| at == group) {
-                self.entity.leash.end_dash();
+                self.entity.speed_check.end_dash();
             }
         }
         taken
@@ -291,7 +293,7 @@ impl EntityMut<'_> {
     /// yet to hear was overruled. `None` if that is the sample as it came.
     fn merge(&self, sample: Received, time: Seconds) -> Option<(Vec<u8>, Payload)> {
         let (def, group, source) = (self.def, sample.group, &self.entity.source);
-        let (overruled, late) = (self.entity.ledgers[group].overruled(), time - sample.time);
+        let (overruled, late) = (self.entity.authorities[group].overruled(), time - sample.time);
         if overruled.is_empty() && (late <= 0.0 || def.groups[group].channels.is_empty()) {
             return None;
         }
@@ -310,7 +312,7 @@ impl EntityMut<'_> {
         let (def, entity) = (self.def, &mut *self.entity);
         let payload = payload::encode(def, group, record, entity.source.lead(group).unboosted());
         entity.source.adopt(def, group, Sample { time, payload });
-        entity.ledgers[group].overrule(&def.groups[group].leaves);
+        entity.authorities[group].overrule(&def.groups[group].leaves);
         Change { news: self.note(Groups::only(group)), overruled: true }
     }
 

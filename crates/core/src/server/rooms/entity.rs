@@ -7,14 +7,14 @@ use glam::DVec3;
 use panzer_schema::model::StructDef;
 use rustc_hash::FxHashMap;
 
+use super::authority::GroupAuthority;
 use super::drive::Drive;
 use super::history::Past;
-use super::ledger::Ledger;
-use super::speed::{self, Leash};
+use super::speed::{self, SpeedCheck};
 use super::urgency::urgency;
 use crate::authority;
 use crate::catalog::Kind;
-use crate::link::{AT_ONCE, Edition, Held, ListNews, News, Revision};
+use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News, Revision};
 use crate::motion::{self, position_channel};
 use crate::riding::{self, Anchor};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
@@ -47,8 +47,8 @@ pub(in crate::server) struct Entity {
     pub(super) ending: Option<(Seconds, bool)>,
     /// As of when its owner has despawned it, while that is being carried out.
     pub(super) despawned_at: Option<Seconds>,
-    pub(super) ledgers: Vec<Ledger>,
-    pub(super) leash: Leash,
+    pub(super) authorities: Vec<GroupAuthority>,
+    pub(super) speed_check: SpeedCheck,
     pub(super) viewers: FxHashMap<SessionKey, Slot>,
     /// Where it was when it was last located. `None` is in view at any distance.
     pub(super) place: Option<DVec3>,
@@ -106,8 +106,8 @@ impl Birth {
 impl Entity {
     pub(super) fn new(birth: Birth, room: RoomKey, now: Seconds) -> Self {
         let Birth { id, kind, owner, source } = birth;
-        let ledgers = (0..source.group_count()).map(|_| Ledger::default()).collect();
-        let (leash, viewers) = (Leash::new(now), FxHashMap::default());
+        let authorities = (0..source.group_count()).map(|_| GroupAuthority::default()).collect();
+        let (speed_check, viewers) = (SpeedCheck::new(now), FxHashMap::default());
         Self {
             id,
             kind,
@@ -120,8 +120,8 @@ impl Entity {
             listed_parent: None,
             ending: None,
             despawned_at: None,
-            ledgers,
-            leash,
+            authorities,
+            speed_check,
             viewers,
             place: None,
             revealed: false,
@@ -240,8 +240,8 @@ impl Entity {
         News {
             kind: self.kind,
             held,
-            epoch: self.ledgers[group].epoch(),
-            version: self.ledgers[group].version(),
+            epoch: self.authorities[group].epoch(),
+            version: self.authorities[group].version(),
             writer: self.owner_id().filter(|_| !def.groups[group].server),
             moves: !def.groups[group].channels.is_empty(),
             jumped: self.source.has_jumped(group),
@@ -279,7 +279,7 @@ impl Entity {
     /// Like [`Self::news`], if the group is a list.
     pub fn list_news(&self, def: &StructDef, group: usize) -> Option<ListNews> {
         Some(ListNews {
-            edition: self.edition(group)?,
+            list_version: self.list_version(group)?,
             kind: self.kind,
             epoch: 0,
             time: self.source.sample(group).time,
@@ -287,22 +287,22 @@ impl Entity {
         })
     }
 
-    pub fn edition(&self, group: usize) -> Option<Arc<Edition>> {
-        self.ledgers[group].edition.clone()
+    pub fn list_version(&self, group: usize) -> Option<Arc<ListVersion>> {
+        self.authorities[group].list_version.clone()
     }
 
     /// What an owner's patch under this epoch changes, unless that has been overruled.
     pub fn patched_by(&self, group: usize, epoch: u32) -> Option<&[u8]> {
-        let ledger = &self.ledgers[group];
-        (ledger.meant(epoch) == ledger.epoch()).then_some(&self.source.sample(group).payload)
+        let authority = &self.authorities[group];
+        (authority.meant(epoch) == authority.epoch()).then_some(&self.source.sample(group).payload)
     }
 
     /// Each leaf whose correction the owner may not have had yet, with its epoch.
     pub fn overruled(&self) -> Vec<(usize, u32)> {
-        self.ledgers.iter().flat_map(Ledger::overruled).copied().collect()
+        self.authorities.iter().flat_map(GroupAuthority::overruled).copied().collect()
     }
 
     pub fn history(&self, group: usize) -> &VecDeque<Past> {
-        self.ledgers[group].history()
+        self.authorities[group].history()
     }
 }

@@ -30,7 +30,7 @@ impl EntityMut<'_> {
                 beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
             }
             motion::stop_group(def, group, &mut record);
-            entity.ledgers[group].halted = Some(entity.source.sample(group).clone());
+            entity.authorities[group].halted = Some(entity.source.sample(group).clone());
             let payload =
                 payload::encode(def, group, &record, entity.source.lead(group).unboosted());
             entity.source.adopt(def, group, Sample { time, payload });
@@ -42,7 +42,7 @@ impl EntityMut<'_> {
     pub fn unhalt(&mut self) -> Change {
         let (def, entity) = (self.def, &mut *self.entity);
         let restored = (0..def.groups.len()).filter_map(|group| {
-            entity.source.adopt(def, group, entity.ledgers[group].halted.take()?);
+            entity.source.adopt(def, group, entity.authorities[group].halted.take()?);
             Some(group)
         });
         let restored = restored.collect();
@@ -77,10 +77,10 @@ impl EntityMut<'_> {
             self.entity.drive = None;
         }
         (self.entity.owner, self.entity.hands) = (owner, None);
-        self.entity.leash.end_dash();
+        self.entity.speed_check.end_dash();
         for group in groups.iter() {
             self.entity.source.publish(self.def, group, self.reading.now);
-            self.entity.ledgers[group].hand_over(taken);
+            self.entity.authorities[group].hand_over(taken);
         }
         self.note(groups);
     }

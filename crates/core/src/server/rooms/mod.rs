@@ -1,13 +1,13 @@
 //! Rooms, their members and their entities. Nothing here knows of links or sends anything: a
 //! change is returned, for the caller to pass on.
 
+mod authority;
 mod drive;
 mod edit;
 mod entity;
 mod grid;
 mod handover;
 mod history;
-mod ledger;
 mod lifetimes;
 mod places;
 mod riders;
@@ -348,7 +348,7 @@ impl Rooms {
     /// Takes an owner's update.
     pub fn take(&mut self, key: EntityKey, claim: Claim) -> Change {
         let change = self.edit(key).take(claim);
-        if self.entities[key].leash.is_dashing() {
+        if self.entities[key].speed_check.is_dashing() {
             self.dashing.insert(key);
         }
         change
@@ -356,7 +356,7 @@ impl Rooms {
 
     /// The entities that may have to be reined in.
     pub fn dashing(&mut self) -> Vec<EntityKey> {
-        self.dashing.retain(|&key| self.entities[key].leash.is_dashing());
+        self.dashing.retain(|&key| self.entities[key].speed_check.is_dashing());
         self.dashing.iter().copied().collect()
     }
 

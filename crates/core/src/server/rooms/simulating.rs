@@ -25,7 +25,12 @@ impl Rooms {
                 }
                 Box::new(Drive::new(beat, source.sample(group), is_the_servers))
             });
-            drive.aim(beat, self.reading, source.sample(group), entity.ledgers[group].version());
+            drive.aim(
+                beat,
+                self.reading,
+                source.sample(group),
+                entity.authorities[group].version(),
+            );
             ticker.queue.push(entity.id());
         }
     }

@@ -39,7 +39,7 @@ pub(in crate::server) struct Boarding {
 
 /// How far one entity may still move, beyond what time allows.
 #[derive(Debug)]
-pub(super) struct Leash {
+pub(super) struct SpeedCheck {
     credit: f64,
     /// While it goes faster than the limit: when that will have used up its credit.
     spent_at: Option<Seconds>,
@@ -49,7 +49,7 @@ pub(super) struct Leash {
     boarded_at: Seconds,
 }
 
-impl Leash {
+impl SpeedCheck {
     /// For an entity that the server hears of `now`.
     pub fn new(now: Seconds) -> Self {
         Self { credit: f64::INFINITY, spent_at: None, since: now, boarded_at: f64::NEG_INFINITY }
@@ -124,7 +124,7 @@ impl Leash {
 
     /// A dash needs no further update to go on for ever. If it has outrun its credit by the time
     /// that its owner is `known_until`, returns its group as it would be at `now` had it slowed.
-    pub fn rein_in(
+    pub fn enforce_max_speed(
         &mut self,
         def: &StructDef,
         source: &Source,

@@ -285,7 +285,7 @@ impl Session {
             let is_shown = !def.groups[group].is_secret() || entity.is_owned_by(self.key());
             self.link
                 .lists
-                .rebase((slot.handle(), group), entity.edition(group).filter(|_| is_shown));
+                .rebase((slot.handle(), group), entity.list_version(group).filter(|_| is_shown));
         }
         self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
         for (group, news) in news.iter().enumerate() {

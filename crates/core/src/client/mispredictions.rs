@@ -9,18 +9,18 @@ const BAD_LUCK: (f64, f64) = (0.5, 10.0);
 const GOOD_LINK_LOSS: f64 = 0.05;
 
 #[derive(Debug)]
-pub(super) struct Doubts {
+pub(super) struct MispredictionWarning {
     luck: Bucket,
     warned: bool,
 }
 
-impl Default for Doubts {
+impl Default for MispredictionWarning {
     fn default() -> Self {
         Self { luck: Bucket::new(BAD_LUCK.0, BAD_LUCK.1), warned: false }
     }
 }
 
-impl Doubts {
+impl MispredictionWarning {
     /// Counts a wrong guess about an entity of this kind.
     pub fn note(&mut self, kind: &str, link: LinkStats, now: Seconds) {
         if link.loss < GOOD_LINK_LOSS

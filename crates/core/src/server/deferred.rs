@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::claims::Writ;
+use super::claims::OwnerWrite;
 use super::relay::Relay;
 use crate::time::Seconds;
-use crate::wire::sharing::{Bid, Take};
+use crate::wire::sharing::{OwnershipRequest, Take};
 use crate::{ClientId, EntityId};
 
-pub(super) enum Deferred {
+pub(super) enum DeferredCommand {
     FirstLook(ClientId),
     Reveal(EntityId),
     Relay(Relay),
@@ -19,8 +19,8 @@ pub(super) enum Deferred {
     },
     Take(ClientId, Take),
     /// What a client wrote on trust, behind its take.
-    Write(ClientId, Writ),
-    Release(ClientId, Bid),
+    Write(ClientId, OwnerWrite),
+    Release(ClientId, OwnershipRequest),
     ChangeRoom(ClientId, String),
     Leave(ClientId),
 }
@@ -33,8 +33,8 @@ struct Wish {
 }
 
 #[derive(Default)]
-pub(super) struct Agenda {
-    deferred: VecDeque<Deferred>,
+pub(super) struct DeferredCommands {
+    commands: VecDeque<DeferredCommand>,
     last_serial: u64,
     /// The serial numbers of events that the rules have dropped in this tick.
     dropped: BTreeSet<u64>,
@@ -42,9 +42,9 @@ pub(super) struct Agenda {
     wishes: BTreeMap<(EntityId, ClientId), Wish>,
 }
 
-impl Agenda {
-    pub fn push(&mut self, deferred: Deferred) {
-        self.deferred.push_back(deferred);
+impl DeferredCommands {
+    pub fn push(&mut self, command: DeferredCommand) {
+        self.commands.push_back(command);
     }
 
     /// A number for a client's event, by which the rules can drop it.
@@ -61,9 +61,9 @@ impl Agenda {
     pub fn push_take(&mut self, client: ClientId, take: Take, is_refused: bool) {
         let serial = self.next_serial();
         let wish =
-            self.wishes.entry((take.bid.entity, client)).or_insert(Wish { serial, is_refused });
+            self.wishes.entry((take.request.entity, client)).or_insert(Wish { serial, is_refused });
         wish.is_refused |= is_refused;
-        self.push(Deferred::Take(client, take));
+        self.push(DeferredCommand::Take(client, take));
     }
 
     pub fn is_taking(&self, entity: EntityId, client: ClientId) -> bool {
@@ -83,11 +83,11 @@ impl Agenda {
     }
 
     /// The oldest that was not dropped.
-    pub fn pop(&mut self) -> Option<Deferred> {
-        while let Some(deferred) = self.deferred.pop_front() {
-            if !matches!(&deferred, Deferred::Relay(relay) if self.dropped.contains(&relay.serial))
+    pub fn pop(&mut self) -> Option<DeferredCommand> {
+        while let Some(command) = self.commands.pop_front() {
+            if !matches!(&command, DeferredCommand::Relay(relay) if self.dropped.contains(&relay.serial))
             {
-                return Some(deferred);
+                return Some(command);
             }
         }
         self.dropped.clear();

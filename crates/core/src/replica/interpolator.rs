@@ -46,7 +46,7 @@ struct Classic {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Lane {
+pub(super) struct Interpolator {
     /// The time between samples, at its group's full rate.
     period: Seconds,
     /// Whether it has been drawn where it will stay until the next sample.
@@ -60,7 +60,7 @@ pub(super) struct Lane {
     classic: Option<Box<Classic>>,
 }
 
-impl Lane {
+impl Interpolator {
     pub fn new(time: Seconds, motion: Motion, period: Seconds) -> Self {
         let newest = Key { time, motion, miss: DVec3::ZERO };
         Self {

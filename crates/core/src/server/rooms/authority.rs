@@ -1,16 +1,16 @@
-//! The server's records on one group of one entity.
+//! Who has authority over one group of one entity, and that group's recent samples.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::history::{History, Past};
-use crate::link::Edition;
+use crate::link::ListVersion;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::sharing::ON_TRUST;
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
+pub(super) struct GroupAuthority {
     /// Grows when the server overrules the owner, or changes it.
     epoch: u32,
     /// The epoch at which the present owner got the entity.
@@ -29,10 +29,10 @@ pub(super) struct Ledger {
     /// The owner's last sample, while its silence has the group stopped.
     pub halted: Option<Sample>,
     /// The present sample, if the group is a list.
-    pub edition: Option<Arc<Edition>>,
+    pub list_version: Option<Arc<ListVersion>>,
 }
 
-impl Ledger {
+impl GroupAuthority {
     pub fn epoch(&self) -> u32 {
         self.epoch
     }
