@@ -132,9 +132,10 @@ story("the last seat goes to one of two who are both accepted", function()
   assert(stage.server:accept(answers[1]) and not stage.server:accept(answers[2]))
 end)
 
-story("a schema's own `leaving` keeps its name", function()
+story("a schema's own `leaving` needs its prefix", function()
   local stage, heard = rig.stage(panzer.schema "typedef struct { int n; } leaving; // @event", 1), nil
-  stage.server:on("leaving", function(event) heard = event.n end)
+  rig.raises("game.leaving", stage.server.on, stage.server, "leaving", print)
+  stage.server:on("game.leaving", function(event) heard = event.n end)
   stage.server:on("panzer.leaving", print)
   stage[1]:send("leaving", { n = 3 })
   stage:play_until(function() return heard == 3 end)

@@ -90,9 +90,9 @@ story("a mistake in a list is named, once", function()
   assert(whats(chest.bag) == "0" and chest.count == 1 and chest.x == 5)
 end)
 
-story("events have lists, a schema's `room` keeps its name, and a function reads a list", function()
+story("events have lists, a schema's `room` is told from the built-in one, and a function reads a list", function()
   local stage, heard, room = rig.stage(schema, 2), nil, nil
-  stage[2]:on("room", function(contents) heard = contents end)
+  stage[2]:on("game.room", function(contents) heard = contents end)
   stage[1]:on("panzer.room", function(name) room = name end)
   stage[1]:send("room", { names = { "Ann", "Bo" } })
   stage[1]:simulate("walker", function(it) it.x = #it.boots end)

@@ -14,6 +14,7 @@ local function place(hopper, x)
   rig:play(1)
 end
 
+place(blue.hopper, 200) -- Whoever came first starts where the ball is about to fly.
 place(truth, 300)
 server:spawn("round 1", "blob", { x = 370, y = level.FLOOR })
 rig:play(1)
