@@ -68,6 +68,8 @@ test("one of two who take a crate gets it, and a player changes room", async (t)
     const { client } = players[winner];
     const seen = [client.release(crates[winner]), client.changeRoom("cellar")];
     await until(() => client.room() === "cellar" && client.rooms().length === 2);
+    // The loser may be on the slower link, and so hear of the release later.
+    await until(() => loser.client.owner(crates[1 - winner]) !== client.id());
     return [...seen, client.leader() === client.id(), client.rooms().map(({ name }) => name).sort(), loser.client.owner(crates[1 - winner])];
   });
   assert.deepEqual(seen, [true, true, true, ["cellar", "lobby"], undefined]);
