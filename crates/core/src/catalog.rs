@@ -7,7 +7,7 @@ use panzer_schema::{Encode, Schema};
 
 use crate::Error;
 use crate::limits::{MAX_EVENT, MAX_ITEM};
-use crate::wire::delta::Plan;
+use crate::wire::delta::DeltaCodec;
 use crate::wire::{Malformed, payload};
 
 /// An entity or event struct's place among them all, sorted by name.
@@ -23,7 +23,7 @@ pub(crate) struct Catalog {
     /// The groups, of any kind, that some values would make too large to send.
     bulky: Vec<(Kind, usize)>,
     /// One for each of `groups`.
-    plans: Arc<[Option<Plan>]>,
+    delta_codecs: Arc<[Option<DeltaCodec>]>,
 }
 
 impl Catalog {
@@ -43,9 +43,10 @@ impl Catalog {
                 payload::size_bounds(def, group).1 > largest_payload(def, group)
             }));
         }
-        let plan = |&(kind, group): &(Kind, usize)| Plan::new(&structs[kinds[kind].0], group);
-        let plans = groups.iter().map(plan).collect();
-        Self { schema, kinds, groups, bulky, plans }
+        let delta_codec =
+            |&(kind, group): &(Kind, usize)| DeltaCodec::new(&structs[kinds[kind].0], group);
+        let delta_codecs = groups.iter().map(delta_codec).collect();
+        Self { schema, kinds, groups, bulky, delta_codecs }
     }
 
     pub fn def(&self, kind: Kind) -> &StructDef {
@@ -74,8 +75,8 @@ impl Catalog {
     }
 
     /// How a group of an entity is coded against its past, if it can be.
-    pub fn plan(&self, kind: Kind, group: usize) -> Option<&Plan> {
-        self.plans[self.group_number(kind, group) as usize].as_ref()
+    pub fn delta_codec(&self, kind: Kind, group: usize) -> Option<&DeltaCodec> {
+        self.delta_codecs[self.group_number(kind, group) as usize].as_ref()
     }
 
     /// Checks a kind that came from the network.

@@ -11,7 +11,7 @@ use crate::ClientId;
 use crate::catalog::{Catalog, Kind};
 use crate::entity_ref::typed;
 use crate::time::Seconds;
-use crate::wire::message::Moment;
+use crate::wire::message::ViewState;
 
 /// One of the schema's `@event` structs, as it was received.
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub struct GameEvent {
     sender: Option<ClientId>,
     time: Seconds,
     /// On the server: which event this is, and what its sender had on screen.
-    pub(crate) origin: Option<(u64, Arc<Moment>)>,
+    pub(crate) origin: Option<(u64, Arc<ViewState>)>,
 }
 
 impl GameEvent {

@@ -6,7 +6,7 @@ use panzer_schema::Schema;
 
 use crate::catalog::{Catalog, Kind};
 use crate::transport::{Command, Connection, ConnectionId, Delivery, Outgoing, Path};
-use crate::wire::message::{Sample, Show};
+use crate::wire::message::{FullState, Sample};
 use crate::wire::payload;
 use crate::{ClientId, EntityId};
 
@@ -40,11 +40,11 @@ pub fn runner(fields: &[(&str, f64)]) -> Vec<u8> {
 }
 
 /// A runner's show, in slot 0 and at time 0.
-pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]) -> Show {
+pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]) -> FullState {
     let encode = |group| payload::encode(catalog().def(RUNNER), group, record, Default::default());
     let groups =
         [MOTION, AMMO, HP].map(|group| (epoch, Sample { time: 0.0, payload: encode(group) }));
-    Show {
+    FullState {
         entity,
         kind: RUNNER,
         slot: 0,

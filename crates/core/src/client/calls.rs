@@ -11,7 +11,7 @@ use crate::checks::{check_as_of, check_room_name};
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::replica::Frame;
 use crate::time::Seconds;
-use crate::wire::message::Moment;
+use crate::wire::message::ViewState;
 use crate::wire::payload;
 use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
 
@@ -112,19 +112,19 @@ impl Client {
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
         let payload = payload::encode(def, 0, &self.scratch, Default::default());
-        let mut moment = Moment {
+        let mut view_state = ViewState {
             time: self.timeline.shown,
             half_life: self.settings.half_life,
             lags: self.scene.lags().collect(),
             receipts: self.timeline.receipts().collect(),
         };
-        let mut message = self.sender.event(kind, payload.clone(), moment.clone(), reliable);
+        let mut message = self.sender.event(kind, payload.clone(), view_state.clone(), reliable);
         let space = self.connection.link().space_for_event();
         if !reliable && message.len() > space {
             // It cannot be rewound, but it arrives.
-            moment.receipts.clear();
-            moment.lags.clear();
-            message = self.sender.event(kind, payload, moment, reliable);
+            view_state.receipts.clear();
+            view_state.lags.clear();
+            message = self.sender.event(kind, payload, view_state, reliable);
         }
         self.drafts.send(message, reliable);
         Ok(())

@@ -9,10 +9,10 @@ use crate::replica::EASE;
 use crate::simulation::{Beat, Due, Track};
 use crate::source::{Hands, Reading, Source, Writing};
 use crate::time::Seconds;
-use crate::wire::lead::Lead;
-use crate::wire::message::{Sample, Show};
+use crate::wire::message::{FullState, Sample};
+use crate::wire::motion_header::MotionHeader;
+use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::payload::Payload;
-use crate::wire::sharing::ON_TRUST;
 
 #[derive(Debug)]
 pub(super) struct Draft {
@@ -58,7 +58,7 @@ impl Draft {
     }
 
     /// An entity that the server has given us, which was being drawn `behind` the present.
-    pub fn granted(def: &StructDef, show: Show, behind: Seconds, now: Seconds) -> Self {
+    pub fn granted(def: &StructDef, show: FullState, behind: Seconds, now: Seconds) -> Self {
         let mut draft =
             Self { behind, unannounced: None, ..Self::spawned(def, show.kind, &def.defaults, now) };
         for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
@@ -70,7 +70,7 @@ impl Draft {
 
     /// Has it written on trust from now on, under an epoch that stands for the next.
     pub fn assume(&mut self) {
-        self.epochs.fill(ON_TRUST);
+        self.epochs.fill(PROVISIONAL_EPOCH);
         self.as_taken.get_or_insert_with(|| Box::new(self.source.clone()));
     }
 
@@ -250,8 +250,8 @@ impl Draft {
             .fold(reading.before, f64::max)
     }
 
-    pub fn lead(&self, group: usize) -> Lead {
-        self.source.lead(group)
+    pub fn motion_header(&self, group: usize) -> MotionHeader {
+        self.source.motion_header(group)
     }
 
     pub fn news(&self, def: &StructDef, group: usize) -> News {
@@ -291,7 +291,12 @@ impl Draft {
     /// Takes the show that grants a take, if it is that. What the game has written since stands, and
     /// so does the movement that it saw; the rest is the server's, as is a list that has changed
     /// there. Returns the lists that it has sent, and whether one that it wrote is overruled.
-    pub fn settle(&mut self, def: &StructDef, show: &Show, now: Seconds) -> Option<(Groups, bool)> {
+    pub fn settle(
+        &mut self,
+        def: &StructDef,
+        show: &FullState,
+        now: Seconds,
+    ) -> Option<(Groups, bool)> {
         let (as_taken, mut written) = (self.as_taken.take()?, Groups::default());
         let (mut ours, mut is_overruled) = (def.defaults.clone(), false);
         for (group, (epoch, sample)) in show.groups.iter().enumerate() {
@@ -303,7 +308,8 @@ impl Draft {
             let has_changed = is_sent || found.leaves.iter().any(is_written);
             let is_judged =
                 Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
-            let has_jumped = Lead::of(found, &sample.payload).jumps != as_taken.lead(group).jumps;
+            let has_jumped = MotionHeader::of(found, &sample.payload).teleport_count
+                != as_taken.motion_header(group).teleport_count;
             let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
             is_overruled |= is_stale && has_changed;
             let is_theirs = |leaf: &usize| match found.is_list() {
@@ -326,7 +332,7 @@ impl Draft {
     }
 
     /// Takes what a show overrules, and returns those groups.
-    pub fn correct(&mut self, def: &StructDef, show: Show, now: Seconds) -> Groups {
+    pub fn correct(&mut self, def: &StructDef, show: FullState, now: Seconds) -> Groups {
         let mut corrected = Groups::default();
         for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
             let known = std::mem::replace(&mut self.epochs[group], epoch);

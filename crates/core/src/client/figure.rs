@@ -94,7 +94,8 @@ impl Figure {
         if let Some((beat, follower)) =
             Beat::of(def).filter(|beat| beat.group() == group).zip(self.follower.as_mut())
         {
-            follower.take(Track::of(beat, &sample()), self.replica.lead(group).jumps);
+            follower
+                .take(Track::of(beat, &sample()), self.replica.motion_header(group).teleport_count);
         }
         is_new
     }
@@ -149,7 +150,7 @@ impl Figure {
                     def,
                     group,
                     &mut last,
-                    self.replica.lead(group).boost,
+                    self.replica.motion_header(group).boost,
                     age.unwrap_or(0.0),
                 );
             }

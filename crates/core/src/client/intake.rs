@@ -13,9 +13,9 @@ use crate::link::Link;
 use crate::queue::EventQueue;
 use crate::time::{Seconds, Turn};
 use crate::transport::Delivery;
-use crate::wire::message::{Carried, Fate, Sample, Show, ToClient};
-use crate::wire::places::RoomNews;
-use crate::wire::sharing::{OwnershipRequest, Verdict};
+use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, Sample, ToClient};
+use crate::wire::ownership::{OwnershipRequest, Verdict};
+use crate::wire::rooms::RoomMessage;
 use crate::wire::state::{Item, Update};
 use crate::wire::{Malformed, payload};
 use crate::{ClientId, EntityId, GameEvent};
@@ -68,7 +68,7 @@ impl Intake<'_> {
                     has_updates = true;
                 }
                 Item::Event { barrier, message } => self.link.receive_event(barrier, message),
-                Item::Piece { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
+                Item::Segment { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
                 // Refusing its packet would look like loss, and slow the server down for nothing.
                 Item::Superseded => {}
             }
@@ -86,7 +86,7 @@ impl Intake<'_> {
     pub fn keep_time(&mut self) {
         self.deliver_timed(self.timeline.shown);
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
-            self.hide(entity, Fate::Despawned, None);
+            self.hide(entity, RemoveCause::Despawned, None);
         }
     }
 
@@ -118,8 +118,8 @@ impl Intake<'_> {
     fn messages(&mut self) -> Result<(), Malformed> {
         while let Some((delivery, message)) = self.link.next_message()? {
             match ToClient::read(self.catalog, &message)? {
-                ToClient::Show(show) => self.show(show)?,
-                ToClient::Hide { entity, fate, time } => self.hide(entity, fate, time),
+                ToClient::FullState(show) => self.show(show)?,
+                ToClient::Remove { entity, cause, time } => self.hide(entity, cause, time),
                 // It was sent in the last room, and has been overtaken by the move.
                 ToClient::Event { time, .. }
                     if delivery == Delivery::Unreliable
@@ -134,7 +134,7 @@ impl Intake<'_> {
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
                     }
                 }
-                ToClient::Carried(carried) => self.carried(&carried)?,
+                ToClient::ReliableUpdates(carried) => self.carried(&carried)?,
                 ToClient::Patch(patch) => {
                     self.scene.patch(&patch, self.record, self.timeline.shown)?
                 }
@@ -157,43 +157,48 @@ impl Intake<'_> {
         }
     }
 
-    fn room_news(&mut self, news: RoomNews) {
+    fn room_news(&mut self, news: RoomMessage) {
         match news {
-            RoomNews::Moved { room, leader, time } => {
+            RoomMessage::Moved { room, leader, time } => {
                 self.deliver_timed(f64::INFINITY);
                 // What is left was spawned here too late for the server to have had it.
-                self.scene.ids().into_iter().for_each(|id| self.hide(id, Fate::Despawned, None));
+                self.scene
+                    .ids()
+                    .into_iter()
+                    .for_each(|id| self.hide(id, RemoveCause::Despawned, None));
                 self.room_state.unheard_moves += 1;
                 self.sender.change_room();
                 (self.room_state.room, self.room_state.moved_at) = (room.clone(), Some(time));
                 self.events.push(ClientEvent::RoomChanged { room });
-                leader.into_iter().for_each(|leader| self.room_news(RoomNews::Leader(leader)));
+                leader.into_iter().for_each(|leader| self.room_news(RoomMessage::Leader(leader)));
             }
-            RoomNews::Refused { room, reason } => {
+            RoomMessage::Refused { room, reason } => {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
             }
-            RoomNews::Rooms(rooms) => self.room_state.take_rooms(rooms),
-            RoomNews::Leader(client) => {
+            RoomMessage::Rooms(rooms) => self.room_state.take_rooms(rooms),
+            RoomMessage::Leader(client) => {
                 self.room_state.leader = Some(client);
                 self.events.push(ClientEvent::Leader { client });
             }
         }
     }
 
-    fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
+    fn carried(&mut self, carried: &ReliableUpdates) -> Result<(), Malformed> {
         let receipt =
             Receipt { sequence: carried.sequence, arrival: None, shown: self.timeline.shown };
         let mut items = carried.items(false);
         while let Some(item) = items.next(self.catalog, None, self.record)? {
-            let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
+            let Item::Update(update) = item else {
+                return Err(Malformed("an event among reliable updates"));
+            };
             self.update(&update, receipt);
         }
         Ok(())
     }
 
-    fn show(&mut self, show: Show) -> Result<(), Malformed> {
+    fn show(&mut self, show: FullState) -> Result<(), Malformed> {
         if let Some(baselines) = self.link.received_baselines() {
-            baselines.keep_shown(&show, self.catalog);
+            baselines.store_full_state(&show, self.catalog);
         }
         let (entity, mine) = (show.entity, show.owner == Some(self.me));
         // If the server gave it away before our despawn came, it lives on.
@@ -208,7 +213,7 @@ impl Intake<'_> {
             return Ok(());
         }
         if let Some(ended) = self.scene.mortal_in(show.slot).filter(|&other| other != entity) {
-            self.hide(ended, Fate::Despawned, None);
+            self.hide(ended, RemoveCause::Despawned, None);
         }
         let counts = !self.scene.is_unanswered(entity);
         if !mine && counts {
@@ -229,18 +234,20 @@ impl Intake<'_> {
         Ok(())
     }
 
-    fn hide(&mut self, entity: EntityId, fate: Fate, time: Option<Seconds>) {
+    fn hide(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
         self.drafts.draw(Some(entity), self.scene);
         let last = self.scene.hide(entity, time);
         self.release(entity);
         if let Some(last) = last {
             let (kind, size) = (last.name().to_owned(), last.bytes().len());
-            if fate == Fate::Refused {
+            if cause == RemoveCause::Refused {
                 self.events.push(ClientEvent::Refused { entity });
             }
-            let event = match fate {
-                Fate::Despawned | Fate::Refused => ClientEvent::Despawned { entity, kind, last },
-                Fate::Exited => ClientEvent::Exited { entity, kind, last },
+            let event = match cause {
+                RemoveCause::Despawned | RemoveCause::Refused => {
+                    ClientEvent::Despawned { entity, kind, last }
+                }
+                RemoveCause::Exited => ClientEvent::Exited { entity, kind, last },
             };
             self.events.push_sized(event, size);
         }

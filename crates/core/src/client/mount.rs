@@ -44,14 +44,14 @@ impl Mount {
             && self.world == local
     }
 
-    /// Puts `local` on its parent as that is now drawn, if it is in view. With a count of `jumps`,
+    /// Puts `local` on its parent as that is now drawn, if it is in view. With a count of `teleport_count`,
     /// a change of parent that is no teleport is eased in.
     pub fn draw(
         &mut self,
         def: &StructDef,
         local: &[u8],
         parent: Option<Anchor>,
-        jumps: Option<u8>,
+        teleport_count: Option<u8>,
         frame: Frame,
     ) {
         let (id, (was_at, _)) = (parent_of(def, local), position_of(def, &self.world));
@@ -64,8 +64,10 @@ impl Mount {
         self.place(def, local);
 
         let (at, rate) = position_of(def, &self.world);
-        match self.drawn.zip(jumps) {
-            Some(((_, before, _), jumps)) if before != jumps => self.error = DVec3::ZERO,
+        match self.drawn.zip(teleport_count) {
+            Some(((_, before, _), teleport_count)) if before != teleport_count => {
+                self.error = DVec3::ZERO
+            }
             Some(((.., velocity), _)) if boards => {
                 self.error = was_at + velocity * frame.elapsed - at
             }
@@ -81,7 +83,8 @@ impl Mount {
         } else {
             DVec3::ZERO
         };
-        (self.drawn, self.frame) = (Some((id, jumps.unwrap_or(0), rate + carried)), frame.elapsed);
+        (self.drawn, self.frame) =
+            (Some((id, teleport_count.unwrap_or(0), rate + carried)), frame.elapsed);
     }
 
     /// Turns what the game has written into an offset from its `parent`. It was drawn from `local`.

@@ -3,8 +3,8 @@
 use crate::simulation::{Author, Beat, Due, Predictor, Schedule, Track};
 use crate::source::{Reading, Source};
 use crate::time::Seconds;
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 
 /// Inputs that were written during a stall count from this long before its end.
 const LONGEST_FRAME: Seconds = 0.25;
@@ -120,7 +120,7 @@ impl Pilot {
         let group = beat.group();
         match &mut self.mind {
             Mind::Author(author) => {
-                let sample = author.publish(beat, source.lead(group), now, hurried);
+                let sample = author.publish(beat, source.motion_header(group), now, hurried);
                 sample.map(|sample| source.adopt(beat.def, group, sample)).is_some()
             }
             Mind::Predictor(predictor, report, _) => {
@@ -141,9 +141,10 @@ impl Pilot {
     /// Takes the server's word on an entity that is predicted. Returns whether the guess was wrong.
     pub fn confirm(&mut self, beat: Beat, sample: Sample) -> bool {
         let Mind::Predictor(predictor, _, last) = &mut self.mind else { return false };
-        let jumps =
-            |sample: &Sample| Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps;
-        let teleports = jumps(&sample) != jumps(last);
+        let teleport_count = |sample: &Sample| {
+            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count
+        };
+        let teleports = teleport_count(&sample) != teleport_count(last);
         let is_wrong = *last != sample && predictor.confirm(beat, &sample, teleports);
         *last = sample;
         is_wrong && !teleports

@@ -2,7 +2,7 @@
 
 use crate::link::Link;
 use crate::time::{Gate, Seconds};
-use crate::wire::places::RoomRequest;
+use crate::wire::rooms::RoomRequest;
 use crate::{ClientId, RoomInfo};
 
 /// The list of rooms is asked for this often, while the game reads it.

@@ -6,7 +6,7 @@ use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
 use crate::link::{Flush, KEEP_ALIVE, Link, SendSchedule};
 use crate::time::{Bucket, Gate, Seconds};
 use crate::transport::Outgoing;
-use crate::wire::message::{Moment, ToServer};
+use crate::wire::message::{ToServer, ViewState};
 use crate::wire::payload::Payload;
 
 /// A little faster than 60 a second, so that no frame at that rate has to wait.
@@ -38,7 +38,7 @@ pub(super) struct Sender {
     view_sent: View,
     view_gate: Gate,
     /// The moment of the last event in the stream.
-    stream_moment: Option<Moment>,
+    last_view_state: Option<ViewState>,
 }
 
 impl Default for Sender {
@@ -50,7 +50,7 @@ impl Default for Sender {
             view: View::Own,
             view_sent: View::Own,
             view_gate: Gate::default(),
-            stream_moment: None,
+            last_view_state: None,
         }
     }
 }
@@ -72,12 +72,12 @@ impl Sender {
         &mut self,
         kind: Kind,
         payload: Payload,
-        moment: Moment,
+        view_state: ViewState,
         reliable: bool,
     ) -> Vec<u8> {
-        let repeated =
-            reliable && self.stream_moment.replace(moment.clone()).as_ref() == Some(&moment);
-        ToServer::Event { kind, payload, moment: (!repeated).then_some(moment) }.to_bytes()
+        let repeated = reliable
+            && self.last_view_state.replace(view_state.clone()).as_ref() == Some(&view_state);
+        ToServer::Event { kind, payload, view_state: (!repeated).then_some(view_state) }.to_bytes()
     }
 
     /// Sends a datagram, if one is due.

@@ -122,7 +122,7 @@ impl Acks {
             earlier: (self.accepted.bits >> 1) as u16,
             received: (!is_known).then_some(received as u16),
             ack_delay: ack_delay.min(MAX_ACK_DELAY_JIFFIES),
-            is_patient: false,
+            ack_can_wait: false,
         }
     }
 

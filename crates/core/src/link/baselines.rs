@@ -77,9 +77,10 @@ impl SentBaselines {
         (sequence, received): (i64, u64),
         catalog: &Catalog,
     ) -> (DeltaFlags, Option<Payload>) {
-        let plan =
-            catalog.plan(kind, key.1).filter(|_| revision.sample.payload.len() >= WORTH_CODING);
-        let Some(plan) = plan else { return Default::default() };
+        let delta_codec = catalog
+            .delta_codec(kind, key.1)
+            .filter(|_| revision.sample.payload.len() >= WORTH_CODING);
+        let Some(delta_codec) = delta_codec else { return Default::default() };
         let buffers = self.buffers.entry(key).or_default();
         let has_come = |(_, carrier): &mut (_, Carrier)| match *carrier {
             Carrier::Packet(sequence) => sequence <= self.settled,
@@ -88,17 +89,17 @@ impl SentBaselines {
         if let Some((base, _)) = buffers.next.take_if(has_come) {
             (buffers.base, buffers.free) = (Some(base), !buffers.free);
         }
-        let is_kept = buffers.next.is_none();
-        if is_kept {
+        let is_stored = buffers.next.is_none();
+        if is_stored {
             buffers.next = Some((revision.clone(), Carrier::Packet(sequence)));
             self.open.push_back((sequence, key));
         }
         let delta = buffers.base.as_ref().and_then(|base| {
             revision.delta(base, || {
-                let delta = plan.encode(catalog.def(kind), &base.sample, &revision.sample);
+                let delta = delta_codec.encode(catalog.def(kind), &base.sample, &revision.sample);
                 delta.filter(|delta| delta.len() < revision.sample.payload.len())
             })
         });
-        (DeltaFlags { buffer: buffers.free, is_kept, is_delta: delta.is_some() }, delta)
+        (DeltaFlags { buffer: buffers.free, is_stored, is_delta: delta.is_some() }, delta)
     }
 }

@@ -9,7 +9,7 @@ use super::stream::StreamOut;
 use crate::ClientId;
 use crate::catalog::Catalog;
 use crate::time::Seconds;
-use crate::wire::message::Carried;
+use crate::wire::message::ReliableUpdates;
 
 /// A message follows its sender's movement too, if that is no more than this many updates.
 /// Otherwise each event in a busy room would bring the whole room with it.
@@ -96,7 +96,8 @@ impl Carrier {
 
     fn send(&mut self, updates: Vec<u8>, stream: &mut StreamOut, at: &Carriage) {
         let mut message = Vec::new();
-        Carried { sequence: at.sequence, time: at.server_time, updates }.write(&mut message);
+        ReliableUpdates { sequence: at.sequence, time: at.server_time, updates }
+            .write(&mut message);
         stream.push(&message);
         self.waiting.get_or_insert((stream.end(), at.now));
     }

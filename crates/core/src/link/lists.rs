@@ -11,8 +11,8 @@ use super::stream::StreamOut;
 use crate::ClientId;
 use crate::catalog::Kind;
 use crate::time::Seconds;
+use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{self, Patch};
-use crate::wire::sharing::ON_TRUST;
 
 /// Patches join the stream while no more of it than this is unsent.
 const BACKLOG: usize = 2048;
@@ -113,7 +113,7 @@ impl Lists {
         let ListNews { kind, epoch, time, list_version, .. } = news;
         let last = self.streamed.insert(key, list_version.clone());
         // The server may have had another value by the time that the take was granted.
-        let base = (epoch == ON_TRUST)
+        let base = (epoch == PROVISIONAL_EPOCH)
             .then(|| patch::digest(last.as_ref().map_or(&[], |last| &last.payload)));
         let steps = match last {
             Some(last) if last.payload == list_version.payload => return,

@@ -257,7 +257,7 @@ impl Link {
     /// Notes that a group's sample is in the show that has just been queued.
     pub fn note_shown(&mut self, key: Key, news: &News, catalog: &Catalog) {
         if let Held::Shared(revision) = &news.held
-            && catalog.plan(news.kind, key.1).is_some()
+            && catalog.delta_codec(news.kind, key.1).is_some()
         {
             self.groups = self.groups.max(key.1 + 1);
             self.sent_baselines.show(key, revision, self.stream_out.end());
@@ -323,12 +323,12 @@ impl Link {
             self.stream_out.acknowledged(),
             self.meter.reordering(),
         );
-        self.patient_packets = self.patient_packets.saturating_add(header.is_patient.into());
+        self.patient_packets = self.patient_packets.saturating_add(header.ack_can_wait.into());
         // A patient peer copies nothing until it hears of a gap.
         let has_gap = read.advance != 1 && self.at_client;
         if has_gap
             || self.patient_packets >= MOST_PATIENT_PACKETS
-            || !(reader.is_empty() || header.is_patient)
+            || !(reader.is_empty() || header.ack_can_wait)
         {
             self.ack_owed_since.get_or_insert(now);
         }

@@ -118,7 +118,7 @@ impl Outbox {
     /// When news will have done a datagram's worth of harm by waiting, or a copy cannot wait.
     pub(super) fn due_at(&self, schedule: SendSchedule, redundancy: Redundancy) -> Seconds {
         let resend = if self.crowded { RESEND_AFTER } else { schedule.resend.max(RESEND_AFTER) };
-        let (mut due, mut urgency, mut moment) = (f64::INFINITY, 0.0, 0.0);
+        let (mut due, mut urgency, mut weighted_since) = (f64::INFINITY, 0.0, 0.0);
         for waiting in self.waiting.values().rev() {
             if waiting.copies > 0 {
                 due = due.min(waiting.copy_due_at(resend, redundancy));
@@ -127,10 +127,10 @@ impl Outbox {
             } else {
                 due = due.min(waiting.since + schedule.news);
                 urgency += waiting.news.urgency;
-                moment += waiting.news.urgency * waiting.since;
+                weighted_since += waiting.news.urgency * waiting.since;
             }
         }
-        if urgency > 0.0 { due.min((schedule.harm + moment) / urgency) } else { due }
+        if urgency > 0.0 { due.min((schedule.harm + weighted_since) / urgency) } else { due }
     }
 
     /// Chooses updates for a packet. One that has no `size` may not go yet.

@@ -113,7 +113,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_piece_that_is_well_overtaken_or_long_unanswered_is_sent_again() {
+    fn only_a_segment_that_is_well_overtaken_or_long_unanswered_is_sent_again() {
         let mut retransmitter = Retransmitter::default();
         (1..=4).for_each(|at| retransmitter.sent(10 * at..10 * at + 10, at as i64, at as f64));
         acknowledge(&mut retransmitter, 2);

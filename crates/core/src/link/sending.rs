@@ -112,7 +112,7 @@ impl Link {
         let space = flush.space.min(self.path.datagram_space);
         let sendable = self.sendable().min(flush.stream_space);
         let overhead =
-            if sendable > 0 { 2 * state::piece_overhead(self.stream_out.sent()) } else { 0 };
+            if sendable > 0 { 2 * state::segment_overhead(self.stream_out.sent()) } else { 0 };
         let item_space =
             (space - (sendable + overhead).min(space * 3 / 4)).saturating_sub(MAX_HEADER_LEN);
 
@@ -121,9 +121,9 @@ impl Link {
             let (start, redundancy) = (packet.len(), self.redundancy());
             let end = start + space;
             self.write_state(flush, item_space, catalog, ready, weight, packet);
-            stream_bytes = self.write_pieces(sendable, end, flush.now, packet);
+            stream_bytes = self.write_segments(sendable, end, flush.now, packet);
             if self.at_server() && stream_bytes == 0 && self.outbox.is_choice_patient(redundancy) {
-                header::make_patient(&mut packet[start..]);
+                header::mark_ack_can_wait(&mut packet[start..]);
             }
         });
         bytes += self.path.datagram_overhead;
@@ -152,7 +152,7 @@ impl Link {
     }
 
     /// Adds up to `most` bytes of the stream to a packet that may grow to `end`, and counts them.
-    fn write_pieces(
+    fn write_segments(
         &mut self,
         most: usize,
         end: usize,
@@ -161,16 +161,16 @@ impl Link {
     ) -> usize {
         let mut written = 0;
         loop {
-            let overhead = state::piece_overhead(self.stream_out.sent());
+            let overhead = state::segment_overhead(self.stream_out.sent());
             let count = end.saturating_sub(packet.len() + overhead).min(most - written);
             if count == 0 {
                 return written;
             }
-            let piece =
+            let segment =
                 self.retransmitter.take_lost(count).unwrap_or_else(|| self.stream_out.take(count));
-            let bytes = self.stream_out.read(piece.clone());
-            state::write_piece(piece.start, &bytes, packet);
-            self.retransmitter.sent(piece, self.acks.last_sent(), now);
+            let bytes = self.stream_out.read(segment.clone());
+            state::write_segment(segment.start, &bytes, packet);
+            self.retransmitter.sent(segment, self.acks.last_sent(), now);
             written += bytes.len();
         }
     }

@@ -133,20 +133,20 @@ impl StreamIn {
     }
 
     /// Takes a piece, which may come early, late or twice.
-    pub fn place(&mut self, offset: u64, piece: &[u8]) -> Result<(), Malformed> {
-        let piece = &piece[piece.len().min(self.received.saturating_sub(offset) as usize)..];
+    pub fn place(&mut self, offset: u64, segment: &[u8]) -> Result<(), Malformed> {
+        let segment = &segment[segment.len().min(self.received.saturating_sub(offset) as usize)..];
         let (gap, had) = (offset.saturating_sub(self.received), self.bytes.len());
         if gap == 0 {
-            self.bytes.extend(piece);
-            self.ahead.drain(..piece.len().min(self.ahead.len()));
-        } else if gap + piece.len() as u64 <= WINDOW {
-            self.ahead.resize(self.ahead.len().max(gap as usize + piece.len()), None);
+            self.bytes.extend(segment);
+            self.ahead.drain(..segment.len().min(self.ahead.len()));
+        } else if gap + segment.len() as u64 <= WINDOW {
+            self.ahead.resize(self.ahead.len().max(gap as usize + segment.len()), None);
             self.ahead
                 .range_mut(gap as usize..)
-                .zip(piece)
+                .zip(segment)
                 .for_each(|(place, &byte)| *place = Some(byte));
         } else {
-            return Err(Malformed("a piece beyond the window"));
+            return Err(Malformed("a segment beyond the window"));
         }
         self.bytes.extend(std::iter::from_fn(|| self.ahead.pop_front_if(|byte| byte.is_some())?));
         self.received += (self.bytes.len() - had) as u64;
@@ -195,10 +195,10 @@ mod tests {
                     sender.resume(receiver.received()).unwrap();
                     continue;
                 }
-                let mut pieces = [first.clone(), second.clone(), second, first.start..first.end.min(first.start + 9), first];
-                rng.shuffle(&mut pieces);
-                for piece in pieces {
-                    receiver.place(piece.start, &sender.read(piece)).unwrap();
+                let mut segments = [first.clone(), second.clone(), second, first.start..first.end.min(first.start + 9), first];
+                rng.shuffle(&mut segments);
+                for segment in segments {
+                    receiver.place(segment.start, &sender.read(segment)).unwrap();
                 }
                 arrived.extend(std::iter::from_fn(|| receiver.next_message().unwrap()));
                 if rng.bool() {

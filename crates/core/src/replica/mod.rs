@@ -13,8 +13,8 @@ use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 
 /// One group's sample, as it came.
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +38,7 @@ pub(crate) struct Replica {
     pub newest: Vec<u8>,
     pub drawn: Vec<u8>,
     /// The time and lead of each group's last sample.
-    stamps: Vec<Option<(Seconds, Lead)>>,
+    stamps: Vec<Option<(Seconds, MotionHeader)>>,
     /// The channels of all groups, in order.
     interpolators: Vec<Interpolator>,
 }
@@ -67,9 +67,9 @@ impl Replica {
         def: &StructDef,
         group: usize,
         [shown, now]: [Seconds; 2],
-        lead: Lead,
+        header: MotionHeader,
     ) {
-        self.stamps[group] = Some((f64::NEG_INFINITY, lead));
+        self.stamps[group] = Some((f64::NEG_INFINITY, header));
         let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
         for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
             *interpolator = Interpolator::new(
@@ -87,8 +87,8 @@ impl Replica {
     }
 
     /// The lead of a group's last sample.
-    pub fn lead(&self, group: usize) -> Lead {
-        self.stamps[group].map_or(Lead::default(), |(_, lead)| lead)
+    pub fn motion_header(&self, group: usize) -> MotionHeader {
+        self.stamps[group].map_or(MotionHeader::default(), |(_, header)| header)
     }
 
     /// The time of a group's last sample.
@@ -99,9 +99,9 @@ impl Replica {
     /// Takes a sample, and returns whether it was new.
     pub fn apply(&mut self, def: &StructDef, sample: Received, screen: Screen) -> bool {
         let Received { group, time, payload, record } = sample;
-        let lead = Lead::of(&def.groups[group], payload);
-        let previous = self.stamps[group].replace((time, lead));
-        if previous == Some((time, lead)) && same_group(def, group, record, &self.newest) {
+        let header = MotionHeader::of(&def.groups[group], payload);
+        let previous = self.stamps[group].replace((time, header));
+        if previous == Some((time, header)) && same_group(def, group, record, &self.newest) {
             return false;
         }
         let boards = !riding::same_parent(def, group, record, &self.newest);
@@ -109,10 +109,12 @@ impl Replica {
         copy_group(def, group, record, &mut self.drawn);
 
         // A teleport shows at once in every style, as the fields that came with it do.
-        let goes_on = previous.is_some_and(|(_, previous)| previous.jumps == lead.jumps) && !boards;
+        let goes_on = previous
+            .is_some_and(|(_, previous)| previous.teleport_count == header.teleport_count)
+            && !boards;
         let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
         for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
-            let motion = Motion::of_sample(def, channel, record, lead.boost);
+            let motion = Motion::of_sample(def, channel, record, header.boost);
             match goes_on {
                 true => interpolator.push(time, motion, screen),
                 false => {

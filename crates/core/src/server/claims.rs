@@ -7,9 +7,9 @@ use crate::catalog::Kind;
 use crate::replica::Received;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
+use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{Patch, digest};
 use crate::wire::payload;
-use crate::wire::sharing::ON_TRUST;
 use crate::wire::state::Update;
 use crate::{EntityId, Error, Reason};
 
@@ -67,7 +67,7 @@ impl Claims<'_> {
             (EntityId::from_handle(handle, self.who.client), epoch.unwrap_or_default());
         let Ok(key) = self.world.rooms.key(id) else { return false };
         if !self.may_write(key, kind, group, epoch) {
-            return epoch != ON_TRUST;
+            return epoch != PROVISIONAL_EPOCH;
         }
         let (world, Arrival { sequence, carried, last_heard }) = (&mut *self.world, arrival);
         let (def, room) = (world.rooms.def(key), world.rooms[key].room());
@@ -138,7 +138,7 @@ impl Claims<'_> {
         let may =
             entity.owner() == Some(self.who) && entity.kind() == kind && !def.groups[group].server;
         self.world.counters.refused_writes +=
-            u64::from(!may && !entity.has_ended() && epoch != ON_TRUST);
+            u64::from(!may && !entity.has_ended() && epoch != PROVISIONAL_EPOCH);
         may && !entity.has_ended()
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::claims::OwnerWrite;
 use super::relay::Relay;
 use crate::time::Seconds;
-use crate::wire::sharing::{OwnershipRequest, Take};
+use crate::wire::ownership::{OwnershipRequest, Take};
 use crate::{ClientId, EntityId};
 
 pub(super) enum DeferredCommand {

@@ -6,7 +6,7 @@ use super::rooms::Rooms;
 use crate::RoomInfo;
 use crate::limits::MAX_LISTED_ROOMS;
 use crate::time::Gate;
-use crate::wire::places::RoomNews;
+use crate::wire::rooms::RoomMessage;
 
 /// However many clients ask, it is made at most this often, in seconds.
 const PERIOD: f64 = 0.25;
@@ -20,7 +20,7 @@ pub(super) struct Directory {
 
 impl Directory {
     pub fn new(is_public: bool) -> Self {
-        Self { gate: Gate::default(), is_public, message: RoomNews::Rooms(None).to_bytes() }
+        Self { gate: Gate::default(), is_public, message: RoomMessage::Rooms(None).to_bytes() }
     }
 
     pub fn message(&mut self, rooms: &Rooms) -> &[u8] {
@@ -33,7 +33,7 @@ impl Directory {
             listed.sort_unstable();
             let listed =
                 listed.into_iter().map(|(name, clients)| RoomInfo { name: name.into(), clients });
-            self.message = RoomNews::Rooms(Some(listed.collect())).to_bytes();
+            self.message = RoomMessage::Rooms(Some(listed.collect())).to_bytes();
         }
         &self.message
     }

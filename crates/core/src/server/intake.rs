@@ -22,9 +22,9 @@ use crate::time::{Seconds, Turn};
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
-use crate::wire::message::{Carried, Fate, Moment, ToServer};
+use crate::wire::message::{ReliableUpdates, RemoveCause, ToServer, ViewState};
 use crate::wire::payload::{self, Payload};
-use crate::wire::places::RoomRequest;
+use crate::wire::rooms::RoomRequest;
 use crate::wire::state::{Item, Update};
 use crate::{Cause, EntityId, GameEvent, Reason};
 
@@ -89,13 +89,15 @@ impl Intake<'_> {
         }
     }
 
-    fn carried(&mut self, carried: &Carried) -> Result<(), Malformed> {
+    fn carried(&mut self, carried: &ReliableUpdates) -> Result<(), Malformed> {
         let (mut items, last_heard) = (carried.items(true), self.session().link().heard_at);
         if self.session().is_halted() {
             self.world.set_halted(self.who.session, false);
         }
         while let Some(item) = items.next(self.world.rooms.catalog(), None, self.record)? {
-            let Item::Update(update) = item else { return Err(Malformed("a carried event")) };
+            let Item::Update(update) = item else {
+                return Err(Malformed("an event among reliable updates"));
+            };
             self.update(&update, Arrival { sequence: carried.sequence, carried: true, last_heard });
         }
         Ok(())
@@ -118,7 +120,7 @@ impl Intake<'_> {
                 Item::Event { barrier, message } => {
                     self.session().link_mut().receive_event(barrier, message);
                 }
-                Item::Piece { offset, bytes } => {
+                Item::Segment { offset, bytes } => {
                     self.session().link_mut().stream_in.place(offset, bytes)?
                 }
                 Item::Superseded => {}
@@ -152,9 +154,9 @@ impl Intake<'_> {
     fn message(&mut self, delivery: Delivery, message: &[u8]) -> Result<(), Reason> {
         let client = self.who.client;
         match (ToServer::read(self.world.rooms.catalog(), message)?, delivery) {
-            (ToServer::Event { kind, payload, moment }, _) => {
-                let moment = self.session().moment(moment, delivery);
-                self.event(kind, payload, moment);
+            (ToServer::Event { kind, payload, view_state }, _) => {
+                let view_state = self.session().view_state(view_state, delivery);
+                self.event(kind, payload, view_state);
             }
             (_, Delivery::Unreliable) => {
                 return Err(Malformed("a message outside the stream").into());
@@ -163,7 +165,7 @@ impl Intake<'_> {
                 self.spawn(entity, kind, time, payloads)?;
             }
             (ToServer::Despawn { entity, time }, _) => self.despawn(entity, time),
-            (ToServer::Carried(carried), _) => self.carried(&carried)?,
+            (ToServer::ReliableUpdates(carried), _) => self.carried(&carried)?,
             (ToServer::View(view), _) => self.session().viewer_mut().set_view(view),
             (ToServer::Patch(patch), _) if self.is_taking(patch.handle) => {
                 self.deferred.push(DeferredCommand::Write(client, OwnerWrite::Patch(patch)));
@@ -217,7 +219,7 @@ impl Intake<'_> {
             self.world.sessions[who.session].room_changes.addressee(now) != Addressee::PresentRoom;
         if full || is_astray || rooms.key(id).is_ok() || traits.server_only {
             self.world.counters.refused_spawns += 1;
-            self.session().send_hide(id, Fate::Refused, None);
+            self.session().send_hide(id, RemoveCause::Refused, None);
             return Ok(());
         }
 
@@ -250,9 +252,9 @@ impl Intake<'_> {
         }
     }
 
-    fn event(&mut self, kind: Kind, payload: Payload, moment: Arc<Moment>) {
+    fn event(&mut self, kind: Kind, payload: Payload, view_state: Arc<ViewState>) {
         let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
-        let time = moment.time.clamp((now - MAX_REWIND_S).max(0.0), now);
+        let time = view_state.time.clamp((now - MAX_REWIND_S).max(0.0), now);
         let def = rooms.catalog().def(kind);
         let room = match self.world.sessions[self.who.session].room_changes.addressee(now) {
             Addressee::PresentRoom => Some(rooms.room_of(self.who.session)),
@@ -268,7 +270,7 @@ impl Intake<'_> {
 
         let (serial, named) = (self.deferred.next_serial(), named_in(def, &bytes));
         let mut event = GameEvent::new(rooms.catalog(), kind, bytes, Some(sender), time);
-        event.origin = Some((serial, moment));
+        event.origin = Some((serial, view_state));
         let avatar = rooms.avatar(self.who.session).map(|key| rooms[key].id());
         // What the rules cannot be shown, they cannot drop, so it goes no further.
         if self.world.events.push_game(ServerEvent::Game(event), def.size) {

@@ -5,7 +5,7 @@ use super::keys::{RoomKey, SessionKey, Who};
 use super::settings::Settings;
 use super::sharing;
 use super::world::World;
-use crate::wire::places::RoomNews;
+use crate::wire::rooms::RoomMessage;
 use crate::{Cause, Reason};
 
 /// Whether a room can take one more client. Those who are going have given up their places, and
@@ -64,7 +64,7 @@ pub(super) fn vacate(world: &mut World, who: Who, reason: Reason) {
         let heir = heir(world, room);
         crown(world, room, heir);
         for (member, heir) in world.rooms[room].members().zip(heir.iter().cycle()) {
-            world.sessions[member].tell(&RoomNews::Leader(heir.client));
+            world.sessions[member].tell(&RoomMessage::Leader(heir.client));
         }
     }
     world.close_if_deserted(room);

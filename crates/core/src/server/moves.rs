@@ -9,7 +9,7 @@ use super::settings::Settings;
 use super::world::World;
 use crate::checks::check_room_name;
 use crate::limits::ADMISSION_S;
-use crate::wire::places::RoomNews;
+use crate::wire::rooms::RoomMessage;
 use crate::{Cause, ClientId, Error, Reason};
 
 /// The parts that a change of room touches.
@@ -81,7 +81,7 @@ impl Moves<'_> {
             if let Some(room) = session.room_changes.take_older(oldest) {
                 let reason =
                     Reason::new(Cause::TimedOut, format!("not admitted within {ADMISSION_S} s"));
-                session.tell(&RoomNews::Refused { room, reason });
+                session.tell(&RoomMessage::Refused { room, reason });
             }
         }
     }
@@ -95,7 +95,7 @@ impl Moves<'_> {
         let session = &mut world.sessions[who.session];
         session.viewer_mut().close_eyes();
         session.room_changes.note_move(from, time, self.settings.timeout);
-        session.tell(&RoomNews::Moved { room, leader, time });
+        session.tell(&RoomMessage::Moved { room, leader, time });
         self.deferred.push(DeferredCommand::FirstLook(who.client));
         gifts.into_iter().for_each(|gift| _ = world.transfer(gift, Some(who.client)));
     }
@@ -129,7 +129,7 @@ impl Moves<'_> {
     }
 
     fn refuse(&mut self, key: SessionKey, room: String, reason: Reason) {
-        self.world.sessions[key].tell(&RoomNews::Refused { room, reason });
+        self.world.sessions[key].tell(&RoomMessage::Refused { room, reason });
     }
 }
 

@@ -10,14 +10,14 @@ use panzer_schema::model::StructDef;
 
 use super::keys::EntityKey;
 use super::rooms::{HISTORY, Past, Rooms};
-use super::sessions::{Carried, Session};
+use super::sessions::{SentSample, Session};
 use crate::GameEvent;
 use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::simulation::{Beat, Rerun};
 use crate::time::{Seconds, remaining};
-use crate::wire::message::{MAX_RECEIPTS, Moment, RECEIPT_LIFE};
+use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE, ViewState};
 use crate::wire::payload;
 
 /// A sample that has been out for this long counts as seen, whatever the client claims.
@@ -75,7 +75,7 @@ pub(super) fn as_seen(
     let (entity, def) = (&rooms[key], rooms.def(key));
     let shown =
         entity.slot_in(session.key()).and_then(|it| Some((it, session.viewer().shown_at(it)?)));
-    let (time, moment) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
+    let (time, view_state) = (event.time().as_secs_f64(), &event.origin.as_ref()?.1);
     let owns = entity.is_owned_by(session.key());
     // A client sees its own spawn before the server has shown it that.
     let shown_at = shown.map(|(_, at)| at).or(owns.then_some(time))?;
@@ -84,12 +84,12 @@ pub(super) fn as_seen(
     }
 
     let (mut seen, mut rerun) = (entity.record(def, rooms.reading()), None);
-    let lag = moment.lags.iter().find(|&&(kind, _)| kind == entity.kind());
+    let lag = view_state.lags.iter().find(|&&(kind, _)| kind == entity.kind());
     let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
         lag: lag.clamp(0.0, MAX_REWIND_S),
     });
     let (replica, record) = (Replica::new(def, &seen), def.defaults.clone());
-    let half_life = moment.half_life.clamp(0.0, 1.0);
+    let half_life = view_state.half_life.clamp(0.0, 1.0);
     let mut replay = Replay { def, replica, record, style, half_life };
 
     for group in (0..def.groups.len()).filter(|&group| !entity.history(group).is_empty()) {
@@ -101,8 +101,8 @@ pub(super) fn as_seen(
         let slot = shown.map(|(slot, _)| slot).filter(|_| !is_own && !def.groups[group].timed);
         let steps = if let Some(slot) = slot {
             let sent = session.sent().of(slot, group, rooms.now());
-            let sent: Vec<Carried> = sent.filter(|carried| carried.at >= shown_at).collect();
-            what_came(history, &sent, moment, shown_at, time)
+            let sent: Vec<SentSample> = sent.filter(|carried| carried.at >= shown_at).collect();
+            what_came(history, &sent, view_state, shown_at, time)
         } else {
             let came_by =
                 if is_own { f64::INFINITY } else { time - session.link().meter.rtt() / 2.0 };
@@ -127,17 +127,17 @@ pub(super) fn as_seen(
 /// The samples of one group that a client had by `time`, in order, each with the frame before it.
 fn what_came<'a>(
     history: &'a VecDeque<Past>,
-    sent: &[Carried],
-    moment: &Moment,
+    sent: &[SentSample],
+    view_state: &ViewState,
     shown_at: Seconds,
     time: Seconds,
 ) -> Vec<(&'a Past, Seconds)> {
     // Packets that are too old to be listed are taken to have come, their corrections long faded.
     // Any other that is missing from the list was lost.
-    let first_listed = moment.receipts.iter().map(|&(sequence, _)| sequence).min();
-    let is_too_old = |copy: &Carried| {
+    let first_listed = view_state.receipts.iter().map(|&(sequence, _)| sequence).min();
+    let is_too_old = |copy: &SentSample| {
         first_listed.is_none_or(|first| copy.sequence < first)
-            && (copy.at < time - RECEIPT_LIFE || moment.receipts.len() == MAX_RECEIPTS)
+            && (copy.at < time - RECEIPT_LIFE || view_state.receipts.len() == MAX_RECEIPTS)
     };
     let came_early = |past: &Past| {
         let first_copy = sent.iter().find(|sent| sent.version == past.version);
@@ -151,7 +151,7 @@ fn what_came<'a>(
     let mut steps: Vec<_> = history.range(shown..=early).map(|past| (past, long_ago)).collect();
 
     let mut newest = early;
-    for &(sequence, came_after) in &moment.receipts {
+    for &(sequence, came_after) in &view_state.receipts {
         let copy =
             sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + CLOCK_ERROR);
         let index =

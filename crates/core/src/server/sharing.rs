@@ -8,7 +8,7 @@ use super::keys::{EntityKey, SessionKey, Who};
 use super::settings::Settings;
 use super::world::World;
 use crate::wire::message::ToClient;
-use crate::wire::sharing::{OwnershipRequest, Take, Verdict};
+use crate::wire::ownership::{OwnershipRequest, Take, Verdict};
 
 /// One client's takes and releases.
 pub(super) struct Sharing<'a> {

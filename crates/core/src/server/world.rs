@@ -19,7 +19,7 @@ use crate::link::{News, Writes};
 use crate::queue::EventQueue;
 use crate::source::{Source, Writing};
 use crate::time::Seconds;
-use crate::wire::message::Fate;
+use crate::wire::message::RemoveCause;
 use crate::{ClientId, EntityId, Error, Reason};
 
 /// When no more than this many entities have writes waiting, a message follows their movement too.
@@ -409,10 +409,10 @@ impl World {
         // A creator knows of its entity before it is shown.
         if let Some(owner) = entity.owner().filter(|_| !entity.is_revealed() && !entity.has_ended())
         {
-            self.sessions[owner.session].send_hide(entity.id(), Fate::Refused, None);
+            self.sessions[owner.session].send_hide(entity.id(), RemoveCause::Refused, None);
         }
         for (viewer, slot) in entity.viewers() {
-            self.sessions[viewer].hide(slot, key, Fate::Despawned, &self.rooms);
+            self.sessions[viewer].hide(slot, key, RemoveCause::Despawned, &self.rooms);
         }
         self.rooms.remove(key);
     }

@@ -7,10 +7,10 @@ use std::collections::VecDeque;
 use super::beat::Beat;
 use super::track::{Due, Track};
 use crate::time::{Gate, Seconds};
-use crate::wire::lead::Lead;
+use crate::wire::input_changes::{self, InputChange};
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
-use crate::wire::script::{self, Change};
 
 /// A sample starts at any change of input this recent, so that a viewer who missed it still runs
 /// a short press.
@@ -45,7 +45,7 @@ pub(crate) struct Author {
     /// The first tick that this end has never run.
     fresh: i64,
     has_news: bool,
-    jumps: bool,
+    is_teleport: bool,
     gate: Gate,
 }
 
@@ -61,7 +61,7 @@ impl Author {
             until,
             fresh,
             has_news: false,
-            jumps: false,
+            is_teleport: false,
             gate: Gate::default(),
         }
     }
@@ -83,18 +83,24 @@ impl Author {
         }
     }
 
-    pub fn steer(&mut self, change: Change) {
-        self.truth.script.push_back(change);
+    pub fn steer(&mut self, change: InputChange) {
+        self.truth.input_changes.push_back(change);
         self.has_news = true;
     }
 
     /// Takes leaves that were written outside the function, by a game that had `read` these.
-    pub fn amend(&mut self, beat: Beat, leaves: &[usize], [read, record]: [&[u8]; 2], jumps: bool) {
-        match jumps {
+    pub fn amend(
+        &mut self,
+        beat: Beat,
+        leaves: &[usize],
+        [read, record]: [&[u8]; 2],
+        is_teleport: bool,
+    ) {
+        match is_teleport {
             true => self.truth.amend(beat, leaves, record),
             false => self.truth.nudge(beat, leaves, [read, record]),
         }
-        self.jumps |= jumps;
+        self.is_teleport |= is_teleport;
         self.start_afresh();
     }
 
@@ -120,15 +126,15 @@ impl Author {
         (shadow.at < truth.at).then_some(Due { track: shadow, replay: true })
     }
 
-    /// A sample, if there is news that its rate allows, or any if `hurried`. The last had `lead`.
+    /// A sample, if there is news that its rate allows, or any if `hurried`. The last had `header`.
     pub fn publish(
         &mut self,
         beat: Beat,
-        lead: Lead,
+        header: MotionHeader,
         now: Seconds,
         hurried: bool,
     ) -> Option<Sample> {
-        if !(self.gate.is_open(now) || hurried || self.jumps) {
+        if !(self.gate.is_open(now) || hurried || self.is_teleport) {
             return None;
         }
         let drifted =
@@ -139,9 +145,12 @@ impl Author {
         if self.gate.is_open(now) {
             self.gate.pass(now, 1.0 / beat.def.groups[beat.group()].rate_hz, BURST);
         }
-        let lead =
-            if std::mem::take(&mut self.jumps) { lead.after_a_jump() } else { lead.unboosted() };
-        let sample = self.sample(beat, lead);
+        let header = if std::mem::take(&mut self.is_teleport) {
+            header.after_a_teleport()
+        } else {
+            header.unboosted()
+        };
+        let sample = self.sample(beat, header);
         self.shadow = Track::of(beat, &sample);
         (self.told, self.has_news) = ((self.shadow.at, self.shadow.state.clone()), false);
         Some(sample)
@@ -167,16 +176,17 @@ impl Author {
         }
         let mut coasted = told.clone();
         beat.coast(&mut coasted, age);
-        let encode = |record| payload::encode(beat.def, beat.group(), record, Lead::default());
+        let encode =
+            |record| payload::encode(beat.def, beat.group(), record, MotionHeader::default());
         // An owner checks its predictions by these samples, so an authority is never silent.
         beat.moves_apart(&self.truth.state, &coasted)
             || age >= beat.ticks(LONGEST_SILENCE)
                 && (beat.simulated.authoritative || encode(told) != encode(&self.truth.state))
     }
 
-    fn sample(&self, beat: Beat, lead: Lead) -> Sample {
-        let spare =
-            script::capacity(beat.def, beat.simulated).saturating_sub(self.truth.script.len());
+    fn sample(&self, beat: Beat, header: MotionHeader) -> Sample {
+        let spare = input_changes::capacity(beat.def, beat.simulated)
+            .saturating_sub(self.truth.input_changes.len());
         let changes =
             || self.recent.iter().filter(|past| past.has_new_inputs && past.tick >= self.told.0);
         // Whatever has made it drift may have come after those changes, and would not be replayed.
@@ -185,13 +195,20 @@ impl Author {
         let (tick, state) =
             base.map_or((self.truth.at, &self.truth.state), |past| (past.tick, &past.state));
         let run = changes().filter(|past| past.tick > tick).map(|past| (past.tick, &past.state));
-        let script =
-            run.chain(self.truth.script.iter().map(|change| (change.tick, &change.inputs)));
-        let script: Vec<_> =
-            script.map(|(at, inputs)| Change { tick: at - tick, inputs: inputs.clone() }).collect();
+        let input_changes =
+            run.chain(self.truth.input_changes.iter().map(|change| (change.tick, &change.inputs)));
+        let input_changes: Vec<_> = input_changes
+            .map(|(at, inputs)| InputChange { tick: at - tick, inputs: inputs.clone() })
+            .collect();
         Sample {
             time: beat.date(tick),
-            payload: payload::encode_scripted(beat.def, beat.group(), state, lead, &script),
+            payload: payload::encode_with_inputs(
+                beat.def,
+                beat.group(),
+                state,
+                header,
+                &input_changes,
+            ),
         }
     }
 }

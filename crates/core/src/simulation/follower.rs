@@ -37,21 +37,24 @@ pub(crate) struct Follower {
 
 impl Follower {
     /// Takes a newer word on the entity, which counts from its own tick on.
-    pub fn take(&mut self, track: Track, jumps: u8) {
+    pub fn take(&mut self, track: Track, teleport_count: u8) {
         while self.waiting.pop_back_if(|(waiting, _)| waiting.at >= track.at).is_some() {}
         if self.waiting.len() == MAX_WAITING {
             self.waiting.pop_front();
         }
-        self.waiting.push_back((track, jumps));
+        self.waiting.push_back((track, teleport_count));
     }
 
     /// Carries on from a track that was run elsewhere at this end.
-    pub fn take_over(&mut self, track: Track, jumps: u8) {
-        *self = Self { fresh: track.at, track: Some((track, jumps)), ..Self::default() };
+    pub fn take_over(&mut self, track: Track, teleport_count: u8) {
+        *self = Self { fresh: track.at, track: Some((track, teleport_count)), ..Self::default() };
     }
 
     pub fn track(&self) -> Option<(&Track, u8)> {
-        self.track.as_ref().or(self.waiting.back()).map(|(track, jumps)| (track, *jumps))
+        self.track
+            .as_ref()
+            .or(self.waiting.back())
+            .map(|(track, teleport_count)| (track, *teleport_count))
     }
 
     /// Every track that may yet be run.
@@ -129,13 +132,15 @@ impl Follower {
         let is_ready = |(track, _): &mut (Track, u8)| {
             teleports || reached.is_none_or(|reached| track.at <= reached && track.at < self.until)
         };
-        let Some((track, jumps)) =
+        let Some((track, teleport_count)) =
             std::iter::from_fn(|| self.waiting.pop_front_if(is_ready)).last()
         else {
             return;
         };
-        match self.track.replace((track, jumps)) {
-            Some((old, old_jumps)) if old_jumps == jumps && reached.is_some() => {
+        match self.track.replace((track, teleport_count)) {
+            Some((old, old_teleport_count))
+                if old_teleport_count == teleport_count && reached.is_some() =>
+            {
                 self.replaced.get_or_insert((old.at, old.state));
             }
             _ => (self.replaced, self.errors) = (None, Vec::new()),

@@ -6,10 +6,10 @@ use super::beat::Beat;
 use super::follower::{Follower, MOST_CATCH_UP};
 use super::track::{Due, Track};
 use crate::time::{Gate, Seconds};
-use crate::wire::lead::Lead;
+use crate::wire::input_changes::{self, InputChange};
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
-use crate::wire::script::{self, Change};
 
 /// The server waits this long for an input, so each is repeated for as long.
 pub(crate) const INPUTS_LAST: Seconds = 0.5;
@@ -20,7 +20,7 @@ const REPORT_PERIOD: Seconds = 0.045;
 pub(crate) struct Predictor {
     pub follower: Follower,
     /// Every change of input that may be needed again. The first is in force from long ago.
-    log: VecDeque<Change>,
+    log: VecDeque<InputChange>,
     /// What it made of each recent tick.
     history: VecDeque<(i64, Vec<u8>)>,
     has_news: bool,
@@ -30,13 +30,16 @@ pub(crate) struct Predictor {
 impl Predictor {
     pub fn new(beat: Beat, sample: &Sample, fresh: i64) -> Self {
         let (track, mut follower) = (Track::of(beat, sample), Follower::default());
-        let log = [Change { tick: i64::MIN, inputs: track.state.clone() }].into();
-        follower.take_over(track, Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps);
+        let log = [InputChange { tick: i64::MIN, inputs: track.state.clone() }].into();
+        follower.take_over(
+            track,
+            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
+        );
         follower.has_run(fresh);
         Self { follower, log, history: VecDeque::new(), has_news: false, gate: Gate::default() }
     }
 
-    pub fn steer(&mut self, beat: Beat, change: Change) {
+    pub fn steer(&mut self, beat: Beat, change: InputChange) {
         while self
             .log
             .get(1)
@@ -46,7 +49,7 @@ impl Predictor {
         }
         while self.log.pop_back_if(|last| last.tick >= change.tick).is_some() {}
         self.log[0].tick = i64::MIN;
-        self.follower.tracks_mut().for_each(|track| track.script.push_back(change.clone()));
+        self.follower.tracks_mut().for_each(|track| track.input_changes.push_back(change.clone()));
         self.log.push_back(change);
         self.has_news = true;
     }
@@ -65,9 +68,9 @@ impl Predictor {
     /// Takes the server's word, and returns whether it had guessed wrong. Unless `overruled`, a
     /// guess that was right is kept, since it is finer than the wire.
     pub fn confirm(&mut self, beat: Beat, sample: &Sample, overruled: bool) -> bool {
-        let (mut truth, jumps) = (
+        let (mut truth, teleport_count) = (
             Track::of(beat, sample),
-            Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps,
+            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
         );
         let present = self.follower.track().map(|(track, _)| (track.at, &track.state));
         let mut guesses = self.history.iter().map(|(tick, state)| (*tick, state)).chain(present);
@@ -75,9 +78,9 @@ impl Predictor {
             .find(|&(tick, _)| tick == truth.at)
             .map(|(_, guess)| beat.differ(guess, &truth.state));
         if is_wrong != Some(false) || overruled {
-            truth.script = self.since(truth.at).cloned().collect();
+            truth.input_changes = self.since(truth.at).cloned().collect();
             self.history.clear();
-            self.follower.take(truth, jumps);
+            self.follower.take(truth, teleport_count);
         }
         is_wrong == Some(true)
     }
@@ -91,26 +94,26 @@ impl Predictor {
         self.gate = Gate::default();
         self.gate.pass(now, REPORT_PERIOD, 0.0);
         let oldest = beat.after(now) - beat.ticks(INPUTS_LAST);
-        let recent = self.log.iter().rev().take(script::capacity(beat.def, beat.simulated));
+        let recent = self.log.iter().rev().take(input_changes::capacity(beat.def, beat.simulated));
         let from = recent.map(|change| change.tick).min().unwrap_or(oldest).max(oldest).min(until);
-        let mut changes: Vec<Change> =
+        let mut changes: Vec<InputChange> =
             self.since(from).filter(|change| change.tick < until).cloned().collect();
-        changes.push(Change { tick: until, inputs: changes.last()?.inputs.clone() });
+        changes.push(InputChange { tick: until, inputs: changes.last()?.inputs.clone() });
         changes.iter_mut().for_each(|change| change.tick = change.tick.max(from) - from);
         let mut record = beat.def.defaults.clone();
         beat.copy(&beat.simulated.inputs, &changes[0].inputs, &mut record);
-        let payload = payload::encode_scripted(
+        let payload = payload::encode_with_inputs(
             beat.def,
             beat.group(),
             &record,
-            Lead::default(),
+            MotionHeader::default(),
             &changes[1..],
         );
         Some(Sample { time: beat.date(from), payload })
     }
 
     /// The change that is in force at a tick, and all later ones.
-    fn since(&self, tick: i64) -> impl Iterator<Item = &Change> {
+    fn since(&self, tick: i64) -> impl Iterator<Item = &InputChange> {
         self.log.range(self.log.partition_point(|change| change.tick <= tick).saturating_sub(1)..)
     }
 }

@@ -6,8 +6,8 @@ use super::beat::Beat;
 use super::follower::Follower;
 use super::track::{Due, Track};
 use crate::time::{Seconds, remaining};
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 
 #[derive(Debug)]
 pub(crate) struct Rerun {
@@ -31,10 +31,11 @@ impl Rerun {
         // A sample that was replaced before any frame showed it leaves no trace.
         let shown =
             came.zip(next_frames).filter(|&((_, before), after)| after > before || after == time);
-        let jumps =
-            |sample: &Sample| Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps;
+        let teleport_count = |sample: &Sample| {
+            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count
+        };
         let samples = shown
-            .map(|((sample, _), frame)| (Track::of(beat, sample), jumps(sample), frame))
+            .map(|((sample, _), frame)| (Track::of(beat, sample), teleport_count(sample), frame))
             .collect();
         Self { follower: Follower::default(), samples, frames: [f64::NEG_INFINITY; 2], half_life }
     }
@@ -48,9 +49,9 @@ impl Rerun {
                 1.0
             });
             self.frames[1] = frame;
-            let (track, jumps, next) = self.samples.pop_front()?;
+            let (track, teleport_count, next) = self.samples.pop_front()?;
             self.frames[0] = next.max(frame);
-            self.follower.take(track, jumps);
+            self.follower.take(track, teleport_count);
             self.follower.aim(beat, self.frames[0]);
         }
         self.follower.due(beat).map(|due| Due { replay: true, ..due })

@@ -1,7 +1,7 @@
 //! From the inputs that a game writes in its frames to those of each tick.
 
 use super::beat::Beat;
-use crate::wire::script::Change;
+use crate::wire::input_changes::InputChange;
 
 #[derive(Debug)]
 pub(crate) struct Schedule {
@@ -35,7 +35,12 @@ impl Schedule {
 
     /// Decides the ticks before `until`, though none before `from`, and hands over each change.
     /// What is written at this moment counts for a tick at least.
-    pub fn decide(&mut self, beat: Beat, [from, until]: [i64; 2], mut changed: impl FnMut(Change)) {
+    pub fn decide(
+        &mut self,
+        beat: Beat,
+        [from, until]: [i64; 2],
+        mut changed: impl FnMut(InputChange),
+    ) {
         let inputs = &beat.simulated.inputs;
         for leaf in inputs.chunks(1).filter(|leaf| !beat.same(leaf, &self.written, &self.given)) {
             beat.copy(leaf, &self.written, &mut self.pressed);
@@ -45,7 +50,7 @@ impl Schedule {
         for tick in (first..until).take(2) {
             if !beat.same(inputs, &self.pressed, &self.given) {
                 self.given.copy_from_slice(&self.pressed);
-                changed(Change { tick, inputs: self.given.clone() });
+                changed(InputChange { tick, inputs: self.given.clone() });
             }
             self.pressed.copy_from_slice(&self.written);
         }

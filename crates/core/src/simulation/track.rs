@@ -8,9 +8,9 @@ use super::beat::Beat;
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
+use crate::wire::input_changes::InputChange;
 use crate::wire::message::Sample;
 use crate::wire::payload;
-use crate::wire::script::Change;
 
 /// A write that moves a thing by more than this many times its lead puts it in a new place.
 const LITTLE: f64 = 8.0;
@@ -31,22 +31,25 @@ pub(crate) struct Track {
     /// …and as it was before the last.
     previous: Vec<u8>,
     /// The changes of input to come, in order.
-    pub script: VecDeque<Change>,
+    pub input_changes: VecDeque<InputChange>,
 }
 
 impl Track {
     pub fn of(beat: Beat, sample: &Sample) -> Self {
         let (at, mut state) = (beat.ticks(sample.time), beat.def.defaults.clone());
-        let script = payload::apply_scripted(beat.def, beat.group(), &sample.payload, &mut state);
-        let script =
-            script.into_iter().map(|change| Change { tick: at + change.tick, ..change }).collect();
-        Self { at, previous: state.clone(), state, script }
+        let input_changes =
+            payload::apply_with_inputs(beat.def, beat.group(), &sample.payload, &mut state);
+        let input_changes = input_changes
+            .into_iter()
+            .map(|change| InputChange { tick: at + change.tick, ..change })
+            .collect();
+        Self { at, previous: state.clone(), state, input_changes }
     }
 
     /// Takes up the inputs of the next tick, and returns whether they are new.
     pub fn cue(&mut self, beat: Beat) -> bool {
         let mut changed = false;
-        while let Some(change) = self.script.pop_front_if(|change| change.tick <= self.at) {
+        while let Some(change) = self.input_changes.pop_front_if(|change| change.tick <= self.at) {
             changed |= !beat.same(&beat.simulated.inputs, &change.inputs, &self.state);
             beat.copy(&beat.simulated.inputs, &change.inputs, &mut self.state);
         }
@@ -91,7 +94,7 @@ impl Track {
         if coasts {
             beat.coast(&mut self.state, tick - self.at);
         }
-        self.script.iter_mut().for_each(|change| change.tick += (tick - self.at).min(0));
+        self.input_changes.iter_mut().for_each(|change| change.tick += (tick - self.at).min(0));
         self.previous.copy_from_slice(&self.state);
         self.at = tick;
     }

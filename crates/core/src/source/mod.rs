@@ -14,8 +14,8 @@ use crate::catalog::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
 use crate::riding;
 use crate::time::{Gate, Seconds, to_wire_time};
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
 
 /// The most that a spawn ages before the end of its frame. Nobody has seen it until then, so after
@@ -39,9 +39,9 @@ struct Tracker {
     /// Whether viewers have the truth, and it is not moving.
     settled: bool,
     /// The sample's lead.
-    told: Lead,
+    told: MotionHeader,
     /// The truth's. It has a boost only while the truth is someone else's sample.
-    truth: Lead,
+    truth: MotionHeader,
     /// One for each channel.
     gaits: Vec<Gait>,
     gate: Gate,
@@ -49,8 +49,9 @@ struct Tracker {
 
 impl Tracker {
     fn tell(&mut self, def: &StructDef, group: usize, sample: Sample) {
-        let told = Lead::of(&def.groups[group], &sample.payload);
-        (self.jumped, self.unexamined, self.owed) = (told.jumps != self.told.jumps, false, false);
+        let told = MotionHeader::of(&def.groups[group], &sample.payload);
+        (self.jumped, self.unexamined, self.owed) =
+            (told.teleport_count != self.told.teleport_count, false, false);
         (self.told, self.sample) = (told, sample);
     }
 }
@@ -74,8 +75,8 @@ impl Source {
             owed: false,
             jumped: false,
             settled: motion::is_group_at_rest(def, group, record),
-            told: Lead::default(),
-            truth: Lead::default(),
+            told: MotionHeader::default(),
+            truth: MotionHeader::default(),
             gaits: vec![Gait::default(); def.groups[group].channels.len()],
             gate: Gate::default(),
         };
@@ -93,7 +94,7 @@ impl Source {
         &self.trackers[group].sample
     }
 
-    pub fn lead(&self, group: usize) -> Lead {
+    pub fn motion_header(&self, group: usize) -> MotionHeader {
         self.trackers[group].told
     }
 
@@ -125,7 +126,8 @@ impl Source {
     }
 
     pub fn is_moving(&self, def: &StructDef, group: usize) -> bool {
-        self.lead(group).boost != DVec3::ZERO || !motion::is_group_at_rest(def, group, &self.told)
+        self.motion_header(group).boost != DVec3::ZERO
+            || !motion::is_group_at_rest(def, group, &self.told)
     }
 
     /// Whether the truth will read the same at any time.
@@ -164,7 +166,7 @@ impl Source {
     pub fn jump(&mut self, def: &StructDef, group: usize) {
         let tracker = &mut self.trackers[group];
         if !def.groups[group].channels.is_empty() {
-            (tracker.truth, tracker.settled) = (tracker.told.after_a_jump(), false);
+            (tracker.truth, tracker.settled) = (tracker.told.after_a_teleport(), false);
         }
     }
 
@@ -242,7 +244,8 @@ impl Source {
             tracker.truth.boost,
             time - tracker.observed_at,
         );
-        let payload = payload::encode(def, group, &self.told, Lead { boost, ..tracker.truth });
+        let payload =
+            payload::encode(def, group, &self.told, MotionHeader { boost, ..tracker.truth });
         payload::apply(def, group, &payload, &mut self.told);
         tracker.tell(def, group, Sample { time, payload });
     }

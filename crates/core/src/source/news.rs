@@ -53,7 +53,7 @@ impl Source {
     }
 
     fn is_jumping(&self, group: usize) -> bool {
-        self.trackers[group].truth.jumps != self.trackers[group].told.jumps
+        self.trackers[group].truth.teleport_count != self.trackers[group].told.teleport_count
     }
 
     /// Publishes a group if it is news, and returns whether it was.

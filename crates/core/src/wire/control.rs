@@ -20,19 +20,20 @@ use crate::{Cause, ClientId, Reason};
 
 pub(crate) const VERSION: u64 = 2;
 
-/// What lets a client take its place again from a new connection.
+/// Proves, on a new connection, that a client is the one that had a session.
 pub(crate) type Secret = [u8; 16];
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Control<'a> {
     Hello(Hello<'a>),
-    /// A greeting in a version that this build cannot read further.
+    /// A hello from another version of the protocol, of which only the version can be read.
     Foreign {
         version: u64,
     },
     Welcome(Welcome<'a>),
     Goodbye(Reason),
-    /// Ahead of a goodbye: the rest of the stream, which otherwise travels in state packets.
+    /// The rest of the reliable stream, sent just before a goodbye. Otherwise the stream travels in
+    /// state packets.
     Drain {
         offset: u64,
         bytes: &'a [u8],
@@ -50,7 +51,7 @@ pub(crate) struct Hello<'a> {
     pub entry: Entry,
 }
 
-/// Whether a client is new, or is coming back to its session.
+/// Whether a client is new, or is resuming its session.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Entry {
     /// The nonce is the same in each hello until one is welcomed, so that a client which has to
@@ -65,7 +66,7 @@ pub(crate) enum Entry {
 pub(crate) struct Resume {
     pub client: ClientId,
     pub secret: Secret,
-    /// How much of the server's stream the client has.
+    /// How many bytes of the server's stream the client has.
     pub received: u64,
 }
 
@@ -74,10 +75,11 @@ pub(crate) struct Welcome<'a> {
     pub client: ClientId,
     pub secret: Secret,
     pub time: Seconds,
-    /// How much of the client's stream the server has.
+    /// How many bytes of the client's stream the server has.
     pub received: u64,
-    /// The most entities that it may own, and the most of those that are authoritative with inputs.
+    /// The most entities that the client may own.
     pub entity_limit: u64,
+    /// The most of those that may be authoritative with inputs.
     pub controlled_limit: u64,
     pub view_radius: Option<f64>,
     pub room: &'a str,

@@ -1,7 +1,7 @@
-//! A payload, coded against an earlier one of the same group.
+//! Delta compression: a payload, coded against an earlier payload of the same group, the baseline.
 //!
 //! ```text
-//! delta = [lead] [guess] (unchanged fields, difference)… [unchanged fields to the end] [script]
+//! delta = [motion header] [guess] (unchanged fields, difference)… [unchanged fields] [input changes]
 //! ```
 //!
 //! It works on the integers that payloads hold, so that every platform gets the same result.
@@ -13,20 +13,20 @@ use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
 use super::code::Code;
-use super::lead::Lead;
+use super::input_changes::{self, InputChange};
 use super::message::Sample;
+use super::motion_header::MotionHeader;
 use super::payload::Payload;
-use super::script::{self, Change};
 use crate::time::{JIFFIES_PER_SECOND, Seconds, to_jiffies};
 
-/// The ratio of a rate's step to its value's is counted in these parts.
+/// The fixed-point unit of [`Rate::ratio`].
 const RATIO_UNIT: i128 = 1 << 16;
 
 type Numbers = SmallVec<[i64; 24]>;
 
-/// How the fields of one group are coded against their past.
+/// Encodes and decodes the deltas of one group.
 #[derive(Debug, Clone)]
-pub(crate) struct Plan {
+pub(crate) struct DeltaCodec {
     group: usize,
     fields: Vec<Field>,
 }
@@ -34,7 +34,7 @@ pub(crate) struct Plan {
 #[derive(Debug, Clone, Copy)]
 struct Field {
     code: Code,
-    /// That of the Exp-Golomb code of its differences.
+    /// The order of the Exp-Golomb code for its differences.
     order: u32,
     rate: Option<Rate>,
 }
@@ -43,20 +43,21 @@ struct Field {
 #[derive(Debug, Clone, Copy)]
 struct Rate {
     field: usize,
-    /// The steps that its number 0 stands for.
+    /// How many steps from zero the rate is when its number is 0.
     origin: i64,
-    /// Its step over the other's, in [`RATIO_UNIT`]s.
+    /// The rate's step divided by the value's step, in [`RATIO_UNIT`]s.
     ratio: i64,
 }
 
 /// A payload, taken apart.
 struct Parts {
-    lead: Lead,
+    header: MotionHeader,
     numbers: Numbers,
-    script: Vec<Change>,
+    input_changes: Vec<InputChange>,
 }
 
-/// How a value is guessed to have moved since the base. Only its difference from that is sent.
+/// How a value is assumed to have moved since the baseline. Only its difference from that guess is
+/// sent.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Guess {
     /// At the mean of its old and new rates, which suits a stick or a steady acceleration.
@@ -71,7 +72,7 @@ pub(crate) struct Delta {
     parts: Parts,
 }
 
-impl Plan {
+impl DeltaCodec {
     /// `None` for a group that has a list or a text.
     pub fn new(def: &StructDef, group: usize) -> Option<Self> {
         let found = Some(&def.groups[group]).filter(|group| !group.is_list())?;
@@ -100,11 +101,11 @@ impl Plan {
         Some(Self { group, fields: fields.collect::<Option<_>>()? })
     }
 
-    /// Codes a sample against a base. Both were made or checked here.
+    /// Codes a sample against a baseline. Both payloads must be valid.
     pub fn encode(&self, def: &StructDef, base: &Sample, sample: &Sample) -> Option<Payload> {
         let (old, new) = (self.parts(def, base).ok()?.numbers, self.parts(def, sample).ok()?);
         let (elapsed, mut bits) = (elapsed(base, sample.time), BitWriter::default());
-        new.lead.write(&def.groups[self.group], &mut bits);
+        new.header.write(&def.groups[self.group], &mut bits);
         let difference = |index: usize, guess: Guess| {
             let field = &self.fields[index];
             let expected = field.expect(old[index], guess.samples(&old, &new.numbers), elapsed);
@@ -131,13 +132,14 @@ impl Plan {
         if unchanged > 0 {
             bits.put_golomb(unchanged, 0);
         }
-        Some(self.finish(def, &new.script, bits))
+        Some(self.finish(def, &new.input_changes, bits))
     }
 
-    /// Reads a delta from the front of `reader`. That takes no base.
+    /// Reads a delta from the front of `reader`. The baseline is not needed for that.
     pub fn read(&self, def: &StructDef, reader: &mut Reader) -> Result<Delta, Malformed> {
         let bits = &mut BitReader::new(reader.0);
-        let (lead, mut numbers) = (Lead::read(&def.groups[self.group], bits)?, Numbers::new());
+        let (header, mut numbers) =
+            (MotionHeader::read(&def.groups[self.group], bits)?, Numbers::new());
         let is_old_rate = self.has_rates() && bits.take(1)? == 1;
         let guess = if is_old_rate { Guess::OldRate } else { Guess::MeanRate };
         while numbers.len() < self.fields.len() {
@@ -150,12 +152,12 @@ impl Plan {
                 numbers.push(unzigzag(bits.take_golomb(field.order)?.wrapping_add(1)));
             }
         }
-        let script = self.read_script(def, bits)?;
+        let input_changes = self.read_input_changes(def, bits)?;
         reader.take(bits.bytes_read())?;
-        Ok(Delta { guess, parts: Parts { lead, numbers, script } })
+        Ok(Delta { guess, parts: Parts { header, numbers, input_changes } })
     }
 
-    /// The payload that a delta for this `time` makes of its base. It has yet to be checked.
+    /// Rebuilds the payload of the sample at `time`. The caller must still validate it.
     pub fn apply(
         &self,
         def: &StructDef,
@@ -173,10 +175,10 @@ impl Plan {
             }
         }
         let mut bits = BitWriter::default();
-        new.lead.write(&def.groups[self.group], &mut bits);
+        new.header.write(&def.groups[self.group], &mut bits);
         let fields = self.fields.iter().zip(new.numbers);
         fields.for_each(|(field, number)| field.code.put(number, &mut bits));
-        Ok(self.finish(def, &new.script, bits))
+        Ok(self.finish(def, &new.input_changes, bits))
     }
 
     fn has_rates(&self) -> bool {
@@ -185,19 +187,27 @@ impl Plan {
 
     fn parts(&self, def: &StructDef, sample: &Sample) -> Result<Parts, Malformed> {
         let bits = &mut BitReader::new(&sample.payload);
-        let (lead, mut numbers) = (Lead::read(&def.groups[self.group], bits)?, Numbers::new());
+        let (header, mut numbers) =
+            (MotionHeader::read(&def.groups[self.group], bits)?, Numbers::new());
         for field in &self.fields {
             numbers.push(field.code.take(bits)?);
         }
-        Ok(Parts { lead, numbers, script: self.read_script(def, bits)? })
+        Ok(Parts { header, numbers, input_changes: self.read_input_changes(def, bits)? })
     }
 
-    fn read_script(&self, def: &StructDef, bits: &mut BitReader) -> Result<Vec<Change>, Malformed> {
-        script::of_group(def, self.group).map_or(Ok(Vec::new()), |it| script::read(def, it, bits))
+    fn read_input_changes(
+        &self,
+        def: &StructDef,
+        bits: &mut BitReader,
+    ) -> Result<Vec<InputChange>, Malformed> {
+        input_changes::of_group(def, self.group)
+            .map_or(Ok(Vec::new()), |it| input_changes::read(def, it, bits))
     }
 
-    fn finish(&self, def: &StructDef, changes: &[Change], mut bits: BitWriter) -> Payload {
-        script::of_group(def, self.group).inspect(|it| script::write(def, it, changes, &mut bits));
+    fn finish(&self, def: &StructDef, changes: &[InputChange], mut bits: BitWriter) -> Payload {
+        if let Some(simulated) = input_changes::of_group(def, self.group) {
+            input_changes::write(def, simulated, changes, &mut bits);
+        }
         bits.finish()
     }
 }
@@ -213,7 +223,8 @@ impl Guess {
 }
 
 impl Field {
-    /// Its number, had it moved from `from` at the mean of its rates in two samples.
+    /// The number that this field would have after moving from `from` at the mean of its rates in
+    /// two samples.
     fn expect(&self, from: i64, samples: [&Numbers; 2], elapsed: i64) -> i64 {
         let Some(Rate { field, origin, ratio }) = self.rate else { return from };
         let rates: i128 = samples.iter().map(|it| i128::from(it[field]) + i128::from(origin)).sum();
@@ -252,8 +263,8 @@ mod tests {
     fn sample(def: &StructDef, group: usize, bytes: &[u8], time: f64) -> Option<Sample> {
         let mut record = def.defaults.clone();
         payload::decode(def, group, &mut Reader(bytes), &mut record).ok()?;
-        let lead = Lead::of(&def.groups[group], bytes);
-        Some(Sample { time, payload: payload::encode(def, group, &record, lead) })
+        let header = MotionHeader::of(&def.groups[group], bytes);
+        Some(Sample { time, payload: payload::encode(def, group, &record, header) })
     }
 
     fn sparse_bytes() -> impl Strategy<Value = Vec<u8>> {
@@ -269,12 +280,12 @@ mod tests {
             for group in 0..def.groups.len() {
                 let samples = sample(def, group, &old, 0.0).zip(sample(def, group, &new, time));
                 let Some((base, sample)) = samples else { continue };
-                let plan = Plan::new(def, group).unwrap();
-                let bytes = plan.encode(def, &base, &sample).unwrap();
+                let delta_codec = DeltaCodec::new(def, group).unwrap();
+                let bytes = delta_codec.encode(def, &base, &sample).unwrap();
                 let mut reader = Reader(&bytes);
-                let delta = plan.read(def, &mut reader).unwrap();
+                let delta = delta_codec.read(def, &mut reader).unwrap();
                 prop_assert!(reader.is_empty());
-                prop_assert_eq!(plan.apply(def, &base, delta, time), Ok(sample.payload));
+                prop_assert_eq!(delta_codec.apply(def, &base, delta, time), Ok(sample.payload));
             }
         }
 
@@ -283,10 +294,10 @@ mod tests {
             let schema = Schema::parse(HEADER).unwrap();
             let def = &schema.model().structs[0];
             for group in 0..def.groups.len() {
-                let plan = Plan::new(def, group).unwrap();
-                let delta = plan.read(def, &mut Reader(&bytes)).ok();
+                let delta_codec = DeltaCodec::new(def, group).unwrap();
+                let delta = delta_codec.read(def, &mut Reader(&bytes)).ok();
                 if let Some((base, delta)) = sample(def, group, &old, 0.0).zip(delta) {
-                    prop_assert!(plan.apply(def, &base, delta, time).is_ok());
+                    prop_assert!(delta_codec.apply(def, &base, delta, time).is_ok());
                 }
             }
         }

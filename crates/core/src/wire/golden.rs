@@ -7,14 +7,16 @@ use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
-use super::lead::Lead;
-use super::message::{Carried, Fate, Moment, Sample, Show, ToClient, ToServer};
+use super::input_changes::InputChange;
+use super::message::{
+    FullState, ReliableUpdates, RemoveCause, Sample, ToClient, ToServer, ViewState,
+};
+use super::motion_header::MotionHeader;
+use super::ownership::{OwnershipRequest, Take, Verdict};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
-use super::places::{RoomNews, RoomRequest};
-use super::script::Change;
-use super::sharing::{OwnershipRequest, Take, Verdict};
-use super::state::{Item, Items, Update, event_item, write_piece};
+use super::rooms::{RoomMessage, RoomRequest};
+use super::state::{Item, Items, Update, event_item, write_segment};
 use crate::RoomInfo;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
@@ -46,7 +48,7 @@ const STATE: Header = Header {
     earlier: 0b101,
     received: Some(200),
     ack_delay: 132,
-    is_patient: false,
+    ack_can_wait: false,
 };
 
 fn catalog() -> Catalog {
@@ -74,10 +76,13 @@ fn payloads() {
 
     let mut decoded = vec![0; def.size];
     for (group, hex) in GROUPS.into_iter().enumerate() {
-        let lead =
-            if group == 0 { Lead { jumps: 1, boost: DVec3::X * 6.0 } } else { Lead::default() };
-        assert_eq!(payload::encode(def, group, ship.bytes(), lead), payload(hex));
-        assert_eq!(Lead::of(&def.groups[group], &bytes(hex)), lead);
+        let header = if group == 0 {
+            MotionHeader { teleport_count: 1, boost: DVec3::X * 6.0 }
+        } else {
+            MotionHeader::default()
+        };
+        assert_eq!(payload::encode(def, group, ship.bytes(), header), payload(hex));
+        assert_eq!(MotionHeader::of(&def.groups[group], &bytes(hex)), header);
         payload::apply(def, group, &bytes(hex), &mut decoded);
     }
     assert_eq!(decoded, ship.bytes());
@@ -128,7 +133,7 @@ fn control_packets() {
 
 #[test]
 fn messages_to_the_server() {
-    let moment = Moment {
+    let view_state = ViewState {
         time: 2.0,
         half_life: 0.05,
         lags: vec![(1, 0.125)],
@@ -141,7 +146,7 @@ fn messages_to_the_server() {
         (ToServer::Despawn { entity: SHIP, time: None }, "02818080c00100"),
         (ToServer::Despawn { entity: SHIP, time: Some(2.0) }, "02818080c00101807d"),
         (
-            ToServer::Event { kind: 0, payload: payload(HONK), moment: Some(moment) },
+            ToServer::Event { kind: 0, payload: payload(HONK), view_state: Some(view_state) },
             "0300110b01807d90030101e807028c01cf0f02e807",
         ),
         (
@@ -156,9 +161,9 @@ fn messages_to_the_server() {
 
 #[test]
 fn messages_to_a_client() {
-    let show = |overruled| {
+    let full_state = |overruled| {
         let groups = GROUPS.map(|hex| (1, Sample { time: 2.0, payload: payload(hex) })).into();
-        ToClient::Show(Show {
+        ToClient::FullState(FullState {
             entity: SHIP,
             kind: 1,
             slot: 5,
@@ -171,23 +176,33 @@ fn messages_to_a_client() {
     };
     for (message, hex) in [
         (
-            show(Some(vec![(3, 1)])),
+            full_state(Some(vec![(3, 1)])),
             "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a434020301",
         ),
         (
-            ToClient::Carried(Carried { sequence: 69, time: 2.0, updates: bytes("17000460") }),
+            ToClient::ReliableUpdates(ReliableUpdates {
+                sequence: 69,
+                time: 2.0,
+                updates: bytes("17000460"),
+            }),
             "0545807d17000460",
         ),
         (
-            show(None),
+            full_state(None),
             "01818080c0010105034501807d0d0c24628982030000010101807d046001807daa47fe04000000000001807d03a43400",
         ),
-        (ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: None }, "02818080c0010100"),
         (
-            ToClient::Hide { entity: SHIP, fate: Fate::Despawned, time: Some(2.0) },
+            ToClient::Remove { entity: SHIP, cause: RemoveCause::Despawned, time: None },
+            "02818080c0010100",
+        ),
+        (
+            ToClient::Remove { entity: SHIP, cause: RemoveCause::Despawned, time: Some(2.0) },
             "02818080c0010101807d",
         ),
-        (ToClient::Hide { entity: SHIP, fate: Fate::Refused, time: None }, "02818080c0010200"),
+        (
+            ToClient::Remove { entity: SHIP, cause: RemoveCause::Refused, time: None },
+            "02818080c0010200",
+        ),
         (
             ToClient::Event { kind: 0, payload: payload(HONK), sender: Some(CLIENT), time: 2.0 },
             "0300110b03807d",
@@ -230,16 +245,16 @@ fn takes_and_rooms() {
     for (message, hex) in [
         (ToClient::Answer { request, verdict: Verdict::Granted }, "07818080c0010201"),
         (
-            ToClient::Room(RoomNews::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
+            ToClient::Room(RoomMessage::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
             "09017203807d",
         ),
-        (ToClient::Room(RoomNews::Refused { room: room(), reason }), "0a017207026e6f"),
+        (ToClient::Room(RoomMessage::Refused { room: room(), reason }), "0a017207026e6f"),
         (
-            ToClient::Room(RoomNews::Rooms(Some(vec![RoomInfo { name: room(), clients: 5 }]))),
+            ToClient::Room(RoomMessage::Rooms(Some(vec![RoomInfo { name: room(), clients: 5 }]))),
             "0b02017205",
         ),
-        (ToClient::Room(RoomNews::Rooms(None)), "0b00"),
-        (ToClient::Room(RoomNews::Leader(CLIENT)), "0c03"),
+        (ToClient::Room(RoomMessage::Rooms(None)), "0b00"),
+        (ToClient::Room(RoomMessage::Leader(CLIENT)), "0c03"),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
         assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(message));
@@ -252,7 +267,7 @@ fn a_list_and_its_patch() {
         "typedef struct { uint8_t n; uint8_t a[6]; /* @length n @range 0 15 */ } p; // @entity";
     let catalog = Catalog::new(Schema::parse(header).unwrap());
     let [last, next] = [[5, 1, 2, 3, 4, 5, 9], [6, 7, 1, 2, 3, 4, 5]]
-        .map(|record| payload::encode(catalog.def(0), 0, &record, Lead::default()));
+        .map(|record| payload::encode(catalog.def(0), 0, &record, MotionHeader::default()));
     assert_eq!([&last, &next], [&payload("450102030405"), &payload("85070102030405")]);
     let patch = Patch {
         handle: 5,
@@ -293,11 +308,11 @@ fn a_state_packet_from_a_client() {
 
 #[test]
 fn headers() {
-    let shortest = Header { earlier: u16::MAX, received: None, is_patient: true, ..STATE };
+    let shortest = Header { earlier: u16::MAX, received: None, ack_can_wait: true, ..STATE };
     for (header, hex) in [(STATE, "46400200f40110620500c800"), (shortest, "46400200f4011082")] {
         let mut packet = Vec::new();
-        Header { is_patient: false, ..header }.write(&mut packet);
-        header.is_patient.then(|| header::make_patient(&mut packet));
+        Header { ack_can_wait: false, ..header }.write(&mut packet);
+        header.ack_can_wait.then(|| header::mark_ack_can_wait(&mut packet));
         assert_eq!(packet, bytes(hex));
         assert_eq!(Header::read(&mut Reader(&packet)), Ok(header));
     }
@@ -311,9 +326,12 @@ fn an_update_to_a_client_and_a_delta_of_it() {
     let [base, next] =
         [(1.0, [1.0f32, 0.0, 2.0, 0.0]), (1.5, [2.27, 0.0, 3.0, 0.0])].map(|(time, fields)| {
             let record = fields.map(f32::to_le_bytes).concat();
-            Sample { time, payload: payload::encode(catalog.def(0), 0, &record, Lead::default()) }
+            Sample {
+                time,
+                payload: payload::encode(catalog.def(0), 0, &record, MotionHeader::default()),
+            }
         });
-    let delta = catalog.plan(0, 0).unwrap().encode(catalog.def(0), &base, &next).unwrap();
+    let delta = catalog.delta_codec(0, 0).unwrap().encode(catalog.def(0), &base, &next).unwrap();
     assert_eq!(delta, payload("507512"));
 
     let mut baselines = ReceivedBaselines::default();
@@ -322,10 +340,10 @@ fn an_update_to_a_client_and_a_delta_of_it() {
             1,
             &base,
             &base.payload,
-            DeltaFlags { buffer: false, is_kept: true, is_delta: false },
+            DeltaFlags { buffer: false, is_stored: true, is_delta: false },
             "06c20c",
         ),
-        (2, &next, &delta, DeltaFlags { buffer: true, is_kept: false, is_delta: true }, "06c50c"),
+        (2, &next, &delta, DeltaFlags { buffer: true, is_stored: false, is_delta: true }, "06c50c"),
     ] {
         let Sample { time, payload } = sample;
         let update = Update { handle: 4, kind: 0, group: 0, epoch: None, time: *time, payload };
@@ -339,27 +357,27 @@ fn an_update_to_a_client_and_a_delta_of_it() {
 }
 
 #[test]
-fn a_piece_of_the_stream() {
+fn a_segment_of_the_stream() {
     let mut item = Vec::new();
-    write_piece(200, &[7, 8], &mut item);
+    write_segment(200, &[7, 8], &mut item);
     assert_eq!(item, bytes("01c801020708"));
     let mut items = Items::new(Reader(&item), 0.0, false);
     assert_eq!(
         items.next(&catalog(), None, &mut Vec::new()),
-        Ok(Some(Item::Piece { offset: 200, bytes: &[7, 8] }))
+        Ok(Some(Item::Segment { offset: 200, bytes: &[7, 8] }))
     );
 }
 
 #[test]
-fn a_simulated_group_with_its_script() {
+fn a_simulated_group_with_its_input_changes() {
     let header = "typedef struct { bool up; /* @carried */ int8_t run; /* @input @range -1 1 */ } p; // @entity @simulated 60";
     let catalog = Catalog::new(Schema::parse(header).unwrap());
-    let changes = [(3, 255), (4, 0)].map(|(tick, run)| Change { tick, inputs: vec![0, run] });
+    let changes = [(3, 255), (4, 0)].map(|(tick, run)| InputChange { tick, inputs: vec![0, run] });
     let (def, mut record) = (catalog.def(0), [0; 2]);
-    let encoded = payload::encode_scripted(def, 0, &[1, 1], Lead::default(), &changes);
+    let encoded = payload::encode_with_inputs(def, 0, &[1, 1], MotionHeader::default(), &changes);
     assert_eq!(encoded, payload("1d0c0902"));
     assert_eq!(
-        (payload::apply_scripted(def, 0, &encoded, &mut record), record),
+        (payload::apply_with_inputs(def, 0, &encoded, &mut record), record),
         (changes.to_vec(), [1, 1])
     );
 }

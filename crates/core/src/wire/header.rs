@@ -1,4 +1,4 @@
-//! What every state packet starts with: its number, its time, and what has come the other way.
+//! The header of a state packet: its sequence number, its time, and acknowledgements.
 //!
 //! ```text
 //! header = sequence:14 ack:14 time:24 ack_delay:9 flags:3 [earlier:16] [received:16]
@@ -19,8 +19,8 @@ const FIXED_LEN: usize = 8;
 const DELAY_BITS: u32 = 9;
 /// The delay is sent in milliseconds.
 const JIFFIES_PER_MS: usize = 4;
-/// The flag of [`Header::is_patient`] is this bit of the last fixed byte.
-const PATIENT_BIT: u8 = 0x80;
+/// The flag of [`Header::ack_can_wait`] is this bit of the last fixed byte.
+const ACK_CAN_WAIT_BIT: u8 = 0x80;
 
 /// Each counter is given by its lowest bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,21 +28,21 @@ pub(crate) struct Header {
     pub sequence: u16,
     /// Server time when it was sent, in jiffies.
     pub time: u32,
-    /// The newest packet that was taken in whole.
+    /// The newest of the peer's packets that was accepted.
     pub ack: u16,
-    /// Bit n is set if packet `ack - 1 - n` was too. It is left out when all are set.
+    /// Bit n is set if packet `ack - 1 - n` was accepted too. It is left out when all are set.
     pub earlier: u16,
     /// Bytes of the reliable stream received, unless the peer knows that count already.
     pub received: Option<u16>,
     /// Jiffies since packet `ack` arrived.
     pub ack_delay: usize,
-    /// Whether its acknowledgement can wait for a packet that goes anyway.
-    pub is_patient: bool,
+    /// Whether the receiver may delay its acknowledgement until it sends a packet anyway.
+    pub ack_can_wait: bool,
 }
 
-/// Sets [`Header::is_patient`] in a packet that has been written.
-pub(crate) fn make_patient(packet: &mut [u8]) {
-    packet[FIXED_LEN - 1] |= PATIENT_BIT;
+/// Sets [`Header::ack_can_wait`] in a packet that has been written.
+pub(crate) fn mark_ack_can_wait(packet: &mut [u8]) {
+    packet[FIXED_LEN - 1] |= ACK_CAN_WAIT_BIT;
 }
 
 impl Header {
@@ -55,7 +55,7 @@ impl Header {
         bits.put(self.time.into(), TIME_BITS);
         bits.put(delay_ms as u64, DELAY_BITS);
         optional.iter().for_each(|field| bits.put(field.is_some().into(), 1));
-        bits.put(self.is_patient.into(), 1);
+        bits.put(self.ack_can_wait.into(), 1);
         optional.into_iter().flatten().for_each(|field| bits.put(field.into(), 16));
         out.extend_from_slice(&bits.finish());
     }
@@ -72,7 +72,7 @@ impl Header {
             earlier: optional()?.unwrap_or(u16::MAX),
             received: optional()?,
             ack_delay: (delay_ms as usize * JIFFIES_PER_MS).min(MAX_ACK_DELAY_JIFFIES),
-            is_patient: bits.take(1)? == 1,
+            ack_can_wait: bits.take(1)? == 1,
         })
     }
 }

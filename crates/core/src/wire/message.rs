@@ -1,39 +1,40 @@
 //! The messages of the reliable stream. An event may also ride in a state packet.
 //!
 //! ```text
-//! client → server   spawn   = 1 entity kind time payload…
-//!                   despawn = 2 entity (0 | 1 time)
-//!                   event   = 3 kind payload (0 | 1 moment)
-//!                   view    = 4 (0 | 1 entity | 2 x y z)
-//! server → client   show    = 1 entity kind slot owner sequence (epoch time payload)…
-//!                             [end, with a lifetime] (0 | 1 + count (leaf epoch)…)
-//!                   hide    = 2 entity fate (0 | 1 time)
-//!                   event   = 3 kind payload sender time
-//! either way        carried = 5 sequence time update…
+//! client → server   spawn            = 1 entity kind time payload…
+//!                   despawn          = 2 entity (0 | 1 time)
+//!                   event            = 3 kind payload (0 | 1 view_state)
+//!                   view             = 4 (0 | 1 entity | 2 x y z)
+//! server → client   full state       = 1 entity kind slot owner sequence (epoch time payload)…
+//!                                      [end, with a lifetime] (0 | 1 + count (leaf epoch)…)
+//!                   remove           = 2 entity cause (0 | 1 time)
+//!                   event            = 3 kind payload sender time
+//! either way        reliable updates = 5 sequence time update…
 //! ```
 //!
-//! `patch`, `sharing` and `places` have the rest.
+//! `patch`, `ownership` and `rooms` have the other messages.
 
 use panzer_schema::model::StructDef;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::ownership::{OwnershipRequest, Take, Verdict};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
-use super::places::{RoomNews, RoomRequest};
-use super::sharing::{OwnershipRequest, Take, Verdict};
+use super::rooms::{RoomMessage, RoomRequest};
 use super::state::Items;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::{ClientId, EntityId, View};
 
-/// The most state packets that a moment lists.
+/// The most state packets that a [`ViewState`] lists.
 pub(crate) const MAX_RECEIPTS: usize = 24;
-/// It lists none older than this: their corrections have faded too far to matter to a shot.
+/// A [`ViewState`] lists no packet older than this, since its corrections have faded too far to
+/// matter to a shot.
 pub(crate) const RECEIPT_LIFE: Seconds = 0.4;
 
-/// The most fields that a show names as overruled.
+/// The most fields that a [`FullState`] lists as overruled.
 pub(crate) const MAX_OVERRULED: usize = 2048;
 
 /// One group's value at one time.
@@ -43,7 +44,7 @@ pub(crate) struct Sample {
     pub payload: Payload,
 }
 
-/// It is copied for every viewer, and the derived copy would go byte by byte.
+/// A sample is copied for every viewer, and the derived `Clone` would copy it byte by byte.
 impl Clone for Sample {
     #[inline]
     fn clone(&self) -> Self {
@@ -51,15 +52,16 @@ impl Clone for Sample {
     }
 }
 
-/// All that the server needs to redraw a client's frame.
+/// What a client had on screen when it sent an event. The server redraws that frame from it, for
+/// lag compensation.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Moment {
+pub(crate) struct ViewState {
     pub time: Seconds,
     pub half_life: Seconds,
     /// How far in the past each interpolated kind was drawn.
     pub lags: Vec<(Kind, Seconds)>,
-    /// The last state packets in the order applied: each one's sequence number, and the time of
-    /// the frame before the first to show it.
+    /// The last state packets, in the order in which they were applied. Each has its sequence
+    /// number, and the time of the last frame before it arrived.
     pub receipts: Vec<(i64, Seconds)>,
 }
 
@@ -75,14 +77,14 @@ pub(crate) enum ToServer {
         entity: EntityId,
         time: Option<Seconds>,
     },
-    /// With no moment, it has that of the stream's previous event.
+    /// With no view state, it has that of the previous event in the stream.
     Event {
         kind: Kind,
         payload: Payload,
-        moment: Option<Moment>,
+        view_state: Option<ViewState>,
     },
     View(View),
-    Carried(Carried),
+    ReliableUpdates(ReliableUpdates),
     Patch(Patch),
     Take(Take),
     Release(OwnershipRequest),
@@ -91,11 +93,12 @@ pub(crate) enum ToServer {
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum ToClient {
-    Show(Show),
-    /// The `time` of a despawn says where an entity that was moving ended.
-    Hide {
+    FullState(FullState),
+    /// An entity leaves the client's view. For one that despawned while moving, `time` tells the
+    /// client where it ended.
+    Remove {
         entity: EntityId,
-        fate: Fate,
+        cause: RemoveCause,
         time: Option<Seconds>,
     },
     Event {
@@ -104,39 +107,40 @@ pub(crate) enum ToClient {
         sender: Option<ClientId>,
         time: Seconds,
     },
-    Carried(Carried),
+    ReliableUpdates(ReliableUpdates),
     Patch(Patch),
-    /// To a take or a release. The entity's next show says how things stand.
+    /// Answers a take or a release. The entity's next full state names its owner.
     Answer {
         request: OwnershipRequest,
         verdict: Verdict,
     },
-    Room(RoomNews),
+    Room(RoomMessage),
 }
 
-/// Why an entity goes from a view.
+/// Why an entity leaves a view.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum RemoveCause {
     Exited,
     Despawned,
     /// It was despawned before anyone but its creator had seen it.
     Refused,
 }
 
-/// Updates that travel in the stream, ahead of a message that must not overtake them.
+/// Updates that are sent in the reliable stream, so that the next message cannot overtake them.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Carried {
+pub(crate) struct ReliableUpdates {
     /// State packets up to this one are older than these updates.
     pub sequence: i64,
-    /// What their ages count back from.
+    /// The time that their ages count back from.
     pub time: Seconds,
     /// As in a state packet.
     pub updates: Vec<u8>,
 }
 
-/// An entity's whole state. It is sent again when its owner or an epoch changes.
+/// An entity's whole state. It brings the entity into view, and is sent again when the owner or an
+/// epoch changes.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Show {
+pub(crate) struct FullState {
     pub entity: EntityId,
     pub kind: Kind,
     pub slot: usize,
@@ -147,8 +151,8 @@ pub(crate) struct Show {
     pub groups: Vec<(u32, Sample)>,
     /// When it ends, if its kind has a `@lifetime`.
     pub ends_at: Option<Seconds>,
-    /// For its owner: each leaf that the server has overruled, and the epoch that this began.
-    /// With `None`, as when there are too many to list, a new epoch overrules its whole group.
+    /// For its owner: each leaf that the server has overruled, with the epoch that began then. With
+    /// `None`, as when there are too many to list, a new epoch overrules its whole group.
     pub overruled: Option<Vec<(usize, u32)>>,
 }
 
@@ -165,11 +169,13 @@ impl ToServer {
                 put_head(&mut out, 2, &[entity.get()]);
                 put_optional_time(&mut out, *time);
             }
-            Self::Event { kind, payload, moment } => {
+            Self::Event { kind, payload, view_state } => {
                 put_head(&mut out, 3, &[*kind as u64]);
                 out.extend_from_slice(payload);
-                out.push(moment.is_some().into());
-                moment.iter().for_each(|moment| moment.write(&mut out));
+                out.push(view_state.is_some().into());
+                if let Some(view_state) = view_state {
+                    view_state.write(&mut out);
+                }
             }
             Self::View(View::Own) => put_head(&mut out, 4, &[0]),
             Self::View(View::Entity(entity)) => put_head(&mut out, 4, &[1, entity.get()]),
@@ -177,7 +183,7 @@ impl ToServer {
                 put_head(&mut out, 4, &[2]);
                 out.extend(point.iter().flat_map(|axis| axis.to_le_bytes()));
             }
-            Self::Carried(carried) => carried.write(&mut out),
+            Self::ReliableUpdates(updates) => updates.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
             Self::Take(take) => take.write(7, &mut out),
             Self::Release(request) => request.write(8, &mut out),
@@ -199,11 +205,11 @@ impl ToServer {
             2 => Self::Despawn { entity: reader.entity()?, time: reader.optional_time()? },
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
-                let moment = reader.flag()?.then(|| Moment::read(reader)).transpose()?;
-                Self::Event { kind, payload, moment }
+                let view_state = reader.flag()?.then(|| ViewState::read(reader)).transpose()?;
+                Self::Event { kind, payload, view_state }
             }
             4 => Self::View(read_view(reader)?),
-            5 => Self::Carried(Carried::read(reader)?),
+            5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Take(Take::read(reader)?),
             8 => Self::Release(OwnershipRequest::read(reader)?),
@@ -217,25 +223,29 @@ impl ToClient {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(64);
         match self {
-            Self::Show(show) => {
-                let Show { entity, kind, slot, owner, sequence, .. } = *show;
+            Self::FullState(full_state) => {
+                let FullState { entity, kind, slot, owner, sequence, .. } = *full_state;
                 let owner = ClientId::to_wire(owner);
                 put_head(&mut out, 1, &[entity.get(), kind as u64, slot as u64, owner]);
                 out.put_varint(sequence as u64);
-                for (epoch, sample) in &show.groups {
+                for (epoch, sample) in &full_state.groups {
                     out.put_varint((*epoch).into());
                     out.put_time(sample.time);
                     out.extend_from_slice(&sample.payload);
                 }
-                show.ends_at.inspect(|&time| out.put_time(time));
-                out.put_varint(show.overruled.as_ref().map_or(0, |leaves| 1 + leaves.len() as u64));
-                for &(leaf, epoch) in show.overruled.iter().flatten() {
+                if let Some(time) = full_state.ends_at {
+                    out.put_time(time);
+                }
+                out.put_varint(
+                    full_state.overruled.as_ref().map_or(0, |leaves| 1 + leaves.len() as u64),
+                );
+                for &(leaf, epoch) in full_state.overruled.iter().flatten() {
                     out.put_varint(leaf as u64);
                     out.put_varint(epoch.into());
                 }
             }
-            Self::Hide { entity, fate, time } => {
-                put_head(&mut out, 2, &[entity.get(), *fate as u64]);
+            Self::Remove { entity, cause, time } => {
+                put_head(&mut out, 2, &[entity.get(), *cause as u64]);
                 put_optional_time(&mut out, *time);
             }
             Self::Event { kind, payload, sender, time } => {
@@ -244,7 +254,7 @@ impl ToClient {
                 out.put_varint(ClientId::to_wire(*sender));
                 out.put_time(*time);
             }
-            Self::Carried(carried) => carried.write(&mut out),
+            Self::ReliableUpdates(updates) => updates.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
             Self::Answer { request, verdict } => {
                 request.write(7, &mut out);
@@ -258,30 +268,31 @@ impl ToClient {
     pub fn read(catalog: &Catalog, message: &[u8]) -> Result<Self, Malformed> {
         let reader = &mut Reader(message);
         let message = match reader.byte()? {
-            1 => Self::Show(Show::read(catalog, reader)?),
+            1 => Self::FullState(FullState::read(catalog, reader)?),
             2 => {
                 let entity = reader.entity()?;
-                let fate = [Fate::Exited, Fate::Despawned, Fate::Refused][reader.count(2)?];
-                Self::Hide { entity, fate, time: reader.optional_time()? }
+                let cause = [RemoveCause::Exited, RemoveCause::Despawned, RemoveCause::Refused]
+                    [reader.count(2)?];
+                Self::Remove { entity, cause, time: reader.optional_time()? }
             }
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let sender = ClientId::from_wire(reader.varint()?);
                 Self::Event { kind, payload, sender, time: reader.time()? }
             }
-            5 => Self::Carried(Carried::read(reader)?),
+            5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Answer {
                 request: OwnershipRequest::read(reader)?,
                 verdict: Verdict::read(reader)?,
             },
-            tag => Self::Room(RoomNews::read(tag, reader)?),
+            tag => Self::Room(RoomMessage::read(tag, reader)?),
         };
         reader.finish().map(|()| message)
     }
 }
 
-impl Show {
+impl FullState {
     fn read(catalog: &Catalog, reader: &mut Reader) -> Result<Self, Malformed> {
         let entity = reader.entity()?;
         let kind = catalog.kind_from_wire(reader.varint()?, true)?;
@@ -300,7 +311,7 @@ impl Show {
     }
 }
 
-impl Carried {
+impl ReliableUpdates {
     pub fn items(&self, from_client: bool) -> Items<'_> {
         Items::new(Reader(&self.updates), self.time, from_client)
     }
@@ -317,7 +328,7 @@ impl Carried {
     }
 }
 
-impl Moment {
+impl ViewState {
     fn write(&self, out: &mut Vec<u8>) {
         out.put_time(self.time);
         out.put_time(self.half_life);

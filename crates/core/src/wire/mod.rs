@@ -7,16 +7,16 @@ mod code;
 pub(crate) mod control;
 pub(crate) mod delta;
 pub(crate) mod header;
-pub(crate) mod lead;
+pub(crate) mod input_changes;
 mod list;
 mod malformed;
 pub(crate) mod message;
+pub(crate) mod motion_header;
+pub(crate) mod ownership;
 pub(crate) mod patch;
 pub mod payload;
-pub(crate) mod places;
-pub(crate) mod script;
+pub(crate) mod rooms;
 pub(crate) mod secret;
-pub(crate) mod sharing;
 pub(crate) mod state;
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
-//! A list's new payload, told by its last.
+//! A list's new payload, coded as copies from its last payload and new bytes.
 //!
 //! ```text
-//! patch = 6 handle kind group epoch time [base:64, on trust] step…
+//! patch = 6 handle kind group epoch time [base:64, under the provisional epoch] step…
 //! step  = 2 × count, bytes…  |  2 × count + 1, offset in the last payload
 //! ```
 
@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::ownership::PROVISIONAL_EPOCH;
 use super::payload::{self, Payload};
-use super::sharing::ON_TRUST;
 use super::state::Update;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_EVENT;
@@ -22,14 +22,14 @@ const SHORTEST_COPY: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Patch {
-    /// What this link calls the entity.
+    /// The entity's handle on this channel.
     pub handle: u64,
     pub kind: Kind,
     pub group: usize,
-    /// From a client: the authority under which it writes.
+    /// From a client: the epoch under which it wrote the list.
     pub epoch: u32,
     pub time: Seconds,
-    /// On trust: the [`digest`] of the payload that it counts on.
+    /// Under the provisional epoch: the [`digest`] of the payload that the patch applies to.
     pub base: Option<u64>,
     pub steps: Vec<u8>,
 }
@@ -52,12 +52,13 @@ impl Patch {
             return Err(Malformed("a patch of what is no list"));
         }
         let (epoch, time) = (reader.varint()? as u32, reader.time()?);
-        let base =
-            (epoch == ON_TRUST).then(|| reader.array().map(u64::from_le_bytes)).transpose()?;
+        let base = (epoch == PROVISIONAL_EPOCH)
+            .then(|| reader.array().map(u64::from_le_bytes))
+            .transpose()?;
         Ok(Self { handle, kind, group, epoch, time, base, steps: reader.rest().to_vec() })
     }
 
-    /// The payload that it makes of the `last`, which is left decoded in `record`.
+    /// Applies the patch to the `last` payload. The result is also left decoded in `record`.
     pub fn apply(
         &self,
         catalog: &Catalog,
@@ -72,48 +73,48 @@ impl Patch {
         }
     }
 
-    /// The update that it amounts to.
+    /// The update that has the same effect as this patch.
     pub fn update<'a>(&self, payload: &'a [u8]) -> Update<'a> {
         let &Self { handle, kind, group, epoch, time, .. } = self;
         Update { handle, kind, group, epoch: Some(epoch), time, payload }
     }
 }
 
-/// Tells one payload from another.
+/// A hash by which both ends check that they have the same payload.
 pub(crate) fn digest(payload: &[u8]) -> u64 {
     panzer_schema::fnv(payload.iter().copied())
 }
 
-/// The steps that make `next` of `last`, found in one pass.
+/// The steps that turn `last` into `next`, found in one pass.
 pub(crate) fn steps(last: &[u8], next: &[u8]) -> Vec<u8> {
     let first_places: FxHashMap<&[u8], usize> =
         last.windows(SHORTEST_COPY).enumerate().rev().map(|(at, run)| (run, at)).collect();
-    let (mut steps, mut told, mut at) = (Vec::new(), 0, 0);
-    // Where the last copy ended. What follows a change is most likely as far behind it as before.
+    let (mut steps, mut coded, mut at) = (Vec::new(), 0, 0);
+    // Where the last copy ended. The bytes after an edit most likely continue from there.
     let mut copied_to = 0;
-    let tell = |bytes: &[u8], steps: &mut Vec<u8>| {
+    let put_literal = |bytes: &[u8], steps: &mut Vec<u8>| {
         if !bytes.is_empty() {
             steps.put_varint(2 * bytes.len() as u64);
             steps.extend_from_slice(bytes);
         }
     };
     while let Some(run) = next.get(at..at + SHORTEST_COPY) {
-        let alike = |from: usize| {
+        let match_length = |from: usize| {
             last.iter().skip(from).zip(&next[at..]).take_while(|(a, b)| a == b).count()
         };
         let from_the_end = (last.len() + at).checked_sub(next.len());
-        let places = [Some(copied_to + at - told), from_the_end, first_places.get(run).copied()];
-        match places.into_iter().flatten().map(|from| (alike(from), from)).max() {
+        let places = [Some(copied_to + at - coded), from_the_end, first_places.get(run).copied()];
+        match places.into_iter().flatten().map(|from| (match_length(from), from)).max() {
             Some((count @ SHORTEST_COPY.., from)) => {
-                tell(&next[told..at], &mut steps);
+                put_literal(&next[coded..at], &mut steps);
                 steps.put_varint(2 * count as u64 + 1);
                 steps.put_varint(from as u64);
-                (at, told, copied_to) = (at + count, at + count, from + count);
+                (at, coded, copied_to) = (at + count, at + count, from + count);
             }
             _ => at += 1,
         }
     }
-    tell(&next[told..], &mut steps);
+    put_literal(&next[coded..], &mut steps);
     steps
 }
 

@@ -1,7 +1,7 @@
 //! One group of fields, quantised and packed.
 //!
 //! ```text
-//! payload = [lead, motion groups only] leaf… [script, the simulated group only] padding to a byte
+//! payload = [motion header] leaf… [input changes, in the simulated group] padding to a byte
 //! ```
 
 use panzer_schema::model::{Group, Leaf, LeafType, StructDef};
@@ -11,9 +11,9 @@ use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::Reader;
 use super::code::{Code, bits_for};
-use super::lead::Lead;
+use super::input_changes::{self, InputChange};
 use super::list;
-use super::script::{self, Change};
+use super::motion_header::MotionHeader;
 use crate::Error;
 use crate::limits::{MAX_MAGNITUDE, stepped_limit};
 
@@ -64,27 +64,34 @@ pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
 }
 
 /// Packs one group of `record`.
-pub(crate) fn encode(def: &StructDef, group: usize, record: &[u8], lead: Lead) -> Payload {
-    encode_scripted(def, group, record, lead, &[])
-}
-
-/// Like [`encode`], with the changes of input that follow a simulated group's tick.
-pub(crate) fn encode_scripted(
+pub(crate) fn encode(
     def: &StructDef,
     group: usize,
     record: &[u8],
-    lead: Lead,
-    changes: &[Change],
+    header: MotionHeader,
+) -> Payload {
+    encode_with_inputs(def, group, record, header, &[])
+}
+
+/// Like [`encode`], with the changes of input that follow a simulated group's tick.
+pub(crate) fn encode_with_inputs(
+    def: &StructDef,
+    group: usize,
+    record: &[u8],
+    header: MotionHeader,
+    changes: &[InputChange],
 ) -> Payload {
     let (simulated, group, mut writer) =
-        (script::of_group(def, group), &def.groups[group], BitWriter::default());
-    lead.write(group, &mut writer);
+        (input_changes::of_group(def, group), &def.groups[group], BitWriter::default());
+    header.write(group, &mut writer);
     let write = |leaf: usize, writer: &mut _| encode_leaf(&def.leaves[leaf], group, record, writer);
     match group.is_list() {
         true => list::write(def, group, record, &mut writer, write),
         false => group.leaves.iter().for_each(|&leaf| write(leaf, &mut writer)),
     }
-    simulated.inspect(|simulated| script::write(def, simulated, changes, &mut writer));
+    if let Some(simulated) = simulated {
+        input_changes::write(def, simulated, changes, &mut writer);
+    }
     writer.finish()
 }
 
@@ -133,13 +140,13 @@ pub(crate) fn decode<'a>(
     reader.take(bits.bytes_read())
 }
 
-/// Like [`apply`], and returns the group's script.
-pub(crate) fn apply_scripted(
+/// Like [`apply`], and returns the changes of input that follow the fields.
+pub(crate) fn apply_with_inputs(
     def: &StructDef,
     group: usize,
     payload: &[u8],
     record: &mut [u8],
-) -> Vec<Change> {
+) -> Vec<InputChange> {
     unpack(def, group, &mut BitReader::new(payload), record).unwrap_or_default()
 }
 
@@ -149,9 +156,9 @@ fn unpack(
     group: usize,
     bits: &mut BitReader,
     record: &mut [u8],
-) -> Result<Vec<Change>, Malformed> {
-    let (simulated, group) = (script::of_group(def, group), &def.groups[group]);
-    Lead::read(group, bits)?;
+) -> Result<Vec<InputChange>, Malformed> {
+    let (simulated, group) = (input_changes::of_group(def, group), &def.groups[group]);
+    MotionHeader::read(group, bits)?;
     let read = |leaf: usize, bits: &mut BitReader, record: &mut [u8]| {
         decode_leaf(&def.leaves[leaf], group, bits, record)
     };
@@ -159,10 +166,10 @@ fn unpack(
         true => list::read(def, group, bits, record, read)?,
         false => group.leaves.iter().try_for_each(|&leaf| read(leaf, bits, record))?,
     }
-    simulated.map_or(Ok(Vec::new()), |simulated| script::read(def, simulated, bits))
+    simulated.map_or(Ok(Vec::new()), |simulated| input_changes::read(def, simulated, bits))
 }
 
-/// Unpacks a payload that was made or checked here.
+/// Unpacks a payload that is known to be valid.
 pub(crate) fn apply(def: &StructDef, group: usize, payload: &[u8], record: &mut [u8]) {
     let outcome = decode(def, group, &mut Reader(payload), record);
     debug_assert!(outcome.is_ok(), "a checked payload failed to decode: {outcome:?}");
@@ -221,9 +228,10 @@ pub(super) fn decode_leaf(
     Ok(())
 }
 
-/// The fewest and the most bytes that a group's payload can take, with no change in its script.
+/// The fewest and the most bytes that a group's payload can take, with no changes of input.
 pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
-    let (script, group) = (u32::from(script::of_group(def, group).is_some()), &def.groups[group]);
+    let (input_changes, group) =
+        (u32::from(input_changes::of_group(def, group).is_some()), &def.groups[group]);
     let sized = |largest: u64| match bits_for(largest) {
         length @ ..=31 => 5 + length,
         length => 11 + length,
@@ -245,7 +253,7 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
             }
         }
     };
-    let (mut fewest, mut most) = Lead::bit_bounds(group);
+    let (mut fewest, mut most) = MotionHeader::bit_bounds(group);
     for (least, greatest) in list::unlisted(group).map(bounds) {
         (fewest, most) = (fewest + least, most + greatest);
     }
@@ -255,12 +263,12 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
         fewest += 1;
         most += padded(sized(list.capacity as u64)) + element * list.capacity as u32;
     }
-    ((fewest + script).div_ceil(8) as usize, (most + script).div_ceil(8) as usize)
+    ((fewest + input_changes).div_ceil(8) as usize, (most + input_changes).div_ceil(8) as usize)
 }
 
 /// The bytes that a group's payload takes for the values in `record`.
 pub fn size_of(def: &StructDef, group: usize, record: &[u8]) -> usize {
-    encode(def, group, record, Lead::default()).len()
+    encode(def, group, record, MotionHeader::default()).len()
 }
 
 #[cfg(test)]
@@ -291,7 +299,7 @@ mod tests {
         let (mut sent, mut received) = (def.defaults.clone(), def.defaults.clone());
         values.iter().for_each(|&(path, value)| leaf(path).set_number(&mut sent, value));
         prepare(def, &mut sent).unwrap();
-        apply(def, 0, &encode(def, 0, &sent, Lead::default()), &mut received);
+        apply(def, 0, &encode(def, 0, &sent, MotionHeader::default()), &mut received);
         values.iter().map(|&(path, _)| leaf(path).number(&received)).collect()
     }
 
@@ -317,7 +325,7 @@ mod tests {
             let (mut first, mut second) = (def.defaults.clone(), def.defaults.clone());
             if decode(def, 0, &mut Reader(&bytes), &mut first).is_ok() {
                 prop_assert!(prepare(def, &mut first.clone()).is_ok());
-                let payload = encode(def, 0, &first, Lead::default());
+                let payload = encode(def, 0, &first, MotionHeader::default());
                 let (fewest, most) = size_bounds(def, 0);
                 prop_assert!((fewest..=most).contains(&payload.len()));
                 apply(def, 0, &payload, &mut second);

@@ -1,9 +1,9 @@
-//! A sample in the form that anyone may have.
+//! Removing the `@owner-only` fields from a sample.
 
 use panzer_schema::model::StructDef;
 
-use super::lead::Lead;
 use super::message::Sample;
+use super::motion_header::MotionHeader;
 use super::payload;
 
 /// A group's sample with each `@owner-only` field at its default.
@@ -11,17 +11,17 @@ pub(crate) fn conceal(def: &StructDef, group: usize, sample: &Sample) -> Sample 
     let found = &def.groups[group];
     if found.is_secret() {
         // Even the time would tell when it last changed.
-        let payload = payload::encode(def, group, &def.defaults, Lead::default());
+        let payload = payload::encode(def, group, &def.defaults, MotionHeader::default());
         return Sample { time: 0.0, payload };
     }
     let mut record = def.defaults.clone();
-    let mut script = payload::apply_scripted(def, group, &sample.payload, &mut record);
-    for bytes in script.iter_mut().map(|change| &mut change.inputs).chain([&mut record]) {
+    let mut input_changes = payload::apply_with_inputs(def, group, &sample.payload, &mut record);
+    for bytes in input_changes.iter_mut().map(|change| &mut change.inputs).chain([&mut record]) {
         found.secret.iter().for_each(|&leaf| def.leaves[leaf].copy(&def.defaults, bytes));
     }
-    let lead = Lead::of(found, &sample.payload).unboosted();
+    let header = MotionHeader::of(found, &sample.payload).unboosted();
     Sample {
         time: sample.time,
-        payload: payload::encode_scripted(def, group, &record, lead, &script),
+        payload: payload::encode_with_inputs(def, group, &record, header, &input_changes),
     }
 }

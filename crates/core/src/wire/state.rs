@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! item = 0 barrier length message                                       an unreliable event
-//!      | 1 offset length bytes…                                         a piece of the stream
+//!      | 1 offset length bytes…                                         a segment of the stream
 //!      | 2 + handle × groups + group, epoch, age, payload               an update from a client
 //!      | 2 + handle × groups + group, age × 8 + flags, payload|delta    an update to a client
 //!      | 2 + handle × groups + group, age, payload                      the same, in the stream
@@ -19,17 +19,17 @@ use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
 
 /// The first number of each item says what it is.
 const EVENT: u64 = 0;
-const PIECE: u64 = 1;
+const SEGMENT: u64 = 1;
 const FIRST_UPDATE: u64 = 2;
 
 /// The newest sample of one group of one entity.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Update<'a> {
-    /// What this link calls the entity.
+    /// The entity's handle on this channel.
     pub handle: u64,
     pub kind: Kind,
     pub group: usize,
-    /// From a client: the authority under which it writes.
+    /// From a client: the epoch under which it wrote this.
     pub epoch: Option<u32>,
     pub time: Seconds,
     pub payload: &'a [u8],
@@ -43,11 +43,11 @@ pub(crate) enum Item<'a> {
         barrier: u64,
         message: &'a [u8],
     },
-    Piece {
+    Segment {
         offset: u64,
         bytes: &'a [u8],
     },
-    /// A delta whose base a later packet has replaced, and so has brought a newer update.
+    /// A delta whose baseline has been overwritten by a later packet, which brought a newer update.
     Superseded,
 }
 
@@ -91,12 +91,12 @@ pub(crate) fn event_item(barrier: u64, message: &[u8]) -> Vec<u8> {
 }
 
 /// The most bytes that a piece at this offset takes besides its own.
-pub(crate) fn piece_overhead(offset: u64) -> usize {
+pub(crate) fn segment_overhead(offset: u64) -> usize {
     3 + varint_len(offset)
 }
 
-pub(crate) fn write_piece(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
-    out.put_varint(PIECE);
+pub(crate) fn write_segment(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
+    out.put_varint(SEGMENT);
     out.put_varint(offset);
     out.put_counted(bytes);
 }
@@ -106,7 +106,7 @@ pub(crate) struct Items<'a> {
     reader: Reader<'a>,
     pub packet_time: Seconds,
     from_client: bool,
-    /// What the last delta stood for.
+    /// The payload that the last delta was decoded to.
     restored: Payload,
 }
 
@@ -132,9 +132,9 @@ impl<'a> Items<'a> {
                 let (barrier, message) = (reader.varint()?, reader.counted(MAX_MESSAGE)?);
                 return Ok(Some(Item::Event { barrier, message }));
             }
-            PIECE => {
+            SEGMENT => {
                 let (offset, bytes) = (reader.varint()?, reader.counted(MAX_MESSAGE)?);
-                return Ok(Some(Item::Piece { offset, bytes }));
+                return Ok(Some(Item::Segment { offset, bytes }));
             }
             head => head - FIRST_UPDATE,
         };
@@ -146,24 +146,25 @@ impl<'a> Items<'a> {
             None => (reader.time()?, DeltaFlags::default()),
         };
         let (def, time) = (catalog.def(kind), to_wire_time(self.packet_time - age));
-        let place = (handle, kind, group);
+        let key = (handle, kind, group);
         record.resize(def.size, 0);
         let payload = if let Some((baselines, sequence)) =
             baselines.as_ref().filter(|_| flags.is_delta)
         {
-            let plan = catalog.plan(kind, group).ok_or(Malformed("a delta of a text or list"))?;
-            let delta = plan.read(def, reader)?;
-            let Some(base) = baselines.base(place, !flags.buffer, *sequence) else {
+            let delta_codec =
+                catalog.delta_codec(kind, group).ok_or(Malformed("a delta of a text or list"))?;
+            let delta = delta_codec.read(def, reader)?;
+            let Some(base) = baselines.base(key, !flags.buffer, *sequence) else {
                 return Ok(Some(Item::Superseded));
             };
-            self.restored = plan.apply(def, base, delta, time)?;
+            self.restored = delta_codec.apply(def, base, delta, time)?;
             payload::decode(def, group, &mut Reader(&self.restored), record)?
         } else {
             payload::decode(def, group, reader, record)?
         };
-        if let Some((baselines, sequence)) = baselines.filter(|_| flags.is_kept) {
+        if let Some((baselines, sequence)) = baselines.filter(|_| flags.is_stored) {
             let sample = Sample { time, payload: Payload::from_slice(payload) };
-            baselines.keep_sent(place, flags.buffer, sequence, sample);
+            baselines.store_update(key, flags.buffer, sequence, sample);
         }
         Ok(Some(Item::Update(Update { handle, kind, group, epoch, time, payload })))
     }

@@ -8,8 +8,8 @@ use crate::client::draft::Draft;
 use crate::link::{Link, ListVersion, Writes};
 use crate::time::Seconds;
 use crate::wire::message::ToServer;
-use crate::wire::places::RoomRequest;
-use crate::wire::sharing::{OwnershipRequest, Take};
+use crate::wire::ownership::{OwnershipRequest, Take};
+use crate::wire::rooms::RoomRequest;
 use crate::{ClientId, EntityId};
 
 /// A message follows the movement of its sender's entities too, if there are no more than this.

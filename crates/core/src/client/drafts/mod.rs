@@ -18,8 +18,8 @@ use crate::link::{Link, ListVersion};
 use crate::simulation::{Beat, Due, Ticker};
 use crate::source::Reading;
 use crate::time::Seconds;
-use crate::wire::message::{Sample, Show};
-use crate::wire::sharing::OwnershipRequest;
+use crate::wire::message::{FullState, Sample};
+use crate::wire::ownership::OwnershipRequest;
 use crate::{ClientId, EntityId};
 
 /// Something that the game has done in this frame.
@@ -158,7 +158,7 @@ impl Drafts {
     }
 
     /// Makes an entity ours on trust, as it is in a `show` that is `behind` the present.
-    pub fn take(&mut self, show: Show, behind: Seconds) -> OwnershipRequest {
+    pub fn take(&mut self, show: FullState, behind: Seconds) -> OwnershipRequest {
         let (request, def) = (self.next_request(show.entity), self.catalog.def(show.kind));
         // One that was given back in this very frame has never gone.
         if self.released.remove(&request.entity) {
@@ -284,7 +284,13 @@ impl Drafts {
 
     /// Takes the show of an entity that is ours, now or still, and was drawn `behind` the present.
     /// Returns whether it overrules us.
-    pub fn adopt(&mut self, show: Show, behind: Seconds, me: ClientId, link: &mut Link) -> bool {
+    pub fn adopt(
+        &mut self,
+        show: FullState,
+        behind: Seconds,
+        me: ClientId,
+        link: &mut Link,
+    ) -> bool {
         let (def, now, id) = (self.catalog.def(show.kind), self.reading.now, show.entity);
         let lists = list_versions(def, &show);
         let (mut renewed, mut unsure, mut is_overruled) = (Groups::ALL, Groups::default(), false);
@@ -318,7 +324,7 @@ impl Drafts {
                 scene.take_over(
                     id,
                     [shown, self.reading.now],
-                    |group| draft.lead(group),
+                    |group| draft.motion_header(group),
                     draft.track(),
                 )
             })
@@ -326,7 +332,7 @@ impl Drafts {
     }
 }
 
-fn list_versions(def: &StructDef, show: &Show) -> Vec<(usize, Arc<ListVersion>)> {
+fn list_versions(def: &StructDef, show: &FullState) -> Vec<(usize, Arc<ListVersion>)> {
     Groups::lists(def)
         .iter()
         .map(|group| (group, ListVersion::new(&show.groups[group].1.payload)))
@@ -389,7 +395,8 @@ mod tests {
             ME,
             &mut Link::new(0.0, true)
         ));
-        let only_y = Show { overruled: Some(vec![(1, 1)]), ..show(owner.id, Some(ME), 1, &theirs) };
+        let only_y =
+            FullState { overruled: Some(vec![(1, 1)]), ..show(owner.id, Some(ME), 1, &theirs) };
         assert!(owner.drafts.adopt(only_y, 0.0, ME, &mut Link::new(0.0, true)));
         assert_eq!(owner.drawn(), runner(&[("x", 1.0), ("y", 9.0)]));
         assert!(owner.drafts.adopt(

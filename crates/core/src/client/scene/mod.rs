@@ -17,8 +17,8 @@ use crate::replica::{Frame, Received, Screen};
 use crate::simulation::{Beat, Due, Ticker, Track};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
-use crate::wire::lead::Lead;
-use crate::wire::message::Show;
+use crate::wire::message::FullState;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::patch::Patch;
 use crate::wire::payload;
 use crate::wire::state::Update;
@@ -184,7 +184,7 @@ impl Scene {
         &mut self,
         id: EntityId,
         [shown, now]: [Seconds; 2],
-        lead: impl Fn(usize) -> Lead,
+        header: impl Fn(usize) -> MotionHeader,
         track: Option<Track>,
     ) {
         let Some(Figure { kind, replica, own, follower, .. }) = self.figures.get_mut(&id) else {
@@ -192,15 +192,20 @@ impl Scene {
         };
         let def = self.catalog.def(*kind);
         for group in std::mem::take(own).iter() {
-            replica.take_over(def, group, [shown, now], lead(group));
+            replica.take_over(def, group, [shown, now], header(group));
         }
         if let (Some(beat), Some(follower), Some(track)) = (Beat::of(def), follower, track) {
-            follower.take_over(track, lead(beat.group()).jumps);
+            follower.take_over(track, header(beat.group()).teleport_count);
         }
     }
 
     /// Takes an entity's whole state, apart from what `me` writes. The last frame showed `shown`.
-    pub fn show(&mut self, show: &Show, me: ClientId, shown: Seconds) -> Result<Shown, Malformed> {
+    pub fn show(
+        &mut self,
+        show: &FullState,
+        me: ClientId,
+        shown: Seconds,
+    ) -> Result<Shown, Malformed> {
         if self.slots.len() <= show.slot {
             self.slots.resize(show.slot + 1, None);
         }

@@ -34,7 +34,7 @@ impl Scene {
             def,
             &replica.drawn,
             parent,
-            (!own.contains(group)).then(|| replica.lead(group).jumps),
+            (!own.contains(group)).then(|| replica.motion_header(group).teleport_count),
             frame,
         );
         parent.is_none() && own.contains(group) && def.traits.simulated.is_none()

@@ -4,9 +4,9 @@ use super::Scene;
 use crate::catalog::{Groups, copy_group};
 use crate::client::figure::{Figure, Trust};
 use crate::time::Seconds;
-use crate::wire::message::{Sample, Show};
+use crate::wire::message::{FullState, Sample};
+use crate::wire::ownership::{OwnershipRequest, PROVISIONAL_EPOCH};
 use crate::wire::payload;
-use crate::wire::sharing::{ON_TRUST, OwnershipRequest};
 use crate::{ClientId, EntityId};
 
 impl Scene {
@@ -22,7 +22,7 @@ impl Scene {
     }
 
     /// An entity as it is drawn at `time`, as if the server had granted it so.
-    pub fn as_granted(&self, id: EntityId, time: Seconds) -> Option<Show> {
+    pub fn as_granted(&self, id: EntityId, time: Seconds) -> Option<FullState> {
         let Figure { kind, owner, replica, ends_at, .. } = self.figures.get(&id)?;
         let (def, mut record) = (self.catalog.def(*kind), replica.drawn.clone());
         for group in Groups::matching(def, |group| def.groups[group].timed).iter() {
@@ -32,10 +32,11 @@ impl Scene {
         inputs.for_each(|&leaf| def.leaves[leaf].copy(&def.defaults, &mut record));
         let sample = |group| Sample {
             time,
-            payload: payload::encode(def, group, &record, replica.lead(group).unboosted()),
+            payload: payload::encode(def, group, &record, replica.motion_header(group).unboosted()),
         };
-        let groups = (0..def.groups.len()).map(|group| (ON_TRUST, sample(group))).collect();
-        Some(Show {
+        let groups =
+            (0..def.groups.len()).map(|group| (PROVISIONAL_EPOCH, sample(group))).collect();
+        Some(FullState {
             entity: id,
             kind: *kind,
             slot: 0,

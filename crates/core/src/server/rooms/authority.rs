@@ -7,7 +7,7 @@ use super::history::{History, Past};
 use crate::link::ListVersion;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
-use crate::wire::sharing::ON_TRUST;
+use crate::wire::ownership::PROVISIONAL_EPOCH;
 
 #[derive(Debug, Default)]
 pub(super) struct GroupAuthority {
@@ -75,7 +75,7 @@ impl GroupAuthority {
 
     /// The epoch that the owner means by this one.
     pub fn meant(&self, epoch: u32) -> u32 {
-        if epoch == ON_TRUST && self.was_taken { self.granted } else { epoch }
+        if epoch == PROVISIONAL_EPOCH && self.was_taken { self.granted } else { epoch }
     }
 
     /// Takes note of an update that counts as in packet `sequence`, and returns whether it is the

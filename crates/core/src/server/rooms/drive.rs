@@ -3,9 +3,9 @@
 use crate::simulation::{Author, Beat, Due, Follower, INPUTS_LAST, Schedule, Track};
 use crate::source::Reading;
 use crate::time::Seconds;
-use crate::wire::lead::Lead;
+use crate::wire::input_changes::InputChange;
 use crate::wire::message::Sample;
-use crate::wire::script::Change;
+use crate::wire::motion_header::MotionHeader;
 
 /// An owner's inputs are taken up to this far ahead of the clock, and wait there for it.
 const MOST_AHEAD: Seconds = 0.5;
@@ -72,7 +72,7 @@ impl Drive {
             }
             self.present.take(
                 Track::of(beat, sample),
-                Lead::of(&beat.def.groups[beat.group()], &sample.payload).jumps,
+                MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
             );
         }
         self.present.aim(beat, reading.now);
@@ -110,17 +110,17 @@ impl Drive {
             schedule.write(beat, record);
         }
         if changes {
-            let jumps = teleports || beat.is_teleport(present, record);
+            let is_teleport = teleports || beat.is_teleport(present, record);
             let position = beat
                 .def
                 .position
                 .iter()
-                .filter(|leaf| jumps && beat.simulated.state.contains(leaf));
+                .filter(|leaf| is_teleport && beat.simulated.state.contains(leaf));
             author.amend(
                 beat,
                 &position.copied().chain(leaves).collect::<Vec<_>>(),
                 [present, record],
-                jumps,
+                is_teleport,
             );
         }
         changes
@@ -130,18 +130,20 @@ impl Drive {
     pub fn steer(&mut self, beat: Beat, report: &Sample, now: Seconds) {
         let Some((author, Steering::Owner { known_until, last })) = &mut self.truth else { return };
         let (report, horizon) = (Track::of(beat, report), beat.after(now + MOST_AHEAD));
-        let mut changes = report.script;
-        changes.push_front(Change { tick: report.at, inputs: report.state });
+        let mut changes = report.input_changes;
+        changes.push_front(InputChange { tick: report.at, inputs: report.state });
         let end = changes.back().map_or(report.at, |change| change.tick).min(horizon);
         let in_force =
             changes.partition_point(|change| change.tick <= *known_until).saturating_sub(1);
-        for Change { tick, inputs } in
+        for InputChange { tick, inputs } in
             changes.drain(in_force..).filter(|it| it.tick.max(*known_until) < end)
         {
             if !beat.same(&beat.simulated.inputs, &inputs, last) {
                 last.clone_from(&inputs);
-                author
-                    .steer(Change { tick: tick.max(*known_until).max(author.track().at), inputs });
+                author.steer(InputChange {
+                    tick: tick.max(*known_until).max(author.track().at),
+                    inputs,
+                });
             }
         }
         *known_until = end.max(*known_until);
@@ -151,20 +153,22 @@ impl Drive {
     pub fn release(&mut self, beat: Beat) {
         if let Some((author, Steering::Owner { last, known_until })) = &mut self.truth {
             last.clone_from(&beat.def.defaults);
-            author
-                .steer(Change { tick: author.track().at.max(*known_until), inputs: last.clone() });
+            author.steer(InputChange {
+                tick: author.track().at.max(*known_until),
+                inputs: last.clone(),
+            });
         }
     }
 
-    /// The next sample, if the server makes them and there is news. The last had `lead`.
+    /// The next sample, if the server makes them and there is news. The last had `header`.
     pub fn publish(
         &mut self,
         beat: Beat,
-        lead: Lead,
+        header: MotionHeader,
         now: Seconds,
         hurried: bool,
     ) -> Option<Sample> {
-        self.truth.as_mut()?.0.publish(beat, lead, now, hurried)
+        self.truth.as_mut()?.0.publish(beat, header, now, hurried)
     }
 
     /// Makes the truth exactly what an owner that has just been overruled goes on from.

@@ -12,8 +12,8 @@ use crate::riding;
 use crate::simulation::Beat;
 use crate::source::{Hands, Reading, Writing};
 use crate::time::{Seconds, to_wire_time};
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload::{self, Payload};
 
 /// How far ahead of ours a client's clock may be.
@@ -112,7 +112,7 @@ impl EntityMut<'_> {
             return Groups::default();
         };
         let Some(sample) =
-            drive.publish(beat, source.lead(beat.group()), self.reading.now, hurried)
+            drive.publish(beat, source.motion_header(beat.group()), self.reading.now, hurried)
         else {
             return Groups::default();
         };
@@ -298,19 +298,26 @@ impl EntityMut<'_> {
             return None;
         }
         let (mut record, mut ours) = (sample.record.to_vec(), sample.record.to_vec());
-        let lead = Lead::of(&def.groups[group], sample.payload);
-        motion::advance_group(def, group, &mut record, lead.boost, late.clamp(0.0, MOST_CATCH_UP));
+        let header = MotionHeader::of(&def.groups[group], sample.payload);
+        motion::advance_group(
+            def,
+            group,
+            &mut record,
+            header.boost,
+            late.clamp(0.0, MOST_CATCH_UP),
+        );
         source.read(def, group, time, &mut ours);
         overruled.iter().for_each(|&(leaf, _)| def.leaves[leaf].copy(&ours, &mut record));
-        let lead = if overruled.is_empty() { lead } else { source.lead(group) };
-        let payload = payload::encode(def, group, &record, lead.unboosted());
+        let header = if overruled.is_empty() { header } else { source.motion_header(group) };
+        let payload = payload::encode(def, group, &record, header.unboosted());
         Some((record, payload))
     }
 
     /// Overrules a whole group, for its speed.
     fn put_back(&mut self, group: usize, record: &[u8], time: Seconds) -> Change {
         let (def, entity) = (self.def, &mut *self.entity);
-        let payload = payload::encode(def, group, record, entity.source.lead(group).unboosted());
+        let payload =
+            payload::encode(def, group, record, entity.source.motion_header(group).unboosted());
         entity.source.adopt(def, group, Sample { time, payload });
         entity.authorities[group].overrule(&def.groups[group].leaves);
         Change { news: self.note(Groups::only(group)), overruled: true }

@@ -80,21 +80,21 @@ impl Birth {
         }
         if let Some(beat) = Beat::of(def).filter(|beat| beat.simulated.authoritative) {
             let (group, mut record) = (beat.group(), source.told().to_vec());
-            let mut script =
-                payload::apply_scripted(def, group, &source.sample(group).payload, &mut record);
+            let mut input_changes =
+                payload::apply_with_inputs(def, group, &source.sample(group).payload, &mut record);
             authority::reset_carried(def, &mut record);
             // With no function to judge it, nothing moves on trust.
             if !has_function {
                 motion::stop_group(def, group, &mut record);
                 beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
-                script.clear();
+                input_changes.clear();
             }
-            let payload = payload::encode_scripted(
+            let payload = payload::encode_with_inputs(
                 def,
                 group,
                 &record,
-                source.lead(group).unboosted(),
-                &script,
+                source.motion_header(group).unboosted(),
+                &input_changes,
             );
             source.adopt(def, group, Sample { time, payload });
         }

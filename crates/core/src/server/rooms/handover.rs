@@ -31,8 +31,12 @@ impl EntityMut<'_> {
             }
             motion::stop_group(def, group, &mut record);
             entity.authorities[group].halted = Some(entity.source.sample(group).clone());
-            let payload =
-                payload::encode(def, group, &record, entity.source.lead(group).unboosted());
+            let payload = payload::encode(
+                def,
+                group,
+                &record,
+                entity.source.motion_header(group).unboosted(),
+            );
             entity.source.adopt(def, group, Sample { time, payload });
         }
         self.note(moving).into()
@@ -67,7 +71,7 @@ impl EntityMut<'_> {
                 self.def,
                 beat.group(),
                 &record,
-                self.entity.source.lead(beat.group()),
+                self.entity.source.motion_header(beat.group()),
             );
             self.entity.source.adopt(
                 self.def,

@@ -11,8 +11,8 @@ use crate::replica::Received;
 use crate::riding::Anchor;
 use crate::source::Source;
 use crate::time::Seconds;
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
 
 /// Allows for a client's clock slewing, and for uneven frames.
@@ -73,8 +73,12 @@ impl SpeedCheck {
             .filter(|&at| at > self.since)
             .map_or(last, |at| at.min(time).max(last));
         let mut known = source.motion(def, group, channel, known_at);
-        let claimed =
-            Motion::of_sample(def, channel, record, Lead::of(&def.groups[group], payload).boost);
+        let claimed = Motion::of_sample(
+            def,
+            channel,
+            record,
+            MotionHeader::of(&def.groups[group], payload).boost,
+        );
 
         // The speed of the parents, and the distance that a late view of them explains.
         let (mut carried_speed, mut excused) = (0.0, 0.0);
@@ -150,8 +154,10 @@ fn top_speed(motion: &Motion) -> f64 {
 /// Slows an entity that is spawned too fast, or it could coast for ever without an update.
 pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds) {
     let Some((group, channel)) = position_channel(def) else { return };
-    let claimed =
-        Motion { boost: source.lead(group).boost, ..source.motion(def, group, channel, time) };
+    let claimed = Motion {
+        boost: source.motion_header(group).boost,
+        ..source.motion(def, group, channel, time)
+    };
     if let Some(max_speed) = channel.max_speed.filter(|most| top_speed(&claimed) > most * MARGIN) {
         let mut record = def.defaults.clone();
         source.read(def, group, time, &mut record);
@@ -163,7 +169,7 @@ pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds
         source.adopt(
             def,
             group,
-            Sample { time, payload: payload::encode(def, group, &record, Lead::default()) },
+            Sample { time, payload: payload::encode(def, group, &record, MotionHeader::default()) },
         );
     }
 }

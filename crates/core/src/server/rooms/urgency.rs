@@ -11,8 +11,8 @@ use crate::link::AT_ONCE;
 use crate::motion::Motion;
 use crate::riding;
 use crate::source::tolerance::{LOOK_AHEAD, tolerance};
-use crate::wire::lead::Lead;
 use crate::wire::message::Sample;
+use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
 
 /// Being turned a little is less plain to see, and to aim at, than being somewhere else.
@@ -28,17 +28,20 @@ pub(super) fn urgency(
     record: &[u8],
 ) -> f64 {
     let found = &def.groups[group];
-    let [last_lead, lead] = [last, sample].map(|it| Lead::of(found, &it.payload));
+    let [last_header, header] = [last, sample].map(|it| MotionHeader::of(found, &it.payload));
     // What has no rate is interpolated, and needs its samples on a steady beat.
     let is_predicted = found.channels.iter().all(|channel| channel.rate != [None; 3]);
-    if !is_predicted || last_lead.jumps != lead.jumps || Groups::simulated(def).contains(group) {
+    if !is_predicted
+        || last_header.teleport_count != header.teleport_count
+        || Groups::simulated(def).contains(group)
+    {
         return AT_ONCE;
     }
     let mut earlier = SmallVec::<[u8; 256]>::from_slice(record);
     payload::apply(def, group, &last.payload, &mut earlier);
     let miss = |channel: &Channel| {
-        let truth = Motion::of_sample(def, channel, record, lead.boost);
-        let predicted = Motion::of_sample(def, channel, &earlier, last_lead.boost)
+        let truth = Motion::of_sample(def, channel, record, header.boost);
+        let predicted = Motion::of_sample(def, channel, &earlier, last_header.boost)
             .advanced(sample.time - last.time + LOOK_AHEAD)
             .confined(def, channel);
         let miss = truth.advanced(LOOK_AHEAD).confined(def, channel).offset_from(&predicted);

@@ -18,7 +18,7 @@ use slotmap::{SecondaryMap, SlotMap};
 use subtle::ConstantTimeEq;
 
 pub(super) use self::room_changes::Addressee;
-pub(super) use self::sent_log::Carried;
+pub(super) use self::sent_log::SentSample;
 pub(super) use self::session::Session;
 use super::admission::PendingClient;
 use super::keys::{SessionKey, Who};

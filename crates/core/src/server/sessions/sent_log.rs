@@ -23,7 +23,7 @@ struct Sent {
 
 /// A sample's place in a packet.
 #[derive(Debug, Clone, Copy)]
-pub(in crate::server) struct Carried {
+pub(in crate::server) struct SentSample {
     pub sequence: i64,
     pub at: Seconds,
     pub version: u32,
@@ -60,10 +60,10 @@ impl SentLog {
     }
 
     /// What was sent of one group in one slot.
-    pub fn of(&self, slot: Slot, group: usize, now: Seconds) -> impl Iterator<Item = Carried> {
+    pub fn of(&self, slot: Slot, group: usize, now: Seconds) -> impl Iterator<Item = SentSample> {
         let sent =
             self.sent.iter().filter(move |sent| (sent.slot, sent.group.into()) == (slot, group));
-        sent.map(move |sent| Carried {
+        sent.map(move |sent| SentSample {
             sequence: unwrap(sent.sequence, 32, self.last_sequence),
             at: now - from_jiffies((to_jiffies(now) as u32).wrapping_sub(sent.jiffies).into()),
             version: sent.version,

@@ -22,8 +22,8 @@ use crate::server::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
-use crate::wire::message::{Fate, MAX_OVERRULED, Moment, Show, ToClient};
-use crate::wire::places::RoomNews;
+use crate::wire::message::{FullState, MAX_OVERRULED, RemoveCause, ToClient, ViewState};
+use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, EntityId, Reason};
 
 /// More of the stream than this is not queued for entities that can wait, so that each is shown
@@ -58,7 +58,7 @@ pub(in crate::server) struct Session {
     /// Whether it is on its way out, and is only there for the rules to read.
     dismissed: bool,
     /// The moment of the last event in its stream.
-    stream_moment: Arc<Moment>,
+    last_view_state: Arc<ViewState>,
 }
 
 impl Session {
@@ -88,7 +88,7 @@ impl Session {
             sent: SentLog::default(),
             halted: false,
             dismissed: false,
-            stream_moment: Arc::default(),
+            last_view_state: Arc::default(),
         }
     }
 
@@ -200,7 +200,7 @@ impl Session {
         self.link.send_control(&Control::Welcome(welcome), out);
     }
 
-    pub fn tell(&mut self, news: &RoomNews) {
+    pub fn tell(&mut self, news: &RoomMessage) {
         if !self.dismissed {
             self.link.send_as_barrier(&news.to_bytes());
         }
@@ -227,12 +227,12 @@ impl Session {
     }
 
     /// The moment of an event, which may be that of the last in the stream.
-    pub fn moment(&mut self, stated: Option<Moment>, delivery: Delivery) -> Arc<Moment> {
-        let moment = stated.map_or_else(|| self.stream_moment.clone(), Arc::new);
+    pub fn view_state(&mut self, stated: Option<ViewState>, delivery: Delivery) -> Arc<ViewState> {
+        let view_state = stated.map_or_else(|| self.last_view_state.clone(), Arc::new);
         if delivery == Delivery::Reliable {
-            self.stream_moment = moment.clone();
+            self.last_view_state = view_state.clone();
         }
-        moment
+        view_state
     }
 
     /// Puts an entity that is not in view into it, to be shown when there is space.
@@ -267,7 +267,7 @@ impl Session {
         let (entity, def) = (&rooms[key], rooms.def(key));
         let news = (0..def.groups.len()).map(|group| entity.news_for(def, group, self.key()));
         let news: Vec<_> = news.collect();
-        let show = Show {
+        let show = FullState {
             entity: entity.id(),
             kind: entity.kind(),
             slot: slot.0.into(),
@@ -287,7 +287,7 @@ impl Session {
                 .lists
                 .rebase((slot.handle(), group), entity.list_version(group).filter(|_| is_shown));
         }
-        self.link.send_as_barrier(&ToClient::Show(show).to_bytes());
+        self.link.send_as_barrier(&ToClient::FullState(show).to_bytes());
         for (group, news) in news.iter().enumerate() {
             self.link.note_shown((slot.handle(), group), news, rooms.catalog());
         }
@@ -298,29 +298,30 @@ impl Session {
     pub fn evict(&mut self, slot: Slot, rooms: &mut Rooms) {
         if let Some(key) = self.viewer.entity(slot) {
             rooms.remove_viewer(key, self.key());
-            self.hide(slot, key, Fate::Exited, rooms);
+            self.hide(slot, key, RemoveCause::Exited, rooms);
         }
     }
 
     /// Empties the slot of an entity that no longer counts it as a viewer. The client is told
     /// only if it knew of the entity, and does not know that it has ended.
-    pub fn hide(&mut self, slot: Slot, key: EntityKey, fate: Fate, rooms: &Rooms) {
+    pub fn hide(&mut self, slot: Slot, key: EntityKey, cause: RemoveCause, rooms: &Rooms) {
         let is_told = !self.dismissed && self.viewer.shown_at(slot).is_some();
         if is_told && !rooms[key].has_ended() {
-            let (entity, def, despawned) = (&rooms[key], rooms.def(key), fate == Fate::Despawned);
+            let (entity, def, despawned) =
+                (&rooms[key], rooms.def(key), cause == RemoveCause::Despawned);
             if despawned {
                 self.carry(Writes::To(slot.handle()), rooms);
             }
             self.link.forget(slot.handle());
             let moves = despawned
                 && (0..def.groups.len()).any(|it| !is_group_at_rest(def, it, entity.newest()));
-            self.send_hide(entity.id(), fate, moves.then(|| entity.last_moment(rooms.now())));
+            self.send_hide(entity.id(), cause, moves.then(|| entity.last_moment(rooms.now())));
         }
         self.viewer.vacate(slot, is_told.then(|| self.link.stream_out.end()));
     }
 
-    pub fn send_hide(&mut self, entity: EntityId, fate: Fate, time: Option<Seconds>) {
-        self.link.stream_out.push(&ToClient::Hide { entity, fate, time }.to_bytes());
+    pub fn send_hide(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
+        self.link.stream_out.push(&ToClient::Remove { entity, cause, time }.to_bytes());
     }
 
     /// Acts on the messages that the client is now known to have.

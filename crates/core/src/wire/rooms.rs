@@ -18,13 +18,13 @@ const UNKNOWN_TAG: Malformed = Malformed("a message of an unknown type");
 #[derive(Debug, PartialEq)]
 pub(crate) enum RoomRequest {
     Change(String),
-    /// What follows is meant for the room of the last move.
+    /// Confirms the oldest change of room. Later messages are meant for the new room.
     Arrived,
     List,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum RoomNews {
+pub(crate) enum RoomMessage {
     Moved {
         room: String,
         leader: Option<ClientId>,
@@ -58,7 +58,7 @@ impl RoomRequest {
     }
 }
 
-impl RoomNews {
+impl RoomMessage {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out;
         match self {

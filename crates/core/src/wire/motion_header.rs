@@ -1,7 +1,7 @@
-//! What a motion group's payload says before its fields.
+//! The bits that come before the fields in a motion group's payload.
 //!
 //! ```text
-//! lead = jumps:2 [boosted:1 [component…]]     the rest only for a position with a velocity
+//! header = teleport_count:2 [boosted:1 [component…]]     the rest only for a position with a velocity
 //! ```
 
 use glam::DVec3;
@@ -11,14 +11,14 @@ use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use crate::limits::MAX_MAGNITUDE;
 
-const JUMP_BITS: u32 = 2;
+const TELEPORT_BITS: u32 = 2;
 /// A component of a boost is the top half of a float: any unit, to within 1%.
 const BOOST_BITS: u32 = 16;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Lead {
-    /// Counts teleports, and wraps.
-    pub jumps: u8,
+pub(crate) struct MotionHeader {
+    /// Counts teleports, and wraps. A viewer snaps when it changes.
+    pub teleport_count: u8,
     /// The velocity that the position is about to gain; see [`crate::motion::BOOST_TIME`].
     pub boost: DVec3,
 }
@@ -29,14 +29,17 @@ fn boosted_axes(group: &Group) -> impl Iterator<Item = usize> {
     (0..3).filter(move |&axis| position.is_some_and(|channel| channel.rate[axis].is_some()))
 }
 
-impl Lead {
-    /// The lead of a payload that was made or checked here.
+impl MotionHeader {
+    /// Reads the header of a valid payload.
     pub fn of(group: &Group, payload: &[u8]) -> Self {
         Self::read(group, &mut BitReader::new(payload)).unwrap_or_default()
     }
 
-    pub fn after_a_jump(self) -> Self {
-        Self { jumps: (self.jumps + 1) % (1 << JUMP_BITS), boost: DVec3::ZERO }
+    pub fn after_a_teleport(self) -> Self {
+        Self {
+            teleport_count: (self.teleport_count + 1) % (1 << TELEPORT_BITS),
+            boost: DVec3::ZERO,
+        }
     }
 
     pub fn unboosted(self) -> Self {
@@ -47,7 +50,7 @@ impl Lead {
         if group.channels.is_empty() {
             return;
         }
-        writer.put(self.jumps.into(), JUMP_BITS);
+        writer.put(self.teleport_count.into(), TELEPORT_BITS);
         let boosted = self.boost != DVec3::ZERO;
         if boosted_axes(group).next().is_some() {
             writer.put(boosted.into(), 1);
@@ -59,28 +62,28 @@ impl Lead {
     }
 
     pub(super) fn read(group: &Group, bits: &mut BitReader) -> Result<Self, Malformed> {
-        let mut lead = Self::default();
+        let mut header = Self::default();
         if group.channels.is_empty() {
-            return Ok(lead);
+            return Ok(header);
         }
-        lead.jumps = bits.take(JUMP_BITS)? as u8;
+        header.teleport_count = bits.take(TELEPORT_BITS)? as u8;
         if boosted_axes(group).next().is_none() || bits.take(1)? == 0 {
-            return Ok(lead);
+            return Ok(header);
         }
         for axis in boosted_axes(group) {
             let component =
                 f32::from_bits((bits.take_unless_zero(BOOST_BITS)? as u32) << BOOST_BITS);
             let sane =
                 Some(f64::from(component)).filter(|component| component.abs() <= MAX_MAGNITUDE);
-            lead.boost[axis] = sane.ok_or(Malformed("an absurd acceleration"))?;
+            header.boost[axis] = sane.ok_or(Malformed("an absurd acceleration"))?;
         }
-        Ok(lead)
+        Ok(header)
     }
 
     /// The fewest and the most bits that it can take.
     pub(super) fn bit_bounds(group: &Group) -> (u32, u32) {
         let axes = boosted_axes(group).count() as u32;
-        let fewest = if group.channels.is_empty() { 0 } else { JUMP_BITS + axes.min(1) };
+        let fewest = if group.channels.is_empty() { 0 } else { TELEPORT_BITS + axes.min(1) };
         (fewest, fewest + axes * (1 + BOOST_BITS))
     }
 }

@@ -1,4 +1,4 @@
-//! The messages by which a client takes an entity and gives it back.
+//! Ownership requests: the messages by which a client takes an entity and gives it back.
 //!
 //! ```text
 //! client → server   take    = 7 entity serial seen sequence
@@ -10,10 +10,10 @@ use super::Malformed;
 use super::bytes::{Put, Reader};
 use crate::EntityId;
 
-/// The epoch of a taker's updates until it hears the real one.
-pub(crate) const ON_TRUST: u32 = u32::MAX;
+/// A client writes under this epoch from its take until it is told the real one.
+pub(crate) const PROVISIONAL_EPOCH: u32 = u32::MAX;
 
-/// A take or a release, as both it and its answer name it.
+/// Identifies a take or a release, in both the request and its answer.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct OwnershipRequest {
     pub entity: EntityId,
@@ -23,9 +23,10 @@ pub(crate) struct OwnershipRequest {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Take {
     pub request: OwnershipRequest,
-    /// How much of the server's stream the taker had. It fails if it had not heard of a change of owner.
+    /// How many bytes of the server's stream the client had. The take fails if those lack a change
+    /// of owner.
     pub seen: u64,
-    /// The taker's state packets up to this one are older than the take.
+    /// The client's state packets up to this one are older than the take.
     pub sequence: i64,
 }
 
