@@ -75,7 +75,8 @@ fn check_entity(schema: &Schema, entity: &EntityRef) {
 
 /// The server's leaves, or the owner's, that are neither rounded nor predicted.
 fn exact_leaves(def: &StructDef, server: bool) -> impl Iterator<Item = &Leaf> {
-    let groups = def.groups.iter().filter(move |it| it.server == server && it.channels.is_empty());
+    let groups =
+        def.groups.iter().filter(move |it| it.server == server && it.quantities.is_empty());
     let leaves = groups.flat_map(|group| &group.leaves).map(|&leaf| &def.leaves[leaf]);
     leaves.filter(|leaf| leaf.step.is_none() && leaf.range.is_none())
 }

@@ -202,7 +202,7 @@ impl Groups {
 
     /// The groups in which nothing moves.
     pub fn still(def: &StructDef) -> Self {
-        Self::matching(def, |group| def.groups[group].channels.is_empty())
+        Self::matching(def, |group| def.groups[group].quantities.is_empty())
     }
 
     pub fn lists(def: &StructDef) -> Self {
@@ -222,7 +222,7 @@ impl Groups {
     /// The groups whose past the server keeps, since viewers draw them at a time of their own.
     pub fn rewound(def: &StructDef) -> Self {
         let is_drawn_in_time =
-            |group: usize| def.groups[group].timed || !def.groups[group].channels.is_empty();
+            |group: usize| def.groups[group].timed || !def.groups[group].quantities.is_empty();
         Self::matching(def, is_drawn_in_time).union(Self::simulated(def))
     }
 

@@ -1,7 +1,7 @@
 //! Dead reckoning: the one predictor that owners, the server and viewers all run.
 
 use glam::{DQuat, DVec3, DVec4};
-use panzer_schema::model::{Channel, Shape, StructDef};
+use panzer_schema::model::{Quantity, Shape, StructDef};
 
 use crate::limits::stepped_limit;
 use crate::time::Seconds;
@@ -10,7 +10,7 @@ use crate::time::Seconds;
 /// over this long, and keeps it: long enough to cover a trip, short enough to do little harm.
 pub(crate) const BOOST_TIME: Seconds = 0.15;
 
-/// The state of one channel at one instant.
+/// The state of one quantity at one instant.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Motion {
     pub shape: Shape,
@@ -24,20 +24,20 @@ pub(crate) struct Motion {
 }
 
 impl Motion {
-    pub fn read(def: &StructDef, channel: &Channel, record: &[u8]) -> Self {
+    pub fn read(def: &StructDef, quantity: &Quantity, record: &[u8]) -> Self {
         let number = |leaf: usize| def.leaves[leaf].number(record);
         let mut value = DVec4::ZERO;
-        for (axis, &leaf) in channel.value.iter().enumerate() {
+        for (axis, &leaf) in quantity.value.iter().enumerate() {
             value[axis] = number(leaf);
         }
-        if channel.shape == Shape::Quaternion {
+        if quantity.shape == Shape::Quaternion {
             // A rotation that was left at zero means no rotation.
             value = value.normalize_or(DVec4::W);
         }
-        let rate = channel.rate.map(|leaf| leaf.map_or(0.0, number));
-        let turn = channel.steer.map(|steer| steer.map_or(0.0, |(leaf, by)| number(leaf) * by));
+        let rate = quantity.rate.map(|leaf| leaf.map_or(0.0, number));
+        let turn = quantity.steer.map(|steer| steer.map_or(0.0, |(leaf, by)| number(leaf) * by));
         Self {
-            shape: channel.shape,
+            shape: quantity.shape,
             value,
             rate: rate.into(),
             turn: turn.into(),
@@ -46,14 +46,14 @@ impl Motion {
     }
 
     /// Like [`Self::read`], with the boost of the sample that `record` holds.
-    pub fn of_sample(def: &StructDef, channel: &Channel, record: &[u8], boost: DVec3) -> Self {
-        let boost = if channel.is_position { boost } else { DVec3::ZERO };
-        Self { boost, ..Self::read(def, channel, record) }
+    pub fn of_sample(def: &StructDef, quantity: &Quantity, record: &[u8], boost: DVec3) -> Self {
+        let boost = if quantity.is_position { boost } else { DVec3::ZERO };
+        Self { boost, ..Self::read(def, quantity, record) }
     }
 
     /// Stores the value, and the rate if turning has changed it.
-    pub fn write(&self, def: &StructDef, channel: &Channel, record: &mut [u8]) {
-        let value = self.confined(def, channel).value;
+    pub fn write(&self, def: &StructDef, quantity: &Quantity, record: &mut [u8]) {
+        let value = self.confined(def, quantity).value;
         // What a game reads it must be able to set again, however far prediction has run.
         let mut store = |leaf: usize, value: f64| {
             let (leaf, limit) = (&def.leaves[leaf], stepped_limit(def.leaves[leaf].step));
@@ -62,17 +62,17 @@ impl Motion {
                 if leaf.range.is_some() { value } else { value.clamp(-limit, limit) },
             );
         };
-        for (axis, &leaf) in channel.value.iter().enumerate() {
+        for (axis, &leaf) in quantity.value.iter().enumerate() {
             store(leaf, value[axis]);
         }
-        for (axis, leaf) in channel.rate.iter().enumerate() {
+        for (axis, leaf) in quantity.rate.iter().enumerate() {
             leaf.inspect(|&leaf| store(leaf, self.rate[axis]));
         }
     }
 
     /// The same, with its value wrapped or clamped into its range.
-    pub fn confined(mut self, def: &StructDef, channel: &Channel) -> Self {
-        for (axis, leaf) in channel.value.iter().map(|&leaf| &def.leaves[leaf]).enumerate() {
+    pub fn confined(mut self, def: &StructDef, quantity: &Quantity) -> Self {
+        for (axis, leaf) in quantity.value.iter().map(|&leaf| &def.leaves[leaf]).enumerate() {
             let value = &mut self.value[axis];
             match leaf.range {
                 Some((low, high)) if (low..high).contains(value) => {}
@@ -152,10 +152,10 @@ pub(crate) fn advance_group(
     boost: DVec3,
     elapsed: Seconds,
 ) {
-    for channel in &def.groups[group].channels {
-        let motion = Motion::of_sample(def, channel, record, boost);
+    for quantity in &def.groups[group].quantities {
+        let motion = Motion::of_sample(def, quantity, record, boost);
         if elapsed != 0.0 && !motion.is_at_rest() {
-            motion.advanced(elapsed).write(def, channel, record);
+            motion.advanced(elapsed).write(def, quantity, record);
         }
     }
 }
@@ -169,13 +169,13 @@ pub(crate) fn stop_group(def: &StructDef, group: usize, record: &mut [u8]) {
 }
 
 fn rates(def: &StructDef, group: usize) -> impl Iterator<Item = usize> {
-    def.groups[group].channels.iter().flat_map(|channel| channel.rate).flatten()
+    def.groups[group].quantities.iter().flat_map(|quantity| quantity.rate).flatten()
 }
 
-/// The group and channel of a struct's `@position`.
-pub(crate) fn position_channel(def: &StructDef) -> Option<(usize, &Channel)> {
+/// The group and quantity of a struct's `@position`.
+pub(crate) fn position_quantity(def: &StructDef) -> Option<(usize, &Quantity)> {
     def.groups.iter().enumerate().find_map(|(index, group)| {
-        Some((index, group.channels.iter().find(|channel| channel.is_position)?))
+        Some((index, group.quantities.iter().find(|quantity| quantity.is_position)?))
     })
 }
 

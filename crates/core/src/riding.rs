@@ -6,7 +6,7 @@
 use glam::{DQuat, DVec3};
 use panzer_schema::model::{Shape, StructDef};
 
-use crate::motion::{Motion, position_channel};
+use crate::motion::{Motion, position_quantity};
 use crate::time::Seconds;
 use crate::{EntityId, Error};
 
@@ -57,15 +57,16 @@ pub(crate) struct Anchor {
 impl Anchor {
     /// Of an entity in the world's terms. It turns by its quaternion, or else its heading.
     pub fn of(def: &StructDef, record: &[u8]) -> Self {
-        let position = position_channel(def).map(|(_, channel)| channel);
-        let channels = || def.groups.iter().flat_map(|group| &group.channels);
-        let steering = position.and_then(|channel| channel.steer[2]).map(|(leaf, _)| leaf);
-        let angles = || channels().filter(|channel| matches!(channel.shape, Shape::Angle { .. }));
-        let turning = channels().find(|channel| channel.shape == Shape::Quaternion);
+        let position = position_quantity(def).map(|(_, quantity)| quantity);
+        let quantities = || def.groups.iter().flat_map(|group| &group.quantities);
+        let steering = position.and_then(|quantity| quantity.steer[2]).map(|(leaf, _)| leaf);
+        let angles =
+            || quantities().filter(|quantity| matches!(quantity.shape, Shape::Angle { .. }));
+        let turning = quantities().find(|quantity| quantity.shape == Shape::Quaternion);
         let turning = turning
             .or(angles().find(|it| steering.is_some() && it.rate[0] == steering))
             .or(angles().next());
-        let (rotation, spin) = match turning.map(|channel| Motion::read(def, channel, record)) {
+        let (rotation, spin) = match turning.map(|quantity| Motion::read(def, quantity, record)) {
             Some(Motion { shape: Shape::Angle { turn }, value, rate, .. }) => {
                 let to_radians = std::f64::consts::TAU / turn;
                 (DQuat::from_rotation_z(value.x * to_radians), DVec3::Z * rate.x * to_radians)
@@ -73,7 +74,7 @@ impl Anchor {
             Some(Motion { value, rate, .. }) => (DQuat::from_vec4(value), rate),
             None => Default::default(),
         };
-        let motion = position.map(|channel| Motion::read(def, channel, record));
+        let motion = position.map(|quantity| Motion::read(def, quantity, record));
         let (at, velocity) = motion.map_or(Default::default(), |it| (it.value.truncate(), it.rate));
         Self { at, velocity, rotation, spin }
     }
@@ -132,7 +133,7 @@ impl Anchor {
 
 /// A record's position and velocity.
 pub(crate) fn position_of(def: &StructDef, record: &[u8]) -> (DVec3, DVec3) {
-    let motion = position_channel(def).map(|(_, channel)| Motion::read(def, channel, record));
+    let motion = position_quantity(def).map(|(_, quantity)| Motion::read(def, quantity, record));
     motion.map_or(Default::default(), |it| (it.value.truncate(), it.rate))
 }
 
@@ -141,10 +142,10 @@ pub(crate) fn change_position(
     record: &mut [u8],
     change: impl FnOnce(DVec3, DVec3) -> (DVec3, DVec3),
 ) {
-    if let Some((_, channel)) = position_channel(def) {
-        let motion = Motion::read(def, channel, record);
+    if let Some((_, quantity)) = position_quantity(def) {
+        let motion = Motion::read(def, quantity, record);
         let (at, rate) = change(motion.value.truncate(), motion.rate);
-        Motion { value: at.extend(0.0), rate, ..motion }.write(def, channel, record);
+        Motion { value: at.extend(0.0), rate, ..motion }.write(def, quantity, record);
     }
 }
 
@@ -156,14 +157,14 @@ pub(crate) fn localise(
     anchor: Anchor,
     [read, local]: [&[u8]; 2],
 ) {
-    let Some((_, channel)) = position_channel(def) else { return };
-    let rates: Vec<usize> = channel.rate.iter().flatten().copied().collect();
+    let Some((_, quantity)) = position_quantity(def) else { return };
+    let rates: Vec<usize> = quantity.rate.iter().flatten().copied().collect();
     let is_left = |leaves: &[usize]| {
         parent_of(def, record) == parent_of(def, read)
             && leaves.iter().all(|&leaf| def.leaves[leaf].same(record, read))
     };
     let left =
-        [&channel.value, &rates].map(|leaves| if is_left(leaves) { &leaves[..] } else { &[] });
+        [&quantity.value, &rates].map(|leaves| if is_left(leaves) { &leaves[..] } else { &[] });
     anchor.to_local(def, record);
     left.concat().into_iter().for_each(|leaf| def.leaves[leaf].copy(local, record));
 }

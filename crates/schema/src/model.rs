@@ -207,7 +207,7 @@ pub struct Group {
     /// Indices into [`StructDef::leaves`], ascending.
     pub leaves: Vec<usize>,
     /// What moves between updates. Empty unless this is a motion group.
-    pub channels: Vec<Channel>,
+    pub quantities: Vec<Quantity>,
     /// The most updates a second.
     pub rate_hz: f64,
     /// Only the server writes it.
@@ -234,7 +234,7 @@ impl Group {
 
 /// One quantity that is predicted and smoothed as a whole. Indices are into [`StructDef::leaves`].
 #[derive(Debug, Clone)]
-pub struct Channel {
+pub struct Quantity {
     /// How it advances and blends.
     pub shape: Shape,
     /// Its components: one to three for a line, one for an angle, and x, y, z, w for a quaternion.
@@ -251,7 +251,7 @@ pub struct Channel {
     pub is_position: bool,
 }
 
-/// The geometry of a [`Channel`].
+/// The geometry of a [`Quantity`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {
     /// A point in one to three dimensions.

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use panzer::internal::schema::model::{Channel, LeafType, Role, Shape, StructDef};
+use panzer::internal::schema::model::{LeafType, Quantity, Role, Shape, StructDef};
 use panzer::{Encode, RecordError, Schema};
 
 use crate::{Error, Pose};
@@ -16,10 +16,10 @@ pub struct Puppet {
     schema: Schema,
     index: usize,
     bytes: Vec<u8>,
-    position: Channel,
+    position: Quantity,
     /// The heading, its rate, the turret and its rate.
     angles: [Strand; 4],
-    rotation: Option<Channel>,
+    rotation: Option<Quantity>,
 }
 
 impl Puppet {
@@ -33,7 +33,7 @@ impl Puppet {
         let structs = schema.model().structs.iter().enumerate();
         let mut entities = structs.filter(|(_, def)| kind.is_none_or(|kind| kind == def.name));
         let found = entities.find_map(|(index, def)| {
-            let position = channels(def).find(|(_, channel)| channel.is_position)?.1;
+            let position = quantities(def).find(|(_, quantity)| quantity.is_position)?.1;
             matches!(def.role, Role::Entity { .. }).then_some((index, def, position))
         });
         let (index, def, position) = found.ok_or_else(|| {
@@ -41,8 +41,9 @@ impl Puppet {
         })?;
 
         // The heading is the angle that steers, or else the first. A turret moves by itself.
-        let angles =
-            || channels(def).filter(|(_, channel)| matches!(channel.shape, Shape::Angle { .. }));
+        let angles = || {
+            quantities(def).filter(|(_, quantity)| matches!(quantity.shape, Shape::Angle { .. }))
+        };
         let steer = position.steer[2];
         let steering =
             angles().find(|(_, angle)| steer.is_some_and(|(leaf, _)| angle.rate[0] == Some(leaf)));
@@ -58,9 +59,9 @@ impl Puppet {
             bytes: def.defaults.clone(),
             position: position.clone(),
             angles: [heading, turn_rate, turret, turret_rate],
-            rotation: channels(def)
+            rotation: quantities(def)
                 .map(|found| found.1)
-                .find(|channel| channel.shape == Shape::Quaternion)
+                .find(|quantity| quantity.shape == Shape::Quaternion)
                 .cloned(),
         })
     }
@@ -86,19 +87,19 @@ impl Puppet {
     pub fn strike(&mut self, pose: &Pose) {
         let leaves = &self.schema.model().structs[self.index].leaves;
         let mut set = |leaf: usize, value: f64| leaves[leaf].set_number(&mut self.bytes, value);
-        let mut set_channel = |channel: &Channel, value: &[f64], rate: [f64; 3]| {
-            channel.value.iter().zip(value).for_each(|(&leaf, &value)| set(leaf, value));
-            channel
+        let mut set_quantity = |quantity: &Quantity, value: &[f64], rate: [f64; 3]| {
+            quantity.value.iter().zip(value).for_each(|(&leaf, &value)| set(leaf, value));
+            quantity
                 .rate
                 .iter()
                 .zip(rate)
                 .filter_map(|(&leaf, rate)| Some((leaf?, rate)))
                 .for_each(|(leaf, rate)| set(leaf, rate));
         };
-        set_channel(&self.position, &pose.position.to_array(), pose.velocity.to_array());
+        set_quantity(&self.position, &pose.position.to_array(), pose.velocity.to_array());
         if let Some(rotation) = &self.rotation {
             let (sin, cos) = (pose.heading / 2.0).sin_cos();
-            set_channel(rotation, &[0.0, 0.0, sin, cos], [0.0, 0.0, pose.turn_rate]);
+            set_quantity(rotation, &[0.0, 0.0, sin, cos], [0.0, 0.0, pose.turn_rate]);
         }
         let values = [pose.heading % TAU, pose.turn_rate, pose.turret % TAU, pose.turret_rate];
         for (strand, value) in self.angles.iter().zip(values) {
@@ -119,17 +120,17 @@ impl Puppet {
     }
 }
 
-/// The channels that an owner writes, each with its group.
-fn channels(def: &StructDef) -> impl Iterator<Item = (usize, &Channel)> {
+/// The quantities that an owner writes, each with its group.
+fn quantities(def: &StructDef) -> impl Iterator<Item = (usize, &Quantity)> {
     let groups = def.groups.iter().enumerate().filter(|(_, group)| !group.server);
-    groups.flat_map(|(index, group)| group.channels.iter().map(move |channel| (index, channel)))
+    groups.flat_map(|(index, group)| group.quantities.iter().map(move |quantity| (index, quantity)))
 }
 
 /// An angle's value and rate.
-fn strands(angle: Option<(usize, &Channel)>) -> [Strand; 2] {
+fn strands(angle: Option<(usize, &Quantity)>) -> [Strand; 2] {
     match angle {
-        Some((_, channel @ Channel { shape: Shape::Angle { turn }, .. })) => {
-            [Some(channel.value[0]), channel.rate[0]].map(|leaf| Some((leaf?, turn / TAU)))
+        Some((_, quantity @ Quantity { shape: Shape::Angle { turn }, .. })) => {
+            [Some(quantity.value[0]), quantity.rate[0]].map(|leaf| Some((leaf?, turn / TAU)))
         }
         _ => [None; 2],
     }

@@ -38,7 +38,7 @@ fn of_leaf(def: &StructDef, index: usize) -> Value {
     let drives = group.and_then(|group| match &def.traits.simulated {
         Some(simulated) if simulated.inputs.contains(&index) => Some("input"),
         Some(simulated) if simulated.state.contains(&index) => None,
-        _ => group.channels.iter().any(|it| it.rate.contains(&Some(index))).then_some("rate"),
+        _ => group.quantities.iter().any(|it| it.rate.contains(&Some(index))).then_some("rate"),
     });
     json!({
         "path": leaf.path, "type": ty, "offset": leaf.offset, "size": size,

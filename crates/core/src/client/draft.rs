@@ -266,7 +266,7 @@ impl Draft {
             epoch: self.epochs[group],
             version: 0,
             writer: None,
-            moves: !def.groups[group].channels.is_empty(),
+            moves: !def.groups[group].quantities.is_empty(),
             jumped: inputs.is_none() && self.source.has_jumped(group),
             urgency: AT_ONCE,
         }

@@ -6,7 +6,7 @@ use panzer_schema::model::StructDef;
 
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_REWIND_S;
-use crate::motion::position_channel;
+use crate::motion::position_quantity;
 use crate::replica::{LONGEST_CADENCE, Style};
 use crate::time::Seconds;
 
@@ -46,9 +46,9 @@ struct KindState {
 
 impl KindState {
     fn new(def: &StructDef) -> Self {
-        let position = position_channel(def);
+        let position = position_quantity(def);
         let predictable = def.traits.simulated.is_some()
-            || position.is_none_or(|(_, channel)| channel.rate != [None; 3]);
+            || position.is_none_or(|(_, quantity)| quantity.rate != [None; 3]);
         let smoothing = if predictable { Smoothing::Extrapolated } else { Smoothing::Adaptive };
         let period = position.map_or(0.05, |(group, _)| 1.0 / def.groups[group].rate_hz);
         let mut state = Self {

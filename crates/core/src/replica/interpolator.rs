@@ -1,4 +1,4 @@
-//! One channel's curve through its samples.
+//! One quantity's curve through its samples.
 //!
 //! When a sample bends the curve at the time being drawn, the difference is kept as an error that
 //! fades, so the picture never jumps.
@@ -16,7 +16,7 @@ use crate::time::Seconds;
 pub(crate) const EASE: f64 = 0.85;
 /// Samples that are closer together than this belong to one unbroken movement.
 pub(crate) const LONGEST_CADENCE: Seconds = 0.125;
-/// The most samples that an interpolated channel keeps.
+/// The most samples that an interpolated quantity keeps.
 const MAX_KEYS: usize = 64;
 /// The posts' share of the way to the target, each frame.
 const CLASSIC_LERP: f64 = 0.1;

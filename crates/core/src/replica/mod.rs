@@ -39,7 +39,7 @@ pub(crate) struct Replica {
     pub drawn: Vec<u8>,
     /// The time and lead of each group's last sample.
     stamps: Vec<Option<(Seconds, MotionHeader)>>,
-    /// The channels of all groups, in order.
+    /// The quantities of all groups, in order.
     interpolators: Vec<Interpolator>,
 }
 
@@ -47,8 +47,8 @@ impl Replica {
     /// Shows `record`, standing still, until samples come.
     pub fn new(def: &StructDef, record: &[u8]) -> Self {
         let interpolators = def.groups.iter().flat_map(|group| {
-            group.channels.iter().map(|channel| {
-                let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, channel, record) };
+            group.quantities.iter().map(|quantity| {
+                let motion = Motion { rate: DVec3::ZERO, ..Motion::read(def, quantity, record) };
                 Interpolator::new(0.0, motion, 1.0 / group.rate_hz)
             })
         });
@@ -71,10 +71,10 @@ impl Replica {
     ) {
         self.stamps[group] = Some((f64::NEG_INFINITY, header));
         let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
-        for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
+        for (quantity, interpolator) in def.groups[group].quantities.iter().zip(interpolators) {
             *interpolator = Interpolator::new(
                 shown,
-                Motion::read(def, channel, &self.drawn).advanced(shown - now),
+                Motion::read(def, quantity, &self.drawn).advanced(shown - now),
                 1.0 / def.groups[group].rate_hz,
             );
         }
@@ -83,7 +83,7 @@ impl Replica {
     /// Has a group drawn as if it had been in view since long before its first sample.
     pub fn forget_birth(&mut self, def: &StructDef, group: usize) {
         let interpolators = self.interpolators[first_interpolator(def, group)..].iter_mut();
-        interpolators.take(def.groups[group].channels.len()).for_each(Interpolator::forget_birth);
+        interpolators.take(def.groups[group].quantities.len()).for_each(Interpolator::forget_birth);
     }
 
     /// The lead of a group's last sample.
@@ -113,8 +113,8 @@ impl Replica {
             .is_some_and(|(_, previous)| previous.teleport_count == header.teleport_count)
             && !boards;
         let interpolators = &mut self.interpolators[first_interpolator(def, group)..];
-        for (channel, interpolator) in def.groups[group].channels.iter().zip(interpolators) {
-            let motion = Motion::of_sample(def, channel, record, header.boost);
+        for (quantity, interpolator) in def.groups[group].quantities.iter().zip(interpolators) {
+            let motion = Motion::of_sample(def, quantity, record, header.boost);
             match goes_on {
                 true => interpolator.push(time, motion, screen),
                 false => {
@@ -132,20 +132,20 @@ impl Replica {
 
     /// Brings one group of `drawn` to this frame.
     pub fn draw(&mut self, def: &StructDef, group: usize, style: Style, frame: Frame) {
-        let channels = &def.groups[group].channels;
-        if channels.is_empty() {
+        let quantities = &def.groups[group].quantities;
+        if quantities.is_empty() {
             return;
         }
-        for (channel, interpolator) in
-            channels.iter().zip(&mut self.interpolators[first_interpolator(def, group)..])
+        for (quantity, interpolator) in
+            quantities.iter().zip(&mut self.interpolators[first_interpolator(def, group)..])
         {
             if let Some(motion) = interpolator.draw(style, frame) {
-                motion.write(def, channel, &mut self.drawn);
+                motion.write(def, quantity, &mut self.drawn);
             }
         }
     }
 }
 
 fn first_interpolator(def: &StructDef, group: usize) -> usize {
-    def.groups[..group].iter().map(|group| group.channels.len()).sum()
+    def.groups[..group].iter().map(|group| group.quantities.len()).sum()
 }

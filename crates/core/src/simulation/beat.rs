@@ -1,6 +1,6 @@
 //! One simulated kind: its ticks, and which of its leaves are what.
 
-use panzer_schema::model::{Channel, Simulated, StructDef};
+use panzer_schema::model::{Quantity, Simulated, StructDef};
 
 use crate::motion::{self, Motion};
 use crate::riding;
@@ -25,8 +25,8 @@ impl<'a> Beat<'a> {
         self.simulated.group
     }
 
-    pub fn channels(self) -> &'a [Channel] {
-        &self.def.groups[self.group()].channels
+    pub fn quantities(self) -> &'a [Quantity] {
+        &self.def.groups[self.group()].quantities
     }
 
     /// The nearest number of ticks to a time or a span.
@@ -74,20 +74,20 @@ impl<'a> Beat<'a> {
 
     /// Whether two states move differently, by more than the tolerances.
     pub fn moves_apart(self, a: &[u8], b: &[u8]) -> bool {
-        let is_state = |channel: &&Channel| !self.simulated.inputs.contains(&channel.value[0]);
+        let is_state = |quantity: &&Quantity| !self.simulated.inputs.contains(&quantity.value[0]);
         !riding::same_parent(self.def, self.group(), a, b)
-            || self.channels().iter().filter(is_state).any(|channel| {
-                let [a, b] = [a, b].map(|record| Motion::read(self.def, channel, record));
+            || self.quantities().iter().filter(is_state).any(|quantity| {
+                let [a, b] = [a, b].map(|record| Motion::read(self.def, quantity, record));
                 let is_rounding = a.offset_from(&b).length() <= ROUNDING * a.value.length()
                     && a.rate.distance(b.rate) <= ROUNDING * a.rate.length();
-                !is_rounding && tolerance::has_drifted(self.def, channel, &a, &b)
+                !is_rounding && tolerance::has_drifted(self.def, quantity, &a, &b)
             })
     }
 
     /// Whether two states differ by more than the tolerances and the wire's steps.
     pub fn differ(self, a: &[u8], b: &[u8]) -> bool {
         let moves = |leaf: usize| {
-            self.channels()
+            self.quantities()
                 .iter()
                 .any(|it| it.value.contains(&leaf) || it.rate.contains(&Some(leaf)))
         };
@@ -104,18 +104,18 @@ impl<'a> Beat<'a> {
     /// Whether a write puts an entity further away than it could have gone in a moment.
     pub fn is_teleport(self, from: &[u8], to: &[u8]) -> bool {
         riding::same_parent(self.def, self.group(), from, to)
-            && self.channels().iter().any(|channel| {
-                let [from, to] = [from, to].map(|record| Motion::read(self.def, channel, record));
-                self.leaps(channel, &from, &to)
+            && self.quantities().iter().any(|quantity| {
+                let [from, to] = [from, to].map(|record| Motion::read(self.def, quantity, record));
+                self.leaps(quantity, &from, &to)
             })
     }
 
-    /// Whether a channel has moved further in one tick than its speed can explain.
-    pub fn leaps(self, channel: &Channel, from: &Motion, to: &Motion) -> bool {
+    /// Whether a quantity has moved further in one tick than its speed can explain.
+    pub fn leaps(self, quantity: &Quantity, from: &Motion, to: &Motion) -> bool {
         let reach = 4.0 * from.rate.length().max(to.rate.length()) * self.seconds(1);
-        channel.is_position
-            && channel.rate != [None; 3]
+        quantity.is_position
+            && quantity.rate != [None; 3]
             && to.offset_from(from).length()
-                > reach + 40.0 * tolerance::tolerance(self.def, channel, 0.0)
+                > reach + 40.0 * tolerance::tolerance(self.def, quantity, 0.0)
     }
 }

@@ -28,7 +28,7 @@ pub(crate) struct Follower {
     waiting: VecDeque<(Track, u8)>,
     /// Where the path that is being replaced had got to.
     replaced: Option<(i64, Vec<u8>)>,
-    /// For each channel.
+    /// For each quantity.
     errors: Vec<DVec3>,
     until: i64,
     /// The first tick that has never been run.
@@ -86,9 +86,10 @@ impl Follower {
         if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
             && riding::same_parent(beat.def, beat.group(), &old, &track.state)
         {
-            self.errors.resize(beat.channels().len(), DVec3::ZERO);
-            for (channel, error) in beat.channels().iter().zip(&mut self.errors) {
-                let [old, new] = [&old, &track.state].map(|it| Motion::read(beat.def, channel, it));
+            self.errors.resize(beat.quantities().len(), DVec3::ZERO);
+            for (quantity, error) in beat.quantities().iter().zip(&mut self.errors) {
+                let [old, new] =
+                    [&old, &track.state].map(|it| Motion::read(beat.def, quantity, it));
                 *error += old.offset_from(&new);
             }
         }

@@ -77,12 +77,12 @@ impl Track {
             let mut moved = record.to_vec();
             let is_comparable =
                 [read, kept].iter().all(|it| riding::same_parent(def, beat.group(), it, record));
-            for channel in beat.channels().iter().filter(|_| is_comparable) {
+            for quantity in beat.quantities().iter().filter(|_| is_comparable) {
                 let [read, written, kept] =
-                    [read, record, kept].map(|it| Motion::read(def, channel, it));
+                    [read, record, kept].map(|it| Motion::read(def, quantity, it));
                 let way = kept.offset_from(&read);
                 if written.offset_from(&read).length() < LITTLE * way.length() {
-                    written.shifted(way).write(def, channel, &mut moved);
+                    written.shifted(way).write(def, quantity, &mut moved);
                 }
             }
             beat.copy(leaves, &moved, kept);
@@ -99,20 +99,21 @@ impl Track {
         self.at = tick;
     }
 
-    /// Writes the group as it is at `time`, within the last tick. Each channel is off by its error.
+    /// Writes the group as it is at `time`, within the last tick. Each quantity is off by its error.
     pub fn draw(&self, beat: Beat, time: Seconds, errors: &[DVec3], record: &mut [u8]) {
         let (def, group) = (beat.def, beat.group());
         let still_to_come = (self.at as f64 - time * beat.simulated.hz).clamp(0.0, 1.0);
         beat.copy(&def.groups[group].leaves, &self.state, record);
-        for (index, channel) in beat.channels().iter().enumerate() {
-            let [from, to] = [&self.previous, &self.state].map(|it| Motion::read(def, channel, it));
-            let is_unbroken = !beat.leaps(channel, &from, &to)
+        for (index, quantity) in beat.quantities().iter().enumerate() {
+            let [from, to] =
+                [&self.previous, &self.state].map(|it| Motion::read(def, quantity, it));
+            let is_unbroken = !beat.leaps(quantity, &from, &to)
                 && riding::same_parent(def, group, &self.previous, &self.state);
             let back =
                 if is_unbroken { from.offset_from(&to) * still_to_come } else { DVec3::ZERO };
             let offset = back + errors.get(index).copied().unwrap_or_default();
             if offset != DVec3::ZERO {
-                to.shifted(offset).write(def, channel, record);
+                to.shifted(offset).write(def, quantity, record);
             }
         }
     }

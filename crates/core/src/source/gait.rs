@@ -1,8 +1,8 @@
-//! What an owner learns by watching a channel from one frame to the next: whether it has
+//! What an owner learns by watching a quantity from one frame to the next: whether it has
 //! teleported, and whether it is speeding up steadily enough to say so.
 
 use glam::DVec3;
-use panzer_schema::model::{Channel, StructDef};
+use panzer_schema::model::{Quantity, StructDef};
 
 use super::tolerance::tolerance;
 use crate::motion::{BOOST_TIME, Motion};
@@ -31,7 +31,7 @@ impl Gait {
     pub fn watch(
         &mut self,
         def: &StructDef,
-        channel: &Channel,
+        quantity: &Quantity,
         [before, after]: [Motion; 2],
         elapsed: Seconds,
     ) -> bool {
@@ -41,22 +41,22 @@ impl Gait {
         // After a first step from rest the pace is known, though that step was a snap.
         self.pace = speed.max(distance / elapsed.max(JUMP_TIME / 10.0));
 
-        if channel.is_position && elapsed > 0.0 {
+        if quantity.is_position && elapsed > 0.0 {
             let acceleration = (after.rate - before.advanced(elapsed).rate) / elapsed;
             let change =
                 acceleration.distance(std::mem::replace(&mut self.acceleration, acceleration));
             let boost = acceleration * BOOST_TIME;
             let matters =
-                boost.length() * BOOST_TIME > 4.0 * tolerance(def, channel, after.rate.length());
+                boost.length() * BOOST_TIME > 4.0 * tolerance(def, quantity, after.rate.length());
             self.boost = match change < STEADY * acceleration.length() && matters {
-                true => within_max_speed(channel, after.rate, boost),
+                true => within_max_speed(quantity, after.rate, boost),
                 false => DVec3::ZERO,
             };
         }
-        distance > speed * (elapsed + JUMP_TIME) + JUMP_TOLERANCES * tolerance(def, channel, 0.0)
+        distance > speed * (elapsed + JUMP_TIME) + JUMP_TOLERANCES * tolerance(def, quantity, 0.0)
     }
 }
 
-fn within_max_speed(channel: &Channel, rate: DVec3, boost: DVec3) -> DVec3 {
-    channel.max_speed.map_or(boost, |most| (rate + boost).clamp_length_max(most) - rate)
+fn within_max_speed(quantity: &Quantity, rate: DVec3, boost: DVec3) -> DVec3 {
+    quantity.max_speed.map_or(boost, |most| (rate + boost).clamp_length_max(most) - rate)
 }

@@ -6,7 +6,7 @@
 //! would add its step to ours. The same goes for angles and rotations.
 
 use glam::DVec3;
-use panzer_schema::model::{Channel, Shape, StructDef};
+use panzer_schema::model::{Quantity, Shape, StructDef};
 
 use super::Source;
 use crate::catalog::Groups;
@@ -47,7 +47,7 @@ pub(crate) struct Writing {
     pub time: Seconds,
 }
 
-/// The game's hold on one channel.
+/// The game's hold on one quantity.
 #[derive(Debug, Clone, Copy)]
 struct Grip {
     /// The frame in which it last moved it.
@@ -123,7 +123,7 @@ impl Grip {
     }
 }
 
-/// One write that changes a channel's value.
+/// One write that changes a quantity's value.
 #[derive(Clone, Copy)]
 struct Stroke {
     seen: Motion,
@@ -157,7 +157,7 @@ impl Stroke {
 
 #[derive(Debug)]
 pub(crate) struct Hands {
-    /// Each channel as the game last moved it.
+    /// Each quantity as the game last moved it.
     held: Vec<u8>,
     /// One for each of [`coasting`].
     grips: Vec<Grip>,
@@ -186,24 +186,24 @@ impl Hands {
 
         let mut moved_any = false;
         for group in groups.iter() {
-            // A bit for each of the group's channels.
+            // A bit for each of the group's quantities.
             let (mut time, mut left) = (at.time, 0u64);
-            let channels =
+            let quantities =
                 || coasting(def).enumerate().filter(|(_, (of, _))| *of == group).enumerate();
-            for (bit, (index, (_, channel))) in channels() {
+            for (bit, (index, (_, quantity))) in quantities() {
                 let is_as_in = |other: &[u8]| {
-                    channel.value.iter().all(|&leaf| def.leaves[leaf].same(record, other))
+                    quantity.value.iter().all(|&leaf| def.leaves[leaf].same(record, other))
                 };
                 let grip = &mut self.grips[index];
                 let (moved, stepped) = if is_as_in(&seen) {
                     let [before, after] =
-                        [&seen, &*record].map(|it| Motion::read(def, channel, it).is_at_rest());
+                        [&seen, &*record].map(|it| Motion::read(def, quantity, it).is_at_rest());
                     let stays = grip.idle(at.reading, before && !after);
                     (stays, stays)
                 } else {
                     let [seen, written] =
-                        [&seen, &*record].map(|bytes| Motion::read(def, channel, bytes));
-                    let coasted = source.motion(def, group, channel, at.step_time);
+                        [&seen, &*record].map(|bytes| Motion::read(def, quantity, bytes));
+                    let coasted = source.motion(def, group, quantity, at.step_time);
                     (
                         true,
                         grip.moved(
@@ -212,17 +212,17 @@ impl Hands {
                         ),
                     )
                 };
-                let leaves = channel
+                let leaves = quantity
                     .value
                     .iter()
                     .filter(|_| moved || grip.moved_at == at.reading.now)
-                    .chain(channel.rate.iter().flatten());
+                    .chain(quantity.rate.iter().flatten());
                 leaves.for_each(|&leaf| def.leaves[leaf].copy(record, &mut self.held));
                 time = if stepped { at.step_time } else { time };
                 (moved_any, left) = (moved_any || moved, left | u64::from(!stepped) << bit);
             }
-            for (_, (_, (_, channel))) in channels().filter(|(bit, _)| left >> bit & 1 == 1) {
-                carry_on(def, channel, source.motion(def, group, channel, time), &seen, record);
+            for (_, (_, (_, quantity))) in quantities().filter(|(bit, _)| left >> bit & 1 == 1) {
+                carry_on(def, quantity, source.motion(def, group, quantity, time), &seen, record);
             }
             source.observe(def, group, record, time);
         }
@@ -232,13 +232,13 @@ impl Hands {
 
     /// Puts what the game holds back into a record that has been brought to the present.
     pub fn overlay(&self, def: &StructDef, reading: Reading, record: &mut [u8]) {
-        for ((_, channel), grip) in coasting(def).zip(&self.grips) {
+        for ((_, quantity), grip) in coasting(def).zip(&self.grips) {
             let hold = grip.hold(reading);
             if hold != Hold::None {
-                held_leaves(channel).for_each(|leaf| def.leaves[leaf].copy(&self.held, record));
+                held_leaves(quantity).for_each(|leaf| def.leaves[leaf].copy(&self.held, record));
             }
             if hold == Hold::Doubtful {
-                Motion::read(def, channel, record).advanced(NUDGE).write(def, channel, record);
+                Motion::read(def, quantity, record).advanced(NUDGE).write(def, quantity, record);
             }
         }
     }
@@ -250,8 +250,8 @@ impl Hands {
 
     /// Ends the game's hold on whatever has a leaf that someone else has `changed`.
     pub fn let_go(&mut self, def: &StructDef, changed: impl Fn(usize) -> bool) {
-        for ((_, channel), grip) in coasting(def).zip(&mut self.grips) {
-            if held_leaves(channel).any(&changed) {
+        for ((_, quantity), grip) in coasting(def).zip(&mut self.grips) {
+            if held_leaves(quantity).any(&changed) {
                 *grip = Grip::LOOSE;
             }
         }
@@ -265,35 +265,36 @@ impl Hands {
     }
 }
 
-/// The channels that have a velocity, each with its group.
-fn coasting(def: &StructDef) -> impl Iterator<Item = (usize, &Channel)> {
+/// The quantities that have a velocity, each with its group.
+fn coasting(def: &StructDef) -> impl Iterator<Item = (usize, &Quantity)> {
     let groups = def.groups.iter().enumerate();
-    let channels =
-        groups.flat_map(|(index, group)| group.channels.iter().map(move |it| (index, it)));
-    channels.filter(|(_, channel)| channel.rate != [None; 3])
+    let quantities =
+        groups.flat_map(|(index, group)| group.quantities.iter().map(move |it| (index, it)));
+    quantities.filter(|(_, quantity)| quantity.rate != [None; 3])
 }
 
 /// The leaves that prediction changes: the value, and a velocity that is steered.
-fn held_leaves(channel: &Channel) -> impl Iterator<Item = usize> {
-    let is_steered = channel.steer.iter().any(Option::is_some);
-    channel.value.iter().chain(channel.rate.iter().flatten().filter(move |_| is_steered)).copied()
+fn held_leaves(quantity: &Quantity) -> impl Iterator<Item = usize> {
+    let is_steered = quantity.steer.iter().any(Option::is_some);
+    quantity.value.iter().chain(quantity.rate.iter().flatten().filter(move |_| is_steered)).copied()
 }
 
-/// Writes where a channel has `coasted` to into those of its leaves that the game has left alone.
-fn carry_on(def: &StructDef, channel: &Channel, coasted: Motion, seen: &[u8], record: &mut [u8]) {
+/// Writes where a quantity has `coasted` to into those of its leaves that the game has left alone.
+fn carry_on(def: &StructDef, quantity: &Quantity, coasted: Motion, seen: &[u8], record: &mut [u8]) {
     let is_left = |leaf: &usize| def.leaves[*leaf].same(record, seen);
-    if coasted.is_at_rest() || (channel.shape != Shape::Line && !channel.value.iter().all(is_left))
+    if coasted.is_at_rest()
+        || (quantity.shape != Shape::Line && !quantity.value.iter().all(is_left))
     {
         return;
     }
-    let mut motion = Motion::read(def, channel, record);
-    for axis in (0..channel.value.len()).filter(|&axis| is_left(&channel.value[axis])) {
+    let mut motion = Motion::read(def, quantity, record);
+    for axis in (0..quantity.value.len()).filter(|&axis| is_left(&quantity.value[axis])) {
         motion.value[axis] = coasted.value[axis];
     }
-    if channel.value.iter().chain(channel.rate.iter().flatten()).all(is_left) {
+    if quantity.value.iter().chain(quantity.rate.iter().flatten()).all(is_left) {
         motion.rate = coasted.rate;
     }
-    motion.write(def, channel, record);
+    motion.write(def, quantity, record);
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ mod news;
 pub(crate) mod tolerance;
 
 use glam::DVec3;
-use panzer_schema::model::{Channel, Shape, StructDef};
+use panzer_schema::model::{Quantity, Shape, StructDef};
 
 use self::gait::Gait;
 pub(crate) use self::hands::{Hands, Reading, Writing};
@@ -42,7 +42,7 @@ struct Tracker {
     told: MotionHeader,
     /// The truth's. It has a boost only while the truth is someone else's sample.
     truth: MotionHeader,
-    /// One for each channel.
+    /// One for each quantity.
     gaits: Vec<Gait>,
     gate: Gate,
 }
@@ -77,7 +77,7 @@ impl Source {
             settled: motion::is_group_at_rest(def, group, record),
             told: MotionHeader::default(),
             truth: MotionHeader::default(),
-            gaits: vec![Gait::default(); def.groups[group].channels.len()],
+            gaits: vec![Gait::default(); def.groups[group].quantities.len()],
             gate: Gate::default(),
         };
         let trackers = (0..def.groups.len()).map(tracker).collect();
@@ -119,10 +119,16 @@ impl Source {
         &self.told
     }
 
-    pub fn motion(&self, def: &StructDef, group: usize, channel: &Channel, now: Seconds) -> Motion {
+    pub fn motion(
+        &self,
+        def: &StructDef,
+        group: usize,
+        quantity: &Quantity,
+        now: Seconds,
+    ) -> Motion {
         let tracker = &self.trackers[group];
-        let truth = Motion::of_sample(def, channel, &self.truth, tracker.truth.boost);
-        truth.advanced(now - tracker.observed_at).confined(def, channel)
+        let truth = Motion::of_sample(def, quantity, &self.truth, tracker.truth.boost);
+        truth.advanced(now - tracker.observed_at).confined(def, quantity)
     }
 
     pub fn is_moving(&self, def: &StructDef, group: usize) -> bool {
@@ -146,10 +152,10 @@ impl Source {
         let (tracker, mut jumped) = (&mut self.trackers[group], false);
         // Boarding changes what the position counts from, and is no teleport.
         let boards = !riding::same_parent(def, group, record, &self.truth);
-        let lines = def.groups[group].channels.iter().zip(&mut tracker.gaits).filter(|_| !boards);
-        for (channel, gait) in lines.filter(|(channel, _)| channel.shape == Shape::Line) {
-            let motions = [&self.truth, record].map(|bytes| Motion::read(def, channel, bytes));
-            jumped |= gait.watch(def, channel, motions, (time - tracker.observed_at).max(0.0));
+        let lines = def.groups[group].quantities.iter().zip(&mut tracker.gaits).filter(|_| !boards);
+        for (quantity, gait) in lines.filter(|(quantity, _)| quantity.shape == Shape::Line) {
+            let motions = [&self.truth, record].map(|bytes| Motion::read(def, quantity, bytes));
+            jumped |= gait.watch(def, quantity, motions, (time - tracker.observed_at).max(0.0));
         }
         if !same_group(def, group, record, &self.truth) || tracker.truth.boost != DVec3::ZERO {
             copy_group(def, group, record, &mut self.truth);
@@ -165,7 +171,7 @@ impl Source {
     /// Makes viewers snap to the group's next sample.
     pub fn jump(&mut self, def: &StructDef, group: usize) {
         let tracker = &mut self.trackers[group];
-        if !def.groups[group].channels.is_empty() {
+        if !def.groups[group].quantities.is_empty() {
             (tracker.truth, tracker.settled) = (tracker.told.after_a_teleport(), false);
         }
     }

@@ -78,17 +78,17 @@ impl Source {
     }
 
     fn is_news(&mut self, def: &StructDef, group: usize, time: Seconds) -> bool {
-        let (tracker, channels) = (&self.trackers[group], &def.groups[group].channels);
+        let (tracker, quantities) = (&self.trackers[group], &def.groups[group].quantities);
         if tracker.owed || tracker.settled {
             return tracker.owed;
         }
-        let has_drifted = |channel| {
-            let told = Motion::of_sample(def, channel, &self.told, tracker.told.boost);
-            let predicted = told.advanced(time - tracker.sample.time).confined(def, channel);
+        let has_drifted = |quantity| {
+            let told = Motion::of_sample(def, quantity, &self.told, tracker.told.boost);
+            let predicted = told.advanced(time - tracker.sample.time).confined(def, quantity);
             tolerance::has_drifted(
                 def,
-                channel,
-                &self.motion(def, group, channel, time),
+                quantity,
+                &self.motion(def, group, quantity, time),
                 &predicted,
             )
         };
@@ -98,12 +98,12 @@ impl Source {
         if steered || !riding::same_parent(def, group, &self.truth, &self.told) {
             return true;
         }
-        if self.is_jumping(group) || channels.iter().any(has_drifted) {
+        if self.is_jumping(group) || quantities.iter().any(has_drifted) {
             return true;
         }
         let resting = motion::is_group_at_rest(def, group, &self.truth)
             && time - tracker.changed_at >= SETTLE_AFTER;
-        if !channels.is_empty() && !resting {
+        if !quantities.is_empty() && !resting {
             return false;
         }
         let told =

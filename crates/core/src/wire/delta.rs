@@ -77,7 +77,7 @@ impl DeltaCodec {
     pub fn new(def: &StructDef, group: usize) -> Option<Self> {
         let found = Some(&def.groups[group]).filter(|group| !group.is_list())?;
         let place = |leaf: usize| found.leaves.binary_search(&leaf).ok();
-        let moved = || found.channels.iter().flat_map(|it| it.value.iter().copied().zip(it.rate));
+        let moved = || found.quantities.iter().flat_map(|it| it.value.iter().copied().zip(it.rate));
         let rate_of = |leaf: usize| {
             let rate = moved().find(|&(value, _)| value == leaf)?.1?;
             let (_, step) = Code::of(&def.leaves[leaf]).scale()?;
@@ -93,7 +93,7 @@ impl DeltaCodec {
                 // A float that moves a little keeps its sign, its exponent and a few bits more.
                 Code::Exact { bits } => bits - 14,
                 _ if rate.is_some() => 1,
-                _ if found.channels.is_empty() => 2,
+                _ if found.quantities.is_empty() => 2,
                 _ => 6,
             };
             Some(Field { code, order: order.min(code.width().saturating_sub(1)), rate })

@@ -25,8 +25,8 @@ pub(crate) struct MotionHeader {
 
 /// The axes along which the group's position has a velocity.
 fn boosted_axes(group: &Group) -> impl Iterator<Item = usize> {
-    let position = group.channels.iter().find(|channel| channel.is_position);
-    (0..3).filter(move |&axis| position.is_some_and(|channel| channel.rate[axis].is_some()))
+    let position = group.quantities.iter().find(|quantity| quantity.is_position);
+    (0..3).filter(move |&axis| position.is_some_and(|quantity| quantity.rate[axis].is_some()))
 }
 
 impl MotionHeader {
@@ -47,7 +47,7 @@ impl MotionHeader {
     }
 
     pub(super) fn write(&self, group: &Group, writer: &mut BitWriter) {
-        if group.channels.is_empty() {
+        if group.quantities.is_empty() {
             return;
         }
         writer.put(self.teleport_count.into(), TELEPORT_BITS);
@@ -63,7 +63,7 @@ impl MotionHeader {
 
     pub(super) fn read(group: &Group, bits: &mut BitReader) -> Result<Self, Malformed> {
         let mut header = Self::default();
-        if group.channels.is_empty() {
+        if group.quantities.is_empty() {
             return Ok(header);
         }
         header.teleport_count = bits.take(TELEPORT_BITS)? as u8;
@@ -83,7 +83,7 @@ impl MotionHeader {
     /// The fewest and the most bits that it can take.
     pub(super) fn bit_bounds(group: &Group) -> (u32, u32) {
         let axes = boosted_axes(group).count() as u32;
-        let fewest = if group.channels.is_empty() { 0 } else { TELEPORT_BITS + axes.min(1) };
+        let fewest = if group.quantities.is_empty() { 0 } else { TELEPORT_BITS + axes.min(1) };
         (fewest, fewest + axes * (1 + BOOST_BITS))
     }
 }

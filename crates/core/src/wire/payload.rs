@@ -25,7 +25,7 @@ const OUT_OF_RANGE: Malformed = Malformed("a number outside its range");
 pub fn magnitude_limit(leaf: &Leaf, group: &Group) -> f64 {
     match Code::of(leaf) {
         Code::Stepped { step } => stepped_limit(Some(step)),
-        _ if group.channels.is_empty() => f64::MAX,
+        _ if group.quantities.is_empty() => f64::MAX,
         _ => MAX_MAGNITUDE,
     }
 }

@@ -166,8 +166,8 @@ impl Peer {
 
         let (id, index) = (entity.id(), dialect.kinds[0].entity);
         let (def, mut state) = (dialect.def(index), entity.bytes().to_vec());
-        let channels = late.iter().flat_map(|&group| &def.groups[group].channels);
-        for rate in channels.flat_map(|channel| channel.rate).flatten() {
+        let quantities = late.iter().flat_map(|&group| &def.groups[group].quantities);
+        for rate in quantities.flat_map(|quantity| quantity.rate).flatten() {
             def.leaves[rate].set_number(&mut state, 0.0);
         }
         let state = dialect.schema.record_at(index, &state);

@@ -22,7 +22,7 @@ use crate::Value;
 use crate::annotation::{Annotation, Remark};
 use crate::error::{Checked, Span};
 use crate::model::{Field, Scalar};
-use crate::quantity;
+use crate::number;
 use attach::Attachments;
 use cursor::Cursor;
 pub use expression::literal_value;
@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
             }
             let bare =
                 tokens.iter().map(|token| token.text).filter(|text| !matches!(*text, "(" | ")"));
-            let float = quantity::parse(&bare.collect::<String>(), &self.header.numbers);
+            let float = number::parse(&bare.collect::<String>(), &self.header.numbers);
             match (self.evaluate(tokens).map(i64::try_from), float) {
                 (Ok(Ok(value)), _) => self.add_constant(name, value),
                 (_, Some(value)) => drop(self.header.numbers.insert(name.text, value)),

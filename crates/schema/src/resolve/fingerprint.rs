@@ -1,7 +1,7 @@
 //! The hash by which two ends see that they mean the same struct. docs/schema.md specifies it.
 
 use crate::model::{
-    Audience, Channel, Group, Leaf, LeafType, Role, Scalar, Shape, StructDef, Tenure, Traits,
+    Audience, Group, Leaf, LeafType, Quantity, Role, Scalar, Shape, StructDef, Tenure, Traits,
 };
 
 /// The hash of the struct's canonical text.
@@ -10,7 +10,7 @@ pub fn of(def: &StructDef) -> u64 {
     lines.extend(def.leaves.iter().map(leaf));
     for found in &def.groups {
         lines.push(group(found));
-        lines.extend(found.channels.iter().map(channel));
+        lines.extend(found.quantities.iter().map(quantity));
     }
     let defaults: String = def.defaults.iter().map(|byte| format!("{byte:02x}")).collect();
     lines.push(format!("defaults {defaults}"));
@@ -111,19 +111,19 @@ fn group(group: &Group) -> String {
     format!("group {} {} {}", list(&group.leaves), float(group.rate_hz), u8::from(group.server))
 }
 
-fn channel(channel: &Channel) -> String {
-    let shape = match channel.shape {
-        Shape::Line if channel.is_position => "position".into(),
+fn quantity(quantity: &Quantity) -> String {
+    let shape = match quantity.shape {
+        Shape::Line if quantity.is_position => "position".into(),
         Shape::Line => "line".into(),
         Shape::Angle { turn } => format!("angle:{}", float(turn)),
         Shape::Quaternion => "quaternion".into(),
     };
-    let rate = list(channel.rate.map(|rate| optional(rate.map(|leaf| leaf.to_string()))));
+    let rate = list(quantity.rate.map(|rate| optional(rate.map(|leaf| leaf.to_string()))));
     let steer =
-        list(channel.steer.map(|steer| {
+        list(quantity.steer.map(|steer| {
             optional(steer.map(|(leaf, factor)| format!("{leaf}:{}", float(factor))))
         }));
     let [tolerance, max_speed] =
-        [channel.tolerance, channel.max_speed].map(|limit| optional(limit.map(float)));
-    format!("channel {shape} {} {rate} {steer} {tolerance} {max_speed}", list(&channel.value))
+        [quantity.tolerance, quantity.max_speed].map(|limit| optional(limit.map(float)));
+    format!("channel {shape} {} {rate} {steer} {tolerance} {max_speed}", list(&quantity.value))
 }

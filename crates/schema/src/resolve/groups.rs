@@ -62,7 +62,7 @@ pub fn partition(
 fn still(leaves: Vec<usize>, rate_hz: f64, server: bool) -> Group {
     Group {
         leaves,
-        channels: Vec::new(),
+        quantities: Vec::new(),
         rate_hz,
         server,
         timed: false,
@@ -126,7 +126,7 @@ fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks)
 /// Puts a `@parent` with the position, and makes one group of all that a function simulates: the
 /// marked leaves, and whatever moves under the position's authority. Returns its first leaf.
 fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks) -> Option<usize> {
-    let position = moving.iter_mut().find(|group| group.channels.iter().any(|it| it.is_position));
+    let position = moving.iter_mut().find(|group| group.quantities.iter().any(|it| it.is_position));
     let server = position.as_ref().is_some_and(|group| group.server);
     if let Some(group) = position {
         group.leaves.extend(marks.traits.parent);
@@ -142,7 +142,7 @@ fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks)
                 .any(|it| simulated.inputs.contains(it) || marks.carried.contains(it))
     }) {
         whole.leaves.extend(group.leaves);
-        whole.channels.extend(group.channels);
+        whole.quantities.extend(group.quantities);
     }
     whole.leaves.sort_unstable();
     whole.leaves.dedup();
@@ -158,8 +158,8 @@ fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks)
 
 fn motion_groups(span: Span, notes: &[Notes], motion: Motion) -> Checked<Vec<Group>> {
     let mut sets = Sets((0..notes.len()).collect());
-    for channel in &motion.channels {
-        sets.join(channel.value.iter().chain(channel.rate.iter().flatten()));
+    for quantity in &motion.quantities {
+        sets.join(quantity.value.iter().chain(quantity.rate.iter().flatten()));
     }
     motion.ties.iter().for_each(|tie| sets.join(tie));
     let mut groups = BTreeMap::new();
@@ -169,8 +169,10 @@ fn motion_groups(span: Span, notes: &[Notes], motion: Motion) -> Checked<Vec<Gro
         group.leaves.push(leaf);
         group.server |= notes[leaf].server;
     }
-    for channel in motion.channels {
-        groups.entry(sets.root(channel.value[0])).and_modify(|group| group.channels.push(channel));
+    for quantity in motion.quantities {
+        groups
+            .entry(sets.root(quantity.value[0]))
+            .and_modify(|group| group.quantities.push(quantity));
     }
     for group in groups.values_mut() {
         if group.leaves.len() > limits::MOTION_LEAVES {

@@ -60,7 +60,7 @@ fn struct_def(
     role::check_size(role, structure, &flat.leaves)?;
     let notes = notes::gather(&flat, &header.numbers)?;
     let motion = motion::resolve(&flat, &notes, role)?;
-    wire::apply(&mut flat.leaves, &notes, &motion.channels)?;
+    wire::apply(&mut flat.leaves, &notes, &motion.quantities)?;
     let defaults = wire::defaults(structure.size, &flat.leaves, &notes)?;
     let reader = traits::Reader {
         role,

@@ -7,40 +7,40 @@ use super::notes::{Given, Notes, is_number};
 use super::steering;
 use crate::annotation::{Tag, Word};
 use crate::error::{Checked, Span};
-use crate::model::{Channel, Role, Shape};
+use crate::model::{Quantity, Role, Shape};
 
 /// The part that a leaf plays in motion.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     None,
-    /// A component of this channel.
+    /// A component of this quantity.
     Value(usize),
-    /// A rate of this channel, once it is paired.
+    /// A rate of this quantity, once it is paired.
     Rate(Option<usize>),
     /// A turn rate that is nothing's velocity.
     Turn,
 }
 
-/// A struct's channels.
+/// A struct's quantities.
 pub struct Motion {
-    pub channels: Vec<Channel>,
+    pub quantities: Vec<Quantity>,
     /// The part of each leaf.
     pub parts: Vec<Part>,
-    /// Leaves that must travel together, besides those of one channel.
+    /// Leaves that must travel together, besides those of one quantity.
     pub ties: Vec<Vec<usize>>,
 }
 
-/// Works out the channels of a struct.
+/// Works out the quantities of a struct.
 pub fn resolve(flat: &Flat, notes: &[Notes], role: Role) -> Checked<Motion> {
     let mut motion =
-        Motion { channels: Vec::new(), parts: vec![Part::None; notes.len()], ties: Vec::new() };
+        Motion { quantities: Vec::new(), parts: vec![Part::None; notes.len()], ties: Vec::new() };
     motion.add_position(flat, notes, role)?;
     motion.add_angles(flat, notes)?;
     motion.add_quaternions(flat, notes)?;
     motion.add_velocities(flat)?;
     steering::resolve(&mut motion, flat)?;
     motion.add_limits(flat, notes)?;
-    motion.channels.sort_by_key(|channel| channel.value.iter().copied().min());
+    motion.quantities.sort_by_key(|quantity| quantity.value.iter().copied().min());
     Ok(motion)
 }
 
@@ -53,19 +53,19 @@ pub fn two_roles<T>(flat: &Flat, leaf: usize, span: Span) -> Checked<T> {
 impl Motion {
     /// The leaves of the `@position`.
     pub fn position(&self) -> Vec<usize> {
-        self.channels
+        self.quantities
             .iter()
-            .find(|channel| channel.is_position)
-            .map(|channel| channel.value.clone())
+            .find(|quantity| quantity.is_position)
+            .map(|quantity| quantity.value.clone())
             .unwrap_or_default()
     }
 
     fn add(&mut self, flat: &Flat, shape: Shape, value: &[usize], span: Span) -> Checked<usize> {
-        let index = self.channels.len();
+        let index = self.quantities.len();
         for &leaf in value {
             self.assign(flat, leaf, Part::Value(index), span)?;
         }
-        self.channels.push(Channel {
+        self.quantities.push(Quantity {
             shape,
             value: value.into(),
             rate: [None; 3],
@@ -92,7 +92,7 @@ impl Motion {
         };
         if let 2 | 3 = leaves.len() {
             let index = self.add(flat, Shape::Line, &leaves, span)?;
-            self.channels[index].is_position = true;
+            self.quantities[index].is_position = true;
         } else if matches!(role, Role::Entity { .. })
             || flat.tagged(Tag::Position).any(|(site, _)| site.scope == 0)
         {
@@ -173,7 +173,7 @@ impl Motion {
     fn quaternion_of(&self, leaves: &[usize]) -> Option<usize> {
         let Part::Value(index) = self.parts[leaves[0]] else { return None };
         let whole = leaves.iter().all(|&leaf| self.parts[leaf] == Part::Value(index));
-        (whole && self.channels[index].shape == Shape::Quaternion).then_some(index)
+        (whole && self.quantities[index].shape == Shape::Quaternion).then_some(index)
     }
 
     fn pair_spin(&mut self, index: usize, rates: &[usize], target: Word) -> Checked<()> {
@@ -217,8 +217,9 @@ impl Motion {
             }
         }
         for (&value, &rate) in values.iter().zip(rates) {
-            let index = self.channel_for(flat, value, target.span)?;
-            let axis = self.channels[index].value.iter().take_while(|&&leaf| leaf != value).count();
+            let index = self.quantity_for(flat, value, target.span)?;
+            let axis =
+                self.quantities[index].value.iter().take_while(|&&leaf| leaf != value).count();
             self.set_rate(index, axis, rate, target)?;
         }
         Ok(())
@@ -241,8 +242,8 @@ impl Motion {
         target.span.fail(format!("`{}` {problem}", flat.leaves[value].path), fix)
     }
 
-    /// The channel of a value. A plain number gets one of its own.
-    fn channel_for(&mut self, flat: &Flat, leaf: usize, span: Span) -> Checked<usize> {
+    /// The quantity of a value. A plain number gets one of its own.
+    fn quantity_for(&mut self, flat: &Flat, leaf: usize, span: Span) -> Checked<usize> {
         match self.parts[leaf] {
             Part::Value(index) => Ok(index),
             _ => self.add(flat, Shape::Line, &[leaf], span),
@@ -250,7 +251,7 @@ impl Motion {
     }
 
     fn set_rate(&mut self, index: usize, axis: usize, rate: usize, target: Word) -> Checked<()> {
-        if self.channels[index].rate[axis].replace(rate).is_some() {
+        if self.quantities[index].rate[axis].replace(rate).is_some() {
             return target
                 .span
                 .fail(format!("`{}` already has a velocity", target.text), "keep one");
@@ -268,8 +269,8 @@ impl Motion {
                         "put it on the field that this one moves",
                     );
                 }
-                let index = self.channel_for(flat, leaf, span)?;
-                agree(&mut self.channels[index].tolerance, note.tolerance, Tag::Tolerance)?;
+                let index = self.quantity_for(flat, leaf, span)?;
+                agree(&mut self.quantities[index].tolerance, note.tolerance, Tag::Tolerance)?;
             }
             match (note.max_speed, note.position, self.parts[leaf]) {
                 (Some((_, span)), None, _) => {
@@ -278,8 +279,8 @@ impl Motion {
                         "put it beside `@position`",
                     );
                 }
-                (_, _, Part::Value(index)) if self.channels[index].is_position => {
-                    agree(&mut self.channels[index].max_speed, note.max_speed, Tag::MaxSpeed)?;
+                (_, _, Part::Value(index)) if self.quantities[index].is_position => {
+                    agree(&mut self.quantities[index].max_speed, note.max_speed, Tag::MaxSpeed)?;
                 }
                 _ => {}
             }

@@ -7,7 +7,7 @@ use crate::Value;
 use crate::annotation::{Annotation, Tag};
 use crate::error::{Checked, Span, closest};
 use crate::model::{Leaf, LeafType, Scalar};
-use crate::quantity::{Numbers, as_float};
+use crate::number::{Numbers, as_float};
 
 /// Keeps steps, tolerances and speeds where arithmetic on a `float` stays finite.
 const SMALLEST: f64 = 1e-30;

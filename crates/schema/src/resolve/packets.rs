@@ -7,7 +7,7 @@ use crate::annotation::{Annotation, Tag, find};
 use crate::c::Header;
 use crate::error::{Checked, suggest};
 use crate::model::{Leaf, LeafType, Packet, PacketRole, Role, Scalar, StructDef};
-use crate::quantity::Numbers;
+use crate::number::Numbers;
 
 /// Fills in the `packet` of each struct that is one. An entity may be declared after its packets.
 pub fn resolve(header: &Header, structs: &mut [StructDef]) -> Checked<()> {
@@ -164,7 +164,7 @@ impl Context<'_> {
                 .fail(format!("`{path}` is not an integer field that can mark a leave"), fix);
         };
         let (least, greatest) = leaf.integer_bounds();
-        match crate::quantity::parse(number, self.numbers) {
+        match crate::number::parse(number, self.numbers) {
             Some(Value::Integer(value))
                 if (least..=greatest.min(i64::MAX.into())).contains(&value) =>
             {

@@ -5,7 +5,7 @@ use crate::c::Structure;
 use crate::error::{Checked, suggest};
 use crate::limits;
 use crate::model::{Audience, Leaf, LeafType, Role};
-use crate::quantity::Numbers;
+use crate::number::Numbers;
 
 /// Annotations that mean nothing without another.
 const NEEDS: [(Tag, Tag); 8] = [

@@ -10,7 +10,7 @@ use crate::model::Shape;
 
 const Z: usize = 2;
 
-/// Connects each turn rate to the channel whose velocity it turns.
+/// Connects each turn rate to the quantity whose velocity it turns.
 pub fn resolve(motion: &mut Motion, flat: &Flat) -> Checked<()> {
     flat.tagged(Tag::Steers)
         .try_for_each(|(site, annotation)| steer(motion, flat, site, annotation))
@@ -26,7 +26,7 @@ fn steer(motion: &mut Motion, flat: &Flat, site: &Site, annotation: &Annotation)
             "declare it like `float turn_rate;`; `xyz` needs three",
         );
     }
-    if motion.channels[index].value.len() == 2 && axes != [Z] {
+    if motion.quantities[index].value.len() == 2 && axes != [Z] {
         return span.fail(
             "a velocity in 2 dimensions can only turn about z",
             "remove the axis, or write `-z`",
@@ -39,11 +39,11 @@ fn steer(motion: &mut Motion, flat: &Flat, site: &Site, annotation: &Annotation)
             _ => return two_roles(flat, leaf, span),
         }
     }
-    motion.ties.push(site.leaves.clone().chain([motion.channels[index].value[0]]).collect());
+    motion.ties.push(site.leaves.clone().chain([motion.quantities[index].value[0]]).collect());
     for &axis in axes {
         let leaf = site.leaves.start + if site.leaves.len() == 3 { axis } else { 0 };
         let factor = sign * to_radians(motion, leaf);
-        if motion.channels[index].steer[axis].replace((leaf, factor)).is_some() {
+        if motion.quantities[index].steer[axis].replace((leaf, factor)).is_some() {
             return span.fail(
                 "this velocity is already steered about that axis",
                 "keep one, or give another axis",
@@ -53,14 +53,14 @@ fn steer(motion: &mut Motion, flat: &Flat, site: &Site, annotation: &Annotation)
     Ok(())
 }
 
-/// The channel that has `velocity` as its rate.
+/// The quantity that has `velocity` as its rate.
 fn steered(motion: &Motion, flat: &Flat, scope: usize, velocity: Word) -> Checked<usize> {
     let leaves = flat.named(scope, velocity)?;
     if let part @ Part::Rate(Some(index)) = motion.parts[leaves[0]] {
-        let channel = &motion.channels[index];
-        let complete = channel.rate.iter().flatten().count() == channel.value.len();
+        let quantity = &motion.quantities[index];
+        let complete = quantity.rate.iter().flatten().count() == quantity.value.len();
         let whole = leaves.iter().all(|&leaf| motion.parts[leaf] == part);
-        if channel.shape == Shape::Line && channel.value.len() >= 2 && complete && whole {
+        if quantity.shape == Shape::Line && quantity.value.len() >= 2 && complete && whole {
             return Ok(index);
         }
     }
@@ -94,7 +94,7 @@ fn axes(annotation: &Annotation) -> Checked<(&'static [usize], f64)> {
 /// A turn rate has the unit of the angle whose velocity it is.
 fn to_radians(motion: &Motion, leaf: usize) -> f64 {
     match motion.parts[leaf] {
-        Part::Rate(Some(index)) if let Shape::Angle { turn } = motion.channels[index].shape => {
+        Part::Rate(Some(index)) if let Shape::Angle { turn } = motion.quantities[index].shape => {
             TAU / turn
         }
         _ => 1.0,

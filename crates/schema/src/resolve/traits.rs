@@ -11,7 +11,7 @@ use crate::c::Structure;
 use crate::error::{Checked, Fault, closest};
 use crate::limits;
 use crate::model::{Audience, LeafType, Role, Scalar, Simulated, Tenure, Traits};
-use crate::quantity::{self, Numbers, as_float};
+use crate::number::{self, Numbers, as_float};
 
 /// The tags of Doxygen and its kin, which are nobody's slip.
 const DOCUMENTATION: &str = "addtogroup anchor arg attention author authors brief bug c class code copydoc \
@@ -79,7 +79,7 @@ impl Reader<'_> {
         let is_entity = matches!(self.role, Role::Entity { .. });
         let number = |least: f64, most: f64, example| {
             let given =
-                remark.words.first().and_then(|word| quantity::parse(word.text, self.numbers));
+                remark.words.first().and_then(|word| number::parse(word.text, self.numbers));
             let number =
                 given.map(|value| as_float(&value)).filter(|it| (least..=most).contains(it));
             number.ok_or((format!("it needs a number from {least} to {most}"), example))

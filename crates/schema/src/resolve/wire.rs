@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use super::notes::Notes;
 use crate::error::{Checked, Span};
 use crate::limits;
-use crate::model::{Channel, Leaf, LeafType, Scalar, Shape};
+use crate::model::{Leaf, LeafType, Quantity, Scalar, Shape};
 
 const ANGLE_STEPS: f64 = 4096.0;
 /// Finer than an angle's, since a rate's error grows until the next update.
@@ -14,8 +14,8 @@ const QUATERNION_STEP: f64 = 1.0 / 2047.0;
 /// The share of a turn by which a written range may miss it, so that `0 6.28` will do.
 const TURN_SLACK: f64 = 1e-3;
 
-/// Gives each leaf the step and range that were stated, or else those of its channel.
-pub fn apply(leaves: &mut [Leaf], notes: &[Notes], channels: &[Channel]) -> Checked<()> {
+/// Gives each leaf the step and range that were stated, or else those of its quantity.
+pub fn apply(leaves: &mut [Leaf], notes: &[Notes], quantities: &[Quantity]) -> Checked<()> {
     for (leaf, note) in leaves.iter_mut().zip(notes) {
         leaf.step = note.step.map(|(step, _)| step);
         leaf.range = note.range.map(|(range, _)| range);
@@ -27,13 +27,13 @@ pub fn apply(leaves: &mut [Leaf], notes: &[Notes], channels: &[Channel]) -> Chec
         check_step(leaf, note)?;
         note.range.map_or(Ok(()), |(range, span)| check_range(leaf, range, span))?;
     }
-    for channel in channels {
-        let turn = match channel.shape {
+    for quantity in quantities {
+        let turn = match quantity.shape {
             Shape::Line => continue,
             Shape::Angle { turn } => turn,
             Shape::Quaternion => TAU,
         };
-        for &rate in channel.rate.iter().flatten() {
+        for &rate in quantity.rate.iter().flatten() {
             if leaves[rate].is_float() {
                 leaves[rate].step.get_or_insert(turn / TURN_RATE_STEPS);
                 check_step(&leaves[rate], &notes[rate])?;
@@ -133,7 +133,7 @@ pub fn defaults(size: usize, leaves: &[Leaf], notes: &[Notes]) -> Checked<Vec<u8
             .write(leaf, &mut bytes)
             .map_err(|error| span.fault(error.to_string(), "change the default or the type"))?;
         if let Some(((low, high), _)) = note.range
-            && !(low..=high).contains(&crate::quantity::as_float(value))
+            && !(low..=high).contains(&crate::number::as_float(value))
         {
             return span.fail(
                 format!("the default {value} is outside the range {low} to {high}"),

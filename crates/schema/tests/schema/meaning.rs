@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use panzer_schema::Schema;
-use panzer_schema::model::{Audience, Channel, Group, PacketRole, Role, Shape, StructDef};
+use panzer_schema::model::{Audience, Group, PacketRole, Quantity, Role, Shape, StructDef};
 
 use crate::{EVERYDAY, MINIMAL, entity, fingerprints};
 
@@ -16,9 +16,9 @@ fn groups(header: &str) -> Vec<(Vec<usize>, f64, bool)> {
     with_last(header, |def| def.groups.iter().map(summary).collect())
 }
 
-fn channels(fields: &str) -> Vec<Channel> {
+fn quantities(fields: &str) -> Vec<Quantity> {
     with_last(&entity(fields), |def| {
-        def.groups.iter().flat_map(|group| group.channels.clone()).collect()
+        def.groups.iter().flat_map(|group| group.quantities.clone()).collect()
     })
 }
 
@@ -39,13 +39,13 @@ fn every_way_to_write_a_vector_pairs_alike() {
         "struct { float p[2]; /* @position */ } body;\n float v[2]; // @velocity body.p",
         "/* @position */ float x, y;\n/**\n * @brief Speed\n * @velocity x\n */\nfloat vx, vy;",
     ] {
-        let [channel] = &channels(fields)[..] else { panic!("{fields}") };
+        let [quantity] = &quantities(fields)[..] else { panic!("{fields}") };
         assert_eq!(
-            (&channel.value[..], channel.rate),
+            (&quantity.value[..], quantity.rate),
             (&[0, 1][..], [Some(2), Some(3), None]),
             "{fields}"
         );
-        assert!(channel.is_position);
+        assert!(quantity.is_position);
     }
 }
 
@@ -55,8 +55,8 @@ fn the_built_in_tank_steers_by_its_yaw_rate() {
     let tank = &schema.model().structs[0];
     let path = |leaf: usize| tank.leaves[leaf].path.as_str();
     let body = tank.groups.iter().find(|group| group.leaves.contains(&tank.position[0])).unwrap();
-    assert_eq!((body.leaves.len(), body.channels.len(), body.rate_hz), (12, 4, 20.0));
-    let position = &body.channels[0];
+    assert_eq!((body.leaves.len(), body.quantities.len(), body.rate_hz), (12, 4, 20.0));
+    let position = &body.quantities[0];
     let steer = position.steer.map(|steer| steer.map(|(leaf, factor)| (path(leaf), factor)));
     assert_eq!(steer, [None, None, Some(("rot_velocity_z", 1.0))]);
     assert_eq!((position.tolerance, position.max_speed), (Some(0.05), None));
@@ -85,7 +85,7 @@ fn the_built_in_packets_have_their_roles() {
 #[test]
 fn steering_carries_its_axis_sign_and_unit() {
     let moving = "float p[3]; // @position\n float v[3]; // @velocity p\n";
-    let steer = |turning: &str| channels(&format!("{moving}{turning}"))[0].steer;
+    let steer = |turning: &str| quantities(&format!("{moving}{turning}"))[0].steer;
     let degrees = "float turn; // @velocity yaw @steers v -y\n float yaw; // @angle degrees";
     assert_eq!(steer(degrees), [None, Some((6, -TAU / 360.0)), None]);
     assert_eq!(steer("float turn; // @steers v about x"), [Some((6, 1.0)), None, None]);
@@ -96,19 +96,19 @@ fn steering_carries_its_axis_sign_and_unit() {
 #[test]
 fn a_quaternion_follows_its_member_names() {
     let found =
-        channels("float q_w, q_x, q_y, q_z; // @quaternion\n float spin[3]; // @velocity q");
+        quantities("float q_w, q_x, q_y, q_z; // @quaternion\n float spin[3]; // @velocity q");
     assert_eq!((found[0].shape, &found[0].value[..]), (Shape::Quaternion, &[1, 2, 3, 0][..]));
     assert_eq!(found[0].rate, [Some(4), Some(5), Some(6)]);
-    assert_eq!(channels("float q[2][4]; // @quaternion")[1].value, [4, 5, 6, 7]);
+    assert_eq!(quantities("float q[2][4]; // @quaternion")[1].value, [4, 5, 6, 7]);
 }
 
 #[test]
 fn plain_numbers_move_when_given_a_velocity_or_a_tolerance() {
     let sizes =
-        |fields| channels(fields).iter().map(|channel| channel.value.len()).collect::<Vec<_>>();
+        |fields| quantities(fields).iter().map(|quantity| quantity.value.len()).collect::<Vec<_>>();
     assert_eq!(sizes("float a[3];\n float v[3]; // @velocity a"), [3]);
     assert_eq!(sizes("float a[4];\n float v[4]; // @velocity a"), [1; 4]);
-    let fuel = &channels("float fuel; // @tolerance 1/4")[0];
+    let fuel = &quantities("float fuel; // @tolerance 1/4")[0];
     assert_eq!((fuel.shape, fuel.rate, fuel.tolerance), (Shape::Line, [None; 3], Some(0.25)));
 }
 

@@ -49,15 +49,15 @@ fn assert_sound(def: &StructDef) {
     assert!(def.role == Role::Record || grouped.into_iter().eq(0..def.leaves.len()));
     for group in &def.groups {
         let mut used = Vec::new();
-        for channel in &group.channels {
-            let sizes = match channel.shape {
+        for quantity in &group.quantities {
+            let sizes = match quantity.shape {
                 Shape::Line => 1..=3,
                 Shape::Angle { .. } => 1..=1,
                 Shape::Quaternion => 4..=4,
             };
-            assert!(sizes.contains(&channel.value.len()));
-            assert!(channel.steer.iter().flatten().all(|(leaf, _)| group.leaves.contains(leaf)));
-            for leaf in channel.value.iter().chain(channel.rate.iter().flatten()) {
+            assert!(sizes.contains(&quantity.value.len()));
+            assert!(quantity.steer.iter().flatten().all(|(leaf, _)| group.leaves.contains(leaf)));
+            for leaf in quantity.value.iter().chain(quantity.rate.iter().flatten()) {
                 assert!(group.leaves.contains(leaf) && !used.contains(leaf));
                 used.push(*leaf);
             }

@@ -274,7 +274,7 @@ impl Scene {
         let screen = Screen { style: self.smoother.style(kind), shown: receipt.shown };
         let is_new = figure.apply(def, Received { group, time, payload, record }, screen);
         if let Some(arrival) =
-            receipt.arrival.filter(|_| is_new && !def.groups[group].channels.is_empty())
+            receipt.arrival.filter(|_| is_new && !def.groups[group].quantities.is_empty())
         {
             self.smoother.sample_arrived(kind, arrival - time, gap);
         }

@@ -3,7 +3,7 @@
 use super::Scene;
 use crate::catalog::Kind;
 use crate::client::figure::Figure;
-use crate::motion::position_channel;
+use crate::motion::position_quantity;
 use crate::replica::Frame;
 use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
 use crate::{EntityId, Error};
@@ -29,7 +29,7 @@ impl Scene {
             return false;
         };
         let def = self.catalog.def(*kind);
-        let group = position_channel(def).map_or(0, |(group, _)| group);
+        let group = position_quantity(def).map_or(0, |(group, _)| group);
         mount.draw(
             def,
             &replica.drawn,

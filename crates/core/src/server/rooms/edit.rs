@@ -282,7 +282,7 @@ impl EntityMut<'_> {
             }
             self.entity.source.publish(def, group, now);
             self.entity.authorities[group].overrule(&leaves);
-            if motion::position_channel(def).is_some_and(|(at, _)| at == group) {
+            if motion::position_quantity(def).is_some_and(|(at, _)| at == group) {
                 self.entity.speed_check.end_dash();
             }
         }
@@ -294,7 +294,7 @@ impl EntityMut<'_> {
     fn merge(&self, sample: Received, time: Seconds) -> Option<(Vec<u8>, Payload)> {
         let (def, group, source) = (self.def, sample.group, &self.entity.source);
         let (overruled, late) = (self.entity.authorities[group].overruled(), time - sample.time);
-        if overruled.is_empty() && (late <= 0.0 || def.groups[group].channels.is_empty()) {
+        if overruled.is_empty() && (late <= 0.0 || def.groups[group].quantities.is_empty()) {
             return None;
         }
         let (mut record, mut ours) = (sample.record.to_vec(), sample.record.to_vec());

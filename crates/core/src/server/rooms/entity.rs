@@ -15,7 +15,7 @@ use super::urgency::urgency;
 use crate::authority;
 use crate::catalog::Kind;
 use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News, Revision};
-use crate::motion::{self, position_channel};
+use crate::motion::{self, position_quantity};
 use crate::riding::{self, Anchor};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
 use crate::simulation::Beat;
@@ -203,8 +203,8 @@ impl Entity {
 
     /// Its position by dead reckoning, which is all of it unless it rides or is simulated.
     pub(super) fn coasted_to(&self, def: &StructDef, now: Seconds) -> Option<DVec3> {
-        let (group, channel) = position_channel(def)?;
-        Some(self.source.motion(def, group, channel, now).value.truncate())
+        let (group, quantity) = position_quantity(def)?;
+        Some(self.source.motion(def, group, quantity, now).value.truncate())
     }
 
     /// Its state as the rules read it, but still relative to any parent.
@@ -243,7 +243,7 @@ impl Entity {
             epoch: self.authorities[group].epoch(),
             version: self.authorities[group].version(),
             writer: self.owner_id().filter(|_| !def.groups[group].server),
-            moves: !def.groups[group].channels.is_empty(),
+            moves: !def.groups[group].quantities.is_empty(),
             jumped: self.source.has_jumped(group),
             urgency: AT_ONCE,
         }

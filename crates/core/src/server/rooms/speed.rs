@@ -6,7 +6,7 @@
 use glam::DVec3;
 use panzer_schema::model::StructDef;
 
-use crate::motion::{Motion, position_channel};
+use crate::motion::{Motion, position_quantity};
 use crate::replica::Received;
 use crate::riding::Anchor;
 use crate::source::Source;
@@ -66,16 +66,16 @@ impl SpeedCheck {
         boarding: Option<Boarding>,
     ) -> Option<Vec<u8>> {
         let Received { group, time, payload, record } = claim;
-        let (_, channel) = position_channel(def).filter(|&(at, _)| at == group)?;
-        let max_speed = channel.max_speed?;
+        let (_, quantity) = position_quantity(def).filter(|&(at, _)| at == group)?;
+        let max_speed = quantity.max_speed?;
         let (last, allowed_speed) = (source.sample(group).time, max_speed * MARGIN);
         let known_at = Some(last_heard - UNHEARD)
             .filter(|&at| at > self.since)
             .map_or(last, |at| at.min(time).max(last));
-        let mut known = source.motion(def, group, channel, known_at);
+        let mut known = source.motion(def, group, quantity, known_at);
         let claimed = Motion::of_sample(
             def,
-            channel,
+            quantity,
             record,
             MotionHeader::of(&def.groups[group], payload).boost,
         );
@@ -90,7 +90,7 @@ impl SpeedCheck {
                 * PARENT_LAG.min(time - std::mem::replace(&mut self.boarded_at, time));
         }
 
-        let most = max_speed * IN_HAND + 2.0 * channel.tolerance.unwrap_or(0.0);
+        let most = max_speed * IN_HAND + 2.0 * quantity.tolerance.unwrap_or(0.0);
         let coasting = (allowed_speed - known.rate.length()) * (known_at - last);
         let saved = (self.credit + coasting).clamp(0.0, most);
         let earned = allowed_speed * (time - known_at);
@@ -113,7 +113,7 @@ impl SpeedCheck {
         let allowed =
             known.shifted(if reach > 0.0 { moved.clamp_length_max(reach) } else { DVec3::ZERO });
         let mut record = record.to_vec();
-        Motion { rate, ..allowed }.write(def, channel, &mut record);
+        Motion { rate, ..allowed }.write(def, quantity, &mut record);
         Some(record)
     }
 
@@ -136,12 +136,12 @@ impl SpeedCheck {
         now: Seconds,
     ) -> Option<(usize, Vec<u8>)> {
         let spent_at = self.spent_at.take_if(|spent_at| known_until > *spent_at + DASH_GRACE)?;
-        let (group, channel) = position_channel(def)?;
-        let spent = source.motion(def, group, channel, spent_at);
-        let slowed = Motion { rate: spent.rate.clamp_length_max(channel.max_speed?), ..spent };
+        let (group, quantity) = position_quantity(def)?;
+        let spent = source.motion(def, group, quantity, spent_at);
+        let slowed = Motion { rate: spent.rate.clamp_length_max(quantity.max_speed?), ..spent };
         let mut record = def.defaults.clone();
         source.read(def, group, now, &mut record);
-        slowed.advanced(now - spent_at).write(def, channel, &mut record);
+        slowed.advanced(now - spent_at).write(def, quantity, &mut record);
         self.credit = 0.0;
         Some((group, record))
     }
@@ -153,17 +153,17 @@ fn top_speed(motion: &Motion) -> f64 {
 
 /// Slows an entity that is spawned too fast, or it could coast for ever without an update.
 pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds) {
-    let Some((group, channel)) = position_channel(def) else { return };
+    let Some((group, quantity)) = position_quantity(def) else { return };
     let claimed = Motion {
         boost: source.motion_header(group).boost,
-        ..source.motion(def, group, channel, time)
+        ..source.motion(def, group, quantity, time)
     };
-    if let Some(max_speed) = channel.max_speed.filter(|most| top_speed(&claimed) > most * MARGIN) {
+    if let Some(max_speed) = quantity.max_speed.filter(|most| top_speed(&claimed) > most * MARGIN) {
         let mut record = def.defaults.clone();
         source.read(def, group, time, &mut record);
         Motion { rate: claimed.rate.clamp_length_max(max_speed), ..claimed }.write(
             def,
-            channel,
+            quantity,
             &mut record,
         );
         source.adopt(

@@ -3,7 +3,7 @@
 //! Until it comes they predict from the last. A sample's urgency is the square of how wrong that
 //! will shortly be, counted in tolerances, so it has no unit and suits any game.
 
-use panzer_schema::model::{Channel, Role, Shape, StructDef};
+use panzer_schema::model::{Quantity, Role, Shape, StructDef};
 use smallvec::SmallVec;
 
 use crate::catalog::Groups;
@@ -30,7 +30,7 @@ pub(super) fn urgency(
     let found = &def.groups[group];
     let [last_header, header] = [last, sample].map(|it| MotionHeader::of(found, &it.payload));
     // What has no rate is interpolated, and needs its samples on a steady beat.
-    let is_predicted = found.channels.iter().all(|channel| channel.rate != [None; 3]);
+    let is_predicted = found.quantities.iter().all(|quantity| quantity.rate != [None; 3]);
     if !is_predicted
         || last_header.teleport_count != header.teleport_count
         || Groups::simulated(def).contains(group)
@@ -39,18 +39,18 @@ pub(super) fn urgency(
     }
     let mut earlier = SmallVec::<[u8; 256]>::from_slice(record);
     payload::apply(def, group, &last.payload, &mut earlier);
-    let miss = |channel: &Channel| {
-        let truth = Motion::of_sample(def, channel, record, header.boost);
-        let predicted = Motion::of_sample(def, channel, &earlier, last_header.boost)
+    let miss = |quantity: &Quantity| {
+        let truth = Motion::of_sample(def, quantity, record, header.boost);
+        let predicted = Motion::of_sample(def, quantity, &earlier, last_header.boost)
             .advanced(sample.time - last.time + LOOK_AHEAD)
-            .confined(def, channel);
-        let miss = truth.advanced(LOOK_AHEAD).confined(def, channel).offset_from(&predicted);
-        miss.length() / tolerance(def, channel, truth.rate.length()).max(f64::MIN_POSITIVE)
+            .confined(def, quantity);
+        let miss = truth.advanced(LOOK_AHEAD).confined(def, quantity).offset_from(&predicted);
+        miss.length() / tolerance(def, quantity, truth.rate.length()).max(f64::MIN_POSITIVE)
     };
     let (mut worst, mut urgency) = (0.0f64, 0.0);
-    for channel in &found.channels {
+    for quantity in &found.quantities {
         let (miss, weight) =
-            (miss(channel), if channel.shape == Shape::Line { 1.0 } else { TURN_WEIGHT });
+            (miss(quantity), if quantity.shape == Shape::Line { 1.0 } else { TURN_WEIGHT });
         (worst, urgency) = (worst.max(miss), urgency + (weight * miss).powi(2));
     }
     if worst < NO_NEWS || !riding::same_parent(def, group, record, &earlier) {
