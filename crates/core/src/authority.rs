@@ -1,4 +1,5 @@
-//! What a client may not do to an `@authoritative` entity. Client and server both go by this.
+//! What a client may not do to an `@authoritative` entity. The client and the server both check
+//! this.
 
 use panzer_schema::model::StructDef;
 

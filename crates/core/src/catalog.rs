@@ -74,7 +74,7 @@ impl Catalog {
         self.groups[number as usize]
     }
 
-    /// How a group of an entity is coded against its past, if it can be.
+    /// The codec for a group's deltas, if it can have any.
     pub fn delta_codec(&self, kind: Kind, group: usize) -> Option<&DeltaCodec> {
         self.delta_codecs[self.group_number(kind, group) as usize].as_ref()
     }
@@ -219,7 +219,8 @@ impl Groups {
         def.traits.simulated.iter().map(|simulated| simulated.group).collect()
     }
 
-    /// The groups whose past the server keeps, since viewers draw them at a time of their own.
+    /// The groups whose history the server keeps for lag compensation, since viewers draw them in
+    /// the past or by prediction.
     pub fn rewound(def: &StructDef) -> Self {
         let is_drawn_in_time =
             |group: usize| def.groups[group].timed || !def.groups[group].quantities.is_empty();

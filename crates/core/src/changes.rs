@@ -5,14 +5,14 @@ use rustc_hash::FxBuildHasher;
 
 use crate::EntityId;
 
-/// A set that costs nothing to walk but its members.
+/// A set whose iteration costs time only for its members, however large it once was.
 pub(crate) type Set<T> = IndexSet<T, FxBuildHasher>;
 
-/// It keeps nothing until it is first asked.
+/// It records nothing until the first [`Self::take`], since only some bindings need it.
 #[derive(Debug, Default)]
-pub(crate) struct Changes(Option<Set<EntityId>>);
+pub(crate) struct ChangedEntities(Option<Set<EntityId>>);
 
-impl Changes {
+impl ChangedEntities {
     pub fn note(&mut self, ids: impl IntoIterator<Item = EntityId>) {
         if let Some(changed) = &mut self.0 {
             changed.extend(ids);

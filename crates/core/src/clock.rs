@@ -1,8 +1,8 @@
-//! A client's estimate of server time.
+//! Clock synchronisation: a client's estimate of server time.
 //!
-//! Every packet from the server is timestamped and answers one of ours, which gives a reading of
-//! the offset that is wrong by half the difference between the two one-way delays. We average
-//! the readings of the quicker round trips, and slew towards the result.
+//! Every packet from the server has a timestamp and acknowledges one of ours. That gives a sample
+//! of the clock's offset, which is wrong by half the difference between the two one-way delays. We
+//! average the samples with the shorter round trips, and slew towards the result.
 
 use std::collections::VecDeque;
 
@@ -10,21 +10,23 @@ use crate::time::Seconds;
 
 /// Longer averages more noise away; shorter follows drift more closely.
 const WINDOW: Seconds = 8.0;
-const MAX_READINGS: usize = 512;
-/// With fewer readings than this, or a larger error than that, the clock slews boldly.
-const WARM_UP_READINGS: usize = 30;
-const BOLD_ABOVE: Seconds = 0.04;
-/// Being this far behind is mended at once…
+const MAX_SAMPLES: usize = 512;
+/// The clock slews quickly while it has fewer samples than this, or an error above
+/// [`FAST_SLEW_ABOVE`].
+const WARM_UP_SAMPLES: usize = 30;
+const FAST_SLEW_ABOVE: Seconds = 0.04;
+/// A clock that is this far behind is stepped forward at once.
 const STEP_ABOVE: Seconds = 0.25;
-/// …and being this far ahead, which only comes of the server's clock having slept.
+/// A clock that is this far ahead is stepped back. That happens only after the server's clock has
+/// slept.
 const STEP_BACK_ABOVE: Seconds = 0.35;
-/// After this many readings in a row that the estimate cannot explain, it starts afresh.
-const STRAYS: u32 = 3;
+/// After this many outliers in a row, the estimate starts again.
+const MAX_OUTLIERS: u32 = 3;
 /// A packet that seems to come from this far in the future shows that our clock has slept.
 const FUTURE: Seconds = 0.05;
 
 #[derive(Debug, Clone, Copy)]
-struct Reading {
+struct ClockSample {
     at: Seconds,
     offset: Seconds,
     round_trip: Seconds,
@@ -35,9 +37,9 @@ pub(crate) struct Clock {
     local: Seconds,
     offset: Seconds,
     target: Seconds,
-    readings: VecDeque<Reading>,
-    readings_ever: usize,
-    strays: u32,
+    samples: VecDeque<ClockSample>,
+    sample_count: usize,
+    outliers: u32,
     /// The usual time between two reads of the socket.
     frame: Seconds,
     round_trips: Vec<Seconds>,
@@ -55,42 +57,43 @@ impl Clock {
     }
 
     /// Takes the time at which a packet left the server. The server's time is at least that.
-    pub fn witness(&mut self, sent: Seconds) {
+    pub fn check_not_behind(&mut self, sent: Seconds) {
         if sent - self.local > self.target + FUTURE {
-            self.start_afresh(sent - self.local);
+            self.reset(sent - self.local);
         }
     }
 
     /// Takes a packet that left the server at `sent` and came at `arrival`, local time.
     pub fn observe(&mut self, sent: Seconds, arrival: Seconds, round_trip: Seconds) {
-        while self.readings.len() >= MAX_READINGS
-            || self.readings.front().is_some_and(|oldest| arrival - oldest.at > WINDOW)
+        while self.samples.len() >= MAX_SAMPLES
+            || self.samples.front().is_some_and(|oldest| arrival - oldest.at > WINDOW)
         {
-            self.readings.pop_front();
+            self.samples.pop_front();
         }
         let offset = sent + round_trip / 2.0 - arrival;
-        self.strays = if self.is_stray(offset, round_trip) { self.strays + 1 } else { 0 };
-        match self.strays {
+        self.outliers = if self.is_outlier(offset, round_trip) { self.outliers + 1 } else { 0 };
+        match self.outliers {
             0 => {}
-            1..STRAYS => return,
-            _ => self.start_afresh(offset),
+            1..MAX_OUTLIERS => return,
+            _ => self.reset(offset),
         }
-        self.readings.push_back(Reading { at: arrival, offset, round_trip });
-        self.readings_ever += 1;
-        // One reading among hundreds changes little, so most need no new estimate.
-        if self.readings_ever.is_multiple_of(1 + self.readings.len() / 16) {
+        self.samples.push_back(ClockSample { at: arrival, offset, round_trip });
+        self.sample_count += 1;
+        // One sample among hundreds changes little, so most need no new estimate.
+        if self.sample_count.is_multiple_of(1 + self.samples.len() / 16) {
             self.target = self.estimate();
         }
     }
 
-    /// Takes the answer to a greeting, which left at `sent` and has just come.
+    /// Takes a welcome that left the server at `sent` and has just come.
     pub fn check(&mut self, sent: Seconds, round_trip: Seconds) {
-        if self.is_stray(sent + round_trip / 2.0 - self.local, round_trip) {
-            self.start_afresh(sent - self.local);
+        if self.is_outlier(sent + round_trip / 2.0 - self.local, round_trip) {
+            self.reset(sent - self.local);
         }
     }
 
-    /// Moves on to `local`, and returns how far it had to step besides.
+    /// Moves on to local time `local`. Returns by how much the clock had to step, which is nearly
+    /// always 0.
     pub fn advance(&mut self, local: Seconds) -> Seconds {
         let elapsed = local - self.local;
         self.local = local;
@@ -99,38 +102,38 @@ impl Clock {
         let error = self.target - self.offset;
         if !(-STEP_BACK_ABOVE..=STEP_ABOVE).contains(&error) {
             self.offset = self.target;
-            self.start_afresh(self.target);
+            self.reset(self.target);
             return error;
         }
-        let bold = self.readings_ever < WARM_UP_READINGS || error.abs() > BOLD_ABOVE;
-        let (settle_time, most_per_s) = if bold { (0.1, 0.3) } else { (0.3, 0.05) };
+        let is_fast = self.sample_count < WARM_UP_SAMPLES || error.abs() > FAST_SLEW_ABOVE;
+        let (settle_time, most_per_s) = if is_fast { (0.1, 0.3) } else { (0.3, 0.05) };
         let most = most_per_s * elapsed;
         self.offset += (error * (elapsed / settle_time).min(1.0)).clamp(-most, most);
         0.0
     }
 
-    fn is_stray(&self, offset: Seconds, round_trip: Seconds) -> bool {
+    fn is_outlier(&self, offset: Seconds, round_trip: Seconds) -> bool {
         (offset - self.target).abs() > round_trip.max(0.0) / 2.0 + STEP_BACK_ABOVE
     }
 
-    fn start_afresh(&mut self, target: Seconds) {
-        self.readings.clear();
-        (self.target, self.readings_ever, self.strays) = (target, 0, 0);
+    fn reset(&mut self, target: Seconds) {
+        self.samples.clear();
+        (self.target, self.sample_count, self.outliers) = (target, 0, 0);
     }
 
     /// Queueing delays one direction only, so slow round trips are left out. But a round trip is
-    /// only known to within a frame, and cutting inside that blur would bias the rest.
+    /// known only to within a frame, and a cut-off finer than that would bias the result.
     fn estimate(&mut self) -> Seconds {
         self.round_trips.clear();
-        self.round_trips.extend(self.readings.iter().map(|reading| reading.round_trip));
+        self.round_trips.extend(self.samples.iter().map(|sample| sample.round_trip));
         let count = self.round_trips.len();
         let mut quantile =
             |index| *self.round_trips.select_nth_unstable_by(index, f64::total_cmp).1;
         let slowest = quantile(count / 2).max(quantile(count / 4) + self.frame);
 
-        let trusted = self.readings.iter().filter(|reading| reading.round_trip <= slowest);
-        let (sum, count) = trusted.fold((0.0, 0.0), |(sum, count), reading| {
-            (sum + (reading.offset - self.target), count + 1.0)
+        let trusted = self.samples.iter().filter(|sample| sample.round_trip <= slowest);
+        let (sum, count) = trusted.fold((0.0, 0.0), |(sum, count), sample| {
+            (sum + (sample.offset - self.target), count + 1.0)
         });
         self.target + sum / count
     }
@@ -171,7 +174,7 @@ mod tests {
             let server = |local: Seconds| 100.0 + local + if local > 20.0 { slept } else { 0.0 };
             for local in (1..=21 * 60).map(|frame| f64::from(frame) / 60.0) {
                 clock.advance(local);
-                clock.witness(server(local) - 0.02);
+                clock.check_not_behind(server(local) - 0.02);
                 clock.observe(server(local) - 0.02, local, 0.04);
             }
             assert!((clock.server_time() - server(21.0)).abs() < 0.025, "{slept}");

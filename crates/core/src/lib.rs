@@ -21,6 +21,7 @@ mod ids;
 pub mod limits;
 mod link;
 mod motion;
+mod publisher;
 mod queue;
 mod reason;
 mod replica;
@@ -28,7 +29,6 @@ mod riding;
 mod room_info;
 pub mod server;
 mod simulation;
-mod source;
 mod sweep;
 #[cfg(test)]
 mod testing;

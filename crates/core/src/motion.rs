@@ -6,8 +6,9 @@ use panzer_schema::model::{Quantity, Shape, StructDef};
 use crate::limits::stepped_limit;
 use crate::time::Seconds;
 
-/// A sample may say that a position is accelerating. It then gains the stated velocity evenly
-/// over this long, and keeps it: long enough to cover a trip, short enough to do little harm.
+/// A sample may say that a position is accelerating, by stating a *boost*. The position gains that
+/// velocity evenly over this time, and then keeps it. That is long enough to cover a packet's
+/// delay, and short enough to do little harm if it is wrong.
 pub(crate) const BOOST_TIME: Seconds = 0.15;
 
 /// The state of one quantity at one instant.
@@ -66,7 +67,9 @@ impl Motion {
             store(leaf, value[axis]);
         }
         for (axis, leaf) in quantity.rate.iter().enumerate() {
-            leaf.inspect(|&leaf| store(leaf, self.rate[axis]));
+            if let &Some(leaf) = leaf {
+                store(leaf, self.rate[axis]);
+            }
         }
     }
 

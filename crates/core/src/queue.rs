@@ -8,8 +8,8 @@ use crate::time::Seconds;
 const MAX_UNPOLLED_BYTES: usize = 32 << 20;
 /// A game that does poll loses nothing, but past this it is given no more of the schema's events.
 const MAX_BYTES: usize = 256 << 20;
-/// A game that has polled within this time, or since the turn before last, is one that polls.
-const PATIENCE: Seconds = 5.0;
+/// A game counts as polling if it has done so within this time, or within the last two updates.
+const POLL_TIMEOUT: Seconds = 5.0;
 /// What an event is reckoned to cost besides its contents.
 const OVERHEAD: usize = 256;
 
@@ -17,9 +17,9 @@ const OVERHEAD: usize = 256;
 pub(crate) struct EventQueue<E> {
     events: VecDeque<(E, usize)>,
     bytes: usize,
-    /// While new events follow from the last one polled: how many have.
-    sequel: Option<usize>,
-    /// When the second turn without a poll began.
+    /// While new events are inserted at the front: how many have been.
+    inserted_at_front: Option<usize>,
+    /// When the second update without a poll began.
     ignored_since: Option<Seconds>,
     polled: bool,
     warned: bool,
@@ -30,7 +30,7 @@ impl<E> Default for EventQueue<E> {
         Self {
             events: VecDeque::new(),
             bytes: 0,
-            sequel: None,
+            inserted_at_front: None,
             ignored_since: None,
             polled: true,
             warned: false,
@@ -40,10 +40,12 @@ impl<E> Default for EventQueue<E> {
 
 impl<E> EventQueue<E> {
     /// Starts a frame or tick, and trims the queue of a game that does not poll.
-    pub fn begin_turn(&mut self, now: Seconds) {
+    pub fn begin_update(&mut self, now: Seconds) {
         let polled = std::mem::take(&mut self.polled);
         self.ignored_since = (!polled).then(|| self.ignored_since.unwrap_or(now));
-        if self.ignored_since.is_some_and(|since| now - since > PATIENCE || self.bytes > MAX_BYTES)
+        if self
+            .ignored_since
+            .is_some_and(|since| now - since > POLL_TIMEOUT || self.bytes > MAX_BYTES)
         {
             while let Some((_, bytes)) =
                 self.events.pop_front_if(|_| self.bytes > MAX_UNPOLLED_BYTES)
@@ -59,8 +61,9 @@ impl<E> EventQueue<E> {
     }
 
     pub fn push_sized(&mut self, event: E, bytes: usize) {
-        self.events.insert(self.sequel.unwrap_or(self.events.len()), (event, bytes + OVERHEAD));
-        self.sequel = self.sequel.map(|count| count + 1);
+        self.events
+            .insert(self.inserted_at_front.unwrap_or(self.events.len()), (event, bytes + OVERHEAD));
+        self.inserted_at_front = self.inserted_at_front.map(|count| count + 1);
         self.bytes += bytes + OVERHEAD;
     }
 
@@ -74,9 +77,10 @@ impl<E> EventQueue<E> {
         fits
     }
 
-    /// While this is on, new events go ahead of those that were already waiting.
-    pub fn set_in_sequel(&mut self, on: bool) {
-        self.sequel = on.then_some(0);
+    /// While this is on, new events go ahead of those that were already waiting, as the
+    /// consequences of the event that was last polled.
+    pub fn set_insert_at_front(&mut self, on: bool) {
+        self.inserted_at_front = on.then_some(0);
     }
 
     pub fn pop(&mut self) -> Option<E> {
@@ -106,7 +110,7 @@ mod tests {
         let left_after = |turns: &[Seconds]| {
             let mut queue = EventQueue::default();
             (0..10).for_each(|event| queue.push_sized(event, MAX_UNPOLLED_BYTES / 4));
-            turns.iter().for_each(|&now| queue.begin_turn(now));
+            turns.iter().for_each(|&now| queue.begin_update(now));
             drain(&mut queue)
         };
         assert_eq!(left_after(&[0.0, 60.0]).len(), 10);
@@ -114,10 +118,10 @@ mod tests {
     }
 
     #[test]
-    fn a_sequel_goes_first_and_keeps_its_order() {
+    fn events_that_are_inserted_at_the_front_keep_their_order() {
         let mut queue = EventQueue::default();
-        for (event, in_sequel) in [(3, false), (1, true)] {
-            queue.set_in_sequel(in_sequel);
+        for (event, at_front) in [(3, false), (1, true)] {
+            queue.set_insert_at_front(at_front);
             [event, event + 1].into_iter().for_each(|event| queue.push(event));
         }
         assert_eq!(drain(&mut queue), [1, 2, 3, 4]);

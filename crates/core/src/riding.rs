@@ -1,7 +1,7 @@
-//! `@parent`: a position that is kept relative to another entity.
+//! `@parent`: a position that is stored relative to another entity.
 //!
-//! Everything from the source to the replica holds it as an offset, with its velocity relative too.
-//! Only what the game reads and writes is in the world's terms.
+//! From the publisher to the replica, a rider's position and velocity are in its parent's frame of
+//! reference. Only what the game reads and writes is in world space.
 
 use glam::{DQuat, DVec3};
 use panzer_schema::model::{Shape, StructDef};
@@ -26,10 +26,12 @@ pub(crate) fn same_parent(def: &StructDef, group: usize, a: &[u8], b: &[u8]) -> 
 }
 
 pub(crate) fn dismount(def: &StructDef, record: &mut [u8]) {
-    def.traits.parent.inspect(|&leaf| def.leaves[leaf].set_integer(record, 0));
+    if let Some(leaf) = def.traits.parent {
+        def.leaves[leaf].set_integer(record, 0);
+    }
 }
 
-/// Refuses a parent that would have `rider` carry itself.
+/// Refuses a parent that would make a cycle, or too deep a stack.
 pub(crate) fn check_parent(
     rider: EntityId,
     parent: Option<EntityId>,
@@ -44,9 +46,9 @@ pub(crate) fn check_parent(
     }
 }
 
-/// Where a parent is, and how it is turned and moving. The default is the world itself.
+/// A parent's frame of reference: its position, rotation and motion. The default is world space.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Anchor {
+pub(crate) struct ParentFrame {
     at: DVec3,
     velocity: DVec3,
     rotation: DQuat,
@@ -54,8 +56,9 @@ pub(crate) struct Anchor {
     spin: DVec3,
 }
 
-impl Anchor {
-    /// Of an entity in the world's terms. It turns by its quaternion, or else its heading.
+impl ParentFrame {
+    /// The frame of an entity whose record is in world space. Its rotation is its quaternion, or
+    /// else its heading.
     pub fn of(def: &StructDef, record: &[u8]) -> Self {
         let position = position_quantity(def).map(|(_, quantity)| quantity);
         let quantities = || def.groups.iter().flat_map(|group| &group.quantities);
@@ -83,7 +86,7 @@ impl Anchor {
         Self { at, ..Self::default() }
     }
 
-    /// A direction in its frame, in the world's.
+    /// Converts a direction from this frame to world space.
     pub fn turn(self, direction: DVec3) -> DVec3 {
         self.rotation * direction
     }
@@ -101,17 +104,17 @@ impl Anchor {
         Self { velocity: DVec3::ZERO, spin: DVec3::ZERO, ..self }
     }
 
-    /// How fast it carries what is at a place in the world.
+    /// The velocity of the point of this frame that is at `place` in world space.
     pub fn velocity_at(&self, place: DVec3) -> DVec3 {
         self.velocity + self.spin.cross(place - self.at)
     }
 
-    /// A place in its frame, in the frame of `other`.
+    /// Converts a point from this frame to `other`.
     pub fn convert(self, place: DVec3, other: Self) -> DVec3 {
         other.turn_back(self.at + self.turn(place) - other.at)
     }
 
-    /// How fast it carries what is at a place in its frame.
+    /// The speed of the point `place` of this frame.
     pub fn speed_at(self, place: DVec3) -> f64 {
         self.velocity_at(self.at + self.turn(place)).length()
     }
@@ -149,12 +152,13 @@ pub(crate) fn change_position(
     }
 }
 
-/// Turns what a game has written into an offset from `anchor`. What it left as it `read` it gets
-/// back the exact `local` values behind that, so that rounding does not look like a write.
+/// Converts what a game has written from world space to the frame `anchor`. Values that the game
+/// left as it `read` them get back their exact `local` values, so that rounding does not look like
+/// a write.
 pub(crate) fn localise(
     def: &StructDef,
     record: &mut [u8],
-    anchor: Anchor,
+    anchor: ParentFrame,
     [read, local]: [&[u8]; 2],
 ) {
     let Some((_, quantity)) = position_quantity(def) else { return };

@@ -1,4 +1,4 @@
-//! Time, and two ways to ration it.
+//! Time, and two rate limiters.
 
 /// A moment or a span. A year still has nanoseconds to spare.
 pub type Seconds = f64;
@@ -6,7 +6,7 @@ pub type Seconds = f64;
 /// The wire counts in jiffies, of a quarter of a millisecond.
 pub(crate) const JIFFIES_PER_SECOND: f64 = 4000.0;
 
-const SLOWEST_TURN: Seconds = 0.25;
+const SLOWEST_FRAME: Seconds = 0.25;
 
 pub(crate) fn to_jiffies(time: Seconds) -> i64 {
     (time * JIFFIES_PER_SECOND).round() as i64
@@ -26,62 +26,62 @@ pub(crate) fn remaining(elapsed: Seconds, half_life: Seconds) -> f64 {
     if half_life > 0.0 { (-elapsed / half_life).exp2() } else { 0.0 }
 }
 
-/// One frame of a client, or one tick of a server.
+/// The times of one update: a client's frame, or a server's tick.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Turn {
+pub(crate) struct FrameTime {
     pub now: Seconds,
-    /// When the last turn began.
+    /// When the previous frame began.
     pub before: Seconds,
-    /// The best guess at when its packets came: halfway since the last turn.
+    /// The best guess at when its packets arrived: halfway since the previous frame.
     pub arrival: Seconds,
 }
 
-impl Turn {
-    /// The turn after this one. Time never runs backwards.
+impl FrameTime {
+    /// The next frame. Time never runs backwards.
     pub fn next(self, now: Seconds) -> Self {
         let now = now.max(self.now);
         Self { now, before: self.now, arrival: (self.now + now) / 2.0 }
     }
 
-    /// By how much this turn is later than even a slow one would be.
+    /// By how much this frame is later than even a slow one would be.
     pub fn stall(self) -> Seconds {
-        (self.now - self.before - SLOWEST_TURN).max(0.0)
+        (self.now - self.before - SLOWEST_FRAME).max(0.0)
     }
 }
 
-/// Lets something happen at most once a period on average, without making it wait for a tick.
+/// Lets something happen at most once a period on average, whatever the rate at which it is polled.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Gate {
-    opens_at: Seconds,
+pub(crate) struct Throttle {
+    ready_at: Seconds,
 }
 
-impl Default for Gate {
+impl Default for Throttle {
     fn default() -> Self {
-        Self { opens_at: f64::NEG_INFINITY }
+        Self { ready_at: f64::NEG_INFINITY }
     }
 }
 
-impl Gate {
-    pub fn is_open(&self, now: Seconds) -> bool {
-        now >= self.opens_at
+impl Throttle {
+    pub fn is_ready(&self, now: Seconds) -> bool {
+        now >= self.ready_at
     }
 
-    /// After a quiet spell the next pass may come up to `credit` early.
-    pub fn pass(&mut self, now: Seconds, period: Seconds, credit: Seconds) {
-        self.opens_at = self.opens_at.max(now - credit) + period;
+    /// Starts the next period. After an idle time, that period may be up to `credit` shorter.
+    pub fn fire(&mut self, now: Seconds, period: Seconds, credit: Seconds) {
+        self.ready_at = self.ready_at.max(now - credit) + period;
     }
 }
 
 /// A token bucket.
 #[derive(Debug, Clone, Copy)]
-pub struct Bucket {
+pub struct TokenBucket {
     per_s: f64,
     capacity: f64,
     level: f64,
     filled_at: Seconds,
 }
 
-impl Bucket {
+impl TokenBucket {
     /// A full bucket.
     pub fn new(per_s: f64, capacity: f64) -> Self {
         Self { per_s, capacity, level: capacity, filled_at: 0.0 }
@@ -124,23 +124,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_gate_keeps_its_rate_when_polled_at_any_other() {
+    fn a_throttle_keeps_its_rate_when_polled_at_any_other() {
         for polls_per_s in [30, 60, 144, 1000] {
-            let mut gate = Gate::default();
-            let mut passes = 0;
+            let mut throttle = Throttle::default();
+            let mut firings = 0;
             for now in (0..10 * polls_per_s).map(|poll| f64::from(poll) / f64::from(polls_per_s)) {
-                if gate.is_open(now) {
-                    gate.pass(now, 0.05, 0.025);
-                    passes += 1;
+                if throttle.is_ready(now) {
+                    throttle.fire(now, 0.05, 0.025);
+                    firings += 1;
                 }
             }
-            assert!((199..=201).contains(&passes), "{passes} at {polls_per_s} Hz");
+            assert!((199..=201).contains(&firings), "{firings} at {polls_per_s} Hz");
         }
     }
 
     #[test]
     fn a_bucket_refills_to_its_capacity_and_no_further() {
-        let mut bucket = Bucket::new(10.0, 20.0);
+        let mut bucket = TokenBucket::new(10.0, 20.0);
         assert!(bucket.try_spend(0.0, 20.0));
         assert!(!bucket.try_spend(0.5, 6.0));
         assert!(bucket.try_spend(0.5, 5.0));

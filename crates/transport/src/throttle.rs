@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
 
-use panzer_core::time::{Bucket, Seconds};
+use panzer_core::time::{Seconds, TokenBucket};
 
 /// Enough for a LAN party behind one NAT to join at once.
 const BURST: f64 = 128.0;
@@ -14,12 +14,12 @@ const LOOPBACK_FACTOR: f64 = 128.0;
 const MAX_ADDRESSES: usize = 16_384;
 
 #[derive(Debug, Default)]
-pub(crate) struct Throttle {
-    buckets: HashMap<IpAddr, Bucket>,
+pub(crate) struct AddressThrottle {
+    buckets: HashMap<IpAddr, TokenBucket>,
     swept_at: Seconds,
 }
 
-impl Throttle {
+impl AddressThrottle {
     pub fn allows(&mut self, ip: IpAddr, now: Seconds) -> bool {
         if now - self.swept_at > 1.0 {
             self.swept_at = now;
@@ -30,7 +30,8 @@ impl Throttle {
         if self.buckets.len() >= MAX_ADDRESSES && !self.buckets.contains_key(&key) {
             return false;
         }
-        let bucket = self.buckets.entry(key).or_insert(Bucket::new(PER_S * factor, BURST * factor));
+        let bucket =
+            self.buckets.entry(key).or_insert(TokenBucket::new(PER_S * factor, BURST * factor));
         bucket.try_spend(now, 1.0)
     }
 }
@@ -49,7 +50,7 @@ mod tests {
 
     #[test]
     fn one_address_is_slowed_and_others_are_not() {
-        let mut throttle = Throttle::default();
+        let mut throttle = AddressThrottle::default();
         let mut allowed =
             |ip: &str, now| (0..4000).filter(|_| throttle.allows(ip.parse().unwrap(), now)).count();
         assert_eq!(allowed("192.0.2.1", 0.0), 128);

@@ -5,7 +5,7 @@ use super::settings::Settings;
 use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
 use crate::link::Link;
-use crate::time::{Seconds, Turn};
+use crate::time::{FrameTime, Seconds};
 use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::{Control, Entry, Hello, Resume, Secret, Welcome};
@@ -94,11 +94,11 @@ impl Connection {
         }
     }
 
-    pub fn advance(&mut self, turn: Turn) {
-        self.excused = self.excused.min(self.silence()) + turn.stall();
-        self.now = turn.now;
-        self.link.meter.advance(turn.now);
-        self.note_stall(turn.now - turn.before);
+    pub fn advance(&mut self, frame_time: FrameTime) {
+        self.excused = self.excused.min(self.silence()) + frame_time.stall();
+        self.now = frame_time.now;
+        self.link.meter.advance(frame_time.now);
+        self.note_stall(frame_time.now - frame_time.before);
     }
 
     /// The game has not run for this long, by its own clock or by the server's.
@@ -374,7 +374,7 @@ mod tests {
     /// Runs frames of 0.1 s until something happens.
     fn wait(it: &mut Connection, out: &mut Outgoing) -> Transition {
         let frame = |_| {
-            it.advance(Turn { now: it.now, ..Turn::default() }.next(it.now + 0.1));
+            it.advance(FrameTime { now: it.now, ..FrameTime::default() }.next(it.now + 0.1));
             it.tend(TIMEOUT, out)
         };
         (0..1000).find_map(frame).unwrap()

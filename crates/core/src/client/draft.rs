@@ -5,9 +5,9 @@ use panzer_schema::model::StructDef;
 use super::pilot::Pilot;
 use crate::catalog::{Groups, Kind, copy_group};
 use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News};
+use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
 use crate::simulation::{Beat, Due, Track};
-use crate::source::{Hands, Reading, Source, Writing};
 use crate::time::Seconds;
 use crate::wire::message::{FullState, Sample};
 use crate::wire::motion_header::MotionHeader;
@@ -19,8 +19,8 @@ pub(super) struct Draft {
     pub kind: Kind,
     /// The groups that an owner writes.
     groups: Groups,
-    source: Source,
-    hands: Hands,
+    publisher: Publisher,
+    write_detector: WriteDetector,
     /// Has charge of the simulated group, if there is a function for it or the server has one.
     pilot: Option<Box<Pilot>>,
     /// What the game has written since the last frame, and in which groups.
@@ -35,7 +35,7 @@ pub(super) struct Draft {
     /// Until the server is told of it: the groups that have been written since its spawn.
     unannounced: Option<Groups>,
     /// While it is ours only on trust: as it was taken.
-    as_taken: Option<Box<Source>>,
+    as_taken: Option<Box<Publisher>>,
 }
 
 impl Draft {
@@ -43,8 +43,8 @@ impl Draft {
         Self {
             kind,
             groups: Groups::of_owner(def),
-            source: Source::new(def, record, now),
-            hands: Hands::new(def, record),
+            publisher: Publisher::new(def, record, now),
+            write_detector: WriteDetector::new(def, record),
             pilot: None,
             written: record.to_vec(),
             staged: Groups::default(),
@@ -63,7 +63,7 @@ impl Draft {
             Self { behind, unannounced: None, ..Self::spawned(def, show.kind, &def.defaults, now) };
         for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
             draft.epochs[group] = epoch;
-            draft.source.adopt(def, group, sample);
+            draft.publisher.adopt(def, group, sample);
         }
         draft
     }
@@ -71,7 +71,7 @@ impl Draft {
     /// Has it written on trust from now on, under an epoch that stands for the next.
     pub fn assume(&mut self) {
         self.epochs.fill(PROVISIONAL_EPOCH);
-        self.as_taken.get_or_insert_with(|| Box::new(self.source.clone()));
+        self.as_taken.get_or_insert_with(|| Box::new(self.publisher.clone()));
     }
 
     /// Takes those of the `chosen` groups that an owner writes, and returns them.
@@ -97,8 +97,8 @@ impl Draft {
 
     /// Dates what the game has written since the frame of `last`. Most is `age` before `now`.
     /// Returns whether it wrote what only the server may.
-    pub fn observe(&mut self, def: &StructDef, last: Reading, now: Seconds, age: Seconds) -> bool {
-        let reading = Reading { now: last.now - self.behind, ..last };
+    pub fn observe(&mut self, def: &StructDef, last: ReadTime, now: Seconds, age: Seconds) -> bool {
+        let read_time = ReadTime { now: last.now - self.behind, ..last };
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
         let (piloted, teleported) = (self.piloted(def), std::mem::take(&mut self.teleported));
         let staged = std::mem::take(&mut self.staged);
@@ -110,10 +110,10 @@ impl Draft {
         let rest = self.aged.iter().fold(staged, |rest, &(aged, _)| rest.without(aged));
         for (groups, age) in self.aged.drain(..).chain([(rest, age)]).filter(|it| !it.0.is_empty())
         {
-            let at = Writing { reading, step_time: now - age, time: now - age };
-            if self.hands.write(
+            let at = WriteTime { read_time, step_time: now - age, time: now - age };
+            if self.write_detector.write(
                 def,
-                &mut self.source,
+                &mut self.publisher,
                 groups.without(piloted),
                 &mut self.written,
                 at,
@@ -122,7 +122,10 @@ impl Draft {
             }
         }
         if teleported {
-            self.groups.without(piloted).iter().for_each(|group| self.source.jump(def, group));
+            self.groups
+                .without(piloted)
+                .iter()
+                .for_each(|group| self.publisher.mark_teleport(def, group));
         }
         self.unannounced = self.unannounced.map(|written| written.union(staged));
         oversteps
@@ -134,7 +137,7 @@ impl Draft {
         &mut self,
         def: &StructDef,
         has_function: bool,
-        reading: Reading,
+        read_time: ReadTime,
         delay: Seconds,
         fresh: impl Fn() -> i64,
     ) -> bool {
@@ -146,17 +149,17 @@ impl Draft {
         let pilot = self.pilot.get_or_insert_with(|| {
             let group = beat.group();
             let is_written =
-                self.source.observed_at(group) > self.source.sample(group).time + 0.001;
+                self.publisher.observed_at(group) > self.publisher.sample(group).time + 0.001;
             if is_written {
-                self.source.publish(def, group, self.source.observed_at(group));
+                self.publisher.publish(def, group, self.publisher.observed_at(group));
             }
-            let mut pilot = Box::new(Pilot::new(beat, self.source.sample(group), fresh()));
+            let mut pilot = Box::new(Pilot::new(beat, self.publisher.sample(group), fresh()));
             if is_written {
                 pilot.owe();
             }
             pilot
         });
-        pilot.aim(beat, reading, delay);
+        pilot.aim(beat, read_time, delay);
         true
     }
 
@@ -184,35 +187,37 @@ impl Draft {
     /// Takes the server's word on what is predicted, and returns whether the guess was wrong.
     pub fn confirm(&mut self, def: &StructDef, sample: Sample) -> bool {
         let Some(beat) = Beat::of(def) else { return false };
-        self.source.adopt(def, beat.group(), sample.clone());
+        self.publisher.adopt(def, beat.group(), sample.clone());
         self.pilot.as_mut().is_some_and(|pilot| pilot.confirm(beat, sample))
     }
 
     /// Writes it, as the game is to see it, into `record`.
-    pub fn read(&self, def: &StructDef, reading: Reading, record: &mut [u8]) {
-        let time = reading.now - self.behind;
-        self.groups.iter().for_each(|group| self.source.read(def, group, time, record));
-        self.hands.overlay(def, reading, record);
+    pub fn read(&self, def: &StructDef, read_time: ReadTime, record: &mut [u8]) {
+        let time = read_time.now - self.behind;
+        self.groups.iter().for_each(|group| self.publisher.read(def, group, time, record));
+        self.write_detector.overlay(def, read_time, record);
         Beat::of(def).zip(self.pilot.as_ref()).inspect(|(beat, pilot)| pilot.read(*beat, record));
     }
 
     /// The time and the payloads of its spawn, with all that has been written since.
     pub fn announce(&mut self, def: &StructDef) -> (Seconds, Vec<Payload>) {
         let written = self.unannounced.take().unwrap_or_default();
-        let times = (0..def.groups.len()).map(|group| self.source.observed_at(group));
+        let times = (0..def.groups.len()).map(|group| self.publisher.observed_at(group));
         let time = times.fold(0.0, f64::max);
         if !written.is_empty() {
-            (0..def.groups.len()).for_each(|group| self.source.publish(def, group, time));
+            (0..def.groups.len()).for_each(|group| self.publisher.publish(def, group, time));
         }
         (
             time,
-            (0..def.groups.len()).map(|group| self.source.sample(group).payload.clone()).collect(),
+            (0..def.groups.len())
+                .map(|group| self.publisher.sample(group).payload.clone())
+                .collect(),
         )
     }
 
     /// Publishes what is news and within its rate, and returns those groups.
     pub fn publish(&mut self, def: &StructDef, now: Seconds, fixed_tick: bool) -> Groups {
-        let news = self.source.poll(def, self.announced(def), now, fixed_tick);
+        let news = self.publisher.poll(def, self.announced(def), now, fixed_tick);
         // What was written with a teleport goes with it.
         match self.publish_pilot(def, now, false) {
             piloted if piloted.iter().any(|group| self.news(def, group).jumped) => {
@@ -230,28 +235,33 @@ impl Draft {
         } else {
             Groups::default()
         };
-        self.source.hurry(def, groups.intersection(self.announced(def)), now).union(piloted)
+        self.publisher
+            .poll_unthrottled(def, groups.intersection(self.announced(def)), now)
+            .union(piloted)
     }
 
     /// Publishes exactly how it is, as it is given back.
     pub fn publish_last(&mut self, def: &StructDef, now: Seconds) -> Groups {
         let moving = self.announced(def).without(Groups::still(def));
-        self.source.owe(
-            moving.iter().filter(|&group| !self.source.is_settled(Groups::only(group))).collect(),
+        self.publisher.force(
+            moving
+                .iter()
+                .filter(|&group| !self.publisher.is_settled(Groups::only(group)))
+                .collect(),
         );
         self.hurry(def, now, true)
     }
 
-    /// The moment of the state that the game last read or wrote, in the frame before `reading`.
-    pub fn seen_at(&self, reading: Reading) -> Seconds {
+    /// The moment of the state that the game last read or wrote, in the frame before `read_time`.
+    pub fn seen_at(&self, read_time: ReadTime) -> Seconds {
         self.groups
             .iter()
-            .map(|group| self.source.observed_at(group))
-            .fold(reading.before, f64::max)
+            .map(|group| self.publisher.observed_at(group))
+            .fold(read_time.before, f64::max)
     }
 
     pub fn motion_header(&self, group: usize) -> MotionHeader {
-        self.source.motion_header(group)
+        self.publisher.motion_header(group)
     }
 
     pub fn news(&self, def: &StructDef, group: usize) -> News {
@@ -262,18 +272,18 @@ impl Draft {
             .and_then(|it| it.sample());
         News {
             kind: self.kind,
-            held: Held::Alone(inputs.unwrap_or(self.source.sample(group)).clone()),
+            held: Held::Alone(inputs.unwrap_or(self.publisher.sample(group)).clone()),
             epoch: self.epochs[group],
             version: 0,
             writer: None,
             moves: !def.groups[group].quantities.is_empty(),
-            jumped: inputs.is_none() && self.source.has_jumped(group),
+            jumped: inputs.is_none() && self.publisher.is_teleport(group),
             urgency: AT_ONCE,
         }
     }
 
     pub fn list_news(&self, group: usize) -> ListNews {
-        let Sample { time, payload } = self.source.sample(group);
+        let Sample { time, payload } = self.publisher.sample(group);
         ListNews {
             kind: self.kind,
             epoch: self.epochs[group],
@@ -285,7 +295,7 @@ impl Draft {
 
     /// Whether viewers have it in motion.
     pub fn is_moving(&self, def: &StructDef) -> bool {
-        self.groups.iter().any(|group| self.source.is_moving(def, group))
+        self.groups.iter().any(|group| self.publisher.is_moving(def, group))
     }
 
     /// Takes the show that grants a take, if it is that. What the game has written since stands, and
@@ -302,18 +312,18 @@ impl Draft {
         for (group, (epoch, sample)) in show.groups.iter().enumerate() {
             self.epochs[group] = *epoch;
             let found = &def.groups[group];
-            self.source.read(def, group, now, &mut ours);
-            let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.told());
-            let is_sent = self.source.sample(group) != as_taken.sample(group);
+            self.publisher.read(def, group, now, &mut ours);
+            let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.published());
+            let is_sent = self.publisher.sample(group) != as_taken.sample(group);
             let has_changed = is_sent || found.leaves.iter().any(is_written);
             let is_judged =
                 Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
-            let has_jumped = MotionHeader::of(found, &sample.payload).teleport_count
+            let is_teleport = MotionHeader::of(found, &sample.payload).teleport_count
                 != as_taken.motion_header(group).teleport_count;
             let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
             is_overruled |= is_stale && has_changed;
             let is_theirs = |leaf: &usize| match found.is_list() {
-                _ if is_judged || has_jumped || found.secret.binary_search(leaf).is_ok() => true,
+                _ if is_judged || is_teleport || found.secret.binary_search(leaf).is_ok() => true,
                 true => is_stale || !has_changed,
                 false if Groups::rewound(def).contains(group) && !found.timed => false,
                 false => !is_written(leaf),
@@ -324,7 +334,7 @@ impl Draft {
             }
             if is_sent {
                 // It may have replaced at the server what has just been taken from there.
-                self.source.owe(Groups::only(group));
+                self.publisher.force(Groups::only(group));
                 written = written.union(Groups::only(group));
             }
         }
@@ -370,21 +380,21 @@ impl Draft {
             pilot.overrule(beat, &sample, leaves);
         }
         match leaves.len() < def.groups[group].leaves.len() {
-            true => self.source.amend(def, group, sample, leaves, now),
-            false => self.source.adopt(def, group, sample),
+            true => self.publisher.amend(def, group, sample, leaves, now),
+            false => self.publisher.adopt(def, group, sample),
         }
-        self.hands.let_go(def, |leaf| leaves.contains(&leaf));
+        self.write_detector.reset(def, |leaf| leaves.contains(&leaf));
     }
 
     /// Follows a step of the clock.
     pub fn shift(&mut self, def: &StructDef, step: Seconds) {
-        self.source.shift(def, step);
-        self.hands.shift(step);
+        self.publisher.shift(def, step);
+        self.write_detector.shift(step);
     }
 
-    /// See [`Source::postpone`].
+    /// See [`Publisher::postpone`].
     pub fn postpone(&mut self, def: &StructDef, now: Seconds) -> Option<Seconds> {
-        self.unannounced.and_then(|_| self.source.postpone(def, now))
+        self.unannounced.and_then(|_| self.publisher.postpone(def, now))
     }
 
     fn publish_pilot(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
@@ -392,8 +402,9 @@ impl Draft {
         let is_blind = self.as_taken.is_some()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
         let has_news = !is_blind
-            && pilot
-                .is_some_and(|(beat, pilot)| pilot.publish(beat, &mut self.source, now, hurried));
+            && pilot.is_some_and(|(beat, pilot)| {
+                pilot.publish(beat, &mut self.publisher, now, hurried)
+            });
         if has_news { Groups::simulated(def) } else { Groups::default() }
     }
 

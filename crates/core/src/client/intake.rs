@@ -11,7 +11,7 @@ use super::waiting::Waiting;
 use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
-use crate::time::{Seconds, Turn};
+use crate::time::{FrameTime, Seconds};
 use crate::transport::Delivery;
 use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, Sample, ToClient};
 use crate::wire::ownership::{OwnershipRequest, Verdict};
@@ -23,7 +23,7 @@ use crate::{ClientId, EntityId, GameEvent};
 /// The reading of one packet.
 pub(super) struct Intake<'a> {
     pub me: ClientId,
-    pub turn: Turn,
+    pub frame_time: FrameTime,
     pub catalog: &'a Catalog,
     pub link: &'a mut Link,
     pub timeline: &'a mut Timeline,
@@ -45,16 +45,21 @@ impl Intake<'_> {
     }
 
     pub fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
-        let (turn, server_time) = (self.turn, self.timeline.clock.server_time());
-        let Some(mut packet) = self.link.receive_state(packet, turn, server_time)? else {
+        let (frame_time, server_time) = (self.frame_time, self.timeline.clock.server_time());
+        let Some(mut packet) = self.link.receive_state(packet, frame_time, server_time)? else {
             return Ok(());
         };
-        self.timeline.clock.witness(packet.items.packet_time);
+        self.timeline.clock.check_not_behind(packet.items.packet_time);
         if let Some(echo) = packet.echo {
-            self.timeline.clock.observe(packet.items.packet_time, turn.arrival, echo.round_trip);
+            self.timeline.clock.observe(
+                packet.items.packet_time,
+                frame_time.arrival,
+                echo.round_trip,
+            );
         }
 
-        let (sequence, arrival) = (packet.sequence, server_time - (turn.now - turn.arrival));
+        let (sequence, arrival) =
+            (packet.sequence, server_time - (frame_time.now - frame_time.arrival));
         let receipt = Receipt { sequence, arrival: Some(arrival), shown: self.timeline.shown };
         let (mut all_taken, mut has_updates) = (true, false);
         while let Some(item) = packet.items.next(
@@ -77,7 +82,7 @@ impl Intake<'_> {
             self.timeline.note_receipt(sequence);
         }
         if all_taken {
-            self.link.accept(sequence, turn.arrival);
+            self.link.accept(sequence, frame_time.arrival);
         }
         self.messages()
     }
@@ -109,7 +114,7 @@ impl Intake<'_> {
             self.mispredictions.note(
                 &self.catalog.def(update.kind).name,
                 self.link.stats(),
-                self.turn.now,
+                self.frame_time.now,
             );
         }
         taken != Taken::NotYet

@@ -1,7 +1,7 @@
 //! Noticing that a client's function and the server's are not the same.
 
 use crate::LinkStats;
-use crate::time::{Bucket, Seconds};
+use crate::time::{Seconds, TokenBucket};
 
 /// More wrong guesses than this a second, beyond a burst of that many, are not bad luck.
 const BAD_LUCK: (f64, f64) = (0.5, 10.0);
@@ -10,13 +10,13 @@ const GOOD_LINK_LOSS: f64 = 0.05;
 
 #[derive(Debug)]
 pub(super) struct MispredictionWarning {
-    luck: Bucket,
+    luck: TokenBucket,
     warned: bool,
 }
 
 impl Default for MispredictionWarning {
     fn default() -> Self {
-        Self { luck: Bucket::new(BAD_LUCK.0, BAD_LUCK.1), warned: false }
+        Self { luck: TokenBucket::new(BAD_LUCK.0, BAD_LUCK.1), warned: false }
     }
 }
 

@@ -45,7 +45,7 @@ use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
 use crate::simulation::{Tick, Ticker};
-use crate::time::{Seconds, Turn};
+use crate::time::{FrameTime, Seconds};
 use crate::transport::{Delivery, Incoming, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
@@ -55,7 +55,7 @@ use crate::{EntityId, Reason};
 pub struct Client {
     catalog: Catalog,
     settings: Settings,
-    turn: Turn,
+    frame_time: FrameTime,
     connection: Connection,
     timeline: Timeline,
     scene: Scene,
@@ -84,7 +84,7 @@ impl Client {
             drafts: Drafts::new(catalog.clone()),
             catalog,
             settings,
-            turn: Turn::default(),
+            frame_time: FrameTime::default(),
             connection: Connection::new(0.0),
             timeline: Timeline::default(),
             sender: Sender::default(),
@@ -102,18 +102,18 @@ impl Client {
 
     /// Moves time on, and dates what the game has set since the last frame.
     pub fn begin_frame(&mut self, now: Seconds) {
-        self.turn = self.turn.next(now);
+        self.frame_time = self.frame_time.next(now);
         self.settle();
-        self.events.begin_turn(self.turn.now);
-        self.connection.advance(self.turn);
+        self.events.begin_update(self.frame_time.now);
+        self.connection.advance(self.frame_time);
         let Some(me) = self.id() else { return };
-        let step = self.timeline.advance(self.turn.now);
+        let step = self.timeline.advance(self.frame_time.now);
         self.connection.note_stall(step);
         let server_time = self.timeline.clock.server_time();
         for entity in self.drafts.begin_frame(server_time, step, &mut self.scene) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
-        let (link, now) = (self.connection.link_mut(), self.turn.now);
+        let (link, now) = (self.connection.link_mut(), self.frame_time.now);
         let fixed_tick = self.settings.fixed_tick;
         for entity in self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick }) {
             self.parts().iter_mut().for_each(|parts| parts.release(entity));
@@ -180,7 +180,7 @@ impl Client {
         else {
             return;
         };
-        let (now, server_time) = (self.turn.now, self.timeline.clock.server_time());
+        let (now, server_time) = (self.frame_time.now, self.timeline.clock.server_time());
         if let Some((entity, reason)) = self.ticker.take_failure(now).filter(|_| !self.is_closed())
         {
             self.events.push(ClientEvent::SimulationFailed { entity, reason });
@@ -325,10 +325,10 @@ impl Client {
             scratch: record,
             ..
         } = self;
-        let (turn, link) = (self.turn, self.connection.link_mut());
+        let (frame_time, link) = (self.frame_time, self.connection.link_mut());
         Some(Intake {
             me,
-            turn,
+            frame_time,
             catalog,
             link,
             timeline,
@@ -347,7 +347,7 @@ impl Client {
         let event = match transition {
             None => return,
             Some(Transition::Joined(server_time)) => {
-                self.timeline = Timeline::new(Clock::new(self.turn.now, server_time));
+                self.timeline = Timeline::new(Clock::new(self.frame_time.now, server_time));
                 self.drafts.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
                 self.events.push(ClientEvent::Joined);
                 let Some(client) = self.room_state.leader else { return };

@@ -5,7 +5,7 @@ use panzer_schema::model::StructDef;
 
 use crate::EntityId;
 use crate::replica::Frame;
-use crate::riding::{self, Anchor, parent_of, position_of};
+use crate::riding::{self, ParentFrame, parent_of, position_of};
 use crate::time::Seconds;
 
 /// A position that a game works out from its parent's is off by this share, from rounding.
@@ -15,7 +15,7 @@ const ROUNDING: f64 = 1e-6;
 pub(super) struct Mount {
     pub world: Vec<u8>,
     /// Its parent as last drawn, which is kept if that goes.
-    anchor: Anchor,
+    anchor: ParentFrame,
     /// What was last drawn: its parent, its count of teleports, and its velocity in the world.
     drawn: Option<(Option<EntityId>, u8, DVec3)>,
     /// What is left of the step between two parents' pictures of it.
@@ -34,7 +34,7 @@ impl Mount {
         Self { world: record.to_vec(), anchor, drawn, error, frame, has_world_velocity, written }
     }
 
-    pub fn anchor(&self) -> Anchor {
+    pub fn anchor(&self) -> ParentFrame {
         self.anchor
     }
 
@@ -50,7 +50,7 @@ impl Mount {
         &mut self,
         def: &StructDef,
         local: &[u8],
-        parent: Option<Anchor>,
+        parent: Option<ParentFrame>,
         teleport_count: Option<u8>,
         frame: Frame,
     ) {
@@ -58,7 +58,7 @@ impl Mount {
         let boards = self.drawn.is_some_and(|(before, ..)| before != id);
         self.anchor = match parent {
             Some(anchor) => anchor,
-            None if boards => Anchor::at(was_at - position_of(def, local).0),
+            None if boards => ParentFrame::at(was_at - position_of(def, local).0),
             None => self.anchor.stopped(),
         };
         self.place(def, local);
@@ -88,7 +88,13 @@ impl Mount {
     }
 
     /// Turns what the game has written into an offset from its `parent`. It was drawn from `local`.
-    pub fn localise(&mut self, def: &StructDef, record: &mut [u8], parent: Anchor, local: &[u8]) {
+    pub fn localise(
+        &mut self,
+        def: &StructDef,
+        record: &mut [u8],
+        parent: ParentFrame,
+        local: &[u8],
+    ) {
         let ((at, rate), (read_at, read_rate)) =
             (position_of(def, record), position_of(def, &self.world));
         let (id, carried, written) =

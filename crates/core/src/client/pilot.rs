@@ -1,7 +1,7 @@
 //! The simulated part of an entity that this client owns.
 
+use crate::publisher::{Publisher, ReadTime};
 use crate::simulation::{Author, Beat, Due, Predictor, Schedule, Track};
-use crate::source::{Reading, Source};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -71,16 +71,16 @@ impl Pilot {
     }
 
     /// Decides the inputs of this frame's ticks, and of those that are `delay` ahead.
-    pub fn aim(&mut self, beat: Beat, reading: Reading, delay: Seconds) {
-        let from = reading.before.max(reading.now - LONGEST_FRAME);
-        let ticks = [from, reading.now].map(|time| beat.after(time) + beat.ticks(delay));
+    pub fn aim(&mut self, beat: Beat, read_time: ReadTime, delay: Seconds) {
+        let from = read_time.before.max(read_time.now - LONGEST_FRAME);
+        let ticks = [from, read_time.now].map(|time| beat.after(time) + beat.ticks(delay));
         match &mut self.mind {
             Mind::Author(author) => {
-                author.aim(beat, beat.after(reading.now));
+                author.aim(beat, beat.after(read_time.now));
                 self.schedule.decide(beat, ticks, |change| author.steer(change));
             }
             Mind::Predictor(predictor, ..) => {
-                predictor.follower.aim(beat, reading.now);
+                predictor.follower.aim(beat, read_time.now);
                 self.schedule.decide(beat, ticks, |change| predictor.steer(beat, change));
             }
         }
@@ -113,15 +113,15 @@ impl Pilot {
     pub fn publish(
         &mut self,
         beat: Beat,
-        source: &mut Source,
+        publisher: &mut Publisher,
         now: Seconds,
         hurried: bool,
     ) -> bool {
         let group = beat.group();
         match &mut self.mind {
             Mind::Author(author) => {
-                let sample = author.publish(beat, source.motion_header(group), now, hurried);
-                sample.map(|sample| source.adopt(beat.def, group, sample)).is_some()
+                let sample = author.publish(beat, publisher.motion_header(group), now, hurried);
+                sample.map(|sample| publisher.adopt(beat.def, group, sample)).is_some()
             }
             Mind::Predictor(predictor, report, _) => {
                 let sample = predictor.publish(beat, self.schedule.decided_until(), now);

@@ -1,7 +1,7 @@
 //! The room that a client is in, and those that it has heard of.
 
 use crate::link::Link;
-use crate::time::{Gate, Seconds};
+use crate::time::{Seconds, Throttle};
 use crate::wire::rooms::RoomRequest;
 use crate::{ClientId, RoomInfo};
 
@@ -18,7 +18,7 @@ pub(super) struct RoomState {
     pub unheard_moves: usize,
     listed: Vec<RoomInfo>,
     is_wanted: bool,
-    asking: Gate,
+    asking: Throttle,
     has_warned: bool,
 }
 
@@ -30,9 +30,9 @@ impl RoomState {
     }
 
     pub fn ask_for_rooms(&mut self, link: &mut Link, now: Seconds) {
-        if self.is_wanted && self.asking.is_open(now) {
+        if self.is_wanted && self.asking.is_ready(now) {
             self.is_wanted = false;
-            self.asking.pass(now, LISTING_PERIOD, 0.0);
+            self.asking.fire(now, LISTING_PERIOD, 0.0);
             link.stream_out.push(&RoomRequest::List.to_bytes());
         }
     }

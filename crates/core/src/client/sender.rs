@@ -4,7 +4,7 @@ use crate::View;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
 use crate::link::{Flush, KEEP_ALIVE, Link, SendSchedule};
-use crate::time::{Bucket, Gate, Seconds};
+use crate::time::{Seconds, Throttle, TokenBucket};
 use crate::transport::Outgoing;
 use crate::wire::message::{ToServer, ViewState};
 use crate::wire::payload::Payload;
@@ -32,11 +32,11 @@ pub(super) struct Occasion {
 
 #[derive(Debug)]
 pub(super) struct Sender {
-    gate: Gate,
-    reliable_pace: Bucket,
+    throttle: Throttle,
+    reliable_pace: TokenBucket,
     view: View,
     view_sent: View,
-    view_gate: Gate,
+    view_throttle: Throttle,
     /// The moment of the last event in the stream.
     last_view_state: Option<ViewState>,
 }
@@ -45,11 +45,11 @@ impl Default for Sender {
     fn default() -> Self {
         let per_s = RELIABLE_BYTES_PER_S / 2.0;
         Self {
-            gate: Gate::default(),
-            reliable_pace: Bucket::new(per_s, per_s * BURST_S),
+            throttle: Throttle::default(),
+            reliable_pace: TokenBucket::new(per_s, per_s * BURST_S),
             view: View::Own,
             view_sent: View::Own,
-            view_gate: Gate::default(),
+            view_throttle: Throttle::default(),
             last_view_state: None,
         }
     }
@@ -91,8 +91,8 @@ impl Sender {
         };
         let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
         let patience = SendSchedule { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
-        if self.gate.is_open(now) && now >= link.due_at(patience) {
-            self.gate.pass(now, PACKET_PERIOD, PACKET_PERIOD);
+        if self.throttle.is_ready(now) && now >= link.due_at(patience) {
+            self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
             let stream_space = self.reliable_pace.level(now) as usize;
             let flush = Flush { now, server_time, space: usize::MAX, stream_space };
             let flushed = link.flush(flush, catalog, |_| true, |_| 1.0, out);
@@ -101,8 +101,8 @@ impl Sender {
     }
 
     fn report_view(&mut self, link: &mut Link, now: Seconds) {
-        if self.view != self.view_sent && self.view_gate.is_open(now) {
-            self.view_gate.pass(now, VIEW_PERIOD, 0.0);
+        if self.view != self.view_sent && self.view_throttle.is_ready(now) {
+            self.view_throttle.fire(now, VIEW_PERIOD, 0.0);
             self.view_sent = self.view;
             link.stream_out.push(&ToServer::View(self.view).to_bytes());
         }

@@ -4,7 +4,7 @@ use super::drafts::Drafts;
 use super::scene::Scene;
 use crate::EntityId;
 use crate::catalog::Kind;
-use crate::riding::Anchor;
+use crate::riding::ParentFrame;
 use crate::simulation::{Beat, Cast, Due};
 
 /// The client's simulated entities: its own in the drafts, and the others in the scene.
@@ -30,11 +30,11 @@ impl Cast for Players<'_> {
         self.scene.drawn(id).inspect(|entity| record.extend_from_slice(entity.bytes()));
     }
 
-    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, crate::Error> {
+    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, crate::Error> {
         self.scene.anchor_for(id, kind, record)
     }
 
-    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Anchor {
+    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
         self.scene.last_anchor_for(id, kind, record)
     }
 }

@@ -26,7 +26,7 @@ pub use stats::LinkStats;
 
 use crate::ClientId;
 use crate::catalog::Catalog;
-use crate::time::{Seconds, Turn, from_jiffies, to_jiffies};
+use crate::time::{FrameTime, Seconds, from_jiffies, to_jiffies};
 use crate::transport::{ConnectionId, Delivery, Outgoing, Path};
 use crate::wire::Malformed;
 use crate::wire::baselines::ReceivedBaselines;
@@ -302,7 +302,7 @@ impl Link {
     pub fn receive_state<'a>(
         &mut self,
         packet: &'a [u8],
-        Turn { now, arrival, .. }: Turn,
+        FrameTime { now, arrival, .. }: FrameTime,
         server_time: Seconds,
     ) -> Result<Option<StatePacket<'a>>, Malformed> {
         let mut reader = Reader(packet);

@@ -25,7 +25,7 @@ pub(crate) struct Frame {
     /// The server time that it shows.
     pub time: Seconds,
     pub elapsed: Seconds,
-    /// The share of each error that outlives it.
+    /// The share of each error that is left after this frame.
     pub fade: f64,
 }
 

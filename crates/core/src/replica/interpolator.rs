@@ -1,7 +1,7 @@
-//! One quantity's curve through its samples.
+//! Interpolation and extrapolation of one quantity.
 //!
-//! When a sample bends the curve at the time being drawn, the difference is kept as an error that
-//! fades, so the picture never jumps.
+//! Each sample is a keyframe. When a new one moves the curve at the time being drawn, the
+//! difference is kept as an error that fades, so the picture never jumps.
 
 use std::collections::VecDeque;
 
@@ -11,27 +11,28 @@ use super::frame::{Frame, Screen, Style};
 use crate::motion::Motion;
 use crate::time::Seconds;
 
-/// An entity that starts out at the present is drawn at this share of its speed, until it is as
-/// far in the past as its kind. The same in reverse brings one that changes hands up to date.
+/// An interpolated entity first shows at the present. It then moves at this share of its speed,
+/// until it is as far in the past as the rest of its kind. One that this client gains catches up at
+/// the same rate.
 pub(crate) const EASE: f64 = 0.85;
 /// Samples that are closer together than this belong to one unbroken movement.
 pub(crate) const LONGEST_CADENCE: Seconds = 0.125;
 /// The most samples that an interpolated quantity keeps.
-const MAX_KEYS: usize = 64;
+const MAX_KEYFRAMES: usize = 64;
 /// The posts' share of the way to the target, each frame.
 const CLASSIC_LERP: f64 = 0.1;
 /// An error this small is dropped, so that a resting value comes out exact.
 const FADED: f64 = 1e-6;
 
 #[derive(Debug, Clone, Copy)]
-struct Key {
+struct Keyframe {
     time: Seconds,
     motion: Motion,
-    /// How far it is from where the key before it led.
+    /// Its offset from what the previous keyframe predicted.
     miss: DVec3,
 }
 
-impl Key {
+impl Keyframe {
     fn at(&self, time: Seconds) -> Motion {
         self.motion.advanced(time - self.time)
     }
@@ -52,21 +53,21 @@ pub(super) struct Interpolator {
     /// Whether it has been drawn where it will stay until the next sample.
     still: bool,
     /// When it appeared or teleported, if it was moving then. There is nothing earlier to draw.
-    born: Seconds,
-    newest: Key,
-    /// Earlier keys, while interpolating.
-    older: VecDeque<Key>,
+    appeared_at: Seconds,
+    newest: Keyframe,
+    /// Earlier keyframes, while interpolating.
+    older: VecDeque<Keyframe>,
     error: DVec3,
     classic: Option<Box<Classic>>,
 }
 
 impl Interpolator {
     pub fn new(time: Seconds, motion: Motion, period: Seconds) -> Self {
-        let newest = Key { time, motion, miss: DVec3::ZERO };
+        let newest = Keyframe { time, motion, miss: DVec3::ZERO };
         Self {
             period,
             still: false,
-            born: if motion.is_at_rest() { f64::NEG_INFINITY } else { time },
+            appeared_at: if motion.is_at_rest() { f64::NEG_INFINITY } else { time },
             newest,
             older: VecDeque::new(),
             error: DVec3::ZERO,
@@ -75,8 +76,8 @@ impl Interpolator {
     }
 
     /// Has it drawn as if it had always been there.
-    pub fn forget_birth(&mut self) {
-        self.born = f64::NEG_INFINITY;
+    pub fn forget_appearance(&mut self) {
+        self.appeared_at = f64::NEG_INFINITY;
     }
 
     pub fn is_still(&self) -> bool {
@@ -89,14 +90,14 @@ impl Interpolator {
             self.newest.time = time;
             return;
         }
-        let key = Key { time, motion, miss: DVec3::ZERO };
+        let keyframe = Keyframe { time, motion, miss: DVec3::ZERO };
         let bend = match style {
-            Style::Interpolated { lag } => self.append(key, self.delayed(shown, lag)),
+            Style::Interpolated { lag } => self.append(keyframe, self.delayed(shown, lag)),
             Style::Extrapolated | Style::Classic => {
                 self.older.clear();
                 // Until the sample's own time, the old curve was right.
                 let at = shown.max(time);
-                std::mem::replace(&mut self.newest, key).at(at).offset_from(&key.at(at))
+                std::mem::replace(&mut self.newest, keyframe).at(at).offset_from(&keyframe.at(at))
             }
         };
         self.error += bend;
@@ -105,20 +106,21 @@ impl Interpolator {
         }
     }
 
-    /// Adds a key to interpolate towards, and returns how far that moves the curve at `drawn`.
-    fn append(&mut self, mut key: Key, drawn: Seconds) -> DVec3 {
-        let in_time = drawn <= self.newest.time && self.newest.time < key.time;
+    /// Adds a keyframe to interpolate towards, and returns how far that moves the curve at the time
+    /// `drawn`.
+    fn append(&mut self, mut keyframe: Keyframe, drawn: Seconds) -> DVec3 {
+        let in_time = drawn <= self.newest.time && self.newest.time < keyframe.time;
         let before = (!in_time).then(|| self.interpolate(drawn));
 
         self.older.push_back(self.newest);
-        while self.older.pop_back_if(|older| older.time >= key.time).is_some() {}
-        if self.older.len() > MAX_KEYS {
+        while self.older.pop_back_if(|older| older.time >= keyframe.time).is_some() {}
+        if self.older.len() > MAX_KEYFRAMES {
             self.older.pop_front();
         }
         if let Some(previous) = self.older.back() {
-            key.miss = key.motion.offset_from(&previous.at(key.time));
+            keyframe.miss = keyframe.motion.offset_from(&previous.at(keyframe.time));
         }
-        self.newest = key;
+        self.newest = keyframe;
         before.map_or(DVec3::ZERO, |before| before.offset_from(&self.interpolate(drawn)))
     }
 
@@ -132,7 +134,7 @@ impl Interpolator {
         let curve = match style {
             Style::Extrapolated => {
                 self.older.clear();
-                self.newest.at(frame.time.max(self.born))
+                self.newest.at(frame.time.max(self.appeared_at))
             }
             Style::Interpolated { lag } => {
                 let time = self.delayed(frame.time, lag);
@@ -155,13 +157,14 @@ impl Interpolator {
 
     /// The time that is drawn in the frame at `time`.
     fn delayed(&self, time: Seconds, lag: Seconds) -> Seconds {
-        time - lag.min((1.0 - EASE) * (time - self.born).max(0.0))
+        time - lag.min((1.0 - EASE) * (time - self.appeared_at).max(0.0))
     }
 
-    /// Dead reckoning from the key before `time`, eased into the key after it. An owner sends
-    /// as soon as prediction fails, so however far apart they are, the miss arose at the end.
+    /// Dead reckons from the keyframe before `time`, and blends into the next. An owner publishes
+    /// as soon as prediction fails, so the miss arose just before the next keyframe, however long
+    /// the gap.
     fn interpolate(&self, time: Seconds) -> Motion {
-        let next = self.older.iter().take_while(|key| key.time <= time).count();
+        let next = self.older.iter().take_while(|keyframe| keyframe.time <= time).count();
         let to = self.older.get(next).unwrap_or(&self.newest);
         let from = match next.checked_sub(1) {
             Some(previous) if time < to.time => &self.older[previous],
@@ -173,7 +176,8 @@ impl Interpolator {
         from.at(time).shifted(to.miss * (1.0 - (to.time - time) / window).max(0.0))
     }
 
-    /// The posts expect a packet each period. Where silence stands for one, it is made up.
+    /// The posts' method expects a packet in each period. Where the owner sent none, the prediction
+    /// stands in for it.
     fn draw_classic(&mut self, frame: Frame) -> Motion {
         let (newest, previous) = (self.newest, frame.time - frame.elapsed);
         let classic = self.classic.get_or_insert_with(|| {

@@ -1,4 +1,5 @@
-//! An entity as a viewer has it: samples in, a smooth picture out.
+//! The viewer's side of dead reckoning: a [`Replica`] takes an entity's samples, and gives a smooth
+//! state for each frame.
 
 mod frame;
 mod interpolator;
@@ -37,7 +38,7 @@ pub(crate) struct Replica {
     /// Each group as last received.
     pub newest: Vec<u8>,
     pub drawn: Vec<u8>,
-    /// The time and lead of each group's last sample.
+    /// The time and motion header of each group's last sample.
     stamps: Vec<Option<(Seconds, MotionHeader)>>,
     /// The quantities of all groups, in order.
     interpolators: Vec<Interpolator>,
@@ -61,7 +62,8 @@ impl Replica {
         }
     }
 
-    /// Carries on with a group that was drawn some other way, from how it is drawn `now`.
+    /// Starts to draw a group that was drawn by other means, from its drawn state at `now`. The
+    /// last frame showed the time `shown`.
     pub fn take_over(
         &mut self,
         def: &StructDef,
@@ -81,12 +83,14 @@ impl Replica {
     }
 
     /// Has a group drawn as if it had been in view since long before its first sample.
-    pub fn forget_birth(&mut self, def: &StructDef, group: usize) {
+    pub fn forget_appearance(&mut self, def: &StructDef, group: usize) {
         let interpolators = self.interpolators[first_interpolator(def, group)..].iter_mut();
-        interpolators.take(def.groups[group].quantities.len()).for_each(Interpolator::forget_birth);
+        interpolators
+            .take(def.groups[group].quantities.len())
+            .for_each(Interpolator::forget_appearance);
     }
 
-    /// The lead of a group's last sample.
+    /// The motion header of a group's last sample.
     pub fn motion_header(&self, group: usize) -> MotionHeader {
         self.stamps[group].map_or(MotionHeader::default(), |(_, header)| header)
     }

@@ -7,7 +7,7 @@ use super::{
     ClientRef, Counters, Filter, Rewinding, Server, Settings, TimerId, To, membership, relay,
 };
 use crate::checks::check_as_of;
-use crate::source::Writing;
+use crate::publisher::WriteTime;
 use crate::time::Seconds;
 use crate::{Cause, ClientId, EntityId, EntityRef, Error, GameEvent, Reason};
 
@@ -26,10 +26,10 @@ impl Server {
         teleport: bool,
         clock: Seconds,
     ) -> Result<(), Error> {
-        let (reading, clock) = (self.world.rooms.reading(), clock.max(self.turn.now));
+        let (read_time, clock) = (self.world.rooms.read_time(), clock.max(self.frame_time.now));
         let stated = self.as_of.map(|ago| clock - ago).or(self.step);
-        let (step_time, time) = (stated.unwrap_or(clock), stated.unwrap_or(reading.now));
-        self.world.set(id, state, teleport, Writing { reading, step_time, time })
+        let (step_time, time) = (stated.unwrap_or(clock), stated.unwrap_or(read_time.now));
+        self.world.set(id, state, teleport, WriteTime { read_time, step_time, time })
     }
 
     pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
@@ -64,7 +64,7 @@ impl Server {
 
     /// Starts a timer while the clock reads `clock`.
     pub fn every(&mut self, period: Seconds, clock: Seconds) -> Result<TimerId, Error> {
-        self.timers.start(period, clock.max(self.turn.now))
+        self.timers.start(period, clock.max(self.frame_time.now))
     }
 
     pub fn cancel(&mut self, timer: TimerId) {
@@ -148,7 +148,7 @@ impl Server {
     }
 
     pub fn now(&self) -> Seconds {
-        self.turn.now
+        self.frame_time.now
     }
 
     /// When the next step is due.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::rooms::Rooms;
 use crate::RoomInfo;
 use crate::limits::MAX_LISTED_ROOMS;
-use crate::time::Gate;
+use crate::time::Throttle;
 use crate::wire::rooms::RoomMessage;
 
 /// However many clients ask, it is made at most this often, in seconds.
@@ -13,19 +13,23 @@ const PERIOD: f64 = 0.25;
 
 #[derive(Debug)]
 pub(super) struct Directory {
-    gate: Gate,
+    throttle: Throttle,
     is_public: bool,
     message: Vec<u8>,
 }
 
 impl Directory {
     pub fn new(is_public: bool) -> Self {
-        Self { gate: Gate::default(), is_public, message: RoomMessage::Rooms(None).to_bytes() }
+        Self {
+            throttle: Throttle::default(),
+            is_public,
+            message: RoomMessage::Rooms(None).to_bytes(),
+        }
     }
 
     pub fn message(&mut self, rooms: &Rooms) -> &[u8] {
-        if self.is_public && self.gate.is_open(rooms.now()) {
-            self.gate.pass(rooms.now(), PERIOD, 0.0);
+        if self.is_public && self.throttle.is_ready(rooms.now()) {
+            self.throttle.fire(rooms.now(), PERIOD, 0.0);
             let clients = |name| Some((name, rooms.named(name)?.members().len()));
             let mut listed: Vec<_> = rooms.names().filter_map(clients).collect();
             listed.sort_by_key(|&(_, clients)| Reverse(clients));

@@ -147,9 +147,9 @@ impl Door<'_> {
 
     fn remove_the_heard(&mut self) {
         if let Some(departure) = self.world.departures.take_heard() {
-            self.world.events.set_in_sequel(true);
+            self.world.events.set_insert_at_front(true);
             self.remove(departure);
-            self.world.events.set_in_sequel(false);
+            self.world.events.set_insert_at_front(false);
         }
     }
 

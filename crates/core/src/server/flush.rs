@@ -7,7 +7,7 @@ use super::keys::SessionKey;
 use super::rooms::Rooms;
 use super::sessions::Session;
 use super::world::World;
-use crate::time::{Gate, Seconds};
+use crate::time::{Seconds, Throttle};
 use crate::transport::Outgoing;
 
 /// Flushes are this much slower than their stated rate, so that they drift against a client's
@@ -20,18 +20,18 @@ const MAX_DATAGRAMS: usize = 64;
 /// Each client has a flush of its own, so news leaves at once unless it has just had one.
 pub(super) struct Flusher {
     period: Seconds,
-    publishing: Gate,
+    publishing: Throttle,
     /// They are kept apart from the sessions, since every tick reads them all.
-    gates: SecondaryMap<SessionKey, Gate>,
+    gates: SecondaryMap<SessionKey, Throttle>,
 }
 
 impl Flusher {
     pub fn new(flush_hz: f64) -> Self {
-        Self { period: 1.0 / flush_hz, publishing: Gate::default(), gates: SecondaryMap::new() }
+        Self { period: 1.0 / flush_hz, publishing: Throttle::default(), gates: SecondaryMap::new() }
     }
 
     pub fn add(&mut self, session: SessionKey) {
-        self.gates.insert(session, Gate::default());
+        self.gates.insert(session, Throttle::default());
     }
 
     pub fn remove(&mut self, session: SessionKey) {
@@ -40,8 +40,8 @@ impl Flusher {
 
     /// Looks for news in the server's own entities, if it is time.
     pub fn publish(&mut self, world: &mut World) {
-        if self.publishing.is_open(world.rooms.now()) {
-            self.publishing.pass(world.rooms.now(), self.period, self.period / 2.0);
+        if self.publishing.is_ready(world.rooms.now()) {
+            self.publishing.fire(world.rooms.now(), self.period, self.period / 2.0);
             world.rooms.restless().into_iter().for_each(|key| world.publish(key));
         }
     }
@@ -49,10 +49,10 @@ impl Flusher {
     pub fn flush(&mut self, world: &mut World, out: &mut Outgoing) {
         let World { rooms, sessions, interest, .. } = world;
         let (now, period) = (rooms.now(), DRIFT * self.period);
-        for (key, gate) in self.gates.iter_mut() {
-            if gate.is_open(now) && !sessions.is_napping(key, now) {
+        for (key, throttle) in self.gates.iter_mut() {
+            if throttle.is_ready(now) && !sessions.is_napping(key, now) {
                 match flush_one(&mut sessions[key], interest, rooms, out) {
-                    Ok(()) => gate.pass(now, period, period / 2.0),
+                    Ok(()) => throttle.fire(now, period, period / 2.0),
                     Err(due) => sessions.nap(key, due),
                 }
             }

@@ -18,7 +18,7 @@ use crate::authority;
 use crate::catalog::Kind;
 use crate::limits::MAX_REWIND_S;
 use crate::simulation::Ticker;
-use crate::time::{Seconds, Turn};
+use crate::time::{FrameTime, Seconds};
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
@@ -31,7 +31,7 @@ use crate::{Cause, EntityId, GameEvent, Reason};
 /// The reading of one client's packet.
 pub(super) struct Intake<'a> {
     pub who: Who,
-    pub turn: Turn,
+    pub frame_time: FrameTime,
     pub settings: &'a Settings,
     pub world: &'a mut World,
     pub deferred: &'a mut DeferredCommands,
@@ -48,7 +48,7 @@ impl Intake<'_> {
         packet: &[u8],
         out: &mut Outgoing,
     ) -> Result<(), Reason> {
-        let (now, had) = (self.turn.now, self.session().link().stream_received());
+        let (now, had) = (self.frame_time.now, self.session().link().stream_received());
         self.session().charge(delivery, packet.len(), now)?;
         match delivery {
             Delivery::Unreliable => self.state(packet)?,
@@ -76,7 +76,7 @@ impl Intake<'_> {
 
     /// Holds the client to its limits, now that its stream has grown from `had` bytes.
     fn check_stream(&mut self, had: u64, delivery: Delivery) -> Result<(), Reason> {
-        let (now, session) = (self.turn.now, self.session());
+        let (now, session) = (self.frame_time.now, self.session());
         if session.link().stream_in.is_overrun() {
             let text = "sent more reliable events than the others can receive";
             return Err(Reason::new(Cause::Limit, text));
@@ -104,9 +104,11 @@ impl Intake<'_> {
     }
 
     fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
-        let (turn, link) = (self.turn, self.session().link_mut());
+        let (frame_time, link) = (self.frame_time, self.session().link_mut());
         let last_heard = link.heard_at;
-        let Some(mut packet) = link.receive_state(packet, turn, turn.now)? else { return Ok(()) };
+        let Some(mut packet) = link.receive_state(packet, frame_time, frame_time.now)? else {
+            return Ok(());
+        };
         if self.session().is_halted() {
             self.world.set_halted(self.who.session, false);
         }
@@ -127,7 +129,7 @@ impl Intake<'_> {
             }
         }
         if all_taken {
-            self.session().link_mut().accept(packet.sequence, turn.arrival);
+            self.session().link_mut().accept(packet.sequence, frame_time.arrival);
         }
         Ok(())
     }
@@ -192,7 +194,8 @@ impl Intake<'_> {
             }
             RoomRequest::Arrived => session.room_changes.note_arrival(),
             RoomRequest::List => {
-                if session.has_space_to_show() && session.room_changes.may_list(self.turn.now) {
+                if session.has_space_to_show() && session.room_changes.may_list(self.frame_time.now)
+                {
                     session.link_mut().stream_out.push(directory.message(rooms));
                 }
             }
@@ -206,7 +209,7 @@ impl Intake<'_> {
         time: Seconds,
         payloads: Vec<Payload>,
     ) -> Result<(), Malformed> {
-        let (rooms, who, now) = (&mut self.world.rooms, self.who, self.turn.now);
+        let (rooms, who, now) = (&mut self.world.rooms, self.who, self.frame_time.now);
         if !id.is_made_by(who.client) {
             return Err(Malformed("a spawn with someone else's id"));
         }
@@ -232,8 +235,9 @@ impl Intake<'_> {
             );
         }
         let time = believable(time, (now - self.settings.timeout).max(0.0), now);
-        let (name, source) = (def.name.clone(), Birth::claimed(def, time, payloads, has_function));
-        rooms.insert(Birth { id, kind, owner: Some(who), source }, rooms.room_of(who.session));
+        let (name, publisher) =
+            (def.name.clone(), Birth::claimed(def, time, payloads, has_function));
+        rooms.insert(Birth { id, kind, owner: Some(who), publisher }, rooms.room_of(who.session));
         self.deferred.push(DeferredCommand::Reveal(id));
         self.world.events.push(ServerEvent::Spawned { entity: id, kind: name, owner: who.client });
         Ok(())
@@ -253,7 +257,7 @@ impl Intake<'_> {
     }
 
     fn event(&mut self, kind: Kind, payload: Payload, view_state: Arc<ViewState>) {
-        let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.turn.now);
+        let (rooms, sender, now) = (&self.world.rooms, self.who.client, self.frame_time.now);
         let time = view_state.time.clamp((now - MAX_REWIND_S).max(0.0), now);
         let def = rooms.catalog().def(kind);
         let room = match self.world.sessions[self.who.session].room_changes.addressee(now) {

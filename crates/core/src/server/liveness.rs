@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::keys::SessionKey;
 use super::world::World;
-use crate::time::{Gate, Seconds, Turn};
+use crate::time::{FrameTime, Seconds, Throttle};
 use crate::{Cause, Reason};
 
 const PERIOD: Seconds = 0.1;
@@ -14,32 +14,32 @@ const HALT_AFTER: Seconds = 0.5;
 #[derive(Debug)]
 pub(super) struct Liveness {
     timeout: Seconds,
-    gate: Gate,
+    throttle: Throttle,
     /// When the server's last stall ended, and how long it was.
     stall: Option<(Seconds, Seconds)>,
 }
 
 impl Liveness {
     pub fn new(timeout: Seconds) -> Self {
-        Self { timeout, gate: Gate::default(), stall: None }
+        Self { timeout, throttle: Throttle::default(), stall: None }
     }
 
     /// Starts a tick. The time for which the server itself has stalled is held against nobody.
-    pub fn begin_tick(&mut self, turn: Turn, world: &mut World) {
-        if turn.stall() > 0.0 {
-            self.stall = Some((turn.now, turn.now - turn.before));
+    pub fn begin_tick(&mut self, frame_time: FrameTime, world: &mut World) {
+        if frame_time.stall() > 0.0 {
+            self.stall = Some((frame_time.now, frame_time.now - frame_time.before));
             world
                 .sessions
                 .iter_mut()
-                .for_each(|session| session.link_mut().heard_at += turn.stall());
+                .for_each(|session| session.link_mut().heard_at += frame_time.stall());
         }
     }
 
     /// Whether it is time to [`Self::tend`].
     pub fn is_due(&mut self, now: Seconds) -> bool {
-        let due = self.gate.is_open(now);
+        let due = self.throttle.is_ready(now);
         if due {
-            self.gate.pass(now, PERIOD, 0.0);
+            self.throttle.fire(now, PERIOD, 0.0);
         }
         due
     }

@@ -59,7 +59,7 @@ use self::timers::Timers;
 use self::world::World;
 use crate::catalog::Catalog;
 use crate::simulation::{Tick, Ticker};
-use crate::time::{Seconds, Turn};
+use crate::time::{FrameTime, Seconds};
 use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
 use crate::{ClientId, EntityId, Reason};
 
@@ -67,7 +67,7 @@ use crate::{ClientId, EntityId, Reason};
 pub struct Server {
     catalog: Catalog,
     settings: Settings,
-    turn: Turn,
+    frame_time: FrameTime,
     admission: Admission,
     world: World,
     deferred: DeferredCommands,
@@ -91,7 +91,7 @@ impl Server {
     pub fn new(schema: Schema, settings: Settings, authenticator: Authenticator) -> Self {
         let catalog = Catalog::new(schema);
         Self {
-            turn: Turn::default(),
+            frame_time: FrameTime::default(),
             admission: Admission::new(authenticator),
             world: World::new(catalog.clone(), &settings),
             deferred: DeferredCommands::default(),
@@ -111,14 +111,14 @@ impl Server {
 
     /// Moves time on, and lets what clients did in the last tick take effect.
     pub fn begin_tick(&mut self, now: Seconds) {
-        self.turn = self.turn.next(now);
+        self.frame_time = self.frame_time.next(now);
         (self.as_of, self.step) = (None, None);
-        self.timers.begin_tick(self.turn.now);
-        self.world.rooms.advance(self.turn.now);
+        self.timers.begin_tick(self.frame_time.now);
+        self.world.rooms.advance(self.frame_time.now);
         self.world.postpone_own_spawns();
-        self.world.events.begin_turn(self.turn.now);
-        self.admission.excuse(self.turn.stall());
-        self.liveness.begin_tick(self.turn, &mut self.world);
+        self.world.events.begin_update(self.frame_time.now);
+        self.admission.excuse(self.frame_time.stall());
+        self.liveness.begin_tick(self.frame_time, &mut self.world);
         self.door().begin_tick();
         while let Some(deferred) = self.deferred.pop() {
             self.carry_out(deferred);
@@ -131,7 +131,9 @@ impl Server {
     /// Takes what the transport reports.
     pub fn handle(&mut self, incoming: Incoming) {
         match incoming {
-            Incoming::Connected(connection) => self.admission.connect(connection, self.turn.now),
+            Incoming::Connected(connection) => {
+                self.admission.connect(connection, self.frame_time.now)
+            }
             Incoming::Disconnected(id) => match self.world.sessions.on(id) {
                 Some(session) => _ = self.world.sessions.detach(session),
                 None => self.admission.forget(id),
@@ -158,7 +160,7 @@ impl Server {
     /// Does what time has made due, and sends. Any ticks that are left are dead reckoned, and the
     /// game is told of this `failure` of its function.
     pub fn end_tick(&mut self, failure: Option<&str>) {
-        let now = self.turn.now;
+        let now = self.frame_time.now;
         self.ticker.give_up(&self.catalog, &mut self.world.rooms, failure);
         if let Some((entity, reason)) = self.ticker.take_failure(now) {
             self.world.events.push(ServerEvent::SimulationFailed { entity, reason });
@@ -194,7 +196,7 @@ impl Server {
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         (self.step, self.just_accepted) = (None, None);
         self.door().poll_event().or_else(|| {
-            let (timer, due) = self.timers.take_due(self.turn.now)?;
+            let (timer, due) = self.timers.take_due(self.frame_time.now)?;
             self.world.departures.polled(None);
             self.step = Some(due);
             Some(ServerEvent::Step { timer })
@@ -204,8 +206,8 @@ impl Server {
     fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
         if let Some(session) = self.world.sessions.on(id) {
             let Self { settings, world, deferred, ticker, scratch: record, .. } = self;
-            let (who, turn) = (world.sessions[session].who(), self.turn);
-            let mut intake = Intake { who, turn, settings, world, deferred, ticker, record };
+            let (who, frame_time) = (world.sessions[session].who(), self.frame_time);
+            let mut intake = Intake { who, frame_time, settings, world, deferred, ticker, record };
             if let Err(reason) = intake.packet(delivery, packet, &mut self.outgoing) {
                 self.door().expel(session, reason);
             }

@@ -50,7 +50,7 @@ impl Replay<'_> {
             let sample = Received::of(group, &past.sample, &self.record);
             self.replica.apply(self.def, sample, Screen { style: self.style, shown: drawn_at });
             if index == 0 && past.published_at > shown_at {
-                self.replica.forget_birth(self.def, group);
+                self.replica.forget_appearance(self.def, group);
             }
         }
         self.draw(group, &mut drawn_at, time);
@@ -83,7 +83,7 @@ pub(super) fn as_seen(
         return None;
     }
 
-    let (mut seen, mut rerun) = (entity.record(def, rooms.reading()), None);
+    let (mut seen, mut rerun) = (entity.record(def, rooms.read_time()), None);
     let lag = view_state.lags.iter().find(|&&(kind, _)| kind == entity.kind());
     let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
         lag: lag.clamp(0.0, MAX_REWIND_S),

@@ -8,7 +8,7 @@ use super::keys::EntityKey;
 use super::rewind;
 use super::rooms::Rooms;
 use super::sessions::Session;
-use crate::riding::{self, Anchor, MAX_DEPTH};
+use crate::riding::{self, MAX_DEPTH, ParentFrame};
 use crate::simulation::{Beat, Rerun, Tick, Ticker};
 use crate::{EntityId, EntityRef, GameEvent};
 
@@ -28,7 +28,7 @@ pub struct Rewinding {
     /// The entity and then its parents. They are done from the last.
     stages: Vec<Stage>,
     /// The parent of the one that is being done.
-    anchor: Anchor,
+    anchor: ParentFrame,
     seen: Option<(EntityId, Vec<u8>)>,
     tick: Tick,
 }
@@ -81,7 +81,7 @@ impl Rewinding {
                 rerun.draw(beat, record);
             }
             self.anchor.to_world(def, record);
-            self.anchor = Anchor::of(def, record);
+            self.anchor = ParentFrame::of(def, record);
             self.seen = self.stages.pop().map(|stage| (stage.id, stage.record));
         }
     }

@@ -16,8 +16,8 @@ use super::settings::Settings;
 use crate::catalog::{Catalog, Kind};
 use crate::checks::check_room_name;
 use crate::link::{News, Writes};
+use crate::publisher::{Publisher, WriteTime};
 use crate::queue::EventQueue;
-use crate::source::{Source, Writing};
 use crate::time::Seconds;
 use crate::wire::message::RemoveCause;
 use crate::{ClientId, EntityId, Error, Reason};
@@ -84,11 +84,11 @@ impl World {
         let kind = catalog.encode(state, true, &mut self.scratch)?;
         let there = self.rooms.room_key(room).unwrap_or_default();
         self.rooms.localise(EntityId::new(0), kind, there, &mut self.scratch)?;
-        let source = Source::new(catalog.def(kind), &self.scratch, self.rooms.now());
+        let publisher = Publisher::new(catalog.def(kind), &self.scratch, self.rooms.now());
         // Rules that have yet to hear that a room has closed do not mean to open it again.
         let (id, room) =
             (self.rooms.next_id(), self.rooms.open(room, !self.departures.is_closed(room)));
-        self.rooms.insert(Birth { id, kind, owner: None, source }, room);
+        self.rooms.insert(Birth { id, kind, owner: None, publisher }, room);
         self.own_spawns.push(id);
         Ok(id)
     }
@@ -98,14 +98,19 @@ impl World {
         id: EntityId,
         state: &dyn Encode,
         teleport: bool,
-        at: Writing,
+        at: WriteTime,
     ) -> Result<(), Error> {
         let key = self.find(id)?;
         self.rooms.catalog().encode_as(state, self.rooms[key].kind(), &mut self.scratch)?;
         self.write_scratch(key, teleport, at)
     }
 
-    fn write_scratch(&mut self, key: EntityKey, teleport: bool, at: Writing) -> Result<(), Error> {
+    fn write_scratch(
+        &mut self,
+        key: EntityKey,
+        teleport: bool,
+        at: WriteTime,
+    ) -> Result<(), Error> {
         let entity = &self.rooms[key];
         self.rooms.localise(entity.id(), entity.kind(), entity.room(), &mut self.scratch)?;
         let change = self.rooms.edit(key).write(&mut self.scratch, teleport, at);
@@ -275,9 +280,9 @@ impl World {
             .filter(|&key| self.rooms[key].owner().is_none())
             .collect::<Vec<_>>()
         {
-            let (reading, now) = (self.rooms.reading(), self.rooms.now());
+            let (read_time, now) = (self.rooms.read_time(), self.rooms.now());
             self.scratch = self.rooms.view(key).bytes().to_vec();
-            self.write_scratch(key, false, Writing { reading, step_time: now, time: now }).ok();
+            self.write_scratch(key, false, WriteTime { read_time, step_time: now, time: now }).ok();
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use super::beat::Beat;
 use super::track::{Due, Track};
-use crate::time::{Gate, Seconds};
+use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -46,7 +46,7 @@ pub(crate) struct Author {
     fresh: i64,
     has_news: bool,
     is_teleport: bool,
-    gate: Gate,
+    throttle: Throttle,
 }
 
 impl Author {
@@ -62,7 +62,7 @@ impl Author {
             fresh,
             has_news: false,
             is_teleport: false,
-            gate: Gate::default(),
+            throttle: Throttle::default(),
         }
     }
 
@@ -77,8 +77,8 @@ impl Author {
         if !(first..until + beat.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
             let tick = if self.truth.at < first { first } else { until };
             self.truth.skip_to(beat, tick, false);
-            (self.shadow, self.told.0, self.fresh, self.gate) =
-                (self.truth.clone(), tick, tick, Gate::default());
+            (self.shadow, self.told.0, self.fresh, self.throttle) =
+                (self.truth.clone(), tick, tick, Throttle::default());
             self.start_afresh();
         }
     }
@@ -134,7 +134,7 @@ impl Author {
         now: Seconds,
         hurried: bool,
     ) -> Option<Sample> {
-        if !(self.gate.is_open(now) || hurried || self.is_teleport) {
+        if !(self.throttle.is_ready(now) || hurried || self.is_teleport) {
             return None;
         }
         let drifted =
@@ -142,8 +142,8 @@ impl Author {
         if !(self.has_news || drifted || self.is_stale(beat)) {
             return None;
         }
-        if self.gate.is_open(now) {
-            self.gate.pass(now, 1.0 / beat.def.groups[beat.group()].rate_hz, BURST);
+        if self.throttle.is_ready(now) {
+            self.throttle.fire(now, 1.0 / beat.def.groups[beat.group()].rate_hz, BURST);
         }
         let header = if std::mem::take(&mut self.is_teleport) {
             header.after_a_teleport()

@@ -3,8 +3,8 @@
 use panzer_schema::model::{Quantity, Simulated, StructDef};
 
 use crate::motion::{self, Motion};
+use crate::publisher::tolerance;
 use crate::riding;
-use crate::source::tolerance;
 use crate::time::{Seconds, to_wire_time};
 
 /// Two ends whose functions round differently still agree to within this share of a value.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::beat::Beat;
 use super::follower::{Follower, MOST_CATCH_UP};
 use super::track::{Due, Track};
-use crate::time::{Gate, Seconds};
+use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -24,7 +24,7 @@ pub(crate) struct Predictor {
     /// What it made of each recent tick.
     history: VecDeque<(i64, Vec<u8>)>,
     has_news: bool,
-    gate: Gate,
+    throttle: Throttle,
 }
 
 impl Predictor {
@@ -36,7 +36,13 @@ impl Predictor {
             MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
         );
         follower.has_run(fresh);
-        Self { follower, log, history: VecDeque::new(), has_news: false, gate: Gate::default() }
+        Self {
+            follower,
+            log,
+            history: VecDeque::new(),
+            has_news: false,
+            throttle: Throttle::default(),
+        }
     }
 
     pub fn steer(&mut self, beat: Beat, change: InputChange) {
@@ -88,11 +94,11 @@ impl Predictor {
     /// The recent inputs, which are decided up to the tick `until`, if it is time to send them.
     /// They travel as a sample of nothing else, whose last change marks that tick.
     pub fn publish(&mut self, beat: Beat, until: i64, now: Seconds) -> Option<Sample> {
-        if !(std::mem::take(&mut self.has_news) || self.gate.is_open(now)) {
+        if !(std::mem::take(&mut self.has_news) || self.throttle.is_ready(now)) {
             return None;
         }
-        self.gate = Gate::default();
-        self.gate.pass(now, REPORT_PERIOD, 0.0);
+        self.throttle = Throttle::default();
+        self.throttle.fire(now, REPORT_PERIOD, 0.0);
         let oldest = beat.after(now) - beat.ticks(INPUTS_LAST);
         let recent = self.log.iter().rev().take(input_changes::capacity(beat.def, beat.simulated));
         let from = recent.map(|change| change.tick).min().unwrap_or(oldest).max(oldest).min(until);

@@ -4,8 +4,8 @@ use super::beat::Beat;
 use super::tick::Tick;
 use super::track::Due;
 use crate::catalog::{Catalog, Kind};
-use crate::riding::{self, Anchor};
-use crate::time::{Gate, Seconds};
+use crate::riding::{self, ParentFrame};
+use crate::time::{Seconds, Throttle};
 use crate::{EntityId, Error};
 
 /// A function that fails does so at every tick, and is reported this often.
@@ -19,9 +19,9 @@ pub(crate) trait Cast {
     /// Makes `record` the entity as the game reads it.
     fn read(&self, id: EntityId, record: &mut Vec<u8>);
     /// The parent that a record of the entity's names.
-    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error>;
+    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error>;
     /// The same, or where that was last seen.
-    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Anchor;
+    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame;
 }
 
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ pub(crate) struct Ticker {
     tick: Tick,
     result: Vec<u8>,
     failure: Option<(EntityId, String)>,
-    reporting: Gate,
+    reporting: Throttle,
 }
 
 impl Ticker {
@@ -114,8 +114,8 @@ impl Ticker {
 
     /// What has gone wrong in this round, if it is time to say so.
     pub fn take_failure(&mut self, now: Seconds) -> Option<(EntityId, String)> {
-        let failure = self.failure.take().filter(|_| self.reporting.is_open(now))?;
-        self.reporting.pass(now, REPORT_PERIOD, 0.0);
+        let failure = self.failure.take().filter(|_| self.reporting.is_ready(now))?;
+        self.reporting.fire(now, REPORT_PERIOD, 0.0);
         Some(failure)
     }
 

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use panzer_core::limits::{BURST_S, MAX_QUEUED, PACKETS_PER_S};
-use panzer_core::time::{Bucket, Seconds};
+use panzer_core::time::{Seconds, TokenBucket};
 use panzer_schema::model::{Audience, Role};
 
 use super::convert::convert;
@@ -34,7 +34,7 @@ pub(super) struct Peer {
     halts: BTreeMap<usize, Seconds>,
     /// How old its packets are when they come.
     age: Duration,
-    allowance: Bucket,
+    allowance: TokenBucket,
     next_frame: Seconds,
     /// Why it is to be disconnected.
     fault: Option<Reason>,
@@ -62,7 +62,7 @@ impl Peer {
             early: BTreeMap::new(),
             halts: BTreeMap::new(),
             age: Duration::ZERO,
-            allowance: Bucket::new(PACKETS_PER_S, PACKETS_PER_S * BURST_S),
+            allowance: TokenBucket::new(PACKETS_PER_S, PACKETS_PER_S * BURST_S),
             next_frame: 0.0,
             fault: None,
         })

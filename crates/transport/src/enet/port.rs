@@ -7,7 +7,7 @@ use rusty_enet::{MTU_MAX, PacketReceived};
 
 use super::sieve::{Sieve, header_length};
 use crate::socket::Socket;
-use crate::throttle::Throttle;
+use crate::throttle::AddressThrottle;
 use crate::transport::{READ_QUOTA, Traffic};
 
 pub(super) struct Port {
@@ -15,14 +15,14 @@ pub(super) struct Port {
     pub traffic: Traffic,
     pub sieve: Sieve,
     /// `None` on a client, which takes no connections.
-    throttle: Option<Throttle>,
+    throttle: Option<AddressThrottle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
     quota: usize,
 }
 
 impl Port {
     pub fn new(socket: Box<dyn Socket>, listens: bool) -> Self {
-        let throttle = listens.then(Throttle::default);
+        let throttle = listens.then(AddressThrottle::default);
         Self { socket, traffic: Traffic::default(), sieve: Sieve::default(), throttle, quota: 0 }
     }
 

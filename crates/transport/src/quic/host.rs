@@ -13,7 +13,7 @@ use super::{Origins, Wire, tls, tuning};
 use crate::identity::Identity;
 use crate::relay::true_address;
 use crate::socket::Socket;
-use crate::throttle::Throttle;
+use crate::throttle::AddressThrottle;
 
 /// Each costs a key exchange and a signature, so more could hold up a tick.
 const HANDSHAKES_A_POLL: usize = 16;
@@ -26,7 +26,7 @@ pub(crate) struct Host {
     links: Links,
     slots: usize,
     origins: Origins,
-    throttle: Throttle,
+    throttle: AddressThrottle,
     /// Newcomers, with when each came.
     waiting: VecDeque<(Instant, quinn_proto::Incoming)>,
     /// Those that were put off by a limit. Their clients try again.
@@ -50,7 +50,7 @@ impl Host {
             links,
             slots,
             origins,
-            throttle: Throttle::default(),
+            throttle: AddressThrottle::default(),
             waiting: VecDeque::new(),
             throttled: 0,
             buffer: Vec::new(),

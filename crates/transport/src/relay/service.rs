@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use panzer_core::time::Bucket;
+use panzer_core::time::TokenBucket;
 use subtle::ConstantTimeEq;
 
 use super::bookings::Bookings;
@@ -12,7 +12,7 @@ use super::message::{Cookie, Message, Token};
 use super::proof::{Cookies, proven_key};
 use crate::quic::is_quic;
 use crate::socket::Socket;
-use crate::throttle::{Throttle, subscriber};
+use crate::throttle::{AddressThrottle, subscriber};
 use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, UDP_OVERHEAD};
 use crate::{Code, Key};
 
@@ -58,8 +58,8 @@ struct Host {
     code: Code,
     token: Token,
     heard_at: Duration,
-    sending: Bucket,
-    receiving: Bucket,
+    sending: TokenBucket,
+    receiving: TokenBucket,
     /// By their addresses as the host is told them.
     players: HashMap<SocketAddr, Player>,
 }
@@ -68,7 +68,7 @@ struct Player {
     /// As the socket has it, which may be IPv4 in IPv6's form.
     address: SocketAddr,
     heard_at: Duration,
-    sending: Bucket,
+    sending: TokenBucket,
 }
 
 /// Forwards datagrams between each host and those who have written to it first.
@@ -76,7 +76,7 @@ pub struct Relay {
     socket: Box<dyn Socket>,
     quotas: Quotas,
     cookies: Cookies,
-    throttle: Throttle,
+    throttle: AddressThrottle,
     hosts: HashMap<SocketAddr, Host>,
     by_code: HashMap<Code, SocketAddr>,
     /// Made when the first browser comes.
@@ -191,7 +191,7 @@ impl Relay {
             let (mut token, rate) = (Token::default(), self.quotas.bytes_per_s.into());
             self.socket.random(&mut token);
             tracing::info!(address = %from, "a host has come");
-            let (sending, receiving) = (Bucket::new(rate, rate), Bucket::new(rate, rate));
+            let (sending, receiving) = (TokenBucket::new(rate, rate), TokenBucket::new(rate, rate));
             Host {
                 key,
                 code,
@@ -241,7 +241,8 @@ impl Relay {
             host.players.remove(&idle);
         }
         let rate = f64::from(self.quotas.bytes_per_s) / 8.0;
-        let newcomer = Player { address: from, heard_at: now, sending: Bucket::new(rate, rate) };
+        let newcomer =
+            Player { address: from, heard_at: now, sending: TokenBucket::new(rate, rate) };
         let player = host.players.entry(name).or_insert(newcomer);
         player.heard_at = now;
         let token = host.token;
@@ -297,7 +298,7 @@ impl RelayStats {
     /// Counts a datagram as forwarded if every quota has room for it, and returns whether they have.
     fn charge<const N: usize>(
         &mut self,
-        quotas: [&mut Bucket; N],
+        quotas: [&mut TokenBucket; N],
         now: Duration,
         datagram: &[u8],
     ) -> bool {

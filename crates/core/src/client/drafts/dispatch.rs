@@ -62,7 +62,8 @@ impl Drafts {
                 Deed::Take(..) => {}
                 Deed::Despawn(entity) => {
                     self.carry(Writes::To(entity.handle_for(to.me)), to);
-                    let time = self.drafts.remove(&entity).map(|draft| draft.seen_at(self.reading));
+                    let time =
+                        self.drafts.remove(&entity).map(|draft| draft.seen_at(self.read_time));
                     to.link.forget(entity.handle_for(to.me));
                     to.link.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
                 }
@@ -82,8 +83,8 @@ impl Drafts {
 
     fn dispatch_release(&mut self, request: OwnershipRequest, to: &mut Dispatch) {
         if let Some(draft) = self.drafts.get_mut(&request.entity) {
-            let news = draft.publish_last(self.catalog.def(draft.kind), self.reading.now);
-            mark((request.entity, draft), news, &self.catalog, self.reading.now, to);
+            let news = draft.publish_last(self.catalog.def(draft.kind), self.read_time.now);
+            mark((request.entity, draft), news, &self.catalog, self.read_time.now, to);
         }
         self.carry(Writes::To(request.entity.handle_for(to.me)), to);
         to.link.stream_out.push(&ToServer::Release(request).to_bytes());
@@ -92,8 +93,9 @@ impl Drafts {
     /// Hands the link whatever is news.
     pub fn publish(&mut self, to: &mut Dispatch) {
         for (&id, draft) in &mut self.drafts {
-            let news = draft.publish(self.catalog.def(draft.kind), self.reading.now, to.fixed_tick);
-            mark((id, draft), news, &self.catalog, self.reading.now, to);
+            let news =
+                draft.publish(self.catalog.def(draft.kind), self.read_time.now, to.fixed_tick);
+            mark((id, draft), news, &self.catalog, self.read_time.now, to);
         }
     }
 
@@ -117,10 +119,10 @@ impl Drafts {
             Writes::By(_) | Writes::All => self.drafts.range_mut(..),
         };
         for (&id, draft) in drafts {
-            let news = draft.hurry(self.catalog.def(draft.kind), self.reading.now, moving);
-            mark((id, draft), news, &self.catalog, self.reading.now, to);
+            let news = draft.hurry(self.catalog.def(draft.kind), self.read_time.now, moving);
+            mark((id, draft), news, &self.catalog, self.read_time.now, to);
         }
-        to.link.carry(writes, &self.catalog, to.now, self.reading.now);
+        to.link.carry(writes, &self.catalog, to.now, self.read_time.now);
     }
 }
 

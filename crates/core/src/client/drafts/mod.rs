@@ -15,8 +15,8 @@ use super::draft::Draft;
 use super::scene::Scene;
 use crate::catalog::{Catalog, Groups, Kind};
 use crate::link::{Link, ListVersion};
+use crate::publisher::ReadTime;
 use crate::simulation::{Beat, Due, Ticker};
-use crate::source::Reading;
 use crate::time::Seconds;
 use crate::wire::message::{FullState, Sample};
 use crate::wire::ownership::OwnershipRequest;
@@ -54,14 +54,14 @@ pub(super) struct Drafts {
     deed_bytes: usize,
     last_spawned: Option<EntityId>,
     /// The frame that the game has in hand, in server time.
-    reading: Reading,
+    read_time: ReadTime,
     /// How long before the next frame what is written in this one was true.
     age: Seconds,
 }
 
 impl Drafts {
     pub fn new(catalog: Catalog) -> Self {
-        let (drafts, buried, dying, deeds, deed_bytes, last_spawned, reading, age) =
+        let (drafts, buried, dying, deeds, deed_bytes, last_spawned, read_time, age) =
             Default::default();
         let (released, last_serial) = Default::default();
         Self {
@@ -74,7 +74,7 @@ impl Drafts {
             deeds,
             deed_bytes,
             last_spawned,
-            reading,
+            read_time,
             age,
         }
     }
@@ -124,7 +124,7 @@ impl Drafts {
             id = id.next();
         }
         self.drafts
-            .insert(id, Draft::spawned(self.catalog.def(kind), kind, record, self.reading.now));
+            .insert(id, Draft::spawned(self.catalog.def(kind), kind, record, self.read_time.now));
         self.deeds.push_back(Deed::Spawn(id));
         *self.last_spawned.insert(id)
     }
@@ -170,7 +170,7 @@ impl Drafts {
         } else {
             list_versions(def, &show)
         };
-        let granted = || Draft::granted(def, show, behind, self.reading.now);
+        let granted = || Draft::granted(def, show, behind, self.read_time.now);
         self.drafts.entry(request.entity).or_insert_with(granted).assume();
         self.deeds.push_back(Deed::Take(request, lists));
         request
@@ -212,7 +212,7 @@ impl Drafts {
     /// Starts the frame at `now`, in server time, after a `step` of the clock. Returns the entities of
     /// which the game has written what only the server may.
     pub fn begin_frame(&mut self, now: Seconds, step: Seconds, scene: &mut Scene) -> Vec<EntityId> {
-        let last = self.reading.shifted(step);
+        let last = self.read_time.shifted(step);
         let age = std::mem::take(&mut self.age);
         let mut overstepped = Vec::new();
         for (&id, draft) in &mut self.drafts {
@@ -224,13 +224,13 @@ impl Drafts {
             let read = last.shifted(delay.unwrap_or(0.0));
             overstepped.extend(draft.observe(def, read, now, age).then_some(id));
         }
-        self.reading = Reading { now, before: last.now };
+        self.read_time = ReadTime { now, before: last.now };
         overstepped
     }
 
     /// The server time of the frame that the game has in hand.
     pub fn now(&self) -> Seconds {
-        self.reading.now
+        self.read_time.now
     }
 
     /// Readies those that are simulated for this frame's ticks, and lists them.
@@ -240,7 +240,7 @@ impl Drafts {
                 (self.catalog.def(draft.kind), ticker.has_function(draft.kind));
             ticker.queue.extend(
                 draft
-                    .aim(def, has_function, self.reading, delay, || scene.fresh_tick(id))
+                    .aim(def, has_function, self.read_time, delay, || scene.fresh_tick(id))
                     .then_some(id),
             );
         }
@@ -253,7 +253,7 @@ impl Drafts {
     /// Ends this frame's ticks. This share of any correction outlives it.
     pub fn end_ticks(&mut self, fade: f64) {
         for draft in self.drafts.values_mut() {
-            draft.end_ticks(self.catalog.def(draft.kind), self.reading.now, fade);
+            draft.end_ticks(self.catalog.def(draft.kind), self.read_time.now, fade);
         }
     }
 
@@ -277,7 +277,7 @@ impl Drafts {
         };
         for (&id, draft) in drafts {
             scene.draw_own(id, |record| {
-                draft.read(self.catalog.def(draft.kind), self.reading, record)
+                draft.read(self.catalog.def(draft.kind), self.read_time, record)
             });
         }
     }
@@ -291,7 +291,7 @@ impl Drafts {
         me: ClientId,
         link: &mut Link,
     ) -> bool {
-        let (def, now, id) = (self.catalog.def(show.kind), self.reading.now, show.entity);
+        let (def, now, id) = (self.catalog.def(show.kind), self.read_time.now, show.entity);
         let lists = list_versions(def, &show);
         let (mut renewed, mut unsure, mut is_overruled) = (Groups::ALL, Groups::default(), false);
         match self.drafts.get_mut(&id) {
@@ -323,7 +323,7 @@ impl Drafts {
             .map(|draft| {
                 scene.take_over(
                     id,
-                    [shown, self.reading.now],
+                    [shown, self.read_time.now],
                     |group| draft.motion_header(group),
                     draft.track(),
                 )

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use slab::Slab;
 
 use crate::EntityId;
-use crate::changes::{Changes, Set};
+use crate::changes::{ChangedEntities, Set};
 use crate::client::figure::Figure;
 
 #[derive(Debug, Default)]
@@ -15,7 +15,7 @@ pub(super) struct Figures {
     keys: BTreeMap<EntityId, usize>,
     /// The keys of those that have been changed since the last frame, or were not at rest in it.
     awake: Set<usize>,
-    pub changes: Changes,
+    pub changes: ChangedEntities,
 }
 
 impl Figures {

@@ -5,7 +5,7 @@ use crate::catalog::Kind;
 use crate::client::figure::Figure;
 use crate::motion::position_quantity;
 use crate::replica::Frame;
-use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
+use crate::riding::{self, MAX_DEPTH, ParentFrame, parent_of};
 use crate::{EntityId, Error};
 
 impl Scene {
@@ -23,7 +23,8 @@ impl Scene {
 
     /// Like [`Self::draw_riders`], for one.
     pub fn draw_rider(&mut self, id: EntityId, frame: Frame) -> bool {
-        let parent = self.parent(id).map_or(Some(Anchor::default()), |parent| self.anchor(parent));
+        let parent =
+            self.parent(id).map_or(Some(ParentFrame::default()), |parent| self.anchor(parent));
         let Some(Figure { kind, replica, own, mount: Some(mount), .. }) = self.figures.get_mut(&id)
         else {
             return false;
@@ -41,16 +42,21 @@ impl Scene {
     }
 
     /// What the position in a record of `rider`'s counts from.
-    pub fn anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error> {
+    pub fn anchor_for(
+        &self,
+        rider: EntityId,
+        kind: Kind,
+        record: &[u8],
+    ) -> Result<ParentFrame, Error> {
         let Some(parent) = parent_of(self.catalog.def(kind), record) else {
-            return Ok(Anchor::default());
+            return Ok(ParentFrame::default());
         };
         riding::check_parent(rider, Some(parent), |id| self.parent(id))?;
         self.anchor(parent).ok_or(Error::NoSuchEntity(parent))
     }
 
     /// The same, or where the rider's parent was last drawn.
-    pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> Anchor {
+    pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
         let kept = || Some(self.figures.get(&rider)?.mount.as_ref()?.anchor());
         self.anchor_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
     }
@@ -61,7 +67,7 @@ impl Scene {
         let anchor = match self.anchor_for(id, kind, record) {
             Err(Error::NoSuchEntity(_)) => {
                 riding::dismount(def, record);
-                Anchor::default()
+                ParentFrame::default()
             }
             found => found?,
         };
@@ -78,8 +84,8 @@ impl Scene {
         self.figures.get(&id).and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
     }
 
-    fn anchor(&self, id: EntityId) -> Option<Anchor> {
+    fn anchor(&self, id: EntityId) -> Option<ParentFrame> {
         let figure = self.figures.get(&id).filter(|figure| !figure.gone)?;
-        Some(Anchor::of(self.catalog.def(figure.kind), figure.drawn()))
+        Some(ParentFrame::of(self.catalog.def(figure.kind), figure.drawn()))
     }
 }

@@ -13,7 +13,7 @@ use super::rooms::Rooms;
 use super::sessions::{Session, Sessions};
 use crate::ClientId;
 use crate::riding::MAX_DEPTH;
-use crate::time::{Gate, Seconds};
+use crate::time::{Seconds, Throttle};
 
 const SCAN_PERIOD: Seconds = 0.1;
 /// Beyond this many clients the period stretches, up to twice its length.
@@ -24,7 +24,7 @@ pub(super) struct Interest {
     radius: Option<f64>,
     layers: Layers,
     filter: Option<Filter>,
-    scanning: Gate,
+    scanning: Throttle,
     look: Look,
 }
 
@@ -52,11 +52,11 @@ impl Interest {
 
     /// Gives every client a look, if it is time.
     pub fn scan(&mut self, sessions: &mut Sessions, rooms: &mut Rooms) {
-        if !self.scanning.is_open(rooms.now()) {
+        if !self.scanning.is_ready(rooms.now()) {
             return;
         }
         let period = SCAN_PERIOD * (sessions.len() as f64 / BUSY).clamp(1.0, 2.0);
-        self.scanning.pass(rooms.now(), period, 0.0);
+        self.scanning.fire(rooms.now(), period, 0.0);
         self.layers.prune(|client| sessions.key(client).is_ok(), |id| rooms.key(id).is_ok());
         rooms.survey();
         let occupied = rooms.occupied().flat_map(|room| rooms[room].members());

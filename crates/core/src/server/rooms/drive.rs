@@ -1,7 +1,7 @@
 //! The simulated part of an entity, on a server that has the function for it.
 
+use crate::publisher::ReadTime;
 use crate::simulation::{Author, Beat, Due, Follower, INPUTS_LAST, Schedule, Track};
-use crate::source::Reading;
 use crate::time::Seconds;
 use crate::wire::input_changes::InputChange;
 use crate::wire::message::Sample;
@@ -50,8 +50,8 @@ impl Drive {
     }
 
     /// Readies it for this tick's round. The entity's present sample has this `version`.
-    pub fn aim(&mut self, beat: Beat, reading: Reading, sample: &Sample, version: u32) {
-        let (until, was_written) = (beat.after(reading.now), self.written.take().is_some());
+    pub fn aim(&mut self, beat: Beat, read_time: ReadTime, sample: &Sample, version: u32) {
+        let (until, was_written) = (beat.after(read_time.now), self.written.take().is_some());
         match &mut self.truth {
             Some((author, Steering::Rules(schedule))) => {
                 author.aim(beat, until);
@@ -75,7 +75,7 @@ impl Drive {
                 MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
             );
         }
-        self.present.aim(beat, reading.now);
+        self.present.aim(beat, read_time.now);
     }
 
     pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {

@@ -7,10 +7,10 @@ use super::speed::Boarding;
 use crate::catalog::Groups;
 use crate::link::ListVersion;
 use crate::motion;
+use crate::publisher::{ReadTime, WriteDetector, WriteTime};
 use crate::replica::Received;
 use crate::riding;
 use crate::simulation::Beat;
-use crate::source::{Hands, Reading, Writing};
 use crate::time::{Seconds, to_wire_time};
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -59,32 +59,36 @@ impl From<Groups> for Change {
 pub(in crate::server) struct EntityMut<'a> {
     pub entity: &'a mut Entity,
     pub def: &'a StructDef,
-    pub reading: Reading,
+    pub read_time: ReadTime,
 }
 
 impl EntityMut<'_> {
     /// Takes what the rules write. Of the fields that a client writes, only those that differ.
-    pub fn write(&mut self, record: &mut [u8], teleport: bool, at: Writing) -> Change {
+    pub fn write(&mut self, record: &mut [u8], teleport: bool, at: WriteTime) -> Change {
         let (def, own) = (self.def, self.server_groups());
-        let present = self.entity.drive.is_some().then(|| self.entity.record(def, self.reading));
+        let present = self.entity.drive.is_some().then(|| self.entity.record(def, self.read_time));
         let taken = match self.entity.owner {
             Some(_) => self.overrule(record, teleport),
             None => Groups::default(),
         };
         let driven = present
             .map_or(Change::default(), |present| self.write_drive(record, present, teleport));
-        let Entity { source, hands, revealed, .. } = &mut *self.entity;
-        let hands = hands.get_or_insert_with(|| Box::new(Hands::new(def, &def.defaults)));
-        hands.write(def, source, own, record, at);
+        let Entity { publisher, write_detector, revealed, .. } = &mut *self.entity;
+        let write_detector =
+            write_detector.get_or_insert_with(|| Box::new(WriteDetector::new(def, &def.defaults)));
+        write_detector.write(def, publisher, own, record, at);
         if teleport {
-            own.iter().for_each(|group| source.jump(def, group));
+            own.iter().for_each(|group| publisher.mark_teleport(def, group));
         }
         // Nobody has seen it yet, so its first state costs nothing against its rate.
         let unseen = if *revealed { Groups::default() } else { own };
-        unseen.iter().for_each(|group| source.publish(def, group, source.observed_at(group)));
+        unseen.iter().for_each(|group| publisher.publish(def, group, publisher.observed_at(group)));
         // The server's own fields go with a teleport of the owner's.
-        let hurried =
-            if teleport { source.hurry(def, own, at.reading.now) } else { Groups::default() };
+        let hurried = if teleport {
+            publisher.poll_unthrottled(def, own, at.read_time.now)
+        } else {
+            Groups::default()
+        };
         let news = self.note(unseen.union(taken).union(hurried)).union(driven.news);
         Change { news, overruled: !taken.is_empty() || driven.overruled }
     }
@@ -92,7 +96,7 @@ impl EntityMut<'_> {
     /// Publishes whatever is news in the groups that the server writes.
     pub(super) fn publish(&mut self, fixed_tick: bool) -> Groups {
         let groups = self.server_groups();
-        let news = self.entity.source.poll(self.def, groups, self.reading.now, fixed_tick);
+        let news = self.entity.publisher.poll(self.def, groups, self.read_time.now, fixed_tick);
         self.note(news)
     }
 
@@ -100,35 +104,35 @@ impl EntityMut<'_> {
     pub fn hurry(&mut self, moving: bool) -> Change {
         let groups = if moving { Groups::ALL } else { Groups::still(self.def) };
         let groups = groups.intersection(self.server_groups());
-        let news = self.entity.source.hurry(self.def, groups, self.reading.now);
+        let news = self.entity.publisher.poll_unthrottled(self.def, groups, self.read_time.now);
         let driven = if moving { self.publish_drive(true) } else { Groups::default() };
         self.note(news).union(driven).into()
     }
 
     /// Publishes what the server's function has made of it, if that is news.
     pub fn publish_drive(&mut self, hurried: bool) -> Groups {
-        let Entity { drive, source, .. } = &mut *self.entity;
+        let Entity { drive, publisher, .. } = &mut *self.entity;
         let Some((beat, drive)) = Beat::of(self.def).zip(drive.as_mut()) else {
             return Groups::default();
         };
         let Some(sample) =
-            drive.publish(beat, source.motion_header(beat.group()), self.reading.now, hurried)
+            drive.publish(beat, publisher.motion_header(beat.group()), self.read_time.now, hurried)
         else {
             return Groups::default();
         };
-        source.adopt(self.def, beat.group(), sample);
+        publisher.adopt(self.def, beat.group(), sample);
         self.note(Groups::simulated(self.def))
     }
 
     /// Whether the rules have written something that its rate is holding back.
     pub(super) fn is_held_back(&self) -> bool {
-        self.entity.source.is_held_back(self.server_groups())
+        self.entity.publisher.has_unchecked_write(self.server_groups())
     }
 
     /// Whether [`Self::publish`] has nothing to find until the next write.
     pub(super) fn is_settled(&self, fixed_tick: bool) -> bool {
         let groups = self.server_groups();
-        groups.is_empty() || (self.entity.source.is_settled(groups) && !fixed_tick)
+        groups.is_empty() || (self.entity.publisher.is_settled(groups) && !fixed_tick)
     }
 
     /// Takes the owner's update, unless it is stale. One that is too fast is overruled.
@@ -145,10 +149,13 @@ impl EntityMut<'_> {
         {
             return Change::default();
         }
-        let time =
-            believable(claim.sample.time, self.entity.source.sample(group).time, self.reading.now);
+        let time = believable(
+            claim.sample.time,
+            self.entity.publisher.sample(group).time,
+            self.read_time.now,
+        );
         if claim.is_cycle {
-            let record = self.entity.source.told().to_vec();
+            let record = self.entity.publisher.published().to_vec();
             return self.put_back(group, &record, time);
         }
         let merged = self.merge(claim.sample, time);
@@ -159,20 +166,20 @@ impl EntityMut<'_> {
 
         let (entity, last) = (&mut *self.entity, claim.last_heard);
         if (time, sample.payload)
-            == (entity.source.sample(group).time, &entity.source.sample(group).payload)
+            == (entity.publisher.sample(group).time, &entity.publisher.sample(group).payload)
         {
             return Change::default();
         }
         // The rules may have overruled the parent that the owner names.
-        let boarding = claim
-            .boarding
-            .filter(|_| !riding::same_parent(def, group, sample.record, entity.source.told()));
+        let boarding = claim.boarding.filter(|_| {
+            !riding::same_parent(def, group, sample.record, entity.publisher.published())
+        });
         if let Some(record) =
-            entity.speed_check.restrain(def, &entity.source, sample, last, boarding)
+            entity.speed_check.restrain(def, &entity.publisher, sample, last, boarding)
         {
             return self.put_back(group, &record, time);
         }
-        entity.source.adopt(
+        entity.publisher.adopt(
             def,
             group,
             Sample { time, payload: Payload::from_slice(sample.payload) },
@@ -180,25 +187,27 @@ impl EntityMut<'_> {
         self.note(Groups::only(group)).into()
     }
 
-    /// See [`crate::source::Source::postpone`].
+    /// See [`crate::publisher::Publisher::postpone`].
     pub(super) fn postpone(&mut self) -> Option<Seconds> {
-        let Entity { source, hands, revealed: false, .. } = &mut *self.entity else { return None };
-        let delay = source.postpone(self.def, self.reading.now)?;
-        hands.iter_mut().for_each(|hands| hands.shift(delay));
+        let Entity { publisher, write_detector, revealed: false, .. } = &mut *self.entity else {
+            return None;
+        };
+        let delay = publisher.postpone(self.def, self.read_time.now)?;
+        write_detector.iter_mut().for_each(|write_detector| write_detector.shift(delay));
         self.note(Groups::matching(self.def, |_| true));
         Some(delay)
     }
 
     /// Takes the moment at which its owner says that it despawned it.
     pub fn end_at(&mut self, time: Seconds) {
-        let now = self.reading.now;
+        let now = self.read_time.now;
         self.entity.despawned_at = Some(believable(time, now - MOST_CATCH_UP, now));
     }
 
     /// Ends a dash that has gone on for too long by the time that the owner is `known_until`.
     pub fn enforce_max_speed(&mut self, known_until: Seconds) -> Change {
-        let (entity, now) = (&mut *self.entity, to_wire_time(self.reading.now));
-        match entity.speed_check.enforce_max_speed(self.def, &entity.source, known_until, now) {
+        let (entity, now) = (&mut *self.entity, to_wire_time(self.read_time.now));
+        match entity.speed_check.enforce_max_speed(self.def, &entity.publisher, known_until, now) {
             Some((group, record)) => self.put_back(group, &record, now),
             None => Change::default(),
         }
@@ -208,8 +217,8 @@ impl EntityMut<'_> {
     pub(super) fn note(&mut self, groups: Groups) -> Groups {
         for group in groups.iter() {
             let (sample, authority) =
-                (self.entity.source.sample(group), &mut self.entity.authorities[group]);
-            authority.note(sample, Groups::rewound(self.def).contains(group), self.reading.now);
+                (self.entity.publisher.sample(group), &mut self.entity.authorities[group]);
+            authority.note(sample, Groups::rewound(self.def).contains(group), self.read_time.now);
             if self.def.groups[group].is_list() {
                 authority.list_version = Some(ListVersion::new(&sample.payload));
             }
@@ -237,15 +246,15 @@ impl EntityMut<'_> {
 
     /// Of an authoritative entity, an owner's update counts only for its inputs.
     fn take_inputs(&mut self, beat: Beat, Claim { sample, .. }: Claim) -> Change {
-        let (entity, now) = (&mut *self.entity, self.reading.now);
+        let (entity, now) = (&mut *self.entity, self.read_time.now);
         match &mut entity.drive {
             Some(drive) => drive.steer(
                 beat,
                 &Sample { time: sample.time, payload: sample.payload.into() },
                 now,
             ),
-            None if now - entity.source.sample(beat.group()).time > REMINDER => {
-                entity.source.publish(self.def, beat.group(), now);
+            None if now - entity.publisher.sample(beat.group()).time > REMINDER => {
+                entity.publisher.publish(self.def, beat.group(), now);
                 return self.note(Groups::simulated(self.def)).into();
             }
             None => {}
@@ -262,8 +271,8 @@ impl EntityMut<'_> {
     /// Takes the owner's fields that differ in `record`, and returns their groups. A teleport
     /// takes the whole position.
     fn overrule(&mut self, record: &[u8], teleport: bool) -> Groups {
-        let (def, now) = (self.def, self.reading.now);
-        let mut present = self.entity.record(def, self.reading);
+        let (def, now) = (self.def, self.read_time.now);
+        let mut present = self.entity.record(def, self.read_time);
         payload::prepare(def, &mut present).ok();
         let differs = |leaf: &usize| !def.leaves[*leaf].same(&present, record);
         let taken = Groups::matching(def, |group| {
@@ -276,11 +285,11 @@ impl EntityMut<'_> {
             // A list is overruled as a whole, which its new epoch says by itself.
             let leaves = def.groups[group].leaves.iter().filter(|_| !def.groups[group].is_list());
             let leaves: Vec<usize> = leaves.copied().filter(is_taken).collect();
-            self.entity.source.observe(def, group, record, now);
+            self.entity.publisher.observe(def, group, record, now);
             if teleport {
-                self.entity.source.jump(def, group);
+                self.entity.publisher.mark_teleport(def, group);
             }
-            self.entity.source.publish(def, group, now);
+            self.entity.publisher.publish(def, group, now);
             self.entity.authorities[group].overrule(&leaves);
             if motion::position_quantity(def).is_some_and(|(at, _)| at == group) {
                 self.entity.speed_check.end_dash();
@@ -292,7 +301,7 @@ impl EntityMut<'_> {
     /// An owner's sample as of `time`, with the server's value of each field that the owner has
     /// yet to hear was overruled. `None` if that is the sample as it came.
     fn merge(&self, sample: Received, time: Seconds) -> Option<(Vec<u8>, Payload)> {
-        let (def, group, source) = (self.def, sample.group, &self.entity.source);
+        let (def, group, publisher) = (self.def, sample.group, &self.entity.publisher);
         let (overruled, late) = (self.entity.authorities[group].overruled(), time - sample.time);
         if overruled.is_empty() && (late <= 0.0 || def.groups[group].quantities.is_empty()) {
             return None;
@@ -306,9 +315,9 @@ impl EntityMut<'_> {
             header.boost,
             late.clamp(0.0, MOST_CATCH_UP),
         );
-        source.read(def, group, time, &mut ours);
+        publisher.read(def, group, time, &mut ours);
         overruled.iter().for_each(|&(leaf, _)| def.leaves[leaf].copy(&ours, &mut record));
-        let header = if overruled.is_empty() { header } else { source.motion_header(group) };
+        let header = if overruled.is_empty() { header } else { publisher.motion_header(group) };
         let payload = payload::encode(def, group, &record, header.unboosted());
         Some((record, payload))
     }
@@ -317,8 +326,8 @@ impl EntityMut<'_> {
     fn put_back(&mut self, group: usize, record: &[u8], time: Seconds) -> Change {
         let (def, entity) = (self.def, &mut *self.entity);
         let payload =
-            payload::encode(def, group, record, entity.source.motion_header(group).unboosted());
-        entity.source.adopt(def, group, Sample { time, payload });
+            payload::encode(def, group, record, entity.publisher.motion_header(group).unboosted());
+        entity.publisher.adopt(def, group, Sample { time, payload });
         entity.authorities[group].overrule(&def.groups[group].leaves);
         Change { news: self.note(Groups::only(group)), overruled: true }
     }

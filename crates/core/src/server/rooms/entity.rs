@@ -16,10 +16,10 @@ use crate::authority;
 use crate::catalog::Kind;
 use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News, Revision};
 use crate::motion::{self, position_quantity};
-use crate::riding::{self, Anchor};
+use crate::publisher::{Publisher, ReadTime, WriteDetector};
+use crate::riding::{self, ParentFrame};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
 use crate::simulation::Beat;
-use crate::source::{Hands, Reading, Source};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
@@ -34,13 +34,13 @@ pub(in crate::server) struct Entity {
     kind: Kind,
     room: RoomKey,
     pub(super) owner: Option<Who>,
-    pub(super) source: Source,
+    pub(super) publisher: Publisher,
     /// What the rules are moving, once they have written it.
-    pub(super) hands: Option<Box<Hands>>,
+    pub(super) write_detector: Option<Box<WriteDetector>>,
     /// Has charge of the simulated group, if the rules have a function for it.
     pub(super) drive: Option<Box<Drive>>,
     /// Where its parent was when that despawned.
-    pub(super) stranded: Option<Box<Anchor>>,
+    pub(super) stranded: Option<Box<ParentFrame>>,
     /// The parent under which [`super::riders::Riders`] lists it.
     pub(super) listed_parent: Option<EntityId>,
     /// When its lifetime ends, and whether it has. It is then kept a little, for rewinding alone.
@@ -61,7 +61,7 @@ pub(in crate::server) struct Birth {
     pub id: EntityId,
     pub kind: Kind,
     pub owner: Option<Who>,
-    pub source: Source,
+    pub publisher: Publisher,
 }
 
 impl Birth {
@@ -71,17 +71,21 @@ impl Birth {
         time: Seconds,
         payloads: Vec<Payload>,
         has_function: bool,
-    ) -> Source {
-        let mut source = Source::new(def, &def.defaults, time);
+    ) -> Publisher {
+        let mut publisher = Publisher::new(def, &def.defaults, time);
         for (group, payload) in payloads.into_iter().enumerate() {
             if !def.groups[group].server {
-                source.adopt(def, group, Sample { time, payload });
+                publisher.adopt(def, group, Sample { time, payload });
             }
         }
         if let Some(beat) = Beat::of(def).filter(|beat| beat.simulated.authoritative) {
-            let (group, mut record) = (beat.group(), source.told().to_vec());
-            let mut input_changes =
-                payload::apply_with_inputs(def, group, &source.sample(group).payload, &mut record);
+            let (group, mut record) = (beat.group(), publisher.published().to_vec());
+            let mut input_changes = payload::apply_with_inputs(
+                def,
+                group,
+                &publisher.sample(group).payload,
+                &mut record,
+            );
             authority::reset_carried(def, &mut record);
             // With no function to judge it, nothing moves on trust.
             if !has_function {
@@ -93,28 +97,28 @@ impl Birth {
                 def,
                 group,
                 &record,
-                source.motion_header(group).unboosted(),
+                publisher.motion_header(group).unboosted(),
                 &input_changes,
             );
-            source.adopt(def, group, Sample { time, payload });
+            publisher.adopt(def, group, Sample { time, payload });
         }
-        speed::restrain_spawn(def, &mut source, time);
-        source
+        speed::restrain_spawn(def, &mut publisher, time);
+        publisher
     }
 }
 
 impl Entity {
     pub(super) fn new(birth: Birth, room: RoomKey, now: Seconds) -> Self {
-        let Birth { id, kind, owner, source } = birth;
-        let authorities = (0..source.group_count()).map(|_| GroupAuthority::default()).collect();
+        let Birth { id, kind, owner, publisher } = birth;
+        let authorities = (0..publisher.group_count()).map(|_| GroupAuthority::default()).collect();
         let (speed_check, viewers) = (SpeedCheck::new(now), FxHashMap::default());
         Self {
             id,
             kind,
             room,
             owner,
-            source,
-            hands: None,
+            publisher,
+            write_detector: None,
             drive: None,
             stranded: None,
             listed_parent: None,
@@ -175,12 +179,12 @@ impl Entity {
 
     /// Its parent, as viewers know it.
     pub fn parent(&self, def: &StructDef) -> Option<EntityId> {
-        riding::parent_of(def, self.source.told())
+        riding::parent_of(def, self.publisher.published())
     }
 
     /// As it was last published.
     pub fn newest(&self) -> &[u8] {
-        self.source.told()
+        self.publisher.published()
     }
 
     /// Each session that has it in view, and its slot there, in no order.
@@ -194,40 +198,45 @@ impl Entity {
     }
 
     /// Whether it will read the same until it is next changed.
-    pub(super) fn is_resting(&self, def: &StructDef, reading: Reading) -> bool {
+    pub(super) fn is_resting(&self, def: &StructDef, read_time: ReadTime) -> bool {
         def.traits.simulated.is_none()
             && self.parent(def).is_none()
-            && self.source.is_at_rest(def)
-            && self.hands.as_ref().is_none_or(|hands| hands.is_loose(reading))
+            && self.publisher.is_at_rest(def)
+            && self
+                .write_detector
+                .as_ref()
+                .is_none_or(|write_detector| write_detector.is_idle(read_time))
     }
 
     /// Its position by dead reckoning, which is all of it unless it rides or is simulated.
     pub(super) fn coasted_to(&self, def: &StructDef, now: Seconds) -> Option<DVec3> {
         let (group, quantity) = position_quantity(def)?;
-        Some(self.source.motion(def, group, quantity, now).value.truncate())
+        Some(self.publisher.motion(def, group, quantity, now).value.truncate())
     }
 
     /// Its state as the rules read it, but still relative to any parent.
-    pub fn record(&self, def: &StructDef, reading: Reading) -> Vec<u8> {
+    pub fn record(&self, def: &StructDef, read_time: ReadTime) -> Vec<u8> {
         let mut record = vec![0; def.size];
         (0..def.groups.len()).for_each(|group| {
-            self.source.read(def, group, self.last_moment(reading.now), &mut record)
+            self.publisher.read(def, group, self.last_moment(read_time.now), &mut record)
         });
-        self.hands.iter().for_each(|hands| hands.overlay(def, reading, &mut record));
+        self.write_detector
+            .iter()
+            .for_each(|write_detector| write_detector.overlay(def, read_time, &mut record));
         Beat::of(def)
             .zip(self.drive.as_ref())
-            .inspect(|(beat, drive)| drive.read(*beat, reading.now, &mut record));
+            .inspect(|(beat, drive)| drive.read(*beat, read_time.now, &mut record));
         record
     }
 
     pub fn news(&self, def: &StructDef, group: usize) -> News {
-        self.news_of(def, group, Held::Shared(Revision::new(self.source.sample(group).clone())))
+        self.news_of(def, group, Held::Shared(Revision::new(self.publisher.sample(group).clone())))
     }
 
     /// Like [`Self::news`], to be sent whole if it is small and the last is long ago. A delta would
     /// then save a few bytes, at some cost to the server.
     pub fn plain_news(&self, def: &StructDef, group: usize) -> News {
-        let (sample, last) = (self.source.sample(group), self.history(group).iter().nth_back(1));
+        let (sample, last) = (self.publisher.sample(group), self.history(group).iter().nth_back(1));
         match !sample.payload.spilled()
             && last.is_some_and(|it| sample.time - it.sample.time > LONG_AGO)
         {
@@ -244,7 +253,7 @@ impl Entity {
             version: self.authorities[group].version(),
             writer: self.owner_id().filter(|_| !def.groups[group].server),
             moves: !def.groups[group].quantities.is_empty(),
-            jumped: self.source.has_jumped(group),
+            jumped: self.publisher.is_teleport(group),
             urgency: AT_ONCE,
         }
     }
@@ -252,7 +261,12 @@ impl Entity {
     /// How much it matters that those who have a group's last sample get the present one soon.
     pub fn urgency(&self, def: &StructDef, group: usize) -> f64 {
         self.history(group).iter().nth_back(1).map_or(AT_ONCE, |last| {
-            urgency(def, group, [&last.sample, self.source.sample(group)], self.source.told())
+            urgency(
+                def,
+                group,
+                [&last.sample, self.publisher.sample(group)],
+                self.publisher.published(),
+            )
         })
     }
 
@@ -271,7 +285,7 @@ impl Entity {
             ..self.news_of(
                 def,
                 group,
-                Held::Shared(Revision::new(conceal(def, group, self.source.sample(group)))),
+                Held::Shared(Revision::new(conceal(def, group, self.publisher.sample(group)))),
             )
         }
     }
@@ -282,7 +296,7 @@ impl Entity {
             list_version: self.list_version(group)?,
             kind: self.kind,
             epoch: 0,
-            time: self.source.sample(group).time,
+            time: self.publisher.sample(group).time,
             writer: self.owner_id().filter(|_| !def.groups[group].server),
         })
     }
@@ -294,7 +308,8 @@ impl Entity {
     /// What an owner's patch under this epoch changes, unless that has been overruled.
     pub fn patched_by(&self, group: usize, epoch: u32) -> Option<&[u8]> {
         let authority = &self.authorities[group];
-        (authority.meant(epoch) == authority.epoch()).then_some(&self.source.sample(group).payload)
+        (authority.meant(epoch) == authority.epoch())
+            .then_some(&self.publisher.sample(group).payload)
     }
 
     /// Each leaf whose correction the owner may not have had yet, with its epoch.

@@ -12,10 +12,11 @@ use crate::wire::payload;
 impl EntityMut<'_> {
     /// Stops it where it has coasted to, since its owner is silent.
     pub fn halt(&mut self) -> Change {
-        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.reading.now));
+        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.read_time.now));
         let moving = Groups::matching(def, |group| {
             !def.groups[group].server
-                && (entity.source.is_moving(def, group) || Groups::simulated(def).contains(group))
+                && (entity.publisher.is_moving(def, group)
+                    || Groups::simulated(def).contains(group))
         });
         let beat = Beat::of(def);
         let judged = beat.filter(|beat| beat.simulated.authoritative);
@@ -23,21 +24,21 @@ impl EntityMut<'_> {
         let moving = if judged.is_some() { moving.without(Groups::simulated(def)) } else { moving };
         let mut record = def.defaults.clone();
         for group in moving.iter() {
-            entity.source.read(def, group, time, &mut record);
+            entity.publisher.read(def, group, time, &mut record);
             // Dead reckoning may have taken it into a wall, which the function could not undo.
             if let Some(beat) = beat.filter(|beat| beat.group() == group) {
-                beat.copy(&beat.simulated.state, entity.source.told(), &mut record);
+                beat.copy(&beat.simulated.state, entity.publisher.published(), &mut record);
                 beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
             }
             motion::stop_group(def, group, &mut record);
-            entity.authorities[group].halted = Some(entity.source.sample(group).clone());
+            entity.authorities[group].halted = Some(entity.publisher.sample(group).clone());
             let payload = payload::encode(
                 def,
                 group,
                 &record,
-                entity.source.motion_header(group).unboosted(),
+                entity.publisher.motion_header(group).unboosted(),
             );
-            entity.source.adopt(def, group, Sample { time, payload });
+            entity.publisher.adopt(def, group, Sample { time, payload });
         }
         self.note(moving).into()
     }
@@ -46,7 +47,7 @@ impl EntityMut<'_> {
     pub fn unhalt(&mut self) -> Change {
         let (def, entity) = (self.def, &mut *self.entity);
         let restored = (0..def.groups.len()).filter_map(|group| {
-            entity.source.adopt(def, group, entity.authorities[group].halted.take()?);
+            entity.publisher.adopt(def, group, entity.authorities[group].halted.take()?);
             Some(group)
         });
         let restored = restored.collect();
@@ -65,25 +66,25 @@ impl EntityMut<'_> {
     pub(super) fn hand_over(&mut self, owner: Option<Who>, taken: Option<i64>) {
         let groups = Groups::of_owner(self.def);
         if let Some(beat) = Beat::of(self.def).filter(|beat| groups.contains(beat.group())) {
-            let mut record = self.entity.record(self.def, self.reading);
+            let mut record = self.entity.record(self.def, self.read_time);
             beat.copy(&beat.simulated.inputs, &self.def.defaults, &mut record);
             let payload = payload::encode(
                 self.def,
                 beat.group(),
                 &record,
-                self.entity.source.motion_header(beat.group()),
+                self.entity.publisher.motion_header(beat.group()),
             );
-            self.entity.source.adopt(
+            self.entity.publisher.adopt(
                 self.def,
                 beat.group(),
-                Sample { time: to_wire_time(self.reading.now), payload },
+                Sample { time: to_wire_time(self.read_time.now), payload },
             );
             self.entity.drive = None;
         }
-        (self.entity.owner, self.entity.hands) = (owner, None);
+        (self.entity.owner, self.entity.write_detector) = (owner, None);
         self.entity.speed_check.end_dash();
         for group in groups.iter() {
-            self.entity.source.publish(self.def, group, self.reading.now);
+            self.entity.publisher.publish(self.def, group, self.read_time.now);
             self.entity.authorities[group].hand_over(taken);
         }
         self.note(groups);

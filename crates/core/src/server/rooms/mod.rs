@@ -36,7 +36,7 @@ pub(super) use self::room::Room;
 use super::keys::{EntityKey, RoomKey, SessionKey, Slot, Who};
 use crate::catalog::{Catalog, Groups};
 use crate::limits::MAX_REWIND_S;
-use crate::source::Reading;
+use crate::publisher::ReadTime;
 use crate::time::{Seconds, to_wire_time};
 use crate::{EntityId, EntityRef, Error};
 
@@ -55,7 +55,7 @@ struct Member {
 #[derive(Debug)]
 pub(super) struct Rooms {
     catalog: Catalog,
-    reading: Reading,
+    read_time: ReadTime,
     /// Whether the server's groups are published at their full rate, news or not.
     fixed_tick: bool,
     rooms: SlotMap<RoomKey, Room>,
@@ -82,7 +82,7 @@ impl Rooms {
     pub fn new(catalog: Catalog, fixed_tick: bool, view_radius: Option<f64>) -> Self {
         Self {
             catalog,
-            reading: Reading::default(),
+            read_time: ReadTime::default(),
             fixed_tick,
             rooms: SlotMap::with_key(),
             room_keys: BTreeMap::new(),
@@ -107,15 +107,15 @@ impl Rooms {
 
     /// The instant at which entities are read and changed.
     pub fn now(&self) -> Seconds {
-        self.reading.now
+        self.read_time.now
     }
 
     pub fn advance(&mut self, now: Seconds) {
-        self.reading = Reading { now, before: self.reading.now };
+        self.read_time = ReadTime { now, before: self.read_time.now };
     }
 
-    pub fn reading(&self) -> Reading {
-        self.reading
+    pub fn read_time(&self) -> ReadTime {
+        self.read_time
     }
 
     pub fn room_key(&self, name: &str) -> Option<RoomKey> {
@@ -238,7 +238,7 @@ impl Rooms {
     pub fn view(&self, key: EntityKey) -> EntityRef<'_> {
         let entity = &self.entities[key];
         let (id, kind, owner) = (entity.id(), entity.kind(), entity.owner_id());
-        let bytes = self.in_world(key, entity.record(self.def(key), self.reading)).into();
+        let bytes = self.in_world(key, entity.record(self.def(key), self.read_time)).into();
         EntityRef { catalog: &self.catalog, id, kind, owner, bytes }
     }
 
@@ -257,7 +257,7 @@ impl Rooms {
         if def.traits.parent.is_some() {
             self.riders.doubt(key);
         }
-        EntityMut { def, entity, reading: self.reading }
+        EntityMut { def, entity, read_time: self.read_time }
     }
 
     pub fn add_viewer(&mut self, key: EntityKey, session: SessionKey, slot: Slot) {
@@ -279,7 +279,7 @@ impl Rooms {
 
     pub fn insert(&mut self, birth: Birth, room: RoomKey) -> EntityKey {
         let (id, owner) = (birth.id, birth.owner);
-        let key = self.entities.insert(Entity::new(birth, room, self.reading.now));
+        let key = self.entities.insert(Entity::new(birth, room, self.read_time.now));
         let all = Groups::matching(self.def(key), |_| true);
         self.edit(key).note(all);
         self.entity_keys.insert(id, key);
@@ -290,7 +290,7 @@ impl Rooms {
         let traits = &self.catalog.def(self.entities[key].kind()).traits;
         self.simulated.extend(traits.simulated.as_ref().map(|_| key));
         if let Some(lifetime) = traits.lifetime {
-            self.end_at(key, self.entities[key].source.sample(0).time + lifetime);
+            self.end_at(key, self.entities[key].publisher.sample(0).time + lifetime);
         }
         key
     }
@@ -328,7 +328,7 @@ impl Rooms {
 
     /// An entity whose lifetime is over. It leaves every list but its room's and its viewers'.
     pub fn next_ended(&mut self) -> Option<EntityKey> {
-        let key = self.lifetimes.next_ended(self.reading.now)?;
+        let key = self.lifetimes.next_ended(self.read_time.now)?;
         self.unlist_as_owned(key);
         self.strand_riders_of(key);
         self.places.wake(key);
@@ -342,7 +342,7 @@ impl Rooms {
 
     /// One that ended too long ago for any event to speak of it.
     pub fn next_forgotten(&self) -> Option<EntityKey> {
-        self.lifetimes.ended_by(self.reading.now - MAX_REWIND_S)
+        self.lifetimes.ended_by(self.read_time.now - MAX_REWIND_S)
     }
 
     /// Takes an owner's update.

@@ -6,7 +6,7 @@ use panzer_schema::model::Role;
 use super::Rooms;
 use super::grid::Grid;
 use crate::EntityId;
-use crate::changes::{Changes, Set};
+use crate::changes::{ChangedEntities, Set};
 use crate::riding::MAX_DEPTH;
 use crate::server::keys::{EntityKey, RoomKey, SessionKey};
 
@@ -19,7 +19,7 @@ pub(super) struct Places {
     has_radius: bool,
     /// The entities that were changed or moving at any time since the last survey.
     awake: Set<EntityKey>,
-    changes: Changes,
+    changes: ChangedEntities,
 }
 
 impl Places {
@@ -53,7 +53,7 @@ impl Rooms {
             if self.entities[key].is_revealed() {
                 self.locate(key);
             }
-            !self.entities[key].is_resting(self.def(key), self.reading)
+            !self.entities[key].is_resting(self.def(key), self.read_time)
         });
         awake.shrink_to(4 * awake.len() + 64);
         self.places.awake = awake;

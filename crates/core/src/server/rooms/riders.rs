@@ -7,7 +7,7 @@ use super::{Entity, Rooms};
 use crate::catalog::Kind;
 use crate::changes::Set;
 use crate::limits::MAX_REWIND_S;
-use crate::riding::{self, Anchor, MAX_DEPTH, parent_of};
+use crate::riding::{self, MAX_DEPTH, ParentFrame, parent_of};
 use crate::server::keys::{EntityKey, RoomKey};
 use crate::time::Seconds;
 use crate::{EntityId, Error};
@@ -74,9 +74,9 @@ impl Rooms {
         kind: Kind,
         room: RoomKey,
         record: &[u8],
-    ) -> Result<Anchor, Error> {
+    ) -> Result<ParentFrame, Error> {
         let Some(parent) = parent_of(self.catalog.def(kind), record) else {
-            return Ok(Anchor::default());
+            return Ok(ParentFrame::default());
         };
         let parent_of =
             |id| self.key(id).ok().and_then(|key| self.entities[key].parent(self.def(key)));
@@ -87,7 +87,7 @@ impl Rooms {
     }
 
     /// The same, or where the rider's parent was when it despawned.
-    pub fn last_anchor_for(&self, key: EntityKey, record: &[u8]) -> Anchor {
+    pub fn last_anchor_for(&self, key: EntityKey, record: &[u8]) -> ParentFrame {
         self.anchor_under(key, record, MAX_DEPTH)
     }
 
@@ -129,7 +129,7 @@ impl Rooms {
         }
         match (self.anchor_for(rider, kind, room, record), self.key(rider)) {
             (Ok(anchor), Ok(key)) => {
-                let local = self.entities[key].record(def, self.reading);
+                let local = self.entities[key].record(def, self.read_time);
                 riding::localise(def, record, anchor, [&self.in_world(key, local.clone()), &local]);
             }
             (Ok(anchor), Err(_)) => anchor.to_local(def, record),
@@ -156,14 +156,14 @@ impl Rooms {
             .filter(|&key| self.entities[key].room() == room && !self.entities[key].has_ended())
     }
 
-    fn anchor_at(&self, key: EntityKey, depth: usize) -> Anchor {
+    fn anchor_at(&self, key: EntityKey, depth: usize) -> ParentFrame {
         let (def, mut record) =
-            (self.def(key), self.entities[key].record(self.def(key), self.reading));
+            (self.def(key), self.entities[key].record(self.def(key), self.read_time));
         self.anchor_under(key, &record, depth - 1).to_world(def, &mut record);
-        Anchor::of(def, &record)
+        ParentFrame::of(def, &record)
     }
 
-    fn anchor_under(&self, key: EntityKey, record: &[u8], depth: usize) -> Anchor {
+    fn anchor_under(&self, key: EntityKey, record: &[u8], depth: usize) -> ParentFrame {
         let (entity, parent) =
             (&self.entities[key], parent_of(self.def(key), record).filter(|_| depth > 0));
         let found = parent.and_then(|parent| self.living(parent, entity.room()));

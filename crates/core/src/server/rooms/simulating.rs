@@ -3,7 +3,7 @@
 use super::Rooms;
 use super::drive::Drive;
 use crate::catalog::Kind;
-use crate::riding::Anchor;
+use crate::riding::ParentFrame;
 use crate::server::keys::EntityKey;
 use crate::simulation::{Beat, Cast, Due, Ticker};
 use crate::{EntityId, Error};
@@ -17,18 +17,18 @@ impl Rooms {
             let Some(beat) = Beat::of(def).filter(|_| ticker.has_function(entity.kind())) else {
                 continue;
             };
-            let (group, source) = (beat.group(), &mut entity.source);
+            let (group, publisher) = (beat.group(), &mut entity.publisher);
             let is_the_servers = entity.owner.is_none() || def.groups[group].server;
             let drive = entity.drive.get_or_insert_with(|| {
-                if source.observed_at(group) > source.sample(group).time + 0.001 {
-                    source.publish(def, group, source.observed_at(group));
+                if publisher.observed_at(group) > publisher.sample(group).time + 0.001 {
+                    publisher.publish(def, group, publisher.observed_at(group));
                 }
-                Box::new(Drive::new(beat, source.sample(group), is_the_servers))
+                Box::new(Drive::new(beat, publisher.sample(group), is_the_servers))
             });
             drive.aim(
                 beat,
-                self.reading,
-                source.sample(group),
+                self.read_time,
+                publisher.sample(group),
                 entity.authorities[group].version(),
             );
             ticker.queue.push(entity.id());
@@ -52,15 +52,15 @@ impl Cast for Rooms {
 
     fn read(&self, id: EntityId, record: &mut Vec<u8>) {
         if let Ok(key) = self.key(id) {
-            *record = self.entities[key].record(self.def(key), self.reading);
+            *record = self.entities[key].record(self.def(key), self.read_time);
         }
     }
 
-    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<Anchor, Error> {
+    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error> {
         self.anchor_for(id, kind, self.entities[self.key(id)?].room(), record)
     }
 
-    fn last_anchor(&self, id: EntityId, _: Kind, record: &[u8]) -> Anchor {
-        self.key(id).map_or(Anchor::default(), |key| self.last_anchor_for(key, record))
+    fn last_anchor(&self, id: EntityId, _: Kind, record: &[u8]) -> ParentFrame {
+        self.key(id).map_or(ParentFrame::default(), |key| self.last_anchor_for(key, record))
     }
 }

@@ -7,9 +7,9 @@ use glam::DVec3;
 use panzer_schema::model::StructDef;
 
 use crate::motion::{Motion, position_quantity};
+use crate::publisher::Publisher;
 use crate::replica::Received;
-use crate::riding::Anchor;
-use crate::source::Source;
+use crate::riding::ParentFrame;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -33,8 +33,8 @@ const PARENT_LAG: Seconds = 0.5;
 /// A change of parent: where the old and the new one are as of the owner's update.
 #[derive(Debug, Clone, Copy)]
 pub(in crate::server) struct Boarding {
-    pub from: Anchor,
-    pub to: Anchor,
+    pub from: ParentFrame,
+    pub to: ParentFrame,
 }
 
 /// How far one entity may still move, beyond what time allows.
@@ -55,12 +55,12 @@ impl SpeedCheck {
         Self { credit: f64::INFINITY, spent_at: None, since: now, boarded_at: f64::NEG_INFINITY }
     }
 
-    /// Checks an owner's new sample against what `source` has. If it is too fast, returns the
+    /// Checks an owner's new sample against what `publisher` has. If it is too fast, returns the
     /// nearest state that is not. The owner was `last_heard` before the packet that brought it.
     pub fn restrain(
         &mut self,
         def: &StructDef,
-        source: &Source,
+        publisher: &Publisher,
         claim: Received,
         last_heard: Seconds,
         boarding: Option<Boarding>,
@@ -68,11 +68,11 @@ impl SpeedCheck {
         let Received { group, time, payload, record } = claim;
         let (_, quantity) = position_quantity(def).filter(|&(at, _)| at == group)?;
         let max_speed = quantity.max_speed?;
-        let (last, allowed_speed) = (source.sample(group).time, max_speed * MARGIN);
+        let (last, allowed_speed) = (publisher.sample(group).time, max_speed * MARGIN);
         let known_at = Some(last_heard - UNHEARD)
             .filter(|&at| at > self.since)
             .map_or(last, |at| at.min(time).max(last));
-        let mut known = source.motion(def, group, quantity, known_at);
+        let mut known = publisher.motion(def, group, quantity, known_at);
         let claimed = Motion::of_sample(
             def,
             quantity,
@@ -131,16 +131,16 @@ impl SpeedCheck {
     pub fn enforce_max_speed(
         &mut self,
         def: &StructDef,
-        source: &Source,
+        publisher: &Publisher,
         known_until: Seconds,
         now: Seconds,
     ) -> Option<(usize, Vec<u8>)> {
         let spent_at = self.spent_at.take_if(|spent_at| known_until > *spent_at + DASH_GRACE)?;
         let (group, quantity) = position_quantity(def)?;
-        let spent = source.motion(def, group, quantity, spent_at);
+        let spent = publisher.motion(def, group, quantity, spent_at);
         let slowed = Motion { rate: spent.rate.clamp_length_max(quantity.max_speed?), ..spent };
         let mut record = def.defaults.clone();
-        source.read(def, group, now, &mut record);
+        publisher.read(def, group, now, &mut record);
         slowed.advanced(now - spent_at).write(def, quantity, &mut record);
         self.credit = 0.0;
         Some((group, record))
@@ -152,21 +152,21 @@ fn top_speed(motion: &Motion) -> f64 {
 }
 
 /// Slows an entity that is spawned too fast, or it could coast for ever without an update.
-pub(super) fn restrain_spawn(def: &StructDef, source: &mut Source, time: Seconds) {
+pub(super) fn restrain_spawn(def: &StructDef, publisher: &mut Publisher, time: Seconds) {
     let Some((group, quantity)) = position_quantity(def) else { return };
     let claimed = Motion {
-        boost: source.motion_header(group).boost,
-        ..source.motion(def, group, quantity, time)
+        boost: publisher.motion_header(group).boost,
+        ..publisher.motion(def, group, quantity, time)
     };
     if let Some(max_speed) = quantity.max_speed.filter(|most| top_speed(&claimed) > most * MARGIN) {
         let mut record = def.defaults.clone();
-        source.read(def, group, time, &mut record);
+        publisher.read(def, group, time, &mut record);
         Motion { rate: claimed.rate.clamp_length_max(max_speed), ..claimed }.write(
             def,
             quantity,
             &mut record,
         );
-        source.adopt(
+        publisher.adopt(
             def,
             group,
             Sample { time, payload: payload::encode(def, group, &record, MotionHeader::default()) },

@@ -2,8 +2,8 @@ use glam::DVec3;
 
 use super::*;
 use crate::ClientId;
+use crate::publisher::{Publisher, WriteTime};
 use crate::replica::Received;
-use crate::source::{Source, Writing};
 use crate::testing::{AMMO, HP, MOTION, RUNNER, catalog, runner};
 use crate::wire::payload;
 
@@ -17,8 +17,8 @@ fn lobby() -> (Rooms, RoomKey, Who) {
 }
 
 fn spawn(rooms: &mut Rooms, room: RoomKey, owner: Option<Who>, state: &[u8]) -> EntityKey {
-    let source = Source::new(rooms.catalog().def(RUNNER), state, rooms.now());
-    let birth = Birth { id: rooms.next_id(), kind: RUNNER, owner, source };
+    let publisher = Publisher::new(rooms.catalog().def(RUNNER), state, rooms.now());
+    let birth = Birth { id: rooms.next_id(), kind: RUNNER, owner, publisher };
     let key = rooms.insert(birth, room);
     rooms.reveal(key);
     key
@@ -41,8 +41,8 @@ fn claim(rooms: &mut Rooms, key: EntityKey, group: usize, sequence: i64, record:
 }
 
 fn write(rooms: &mut Rooms, key: EntityKey, mut record: Vec<u8>) -> Change {
-    let (reading, now) = (rooms.reading(), rooms.now());
-    let at = Writing { reading, step_time: now, time: now };
+    let (read_time, now) = (rooms.read_time(), rooms.now());
+    let at = WriteTime { read_time, step_time: now, time: now };
     rooms.edit(key).write(&mut record, false, at)
 }
 

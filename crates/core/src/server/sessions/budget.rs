@@ -2,14 +2,14 @@
 
 use super::congestion::CongestionControl;
 use crate::link::{Feedback, Flushed};
-use crate::time::{Bucket, Seconds};
+use crate::time::{Seconds, TokenBucket};
 
 /// With less than this, a datagram would be mostly headers, so it waits.
 const LEAST_BYTES: f64 = 200.0;
 
 #[derive(Debug)]
 pub(super) struct Budget {
-    bucket: Bucket,
+    bucket: TokenBucket,
     congestion: CongestionControl,
     /// For how long it can be saved up, and the least that it can be saved up to.
     saving: (Seconds, f64),
@@ -20,7 +20,7 @@ pub(super) struct Budget {
 impl Budget {
     pub fn new(bytes_per_s: f64, flush_hz: f64, datagram_space: usize, now: Seconds) -> Self {
         let saving = ((1.5 / flush_hz).max(0.1), datagram_space as f64);
-        let bucket = Bucket::new(bytes_per_s, (bytes_per_s * saving.0).max(saving.1));
+        let bucket = TokenBucket::new(bytes_per_s, (bytes_per_s * saving.0).max(saving.1));
         Self { bucket, congestion: CongestionControl::new(bytes_per_s, now), saving, pressure: 0.0 }
     }
 

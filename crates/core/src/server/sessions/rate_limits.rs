@@ -4,7 +4,7 @@ use crate::limits::{
     BURST_S, BYTES_PER_S, PACKETS_PER_S, PATCHED_BYTES_PER_S, RELIABLE_BYTES_PER_S,
     TAKEN_BYTES_PER_S,
 };
-use crate::time::{Bucket, Seconds};
+use crate::time::{Seconds, TokenBucket};
 use crate::transport::Delivery;
 use crate::{Cause, Reason};
 
@@ -17,13 +17,13 @@ const LIMITS: [(f64, &str); 4] = [
 
 #[derive(Debug)]
 pub(super) struct RateLimits {
-    buckets: [Bucket; 4],
-    takes: Bucket,
+    buckets: [TokenBucket; 4],
+    takes: TokenBucket,
 }
 
 impl Default for RateLimits {
     fn default() -> Self {
-        let bucket = |per_s| Bucket::new(per_s, per_s * BURST_S);
+        let bucket = |per_s| TokenBucket::new(per_s, per_s * BURST_S);
         Self { buckets: LIMITS.map(|(per_s, _)| bucket(per_s)), takes: bucket(TAKEN_BYTES_PER_S) }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
 use crate::server::keys::RoomKey;
-use crate::time::{Bucket, Gate, Seconds};
+use crate::time::{Seconds, Throttle, TokenBucket};
 use crate::{Cause, Reason};
 
 /// A client is sent the list of rooms at most this often.
@@ -34,8 +34,8 @@ pub(in crate::server) struct RoomChanges {
     only_room: Option<String>,
     /// For rules that approve its changes of room.
     credential: String,
-    changes: Bucket,
-    listings: Gate,
+    changes: TokenBucket,
+    listings: Throttle,
     request: Option<Request>,
     /// The moves that the client has yet to confirm, oldest first: the room that it left, and until
     /// when it may still send events there.
@@ -46,12 +46,12 @@ pub(in crate::server) struct RoomChanges {
 
 impl RoomChanges {
     pub(super) fn new(only_room: Option<String>, credential: String) -> Self {
-        let changes = Bucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S);
+        let changes = TokenBucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S);
         Self {
             only_room,
             credential,
             changes,
-            listings: Gate::default(),
+            listings: Throttle::default(),
             request: None,
             unconfirmed: VecDeque::new(),
             overdue: 0,
@@ -83,9 +83,9 @@ impl RoomChanges {
 
     /// Whether it may be sent the list of rooms again.
     pub fn may_list(&mut self, now: Seconds) -> bool {
-        let may = self.listings.is_open(now);
+        let may = self.listings.is_ready(now);
         if may {
-            self.listings.pass(now, LISTING_PERIOD, 0.0);
+            self.listings.fire(now, LISTING_PERIOD, 0.0);
         }
         may
     }

@@ -5,7 +5,8 @@ use panzer_schema::model::{Quantity, Shape, StructDef};
 use crate::motion::Motion;
 use crate::time::Seconds;
 
-/// A change of velocity is news if it would pass the tolerance this soon.
+/// A change of velocity is published if it would take the prediction beyond the tolerance this
+/// soon.
 pub(crate) const LOOK_AHEAD: Seconds = 0.06;
 /// With no `@tolerance`, a value may drift by as far as it moves in this time, in any unit.
 const DEFAULT_TOLERANCE_TIME: Seconds = 0.005;
@@ -32,7 +33,8 @@ fn step(def: &StructDef, leaf: usize) -> f64 {
     leaf.step.unwrap_or(if leaf.is_float() { 0.0 } else { 1.0 })
 }
 
-/// How far a quantity may drift. It is never finer than the wire, or sending would not mend it.
+/// How far a quantity may drift. That is never less than its step on the wire, or a new sample
+/// would not reduce the drift.
 pub(crate) fn tolerance(def: &StructDef, quantity: &Quantity, speed: f64) -> f64 {
     let step = quantity.value.iter().map(|&leaf| step(def, leaf)).fold(0.0, f64::max);
     let (default, finest) = match quantity.shape {

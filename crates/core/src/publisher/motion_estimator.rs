@@ -1,5 +1,5 @@
-//! What an owner learns by watching a quantity from one frame to the next: whether it has
-//! teleported, and whether it is speeding up steadily enough to say so.
+//! Motion estimation: comparing a quantity from frame to frame, to detect teleports and steady
+//! acceleration.
 
 use glam::DVec3;
 use panzer_schema::model::{Quantity, StructDef};
@@ -8,25 +8,26 @@ use super::tolerance::tolerance;
 use crate::motion::{BOOST_TIME, Motion};
 use crate::time::{Seconds, remaining};
 
-/// A move is a teleport if the recent speed would need this much longer for it…
-const JUMP_TIME: Seconds = 0.3;
-/// …beyond this many tolerances.
-const JUMP_TOLERANCES: f64 = 40.0;
-const PACE_HALF_LIFE: Seconds = 0.2;
-/// An acceleration is steady if it is within this share of the last frame's. A key press or a
-/// shaky stick is not, and to carry it on would only add error.
+/// A move is a teleport if the recent speed could not cover it in the frame plus this time, even
+/// with [`TELEPORT_TOLERANCES`] to spare.
+const TELEPORT_TIME: Seconds = 0.3;
+/// In tolerances of the quantity.
+const TELEPORT_TOLERANCES: f64 = 40.0;
+const SPEED_HALF_LIFE: Seconds = 0.2;
+/// An acceleration is steady if it is within this share of the last frame's. That of a key press or
+/// a shaky stick is not, and extrapolating it would only add error.
 const STEADY: f64 = 0.15;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Gait {
+pub(super) struct MotionEstimator {
     /// The highest recent speed.
-    pace: f64,
+    recent_speed: f64,
     acceleration: DVec3,
-    /// What viewers should be told that it is about to gain.
+    /// The velocity that it is about to gain, for the motion header.
     pub boost: DVec3,
 }
 
-impl Gait {
+impl MotionEstimator {
     /// Takes two observations of a line, and returns whether the second is a teleport.
     pub fn watch(
         &mut self,
@@ -36,10 +37,11 @@ impl Gait {
         elapsed: Seconds,
     ) -> bool {
         let distance = after.offset_from(&before).length();
-        let recent = self.pace * remaining(elapsed, PACE_HALF_LIFE);
+        let recent = self.recent_speed * remaining(elapsed, SPEED_HALF_LIFE);
         let speed = before.rate.length().max(after.rate.length()).max(recent);
-        // After a first step from rest the pace is known, though that step was a snap.
-        self.pace = speed.max(distance / elapsed.max(JUMP_TIME / 10.0));
+        // A first step from rest counts as a teleport, but it sets the speed, so the second does
+        // not.
+        self.recent_speed = speed.max(distance / elapsed.max(TELEPORT_TIME / 10.0));
 
         if quantity.is_position && elapsed > 0.0 {
             let acceleration = (after.rate - before.advanced(elapsed).rate) / elapsed;
@@ -53,7 +55,9 @@ impl Gait {
                 false => DVec3::ZERO,
             };
         }
-        distance > speed * (elapsed + JUMP_TIME) + JUMP_TOLERANCES * tolerance(def, quantity, 0.0)
+        distance
+            > speed * (elapsed + TELEPORT_TIME)
+                + TELEPORT_TOLERANCES * tolerance(def, quantity, 0.0)
     }
 }
 

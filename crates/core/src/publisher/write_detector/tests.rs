@@ -8,20 +8,21 @@ const FRAME: Seconds = 1.0 / 60.0;
 fn play(as_client: bool, mut game: impl FnMut(u32, f64) -> Option<f64>) -> Vec<f64> {
     let (catalog, at) = (catalog(), |x| runner(&[("x", x), ("vx", 100.0)]));
     let def = catalog.def(RUNNER);
-    let (mut source, mut hands) = (Source::new(def, &at(0.0), 0.0), Hands::new(def, &at(0.0)));
+    let (mut publisher, mut write_detector) =
+        (Publisher::new(def, &at(0.0), 0.0), WriteDetector::new(def, &at(0.0)));
     let frame = |frame| {
         let (now, mut record) = (f64::from(frame) * FRAME, at(0.0));
-        let reading = Reading { now, before: (f64::from(frame) - 1.0) * FRAME };
-        source.read(def, MOTION, now, &mut record);
-        hands.overlay(def, reading, &mut record);
+        let read_time = ReadTime { now, before: (f64::from(frame) - 1.0) * FRAME };
+        publisher.read(def, MOTION, now, &mut record);
+        write_detector.overlay(def, read_time, &mut record);
         let (x, time) = (def.leaves[0].number(&record), if as_client { now + FRAME } else { now });
         if let Some(x) = game(frame, x) {
-            hands.write(
+            write_detector.write(
                 def,
-                &mut source,
+                &mut publisher,
                 Groups::only(MOTION),
                 &mut at(x),
-                Writing { reading, step_time: time, time },
+                WriteTime { read_time, step_time: time, time },
             );
         }
         x
