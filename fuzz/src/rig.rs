@@ -92,7 +92,7 @@ impl Rig {
                 .iter()
                 .for_each(|(how, bytes)| self.server.handle(Incoming::Packet(id, *how, bytes)));
         }
-        self.server.begin_ticks();
+        self.server.begin_simulation();
         while let Some(tick) = self.server.next_tick() {
             let state = tick.state.clone();
             self.server.finish_tick(Some(&state));
@@ -115,7 +115,7 @@ impl Rig {
         client.begin_frame(self.now);
         let id = self.connections[peer];
         packets.iter().for_each(|(how, bytes)| client.handle(Incoming::Packet(id, *how, bytes)));
-        client.begin_ticks();
+        client.begin_simulation();
         while let Some(tick) = client.next_tick() {
             let state = tick.state.clone();
             client.finish_tick(Some(&state));

@@ -125,7 +125,7 @@ impl Player {
         let now = now - *self.epoch.get_or_insert(now);
         self.core.begin_frame(now);
         self.wire.deliver(&mut self.core, now);
-        self.core.begin_ticks();
+        self.core.begin_simulation();
     }
 
     fn next_tick(&mut self, bytes: &mut Vec<u8>) -> Value {

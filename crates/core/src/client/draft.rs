@@ -7,7 +7,7 @@ use crate::catalog::{Groups, Kind, copy_group};
 use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
-use crate::simulation::{Beat, Due, Track};
+use crate::simulation::{Due, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::message::{FullState, Sample};
 use crate::wire::motion_header::MotionHeader;
@@ -102,11 +102,11 @@ impl Draft {
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
         let (piloted, teleported) = (self.piloted(def), std::mem::take(&mut self.teleported));
         let staged = std::mem::take(&mut self.staged);
-        let pilot = Beat::of(def)
+        let pilot = SimulatedKind::of(def)
             .zip(self.pilot.as_mut())
-            .filter(|(beat, _)| staged.contains(beat.group()));
+            .filter(|(sim, _)| staged.contains(sim.group()));
         let oversteps =
-            pilot.is_some_and(|(beat, pilot)| pilot.write(beat, &self.written, teleported));
+            pilot.is_some_and(|(sim, pilot)| pilot.write(sim, &self.written, teleported));
         let rest = self.aged.iter().fold(staged, |rest, &(aged, _)| rest.without(aged));
         for (groups, age) in self.aged.drain(..).chain([(rest, age)]).filter(|it| !it.0.is_empty())
         {
@@ -133,7 +133,7 @@ impl Draft {
 
     /// Readies what is simulated for this frame's ticks, and returns whether anything is. Ticks
     /// before `fresh` have been run here already.
-    pub fn aim(
+    pub fn begin_simulation(
         &mut self,
         def: &StructDef,
         has_function: bool,
@@ -141,38 +141,38 @@ impl Draft {
         delay: Seconds,
         fresh: impl Fn() -> i64,
     ) -> bool {
-        let beat = Beat::of(def)
+        let sim = SimulatedKind::of(def)
             .filter(|it| self.groups.contains(it.group()) && self.unannounced.is_none());
-        let Some(beat) = beat.filter(|beat| has_function || beat.simulated.authoritative) else {
+        let Some(sim) = sim.filter(|sim| has_function || sim.simulated.authoritative) else {
             return false;
         };
         let pilot = self.pilot.get_or_insert_with(|| {
-            let group = beat.group();
+            let group = sim.group();
             let is_written =
                 self.publisher.observed_at(group) > self.publisher.sample(group).time + 0.001;
             if is_written {
                 self.publisher.publish(def, group, self.publisher.observed_at(group));
             }
-            let mut pilot = Box::new(Pilot::new(beat, self.publisher.sample(group), fresh()));
+            let mut pilot = Box::new(Pilot::new(sim, self.publisher.sample(group), fresh()));
             if is_written {
                 pilot.owe();
             }
             pilot
         });
-        pilot.aim(beat, read_time, delay);
+        pilot.begin_simulation(sim, read_time, delay);
         true
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
-        self.pilot.as_mut()?.due(beat)
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+        self.pilot.as_mut()?.due(sim)
     }
 
     /// Ends this frame's ticks. This share of any correction outlives it.
     pub fn end_ticks(&mut self, def: &StructDef, now: Seconds, fade: f64) {
-        Beat::of(def)
+        SimulatedKind::of(def)
             .zip(self.pilot.as_mut())
             .into_iter()
-            .for_each(|(beat, pilot)| pilot.draw(beat, now, fade));
+            .for_each(|(sim, pilot)| pilot.draw(sim, now, fade));
     }
 
     pub fn track(&self) -> Option<Track> {
@@ -185,10 +185,10 @@ impl Draft {
     }
 
     /// Takes the server's word on what is predicted, and returns whether the guess was wrong.
-    pub fn confirm(&mut self, def: &StructDef, sample: Sample) -> bool {
-        let Some(beat) = Beat::of(def) else { return false };
-        self.publisher.adopt(def, beat.group(), sample.clone());
-        self.pilot.as_mut().is_some_and(|pilot| pilot.confirm(beat, sample))
+    pub fn reconcile(&mut self, def: &StructDef, sample: Sample) -> bool {
+        let Some(sim) = SimulatedKind::of(def) else { return false };
+        self.publisher.adopt(def, sim.group(), sample.clone());
+        self.pilot.as_mut().is_some_and(|pilot| pilot.reconcile(sim, sample))
     }
 
     /// Writes it, as the game is to see it, into `record`.
@@ -196,7 +196,9 @@ impl Draft {
         let time = read_time.now - self.behind;
         self.groups.iter().for_each(|group| self.publisher.read(def, group, time, record));
         self.write_detector.overlay(def, read_time, record);
-        Beat::of(def).zip(self.pilot.as_ref()).inspect(|(beat, pilot)| pilot.read(*beat, record));
+        SimulatedKind::of(def)
+            .zip(self.pilot.as_ref())
+            .inspect(|(sim, pilot)| pilot.read(*sim, record));
     }
 
     /// The time and the payloads of its spawn, with all that has been written since.
@@ -316,8 +318,8 @@ impl Draft {
             let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.published());
             let is_sent = self.publisher.sample(group) != as_taken.sample(group);
             let has_changed = is_sent || found.leaves.iter().any(is_written);
-            let is_judged =
-                Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
+            let is_judged = SimulatedKind::of(def)
+                .is_some_and(|it| it.simulated.authoritative && it.group() == group);
             let is_teleport = MotionHeader::of(found, &sample.payload).teleport_count
                 != as_taken.motion_header(group).teleport_count;
             let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
@@ -375,9 +377,10 @@ impl Draft {
         leaves: &[usize],
         now: Seconds,
     ) {
-        let pilot = Beat::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut());
-        if let Some((beat, pilot)) = pilot {
-            pilot.overrule(beat, &sample, leaves);
+        let pilot =
+            SimulatedKind::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut());
+        if let Some((sim, pilot)) = pilot {
+            pilot.overrule(sim, &sample, leaves);
         }
         match leaves.len() < def.groups[group].leaves.len() {
             true => self.publisher.amend(def, group, sample, leaves, now),
@@ -398,13 +401,12 @@ impl Draft {
     }
 
     fn publish_pilot(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
-        let pilot = Beat::of(def).zip(self.pilot.as_mut());
+        let pilot = SimulatedKind::of(def).zip(self.pilot.as_mut());
         let is_blind = self.as_taken.is_some()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
         let has_news = !is_blind
-            && pilot.is_some_and(|(beat, pilot)| {
-                pilot.publish(beat, &mut self.publisher, now, hurried)
-            });
+            && pilot
+                .is_some_and(|(sim, pilot)| pilot.publish(sim, &mut self.publisher, now, hurried));
         if has_news { Groups::simulated(def) } else { Groups::default() }
     }
 

@@ -10,7 +10,7 @@ use crate::catalog::{Groups, Kind, copy_group};
 use crate::motion::{advance_group, is_group_at_rest};
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::riding::parent_of;
-use crate::simulation::{Beat, Follower, Track};
+use crate::simulation::{Follower, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
@@ -91,11 +91,11 @@ impl Figure {
             return true;
         }
         let is_new = self.replica.apply(def, received, screen);
-        if let Some((beat, follower)) =
-            Beat::of(def).filter(|beat| beat.group() == group).zip(self.follower.as_mut())
+        if let Some((sim, follower)) =
+            SimulatedKind::of(def).filter(|sim| sim.group() == group).zip(self.follower.as_mut())
         {
             follower
-                .take(Track::of(beat, &sample()), self.replica.motion_header(group).teleport_count);
+                .take(Track::of(sim, &sample()), self.replica.motion_header(group).teleport_count);
         }
         is_new
     }
@@ -103,12 +103,12 @@ impl Figure {
     /// Brings all that others write to this frame. What is `simulated` has had its ticks.
     pub fn draw(&mut self, def: &StructDef, style: Style, frame: Frame, simulated: bool) {
         let (time, mut skipped) = (frame.time - style.lag(), self.own);
-        if let Some((beat, follower)) = Beat::of(def)
+        if let Some((sim, follower)) = SimulatedKind::of(def)
             .filter(|it| simulated && !skipped.contains(it.group()))
             .zip(self.follower.as_mut())
         {
             follower.fade(frame.fade);
-            follower.draw(beat, time, &mut self.replica.drawn);
+            follower.draw(sim, time, &mut self.replica.drawn);
             skipped = skipped.union(Groups::simulated(def));
         }
         for group in (0..def.groups.len()).filter(|&group| !skipped.contains(group)) {

@@ -108,7 +108,7 @@ impl Intake<'_> {
         if let Taken::ForOwner(entity) = taken
             && self
                 .drafts
-                .confirm(entity, Sample { time: update.time, payload: update.payload.into() })
+                .reconcile(entity, Sample { time: update.time, payload: update.payload.into() })
         {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
             self.mispredictions.note(

@@ -1,5 +1,5 @@
 //! The client. Each frame: [`Client::begin_frame`], then [`Client::handle`] for whatever came,
-//! then [`Client::begin_ticks`] and each [`Client::next_tick`], then [`Client::end_frame`], then
+//! then [`Client::begin_simulation`] and each [`Client::next_tick`], then [`Client::end_frame`], then
 //! carry out [`Client::outgoing`].
 //!
 //! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
@@ -137,7 +137,7 @@ impl Client {
     }
 
     /// Finds out which ticks this frame needs.
-    pub fn begin_ticks(&mut self) {
+    pub fn begin_simulation(&mut self) {
         let transition = self.connection.tend(self.settings.timeout, &mut self.outgoing);
         self.follow(transition);
         if self.id().is_some() {
@@ -147,9 +147,9 @@ impl Client {
                 self.parts().iter_mut().for_each(Intake::keep_time);
             }
             self.scene.advance(frame.elapsed);
-            self.drafts.aim(&mut self.ticker, self.settings.input_delay, &self.scene);
+            self.drafts.begin_simulation(&mut self.ticker, self.settings.input_delay, &self.scene);
             if self.ticker.has_any_function() {
-                self.scene.aim(frame.time, &mut self.ticker);
+                self.scene.begin_simulation(frame.time, &mut self.ticker);
             }
             self.frame = Some(frame);
         }

@@ -5,7 +5,7 @@ use super::scene::Scene;
 use crate::EntityId;
 use crate::catalog::Kind;
 use crate::riding::ParentFrame;
-use crate::simulation::{Beat, Cast, Due};
+use crate::simulation::{Due, SimulatedEntities, SimulatedKind};
 
 /// The client's simulated entities: its own in the drafts, and the others in the scene.
 pub(super) struct Players<'a> {
@@ -13,15 +13,15 @@ pub(super) struct Players<'a> {
     pub drafts: &'a mut Drafts,
 }
 
-impl Cast for Players<'_> {
+impl SimulatedEntities for Players<'_> {
     fn kind(&self, id: EntityId) -> Option<Kind> {
         self.scene.simulated(id).map(|(kind, _)| kind)
     }
 
-    fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
         match self.scene.simulated(id)? {
-            (_, true) => self.drafts.due(id, beat),
-            (_, false) => self.scene.due(id, beat),
+            (_, true) => self.drafts.due(id, sim),
+            (_, false) => self.scene.due(id, sim),
         }
     }
 

@@ -1,5 +1,5 @@
 //! The server. Each tick: [`Server::begin_tick`], then [`Server::handle`] for whatever came, then
-//! [`Server::begin_ticks`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry
+//! [`Server::begin_simulation`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry
 //! out [`Server::outgoing`].
 //!
 //! A client's spawns and events reach the others one tick after they reach the server's events.
@@ -143,8 +143,8 @@ impl Server {
     }
 
     /// Finds out which ticks of simulated entities are due.
-    pub fn begin_ticks(&mut self) {
-        self.world.rooms.aim(&mut self.ticker);
+    pub fn begin_simulation(&mut self) {
+        self.world.rooms.begin_simulation(&mut self.ticker);
     }
 
     /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].

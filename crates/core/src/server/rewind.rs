@@ -15,7 +15,7 @@ use crate::GameEvent;
 use crate::catalog::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
-use crate::simulation::{Beat, Rerun};
+use crate::simulation::{Rerun, SimulatedKind};
 use crate::time::{Seconds, remaining};
 use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE, ViewState};
 use crate::wire::payload;
@@ -111,11 +111,11 @@ pub(super) fn as_seen(
             });
             past.or(history.front()).map(|past| (past, time)).into_iter().collect()
         };
-        if let Some(beat) = Beat::of(def).filter(|beat| beat.group() == group) {
+        if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.group() == group) {
             let samples = steps
                 .iter()
                 .map(|&(past, came_after)| (&past.sample, came_after.min(time) - style.lag()));
-            rerun = Some(Rerun::new(beat, samples, time - style.lag(), half_life));
+            rerun = Some(Rerun::new(sim, samples, time - style.lag(), half_life));
         }
         replay.style = style;
         replay.run(group, steps.into_iter(), [shown_at, time]);

@@ -9,7 +9,7 @@ use super::rewind;
 use super::rooms::Rooms;
 use super::sessions::Session;
 use crate::riding::{self, MAX_DEPTH, ParentFrame};
-use crate::simulation::{Beat, Rerun, Tick, Ticker};
+use crate::simulation::{Rerun, SimulatedKind, Tick, Ticker};
 use crate::{EntityId, EntityRef, GameEvent};
 
 #[derive(Debug)]
@@ -71,14 +71,14 @@ impl Rewinding {
         loop {
             let Stage { id, struct_index, record, rerun } = self.stages.last_mut()?;
             let def = &self.schema.model().structs[*struct_index];
-            if let Some((beat, rerun)) = Beat::of(def).zip(rerun.as_mut()) {
-                if let Some(due) = rerun.due(beat) {
+            if let Some((sim, rerun)) = SimulatedKind::of(def).zip(rerun.as_mut()) {
+                if let Some(due) = rerun.due(sim) {
                     self.tick.state.clone_from(record);
-                    self.tick.begin(*id, beat, *struct_index, &due);
+                    self.tick.begin(*id, sim, *struct_index, &due);
                     self.anchor.to_world(def, &mut self.tick.state);
                     return Some(&self.tick);
                 }
-                rerun.draw(beat, record);
+                rerun.draw(sim, record);
             }
             self.anchor.to_world(def, record);
             self.anchor = ParentFrame::of(def, record);
@@ -91,13 +91,15 @@ impl Rewinding {
         let Some(Stage { struct_index, rerun: Some(rerun), .. }) = self.stages.last_mut() else {
             return;
         };
-        let Some(beat) = Beat::of(&self.schema.model().structs[*struct_index]) else { return };
+        let Some(sim) = SimulatedKind::of(&self.schema.model().structs[*struct_index]) else {
+            return;
+        };
         let mut result =
-            result.filter(|it| it.len() == beat.def.size).unwrap_or(&self.tick.state).to_vec();
+            result.filter(|it| it.len() == sim.def.size).unwrap_or(&self.tick.state).to_vec();
         // The present ticks have the same mistakes, and report them.
-        self.tick.judge(beat, &mut result);
-        self.anchor.to_local(beat.def, &mut result);
-        rerun.due(beat).into_iter().for_each(|due| due.track.complete(beat, &result));
+        self.tick.judge(sim, &mut result);
+        self.anchor.to_local(sim.def, &mut result);
+        rerun.due(sim).into_iter().for_each(|due| due.track.complete(sim, &result));
     }
 
     /// The entity as it was seen. What is left to run is dead reckoned.

@@ -265,7 +265,7 @@ impl World {
     /// Announces what the server's function has made of its entities.
     pub fn publish_simulated(&mut self) {
         for key in self.rooms.simulated() {
-            let news = self.rooms.edit(key).publish_drive(false);
+            let news = self.rooms.edit(key).publish_simulation(false);
             self.announce(key, news.into());
         }
     }

@@ -1,10 +1,11 @@
-//! An entity at the end whose word is its truth, and the rule for when that is news.
+//! A simulated entity at the end that has authority over it, and the rule for when to publish it.
 //!
-//! Viewers run the function on the last sample, so this does too, and speaks when that drifts.
+//! Viewers run the function on the last sample. This does the same, and publishes when that result
+//! drifts from the true state.
 
 use std::collections::VecDeque;
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
@@ -26,7 +27,7 @@ const BURST: Seconds = 0.1;
 
 /// A tick that has been run.
 #[derive(Debug)]
-struct Past {
+struct PastTick {
     tick: i64,
     /// As it began.
     state: Vec<u8>,
@@ -39,28 +40,28 @@ pub(crate) struct Author {
     /// What viewers make of the last sample.
     shadow: Track,
     /// That sample's tick and state.
-    told: (i64, Vec<u8>),
-    recent: VecDeque<Past>,
+    published: (i64, Vec<u8>),
+    recent: VecDeque<PastTick>,
     until: i64,
     /// The first tick that this end has never run.
     fresh: i64,
-    has_news: bool,
+    has_changed: bool,
     is_teleport: bool,
     throttle: Throttle,
 }
 
 impl Author {
-    pub fn new(beat: Beat, sample: &Sample, fresh: i64) -> Self {
-        let truth = Track::of(beat, sample);
-        let (shadow, told, until) = (truth.clone(), (truth.at, truth.state.clone()), truth.at);
+    pub fn new(sim: SimulatedKind, sample: &Sample, fresh: i64) -> Self {
+        let truth = Track::of(sim, sample);
+        let (shadow, published, until) = (truth.clone(), (truth.at, truth.state.clone()), truth.at);
         Self {
             truth,
             shadow,
-            told,
+            published,
             recent: VecDeque::new(),
             until,
             fresh,
-            has_news: false,
+            has_changed: false,
             is_teleport: false,
             throttle: Throttle::default(),
         }
@@ -71,65 +72,66 @@ impl Author {
     }
 
     /// Sets the tick that it is to be run to.
-    pub fn aim(&mut self, beat: Beat, until: i64) {
+    pub fn begin_simulation(&mut self, sim: SimulatedKind, until: i64) {
         self.until = until;
-        let first = until - beat.ticks(MOST_CATCH_UP);
-        if !(first..until + beat.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
+        let first = until - sim.ticks(MOST_CATCH_UP);
+        if !(first..until + sim.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
             let tick = if self.truth.at < first { first } else { until };
-            self.truth.skip_to(beat, tick, false);
-            (self.shadow, self.told.0, self.fresh, self.throttle) =
+            self.truth.skip_to(sim, tick, false);
+            (self.shadow, self.published.0, self.fresh, self.throttle) =
                 (self.truth.clone(), tick, tick, Throttle::default());
-            self.start_afresh();
+            self.force_publish();
         }
     }
 
     pub fn steer(&mut self, change: InputChange) {
         self.truth.input_changes.push_back(change);
-        self.has_news = true;
+        self.has_changed = true;
     }
 
     /// Takes leaves that were written outside the function, by a game that had `read` these.
     pub fn amend(
         &mut self,
-        beat: Beat,
+        sim: SimulatedKind,
         leaves: &[usize],
         [read, record]: [&[u8]; 2],
         is_teleport: bool,
     ) {
         match is_teleport {
-            true => self.truth.amend(beat, leaves, record),
-            false => self.truth.nudge(beat, leaves, [read, record]),
+            true => self.truth.amend(sim, leaves, record),
+            false => self.truth.nudge(sim, leaves, [read, record]),
         }
         self.is_teleport |= is_teleport;
-        self.start_afresh();
+        self.force_publish();
     }
 
     /// Takes leaves that the server has overruled.
-    pub fn overrule(&mut self, beat: Beat, leaves: &[usize], record: &[u8]) {
-        self.truth.amend(beat, leaves, record);
-        self.start_afresh();
+    pub fn overrule(&mut self, sim: SimulatedKind, leaves: &[usize], record: &[u8]) {
+        self.truth.amend(sim, leaves, record);
+        self.force_publish();
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
         let Self { truth, shadow, recent, .. } = self;
         if truth.at < self.until {
-            let has_new_inputs = truth.cue(beat);
+            let has_new_inputs = truth.cue(sim);
             if recent.back().is_none_or(|past| past.tick < truth.at) {
-                let oldest = recent.pop_front_if(|past| past.tick < truth.at - beat.ticks(MEMORY));
+                let oldest = recent.pop_front_if(|past| past.tick < truth.at - sim.ticks(MEMORY));
                 let mut state = oldest.map(|past| past.state).unwrap_or_default();
                 state.clone_from(&truth.state);
-                recent.push_back(Past { tick: truth.at, state, has_new_inputs });
+                recent.push_back(PastTick { tick: truth.at, state, has_new_inputs });
             }
             return Some(Due { replay: truth.at < self.fresh, track: truth });
         }
-        shadow.cue(beat);
+        shadow.cue(sim);
         (shadow.at < truth.at).then_some(Due { track: shadow, replay: true })
     }
 
-    /// A sample, if there is news that its rate allows, or any if `hurried`. The last had `header`.
+    /// A new sample, if one is needed and its rate allows it or it is `hurried`. The last sample
+    /// had this `header`.
     pub fn publish(
         &mut self,
-        beat: Beat,
+        sim: SimulatedKind,
         header: MotionHeader,
         now: Seconds,
         hurried: bool,
@@ -138,60 +140,61 @@ impl Author {
             return None;
         }
         let drifted =
-            self.shadow.at == self.truth.at && beat.differ(&self.truth.state, &self.shadow.state);
-        if !(self.has_news || drifted || self.is_stale(beat)) {
+            self.shadow.at == self.truth.at && sim.differ(&self.truth.state, &self.shadow.state);
+        if !(self.has_changed || drifted || self.is_stale(sim)) {
             return None;
         }
         if self.throttle.is_ready(now) {
-            self.throttle.fire(now, 1.0 / beat.def.groups[beat.group()].rate_hz, BURST);
+            self.throttle.fire(now, 1.0 / sim.def.groups[sim.group()].rate_hz, BURST);
         }
         let header = if std::mem::take(&mut self.is_teleport) {
             header.after_a_teleport()
         } else {
             header.unboosted()
         };
-        let sample = self.sample(beat, header);
-        self.shadow = Track::of(beat, &sample);
-        (self.told, self.has_news) = ((self.shadow.at, self.shadow.state.clone()), false);
+        let sample = self.sample(sim, header);
+        self.shadow = Track::of(sim, &sample);
+        (self.published, self.has_changed) = ((self.shadow.at, self.shadow.state.clone()), false);
         Some(sample)
     }
 
     /// Makes the truth exactly what the last sample says, if that was of the present tick.
-    pub fn round(&mut self, beat: Beat) {
-        if self.told.0 == self.truth.at {
-            self.truth.amend(beat, &beat.simulated.state, &self.told.1);
+    pub fn round(&mut self, sim: SimulatedKind) {
+        if self.published.0 == self.truth.at {
+            self.truth.amend(sim, &sim.simulated.state, &self.published.1);
         }
     }
 
-    /// Makes the truth as it is now news.
-    pub fn start_afresh(&mut self) {
+    /// Has the present state published, whether or not it has drifted.
+    pub fn force_publish(&mut self) {
         self.recent.clear();
-        self.has_news = true;
+        self.has_changed = true;
     }
 
-    fn is_stale(&self, beat: Beat) -> bool {
-        let (age, (_, told)) = (self.truth.at - self.told.0, &self.told);
-        if age < beat.ticks(REFRESH) {
+    fn is_stale(&self, sim: SimulatedKind) -> bool {
+        let (age, (_, published)) = (self.truth.at - self.published.0, &self.published);
+        if age < sim.ticks(REFRESH) {
             return false;
         }
-        let mut coasted = told.clone();
-        beat.coast(&mut coasted, age);
+        let mut coasted = published.clone();
+        sim.coast(&mut coasted, age);
         let encode =
-            |record| payload::encode(beat.def, beat.group(), record, MotionHeader::default());
+            |record| payload::encode(sim.def, sim.group(), record, MotionHeader::default());
         // An owner checks its predictions by these samples, so an authority is never silent.
-        beat.moves_apart(&self.truth.state, &coasted)
-            || age >= beat.ticks(LONGEST_SILENCE)
-                && (beat.simulated.authoritative || encode(told) != encode(&self.truth.state))
+        sim.moves_apart(&self.truth.state, &coasted)
+            || age >= sim.ticks(LONGEST_SILENCE)
+                && (sim.simulated.authoritative || encode(published) != encode(&self.truth.state))
     }
 
-    fn sample(&self, beat: Beat, header: MotionHeader) -> Sample {
-        let spare = input_changes::capacity(beat.def, beat.simulated)
+    fn sample(&self, sim: SimulatedKind, header: MotionHeader) -> Sample {
+        let spare = input_changes::capacity(sim.def, sim.simulated)
             .saturating_sub(self.truth.input_changes.len());
-        let changes =
-            || self.recent.iter().filter(|past| past.has_new_inputs && past.tick >= self.told.0);
+        let changes = || {
+            self.recent.iter().filter(|past| past.has_new_inputs && past.tick >= self.published.0)
+        };
         // Whatever has made it drift may have come after those changes, and would not be replayed.
-        let first = changes().rev().take(spare + 1).last().filter(|_| self.has_news);
-        let base = first.or(self.recent.back()).filter(|past| past.tick >= self.told.0);
+        let first = changes().rev().take(spare + 1).last().filter(|_| self.has_changed);
+        let base = first.or(self.recent.back()).filter(|past| past.tick >= self.published.0);
         let (tick, state) =
             base.map_or((self.truth.at, &self.truth.state), |past| (past.tick, &past.state));
         let run = changes().filter(|past| past.tick > tick).map(|past| (past.tick, &past.state));
@@ -201,10 +204,10 @@ impl Author {
             .map(|(at, inputs)| InputChange { tick: at - tick, inputs: inputs.clone() })
             .collect();
         Sample {
-            time: beat.date(tick),
+            time: sim.date(tick),
             payload: payload::encode_with_inputs(
-                beat.def,
-                beat.group(),
+                sim.def,
+                sim.group(),
                 state,
                 header,
                 &input_changes,

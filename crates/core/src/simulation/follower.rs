@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::motion::Motion;
 use crate::riding;
@@ -36,7 +36,7 @@ pub(crate) struct Follower {
 }
 
 impl Follower {
-    /// Takes a newer word on the entity, which counts from its own tick on.
+    /// Takes a newer sample of the entity, which counts from its own tick on.
     pub fn take(&mut self, track: Track, teleport_count: u8) {
         while self.waiting.pop_back_if(|(waiting, _)| waiting.at >= track.at).is_some() {}
         if self.waiting.len() == MAX_WAITING {
@@ -72,24 +72,23 @@ impl Follower {
     }
 
     /// Sets the time that it is to be run to.
-    pub fn aim(&mut self, beat: Beat, time: Seconds) {
-        self.until = beat.after(time);
+    pub fn begin_simulation(&mut self, sim: SimulatedKind, time: Seconds) {
+        self.until = sim.after(time);
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
-        self.take_up(beat);
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+        self.take_up(sim);
         let (track, _) = self.track.as_mut()?;
-        if (track.at - self.until).abs() > beat.ticks(MOST_CATCH_UP) {
-            track.skip_to(beat, self.until - beat.ticks(RUN_UP), track.at < self.until);
+        if (track.at - self.until).abs() > sim.ticks(MOST_CATCH_UP) {
+            track.skip_to(sim, self.until - sim.ticks(RUN_UP), track.at < self.until);
             (self.replaced, self.fresh) = (None, self.fresh.min(self.until));
         }
         if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
-            && riding::same_parent(beat.def, beat.group(), &old, &track.state)
+            && riding::same_parent(sim.def, sim.group(), &old, &track.state)
         {
-            self.errors.resize(beat.quantities().len(), DVec3::ZERO);
-            for (quantity, error) in beat.quantities().iter().zip(&mut self.errors) {
-                let [old, new] =
-                    [&old, &track.state].map(|it| Motion::read(beat.def, quantity, it));
+            self.errors.resize(sim.quantities().len(), DVec3::ZERO);
+            for (quantity, error) in sim.quantities().iter().zip(&mut self.errors) {
+                let [old, new] = [&old, &track.state].map(|it| Motion::read(sim.def, quantity, it));
                 *error += old.offset_from(&new);
             }
         }
@@ -97,7 +96,7 @@ impl Follower {
             self.replaced = None;
             return None;
         }
-        track.cue(beat);
+        track.cue(sim);
         Some(Due { replay: track.at < self.fresh, track })
     }
 
@@ -109,13 +108,13 @@ impl Follower {
         }
     }
 
-    pub fn draw(&self, beat: Beat, time: Seconds, record: &mut [u8]) {
-        self.track.iter().for_each(|(track, _)| track.draw(beat, time, &self.errors, record));
+    pub fn draw(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
+        self.track.iter().for_each(|(track, _)| track.draw(sim, time, &self.errors, record));
     }
 
     /// Like [`Self::draw`], with no error.
-    pub fn draw_truth(&self, beat: Beat, time: Seconds, record: &mut [u8]) {
-        self.track.iter().for_each(|(track, _)| track.draw(beat, time, &[], record));
+    pub fn draw_truth(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
+        self.track.iter().for_each(|(track, _)| track.draw(sim, time, &[], record));
     }
 
     /// Has the next sample count at once, whatever its tick.
@@ -124,8 +123,8 @@ impl Follower {
     }
 
     /// Changes to the newest sample that the present track has reached, or at once to a teleport.
-    fn take_up(&mut self, beat: Beat) {
-        let is_near = |track: &Track| (track.at - self.until).abs() <= beat.ticks(MOST_CATCH_UP);
+    fn take_up(&mut self, sim: SimulatedKind) {
+        let is_near = |track: &Track| (track.at - self.until).abs() <= sim.ticks(MOST_CATCH_UP);
         let reached =
             self.track.as_ref().filter(|(track, _)| is_near(track)).map(|(track, _)| track.at);
         let teleports =

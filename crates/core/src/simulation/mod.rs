@@ -5,21 +5,21 @@
 //! callback, and the function may use the endpoint.
 
 mod author;
-mod beat;
 mod follower;
+mod input_buffer;
+mod kind;
 mod predictor;
 mod rerun;
-mod schedule;
 mod tick;
 mod ticker;
 mod track;
 
 pub(crate) use author::Author;
-pub(crate) use beat::Beat;
 pub(crate) use follower::Follower;
+pub(crate) use input_buffer::InputBuffer;
+pub(crate) use kind::SimulatedKind;
 pub(crate) use predictor::{INPUTS_LAST, Predictor};
 pub(crate) use rerun::Rerun;
-pub(crate) use schedule::Schedule;
 pub use tick::Tick;
-pub(crate) use ticker::{Cast, Ticker};
+pub(crate) use ticker::{SimulatedEntities, Ticker};
 pub(crate) use track::{Due, Track};

@@ -1,9 +1,10 @@
-//! An authoritative entity at its owner, which sends only inputs and guesses at the outcome.
+//! Client-side prediction and reconciliation of an `@authoritative` entity. Its owner sends only
+//! inputs, and predicts the server's result.
 
 use std::collections::VecDeque;
 
-use super::beat::Beat;
 use super::follower::{Follower, MOST_CATCH_UP};
+use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
@@ -23,33 +24,33 @@ pub(crate) struct Predictor {
     log: VecDeque<InputChange>,
     /// What it made of each recent tick.
     history: VecDeque<(i64, Vec<u8>)>,
-    has_news: bool,
+    has_new_inputs: bool,
     throttle: Throttle,
 }
 
 impl Predictor {
-    pub fn new(beat: Beat, sample: &Sample, fresh: i64) -> Self {
-        let (track, mut follower) = (Track::of(beat, sample), Follower::default());
+    pub fn new(sim: SimulatedKind, sample: &Sample, fresh: i64) -> Self {
+        let (track, mut follower) = (Track::of(sim, sample), Follower::default());
         let log = [InputChange { tick: i64::MIN, inputs: track.state.clone() }].into();
         follower.take_over(
             track,
-            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
+            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
         );
         follower.has_run(fresh);
         Self {
             follower,
             log,
             history: VecDeque::new(),
-            has_news: false,
+            has_new_inputs: false,
             throttle: Throttle::default(),
         }
     }
 
-    pub fn steer(&mut self, beat: Beat, change: InputChange) {
+    pub fn steer(&mut self, sim: SimulatedKind, change: InputChange) {
         while self
             .log
             .get(1)
-            .is_some_and(|second| second.tick < change.tick - 2 * beat.ticks(MOST_CATCH_UP))
+            .is_some_and(|second| second.tick < change.tick - 2 * sim.ticks(MOST_CATCH_UP))
         {
             self.log.pop_front();
         }
@@ -57,32 +58,34 @@ impl Predictor {
         self.log[0].tick = i64::MIN;
         self.follower.tracks_mut().for_each(|track| track.input_changes.push_back(change.clone()));
         self.log.push_back(change);
-        self.has_news = true;
+        self.has_new_inputs = true;
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
-        let due = self.follower.due(beat)?;
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+        let due = self.follower.due(sim)?;
         let (at, history) = (due.track.at, &mut self.history);
         while history.pop_back_if(|(tick, _)| *tick >= at).is_some() {}
-        let oldest = history.pop_front_if(|(tick, _)| *tick < at - beat.ticks(MOST_CATCH_UP));
+        let oldest = history.pop_front_if(|(tick, _)| *tick < at - sim.ticks(MOST_CATCH_UP));
         let mut state = oldest.map(|(_, state)| state).unwrap_or_default();
         state.clone_from(&due.track.state);
         history.push_back((at, state));
         Some(due)
     }
 
-    /// Takes the server's word, and returns whether it had guessed wrong. Unless `overruled`, a
-    /// guess that was right is kept, since it is finer than the wire.
-    pub fn confirm(&mut self, beat: Beat, sample: &Sample, overruled: bool) -> bool {
+    /// Reconciliation: compares the server's sample with the prediction for that tick, and returns
+    /// whether the prediction was wrong. If so, or if it is `overruled`, the later ticks are
+    /// replayed from the sample. A correct prediction is kept, since it is more precise than the
+    /// wire.
+    pub fn reconcile(&mut self, sim: SimulatedKind, sample: &Sample, overruled: bool) -> bool {
         let (mut truth, teleport_count) = (
-            Track::of(beat, sample),
-            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
+            Track::of(sim, sample),
+            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
         );
         let present = self.follower.track().map(|(track, _)| (track.at, &track.state));
         let mut guesses = self.history.iter().map(|(tick, state)| (*tick, state)).chain(present);
         let is_wrong = guesses
             .find(|&(tick, _)| tick == truth.at)
-            .map(|(_, guess)| beat.differ(guess, &truth.state));
+            .map(|(_, guess)| sim.differ(guess, &truth.state));
         if is_wrong != Some(false) || overruled {
             truth.input_changes = self.since(truth.at).cloned().collect();
             self.history.clear();
@@ -93,29 +96,29 @@ impl Predictor {
 
     /// The recent inputs, which are decided up to the tick `until`, if it is time to send them.
     /// They travel as a sample of nothing else, whose last change marks that tick.
-    pub fn publish(&mut self, beat: Beat, until: i64, now: Seconds) -> Option<Sample> {
-        if !(std::mem::take(&mut self.has_news) || self.throttle.is_ready(now)) {
+    pub fn publish(&mut self, sim: SimulatedKind, until: i64, now: Seconds) -> Option<Sample> {
+        if !(std::mem::take(&mut self.has_new_inputs) || self.throttle.is_ready(now)) {
             return None;
         }
         self.throttle = Throttle::default();
         self.throttle.fire(now, REPORT_PERIOD, 0.0);
-        let oldest = beat.after(now) - beat.ticks(INPUTS_LAST);
-        let recent = self.log.iter().rev().take(input_changes::capacity(beat.def, beat.simulated));
+        let oldest = sim.after(now) - sim.ticks(INPUTS_LAST);
+        let recent = self.log.iter().rev().take(input_changes::capacity(sim.def, sim.simulated));
         let from = recent.map(|change| change.tick).min().unwrap_or(oldest).max(oldest).min(until);
         let mut changes: Vec<InputChange> =
             self.since(from).filter(|change| change.tick < until).cloned().collect();
         changes.push(InputChange { tick: until, inputs: changes.last()?.inputs.clone() });
         changes.iter_mut().for_each(|change| change.tick = change.tick.max(from) - from);
-        let mut record = beat.def.defaults.clone();
-        beat.copy(&beat.simulated.inputs, &changes[0].inputs, &mut record);
+        let mut record = sim.def.defaults.clone();
+        sim.copy(&sim.simulated.inputs, &changes[0].inputs, &mut record);
         let payload = payload::encode_with_inputs(
-            beat.def,
-            beat.group(),
+            sim.def,
+            sim.group(),
             &record,
             MotionHeader::default(),
             &changes[1..],
         );
-        Some(Sample { time: beat.date(from), payload })
+        Some(Sample { time: sim.date(from), payload })
     }
 
     /// The change that is in force at a tick, and all later ones.

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::beat::Beat;
 use super::follower::Follower;
+use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, remaining};
 use crate::wire::message::Sample;
@@ -22,7 +22,7 @@ pub(crate) struct Rerun {
 impl Rerun {
     /// Takes each sample with the frame before it came, and the frame that is wanted.
     pub fn new<'a>(
-        beat: Beat,
+        sim: SimulatedKind,
         came: impl Iterator<Item = (&'a Sample, Seconds)> + Clone,
         time: Seconds,
         half_life: Seconds,
@@ -32,16 +32,16 @@ impl Rerun {
         let shown =
             came.zip(next_frames).filter(|&((_, before), after)| after > before || after == time);
         let teleport_count = |sample: &Sample| {
-            MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count
+            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count
         };
         let samples = shown
-            .map(|((sample, _), frame)| (Track::of(beat, sample), teleport_count(sample), frame))
+            .map(|((sample, _), frame)| (Track::of(sim, sample), teleport_count(sample), frame))
             .collect();
         Self { follower: Follower::default(), samples, frames: [f64::NEG_INFINITY; 2], half_life }
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
-        while self.follower.due(beat).is_none() {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+        while self.follower.due(sim).is_none() {
             let [frame, before] = self.frames;
             self.follower.fade(if frame > before {
                 remaining(frame - before, self.half_life)
@@ -52,13 +52,13 @@ impl Rerun {
             let (track, teleport_count, next) = self.samples.pop_front()?;
             self.frames[0] = next.max(frame);
             self.follower.take(track, teleport_count);
-            self.follower.aim(beat, self.frames[0]);
+            self.follower.begin_simulation(sim, self.frames[0]);
         }
-        self.follower.due(beat).map(|due| Due { replay: true, ..due })
+        self.follower.due(sim).map(|due| Due { replay: true, ..due })
     }
 
     /// Writes what was drawn, once nothing is due.
-    pub fn draw(&self, beat: Beat, record: &mut [u8]) {
-        self.follower.draw(beat, self.frames[0], record);
+    pub fn draw(&self, sim: SimulatedKind, record: &mut [u8]) {
+        self.follower.draw(sim, self.frames[0], record);
     }
 }

@@ -1,6 +1,6 @@
 //! Handing a tick to the game's function, and checking what comes back.
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use super::track::Due;
 use crate::EntityId;
 use crate::time::Seconds;
@@ -44,25 +44,31 @@ impl Tick {
 
     /// Fills it in. Its `state` must already have the fields that are not simulated. The position
     /// is still an offset from any parent.
-    pub(crate) fn begin(&mut self, id: EntityId, beat: Beat, struct_index: usize, due: &Due) {
+    pub(crate) fn begin(
+        &mut self,
+        id: EntityId,
+        sim: SimulatedKind,
+        struct_index: usize,
+        due: &Due,
+    ) {
         (self.id, self.struct_index, self.replay) = (id, struct_index, due.replay);
-        (self.time, self.dt) = (beat.seconds(due.track.at), beat.seconds(1));
-        beat.copy(&beat.def.groups[beat.group()].leaves, &due.track.state, &mut self.state);
+        (self.time, self.dt) = (sim.seconds(due.track.at), sim.seconds(1));
+        sim.copy(&sim.def.groups[sim.group()].leaves, &due.track.state, &mut self.state);
     }
 
     /// Checks what the function has made of it. Whatever is left in `result` can be used, though
     /// there may be a problem with the rest.
-    pub(crate) fn judge(&self, beat: Beat, result: &mut Vec<u8>) -> Option<String> {
-        let (def, name) = (beat.def, &beat.def.name);
+    pub(crate) fn judge(&self, sim: SimulatedKind, result: &mut Vec<u8>) -> Option<String> {
+        let (def, name) = (sim.def, &sim.def.name);
         if let Err(error) = payload::prepare(def, result) {
             result.clone_from(&self.state);
             return Some(format!("the function for `{name}` went wrong: {error}"));
         }
         let is_stray = |leaf: &usize| {
-            !beat.same(&[*leaf], result, &self.state) && !beat.simulated.state.contains(leaf)
+            !sim.same(&[*leaf], result, &self.state) && !sim.simulated.state.contains(leaf)
         };
         let stray = (0..def.leaves.len()).find(is_stray)?;
-        let fix = match beat.simulated.inputs.contains(&stray) {
+        let fix = match sim.simulated.inputs.contains(&stray) {
             true => "which is an @input: keep what it must remember in a @carried field",
             false => "which it may not: add @carried to that field",
         };

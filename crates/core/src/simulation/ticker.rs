@@ -1,6 +1,6 @@
 //! An endpoint's round of ticks: which entity is next, and what becomes of each result.
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use super::tick::Tick;
 use super::track::Due;
 use crate::catalog::{Catalog, Kind};
@@ -12,10 +12,10 @@ use crate::{EntityId, Error};
 const REPORT_PERIOD: Seconds = 1.0;
 
 /// An endpoint's simulated entities. The game may despawn any of them between two calls.
-pub(crate) trait Cast {
+pub(crate) trait SimulatedEntities {
     fn kind(&self, id: EntityId) -> Option<Kind>;
     /// Until it is completed, it gives the same track again.
-    fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>>;
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>>;
     /// Makes `record` the entity as the game reads it.
     fn read(&self, id: EntityId, record: &mut Vec<u8>);
     /// The parent that a record of the entity's names.
@@ -49,7 +49,7 @@ impl Ticker {
 
     pub fn add_function(&mut self, catalog: &Catalog, name: &str) -> Result<(), Error> {
         let kind = catalog.entity_kind(name)?;
-        if Beat::of(catalog.def(kind)).is_none() {
+        if SimulatedKind::of(catalog.def(kind)).is_none() {
             return Err(Error::Invalid(format!(
                 "`{name}` is not simulated: add `@simulated 60` beside its @entity"
             )));
@@ -60,53 +60,69 @@ impl Ticker {
     }
 
     /// The next tick for the game to run. Those of a kind with no function are dead reckoned.
-    pub fn next(&mut self, catalog: &Catalog, cast: &mut impl Cast) -> Option<&Tick> {
+    pub fn next(
+        &mut self,
+        catalog: &Catalog,
+        entities: &mut impl SimulatedEntities,
+    ) -> Option<&Tick> {
         loop {
-            let (id, kind, beat) = self.next_due(catalog, cast)?;
+            let (id, kind, sim) = self.next_due(catalog, entities)?;
             if !self.has_function(kind) {
-                self.coast(id, beat, cast);
+                self.coast(id, sim, entities);
                 continue;
             }
-            cast.read(id, &mut self.tick.state);
-            self.tick.begin(id, beat, catalog.struct_index(kind), &cast.due(id, beat)?);
-            cast.last_anchor(id, kind, &self.tick.state).to_world(beat.def, &mut self.tick.state);
+            entities.read(id, &mut self.tick.state);
+            self.tick.begin(id, sim, catalog.struct_index(kind), &entities.due(id, sim)?);
+            entities
+                .last_anchor(id, kind, &self.tick.state)
+                .to_world(sim.def, &mut self.tick.state);
             return Some(&self.tick);
         }
     }
 
     /// Takes what the function has made of that tick. With `None` the entity stays as it was.
-    pub fn finish(&mut self, catalog: &Catalog, cast: &mut impl Cast, result: Option<&[u8]>) {
+    pub fn finish(
+        &mut self,
+        catalog: &Catalog,
+        entities: &mut impl SimulatedEntities,
+        result: Option<&[u8]>,
+    ) {
         let id = self.tick.id;
-        let Some((kind, beat)) =
-            cast.kind(id).and_then(|kind| Some((kind, Beat::of(catalog.def(kind))?)))
+        let Some((kind, sim)) =
+            entities.kind(id).and_then(|kind| Some((kind, SimulatedKind::of(catalog.def(kind))?)))
         else {
             return;
         };
         self.result.clear();
         self.result.extend_from_slice(
-            result.filter(|it| it.len() == beat.def.size).unwrap_or(&self.tick.state),
+            result.filter(|it| it.len() == sim.def.size).unwrap_or(&self.tick.state),
         );
-        let mut problem = self.tick.judge(beat, &mut self.result);
-        match cast.anchor(id, kind, &self.result) {
-            Ok(anchor) => anchor.to_local(beat.def, &mut self.result),
+        let mut problem = self.tick.judge(sim, &mut self.result);
+        match entities.anchor(id, kind, &self.result) {
+            Ok(anchor) => anchor.to_local(sim.def, &mut self.result),
             Err(error) => {
-                riding::dismount(beat.def, &mut self.result);
+                riding::dismount(sim.def, &mut self.result);
                 problem = problem.or(matches!(error, Error::Invalid(_)).then(|| error.to_string()));
             }
         }
-        if let Some(due) = cast.due(id, beat) {
-            due.track.complete(beat, &self.result);
+        if let Some(due) = entities.due(id, sim) {
+            due.track.complete(sim, &self.result);
         }
         self.failure = self.failure.take().or(problem.map(|problem| (id, problem)));
     }
 
     /// Dead reckons whatever is left of the round, for a `reason` that the game is to be told.
-    pub fn give_up(&mut self, catalog: &Catalog, cast: &mut impl Cast, mut reason: Option<&str>) {
-        while let Some((id, kind, beat)) = self.next_due(catalog, cast) {
+    pub fn give_up(
+        &mut self,
+        catalog: &Catalog,
+        entities: &mut impl SimulatedEntities,
+        mut reason: Option<&str>,
+    ) {
+        while let Some((id, kind, sim)) = self.next_due(catalog, entities) {
             if let Some(reason) = reason.take_if(|_| self.has_function(kind)) {
-                self.failure = Some((id, format!("the function for `{}` {reason}", beat.def.name)));
+                self.failure = Some((id, format!("the function for `{}` {reason}", sim.def.name)));
             }
-            self.coast(id, beat, cast);
+            self.coast(id, sim, entities);
         }
         self.queue.clear();
         self.done = 0;
@@ -122,24 +138,25 @@ impl Ticker {
     fn next_due<'a>(
         &mut self,
         catalog: &'a Catalog,
-        cast: &mut impl Cast,
-    ) -> Option<(EntityId, Kind, Beat<'a>)> {
+        entities: &mut impl SimulatedEntities,
+    ) -> Option<(EntityId, Kind, SimulatedKind<'a>)> {
         loop {
             let id = *self.queue.get(self.done)?;
-            let found =
-                cast.kind(id).and_then(|kind| Some((id, kind, Beat::of(catalog.def(kind))?)));
-            if let Some(found) = found.filter(|&(_, _, beat)| cast.due(id, beat).is_some()) {
+            let found = entities
+                .kind(id)
+                .and_then(|kind| Some((id, kind, SimulatedKind::of(catalog.def(kind))?)));
+            if let Some(found) = found.filter(|&(_, _, sim)| entities.due(id, sim).is_some()) {
                 return Some(found);
             }
             self.done += 1;
         }
     }
 
-    fn coast(&mut self, id: EntityId, beat: Beat, cast: &mut impl Cast) {
-        if let Some(Due { track, .. }) = cast.due(id, beat) {
+    fn coast(&mut self, id: EntityId, sim: SimulatedKind, entities: &mut impl SimulatedEntities) {
+        if let Some(Due { track, .. }) = entities.due(id, sim) {
             self.result.clone_from(&track.state);
-            beat.coast(&mut self.result, 1);
-            track.complete(beat, &self.result);
+            sim.coast(&mut self.result, 1);
+            track.complete(sim, &self.result);
         }
     }
 }

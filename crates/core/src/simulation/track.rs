@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
@@ -35,10 +35,10 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub fn of(beat: Beat, sample: &Sample) -> Self {
-        let (at, mut state) = (beat.ticks(sample.time), beat.def.defaults.clone());
+    pub fn of(sim: SimulatedKind, sample: &Sample) -> Self {
+        let (at, mut state) = (sim.ticks(sample.time), sim.def.defaults.clone());
         let input_changes =
-            payload::apply_with_inputs(beat.def, beat.group(), &sample.payload, &mut state);
+            payload::apply_with_inputs(sim.def, sim.group(), &sample.payload, &mut state);
         let input_changes = input_changes
             .into_iter()
             .map(|change| InputChange { tick: at + change.tick, ..change })
@@ -47,37 +47,37 @@ impl Track {
     }
 
     /// Takes up the inputs of the next tick, and returns whether they are new.
-    pub fn cue(&mut self, beat: Beat) -> bool {
+    pub fn cue(&mut self, sim: SimulatedKind) -> bool {
         let mut changed = false;
         while let Some(change) = self.input_changes.pop_front_if(|change| change.tick <= self.at) {
-            changed |= !beat.same(&beat.simulated.inputs, &change.inputs, &self.state);
-            beat.copy(&beat.simulated.inputs, &change.inputs, &mut self.state);
+            changed |= !sim.same(&sim.simulated.inputs, &change.inputs, &self.state);
+            sim.copy(&sim.simulated.inputs, &change.inputs, &mut self.state);
         }
         changed
     }
 
     /// Ends the next tick, with what the function made of it.
-    pub fn complete(&mut self, beat: Beat, result: &[u8]) {
+    pub fn complete(&mut self, sim: SimulatedKind, result: &[u8]) {
         self.previous.copy_from_slice(&self.state);
-        beat.copy(&beat.simulated.state, result, &mut self.state);
+        sim.copy(&sim.simulated.state, result, &mut self.state);
         self.at += 1;
     }
 
     /// Overwrites some leaves, from outside the function.
-    pub fn amend(&mut self, beat: Beat, leaves: &[usize], record: &[u8]) {
-        beat.copy(leaves, record, &mut self.state);
-        beat.copy(leaves, record, &mut self.previous);
+    pub fn amend(&mut self, sim: SimulatedKind, leaves: &[usize], record: &[u8]) {
+        sim.copy(leaves, record, &mut self.state);
+        sim.copy(leaves, record, &mut self.previous);
     }
 
     /// Likewise, for a game that had `read` it as of another moment. What it has moved a little is
     /// moved by as much here, or each write would add or lose the way between the two moments.
-    pub fn nudge(&mut self, beat: Beat, leaves: &[usize], [read, record]: [&[u8]; 2]) {
-        let def = beat.def;
+    pub fn nudge(&mut self, sim: SimulatedKind, leaves: &[usize], [read, record]: [&[u8]; 2]) {
+        let def = sim.def;
         for kept in [&mut self.state, &mut self.previous] {
             let mut moved = record.to_vec();
             let is_comparable =
-                [read, kept].iter().all(|it| riding::same_parent(def, beat.group(), it, record));
-            for quantity in beat.quantities().iter().filter(|_| is_comparable) {
+                [read, kept].iter().all(|it| riding::same_parent(def, sim.group(), it, record));
+            for quantity in sim.quantities().iter().filter(|_| is_comparable) {
                 let [read, written, kept] =
                     [read, record, kept].map(|it| Motion::read(def, quantity, it));
                 let way = kept.offset_from(&read);
@@ -85,14 +85,14 @@ impl Track {
                     written.shifted(way).write(def, quantity, &mut moved);
                 }
             }
-            beat.copy(leaves, &moved, kept);
+            sim.copy(leaves, &moved, kept);
         }
     }
 
     /// Goes to another tick without running those between, by dead reckoning if it `coasts`.
-    pub fn skip_to(&mut self, beat: Beat, tick: i64, coasts: bool) {
+    pub fn skip_to(&mut self, sim: SimulatedKind, tick: i64, coasts: bool) {
         if coasts {
-            beat.coast(&mut self.state, tick - self.at);
+            sim.coast(&mut self.state, tick - self.at);
         }
         self.input_changes.iter_mut().for_each(|change| change.tick += (tick - self.at).min(0));
         self.previous.copy_from_slice(&self.state);
@@ -100,14 +100,14 @@ impl Track {
     }
 
     /// Writes the group as it is at `time`, within the last tick. Each quantity is off by its error.
-    pub fn draw(&self, beat: Beat, time: Seconds, errors: &[DVec3], record: &mut [u8]) {
-        let (def, group) = (beat.def, beat.group());
-        let still_to_come = (self.at as f64 - time * beat.simulated.hz).clamp(0.0, 1.0);
-        beat.copy(&def.groups[group].leaves, &self.state, record);
-        for (index, quantity) in beat.quantities().iter().enumerate() {
+    pub fn draw(&self, sim: SimulatedKind, time: Seconds, errors: &[DVec3], record: &mut [u8]) {
+        let (def, group) = (sim.def, sim.group());
+        let still_to_come = (self.at as f64 - time * sim.simulated.hz).clamp(0.0, 1.0);
+        sim.copy(&def.groups[group].leaves, &self.state, record);
+        for (index, quantity) in sim.quantities().iter().enumerate() {
             let [from, to] =
                 [&self.previous, &self.state].map(|it| Motion::read(def, quantity, it));
-            let is_unbroken = !beat.leaps(quantity, &from, &to)
+            let is_unbroken = !sim.leaps(quantity, &from, &to)
                 && riding::same_parent(def, group, &self.previous, &self.state);
             let back =
                 if is_unbroken { from.offset_from(&to) * still_to_come } else { DVec3::ZERO };

@@ -48,7 +48,7 @@ impl Client {
         core.begin_frame(transport.now().as_secs_f64());
         transport.poll(&mut |incoming| core.handle(incoming));
         transport.failure().into_iter().for_each(|reason| core.end(reason));
-        core.begin_ticks();
+        core.begin_simulation();
         self.round.began = Some(transport.now());
     }
 

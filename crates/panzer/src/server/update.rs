@@ -66,7 +66,7 @@ impl Server {
         let (transport, core) = (&mut self.transport, &mut self.core);
         core.begin_tick(transport.now().as_secs_f64());
         transport.poll(&mut |incoming| core.handle(incoming));
-        core.begin_ticks();
+        core.begin_simulation();
         (self.round.began, self.written_at) = (Some(transport.now()), None);
     }
 

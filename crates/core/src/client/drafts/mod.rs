@@ -16,7 +16,7 @@ use super::scene::Scene;
 use crate::catalog::{Catalog, Groups, Kind};
 use crate::link::{Link, ListVersion};
 use crate::publisher::ReadTime;
-use crate::simulation::{Beat, Due, Ticker};
+use crate::simulation::{Due, SimulatedKind, Ticker};
 use crate::time::Seconds;
 use crate::wire::message::{FullState, Sample};
 use crate::wire::ownership::OwnershipRequest;
@@ -234,20 +234,22 @@ impl Drafts {
     }
 
     /// Readies those that are simulated for this frame's ticks, and lists them.
-    pub fn aim(&mut self, ticker: &mut Ticker, delay: Seconds, scene: &Scene) {
+    pub fn begin_simulation(&mut self, ticker: &mut Ticker, delay: Seconds, scene: &Scene) {
         for (&id, draft) in &mut self.drafts {
             let (def, has_function) =
                 (self.catalog.def(draft.kind), ticker.has_function(draft.kind));
             ticker.queue.extend(
                 draft
-                    .aim(def, has_function, self.read_time, delay, || scene.fresh_tick(id))
+                    .begin_simulation(def, has_function, self.read_time, delay, || {
+                        scene.fresh_tick(id)
+                    })
                     .then_some(id),
             );
         }
     }
 
-    pub fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
-        self.drafts.get_mut(&id)?.due(beat)
+    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+        self.drafts.get_mut(&id)?.due(sim)
     }
 
     /// Ends this frame's ticks. This share of any correction outlives it.
@@ -263,10 +265,10 @@ impl Drafts {
     }
 
     /// Takes the server's word on an entity that is predicted, and returns whether it was wrong.
-    pub fn confirm(&mut self, id: EntityId, sample: Sample) -> bool {
+    pub fn reconcile(&mut self, id: EntityId, sample: Sample) -> bool {
         self.drafts
             .get_mut(&id)
-            .is_some_and(|draft| draft.confirm(self.catalog.def(draft.kind), sample))
+            .is_some_and(|draft| draft.reconcile(self.catalog.def(draft.kind), sample))
     }
 
     /// Draws all of them, or only one.

@@ -14,7 +14,7 @@ use super::figure::Figure;
 use super::smoothing::{Smoother, Smoothing};
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
 use crate::replica::{Frame, Received, Screen};
-use crate::simulation::{Beat, Due, Ticker, Track};
+use crate::simulation::{Due, SimulatedKind, Ticker, Track};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::message::FullState;
@@ -194,8 +194,9 @@ impl Scene {
         for group in std::mem::take(own).iter() {
             replica.take_over(def, group, [shown, now], header(group));
         }
-        if let (Some(beat), Some(follower), Some(track)) = (Beat::of(def), follower, track) {
-            follower.take_over(track, header(beat.group()).teleport_count);
+        if let (Some(sim), Some(follower), Some(track)) = (SimulatedKind::of(def), follower, track)
+        {
+            follower.take_over(track, header(sim.group()).teleport_count);
         }
     }
 
@@ -255,8 +256,10 @@ impl Scene {
         {
             return Taken::Yes;
         }
-        let is_predicted =
-            || Beat::of(def).is_some_and(|it| it.simulated.authoritative && it.group() == group);
+        let is_predicted = || {
+            SimulatedKind::of(def)
+                .is_some_and(|it| it.simulated.authoritative && it.group() == group)
+        };
         let Some((id, figure)) =
             id.zip(figure.filter(|it| !it.own.contains(group) || is_predicted()))
         else {
@@ -350,14 +353,14 @@ impl Scene {
     }
 
     /// Readies the entities that others simulate for the frame at `time`, and lists them.
-    pub fn aim(&mut self, time: Seconds, ticker: &mut Ticker) {
+    pub fn begin_simulation(&mut self, time: Seconds, ticker: &mut Ticker) {
         let first = ticker.queue.len();
         self.figures.for_each_awake(|id, Figure { kind, follower, own, .. }| {
             if let Some(follower) = follower.as_mut().filter(|_| ticker.has_function(*kind))
-                && let Some(beat) =
-                    Beat::of(self.catalog.def(*kind)).filter(|it| !own.contains(it.group()))
+                && let Some(sim) = SimulatedKind::of(self.catalog.def(*kind))
+                    .filter(|it| !own.contains(it.group()))
             {
-                follower.aim(beat, time - self.smoother.style(*kind).lag());
+                follower.begin_simulation(sim, time - self.smoother.style(*kind).lag());
                 ticker.queue.push(id);
             }
         });
@@ -367,11 +370,11 @@ impl Scene {
     /// The kind of an entity, and whether it is its draft that is simulated.
     pub fn simulated(&self, id: EntityId) -> Option<(Kind, bool)> {
         let Figure { kind, own, .. } = self.figures.get(&id)?;
-        Some((*kind, own.contains(Beat::of(self.catalog.def(*kind))?.group())))
+        Some((*kind, own.contains(SimulatedKind::of(self.catalog.def(*kind))?.group())))
     }
 
-    pub fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
-        self.figures.get_mut(&id)?.follower.as_mut()?.due(beat)
+    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+        self.figures.get_mut(&id)?.follower.as_mut()?.due(sim)
     }
 
     /// The first tick of an entity that has never been run here.

@@ -10,7 +10,7 @@ use crate::motion;
 use crate::publisher::{ReadTime, WriteDetector, WriteTime};
 use crate::replica::Received;
 use crate::riding;
-use crate::simulation::Beat;
+use crate::simulation::SimulatedKind;
 use crate::time::{Seconds, to_wire_time};
 use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
@@ -66,13 +66,14 @@ impl EntityMut<'_> {
     /// Takes what the rules write. Of the fields that a client writes, only those that differ.
     pub fn write(&mut self, record: &mut [u8], teleport: bool, at: WriteTime) -> Change {
         let (def, own) = (self.def, self.server_groups());
-        let present = self.entity.drive.is_some().then(|| self.entity.record(def, self.read_time));
+        let present =
+            self.entity.simulation.is_some().then(|| self.entity.record(def, self.read_time));
         let taken = match self.entity.owner {
             Some(_) => self.overrule(record, teleport),
             None => Groups::default(),
         };
         let driven = present
-            .map_or(Change::default(), |present| self.write_drive(record, present, teleport));
+            .map_or(Change::default(), |present| self.write_simulation(record, present, teleport));
         let Entity { publisher, write_detector, revealed, .. } = &mut *self.entity;
         let write_detector =
             write_detector.get_or_insert_with(|| Box::new(WriteDetector::new(def, &def.defaults)));
@@ -105,22 +106,25 @@ impl EntityMut<'_> {
         let groups = if moving { Groups::ALL } else { Groups::still(self.def) };
         let groups = groups.intersection(self.server_groups());
         let news = self.entity.publisher.poll_unthrottled(self.def, groups, self.read_time.now);
-        let driven = if moving { self.publish_drive(true) } else { Groups::default() };
+        let driven = if moving { self.publish_simulation(true) } else { Groups::default() };
         self.note(news).union(driven).into()
     }
 
     /// Publishes what the server's function has made of it, if that is news.
-    pub fn publish_drive(&mut self, hurried: bool) -> Groups {
-        let Entity { drive, publisher, .. } = &mut *self.entity;
-        let Some((beat, drive)) = Beat::of(self.def).zip(drive.as_mut()) else {
+    pub fn publish_simulation(&mut self, hurried: bool) -> Groups {
+        let Entity { simulation, publisher, .. } = &mut *self.entity;
+        let Some((sim, simulation)) = SimulatedKind::of(self.def).zip(simulation.as_mut()) else {
             return Groups::default();
         };
-        let Some(sample) =
-            drive.publish(beat, publisher.motion_header(beat.group()), self.read_time.now, hurried)
-        else {
+        let Some(sample) = simulation.publish(
+            sim,
+            publisher.motion_header(sim.group()),
+            self.read_time.now,
+            hurried,
+        ) else {
             return Groups::default();
         };
-        publisher.adopt(self.def, beat.group(), sample);
+        publisher.adopt(self.def, sim.group(), sample);
         self.note(Groups::simulated(self.def))
     }
 
@@ -138,10 +142,10 @@ impl EntityMut<'_> {
     /// Takes the owner's update, unless it is stale. One that is too fast is overruled.
     pub fn take(&mut self, claim: Claim) -> Change {
         let (def, group) = (self.def, claim.sample.group);
-        if let Some(beat) =
-            Beat::of(def).filter(|it| it.simulated.authoritative && it.group() == group)
+        if let Some(sim) =
+            SimulatedKind::of(def).filter(|it| it.simulated.authoritative && it.group() == group)
         {
-            return self.take_inputs(beat, claim);
+            return self.take_inputs(sim, claim);
         }
         let authority = &mut self.entity.authorities[group];
         if !authority.admit(claim.epoch, claim.sequence, claim.carried)
@@ -227,34 +231,36 @@ impl EntityMut<'_> {
     }
 
     /// Takes what the rules write to the simulated group, of which they have read `present`.
-    fn write_drive(&mut self, record: &[u8], mut present: Vec<u8>, teleport: bool) -> Change {
-        let Some((beat, drive)) = Beat::of(self.def).zip(self.entity.drive.as_mut()) else {
+    fn write_simulation(&mut self, record: &[u8], mut present: Vec<u8>, teleport: bool) -> Change {
+        let Some((sim, simulation)) =
+            SimulatedKind::of(self.def).zip(self.entity.simulation.as_mut())
+        else {
             return Change::default();
         };
         payload::prepare(self.def, &mut present).ok();
-        if !drive.write(beat, record, &present, teleport) {
+        if !simulation.write(sim, record, &present, teleport) {
             return Change::default();
         }
-        let overruled = self.entity.owner.is_some() && !self.def.groups[beat.group()].server;
-        let news = self.publish_drive(overruled);
+        let overruled = self.entity.owner.is_some() && !self.def.groups[sim.group()].server;
+        let news = self.publish_simulation(overruled);
         if overruled {
-            self.entity.drive.iter_mut().for_each(|drive| drive.round(beat));
-            self.entity.authorities[beat.group()].overrule(&self.def.groups[beat.group()].leaves);
+            self.entity.simulation.iter_mut().for_each(|simulation| simulation.round(sim));
+            self.entity.authorities[sim.group()].overrule(&self.def.groups[sim.group()].leaves);
         }
         Change { news, overruled }
     }
 
     /// Of an authoritative entity, an owner's update counts only for its inputs.
-    fn take_inputs(&mut self, beat: Beat, Claim { sample, .. }: Claim) -> Change {
+    fn take_inputs(&mut self, sim: SimulatedKind, Claim { sample, .. }: Claim) -> Change {
         let (entity, now) = (&mut *self.entity, self.read_time.now);
-        match &mut entity.drive {
-            Some(drive) => drive.steer(
-                beat,
+        match &mut entity.simulation {
+            Some(simulation) => simulation.steer(
+                sim,
                 &Sample { time: sample.time, payload: sample.payload.into() },
                 now,
             ),
-            None if now - entity.publisher.sample(beat.group()).time > REMINDER => {
-                entity.publisher.publish(self.def, beat.group(), now);
+            None if now - entity.publisher.sample(sim.group()).time > REMINDER => {
+                entity.publisher.publish(self.def, sim.group(), now);
                 return self.note(Groups::simulated(self.def)).into();
             }
             None => {}
@@ -264,7 +270,8 @@ impl EntityMut<'_> {
 
     /// The group of which the server's function makes the samples, if any.
     fn driven(&self) -> Groups {
-        let is_driven = self.entity.drive.as_ref().is_some_and(|drive| drive.is_truth());
+        let is_driven =
+            self.entity.simulation.as_ref().is_some_and(|simulation| simulation.is_truth());
         if is_driven { Groups::simulated(self.def) } else { Groups::default() }
     }
 

@@ -8,8 +8,8 @@ use panzer_schema::model::StructDef;
 use rustc_hash::FxHashMap;
 
 use super::authority::GroupAuthority;
-use super::drive::Drive;
 use super::history::Past;
+use super::simulation::ServerSimulation;
 use super::speed::{self, SpeedCheck};
 use super::urgency::urgency;
 use crate::authority;
@@ -19,7 +19,7 @@ use crate::motion::{self, position_quantity};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
-use crate::simulation::Beat;
+use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
 use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
@@ -38,7 +38,7 @@ pub(in crate::server) struct Entity {
     /// What the rules are moving, once they have written it.
     pub(super) write_detector: Option<Box<WriteDetector>>,
     /// Has charge of the simulated group, if the rules have a function for it.
-    pub(super) drive: Option<Box<Drive>>,
+    pub(super) simulation: Option<Box<ServerSimulation>>,
     /// Where its parent was when that despawned.
     pub(super) stranded: Option<Box<ParentFrame>>,
     /// The parent under which [`super::riders::Riders`] lists it.
@@ -78,8 +78,8 @@ impl Birth {
                 publisher.adopt(def, group, Sample { time, payload });
             }
         }
-        if let Some(beat) = Beat::of(def).filter(|beat| beat.simulated.authoritative) {
-            let (group, mut record) = (beat.group(), publisher.published().to_vec());
+        if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.simulated.authoritative) {
+            let (group, mut record) = (sim.group(), publisher.published().to_vec());
             let mut input_changes = payload::apply_with_inputs(
                 def,
                 group,
@@ -90,7 +90,7 @@ impl Birth {
             // With no function to judge it, nothing moves on trust.
             if !has_function {
                 motion::stop_group(def, group, &mut record);
-                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+                sim.copy(&sim.simulated.inputs, &def.defaults, &mut record);
                 input_changes.clear();
             }
             let payload = payload::encode_with_inputs(
@@ -119,7 +119,7 @@ impl Entity {
             owner,
             publisher,
             write_detector: None,
-            drive: None,
+            simulation: None,
             stranded: None,
             listed_parent: None,
             ending: None,
@@ -223,9 +223,9 @@ impl Entity {
         self.write_detector
             .iter()
             .for_each(|write_detector| write_detector.overlay(def, read_time, &mut record));
-        Beat::of(def)
-            .zip(self.drive.as_ref())
-            .inspect(|(beat, drive)| drive.read(*beat, read_time.now, &mut record));
+        SimulatedKind::of(def)
+            .zip(self.simulation.as_ref())
+            .inspect(|(sim, simulation)| simulation.read(*sim, read_time.now, &mut record));
         record
     }
 

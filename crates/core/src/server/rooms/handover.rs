@@ -4,7 +4,7 @@ use super::edit::{Change, EntityMut};
 use crate::catalog::Groups;
 use crate::motion;
 use crate::server::keys::Who;
-use crate::simulation::Beat;
+use crate::simulation::SimulatedKind;
 use crate::time::to_wire_time;
 use crate::wire::message::Sample;
 use crate::wire::payload;
@@ -18,17 +18,20 @@ impl EntityMut<'_> {
                 && (entity.publisher.is_moving(def, group)
                     || Groups::simulated(def).contains(group))
         });
-        let beat = Beat::of(def);
-        let judged = beat.filter(|beat| beat.simulated.authoritative);
-        judged.zip(entity.drive.as_mut()).into_iter().for_each(|(beat, drive)| drive.release(beat));
+        let sim = SimulatedKind::of(def);
+        let judged = sim.filter(|sim| sim.simulated.authoritative);
+        judged
+            .zip(entity.simulation.as_mut())
+            .into_iter()
+            .for_each(|(sim, simulation)| simulation.release(sim));
         let moving = if judged.is_some() { moving.without(Groups::simulated(def)) } else { moving };
         let mut record = def.defaults.clone();
         for group in moving.iter() {
             entity.publisher.read(def, group, time, &mut record);
             // Dead reckoning may have taken it into a wall, which the function could not undo.
-            if let Some(beat) = beat.filter(|beat| beat.group() == group) {
-                beat.copy(&beat.simulated.state, entity.publisher.published(), &mut record);
-                beat.copy(&beat.simulated.inputs, &def.defaults, &mut record);
+            if let Some(sim) = sim.filter(|sim| sim.group() == group) {
+                sim.copy(&sim.simulated.state, entity.publisher.published(), &mut record);
+                sim.copy(&sim.simulated.inputs, &def.defaults, &mut record);
             }
             motion::stop_group(def, group, &mut record);
             entity.authorities[group].halted = Some(entity.publisher.sample(group).clone());
@@ -56,7 +59,7 @@ impl EntityMut<'_> {
 
     /// Stops it, since its owner has left, unless the server's function can carry it on.
     pub fn abandon(&mut self) {
-        if self.entity.drive.is_none() {
+        if self.entity.simulation.is_none() {
             _ = self.halt();
         }
     }
@@ -65,21 +68,21 @@ impl EntityMut<'_> {
     /// have `taken` it, after its packet with that number.
     pub(super) fn hand_over(&mut self, owner: Option<Who>, taken: Option<i64>) {
         let groups = Groups::of_owner(self.def);
-        if let Some(beat) = Beat::of(self.def).filter(|beat| groups.contains(beat.group())) {
+        if let Some(sim) = SimulatedKind::of(self.def).filter(|sim| groups.contains(sim.group())) {
             let mut record = self.entity.record(self.def, self.read_time);
-            beat.copy(&beat.simulated.inputs, &self.def.defaults, &mut record);
+            sim.copy(&sim.simulated.inputs, &self.def.defaults, &mut record);
             let payload = payload::encode(
                 self.def,
-                beat.group(),
+                sim.group(),
                 &record,
-                self.entity.publisher.motion_header(beat.group()),
+                self.entity.publisher.motion_header(sim.group()),
             );
             self.entity.publisher.adopt(
                 self.def,
-                beat.group(),
+                sim.group(),
                 Sample { time: to_wire_time(self.read_time.now), payload },
             );
-            self.entity.drive = None;
+            self.entity.simulation = None;
         }
         (self.entity.owner, self.entity.write_detector) = (owner, None);
         self.entity.speed_check.end_dash();

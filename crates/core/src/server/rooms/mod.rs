@@ -2,7 +2,6 @@
 //! change is returned, for the caller to pass on.
 
 mod authority;
-mod drive;
 mod edit;
 mod entity;
 mod grid;
@@ -13,6 +12,7 @@ mod places;
 mod riders;
 mod room;
 mod simulating;
+mod simulation;
 mod speed;
 #[cfg(test)]
 mod tests;

@@ -68,7 +68,7 @@ impl Rooms {
     /// Where an entity is now, if it has a position.
     pub fn position(&self, key: EntityKey) -> Option<DVec3> {
         let (entity, def) = (&self.entities[key], self.def(key));
-        match entity.drive.is_some() || def.traits.parent.is_some() {
+        match entity.simulation.is_some() || def.traits.parent.is_some() {
             true => self.view(key).position().map(DVec3::from),
             false => entity.coasted_to(def, self.now()),
         }

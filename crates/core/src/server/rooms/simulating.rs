@@ -1,32 +1,33 @@
 //! The server's round of ticks.
 
 use super::Rooms;
-use super::drive::Drive;
+use super::simulation::ServerSimulation;
 use crate::catalog::Kind;
 use crate::riding::ParentFrame;
 use crate::server::keys::EntityKey;
-use crate::simulation::{Beat, Cast, Due, Ticker};
+use crate::simulation::{Due, SimulatedEntities, SimulatedKind, Ticker};
 use crate::{EntityId, Error};
 
 impl Rooms {
     /// Readies the entities for which the rules have a function, and lists them.
-    pub fn aim(&mut self, ticker: &mut Ticker) {
+    pub fn begin_simulation(&mut self, ticker: &mut Ticker) {
         for &key in &self.simulated {
             let entity = &mut self.entities[key];
             let def = self.catalog.def(entity.kind());
-            let Some(beat) = Beat::of(def).filter(|_| ticker.has_function(entity.kind())) else {
+            let Some(sim) = SimulatedKind::of(def).filter(|_| ticker.has_function(entity.kind()))
+            else {
                 continue;
             };
-            let (group, publisher) = (beat.group(), &mut entity.publisher);
+            let (group, publisher) = (sim.group(), &mut entity.publisher);
             let is_the_servers = entity.owner.is_none() || def.groups[group].server;
-            let drive = entity.drive.get_or_insert_with(|| {
+            let simulation = entity.simulation.get_or_insert_with(|| {
                 if publisher.observed_at(group) > publisher.sample(group).time + 0.001 {
                     publisher.publish(def, group, publisher.observed_at(group));
                 }
-                Box::new(Drive::new(beat, publisher.sample(group), is_the_servers))
+                Box::new(ServerSimulation::new(sim, publisher.sample(group), is_the_servers))
             });
-            drive.aim(
-                beat,
+            simulation.begin_simulation(
+                sim,
                 self.read_time,
                 publisher.sample(group),
                 entity.authorities[group].version(),
@@ -40,14 +41,14 @@ impl Rooms {
     }
 }
 
-impl Cast for Rooms {
+impl SimulatedEntities for Rooms {
     fn kind(&self, id: EntityId) -> Option<Kind> {
         self.key(id).ok().map(|key| self.entities[key].kind())
     }
 
-    fn due(&mut self, id: EntityId, beat: Beat) -> Option<Due<'_>> {
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
         let key = self.key(id).ok()?;
-        self.entities[key].drive.as_mut()?.due(beat)
+        self.entities[key].simulation.as_mut()?.due(sim)
     }
 
     fn read(&self, id: EntityId, record: &mut Vec<u8>) {

@@ -1,10 +1,10 @@
-//! From the inputs that a game writes in its frames to those of each tick.
+//! The input buffer: turns the inputs that a game writes in its frames into those of each tick.
 
-use super::beat::Beat;
+use super::kind::SimulatedKind;
 use crate::wire::input_changes::InputChange;
 
 #[derive(Debug)]
-pub(crate) struct Schedule {
+pub(crate) struct InputBuffer {
     /// The first tick whose inputs are not yet decided.
     next: i64,
     /// As the game last wrote them.
@@ -15,7 +15,7 @@ pub(crate) struct Schedule {
     given: Vec<u8>,
 }
 
-impl Schedule {
+impl InputBuffer {
     pub fn new(next: i64, inputs: &[u8]) -> Self {
         Self { next, written: inputs.to_vec(), pressed: inputs.to_vec(), given: inputs.to_vec() }
     }
@@ -24,31 +24,31 @@ impl Schedule {
         self.next
     }
 
-    pub fn write(&mut self, beat: Beat, record: &[u8]) {
-        beat.copy(&beat.simulated.inputs, record, &mut self.written);
+    pub fn write(&mut self, sim: SimulatedKind, record: &[u8]) {
+        sim.copy(&sim.simulated.inputs, record, &mut self.written);
     }
 
     /// Puts the inputs into a record, as the game last wrote them.
-    pub fn read(&self, beat: Beat, record: &mut [u8]) {
-        beat.copy(&beat.simulated.inputs, &self.written, record);
+    pub fn read(&self, sim: SimulatedKind, record: &mut [u8]) {
+        sim.copy(&sim.simulated.inputs, &self.written, record);
     }
 
     /// Decides the ticks before `until`, though none before `from`, and hands over each change.
     /// What is written at this moment counts for a tick at least.
     pub fn decide(
         &mut self,
-        beat: Beat,
+        sim: SimulatedKind,
         [from, until]: [i64; 2],
         mut changed: impl FnMut(InputChange),
     ) {
-        let inputs = &beat.simulated.inputs;
-        for leaf in inputs.chunks(1).filter(|leaf| !beat.same(leaf, &self.written, &self.given)) {
-            beat.copy(leaf, &self.written, &mut self.pressed);
+        let inputs = &sim.simulated.inputs;
+        for leaf in inputs.chunks(1).filter(|leaf| !sim.same(leaf, &self.written, &self.given)) {
+            sim.copy(leaf, &self.written, &mut self.pressed);
         }
         // After a step of the clock, `next` may be anywhere.
-        let first = if self.next > until + beat.ticks(1.0) { from } else { self.next.max(from) };
+        let first = if self.next > until + sim.ticks(1.0) { from } else { self.next.max(from) };
         for tick in (first..until).take(2) {
-            if !beat.same(inputs, &self.pressed, &self.given) {
+            if !sim.same(inputs, &self.pressed, &self.given) {
                 self.given.copy_from_slice(&self.pressed);
                 changed(InputChange { tick, inputs: self.given.clone() });
             }

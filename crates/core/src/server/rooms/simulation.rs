@@ -1,7 +1,7 @@
 //! The simulated part of an entity, on a server that has the function for it.
 
 use crate::publisher::ReadTime;
-use crate::simulation::{Author, Beat, Due, Follower, INPUTS_LAST, Schedule, Track};
+use crate::simulation::{Author, Due, Follower, INPUTS_LAST, InputBuffer, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::input_changes::InputChange;
 use crate::wire::message::Sample;
@@ -13,7 +13,7 @@ const MOST_AHEAD: Seconds = 0.5;
 /// Where the inputs of an entity that the server moves come from.
 #[derive(Debug)]
 enum Steering {
-    Rules(Schedule),
+    Rules(InputBuffer),
     /// Its ticks run as its inputs come, so loss costs it nothing.
     Owner {
         known_until: i64,
@@ -22,7 +22,7 @@ enum Steering {
 }
 
 #[derive(Debug)]
-pub(super) struct Drive {
+pub(super) struct ServerSimulation {
     /// Unless a client's word is the truth.
     truth: Option<(Author, Steering)>,
     /// What the rules read of a client's entity: its last sample, of this version, run on to now.
@@ -32,15 +32,15 @@ pub(super) struct Drive {
     written: Option<Vec<u8>>,
 }
 
-impl Drive {
-    pub fn new(beat: Beat, sample: &Sample, is_the_servers: bool) -> Self {
-        let Track { at, state, .. } = Track::of(beat, sample);
-        let steering = match (is_the_servers, beat.simulated.authoritative) {
-            (true, _) => Some(Steering::Rules(Schedule::new(at, &state))),
+impl ServerSimulation {
+    pub fn new(sim: SimulatedKind, sample: &Sample, is_the_servers: bool) -> Self {
+        let Track { at, state, .. } = Track::of(sim, sample);
+        let steering = match (is_the_servers, sim.simulated.authoritative) {
+            (true, _) => Some(Steering::Rules(InputBuffer::new(at, &state))),
             (false, true) => Some(Steering::Owner { known_until: at, last: state }),
             (false, false) => None,
         };
-        let truth = steering.map(|steering| (Author::new(beat, sample, at), steering));
+        let truth = steering.map(|steering| (Author::new(sim, sample, at), steering));
         Self { truth, present: Follower::default(), version: None, written: None }
     }
 
@@ -50,16 +50,25 @@ impl Drive {
     }
 
     /// Readies it for this tick's round. The entity's present sample has this `version`.
-    pub fn aim(&mut self, beat: Beat, read_time: ReadTime, sample: &Sample, version: u32) {
-        let (until, was_written) = (beat.after(read_time.now), self.written.take().is_some());
+    pub fn begin_simulation(
+        &mut self,
+        sim: SimulatedKind,
+        read_time: ReadTime,
+        sample: &Sample,
+        version: u32,
+    ) {
+        let (until, was_written) = (sim.after(read_time.now), self.written.take().is_some());
         match &mut self.truth {
-            Some((author, Steering::Rules(schedule))) => {
-                author.aim(beat, until);
-                return schedule
-                    .decide(beat, [author.track().at, until], |change| author.steer(change));
+            Some((author, Steering::Rules(input_buffer))) => {
+                author.begin_simulation(sim, until);
+                return input_buffer
+                    .decide(sim, [author.track().at, until], |change| author.steer(change));
             }
             Some((author, Steering::Owner { known_until, .. })) => {
-                author.aim(beat, (*known_until).clamp(until - beat.ticks(INPUTS_LAST), until));
+                author.begin_simulation(
+                    sim,
+                    (*known_until).clamp(until - sim.ticks(INPUTS_LAST), until),
+                );
                 // Whatever is run beyond the truth will be run again.
                 self.present.has_run(i64::MAX);
             }
@@ -71,53 +80,59 @@ impl Drive {
                 self.present.forget_tracks();
             }
             self.present.take(
-                Track::of(beat, sample),
-                MotionHeader::of(&beat.def.groups[beat.group()], &sample.payload).teleport_count,
+                Track::of(sim, sample),
+                MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
             );
         }
-        self.present.aim(beat, read_time.now);
+        self.present.begin_simulation(sim, read_time.now);
     }
 
-    pub fn due(&mut self, beat: Beat) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
         self.truth
             .as_mut()
-            .and_then(|(author, _)| author.due(beat))
-            .or_else(|| self.present.due(beat))
+            .and_then(|(author, _)| author.due(sim))
+            .or_else(|| self.present.due(sim))
     }
 
     /// Writes the group into `record`, as the rules are to read it.
-    pub fn read(&self, beat: Beat, now: Seconds, record: &mut [u8]) {
+    pub fn read(&self, sim: SimulatedKind, now: Seconds, record: &mut [u8]) {
         match (&self.written, &self.truth) {
-            (Some(written), _) => beat.copy(&beat.def.groups[beat.group()].leaves, written, record),
-            (None, Some((author, Steering::Rules(schedule)))) => {
-                author.track().draw(beat, now, &[], record);
-                schedule.read(beat, record);
+            (Some(written), _) => sim.copy(&sim.def.groups[sim.group()].leaves, written, record),
+            (None, Some((author, Steering::Rules(input_buffer)))) => {
+                author.track().draw(sim, now, &[], record);
+                input_buffer.read(sim, record);
             }
-            (None, _) => self.present.draw_truth(beat, now, record),
+            (None, _) => self.present.draw_truth(sim, now, record),
         }
     }
 
     /// Takes what the rules write, having read `present`. Returns whether that changes the truth.
-    pub fn write(&mut self, beat: Beat, record: &[u8], present: &[u8], teleports: bool) -> bool {
-        let leaves = beat.written(record, present);
+    pub fn write(
+        &mut self,
+        sim: SimulatedKind,
+        record: &[u8],
+        present: &[u8],
+        teleports: bool,
+    ) -> bool {
+        let leaves = sim.written(record, present);
         let changes = teleports || !leaves.is_empty();
         let is_steered = matches!(self.truth, Some((_, Steering::Rules(_))));
         if changes || is_steered {
             self.written = Some(record.to_vec());
         }
         let Some((author, steering)) = &mut self.truth else { return false };
-        if let Steering::Rules(schedule) = steering {
-            schedule.write(beat, record);
+        if let Steering::Rules(input_buffer) = steering {
+            input_buffer.write(sim, record);
         }
         if changes {
-            let is_teleport = teleports || beat.is_teleport(present, record);
-            let position = beat
+            let is_teleport = teleports || sim.is_teleport(present, record);
+            let position = sim
                 .def
                 .position
                 .iter()
-                .filter(|leaf| is_teleport && beat.simulated.state.contains(leaf));
+                .filter(|leaf| is_teleport && sim.simulated.state.contains(leaf));
             author.amend(
-                beat,
+                sim,
                 &position.copied().chain(leaves).collect::<Vec<_>>(),
                 [present, record],
                 is_teleport,
@@ -127,9 +142,9 @@ impl Drive {
     }
 
     /// Takes an owner's report of its inputs. It cannot take back any that it has announced.
-    pub fn steer(&mut self, beat: Beat, report: &Sample, now: Seconds) {
+    pub fn steer(&mut self, sim: SimulatedKind, report: &Sample, now: Seconds) {
         let Some((author, Steering::Owner { known_until, last })) = &mut self.truth else { return };
-        let (report, horizon) = (Track::of(beat, report), beat.after(now + MOST_AHEAD));
+        let (report, horizon) = (Track::of(sim, report), sim.after(now + MOST_AHEAD));
         let mut changes = report.input_changes;
         changes.push_front(InputChange { tick: report.at, inputs: report.state });
         let end = changes.back().map_or(report.at, |change| change.tick).min(horizon);
@@ -138,7 +153,7 @@ impl Drive {
         for InputChange { tick, inputs } in
             changes.drain(in_force..).filter(|it| it.tick.max(*known_until) < end)
         {
-            if !beat.same(&beat.simulated.inputs, &inputs, last) {
+            if !sim.same(&sim.simulated.inputs, &inputs, last) {
                 last.clone_from(&inputs);
                 author.steer(InputChange {
                     tick: tick.max(*known_until).max(author.track().at),
@@ -150,9 +165,9 @@ impl Drive {
     }
 
     /// Lets go of the controls for an owner that has fallen silent.
-    pub fn release(&mut self, beat: Beat) {
+    pub fn release(&mut self, sim: SimulatedKind) {
         if let Some((author, Steering::Owner { last, known_until })) = &mut self.truth {
-            last.clone_from(&beat.def.defaults);
+            last.clone_from(&sim.def.defaults);
             author.steer(InputChange {
                 tick: author.track().at.max(*known_until),
                 inputs: last.clone(),
@@ -163,16 +178,16 @@ impl Drive {
     /// The next sample, if the server makes them and there is news. The last had `header`.
     pub fn publish(
         &mut self,
-        beat: Beat,
+        sim: SimulatedKind,
         header: MotionHeader,
         now: Seconds,
         hurried: bool,
     ) -> Option<Sample> {
-        self.truth.as_mut()?.0.publish(beat, header, now, hurried)
+        self.truth.as_mut()?.0.publish(sim, header, now, hurried)
     }
 
     /// Makes the truth exactly what an owner that has just been overruled goes on from.
-    pub fn round(&mut self, beat: Beat) {
-        self.truth.iter_mut().for_each(|(author, _)| author.round(beat));
+    pub fn round(&mut self, sim: SimulatedKind) {
+        self.truth.iter_mut().for_each(|(author, _)| author.round(sim));
     }
 }

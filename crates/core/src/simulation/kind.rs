@@ -11,12 +11,12 @@ use crate::time::{Seconds, to_wire_time};
 const ROUNDING: f64 = 1e-5;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Beat<'a> {
+pub(crate) struct SimulatedKind<'a> {
     pub def: &'a StructDef,
     pub simulated: &'a Simulated,
 }
 
-impl<'a> Beat<'a> {
+impl<'a> SimulatedKind<'a> {
     pub fn of(def: &'a StructDef) -> Option<Self> {
         Some(Self { def, simulated: def.traits.simulated.as_ref()? })
     }
