@@ -118,7 +118,9 @@ impl Clock {
 
     fn reset(&mut self, target: Seconds) {
         self.samples.clear();
-        (self.target, self.sample_count, self.outliers) = (target, 0, 0);
+        self.target = target;
+        self.sample_count = 0;
+        self.outliers = 0;
     }
 
     /// Queueing delays one direction only, so slow round trips are left out. But a round trip is

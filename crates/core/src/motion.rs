@@ -100,7 +100,8 @@ impl Motion {
             let boosted_for = elapsed.clamp(0.0, BOOST_TIME);
             let gained = self.boost * boosted_for / BOOST_TIME;
             later = later.shifted(gained * (elapsed - boosted_for / 2.0));
-            (later.rate, later.boost) = (later.rate + gained, DVec3::ZERO);
+            later.rate += gained;
+            later.boost = DVec3::ZERO;
         }
         later
     }

@@ -40,7 +40,12 @@ pub fn runner(fields: &[(&str, f64)]) -> Vec<u8> {
 }
 
 /// A runner's show, in slot 0 and at time 0.
-pub fn show(entity: EntityId, owner: Option<ClientId>, epoch: u32, record: &[u8]) -> FullState {
+pub fn full_state(
+    entity: EntityId,
+    owner: Option<ClientId>,
+    epoch: u32,
+    record: &[u8],
+) -> FullState {
     let encode = |group| payload::encode(catalog().def(RUNNER), group, record, Default::default());
     let groups =
         [MOTION, AMMO, HP].map(|group| (epoch, Sample { time: 0.0, payload: encode(group) }));

@@ -100,7 +100,8 @@ impl TokenBucket {
     /// Changes its rate and capacity from `now` on.
     pub(crate) fn resize(&mut self, now: Seconds, per_s: f64, capacity: f64) {
         self.spend(now, 0.0);
-        (self.per_s, self.capacity) = (per_s, capacity);
+        self.per_s = per_s;
+        self.capacity = capacity;
     }
 
     /// Takes `amount`, going into debt if need be.

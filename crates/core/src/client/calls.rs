@@ -3,7 +3,7 @@
 use panzer_schema::model::Tenure;
 use panzer_schema::{Encode, Schema};
 
-use super::connection::Member;
+use super::connection::Membership;
 use super::{Client, ClientEvent, Smoothing, Status};
 use crate::authority;
 use crate::catalog::{Groups, Kind, copy_group, is_reliable};
@@ -20,9 +20,9 @@ use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
 impl Client {
     pub fn spawn(&mut self, state: &dyn Encode) -> Result<EntityId, Error> {
         let kind = self.catalog.encode_for_client(state, true, &mut self.scratch)?;
-        let member = self.ready_to_send()?;
-        let me = member.id;
-        self.check_limits(kind, member)?;
+        let membership = self.ready_to_send()?;
+        let me = membership.id;
+        self.check_limits(kind, membership)?;
         let def = self.catalog.def(kind);
         for group in (0..def.groups.len()).filter(|&group| def.groups[group].server) {
             copy_group(def, group, &def.defaults, &mut self.scratch);
@@ -30,8 +30,8 @@ impl Client {
         authority::reset_carried(def, &mut self.scratch);
         let mut local = self.scratch.clone();
         self.scene.localise(EntityId::new(0), kind, &mut local)?;
-        let id = self.drafts.spawn(me, kind, &local, |id| self.scene.contains(id));
-        self.scene.add_own(id, kind, me, &local, self.drafts.now());
+        let id = self.owned.spawn(me, kind, &local, |id| self.scene.contains(id));
+        self.scene.add_own(id, kind, me, &local, self.owned.now());
         self.scene.draw_rider(id, Frame { time: 0.0, elapsed: 0.0, fade: 0.0 });
         Ok(id)
     }
@@ -53,11 +53,11 @@ impl Client {
     }
 
     pub fn teleport(&mut self, id: EntityId, state: &dyn Encode) -> Result<(), Error> {
-        self.set(id, state).map(|()| self.drafts.teleport(id))
+        self.set(id, state).map(|()| self.owned.teleport(id))
     }
 
     pub fn as_of(&mut self, ago: Seconds) -> Result<(), Error> {
-        check_as_of(ago).map(|()| self.drafts.as_of(ago))
+        check_as_of(ago).map(|()| self.owned.as_of(ago))
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
@@ -70,22 +70,25 @@ impl Client {
             )));
         }
         self.scene.remove(id);
-        self.drafts.despawn(id);
+        self.owned.despawn(id);
         Ok(())
     }
 
     pub fn take(&mut self, id: EntityId) -> Result<bool, Error> {
-        let member = self.ready_to_send()?;
+        let membership = self.ready_to_send()?;
         let (tenure, holder) = self.tenure_of(id, Tenure::Shared, "@shared")?;
-        if self.drafts.kind(id).is_some() {
+        if self.owned.kind(id).is_some() {
             return Ok(true);
         }
         let has_space =
-            self.scene.drawn(id).is_some_and(|it| self.check_limits(it.kind, member).is_ok());
-        let (me, may) = (member.id, has_space && (holder.is_none() || tenure == Tenure::Stealable));
+            self.scene.drawn(id).is_some_and(|it| self.check_limits(it.kind, membership).is_ok());
+        let (me, may) =
+            (membership.id, has_space && (holder.is_none() || tenure == Tenure::Stealable));
         let behind = self.scene.lag(id);
-        match self.scene.as_granted(id, self.drafts.now() - behind).filter(|_| may) {
-            Some(show) => self.scene.assume(self.drafts.take(show, behind), Some(me)),
+        match self.scene.as_granted(id, self.owned.now() - behind).filter(|_| may) {
+            Some(full_state) => {
+                self.scene.assume_ownership(self.owned.take(full_state, behind), Some(me))
+            }
             None => self.events.push(ClientEvent::Refused { entity: id }),
         }
         Ok(may)
@@ -95,14 +98,14 @@ impl Client {
         self.ready_to_send()?;
         self.tenure_of(id, Tenure::Persistent, "@persistent or @shared")?;
         self.kind_of_own(id)?;
-        self.scene.assume(self.drafts.give_back(id), None);
+        self.scene.assume_ownership(self.owned.give_back(id), None);
         Ok(())
     }
 
     pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
         check_room_name(room)?;
         self.ready_to_send()?;
-        self.drafts.change_room(room);
+        self.owned.change_room(room);
         Ok(())
     }
 
@@ -126,7 +129,7 @@ impl Client {
             view_state.lags.clear();
             message = self.sender.event(kind, payload, view_state, reliable);
         }
-        self.drafts.send(message, reliable);
+        self.owned.send(message, reliable);
         Ok(())
     }
 
@@ -154,7 +157,7 @@ impl Client {
 
     pub fn close(&mut self) {
         if !self.connection.is_leaving() {
-            self.drafts.leave();
+            self.owned.leave();
         }
         let transition = self.connection.leave(&mut self.outgoing);
         self.follow(transition);
@@ -167,7 +170,7 @@ impl Client {
         groups: Groups,
         age: Option<Seconds>,
     ) -> Result<(), Error> {
-        self.connection.member().ok_or(Error::NotJoined)?;
+        self.connection.membership().ok_or(Error::NotJoined)?;
         let kind = self.kind_of_own(id)?;
         self.catalog.encode_as(state, kind, &mut self.scratch)?;
         self.write_scratch(id, kind, groups, age)
@@ -183,7 +186,7 @@ impl Client {
         if self.catalog.def(kind).traits.parent.is_some() {
             self.scene.localise(id, kind, &mut self.scratch)?;
         }
-        let written = self.drafts.write(id, groups, &self.scratch, age);
+        let written = self.owned.write(id, groups, &self.scratch, age);
         self.scene.echo(id, written, &self.scratch);
         Ok(())
     }
@@ -211,12 +214,12 @@ impl Client {
     }
 
     /// Fails if the server would not let this client have one more entity of a kind.
-    fn check_limits(&self, kind: Kind, member: &Member) -> Result<(), Error> {
-        let &Member { entity_limit, controlled_limit, .. } = member;
-        let limit = if self.drafts.len() as u64 >= entity_limit {
+    fn check_limits(&self, kind: Kind, membership: &Membership) -> Result<(), Error> {
+        let &Membership { entity_limit, controlled_limit, .. } = membership;
+        let limit = if self.owned.len() as u64 >= entity_limit {
             format!("{entity_limit} entities")
         } else if self.catalog.def(kind).is_controlled()
-            && self.drafts.controlled() as u64 >= controlled_limit
+            && self.owned.controlled() as u64 >= controlled_limit
         {
             format!(
                 "{controlled_limit} @authoritative entities with inputs: see `max_controlled_per_owner`"
@@ -228,20 +231,23 @@ impl Client {
     }
 
     fn kind_of_own(&self, id: EntityId) -> Result<Kind, Error> {
-        self.drafts.kind(id).ok_or_else(|| match self.scene.contains(id) {
+        self.owned.kind(id).ok_or_else(|| match self.scene.contains(id) {
             true => Error::NotOwner(id),
             false => Error::NoSuchEntity(id),
         })
     }
 
-    fn ready_to_send(&self) -> Result<&Member, Error> {
-        if self.connection.link().stream_out.unacknowledged() + self.drafts.waiting_bytes()
+    fn ready_to_send(&self) -> Result<&Membership, Error> {
+        if self.connection.link().stream_out.unacknowledged() + self.owned.waiting_bytes()
             > MAX_QUEUED
         {
             let limit = format!("over {MAX_QUEUED} bytes of reliable data are waiting: send less");
             return Err(Error::Limit(limit));
         }
-        self.connection.member().filter(|_| !self.connection.is_leaving()).ok_or(Error::NotJoined)
+        self.connection
+            .membership()
+            .filter(|_| !self.connection.is_leaving())
+            .ok_or(Error::NotJoined)
     }
 }
 
@@ -265,7 +271,7 @@ impl Client {
     }
 
     pub fn id(&self) -> Option<ClientId> {
-        Some(self.connection.member()?.id)
+        Some(self.connection.membership()?.id)
     }
 
     pub fn room(&self) -> Option<&str> {
@@ -281,7 +287,7 @@ impl Client {
     }
 
     pub fn view_radius(&self) -> Option<f64> {
-        self.connection.member()?.view_radius
+        self.connection.membership()?.view_radius
     }
 
     pub fn server_time(&self) -> Seconds {

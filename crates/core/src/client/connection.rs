@@ -1,4 +1,4 @@
-//! Joining, resuming and leaving.
+//! The client's connection: joining, resuming and leaving.
 
 use super::events::Status;
 use super::settings::Settings;
@@ -14,28 +14,30 @@ use crate::{Cause, ClientId, Reason};
 /// After this much silence the path may have changed, so a new connection is tried.
 const REDIAL_AFTER_SILENCE: Seconds = 2.0;
 /// How long one attempt to connect lasts.
-const DIAL_PATIENCE: Seconds = 1.6;
-/// How long a greeting that resumes waits for its answer.
-const RESUME_PATIENCE: Seconds = 2.5;
-/// How long a goodbye waits to be heard.
-const GOODBYE_PATIENCE: Seconds = 2.0;
-/// After a stall of this long, the server may have given up on a handshake or a connection…
+const DIAL_TIMEOUT: Seconds = 1.6;
+/// How long a hello that resumes a session waits for its answer.
+const RESUME_TIMEOUT: Seconds = 2.5;
+/// How long a goodbye waits for the server to hang up.
+const GOODBYE_TIMEOUT: Seconds = 2.0;
+/// After the game has stalled for this long, the server may have dropped its handshake or its
+/// connection.
 const LONG_STALL: Seconds = 2.0;
-/// …so for this long afterwards, a silence of this long is enough to dial again.
-const WARY: (Seconds, Seconds) = (1.5, 0.45);
+/// For this long after such a stall, the client dials again after a short silence.
+const AFTER_STALL: Seconds = 1.5;
+const REDIAL_AFTER_STALL: Seconds = 0.45;
 
 #[derive(Debug, Clone, PartialEq)]
 enum Phase {
     /// No connection, and none on its way.
     Idle,
     Dialling,
-    Greeting,
+    Handshaking,
     Playing,
-    Parting,
+    SayingGoodbye,
     Closed(Reason),
 }
 
-/// A step that the rest of the client must follow.
+/// A change in the connection that the rest of the client must react to.
 #[derive(Debug, PartialEq)]
 pub(super) enum Transition {
     /// With a first guess at the server's time.
@@ -50,7 +52,7 @@ pub(super) enum Transition {
 }
 
 /// What the server told us when it let us in.
-pub(super) struct Member {
+pub(super) struct Membership {
     pub id: ClientId,
     secret: Secret,
     pub entity_limit: u64,
@@ -63,13 +65,13 @@ pub(super) struct Connection {
     now: Seconds,
     phase: Phase,
     phase_began: Option<Seconds>,
-    member: Option<Member>,
-    /// What its hellos are known by until one is welcomed.
+    membership: Option<Membership>,
+    /// Identifies its hellos until one is welcomed.
     nonce: Option<Secret>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
     /// The time for which the game has stalled since the server was last heard.
-    excused: Seconds,
+    stalled_for: Seconds,
     /// When the game's last long stall ended, and how long it was.
     stall: Option<(Seconds, Seconds)>,
     /// Whether it goes through a relay, which may be the one that is silent.
@@ -84,10 +86,10 @@ impl Connection {
             now,
             phase: Phase::Idle,
             phase_began: None,
-            member: None,
+            membership: None,
             nonce: None,
             leaving: false,
-            excused: 0.0,
+            stalled_for: 0.0,
             stall: None,
             is_relayed: false,
             link,
@@ -95,7 +97,7 @@ impl Connection {
     }
 
     pub fn advance(&mut self, frame_time: FrameTime) {
-        self.excused = self.excused.min(self.silence()) + frame_time.stall();
+        self.stalled_for = self.stalled_for.min(self.silence()) + frame_time.stall();
         self.now = frame_time.now;
         self.link.meter.advance(frame_time.now);
         self.note_stall(frame_time.now - frame_time.before);
@@ -111,9 +113,9 @@ impl Connection {
         }
     }
 
-    /// Stops showing a client that has disconnected as in its room.
+    /// Forgets the membership of a client that has disconnected.
     pub fn settle(&mut self) {
-        self.member.take_if(|_| matches!(self.phase, Phase::Closed(_)));
+        self.membership.take_if(|_| matches!(self.phase, Phase::Closed(_)));
     }
 
     pub fn link(&self) -> &Link {
@@ -124,21 +126,21 @@ impl Connection {
         &mut self.link
     }
 
-    pub fn member(&self) -> Option<&Member> {
-        self.member.as_ref()
+    pub fn membership(&self) -> Option<&Membership> {
+        self.membership.as_ref()
     }
 
     pub fn status(&self) -> Status {
-        match (&self.phase, &self.member) {
+        match (&self.phase, &self.membership) {
             (Phase::Closed(reason), None) => Status::Disconnected(reason.clone()),
             (_, None) => Status::Connecting,
-            (Phase::Playing | Phase::Parting | Phase::Closed(_), _) => Status::Joined,
-            (Phase::Idle | Phase::Dialling | Phase::Greeting, _) => Status::Reconnecting,
+            (Phase::Playing | Phase::SayingGoodbye | Phase::Closed(_), _) => Status::Joined,
+            (Phase::Idle | Phase::Dialling | Phase::Handshaking, _) => Status::Reconnecting,
         }
     }
 
-    pub fn is_greeting(&self) -> bool {
-        self.phase == Phase::Greeting
+    pub fn is_handshaking(&self) -> bool {
+        self.phase == Phase::Handshaking
     }
 
     pub fn is_playing(&self) -> bool {
@@ -159,7 +161,7 @@ impl Connection {
     }
 
     /// The transport has connected.
-    pub fn greet(
+    pub fn send_hello(
         &mut self,
         connection: transport::Connection,
         settings: &Settings,
@@ -169,10 +171,10 @@ impl Connection {
         if self.phase != Phase::Dialling {
             return;
         }
-        let entry = match &self.member {
-            Some(member) => Entry::Resume(Resume {
-                client: member.id,
-                secret: member.secret,
+        let entry = match &self.membership {
+            Some(membership) => Entry::Resume(Resume {
+                client: membership.id,
+                secret: membership.secret,
                 received: self.link.stream_received(),
             }),
             None => Entry::Join { nonce: *self.nonce.get_or_insert(connection.secret) },
@@ -180,30 +182,30 @@ impl Connection {
         let hello = Hello {
             has_verified: connection.is_verified,
             room: &settings.room,
-            credential: if self.member.is_some() { "" } else { settings.credential() },
+            credential: if self.membership.is_some() { "" } else { settings.credential() },
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             entry,
         };
         self.link.attach(connection.id, connection.path);
         self.link.send_control(&Control::Hello(hello), out);
-        self.enter(Phase::Greeting);
+        self.enter(Phase::Handshaking);
     }
 
     pub fn welcome(&mut self, welcome: &Welcome) -> Result<Transition, Malformed> {
-        if self.phase != Phase::Greeting {
+        if self.phase != Phase::Handshaking {
             return Err(Malformed("a second welcome"));
         }
         self.link.stream_out.resume(welcome.received)?;
         self.link.heard_at = self.now;
-        // A resent greeting or a slow admission makes the round trip look long. Guessing low is
-        // the safe side, since a clock can hurry more easily than it can wait.
+        // A resent hello or a slow approval makes the round trip look long. Guessing low is the
+        // safe side, since a clock can speed up more easily than it can wait.
         let round_trip = self.phase_age();
         let one_way = (round_trip / 2.0).min(0.1);
         self.enter(Phase::Playing);
-        if self.member.is_some() {
+        if self.membership.is_some() {
             return Ok(Transition::Reconnected { sent: welcome.time, round_trip });
         }
-        self.member = Some(Member {
+        self.membership = Some(Membership {
             id: welcome.client,
             secret: welcome.secret,
             entity_limit: welcome.entity_limit,
@@ -214,11 +216,11 @@ impl Connection {
         Ok(Transition::Joined(welcome.time.max(0.0) + one_way))
     }
 
-    /// The server has said goodbye. If that is for a silence of the game's own, say so.
+    /// Takes the server's goodbye. If the game's own stall caused it, the reason says so.
     pub fn goodbye(&mut self, reason: Reason, out: &mut Outgoing) -> Option<Transition> {
         let stall = self.stall.filter(|_| reason.cause() == Cause::TimedOut);
         match stall.filter(|&(ended, _)| self.now - ended < ADMISSION_S) {
-            Some(_) if self.member.is_none() => {
+            Some(_) if self.membership.is_none() => {
                 self.stall = None;
                 self.dial(out);
                 None
@@ -236,51 +238,51 @@ impl Connection {
     pub fn lost(&mut self, out: &mut Outgoing) -> Option<Transition> {
         match self.phase {
             Phase::Playing => return Some(self.redial(out)),
-            Phase::Parting => return self.end(Reason::left(), out),
-            Phase::Dialling | Phase::Greeting => self.enter(Phase::Idle),
+            Phase::SayingGoodbye => return self.end(Reason::left(), out),
+            Phase::Dialling | Phase::Handshaking => self.enter(Phase::Idle),
             Phase::Idle | Phase::Closed(_) => {}
         }
         None
     }
 
-    /// Does what time has made due.
-    pub fn tend(&mut self, timeout: Seconds, out: &mut Outgoing) -> Option<Transition> {
+    /// Dials, dials again or gives up, as the timeouts require.
+    pub fn check_timers(&mut self, timeout: Seconds, out: &mut Outgoing) -> Option<Transition> {
         if self.phase_began.is_none() {
             // However long the game took to reach its first frame, the wait starts here.
             self.link.heard_at = self.now;
         }
         let (silence, age) = (self.silence(), self.phase_age());
-        let answer_patience =
-            if self.member.is_some() { RESUME_PATIENCE } else { ADMISSION_S + 1.0 };
-        let wary = self.stall.is_some_and(|(ended, _)| self.now - ended < WARY.0);
-        let most_silence = if wary { WARY.1 } else { REDIAL_AFTER_SILENCE };
+        let answer_timeout =
+            if self.membership.is_some() { RESUME_TIMEOUT } else { ADMISSION_S + 1.0 };
+        let has_stalled = self.stall.is_some_and(|(ended, _)| self.now - ended < AFTER_STALL);
+        let most_silence = if has_stalled { REDIAL_AFTER_STALL } else { REDIAL_AFTER_SILENCE };
         match self.phase {
             // Nothing has answered the goodbye, so what went before it may be lost too.
-            Phase::Parting
-                if age > GOODBYE_PATIENCE && self.link.stream_out.unacknowledged() > 0 =>
+            Phase::SayingGoodbye
+                if age > GOODBYE_TIMEOUT && self.link.stream_out.unacknowledged() > 0 =>
             {
                 self.dial(out)
             }
-            Phase::Parting if age > GOODBYE_PATIENCE => return self.end(Reason::left(), out),
-            Phase::Parting | Phase::Closed(_) => {}
-            _ if silence - self.excused.min(silence) > timeout => {
+            Phase::SayingGoodbye if age > GOODBYE_TIMEOUT => return self.end(Reason::left(), out),
+            Phase::SayingGoodbye | Phase::Closed(_) => {}
+            _ if silence - self.stalled_for.min(silence) > timeout => {
                 return self.end(self.timed_out(timeout), out);
             }
             Phase::Idle => self.dial(out),
-            Phase::Dialling if age > DIAL_PATIENCE => self.dial(out),
-            Phase::Greeting if age > answer_patience => self.dial(out),
+            Phase::Dialling if age > DIAL_TIMEOUT => self.dial(out),
+            Phase::Handshaking if age > answer_timeout => self.dial(out),
             Phase::Playing if silence > most_silence => {
                 return Some(self.redial(out));
             }
-            Phase::Dialling | Phase::Greeting | Phase::Playing => {}
+            Phase::Dialling | Phase::Handshaking | Phase::Playing => {}
         }
         None
     }
 
-    /// Starts to leave. One who has not joined has nothing to wait for.
+    /// Starts to leave. A client that has not joined has nothing to send, and ends at once.
     pub fn leave(&mut self, out: &mut Outgoing) -> Option<Transition> {
         self.leaving = true;
-        self.member.is_none().then(|| self.end(Reason::left(), out))?
+        self.membership.is_none().then(|| self.end(Reason::left(), out))?
     }
 
     /// Says goodbye once the game has asked to leave and everything before it has been sent.
@@ -290,12 +292,12 @@ impl Connection {
         }
     }
 
-    /// Says it now, if the game has asked to leave, behind all that is left of the stream.
+    /// Says goodbye now, if the game has asked to leave. The rest of the stream is sent first.
     pub fn part(&mut self, out: &mut Outgoing) {
         if self.is_playing() && self.leaving {
             self.link.drain_stream(usize::MAX, out);
             self.link.send_control(&Control::Goodbye(Reason::left()), out);
-            self.enter(Phase::Parting);
+            self.enter(Phase::SayingGoodbye);
         }
     }
 
@@ -310,7 +312,7 @@ impl Connection {
     }
 
     fn timed_out(&self, seconds: Seconds) -> Reason {
-        let (cause, text) = match self.member {
+        let (cause, text) = match self.membership {
             Some(_) => (Cause::TimedOut, format!("the server was silent for {seconds} s")),
             None if self.is_relayed => (
                 Cause::Unreachable,
@@ -327,8 +329,9 @@ impl Connection {
     }
 
     fn dial(&mut self, out: &mut Outgoing) {
-        // A server that has stalled must not find the old hello too, and seat a ghost.
-        if let Some(old) = self.link.detach().filter(|_| self.is_greeting()) {
+        // A server that has stalled must not find the old hello as well, and open a second session
+        // for it.
+        if let Some(old) = self.link.detach().filter(|_| self.is_handshaking()) {
             out.hang_up(old);
         }
         out.dial();
@@ -336,7 +339,8 @@ impl Connection {
     }
 
     fn enter(&mut self, phase: Phase) {
-        (self.phase, self.phase_began) = (phase, Some(self.now));
+        self.phase = phase;
+        self.phase_began = Some(self.now);
     }
 
     fn phase_age(&self) -> Seconds {
@@ -353,8 +357,8 @@ mod tests {
 
     /// Dials if need be, connects, and is welcomed. Returns how the hello asked to enter.
     fn shake_hands(it: &mut Connection, out: &mut Outgoing) -> (Entry, Transition) {
-        it.tend(TIMEOUT, out);
-        it.greet(connection(0), &Settings::default(), &catalog(), out);
+        it.check_timers(TIMEOUT, out);
+        it.send_hello(connection(0), &Settings::default(), &catalog(), out);
         let packets = reliable_packets(out);
         let Ok(Control::Hello(hello)) = Control::read(&packets[0]) else { panic!("no hello") };
         let welcome = Welcome {
@@ -375,7 +379,7 @@ mod tests {
     fn wait(it: &mut Connection, out: &mut Outgoing) -> Transition {
         let frame = |_| {
             it.advance(FrameTime { now: it.now, ..FrameTime::default() }.next(it.now + 0.1));
-            it.tend(TIMEOUT, out)
+            it.check_timers(TIMEOUT, out)
         };
         (0..1000).find_map(frame).unwrap()
     }

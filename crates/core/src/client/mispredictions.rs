@@ -1,30 +1,31 @@
-//! Noticing that a client's function and the server's are not the same.
+//! Warns when a client's function and the server's seem to differ.
 
 use crate::LinkStats;
 use crate::time::{Seconds, TokenBucket};
 
-/// More wrong guesses than this a second, beyond a burst of that many, are not bad luck.
-const BAD_LUCK: (f64, f64) = (0.5, 10.0);
-/// On a link that loses more than this, they may be.
+/// The mispredictions a second, and the burst of them, that the network can explain.
+const TOLERATED_PER_S: f64 = 0.5;
+const TOLERATED_BURST: f64 = 10.0;
+/// A link that loses more than this can explain any number.
 const GOOD_LINK_LOSS: f64 = 0.05;
 
 #[derive(Debug)]
 pub(super) struct MispredictionWarning {
-    luck: TokenBucket,
+    tolerated: TokenBucket,
     warned: bool,
 }
 
 impl Default for MispredictionWarning {
     fn default() -> Self {
-        Self { luck: TokenBucket::new(BAD_LUCK.0, BAD_LUCK.1), warned: false }
+        Self { tolerated: TokenBucket::new(TOLERATED_PER_S, TOLERATED_BURST), warned: false }
     }
 }
 
 impl MispredictionWarning {
-    /// Counts a wrong guess about an entity of this kind.
+    /// Counts a misprediction of an entity of this kind.
     pub fn note(&mut self, kind: &str, link: LinkStats, now: Seconds) {
         if link.loss < GOOD_LINK_LOSS
-            && !self.luck.try_spend(now, 1.0)
+            && !self.tolerated.try_spend(now, 1.0)
             && !std::mem::replace(&mut self.warned, true)
         {
             tracing::warn!(

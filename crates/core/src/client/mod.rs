@@ -3,42 +3,37 @@
 //! carry out [`Client::outgoing`].
 //!
 //! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
-//! `drafts` that the game writes. `Client` only hands each what it needs.
+//! `owned` that the game writes. `Client` only hands each what it needs.
 
 mod calls;
 mod connection;
-mod draft;
-mod drafts;
 mod events;
-mod figure;
-mod intake;
 mod mispredictions;
-mod mount;
-mod pilot;
+mod owned;
+mod receive;
 mod room_state;
 mod scene;
 mod sender;
 mod settings;
-mod smoothing;
-mod ticking;
+mod simulated;
+mod timed_events;
 mod timeline;
-mod waiting;
 
 use panzer_schema::Schema;
 
-use self::connection::{Connection, Member, Transition};
-use self::drafts::{Dispatch, Drafts};
+use self::connection::{Connection, Membership, Transition};
 pub use self::events::{ClientEvent, Correction, Status};
-use self::intake::Intake;
 use self::mispredictions::MispredictionWarning;
+use self::owned::{Dispatch, OwnedEntities};
+use self::receive::Intake;
 use self::room_state::RoomState;
 use self::scene::Scene;
-use self::sender::{Occasion, Sender};
+pub use self::scene::Smoothing;
+use self::sender::{SendContext, Sender};
 pub use self::settings::Settings;
-pub use self::smoothing::Smoothing;
-use self::ticking::Players;
+use self::simulated::ClientEntities;
+use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
-use self::waiting::Waiting;
 use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
 use crate::queue::EventQueue;
@@ -59,12 +54,12 @@ pub struct Client {
     connection: Connection,
     timeline: Timeline,
     scene: Scene,
-    drafts: Drafts,
+    owned: OwnedEntities,
     sender: Sender,
     ticker: Ticker,
     /// From the start of its ticks to its end.
     frame: Option<Frame>,
-    waiting: Waiting,
+    timed_events: TimedEvents,
     mispredictions: MispredictionWarning,
     room_state: RoomState,
     events: EventQueue<ClientEvent>,
@@ -81,7 +76,7 @@ impl Client {
         let catalog = Catalog::new(schema);
         Self {
             scene: Scene::new(catalog.clone()),
-            drafts: Drafts::new(catalog.clone()),
+            owned: OwnedEntities::new(catalog.clone()),
             catalog,
             settings,
             frame_time: FrameTime::default(),
@@ -90,7 +85,7 @@ impl Client {
             sender: Sender::default(),
             ticker: Ticker::default(),
             frame: None,
-            waiting: Waiting::default(),
+            timed_events: TimedEvents::default(),
             mispredictions: MispredictionWarning::default(),
             room_state: RoomState::default(),
             events: EventQueue::default(),
@@ -110,12 +105,12 @@ impl Client {
         let step = self.timeline.advance(self.frame_time.now);
         self.connection.note_stall(step);
         let server_time = self.timeline.clock.server_time();
-        for entity in self.drafts.begin_frame(server_time, step, &mut self.scene) {
+        for entity in self.owned.begin_frame(server_time, step, &mut self.scene) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         let (link, now) = (self.connection.link_mut(), self.frame_time.now);
         let fixed_tick = self.settings.fixed_tick;
-        for entity in self.drafts.dispatch(&mut Dispatch { me, link, now, fixed_tick }) {
+        for entity in self.owned.dispatch(&mut Dispatch { me, link, now, fixed_tick }) {
             self.parts().iter_mut().for_each(|parts| parts.release(entity));
         }
     }
@@ -125,7 +120,7 @@ impl Client {
         let out = &mut self.outgoing;
         let transition = match incoming {
             Incoming::Connected(connection) => {
-                return self.connection.greet(connection, &self.settings, &self.catalog, out);
+                return self.connection.send_hello(connection, &self.settings, &self.catalog, out);
             }
             Incoming::Disconnected(_) => self.connection.lost(out),
             Incoming::Packet(_, delivery, packet) => match self.read(delivery, packet) {
@@ -138,7 +133,7 @@ impl Client {
 
     /// Finds out which ticks this frame needs.
     pub fn begin_simulation(&mut self) {
-        let transition = self.connection.tend(self.settings.timeout, &mut self.outgoing);
+        let transition = self.connection.check_timers(self.settings.timeout, &mut self.outgoing);
         self.follow(transition);
         if self.id().is_some() {
             let frame =
@@ -147,7 +142,7 @@ impl Client {
                 self.parts().iter_mut().for_each(Intake::keep_time);
             }
             self.scene.advance(frame.elapsed);
-            self.drafts.begin_simulation(&mut self.ticker, self.settings.input_delay, &self.scene);
+            self.owned.begin_simulation(&mut self.ticker, self.settings.input_delay, &self.scene);
             if self.ticker.has_any_function() {
                 self.scene.begin_simulation(frame.time, &mut self.ticker);
             }
@@ -157,15 +152,17 @@ impl Client {
 
     /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
     pub fn next_tick(&mut self) -> Option<&Tick> {
-        self.ticker
-            .next(&self.catalog, &mut Players { scene: &mut self.scene, drafts: &mut self.drafts })
+        self.ticker.next(
+            &self.catalog,
+            &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
+        )
     }
 
     /// Takes what the function made of that tick, or `None` if it failed.
     pub fn finish_tick(&mut self, result: Option<&[u8]>) {
         self.ticker.finish(
             &self.catalog,
-            &mut Players { scene: &mut self.scene, drafts: &mut self.drafts },
+            &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
             result,
         );
     }
@@ -173,10 +170,10 @@ impl Client {
     /// Draws every entity, and sends what is due. Any ticks that are left are dead reckoned, and
     /// the game is told of this `failure` of its function.
     pub fn end_frame(&mut self, failure: Option<&str>) {
-        let players = &mut Players { scene: &mut self.scene, drafts: &mut self.drafts };
-        self.ticker.give_up(&self.catalog, players, failure);
-        let Some((frame, &Member { id: me, joined_at, .. })) =
-            self.frame.take().zip(self.connection.member())
+        let entities = &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned };
+        self.ticker.give_up(&self.catalog, entities, failure);
+        let Some((frame, &Membership { id: me, joined_at, .. })) =
+            self.frame.take().zip(self.connection.membership())
         else {
             return;
         };
@@ -185,21 +182,21 @@ impl Client {
         {
             self.events.push(ClientEvent::SimulationFailed { entity, reason });
         }
-        self.drafts.end_ticks(frame.fade);
+        self.owned.end_ticks(frame.fade);
         if self.draws {
             self.draw(frame);
         }
 
         let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
-        self.drafts.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
+        self.owned.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
         if playing {
             self.room_state.ask_for_rooms(link, now);
-            let at = Occasion {
+            let at = SendContext {
                 now,
                 server_time,
                 joined_at,
-                moving: self.drafts.is_moving(),
-                steering: self.drafts.is_predicting(),
+                moving: self.owned.is_moving(),
+                steering: self.owned.is_predicting(),
             };
             self.sender.send(link, &self.catalog, at, &mut self.outgoing);
             self.connection.part_when_drained(&mut self.outgoing);
@@ -223,9 +220,9 @@ impl Client {
             ClientEvent::Exited { entity, .. } | ClientEvent::Despawned { entity, .. } => {
                 self.scene.forget(entity)
             }
-            ClientEvent::RoomChanged { .. } if self.room_state.unheard_moves > 0 => {
-                self.room_state.unheard_moves -= 1;
-                self.drafts.arrive();
+            ClientEvent::RoomChanged { .. } if self.room_state.unpolled_moves > 0 => {
+                self.room_state.unpolled_moves -= 1;
+                self.owned.arrive();
             }
             ClientEvent::Disconnected(_) => self.settle(),
             _ => {}
@@ -256,10 +253,10 @@ impl Client {
 
     fn draw(&mut self, frame: Frame) {
         self.scene.draw(frame, &self.ticker);
-        self.drafts.draw(None, &mut self.scene);
+        self.owned.draw(None, &mut self.scene);
         // A rider whose parent has gone stays where it is in the world.
         for id in self.scene.draw_riders(frame) {
-            let Some((kind, entity)) = self.drafts.kind(id).zip(self.scene.drawn(id)) else {
+            let Some((kind, entity)) = self.owned.kind(id).zip(self.scene.drawn(id)) else {
                 continue;
             };
             self.scratch = entity.bytes().to_vec();
@@ -271,13 +268,13 @@ impl Client {
     fn read(&mut self, delivery: Delivery, packet: &[u8]) -> Result<Option<Transition>, Malformed> {
         if delivery == Delivery::Unreliable {
             self.intake().map(|mut intake| intake.state(packet)).transpose()?;
-        } else if self.connection.is_playing() || self.connection.is_greeting() {
+        } else if self.connection.is_playing() || self.connection.is_handshaking() {
             let out_of_turn = Malformed("a packet out of turn");
             match Control::read(packet)? {
                 Control::Welcome(welcome) => {
                     if self.id().is_none() {
-                        (self.room_state.room, self.room_state.leader) =
-                            (welcome.room.into(), welcome.leader);
+                        self.room_state.room = welcome.room.into();
+                        self.room_state.leader = welcome.leader;
                     }
                     return self.connection.welcome(&welcome).map(Some);
                 }
@@ -296,11 +293,11 @@ impl Client {
     /// Lets go of all that has gone, now that the game has heard of it or has had its chance to.
     fn settle(&mut self) {
         self.scene.forget_all_gone();
-        (0..std::mem::take(&mut self.room_state.unheard_moves)).for_each(|_| self.drafts.arrive());
-        if self.is_closed() && self.connection.member().is_some() {
+        (0..std::mem::take(&mut self.room_state.unpolled_moves)).for_each(|_| self.owned.arrive());
+        if self.is_closed() && self.connection.membership().is_some() {
             self.connection.settle();
             self.scene.clear();
-            self.drafts = Drafts::new(self.catalog.clone());
+            self.owned = OwnedEntities::new(self.catalog.clone());
         }
     }
 
@@ -316,9 +313,9 @@ impl Client {
             catalog,
             timeline,
             scene,
-            drafts,
+            owned,
             events,
-            waiting,
+            timed_events,
             mispredictions,
             room_state,
             sender,
@@ -333,9 +330,9 @@ impl Client {
             link,
             timeline,
             scene,
-            drafts,
+            owned,
             events,
-            waiting,
+            timed_events,
             mispredictions,
             room_state,
             sender,
@@ -348,7 +345,7 @@ impl Client {
             None => return,
             Some(Transition::Joined(server_time)) => {
                 self.timeline = Timeline::new(Clock::new(self.frame_time.now, server_time));
-                self.drafts.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
+                self.owned.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
                 self.events.push(ClientEvent::Joined);
                 let Some(client) = self.room_state.leader else { return };
                 ClientEvent::Leader { client }

@@ -14,8 +14,9 @@ pub(super) struct RoomState {
     pub leader: Option<ClientId>,
     /// When it last changed room, in server time.
     pub moved_at: Option<Seconds>,
-    /// Until the game has heard of a move, what it does is meant for the room before.
-    pub unheard_moves: usize,
+    /// How many changes of room the game has yet to poll. Until it has, what it does is meant for
+    /// the old room.
+    pub unpolled_moves: usize,
     listed: Vec<RoomInfo>,
     is_wanted: bool,
     asking: Throttle,

@@ -1,4 +1,4 @@
-//! What goes to the server, and when.
+//! When the client sends a packet.
 
 use crate::View;
 use crate::catalog::{Catalog, Kind};
@@ -15,12 +15,13 @@ const PACKET_PERIOD: Seconds = 1.0 / 64.0;
 const VIEW_PERIOD: Seconds = 0.1;
 /// For this long after the join, every frame sends a packet, to set the clock.
 const WARM_UP: Seconds = 1.0;
-/// The server stops a moving entity whose owner falls silent, so that owner speaks up more.
+/// The server stops a moving entity whose owner falls silent, so such an owner sends keep-alives
+/// more often.
 const KEEP_ALIVE_MOVING: Seconds = 0.1;
 
 /// How things stand at the end of a frame.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Occasion {
+pub(super) struct SendContext {
     pub now: Seconds,
     pub server_time: Seconds,
     pub joined_at: Seconds,
@@ -33,11 +34,11 @@ pub(super) struct Occasion {
 #[derive(Debug)]
 pub(super) struct Sender {
     throttle: Throttle,
-    reliable_pace: TokenBucket,
+    reliable_limit: TokenBucket,
     view: View,
     view_sent: View,
     view_throttle: Throttle,
-    /// The moment of the last event in the stream.
+    /// The view state of the last reliable event.
     last_view_state: Option<ViewState>,
 }
 
@@ -46,7 +47,7 @@ impl Default for Sender {
         let per_s = RELIABLE_BYTES_PER_S / 2.0;
         Self {
             throttle: Throttle::default(),
-            reliable_pace: TokenBucket::new(per_s, per_s * BURST_S),
+            reliable_limit: TokenBucket::new(per_s, per_s * BURST_S),
             view: View::Own,
             view_sent: View::Own,
             view_throttle: Throttle::default(),
@@ -67,7 +68,7 @@ impl Sender {
         }
     }
 
-    /// An event's message. One for the stream leaves out a moment that the last had too.
+    /// An event's message. A reliable one leaves out its view state if the last had the same.
     pub fn event(
         &mut self,
         kind: Kind,
@@ -81,8 +82,14 @@ impl Sender {
     }
 
     /// Sends a datagram, if one is due.
-    pub fn send(&mut self, link: &mut Link, catalog: &Catalog, at: Occasion, out: &mut Outgoing) {
-        let Occasion { now, server_time, joined_at, moving, steering } = at;
+    pub fn send(
+        &mut self,
+        link: &mut Link,
+        catalog: &Catalog,
+        at: SendContext,
+        out: &mut Outgoing,
+    ) {
+        let SendContext { now, server_time, joined_at, moving, steering } = at;
         self.report_view(link, now);
         let keep_alive = match (now - joined_at < WARM_UP, moving) {
             (true, _) => 0.0,
@@ -90,13 +97,13 @@ impl Sender {
             (false, false) => KEEP_ALIVE,
         };
         let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
-        let patience = SendSchedule { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
-        if self.throttle.is_ready(now) && now >= link.due_at(patience) {
+        let schedule = SendSchedule { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
+        if self.throttle.is_ready(now) && now >= link.due_at(schedule) {
             self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
-            let stream_space = self.reliable_pace.level(now) as usize;
+            let stream_space = self.reliable_limit.level(now) as usize;
             let flush = Flush { now, server_time, space: usize::MAX, stream_space };
             let flushed = link.flush(flush, catalog, |_| true, |_| 1.0, out);
-            self.reliable_pace.spend(now, flushed.stream_bytes as f64);
+            self.reliable_limit.spend(now, flushed.stream_bytes as f64);
         }
     }
 

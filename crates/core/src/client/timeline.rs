@@ -1,4 +1,4 @@
-//! Which moment each frame shows, and which packets it had.
+//! The time that each frame shows, and the packets that had arrived by then.
 
 use std::collections::VecDeque;
 
@@ -7,13 +7,14 @@ use crate::replica::Frame;
 use crate::time::{Seconds, remaining};
 use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE};
 
-/// Silence means "as predicted" for this long. After it, the world slows to a stop…
+/// While the server is silent, entities are dead reckoned for this long. Then the drawn time slows
+/// to a stop.
 const TRUSTED_SILENCE: Seconds = 0.7;
-/// …over about this much more.
+/// Stopping takes about this long.
 const COAST: Seconds = 0.15;
-/// How quickly it catches up when the link is back.
+/// How quickly the drawn time catches up when the link is back.
 const CATCH_UP_HALF_LIFE: Seconds = 0.12;
-/// Whatever it is behind by beyond this is skipped.
+/// Any more than this is skipped instead.
 const MOST_CATCH_UP: Seconds = 1.5;
 
 #[derive(Debug, Default)]
@@ -21,7 +22,8 @@ pub(super) struct Timeline {
     pub clock: Clock,
     /// Server time at the last frame.
     drawn_at: Seconds,
-    /// The same, as the game is told it: when the clock steps back, this waits for it.
+    /// The server time that the game reads. When the clock steps back, this stands still until it
+    /// catches up.
     pub server_time: Seconds,
     /// The time that the last frame showed: less than that while the link is silent.
     pub shown: Seconds,
@@ -34,11 +36,12 @@ impl Timeline {
         Self { clock, drawn_at: now, server_time: now, shown: now, receipts: VecDeque::new() }
     }
 
-    /// Moves the clock on to local time `now`, and returns how far it had to step besides.
+    /// Moves the clock on to local time `now`, and returns by how much it had to step.
     pub fn advance(&mut self, now: Seconds) -> Seconds {
         let step = self.clock.advance(now);
         if step != 0.0 {
-            (self.drawn_at, self.shown) = (self.drawn_at + step, self.shown + step);
+            self.drawn_at += step;
+            self.shown += step;
             self.receipts.clear();
         }
         step
@@ -52,7 +55,8 @@ impl Timeline {
         let catching_up = (self.drawn_at - self.shown).min(MOST_CATCH_UP)
             * remaining(elapsed, CATCH_UP_HALF_LIFE);
 
-        (self.drawn_at, self.server_time) = (now, now.max(self.server_time));
+        self.drawn_at = now;
+        self.server_time = now.max(self.server_time);
         self.shown = self.shown.max(now - held_back.max(catching_up));
         Frame { time: self.shown, elapsed, fade: remaining(elapsed, half_life) }
     }

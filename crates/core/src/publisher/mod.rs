@@ -175,10 +175,13 @@ impl Publisher {
         }
         if !same_group(def, group, record, &self.truth) || state.truth_header.boost != DVec3::ZERO {
             copy_group(def, group, record, &mut self.truth);
-            (state.changed_at, state.is_settled, state.has_unchecked_write) = (time, false, true);
+            state.changed_at = time;
+            state.is_settled = false;
+            state.has_unchecked_write = true;
         }
-        (state.observed_at, state.is_fresh, state.truth_header) =
-            (time, true, state.truth_header.unboosted());
+        state.observed_at = time;
+        state.is_fresh = true;
+        state.truth_header = state.truth_header.unboosted();
         if is_teleport {
             self.mark_teleport(def, group);
         }
@@ -188,8 +191,8 @@ impl Publisher {
     pub fn mark_teleport(&mut self, def: &StructDef, group: usize) {
         let state = &mut self.groups[group];
         if !def.groups[group].quantities.is_empty() {
-            (state.truth_header, state.is_settled) =
-                (state.published_header.after_a_teleport(), false);
+            state.truth_header = state.published_header.after_a_teleport();
+            state.is_settled = false;
         }
     }
 
@@ -198,8 +201,10 @@ impl Publisher {
         payload::apply(def, group, &sample.payload, &mut self.published);
         copy_group(def, group, &self.published, &mut self.truth);
         let state = &mut self.groups[group];
-        (state.observed_at, state.changed_at) = (sample.time, sample.time);
-        (state.is_fresh, state.is_settled) = (false, false);
+        state.observed_at = sample.time;
+        state.changed_at = sample.time;
+        state.is_fresh = false;
+        state.is_settled = false;
         state.set_sample(def, group, sample);
         state.truth_header = state.published_header;
     }
@@ -220,14 +225,17 @@ impl Publisher {
         leaves.iter().for_each(|&leaf| def.leaves[leaf].copy(&theirs, &mut ours));
         copy_group(def, group, &ours, &mut self.truth);
         let state = &mut self.groups[group];
-        (state.observed_at, state.changed_at) = (now, now);
-        (state.truth_header, state.is_forced) = (state.truth_header.unboosted(), true);
+        state.observed_at = now;
+        state.changed_at = now;
+        state.truth_header = state.truth_header.unboosted();
+        state.is_forced = true;
     }
 
     /// Has the next poll publish these groups, whatever viewers are thought to have.
     pub fn force(&mut self, groups: Groups) {
         for group in groups.iter() {
-            (self.groups[group].is_forced, self.groups[group].has_unchecked_write) = (true, true);
+            self.groups[group].is_forced = true;
+            self.groups[group].has_unchecked_write = true;
         }
     }
 
@@ -239,7 +247,8 @@ impl Publisher {
             for time in [&mut state.sample.time, &mut state.observed_at, &mut state.changed_at] {
                 *time += step;
             }
-            (state.throttle, state.is_forced) = (Throttle::default(), state.is_forced || moving);
+            state.throttle = Throttle::default();
+            state.is_forced = state.is_forced || moving;
         }
     }
 

@@ -252,7 +252,8 @@ impl WriteDetector {
                     .chain(quantity.rate.iter().flatten());
                 leaves.for_each(|&leaf| def.leaves[leaf].copy(record, &mut self.written));
                 time = if stepped { at.step_time } else { time };
-                (moved_any, left) = (moved_any || moved, left | u64::from(!stepped) << bit);
+                moved_any = moved_any || moved;
+                left |= u64::from(!stepped) << bit;
             }
             for (_, (_, (_, quantity))) in quantities().filter(|(bit, _)| left >> bit & 1 == 1) {
                 dead_reckon(
@@ -300,8 +301,8 @@ impl WriteDetector {
     /// Shifts all times after the clock has stepped.
     pub fn shift(&mut self, step: Seconds) {
         for tracker in &mut self.trackers {
-            (tracker.moved_at, tracker.unchanged_at) =
-                (tracker.moved_at + step, tracker.unchanged_at + step);
+            tracker.moved_at += step;
+            tracker.unchanged_at += step;
         }
     }
 }

@@ -78,8 +78,10 @@ impl Author {
         if !(first..until + sim.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
             let tick = if self.truth.at < first { first } else { until };
             self.truth.skip_to(sim, tick, false);
-            (self.shadow, self.published.0, self.fresh, self.throttle) =
-                (self.truth.clone(), tick, tick, Throttle::default());
+            self.shadow = self.truth.clone();
+            self.published.0 = tick;
+            self.fresh = tick;
+            self.throttle = Throttle::default();
             self.force_publish();
         }
     }
@@ -154,7 +156,8 @@ impl Author {
         };
         let sample = self.sample(sim, header);
         self.shadow = Track::of(sim, &sample);
-        (self.published, self.has_changed) = ((self.shadow.at, self.shadow.state.clone()), false);
+        self.published = (self.shadow.at, self.shadow.state.clone());
+        self.has_changed = false;
         Some(sample)
     }
 

@@ -81,7 +81,8 @@ impl Follower {
         let (track, _) = self.track.as_mut()?;
         if (track.at - self.until).abs() > sim.ticks(MOST_CATCH_UP) {
             track.skip_to(sim, self.until - sim.ticks(RUN_UP), track.at < self.until);
-            (self.replaced, self.fresh) = (None, self.fresh.min(self.until));
+            self.replaced = None;
+            self.fresh = self.fresh.min(self.until);
         }
         if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
             && riding::same_parent(sim.def, sim.group(), &old, &track.state)

@@ -51,8 +51,11 @@ impl Tick {
         struct_index: usize,
         due: &Due,
     ) {
-        (self.id, self.struct_index, self.replay) = (id, struct_index, due.replay);
-        (self.time, self.dt) = (sim.seconds(due.track.at), sim.seconds(1));
+        self.id = id;
+        self.struct_index = struct_index;
+        self.replay = due.replay;
+        self.time = sim.seconds(due.track.at);
+        self.dt = sim.seconds(1);
         sim.copy(&sim.def.groups[sim.group()].leaves, &due.track.state, &mut self.state);
     }
 

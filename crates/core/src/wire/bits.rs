@@ -96,7 +96,8 @@ impl<'a> BitReader<'a> {
 
     /// Passes over the rest of the present byte.
     pub fn skip_padding(&mut self) {
-        (self.pending, self.pending_bits) = (0, 0);
+        self.pending = 0;
+        self.pending_bits = 0;
     }
 
     pub fn take_unless_zero(&mut self, bits: u32) -> Result<u64, Malformed> {

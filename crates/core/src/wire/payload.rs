@@ -255,7 +255,8 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
     };
     let (mut fewest, mut most) = MotionHeader::bit_bounds(group);
     for (least, greatest) in list::unlisted(group).map(bounds) {
-        (fewest, most) = (fewest + least, most + greatest);
+        fewest += least;
+        most += greatest;
     }
     for list in &group.lists {
         let padded = |bits: u32| bits.next_multiple_of(if list::is_padded(def) { 8 } else { 1 });

@@ -1,8 +1,8 @@
 //! Drawing entities on their parents.
 
 use super::Scene;
+use super::entity::SceneEntity;
 use crate::catalog::Kind;
-use crate::client::figure::Figure;
 use crate::motion::position_quantity;
 use crate::replica::Frame;
 use crate::riding::{self, MAX_DEPTH, ParentFrame, parent_of};
@@ -12,7 +12,7 @@ impl Scene {
     /// Puts every rider on its parent, once all are drawn. Returns those of this client's whose
     /// parent has gone.
     pub fn draw_riders(&mut self, frame: Frame) -> Vec<EntityId> {
-        let riders = self.figures.awake().filter(|(_, figure)| figure.mount.is_some());
+        let riders = self.entities.awake().filter(|(_, entity)| entity.attachment.is_some());
         let depth = |id| {
             std::iter::successors(self.parent(id), |&id| self.parent(id)).take(MAX_DEPTH).count()
         };
@@ -25,13 +25,14 @@ impl Scene {
     pub fn draw_rider(&mut self, id: EntityId, frame: Frame) -> bool {
         let parent =
             self.parent(id).map_or(Some(ParentFrame::default()), |parent| self.anchor(parent));
-        let Some(Figure { kind, replica, own, mount: Some(mount), .. }) = self.figures.get_mut(&id)
+        let Some(SceneEntity { kind, replica, own, attachment: Some(attachment), .. }) =
+            self.entities.get_mut(&id)
         else {
             return false;
         };
         let def = self.catalog.def(*kind);
         let group = position_quantity(def).map_or(0, |(group, _)| group);
-        mount.draw(
+        attachment.draw(
             def,
             &replica.drawn,
             parent,
@@ -41,7 +42,7 @@ impl Scene {
         parent.is_none() && own.contains(group) && def.traits.simulated.is_none()
     }
 
-    /// What the position in a record of `rider`'s counts from.
+    /// The frame of reference of a record of `rider`.
     pub fn anchor_for(
         &self,
         rider: EntityId,
@@ -55,13 +56,14 @@ impl Scene {
         self.anchor(parent).ok_or(Error::NoSuchEntity(parent))
     }
 
-    /// The same, or where the rider's parent was last drawn.
+    /// Like [`Self::anchor_for`], but if the parent has gone, its frame as last drawn.
     pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
-        let kept = || Some(self.figures.get(&rider)?.mount.as_ref()?.anchor());
+        let kept = || Some(self.entities.get(&rider)?.attachment.as_ref()?.anchor());
         self.anchor_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
     }
 
-    /// Turns what the game has written into what is kept. A parent that is not in view is none.
+    /// Converts what the game has written from world space. A parent that is not in view is
+    /// cleared.
     pub fn localise(&mut self, id: EntityId, kind: Kind, record: &mut [u8]) -> Result<(), Error> {
         let def = self.catalog.def(kind);
         let anchor = match self.anchor_for(id, kind, record) {
@@ -71,9 +73,9 @@ impl Scene {
             }
             found => found?,
         };
-        match self.figures.get_mut(&id) {
-            Some(Figure { mount: Some(mount), replica, .. }) => {
-                mount.localise(def, record, anchor, &replica.drawn)
+        match self.entities.get_mut(&id) {
+            Some(SceneEntity { attachment: Some(attachment), replica, .. }) => {
+                attachment.localise(def, record, anchor, &replica.drawn)
             }
             _ => anchor.to_local(def, record),
         }
@@ -81,11 +83,13 @@ impl Scene {
     }
 
     fn parent(&self, id: EntityId) -> Option<EntityId> {
-        self.figures.get(&id).and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
+        self.entities
+            .get(&id)
+            .and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
     }
 
     fn anchor(&self, id: EntityId) -> Option<ParentFrame> {
-        let figure = self.figures.get(&id).filter(|figure| !figure.gone)?;
-        Some(ParentFrame::of(self.catalog.def(figure.kind), figure.drawn()))
+        let entity = self.entities.get(&id).filter(|entity| !entity.gone)?;
+        Some(ParentFrame::of(self.catalog.def(entity.kind), entity.drawn()))
     }
 }

@@ -1,4 +1,5 @@
-//! How each kind of entity is drawn, and how far in the past.
+//! The jitter buffer: how each kind of entity is drawn, and by how much an interpolated kind is
+//! delayed.
 
 use std::time::Duration;
 
@@ -35,7 +36,8 @@ struct KindState {
     smoothing: Smoothing,
     /// The time between updates of its position, at its full rate.
     period: Seconds,
-    /// The same as they really come, if they come for every move. Frames and flushes limit that.
+    /// The measured time between updates, for a kind with no velocity. Frames and flushes make it
+    /// longer than `period`.
     cadence: Option<Seconds>,
     /// The mean age of samples as they arrive, and their mean distance from it.
     age: Seconds,
@@ -77,11 +79,11 @@ impl KindState {
 }
 
 #[derive(Debug)]
-pub(super) struct Smoother {
+pub(super) struct JitterBuffer {
     kinds: Vec<KindState>,
 }
 
-impl Smoother {
+impl JitterBuffer {
     pub fn new(catalog: &Catalog) -> Self {
         Self { kinds: catalog.defs().map(KindState::new).collect() }
     }

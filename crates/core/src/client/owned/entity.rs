@@ -2,7 +2,7 @@
 
 use panzer_schema::model::StructDef;
 
-use super::pilot::Pilot;
+use super::prediction::Prediction;
 use crate::catalog::{Groups, Kind, copy_group};
 use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
@@ -15,61 +15,65 @@ use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::payload::Payload;
 
 #[derive(Debug)]
-pub(super) struct Draft {
+pub(super) struct OwnedEntity {
     pub kind: Kind,
     /// The groups that an owner writes.
     groups: Groups,
     publisher: Publisher,
     write_detector: WriteDetector,
-    /// Has charge of the simulated group, if there is a function for it or the server has one.
-    pilot: Option<Box<Pilot>>,
+    /// Runs the simulated group, if this client or the server has a function for it.
+    prediction: Option<Box<Prediction>>,
     /// What the game has written since the last frame, and in which groups.
     written: Vec<u8>,
     staged: Groups,
-    /// Groups of it that have an age of their own.
+    /// Those of the staged groups that were written with an age of their own.
     aged: Vec<(Groups, Seconds)>,
     teleported: bool,
-    /// How far behind the present it is drawn, having been interpolated until it became ours.
+    /// How far behind the present it is drawn, because it was interpolated until this client gained
+    /// it.
     behind: Seconds,
     epochs: Vec<u32>,
-    /// Until the server is told of it: the groups that have been written since its spawn.
-    unannounced: Option<Groups>,
-    /// While it is ours only on trust: as it was taken.
+    /// The groups that have been written since its spawn. `None` once the spawn has been sent.
+    written_since_spawn: Option<Groups>,
+    /// Its state when it was taken, until the server grants the take.
     as_taken: Option<Box<Publisher>>,
 }
 
-impl Draft {
+impl OwnedEntity {
     pub fn spawned(def: &StructDef, kind: Kind, record: &[u8], now: Seconds) -> Self {
         Self {
             kind,
             groups: Groups::of_owner(def),
             publisher: Publisher::new(def, record, now),
             write_detector: WriteDetector::new(def, record),
-            pilot: None,
+            prediction: None,
             written: record.to_vec(),
             staged: Groups::default(),
             aged: Vec::new(),
             teleported: false,
             behind: 0.0,
             epochs: vec![0; def.groups.len()],
-            unannounced: Some(Groups::default()),
+            written_since_spawn: Some(Groups::default()),
             as_taken: None,
         }
     }
 
     /// An entity that the server has given us, which was being drawn `behind` the present.
-    pub fn granted(def: &StructDef, show: FullState, behind: Seconds, now: Seconds) -> Self {
-        let mut draft =
-            Self { behind, unannounced: None, ..Self::spawned(def, show.kind, &def.defaults, now) };
-        for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
-            draft.epochs[group] = epoch;
-            draft.publisher.adopt(def, group, sample);
+    pub fn granted(def: &StructDef, full_state: FullState, behind: Seconds, now: Seconds) -> Self {
+        let mut owned = Self {
+            behind,
+            written_since_spawn: None,
+            ..Self::spawned(def, full_state.kind, &def.defaults, now)
+        };
+        for (group, (epoch, sample)) in full_state.groups.into_iter().enumerate() {
+            owned.epochs[group] = epoch;
+            owned.publisher.adopt(def, group, sample);
         }
-        draft
+        owned
     }
 
-    /// Has it written on trust from now on, under an epoch that stands for the next.
-    pub fn assume(&mut self) {
+    /// Writes it under the provisional epoch until the server answers the take.
+    pub fn assume_ownership(&mut self) {
         self.epochs.fill(PROVISIONAL_EPOCH);
         self.as_taken.get_or_insert_with(|| Box::new(self.publisher.clone()));
     }
@@ -100,13 +104,14 @@ impl Draft {
     pub fn observe(&mut self, def: &StructDef, last: ReadTime, now: Seconds, age: Seconds) -> bool {
         let read_time = ReadTime { now: last.now - self.behind, ..last };
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
-        let (piloted, teleported) = (self.piloted(def), std::mem::take(&mut self.teleported));
+        let (simulated_groups, teleported) =
+            (self.simulated_groups(def), std::mem::take(&mut self.teleported));
         let staged = std::mem::take(&mut self.staged);
-        let pilot = SimulatedKind::of(def)
-            .zip(self.pilot.as_mut())
+        let prediction = SimulatedKind::of(def)
+            .zip(self.prediction.as_mut())
             .filter(|(sim, _)| staged.contains(sim.group()));
-        let oversteps =
-            pilot.is_some_and(|(sim, pilot)| pilot.write(sim, &self.written, teleported));
+        let wrote_server_state = prediction
+            .is_some_and(|(sim, prediction)| prediction.write(sim, &self.written, teleported));
         let rest = self.aged.iter().fold(staged, |rest, &(aged, _)| rest.without(aged));
         for (groups, age) in self.aged.drain(..).chain([(rest, age)]).filter(|it| !it.0.is_empty())
         {
@@ -114,7 +119,7 @@ impl Draft {
             if self.write_detector.write(
                 def,
                 &mut self.publisher,
-                groups.without(piloted),
+                groups.without(simulated_groups),
                 &mut self.written,
                 at,
             ) {
@@ -123,16 +128,16 @@ impl Draft {
         }
         if teleported {
             self.groups
-                .without(piloted)
+                .without(simulated_groups)
                 .iter()
                 .for_each(|group| self.publisher.mark_teleport(def, group));
         }
-        self.unannounced = self.unannounced.map(|written| written.union(staged));
-        oversteps
+        self.written_since_spawn = self.written_since_spawn.map(|written| written.union(staged));
+        wrote_server_state
     }
 
-    /// Readies what is simulated for this frame's ticks, and returns whether anything is. Ticks
-    /// before `fresh` have been run here already.
+    /// Prepares this frame's ticks, and returns whether it is simulated here. Ticks before `fresh`
+    /// have been run already.
     pub fn begin_simulation(
         &mut self,
         def: &StructDef,
@@ -142,53 +147,53 @@ impl Draft {
         fresh: impl Fn() -> i64,
     ) -> bool {
         let sim = SimulatedKind::of(def)
-            .filter(|it| self.groups.contains(it.group()) && self.unannounced.is_none());
+            .filter(|it| self.groups.contains(it.group()) && self.written_since_spawn.is_none());
         let Some(sim) = sim.filter(|sim| has_function || sim.simulated.authoritative) else {
             return false;
         };
-        let pilot = self.pilot.get_or_insert_with(|| {
+        let prediction = self.prediction.get_or_insert_with(|| {
             let group = sim.group();
             let is_written =
                 self.publisher.observed_at(group) > self.publisher.sample(group).time + 0.001;
             if is_written {
                 self.publisher.publish(def, group, self.publisher.observed_at(group));
             }
-            let mut pilot = Box::new(Pilot::new(sim, self.publisher.sample(group), fresh()));
+            let mut prediction =
+                Box::new(Prediction::new(sim, self.publisher.sample(group), fresh()));
             if is_written {
-                pilot.owe();
+                prediction.force_publish();
             }
-            pilot
+            prediction
         });
-        pilot.begin_simulation(sim, read_time, delay);
+        prediction.begin_simulation(sim, read_time, delay);
         true
     }
 
     pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
-        self.pilot.as_mut()?.due(sim)
+        self.prediction.as_mut()?.due(sim)
     }
 
-    /// Ends this frame's ticks. This share of any correction outlives it.
+    /// Ends this frame's ticks, leaving this share of any correction.
     pub fn end_ticks(&mut self, def: &StructDef, now: Seconds, fade: f64) {
-        SimulatedKind::of(def)
-            .zip(self.pilot.as_mut())
-            .into_iter()
-            .for_each(|(sim, pilot)| pilot.draw(sim, now, fade));
+        if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_mut()) {
+            prediction.draw(sim, now, fade);
+        }
     }
 
     pub fn track(&self) -> Option<Track> {
-        self.pilot.as_ref()?.track().cloned()
+        self.prediction.as_ref()?.track().cloned()
     }
 
     /// Whether the server moves it by its inputs.
     pub fn is_predicted(&self) -> bool {
-        self.pilot.as_ref().is_some_and(|pilot| pilot.sample().is_some())
+        self.prediction.as_ref().is_some_and(|prediction| prediction.sample().is_some())
     }
 
-    /// Takes the server's word on what is predicted, and returns whether the guess was wrong.
+    /// Reconciles the prediction with the server's sample, and returns whether it was wrong.
     pub fn reconcile(&mut self, def: &StructDef, sample: Sample) -> bool {
         let Some(sim) = SimulatedKind::of(def) else { return false };
         self.publisher.adopt(def, sim.group(), sample.clone());
-        self.pilot.as_mut().is_some_and(|pilot| pilot.reconcile(sim, sample))
+        self.prediction.as_mut().is_some_and(|prediction| prediction.reconcile(sim, sample))
     }
 
     /// Writes it, as the game is to see it, into `record`.
@@ -196,14 +201,15 @@ impl Draft {
         let time = read_time.now - self.behind;
         self.groups.iter().for_each(|group| self.publisher.read(def, group, time, record));
         self.write_detector.overlay(def, read_time, record);
-        SimulatedKind::of(def)
-            .zip(self.pilot.as_ref())
-            .inspect(|(sim, pilot)| pilot.read(*sim, record));
+        if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_ref()) {
+            prediction.read(sim, record);
+        }
     }
 
-    /// The time and the payloads of its spawn, with all that has been written since.
+    /// The time and the payloads for its spawn message, with all that has been written since the
+    /// spawn.
     pub fn announce(&mut self, def: &StructDef) -> (Seconds, Vec<Payload>) {
-        let written = self.unannounced.take().unwrap_or_default();
+        let written = self.written_since_spawn.take().unwrap_or_default();
         let times = (0..def.groups.len()).map(|group| self.publisher.observed_at(group));
         let time = times.fold(0.0, f64::max);
         if !written.is_empty() {
@@ -217,32 +223,34 @@ impl Draft {
         )
     }
 
-    /// Publishes what is news and within its rate, and returns those groups.
+    /// Publishes the groups that need it and are within their rate, and returns them.
     pub fn publish(&mut self, def: &StructDef, now: Seconds, fixed_tick: bool) -> Groups {
         let news = self.publisher.poll(def, self.announced(def), now, fixed_tick);
         // What was written with a teleport goes with it.
-        match self.publish_pilot(def, now, false) {
-            piloted if piloted.iter().any(|group| self.news(def, group).jumped) => {
-                piloted.union(news).union(self.hurry(def, now, true))
+        match self.publish_simulated(def, now, false) {
+            simulated_groups
+                if simulated_groups.iter().any(|group| self.news(def, group).jumped) =>
+            {
+                simulated_groups.union(news).union(self.hurry(def, now, true))
             }
-            piloted => piloted.union(news),
+            simulated_groups => simulated_groups.union(news),
         }
     }
 
     /// Like [`Self::publish`], whatever the rates. Groups that move are left out unless `moving`.
     pub fn hurry(&mut self, def: &StructDef, now: Seconds, moving: bool) -> Groups {
         let groups = if moving { Groups::ALL } else { Groups::still(def) };
-        let piloted = if moving && !self.is_predicted() {
-            self.publish_pilot(def, now, true)
+        let simulated_groups = if moving && !self.is_predicted() {
+            self.publish_simulated(def, now, true)
         } else {
             Groups::default()
         };
         self.publisher
             .poll_unthrottled(def, groups.intersection(self.announced(def)), now)
-            .union(piloted)
+            .union(simulated_groups)
     }
 
-    /// Publishes exactly how it is, as it is given back.
+    /// Publishes its exact state, for a release.
     pub fn publish_last(&mut self, def: &StructDef, now: Seconds) -> Groups {
         let moving = self.announced(def).without(Groups::still(def));
         self.publisher.force(
@@ -254,7 +262,7 @@ impl Draft {
         self.hurry(def, now, true)
     }
 
-    /// The moment of the state that the game last read or wrote, in the frame before `read_time`.
+    /// The time of the state that the game last read or wrote, in the frame before `read_time`.
     pub fn seen_at(&self, read_time: ReadTime) -> Seconds {
         self.groups
             .iter()
@@ -268,9 +276,9 @@ impl Draft {
 
     pub fn news(&self, def: &StructDef, group: usize) -> News {
         let inputs = self
-            .pilot
+            .prediction
             .as_ref()
-            .filter(|_| self.piloted(def).contains(group))
+            .filter(|_| self.simulated_groups(def).contains(group))
             .and_then(|it| it.sample());
         News {
             kind: self.kind,
@@ -300,32 +308,40 @@ impl Draft {
         self.groups.iter().any(|group| self.publisher.is_moving(def, group))
     }
 
-    /// Takes the show that grants a take, if it is that. What the game has written since stands, and
-    /// so does the movement that it saw; the rest is the server's, as is a list that has changed
-    /// there. Returns the lists that it has sent, and whether one that it wrote is overruled.
-    pub fn settle(
+    /// Takes the full state that grants a pending take, or returns `None` if there is no such take.
+    ///
+    /// The game keeps what it has written since the take, and the movement that it saw. The other
+    /// fields get the server's values, and so does a list that has changed on the server. Returns
+    /// the lists that have been sent since the take, and whether a list that the game wrote was
+    /// overruled.
+    pub fn confirm_take(
         &mut self,
         def: &StructDef,
-        show: &FullState,
+        full_state: &FullState,
         now: Seconds,
     ) -> Option<(Groups, bool)> {
         let (as_taken, mut written) = (self.as_taken.take()?, Groups::default());
         let (mut ours, mut is_overruled) = (def.defaults.clone(), false);
-        for (group, (epoch, sample)) in show.groups.iter().enumerate() {
+        for (group, (epoch, sample)) in full_state.groups.iter().enumerate() {
             self.epochs[group] = *epoch;
             let found = &def.groups[group];
             self.publisher.read(def, group, now, &mut ours);
             let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.published());
             let is_sent = self.publisher.sample(group) != as_taken.sample(group);
             let has_changed = is_sent || found.leaves.iter().any(is_written);
-            let is_judged = SimulatedKind::of(def)
+            let is_authoritative = SimulatedKind::of(def)
                 .is_some_and(|it| it.simulated.authoritative && it.group() == group);
             let is_teleport = MotionHeader::of(found, &sample.payload).teleport_count
                 != as_taken.motion_header(group).teleport_count;
             let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
             is_overruled |= is_stale && has_changed;
             let is_theirs = |leaf: &usize| match found.is_list() {
-                _ if is_judged || is_teleport || found.secret.binary_search(leaf).is_ok() => true,
+                _ if is_authoritative
+                    || is_teleport
+                    || found.secret.binary_search(leaf).is_ok() =>
+                {
+                    true
+                }
                 true => is_stale || !has_changed,
                 false if Groups::rewound(def).contains(group) && !found.timed => false,
                 false => !is_written(leaf),
@@ -335,7 +351,8 @@ impl Draft {
                 self.overrule(def, group, sample.clone(), &leaves, now);
             }
             if is_sent {
-                // It may have replaced at the server what has just been taken from there.
+                // Our update may have overwritten, on the server, the values that we have just
+                // adopted.
                 self.publisher.force(Groups::only(group));
                 written = written.union(Groups::only(group));
             }
@@ -343,25 +360,26 @@ impl Draft {
         Some((written.intersection(Groups::lists(def)), is_overruled))
     }
 
-    /// Takes what a show overrules, and returns those groups.
-    pub fn correct(&mut self, def: &StructDef, show: FullState, now: Seconds) -> Groups {
+    /// Applies the corrections in a full state, and returns the groups that they touch.
+    pub fn correct(&mut self, def: &StructDef, full_state: FullState, now: Seconds) -> Groups {
         let mut corrected = Groups::default();
-        for (group, (epoch, sample)) in show.groups.into_iter().enumerate() {
+        for (group, (epoch, sample)) in full_state.groups.into_iter().enumerate() {
             let known = std::mem::replace(&mut self.epochs[group], epoch);
             if known == epoch || !self.groups.contains(group) {
                 continue;
             }
             let is_news = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
             let all = &def.groups[group].leaves;
-            let leaves = show.overruled.as_ref().filter(|_| !def.groups[group].is_list()).map_or(
-                all.clone(),
-                |overruled| {
+            let leaves = full_state
+                .overruled
+                .as_ref()
+                .filter(|_| !def.groups[group].is_list())
+                .map_or(all.clone(), |overruled| {
                     let here = overruled
                         .iter()
                         .filter(|(leaf, began)| is_news(*began) && all.binary_search(leaf).is_ok());
                     here.map(|&(leaf, _)| leaf).collect()
-                },
-            );
+                });
             self.overrule(def, group, sample, &leaves, now);
             corrected = corrected.union(Groups::only(group));
         }
@@ -377,10 +395,10 @@ impl Draft {
         leaves: &[usize],
         now: Seconds,
     ) {
-        let pilot =
-            SimulatedKind::of(def).filter(|it| it.group() == group).zip(self.pilot.as_mut());
-        if let Some((sim, pilot)) = pilot {
-            pilot.overrule(sim, &sample, leaves);
+        let prediction =
+            SimulatedKind::of(def).filter(|it| it.group() == group).zip(self.prediction.as_mut());
+        if let Some((sim, prediction)) = prediction {
+            prediction.overrule(sim, &sample, leaves);
         }
         match leaves.len() < def.groups[group].leaves.len() {
             true => self.publisher.amend(def, group, sample, leaves, now),
@@ -389,7 +407,7 @@ impl Draft {
         self.write_detector.reset(def, |leaf| leaves.contains(&leaf));
     }
 
-    /// Follows a step of the clock.
+    /// Shifts all times after the clock has stepped.
     pub fn shift(&mut self, def: &StructDef, step: Seconds) {
         self.publisher.shift(def, step);
         self.write_detector.shift(step);
@@ -397,32 +415,33 @@ impl Draft {
 
     /// See [`Publisher::postpone`].
     pub fn postpone(&mut self, def: &StructDef, now: Seconds) -> Option<Seconds> {
-        self.unannounced.and_then(|_| self.publisher.postpone(def, now))
+        self.written_since_spawn.and_then(|_| self.publisher.postpone(def, now))
     }
 
-    fn publish_pilot(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
-        let pilot = SimulatedKind::of(def).zip(self.pilot.as_mut());
+    fn publish_simulated(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
+        let prediction = SimulatedKind::of(def).zip(self.prediction.as_mut());
         let is_blind = self.as_taken.is_some()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
         let has_news = !is_blind
-            && pilot
-                .is_some_and(|(sim, pilot)| pilot.publish(sim, &mut self.publisher, now, hurried));
+            && prediction.is_some_and(|(sim, prediction)| {
+                prediction.publish(sim, &mut self.publisher, now, hurried)
+            });
         if has_news { Groups::simulated(def) } else { Groups::default() }
     }
 
-    fn piloted(&self, def: &StructDef) -> Groups {
-        self.pilot.as_ref().map_or(Groups::default(), |_| Groups::simulated(def))
+    fn simulated_groups(&self, def: &StructDef) -> Groups {
+        self.prediction.as_ref().map_or(Groups::default(), |_| Groups::simulated(def))
     }
 
-    /// The groups whose news the source finds.
+    /// The groups that the publisher polls.
     fn announced(&self, def: &StructDef) -> Groups {
-        if self.unannounced.is_some() {
+        if self.written_since_spawn.is_some() {
             Groups::default()
         } else if self.as_taken.is_some() {
-            // It has yet to be told the secrets that it would overwrite.
-            self.groups.without(self.piloted(def)).without(Groups::with_secrets(def))
+            // Until the grant, this client does not know the secrets that it would overwrite.
+            self.groups.without(self.simulated_groups(def)).without(Groups::with_secrets(def))
         } else {
-            self.groups.without(self.piloted(def))
+            self.groups.without(self.simulated_groups(def))
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use panzer_schema::model::StructDef;
 
-use super::mount::Mount;
+use super::attachment::Attachment;
 use crate::ClientId;
 use crate::catalog::{Groups, Kind, copy_group};
 use crate::motion::{advance_group, is_group_at_rest};
@@ -18,48 +18,48 @@ use crate::wire::payload::{self, Payload};
 /// The most changes of timed fields that wait to be drawn. Beyond that the oldest is skipped.
 const MAX_TIMED: usize = 64;
 
-/// A take or release that this client acts on before the server has had its say.
+/// A take or release that this client acts on before the server has answered.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Trust {
-    /// That of the last.
+pub(super) struct PendingOwnership {
+    /// The serial number of the last request.
     pub serial: u64,
-    /// Once it is, the next show says how things stand.
+    /// Once the last request is answered, the next full state names the true owner.
     pub is_answered: bool,
-    /// The owner of which the game was last told.
-    pub told: Option<ClientId>,
+    /// The owner that the game's events last reported.
+    pub reported_owner: Option<ClientId>,
 }
 
 #[derive(Debug)]
-pub(super) struct Figure {
+pub(super) struct SceneEntity {
     pub kind: Kind,
     pub owner: Option<ClientId>,
-    pub trust: Option<Trust>,
+    pub pending: Option<PendingOwnership>,
     /// The payload of each list, by its group, as the stream last had it.
     pub lists: Vec<(usize, Payload)>,
-    /// Unknown for one's own entity until the server shows it.
+    /// `None` for this client's own spawn, until the server sends its full state.
     pub slot: Option<usize>,
     pub replica: Replica,
     /// For each group, the server's packet that brought its value.
     pub sequences: Vec<i64>,
-    /// The groups that this client writes, which are drawn from its drafts.
+    /// The groups that this client writes, which are drawn from its owned entity.
     pub own: Groups,
-    /// Whether it has gone, and is only there until the game has heard so.
+    /// Whether it has left the view, and is kept only until the game polls that event.
     pub gone: bool,
     pub ends_at: Option<Seconds>,
     /// If its kind is simulated.
     pub follower: Option<Box<Follower>>,
     /// If its kind has a parent.
-    pub mount: Option<Box<Mount>>,
+    pub attachment: Option<Box<Attachment>>,
     /// The samples of timed groups that have yet to be drawn, in order.
     timed: VecDeque<(usize, Sample)>,
 }
 
-impl Figure {
+impl SceneEntity {
     pub fn new(def: &StructDef, kind: Kind, owner: Option<ClientId>, record: &[u8]) -> Self {
         Self {
             kind,
             owner,
-            trust: None,
+            pending: None,
             lists: Vec::new(),
             slot: None,
             replica: Replica::new(def, record),
@@ -68,14 +68,14 @@ impl Figure {
             gone: false,
             ends_at: None,
             follower: def.traits.simulated.as_ref().map(|_| Box::default()),
-            mount: def.traits.parent.map(|_| Box::new(Mount::new(record))),
+            attachment: def.traits.parent.map(|_| Box::new(Attachment::new(record))),
             timed: VecDeque::new(),
         }
     }
 
     /// As the game reads it.
     pub fn drawn(&self) -> &[u8] {
-        self.mount.as_ref().map_or(&self.replica.drawn, |mount| &mount.world)
+        self.attachment.as_ref().map_or(&self.replica.drawn, |attachment| &attachment.world)
     }
 
     /// Takes a sample, and returns whether it was new.
@@ -85,7 +85,7 @@ impl Figure {
         if def.groups[group].timed && self.replica.sampled_at(group).is_some() {
             copy_group(def, group, received.record, &mut self.replica.newest);
             if self.timed.len() == MAX_TIMED {
-                self.show_timed(def, 0);
+                self.apply_timed(def, 0);
             }
             self.timed.push_back((group, sample()));
             return true;
@@ -122,7 +122,7 @@ impl Figure {
             .position(|(group, sample)| sample.time <= time && !changed.contains(*group))
         {
             changed = changed.union(Groups::only(self.timed[index].0));
-            self.show_timed(def, index);
+            self.apply_timed(def, index);
         }
     }
 
@@ -135,8 +135,8 @@ impl Figure {
             && parent_of(def, &self.replica.drawn).is_none()
     }
 
-    /// Its state as it goes, however far its picture has got. What moves is as of `time`, if that
-    /// is known and dead reckoning can tell.
+    /// Its final state, however far behind it is drawn. Moving groups are dead reckoned to `time`,
+    /// if that is known.
     pub fn last(&self, def: &StructDef, time: Option<Seconds>) -> Vec<u8> {
         let (mut last, newest) = (self.replica.drawn.clone(), &self.replica.newest);
         for group in Groups::matching(def, |_| true).without(self.own).iter() {
@@ -155,10 +155,10 @@ impl Figure {
                 );
             }
         }
-        self.mount.as_ref().map(|mount| mount.in_world(def, &last)).unwrap_or(last)
+        self.attachment.as_ref().map(|attachment| attachment.in_world(def, &last)).unwrap_or(last)
     }
 
-    fn show_timed(&mut self, def: &StructDef, index: usize) {
+    fn apply_timed(&mut self, def: &StructDef, index: usize) {
         if let Some((group, sample)) =
             self.timed.remove(index).filter(|(group, _)| !self.own.contains(*group))
         {

@@ -1,4 +1,4 @@
-//! `@timed` events, which wait until their sender is drawn at their moment.
+//! `@timed` events, each of which waits until its sender is drawn at the time of the event.
 
 use std::collections::VecDeque;
 
@@ -7,18 +7,18 @@ use crate::GameEvent;
 use crate::limits::MAX_REWIND_S;
 use crate::time::Seconds;
 
-/// Any more than this go ahead of their time.
+/// Beyond this many, the oldest is delivered early.
 const MAX_WAITING: usize = 4096;
 
 #[derive(Debug, Default)]
-pub(super) struct Waiting(VecDeque<(Seconds, GameEvent)>);
+pub(super) struct TimedEvents(VecDeque<(Seconds, GameEvent)>);
 
-impl Waiting {
+impl TimedEvents {
     /// Takes an event that has come when the last frame showed `shown`.
     pub fn push(&mut self, event: GameEvent, scene: &Scene, shown: Seconds) {
         let due = (event.time().as_secs_f64() + scene.lag_of_owner(event.sender()))
             .min(shown + MAX_REWIND_S);
-        // One sender's keep their order.
+        // The events of one sender keep their order.
         let earlier = self.0.iter().rfind(|(_, other)| other.sender() == event.sender());
         let due = earlier.map_or(due, |&(earlier, _)| due.max(earlier));
         self.0.insert(self.0.partition_point(|&(other, _)| other <= due), (due, event));

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Deed, Drafts};
+use super::entity::OwnedEntity;
+use super::{OwnedEntities, QueuedCommand};
 use crate::catalog::{Catalog, Groups};
-use crate::client::draft::Draft;
 use crate::link::{Link, ListVersion, Writes};
 use crate::time::Seconds;
 use crate::wire::message::ToServer;
@@ -24,13 +24,13 @@ pub(in crate::client) struct Dispatch<'a> {
     pub fixed_tick: bool,
 }
 
-impl Drafts {
+impl OwnedEntities {
     /// Hands the link what the game has done, before anything comes that could undo it. Returns the
     /// entities that it has given back.
     pub fn dispatch(&mut self, to: &mut Dispatch) -> BTreeSet<EntityId> {
         // Takes go first, since what is carried may have been written on trust.
-        for deed in &self.deeds {
-            if let &Deed::Take(request, ref lists) = deed {
+        for command in &self.commands {
+            if let &QueuedCommand::Take(request, ref lists) = command {
                 for (group, list_version) in lists {
                     to.link.lists.rebase(
                         (request.entity.handle_for(to.me), *group),
@@ -46,45 +46,48 @@ impl Drafts {
             }
         }
         let mut carried = false;
-        while let Some(deed) = self.deeds.pop_front() {
+        while let Some(command) = self.commands.pop_front() {
             let follows_writes = !matches!(
-                deed,
-                Deed::Spawn(_)
-                    | Deed::Take(..)
-                    | Deed::Arrive
-                    | Deed::Event { reliable: false, .. }
+                command,
+                QueuedCommand::Spawn(_)
+                    | QueuedCommand::Take(..)
+                    | QueuedCommand::Arrive
+                    | QueuedCommand::Event { reliable: false, .. }
             );
             if follows_writes && !std::mem::replace(&mut carried, true) {
                 self.carry(Writes::By(None), to);
             }
-            match deed {
-                Deed::Spawn(entity) => self.announce(entity, to),
-                Deed::Take(..) => {}
-                Deed::Despawn(entity) => {
+            match command {
+                QueuedCommand::Spawn(entity) => self.announce(entity, to),
+                QueuedCommand::Take(..) => {}
+                QueuedCommand::Despawn(entity) => {
                     self.carry(Writes::To(entity.handle_for(to.me)), to);
                     let time =
-                        self.drafts.remove(&entity).map(|draft| draft.seen_at(self.read_time));
+                        self.entities.remove(&entity).map(|owned| owned.seen_at(self.read_time));
                     to.link.forget(entity.handle_for(to.me));
                     to.link.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
                 }
-                Deed::Event { message, reliable } => to.link.send_event(&message, reliable),
-                Deed::Arrive => to.link.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
-                Deed::Release(request) => self.dispatch_release(request, to),
-                Deed::ChangeRoom(room) => {
+                QueuedCommand::Event { message, reliable } => {
+                    to.link.send_event(&message, reliable)
+                }
+                QueuedCommand::Arrive => to.link.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
+                QueuedCommand::Release(request) => self.dispatch_release(request, to),
+                QueuedCommand::ChangeRoom(room) => {
                     self.carry(Writes::All, to);
                     to.link.stream_out.push(&RoomRequest::Change(room).to_bytes());
                 }
-                Deed::Leave => self.carry(Writes::All, to),
+                QueuedCommand::Leave => self.carry(Writes::All, to),
             }
         }
-        (self.deed_bytes, self.dying) = (0, 0);
+        self.command_bytes = 0;
+        self.despawned_this_frame = 0;
         std::mem::take(&mut self.released)
     }
 
     fn dispatch_release(&mut self, request: OwnershipRequest, to: &mut Dispatch) {
-        if let Some(draft) = self.drafts.get_mut(&request.entity) {
-            let news = draft.publish_last(self.catalog.def(draft.kind), self.read_time.now);
-            mark((request.entity, draft), news, &self.catalog, self.read_time.now, to);
+        if let Some(owned) = self.entities.get_mut(&request.entity) {
+            let news = owned.publish_last(self.catalog.def(owned.kind), self.read_time.now);
+            mark((request.entity, owned), news, &self.catalog, self.read_time.now, to);
         }
         self.carry(Writes::To(request.entity.handle_for(to.me)), to);
         to.link.stream_out.push(&ToServer::Release(request).to_bytes());
@@ -92,16 +95,16 @@ impl Drafts {
 
     /// Hands the link whatever is news.
     pub fn publish(&mut self, to: &mut Dispatch) {
-        for (&id, draft) in &mut self.drafts {
+        for (&id, owned) in &mut self.entities {
             let news =
-                draft.publish(self.catalog.def(draft.kind), self.read_time.now, to.fixed_tick);
-            mark((id, draft), news, &self.catalog, self.read_time.now, to);
+                owned.publish(self.catalog.def(owned.kind), self.read_time.now, to.fixed_tick);
+            mark((id, owned), news, &self.catalog, self.read_time.now, to);
         }
     }
 
     fn announce(&mut self, entity: EntityId, Dispatch { me, link, .. }: &mut Dispatch) {
-        let Some(draft) = self.drafts.get_mut(&entity) else { return };
-        let (kind, (time, payloads)) = (draft.kind, draft.announce(self.catalog.def(draft.kind)));
+        let Some(owned) = self.entities.get_mut(&entity) else { return };
+        let (kind, (time, payloads)) = (owned.kind, owned.announce(self.catalog.def(owned.kind)));
         for group in Groups::lists(self.catalog.def(kind)).iter() {
             link.lists
                 .rebase((entity.handle_for(*me), group), Some(ListVersion::new(&payloads[group])));
@@ -110,34 +113,34 @@ impl Drafts {
     }
 
     fn carry(&mut self, writes: Writes, to: &mut Dispatch) {
-        let moving = writes != Writes::By(None) || self.drafts.len() <= FEW_ENTITIES;
-        let drafts = match writes {
+        let moving = writes != Writes::By(None) || self.entities.len() <= FEW_ENTITIES;
+        let entities = match writes {
             Writes::To(handle) => {
                 let id = EntityId::from_handle(handle, to.me);
-                self.drafts.range_mut(id..=id)
+                self.entities.range_mut(id..=id)
             }
-            Writes::By(_) | Writes::All => self.drafts.range_mut(..),
+            Writes::By(_) | Writes::All => self.entities.range_mut(..),
         };
-        for (&id, draft) in drafts {
-            let news = draft.hurry(self.catalog.def(draft.kind), self.read_time.now, moving);
-            mark((id, draft), news, &self.catalog, self.read_time.now, to);
+        for (&id, owned) in entities {
+            let news = owned.hurry(self.catalog.def(owned.kind), self.read_time.now, moving);
+            mark((id, owned), news, &self.catalog, self.read_time.now, to);
         }
         to.link.carry(writes, &self.catalog, to.now, self.read_time.now);
     }
 }
 
 fn mark(
-    (id, draft): (EntityId, &Draft),
+    (id, owned): (EntityId, &OwnedEntity),
     news: Groups,
     catalog: &Catalog,
     server_time: Seconds,
     to: &mut Dispatch,
 ) {
     for group in news.iter() {
-        let (def, key) = (catalog.def(draft.kind), (id.handle_for(to.me), group));
+        let (def, key) = (catalog.def(owned.kind), (id.handle_for(to.me), group));
         match def.groups[group].is_list() {
-            true => to.link.lists.mark(key, draft.list_news(group)),
-            false => to.link.mark(key, draft.news(def, group), catalog, [to.now, server_time]),
+            true => to.link.lists.mark(key, owned.list_news(group)),
+            false => to.link.mark(key, owned.news(def, group), catalog, [to.now, server_time]),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! An entity with a `@parent`, as the game sees it: in the world's terms.
+//! Draws an entity that has a `@parent` in world space, and converts the game's writes back.
 
 use glam::DVec3;
 use panzer_schema::model::StructDef;
@@ -11,27 +11,26 @@ use crate::time::Seconds;
 /// A position that a game works out from its parent's is off by this share, from rounding.
 const ROUNDING: f64 = 1e-6;
 
-#[derive(Debug)]
-pub(super) struct Mount {
+#[derive(Debug, Default)]
+pub(super) struct Attachment {
     pub world: Vec<u8>,
-    /// Its parent as last drawn, which is kept if that goes.
+    /// Its parent's frame as last drawn. It is kept if the parent goes.
     anchor: ParentFrame,
     /// What was last drawn: its parent, its count of teleports, and its velocity in the world.
     drawn: Option<(Option<EntityId>, u8, DVec3)>,
-    /// What is left of the step between two parents' pictures of it.
+    /// What is left of the jump that a change of parent would have caused.
     error: DVec3,
     /// The length of the last frame.
     frame: Seconds,
     /// Whether its owner's game counts the parent's velocity into its own.
     has_world_velocity: bool,
-    /// The offset that that game last wrote.
+    /// The offset from the parent that the owner's game last wrote.
     written: DVec3,
 }
 
-impl Mount {
+impl Attachment {
     pub fn new(record: &[u8]) -> Self {
-        let (anchor, drawn, error, frame, has_world_velocity, written) = Default::default();
-        Self { world: record.to_vec(), anchor, drawn, error, frame, has_world_velocity, written }
+        Self { world: record.to_vec(), ..Self::default() }
     }
 
     pub fn anchor(&self) -> ParentFrame {
@@ -78,16 +77,17 @@ impl Mount {
         if self.error != DVec3::ZERO {
             riding::change_position(def, &mut self.world, |at, rate| (at + self.error, rate));
         }
-        let carried = if id.is_some() && !self.has_world_velocity {
+        let parent_velocity = if id.is_some() && !self.has_world_velocity {
             self.anchor.velocity_at(at)
         } else {
             DVec3::ZERO
         };
-        (self.drawn, self.frame) =
-            (Some((id, teleport_count.unwrap_or(0), rate + carried)), frame.elapsed);
+        self.drawn = Some((id, teleport_count.unwrap_or(0), rate + parent_velocity));
+        self.frame = frame.elapsed;
     }
 
-    /// Turns what the game has written into an offset from its `parent`. It was drawn from `local`.
+    /// Converts what the game has written from world space to its `parent`'s frame. The game had
+    /// read it as drawn from `local`.
     pub fn localise(
         &mut self,
         def: &StructDef,
@@ -97,7 +97,7 @@ impl Mount {
     ) {
         let ((at, rate), (read_at, read_rate)) =
             (position_of(def, record), position_of(def, &self.world));
-        let (id, carried, written) =
+        let (id, parent_velocity, written) =
             (parent_of(def, record), parent.velocity_at(at), record.to_vec());
         let stays_aboard = id.is_some() && id == parent_of(def, &self.world);
         // A position that the game writes is true of the next frame, when the parent has moved on.
@@ -119,17 +119,22 @@ impl Mount {
                 DVec3::ZERO
             };
             let [as_world, as_relative] =
-                [rate - carried, rate].map(|relative| relative.distance(seen));
+                [rate - parent_velocity, rate].map(|relative| relative.distance(seen));
             self.has_world_velocity =
                 if was { as_world < 2.0 * as_relative } else { 2.0 * as_world < as_relative };
-            let relative =
-                anchor.turn_back(if self.has_world_velocity { rate - carried } else { rate });
+            let relative = anchor.turn_back(if self.has_world_velocity {
+                rate - parent_velocity
+            } else {
+                rate
+            });
             riding::change_position(def, record, |at, _| (at, relative));
         }
-        (self.anchor, self.written, self.world) = (parent, offset, written);
+        self.anchor = parent;
+        self.written = offset;
+        self.world = written;
     }
 
-    /// A record of the same entity, in the world's terms.
+    /// Converts a record of this entity to world space.
     pub fn in_world(&self, def: &StructDef, local: &[u8]) -> Vec<u8> {
         let mut record = local.to_vec();
         self.anchor.to_world(def, &mut record);

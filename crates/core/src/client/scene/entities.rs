@@ -1,16 +1,16 @@
-//! The entities in view, and which of them are awake. A frame looks only at those.
+//! The entities in view. Those at rest are asleep, and cost a frame nothing.
 
 use std::collections::BTreeMap;
 
 use slab::Slab;
 
+use super::entity::SceneEntity;
 use crate::EntityId;
 use crate::changes::{ChangedEntities, Set};
-use crate::client::figure::Figure;
 
 #[derive(Debug, Default)]
-pub(super) struct Figures {
-    all: Slab<(EntityId, Figure)>,
+pub(super) struct SceneEntities {
+    all: Slab<(EntityId, SceneEntity)>,
     /// Where each is in `all`.
     keys: BTreeMap<EntityId, usize>,
     /// The keys of those that have been changed since the last frame, or were not at rest in it.
@@ -18,22 +18,26 @@ pub(super) struct Figures {
     pub changes: ChangedEntities,
 }
 
-impl Figures {
-    pub fn get(&self, id: &EntityId) -> Option<&Figure> {
+impl SceneEntities {
+    pub fn get(&self, id: &EntityId) -> Option<&SceneEntity> {
         self.keys.get(id).map(|&key| &self.all[key].1)
     }
 
-    /// Wakes it too.
-    pub fn get_mut(&mut self, id: &EntityId) -> Option<&mut Figure> {
+    /// Also wakes the entity.
+    pub fn get_mut(&mut self, id: &EntityId) -> Option<&mut SceneEntity> {
         self.keys.get(id).copied().map(|key| self.wake(key))
     }
 
-    pub fn get_or_insert(&mut self, id: EntityId, new: impl FnOnce() -> Figure) -> &mut Figure {
+    pub fn get_or_insert(
+        &mut self,
+        id: EntityId,
+        new: impl FnOnce() -> SceneEntity,
+    ) -> &mut SceneEntity {
         let key = *self.keys.entry(id).or_insert_with(|| self.all.insert((id, new())));
         self.wake(key)
     }
 
-    pub fn remove(&mut self, id: &EntityId) -> Option<Figure> {
+    pub fn remove(&mut self, id: &EntityId) -> Option<SceneEntity> {
         self.changes.note([*id]);
         let key = self.keys.remove(id)?;
         self.awake.swap_remove(&key);
@@ -47,23 +51,23 @@ impl Figures {
     }
 
     /// In the order of their ids.
-    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &Figure)> {
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &SceneEntity)> {
         self.keys.iter().map(|(&id, &key)| (id, &self.all[key].1))
     }
 
-    pub fn awake(&self) -> impl Iterator<Item = &(EntityId, Figure)> {
+    pub fn awake(&self) -> impl Iterator<Item = &(EntityId, SceneEntity)> {
         self.awake.iter().map(|&key| &self.all[key])
     }
 
-    pub fn for_each_awake(&mut self, mut visit: impl FnMut(EntityId, &mut Figure)) {
+    pub fn for_each_awake(&mut self, mut visit: impl FnMut(EntityId, &mut SceneEntity)) {
         for &key in &self.awake {
-            let (id, figure) = &mut self.all[key];
-            visit(*id, figure);
+            let (id, entity) = &mut self.all[key];
+            visit(*id, entity);
         }
     }
 
-    /// Has those that are awake drawn. Any for which `draw` returns true falls asleep.
-    pub fn draw(&mut self, mut draw: impl FnMut(&mut Figure) -> bool) {
+    /// Draws those that are awake. Each for which `draw` returns true falls asleep.
+    pub fn draw(&mut self, mut draw: impl FnMut(&mut SceneEntity) -> bool) {
         self.changes.note(self.awake.iter().map(|&key| self.all[key].0));
         for index in (0..self.awake.len()).rev() {
             if draw(&mut self.all[self.awake[index]].1) {
@@ -72,7 +76,7 @@ impl Figures {
         }
     }
 
-    fn wake(&mut self, key: usize) -> &mut Figure {
+    fn wake(&mut self, key: usize) -> &mut SceneEntity {
         self.awake.insert(key);
         &mut self.all[key].1
     }

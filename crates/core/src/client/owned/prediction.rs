@@ -1,4 +1,4 @@
-//! The simulated part of an entity that this client owns.
+//! Client-side prediction: the simulated group of an entity that this client owns.
 
 use crate::publisher::{Publisher, ReadTime};
 use crate::simulation::{Author, Due, InputBuffer, Predictor, SimulatedKind, Track};
@@ -10,45 +10,48 @@ use crate::wire::motion_header::MotionHeader;
 const LONGEST_FRAME: Seconds = 0.25;
 
 #[derive(Debug)]
-enum Mind {
-    /// The client's result is the truth.
-    Author(Author),
-    /// The server's is. With the last report of inputs, and the last sample that has come.
-    Predictor(Predictor, Sample, Sample),
+enum Authority {
+    /// The client's result is the true state.
+    Client(Author),
+    /// The server's result is the true state. With the last report of inputs, and the last sample
+    /// received.
+    Server(Predictor, Sample, Sample),
 }
 
 #[derive(Debug)]
-pub(super) struct Pilot {
-    mind: Mind,
+pub(super) struct Prediction {
+    authority: Authority,
     input_buffer: InputBuffer,
     /// As the game last read it.
     shown: Vec<u8>,
 }
 
-impl Pilot {
+impl Prediction {
     /// Starts from a sample. Ticks before `fresh` have been run here already.
     pub fn new(sim: SimulatedKind, sample: &Sample, fresh: i64) -> Self {
         let Track { at, state, .. } = Track::of(sim, sample);
-        let mind = match sim.simulated.authoritative {
-            true => {
-                Mind::Predictor(Predictor::new(sim, sample, fresh), sample.clone(), sample.clone())
-            }
-            false => Mind::Author(Author::new(sim, sample, fresh)),
+        let authority = match sim.simulated.authoritative {
+            true => Authority::Server(
+                Predictor::new(sim, sample, fresh),
+                sample.clone(),
+                sample.clone(),
+            ),
+            false => Authority::Client(Author::new(sim, sample, fresh)),
         };
-        Self { mind, input_buffer: InputBuffer::new(at, &state), shown: state }
+        Self { authority, input_buffer: InputBuffer::new(at, &state), shown: state }
     }
 
-    /// Notes that the sample which it started from was never sent.
-    pub fn owe(&mut self) {
-        if let Mind::Author(author) = &mut self.mind {
+    /// Has the present state published, since the sample that it started from was never sent.
+    pub fn force_publish(&mut self) {
+        if let Authority::Client(author) = &mut self.authority {
             author.force_publish();
         }
     }
 
     pub fn track(&self) -> Option<&Track> {
-        match &self.mind {
-            Mind::Author(author) => Some(author.track()),
-            Mind::Predictor(predictor, ..) => predictor.follower.track().map(|(track, _)| track),
+        match &self.authority {
+            Authority::Client(author) => Some(author.track()),
+            Authority::Server(predictor, ..) => predictor.follower.track().map(|(track, _)| track),
         }
     }
 
@@ -56,8 +59,8 @@ impl Pilot {
     pub fn write(&mut self, sim: SimulatedKind, record: &[u8], teleports: bool) -> bool {
         self.input_buffer.write(sim, record);
         let written = sim.written(record, &self.shown);
-        match &mut self.mind {
-            Mind::Author(author) if teleports || !written.is_empty() => {
+        match &mut self.authority {
+            Authority::Client(author) if teleports || !written.is_empty() => {
                 author.amend(
                     sim,
                     &written,
@@ -74,12 +77,12 @@ impl Pilot {
     pub fn begin_simulation(&mut self, sim: SimulatedKind, read_time: ReadTime, delay: Seconds) {
         let from = read_time.before.max(read_time.now - LONGEST_FRAME);
         let ticks = [from, read_time.now].map(|time| sim.after(time) + sim.ticks(delay));
-        match &mut self.mind {
-            Mind::Author(author) => {
+        match &mut self.authority {
+            Authority::Client(author) => {
                 author.begin_simulation(sim, sim.after(read_time.now));
                 self.input_buffer.decide(sim, ticks, |change| author.steer(change));
             }
-            Mind::Predictor(predictor, ..) => {
+            Authority::Server(predictor, ..) => {
                 predictor.follower.begin_simulation(sim, read_time.now);
                 self.input_buffer.decide(sim, ticks, |change| predictor.steer(sim, change));
             }
@@ -87,17 +90,17 @@ impl Pilot {
     }
 
     pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
-        match &mut self.mind {
-            Mind::Author(author) => author.due(sim),
-            Mind::Predictor(predictor, ..) => predictor.due(sim),
+        match &mut self.authority {
+            Authority::Client(author) => author.due(sim),
+            Authority::Server(predictor, ..) => predictor.due(sim),
         }
     }
 
-    /// Ends the frame at `now`, which this share of any correction outlives.
+    /// Ends the frame at `now`, leaving this share of any correction.
     pub fn draw(&mut self, sim: SimulatedKind, now: Seconds, fade: f64) {
-        match &mut self.mind {
-            Mind::Author(author) => author.track().draw(sim, now, &[], &mut self.shown),
-            Mind::Predictor(predictor, ..) => {
+        match &mut self.authority {
+            Authority::Client(author) => author.track().draw(sim, now, &[], &mut self.shown),
+            Authority::Server(predictor, ..) => {
                 predictor.follower.fade(fade);
                 predictor.follower.draw(sim, now, &mut self.shown);
             }
@@ -118,12 +121,12 @@ impl Pilot {
         hurried: bool,
     ) -> bool {
         let group = sim.group();
-        match &mut self.mind {
-            Mind::Author(author) => {
+        match &mut self.authority {
+            Authority::Client(author) => {
                 let sample = author.publish(sim, publisher.motion_header(group), now, hurried);
                 sample.map(|sample| publisher.adopt(sim.def, group, sample)).is_some()
             }
-            Mind::Predictor(predictor, report, _) => {
+            Authority::Server(predictor, report, _) => {
                 let sample = predictor.publish(sim, self.input_buffer.decided_until(), now);
                 sample.map(|sample| *report = sample).is_some()
             }
@@ -132,15 +135,15 @@ impl Pilot {
 
     /// What the server is to be sent, if that is not the source's sample.
     pub fn sample(&self) -> Option<&Sample> {
-        match &self.mind {
-            Mind::Author(_) => None,
-            Mind::Predictor(_, report, _) => Some(report),
+        match &self.authority {
+            Authority::Client(_) => None,
+            Authority::Server(_, report, _) => Some(report),
         }
     }
 
-    /// Takes the server's word on an entity that is predicted. Returns whether the guess was wrong.
+    /// Reconciles the prediction with the server's sample, and returns whether it was wrong.
     pub fn reconcile(&mut self, sim: SimulatedKind, sample: Sample) -> bool {
-        let Mind::Predictor(predictor, _, last) = &mut self.mind else { return false };
+        let Authority::Server(predictor, _, last) = &mut self.authority else { return false };
         let teleport_count = |sample: &Sample| {
             MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count
         };
@@ -152,15 +155,15 @@ impl Pilot {
 
     /// Takes the leaves of a sample that the server has overruled.
     pub fn overrule(&mut self, sim: SimulatedKind, sample: &Sample, leaves: &[usize]) {
-        match &mut self.mind {
-            Mind::Author(author) => {
+        match &mut self.authority {
+            Authority::Client(author) => {
                 let leaves: Vec<_> =
                     leaves.iter().copied().filter(|it| sim.simulated.state.contains(it)).collect();
                 author.overrule(sim, &leaves, &Track::of(sim, sample).state);
             }
-            // A later sample may have overtaken it, and that has the same news.
-            Mind::Predictor(_, _, last) if last.time > sample.time => {}
-            Mind::Predictor(predictor, _, last) => {
+            // A later sample has overtaken this one, and includes the same correction.
+            Authority::Server(_, _, last) if last.time > sample.time => {}
+            Authority::Server(predictor, _, last) => {
                 predictor.reconcile(sim, sample, true);
                 *last = sample.clone();
             }

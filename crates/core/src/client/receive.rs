@@ -1,13 +1,13 @@
 //! What comes from the server while the client is in its room.
 
-use super::drafts::Drafts;
 use super::events::{ClientEvent, Correction};
 use super::mispredictions::MispredictionWarning;
+use super::owned::OwnedEntities;
 use super::room_state::RoomState;
-use super::scene::{Receipt, Scene, Taken};
+use super::scene::{Receipt, Scene, UpdateOutcome};
 use super::sender::Sender;
+use super::timed_events::TimedEvents;
 use super::timeline::Timeline;
-use super::waiting::Waiting;
 use crate::catalog::Catalog;
 use crate::link::Link;
 use crate::queue::EventQueue;
@@ -28,9 +28,9 @@ pub(super) struct Intake<'a> {
     pub link: &'a mut Link,
     pub timeline: &'a mut Timeline,
     pub scene: &'a mut Scene,
-    pub drafts: &'a mut Drafts,
+    pub owned: &'a mut OwnedEntities,
     pub events: &'a mut EventQueue<ClientEvent>,
-    pub waiting: &'a mut Waiting,
+    pub timed_events: &'a mut TimedEvents,
     pub mispredictions: &'a mut MispredictionWarning,
     pub room_state: &'a mut RoomState,
     pub sender: &'a mut Sender,
@@ -91,12 +91,12 @@ impl Intake<'_> {
     pub fn keep_time(&mut self) {
         self.deliver_timed(self.timeline.shown);
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
-            self.hide(entity, RemoveCause::Despawned, None);
+            self.remove_from_view(entity, RemoveCause::Despawned, None);
         }
     }
 
     fn deliver_timed(&mut self, until: Seconds) {
-        while let Some(event) = self.waiting.pop(until) {
+        while let Some(event) = self.timed_events.pop(until) {
             let size = event.bytes().len();
             self.events.push_game(ClientEvent::Game(event), size);
         }
@@ -105,9 +105,9 @@ impl Intake<'_> {
     /// Returns false for an update that has overtaken the message which would make sense of it.
     fn update(&mut self, update: &Update, receipt: Receipt) -> bool {
         let taken = self.scene.update(update, self.record, receipt);
-        if let Taken::ForOwner(entity) = taken
+        if let UpdateOutcome::ToReconcile(entity) = taken
             && self
-                .drafts
+                .owned
                 .reconcile(entity, Sample { time: update.time, payload: update.payload.into() })
         {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
@@ -117,14 +117,16 @@ impl Intake<'_> {
                 self.frame_time.now,
             );
         }
-        taken != Taken::NotYet
+        taken != UpdateOutcome::TooEarly
     }
 
     fn messages(&mut self) -> Result<(), Malformed> {
         while let Some((delivery, message)) = self.link.next_message()? {
             match ToClient::read(self.catalog, &message)? {
-                ToClient::FullState(show) => self.show(show)?,
-                ToClient::Remove { entity, cause, time } => self.hide(entity, cause, time),
+                ToClient::FullState(full_state) => self.full_state(full_state)?,
+                ToClient::Remove { entity, cause, time } => {
+                    self.remove_from_view(entity, cause, time)
+                }
                 // It was sent in the last room, and has been overtaken by the move.
                 ToClient::Event { time, .. }
                     if delivery == Delivery::Unreliable
@@ -135,7 +137,7 @@ impl Intake<'_> {
                     payload::apply(def, 0, &payload, &mut bytes);
                     let event = GameEvent::new(self.catalog, kind, bytes, sender, time);
                     match def.traits.timed {
-                        true => self.waiting.push(event, self.scene, self.timeline.shown),
+                        true => self.timed_events.push(event, self.scene, self.timeline.shown),
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
                     }
                 }
@@ -144,7 +146,7 @@ impl Intake<'_> {
                     self.scene.patch(&patch, self.record, self.timeline.shown)?
                 }
                 ToClient::Answer { request, verdict } => self.answer(request, verdict),
-                ToClient::Room(news) => self.room_news(news),
+                ToClient::Room(news) => self.room_message(news),
             }
         }
         Ok(())
@@ -162,7 +164,7 @@ impl Intake<'_> {
         }
     }
 
-    fn room_news(&mut self, news: RoomMessage) {
+    fn room_message(&mut self, news: RoomMessage) {
         match news {
             RoomMessage::Moved { room, leader, time } => {
                 self.deliver_timed(f64::INFINITY);
@@ -170,12 +172,15 @@ impl Intake<'_> {
                 self.scene
                     .ids()
                     .into_iter()
-                    .for_each(|id| self.hide(id, RemoveCause::Despawned, None));
-                self.room_state.unheard_moves += 1;
+                    .for_each(|id| self.remove_from_view(id, RemoveCause::Despawned, None));
+                self.room_state.unpolled_moves += 1;
                 self.sender.change_room();
-                (self.room_state.room, self.room_state.moved_at) = (room.clone(), Some(time));
+                self.room_state.room = room.clone();
+                self.room_state.moved_at = Some(time);
                 self.events.push(ClientEvent::RoomChanged { room });
-                leader.into_iter().for_each(|leader| self.room_news(RoomMessage::Leader(leader)));
+                leader
+                    .into_iter()
+                    .for_each(|leader| self.room_message(RoomMessage::Leader(leader)));
             }
             RoomMessage::Refused { room, reason } => {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
@@ -201,47 +206,49 @@ impl Intake<'_> {
         Ok(())
     }
 
-    fn show(&mut self, show: FullState) -> Result<(), Malformed> {
+    fn full_state(&mut self, full_state: FullState) -> Result<(), Malformed> {
         if let Some(baselines) = self.link.received_baselines() {
-            baselines.store_full_state(&show, self.catalog);
+            baselines.store_full_state(&full_state, self.catalog);
         }
-        let (entity, mine) = (show.entity, show.owner == Some(self.me));
+        let (entity, mine) = (full_state.entity, full_state.owner == Some(self.me));
         // If the server gave it away before our despawn came, it lives on.
-        if mine && self.drafts.is_buried(entity) {
+        if mine && self.owned.is_despawned(entity) {
             return Ok(());
         }
         // Its lifetime was shorter than the round trip.
         if entity.is_made_by(self.me)
             && !self.scene.contains(entity)
-            && show.ends_at.is_some_and(|end| end <= self.timeline.server_time + 0.05)
+            && full_state.ends_at.is_some_and(|end| end <= self.timeline.server_time + 0.05)
         {
             return Ok(());
         }
-        if let Some(ended) = self.scene.mortal_in(show.slot).filter(|&other| other != entity) {
-            self.hide(ended, RemoveCause::Despawned, None);
+        if let Some(ended) =
+            self.scene.with_lifetime_in(full_state.slot).filter(|&other| other != entity)
+        {
+            self.remove_from_view(ended, RemoveCause::Despawned, None);
         }
         let counts = !self.scene.is_unanswered(entity);
         if !mine && counts {
             self.release(entity);
         }
         let behind = self.scene.lag(entity);
-        let shown = self.scene.show(&show, self.me, self.timeline.shown)?;
+        let shown = self.scene.apply_full_state(&full_state, self.me, self.timeline.shown)?;
         if shown.entered {
-            let kind = self.catalog.def(show.kind).name.clone();
+            let kind = self.catalog.def(full_state.kind).name.clone();
             self.events.push(ClientEvent::Entered { entity, kind });
         }
         if shown.transferred {
-            self.events.push(ClientEvent::Transferred { entity, owner: show.owner });
+            self.events.push(ClientEvent::Transferred { entity, owner: full_state.owner });
         }
-        if mine && counts && self.drafts.adopt(show, behind, self.me, self.link) {
+        if mine && counts && self.owned.adopt(full_state, behind, self.me, self.link) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         Ok(())
     }
 
-    fn hide(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
-        self.drafts.draw(Some(entity), self.scene);
-        let last = self.scene.hide(entity, time);
+    fn remove_from_view(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
+        self.owned.draw(Some(entity), self.scene);
+        let last = self.scene.remove_from_view(entity, time);
         self.release(entity);
         if let Some(last) = last {
             let (kind, size) = (last.name().to_owned(), last.bytes().len());
@@ -260,7 +267,7 @@ impl Intake<'_> {
 
     /// Leaves an entity that is no longer ours to the scene.
     pub fn release(&mut self, entity: EntityId) {
-        if self.drafts.release(entity, self.scene, self.timeline.shown) {
+        if self.owned.release(entity, self.scene, self.timeline.shown) {
             self.link.forget(entity.handle_for(self.me));
         }
     }

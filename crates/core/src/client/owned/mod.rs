@@ -1,0 +1,425 @@
+//! What the game writes: the entities that this client owns, and its queued commands.
+//!
+//! Nothing is sent until the frame ends. So a spawn includes what was written after it, and a
+//! message follows what was written before it.
+
+mod entity;
+mod prediction;
+mod send;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use panzer_schema::model::StructDef;
+
+use self::entity::OwnedEntity;
+pub(super) use self::send::Dispatch;
+use super::scene::Scene;
+use crate::catalog::{Catalog, Groups, Kind};
+use crate::link::{Link, ListVersion};
+use crate::publisher::ReadTime;
+use crate::simulation::{Due, SimulatedKind, Ticker};
+use crate::time::Seconds;
+use crate::wire::message::{FullState, Sample};
+use crate::wire::ownership::OwnershipRequest;
+use crate::{ClientId, EntityId};
+
+/// Something that the game has done in this frame.
+#[derive(Debug)]
+enum QueuedCommand {
+    Spawn(EntityId),
+    Despawn(EntityId),
+    /// With the entity's lists as they were when it was taken.
+    Take(OwnershipRequest, Vec<(usize, Arc<ListVersion>)>),
+    Release(OwnershipRequest),
+    ChangeRoom(String),
+    Arrive,
+    Event {
+        message: Vec<u8>,
+        reliable: bool,
+    },
+    Leave,
+}
+
+#[derive(Debug)]
+pub(super) struct OwnedEntities {
+    catalog: Catalog,
+    entities: BTreeMap<EntityId, OwnedEntity>,
+    /// Entities that were despawned here, until the server confirms it. Each stays in `entities`
+    /// until the frame ends.
+    despawned: BTreeSet<EntityId>,
+    /// How many of those are still in `entities`.
+    despawned_this_frame: usize,
+    /// Entities that were released in this frame. They too stay in `entities` until it ends.
+    released: BTreeSet<EntityId>,
+    last_serial: u64,
+    commands: VecDeque<QueuedCommand>,
+    command_bytes: usize,
+    last_spawned: Option<EntityId>,
+    /// The game's present frame, in server time.
+    read_time: ReadTime,
+    /// How long before the next frame what is written in this one was true.
+    age: Seconds,
+}
+
+impl OwnedEntities {
+    pub fn new(catalog: Catalog) -> Self {
+        Self {
+            catalog,
+            entities: BTreeMap::new(),
+            despawned: BTreeSet::new(),
+            despawned_this_frame: 0,
+            released: BTreeSet::new(),
+            last_serial: 0,
+            commands: VecDeque::new(),
+            command_bytes: 0,
+            last_spawned: None,
+            read_time: ReadTime::default(),
+            age: 0.0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entities.len() - self.despawned_this_frame - self.released.len()
+    }
+
+    /// How many of them are authoritative, with inputs.
+    pub fn controlled(&self) -> usize {
+        let kinds = self.entities.keys().filter_map(|&id| self.kind(id));
+        kinds.filter(|&kind| self.catalog.def(kind).is_controlled()).count()
+    }
+
+    /// The bytes of the events that wait for the frame to end.
+    pub fn waiting_bytes(&self) -> usize {
+        self.command_bytes
+    }
+
+    /// The kind of an entity, if it is one of these.
+    pub fn kind(&self, id: EntityId) -> Option<Kind> {
+        self.entities
+            .get(&id)
+            .filter(|_| !self.is_despawned(id) && !self.released.contains(&id))
+            .map(|owned| owned.kind)
+    }
+
+    pub fn is_despawned(&self, id: EntityId) -> bool {
+        self.despawned.contains(&id)
+    }
+
+    /// Whether viewers have any of them in motion.
+    pub fn is_moving(&self) -> bool {
+        self.entities.values().any(|owned| owned.is_moving(self.catalog.def(owned.kind)))
+    }
+
+    /// Starts an entity of `me`'s, under an id that is not `taken`.
+    pub fn spawn(
+        &mut self,
+        me: ClientId,
+        kind: Kind,
+        record: &[u8],
+        taken: impl Fn(EntityId) -> bool,
+    ) -> EntityId {
+        let mut id = self.last_spawned.unwrap_or(EntityId::base(Some(me))).next();
+        while taken(id) || self.is_despawned(id) {
+            id = id.next();
+        }
+        self.entities.insert(
+            id,
+            OwnedEntity::spawned(self.catalog.def(kind), kind, record, self.read_time.now),
+        );
+        self.commands.push_back(QueuedCommand::Spawn(id));
+        *self.last_spawned.insert(id)
+    }
+
+    /// Takes those of the `chosen` groups that an owner writes as of the next frame, or as of
+    /// `age` before it, and returns them.
+    pub fn write(
+        &mut self,
+        id: EntityId,
+        chosen: Groups,
+        record: &[u8],
+        age: Option<Seconds>,
+    ) -> Groups {
+        let Some(owned) = self.entities.get_mut(&id) else { return Groups::default() };
+        owned.write(self.catalog.def(owned.kind), chosen, record, age)
+    }
+
+    /// Dates all that is written in this frame.
+    pub fn as_of(&mut self, ago: Seconds) {
+        self.age = ago;
+    }
+
+    pub fn teleport(&mut self, id: EntityId) {
+        if let Some(owned) = self.entities.get_mut(&id) {
+            owned.teleport();
+        }
+    }
+
+    pub fn despawn(&mut self, id: EntityId) {
+        self.despawned.insert(id);
+        self.despawned_this_frame += 1;
+        self.commands.push_back(QueuedCommand::Despawn(id));
+    }
+
+    /// Makes an entity ours until the server answers, starting from a state that is `behind` the
+    /// present.
+    pub fn take(&mut self, full_state: FullState, behind: Seconds) -> OwnershipRequest {
+        let (request, def) =
+            (self.next_request(full_state.entity), self.catalog.def(full_state.kind));
+        // A take cancels a release in the same frame.
+        if self.released.remove(&request.entity) {
+            self.commands
+                .retain(|command| !matches!(command, QueuedCommand::Release(it) if it.entity == request.entity));
+        }
+        let lists = if self.entities.contains_key(&request.entity) {
+            Vec::new()
+        } else {
+            list_versions(def, &full_state)
+        };
+        let granted = || OwnedEntity::granted(def, full_state, behind, self.read_time.now);
+        self.entities.entry(request.entity).or_insert_with(granted).assume_ownership();
+        self.commands.push_back(QueuedCommand::Take(request, lists));
+        request
+    }
+
+    /// Gives an entity to the server, with all that has been written to it.
+    pub fn give_back(&mut self, id: EntityId) -> OwnershipRequest {
+        let request = self.next_request(id);
+        self.released.insert(id);
+        self.commands.push_back(QueuedCommand::Release(request));
+        request
+    }
+
+    fn next_request(&mut self, entity: EntityId) -> OwnershipRequest {
+        self.last_serial += 1;
+        self.command_bytes += 16;
+        OwnershipRequest { entity, serial: self.last_serial }
+    }
+
+    pub fn change_room(&mut self, room: &str) {
+        self.command_bytes += room.len();
+        self.commands.push_back(QueuedCommand::ChangeRoom(room.to_owned()));
+    }
+
+    /// Confirms a change of room. What the game does from here on is meant for the new room.
+    pub fn arrive(&mut self) {
+        self.commands.push_back(QueuedCommand::Arrive);
+    }
+
+    pub fn send(&mut self, message: Vec<u8>, reliable: bool) {
+        self.command_bytes += message.len();
+        self.commands.push_back(QueuedCommand::Event { message, reliable });
+    }
+
+    /// Has all that was written sent ahead of a goodbye.
+    pub fn leave(&mut self) {
+        self.commands.push_back(QueuedCommand::Leave);
+    }
+
+    /// Starts the frame at server time `now`, after the clock has stepped by `step`. Returns the
+    /// entities in which the game has written fields that only the server's function may.
+    pub fn begin_frame(&mut self, now: Seconds, step: Seconds, scene: &mut Scene) -> Vec<EntityId> {
+        let last = self.read_time.shifted(step);
+        let age = std::mem::take(&mut self.age);
+        let mut overruled = Vec::new();
+        for (&id, owned) in &mut self.entities {
+            let def = self.catalog.def(owned.kind);
+            if step != 0.0 {
+                owned.shift(def, step);
+            }
+            let delay = owned.postpone(def, now).inspect(|&delay| scene.prolong(id, delay));
+            let read = last.shifted(delay.unwrap_or(0.0));
+            overruled.extend(owned.observe(def, read, now, age).then_some(id));
+        }
+        self.read_time = ReadTime { now, before: last.now };
+        overruled
+    }
+
+    /// The server time of the game's present frame.
+    pub fn now(&self) -> Seconds {
+        self.read_time.now
+    }
+
+    /// Prepares this frame's ticks, and queues the entities that need them.
+    pub fn begin_simulation(&mut self, ticker: &mut Ticker, delay: Seconds, scene: &Scene) {
+        for (&id, owned) in &mut self.entities {
+            let (def, has_function) =
+                (self.catalog.def(owned.kind), ticker.has_function(owned.kind));
+            ticker.queue.extend(
+                owned
+                    .begin_simulation(def, has_function, self.read_time, delay, || {
+                        scene.fresh_tick(id)
+                    })
+                    .then_some(id),
+            );
+        }
+    }
+
+    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+        self.entities.get_mut(&id)?.due(sim)
+    }
+
+    /// Ends this frame's ticks, leaving this share of any correction.
+    pub fn end_ticks(&mut self, fade: f64) {
+        for owned in self.entities.values_mut() {
+            owned.end_ticks(self.catalog.def(owned.kind), self.read_time.now, fade);
+        }
+    }
+
+    /// Whether the server moves any of them by its inputs.
+    pub fn is_predicting(&self) -> bool {
+        self.entities.values().any(OwnedEntity::is_predicted)
+    }
+
+    /// Reconciles a predicted entity with the server's sample, and returns whether the prediction
+    /// was wrong.
+    pub fn reconcile(&mut self, id: EntityId, sample: Sample) -> bool {
+        self.entities
+            .get_mut(&id)
+            .is_some_and(|owned| owned.reconcile(self.catalog.def(owned.kind), sample))
+    }
+
+    /// Draws all of them, or only one.
+    pub fn draw(&self, only: Option<EntityId>, scene: &mut Scene) {
+        let entities = match only {
+            Some(id) => self.entities.range(id..=id),
+            None => self.entities.range(..),
+        };
+        for (&id, owned) in entities {
+            scene.draw_own(id, |record| {
+                owned.read(self.catalog.def(owned.kind), self.read_time, record)
+            });
+        }
+    }
+
+    /// Takes the full state of an entity that the server says is ours, and that was drawn `behind`
+    /// the present. Returns whether it overrules what the game wrote.
+    pub fn adopt(
+        &mut self,
+        full_state: FullState,
+        behind: Seconds,
+        me: ClientId,
+        link: &mut Link,
+    ) -> bool {
+        let (def, now, id) =
+            (self.catalog.def(full_state.kind), self.read_time.now, full_state.entity);
+        let lists = list_versions(def, &full_state);
+        let (mut renewed, mut unsure, mut is_overruled) = (Groups::ALL, Groups::default(), false);
+        match self.entities.get_mut(&id) {
+            None => {
+                _ = self.entities.insert(id, OwnedEntity::granted(def, full_state, behind, now))
+            }
+            Some(owned) => match owned.confirm_take(def, &full_state, now) {
+                Some(settled) => (unsure, is_overruled) = settled,
+                None => {
+                    renewed = owned.correct(def, full_state, now);
+                    is_overruled = !renewed.is_empty();
+                }
+            },
+        }
+        for (group, list_version) in lists.into_iter().filter(|&(group, _)| renewed.contains(group))
+        {
+            link.lists.rebase(
+                (id.handle_for(me), group),
+                (!unsure.contains(group)).then_some(list_version),
+            );
+        }
+        is_overruled
+    }
+
+    /// Hands an entity that is no longer ours over to the scene. Returns whether it was ours.
+    pub fn release(&mut self, id: EntityId, scene: &mut Scene, shown: Seconds) -> bool {
+        self.draw(Some(id), scene);
+        self.despawned.remove(&id);
+        let owned = self.entities.remove(&id);
+        owned
+            .map(|owned| {
+                scene.take_over(
+                    id,
+                    [shown, self.read_time.now],
+                    |group| owned.motion_header(group),
+                    owned.track(),
+                )
+            })
+            .is_some()
+    }
+}
+
+fn list_versions(def: &StructDef, full_state: &FullState) -> Vec<(usize, Arc<ListVersion>)> {
+    Groups::lists(def)
+        .iter()
+        .map(|group| (group, ListVersion::new(&full_state.groups[group].1.payload)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{RUNNER, catalog, full_state, runner};
+
+    const ME: ClientId = ClientId::new(1);
+
+    struct Owner {
+        owned: OwnedEntities,
+        scene: Scene,
+        id: EntityId,
+    }
+
+    impl Owner {
+        fn new() -> Self {
+            let (mut owned, mut scene) = (OwnedEntities::new(catalog()), Scene::new(catalog()));
+            let id = owned.spawn(ME, RUNNER, &runner(&[]), |_| false);
+            scene.add_own(id, RUNNER, ME, &runner(&[]), 0.0);
+            Self { owned, scene, id }
+        }
+
+        /// Writes a frame, and returns how many groups are sent.
+        fn frame(&mut self, now: Seconds, state: &[u8]) -> usize {
+            self.owned.write(self.id, Groups::ALL, state, None);
+            self.owned.begin_frame(now, 0.0, &mut self.scene);
+            let to =
+                &mut Dispatch { me: ME, link: &mut Link::new(now, true), now, fixed_tick: false };
+            self.owned.dispatch(to);
+            self.owned.publish(to);
+            to.link.outbox.keys().count()
+        }
+
+        fn drawn(&mut self) -> Vec<u8> {
+            self.owned.draw(None, &mut self.scene);
+            self.scene.drawn(self.id).unwrap().bytes().to_vec()
+        }
+    }
+
+    #[test]
+    fn only_what_differs_from_the_spawn_and_is_the_owners_to_write_is_sent() {
+        let (mut owner, state) = (Owner::new(), |ammo| runner(&[("ammo", ammo), ("hp", ammo)]));
+        let news =
+            [(1.0, 1.0), (2.0, 2.0), (3.0, 2.0)].map(|(now, ammo)| owner.frame(now, &state(ammo)));
+        assert_eq!(news, [0, 1, 0]);
+    }
+
+    #[test]
+    fn a_full_state_overrules_only_with_a_new_epoch_and_only_the_fields_that_it_names() {
+        let (mut owner, theirs) = (Owner::new(), runner(&[("x", 9.0), ("y", 9.0)]));
+        owner.frame(1.0, &runner(&[("x", 1.0), ("y", 1.0)]));
+        assert!(!owner.owned.adopt(
+            full_state(owner.id, Some(ME), 0, &theirs),
+            0.0,
+            ME,
+            &mut Link::new(0.0, true)
+        ));
+        let only_y = FullState {
+            overruled: Some(vec![(1, 1)]),
+            ..full_state(owner.id, Some(ME), 1, &theirs)
+        };
+        assert!(owner.owned.adopt(only_y, 0.0, ME, &mut Link::new(0.0, true)));
+        assert_eq!(owner.drawn(), runner(&[("x", 1.0), ("y", 9.0)]));
+        assert!(owner.owned.adopt(
+            full_state(owner.id, Some(ME), 2, &theirs),
+            0.0,
+            ME,
+            &mut Link::new(0.0, true)
+        ));
+        assert_eq!(owner.drawn(), theirs);
+    }
+}
