@@ -6,8 +6,9 @@ use panzer_schema::Schema;
 
 use crate::catalog::{Catalog, Kind};
 use crate::transport::{Command, Connection, ConnectionId, Delivery, Outgoing, Path};
-use crate::wire::message::{FullState, Sample};
+use crate::wire::message::FullState;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId};
 
 const HEADER: &str = "
@@ -39,16 +40,22 @@ pub fn runner(fields: &[(&str, f64)]) -> Vec<u8> {
     record
 }
 
-/// A runner's show, in slot 0 and at time 0.
+/// One group of a runner's record.
+pub fn sample(group: usize, time: f64, record: &[u8]) -> Sample {
+    Sample {
+        time,
+        payload: payload::encode(catalog().def(RUNNER), group, record, Default::default()),
+    }
+}
+
+/// A runner's full state, in slot 0 and at time 0.
 pub fn full_state(
     entity: EntityId,
     owner: Option<ClientId>,
     epoch: u32,
     record: &[u8],
 ) -> FullState {
-    let encode = |group| payload::encode(catalog().def(RUNNER), group, record, Default::default());
-    let groups =
-        [MOTION, AMMO, HP].map(|group| (epoch, Sample { time: 0.0, payload: encode(group) }));
+    let groups = [MOTION, AMMO, HP].map(|group| (epoch, sample(group, 0.0, record)));
     FullState {
         entity,
         kind: RUNNER,

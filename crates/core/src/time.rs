@@ -26,6 +26,19 @@ pub(crate) fn remaining(elapsed: Seconds, half_life: Seconds) -> f64 {
     if half_life > 0.0 { (-elapsed / half_life).exp2() } else { 0.0 }
 }
 
+/// One instant by both clocks. They are the same on a server.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Clocks {
+    pub local: Seconds,
+    pub server: Seconds,
+}
+
+impl Clocks {
+    pub fn on_server(now: Seconds) -> Self {
+        Self { local: now, server: now }
+    }
+}
+
 /// The times of one update: a client's frame, or a server's tick.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct FrameTime {

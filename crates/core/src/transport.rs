@@ -72,9 +72,9 @@ pub enum Command<Bytes> {
 
 /// The reliable packet with which a client leaves.
 pub fn goodbye() -> Vec<u8> {
-    let (mut out, anyone) = (Outgoing::default(), ConnectionId { index: 0, generation: 0 });
-    Control::Goodbye(Reason::left()).send(anyone, &mut out);
-    out.bytes
+    let mut packet = Vec::new();
+    Control::Goodbye(Reason::left()).write(&mut packet);
+    packet
 }
 
 /// Commands in order, in buffers that are reused.
@@ -111,6 +111,10 @@ impl Outgoing {
         write(&mut self.bytes);
         self.commands.push(Command::Send(to, delivery, start..self.bytes.len()));
         self.bytes.len() - start
+    }
+
+    pub(crate) fn send_control(&mut self, to: ConnectionId, control: &Control) {
+        self.send(to, Delivery::Reliable, |packet| control.write(packet));
     }
 
     pub(crate) fn hang_up(&mut self, connection: ConnectionId) {

@@ -30,7 +30,7 @@ impl Client {
         authority::reset_carried(def, &mut self.scratch);
         let mut local = self.scratch.clone();
         self.scene.localise(EntityId::new(0), kind, &mut local)?;
-        let id = self.owned.spawn(me, kind, &local, |id| self.scene.contains(id));
+        let id = self.owned.spawn(kind, &local, |id| self.scene.contains(id));
         self.scene.add_own(id, kind, me, &local, self.owned.now());
         self.scene.draw_rider(id, Frame { time: 0.0, elapsed: 0.0, fade: 0.0 });
         Ok(id)
@@ -122,9 +122,9 @@ impl Client {
             receipts: self.timeline.receipts().collect(),
         };
         let mut message = self.sender.event(kind, payload.clone(), view_state.clone(), reliable);
-        let space = self.connection.link().space_for_event();
+        let space = self.connection.channel().space_for_event();
         if !reliable && message.len() > space {
-            // It cannot be rewound, but it arrives.
+            // Without these the server cannot rewind for the event, but it fits a datagram.
             view_state.receipts.clear();
             view_state.lags.clear();
             message = self.sender.event(kind, payload, view_state, reliable);
@@ -191,7 +191,8 @@ impl Client {
         Ok(())
     }
 
-    /// The tenure and the owner of an entity in view, which must be `annotated` to have the `least`.
+    /// The tenure and the owner of an entity in view. If the tenure is below `least`, the error
+    /// says that it must be `annotated`.
     fn tenure_of(
         &self,
         id: EntityId,
@@ -238,7 +239,7 @@ impl Client {
     }
 
     fn ready_to_send(&self) -> Result<&Membership, Error> {
-        if self.connection.link().stream_out.unacknowledged() + self.owned.waiting_bytes()
+        if self.connection.channel().stream_out.unacknowledged() + self.owned.waiting_bytes()
             > MAX_QUEUED
         {
             let limit = format!("over {MAX_QUEUED} bytes of reliable data are waiting: send less");
@@ -295,7 +296,7 @@ impl Client {
     }
 
     pub fn stats(&self) -> LinkStats {
-        self.connection.link().stats()
+        self.connection.channel().stats()
     }
 
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {

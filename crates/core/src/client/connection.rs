@@ -3,8 +3,8 @@
 use super::events::Status;
 use super::settings::Settings;
 use crate::catalog::Catalog;
-use crate::limits::ADMISSION_S;
-use crate::link::Link;
+use crate::channel::{Budget, Channel, Side};
+use crate::limits::{ADMISSION_S, BYTES_PER_S};
 use crate::time::{FrameTime, Seconds};
 use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
@@ -76,12 +76,12 @@ pub(super) struct Connection {
     stall: Option<(Seconds, Seconds)>,
     /// Whether it goes through a relay, which may be the one that is silent.
     pub is_relayed: bool,
-    link: Link,
+    channel: Channel,
 }
 
 impl Connection {
     pub fn new(now: Seconds) -> Self {
-        let link = Link::new(now, true);
+        let channel = Channel::new(Side::Client, Budget::new(BYTES_PER_S, 60.0, now), now);
         Self {
             now,
             phase: Phase::Idle,
@@ -92,14 +92,14 @@ impl Connection {
             stalled_for: 0.0,
             stall: None,
             is_relayed: false,
-            link,
+            channel,
         }
     }
 
     pub fn advance(&mut self, frame_time: FrameTime) {
         self.stalled_for = self.stalled_for.min(self.silence()) + frame_time.stall();
         self.now = frame_time.now;
-        self.link.meter.advance(frame_time.now);
+        self.channel.meter.advance(frame_time.now);
         self.note_stall(frame_time.now - frame_time.before);
     }
 
@@ -118,12 +118,12 @@ impl Connection {
         self.membership.take_if(|_| matches!(self.phase, Phase::Closed(_)));
     }
 
-    pub fn link(&self) -> &Link {
-        &self.link
+    pub fn channel(&self) -> &Channel {
+        &self.channel
     }
 
-    pub fn link_mut(&mut self) -> &mut Link {
-        &mut self.link
+    pub fn channel_mut(&mut self) -> &mut Channel {
+        &mut self.channel
     }
 
     pub fn membership(&self) -> Option<&Membership> {
@@ -157,7 +157,7 @@ impl Connection {
 
     /// For how long nothing has come from the server.
     pub fn silence(&self) -> Seconds {
-        self.now - self.link.heard_at
+        self.now - self.channel.heard_at
     }
 
     /// The transport has connected.
@@ -175,7 +175,7 @@ impl Connection {
             Some(membership) => Entry::Resume(Resume {
                 client: membership.id,
                 secret: membership.secret,
-                received: self.link.stream_received(),
+                received: self.channel.stream_in.received(),
             }),
             None => Entry::Join { nonce: *self.nonce.get_or_insert(connection.secret) },
         };
@@ -186,8 +186,8 @@ impl Connection {
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             entry,
         };
-        self.link.attach(connection.id, connection.path);
-        self.link.send_control(&Control::Hello(hello), out);
+        self.channel.attach(connection.id, connection.path);
+        self.channel.send_control(&Control::Hello(hello), out);
         self.enter(Phase::Handshaking);
     }
 
@@ -195,8 +195,8 @@ impl Connection {
         if self.phase != Phase::Handshaking {
             return Err(Malformed("a second welcome"));
         }
-        self.link.stream_out.resume(welcome.received)?;
-        self.link.heard_at = self.now;
+        self.channel.stream_out.resume(welcome.received)?;
+        self.channel.heard_at = self.now;
         // A resent hello or a slow approval makes the round trip look long. Guessing low is the
         // safe side, since a clock can speed up more easily than it can wait.
         let round_trip = self.phase_age();
@@ -249,7 +249,7 @@ impl Connection {
     pub fn check_timers(&mut self, timeout: Seconds, out: &mut Outgoing) -> Option<Transition> {
         if self.phase_began.is_none() {
             // However long the game took to reach its first frame, the wait starts here.
-            self.link.heard_at = self.now;
+            self.channel.heard_at = self.now;
         }
         let (silence, age) = (self.silence(), self.phase_age());
         let answer_timeout =
@@ -259,7 +259,7 @@ impl Connection {
         match self.phase {
             // Nothing has answered the goodbye, so what went before it may be lost too.
             Phase::SayingGoodbye
-                if age > GOODBYE_TIMEOUT && self.link.stream_out.unacknowledged() > 0 =>
+                if age > GOODBYE_TIMEOUT && self.channel.stream_out.unacknowledged() > 0 =>
             {
                 self.dial(out)
             }
@@ -287,7 +287,7 @@ impl Connection {
 
     /// Says goodbye once the game has asked to leave and everything before it has been sent.
     pub fn part_when_drained(&mut self, out: &mut Outgoing) {
-        if !self.link.has_unsent() {
+        if !self.channel.has_unsent() {
             self.part(out);
         }
     }
@@ -295,8 +295,8 @@ impl Connection {
     /// Says goodbye now, if the game has asked to leave. The rest of the stream is sent first.
     pub fn part(&mut self, out: &mut Outgoing) {
         if self.is_playing() && self.leaving {
-            self.link.drain_stream(usize::MAX, out);
-            self.link.send_control(&Control::Goodbye(Reason::left()), out);
+            self.channel.drain_stream(usize::MAX, out);
+            self.channel.send_control(&Control::Goodbye(Reason::left()), out);
             self.enter(Phase::SayingGoodbye);
         }
     }
@@ -331,7 +331,7 @@ impl Connection {
     fn dial(&mut self, out: &mut Outgoing) {
         // A server that has stalled must not find the old hello as well, and open a second session
         // for it.
-        if let Some(old) = self.link.detach().filter(|_| self.is_handshaking()) {
+        if let Some(old) = self.channel.detach().filter(|_| self.is_handshaking()) {
             out.hang_up(old);
         }
         out.dial();

@@ -1,9 +1,8 @@
-//! The client. Each frame: [`Client::begin_frame`], then [`Client::handle`] for whatever came,
-//! then [`Client::begin_simulation`] and each [`Client::next_tick`], then [`Client::end_frame`], then
-//! carry out [`Client::outgoing`].
+//! The client.
 //!
-//! Its state is in its `connection` and `timeline`, in the `scene` that is drawn, and in the
-//! `owned` that the game writes. `Client` only hands each what it needs.
+//! Its `connection` has the channel to the server, and its `timeline` the clock. The `scene` has
+//! what is drawn, and `owned` has what the game writes. `receive` applies what comes from the
+//! server.
 
 mod calls;
 mod connection;
@@ -24,8 +23,7 @@ use panzer_schema::Schema;
 use self::connection::{Connection, Membership, Transition};
 pub use self::events::{ClientEvent, Correction, Status};
 use self::mispredictions::MispredictionWarning;
-use self::owned::{Dispatch, OwnedEntities};
-use self::receive::Intake;
+use self::owned::OwnedEntities;
 use self::room_state::RoomState;
 use self::scene::Scene;
 pub use self::scene::Smoothing;
@@ -40,11 +38,15 @@ use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
 use crate::simulation::{Tick, Ticker};
-use crate::time::{FrameTime, Seconds};
+use crate::time::{Clocks, FrameTime, Seconds};
 use crate::transport::{Delivery, Incoming, Outgoing};
 use crate::wire::Malformed;
+use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::control::Control;
-use crate::{EntityId, Reason};
+use crate::{ClientId, EntityId, Reason};
+
+/// Stands for the client's id while it has none, and so owns nothing.
+const NOT_JOINED: ClientId = ClientId::new(0);
 
 /// The client's state machine. `panzer::Client` documents the calls that it shares.
 pub struct Client {
@@ -55,9 +57,10 @@ pub struct Client {
     timeline: Timeline,
     scene: Scene,
     owned: OwnedEntities,
+    baselines: ReceivedBaselines,
     sender: Sender,
     ticker: Ticker,
-    /// From the start of its ticks to its end.
+    /// The present frame, from the start of its simulation to its end.
     frame: Option<Frame>,
     timed_events: TimedEvents,
     mispredictions: MispredictionWarning,
@@ -76,12 +79,13 @@ impl Client {
         let catalog = Catalog::new(schema);
         Self {
             scene: Scene::new(catalog.clone()),
-            owned: OwnedEntities::new(catalog.clone()),
+            owned: OwnedEntities::new(catalog.clone(), NOT_JOINED),
             catalog,
             settings,
             frame_time: FrameTime::default(),
             connection: Connection::new(0.0),
             timeline: Timeline::default(),
+            baselines: ReceivedBaselines::default(),
             sender: Sender::default(),
             ticker: Ticker::default(),
             frame: None,
@@ -101,17 +105,17 @@ impl Client {
         self.settle();
         self.events.begin_update(self.frame_time.now);
         self.connection.advance(self.frame_time);
-        let Some(me) = self.id() else { return };
+        if self.id().is_none() {
+            return;
+        }
         let step = self.timeline.advance(self.frame_time.now);
         self.connection.note_stall(step);
         let server_time = self.timeline.clock.server_time();
         for entity in self.owned.begin_frame(server_time, step, &mut self.scene) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
-        let (link, now) = (self.connection.link_mut(), self.frame_time.now);
-        let fixed_tick = self.settings.fixed_tick;
-        for entity in self.owned.dispatch(&mut Dispatch { me, link, now, fixed_tick }) {
-            self.parts().iter_mut().for_each(|parts| parts.release(entity));
+        for entity in self.owned.send_commands(self.connection.channel_mut(), self.frame_time.now) {
+            self.owned.disown(entity, &mut self.scene, self.timeline.shown);
         }
     }
 
@@ -139,7 +143,7 @@ impl Client {
             let frame =
                 self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
             if !self.is_closed() {
-                self.parts().iter_mut().for_each(Intake::keep_time);
+                self.run_timers();
             }
             self.scene.advance(frame.elapsed);
             self.owned.begin_simulation(&mut self.ticker, self.settings.input_delay, &self.scene);
@@ -172,7 +176,7 @@ impl Client {
     pub fn end_frame(&mut self, failure: Option<&str>) {
         let entities = &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned };
         self.ticker.give_up(&self.catalog, entities, failure);
-        let Some((frame, &Membership { id: me, joined_at, .. })) =
+        let Some((frame, &Membership { joined_at, .. })) =
             self.frame.take().zip(self.connection.membership())
         else {
             return;
@@ -187,19 +191,21 @@ impl Client {
             self.draw(frame);
         }
 
-        let (playing, link) = (self.connection.is_playing(), self.connection.link_mut());
-        self.owned.publish(&mut Dispatch { me, link, now, fixed_tick: self.settings.fixed_tick });
+        let (playing, channel) = (self.connection.is_playing(), self.connection.channel_mut());
+        self.owned.publish(channel, now, self.settings.fixed_tick);
         if playing {
-            self.room_state.ask_for_rooms(link, now);
-            let at = SendContext {
-                now,
-                server_time,
+            self.room_state.ask_for_rooms(channel, now);
+            let context = SendContext {
+                clocks: Clocks { local: now, server: server_time },
                 joined_at,
                 moving: self.owned.is_moving(),
                 steering: self.owned.is_predicting(),
             };
-            self.sender.send(link, &self.catalog, at, &mut self.outgoing);
-            self.connection.part_when_drained(&mut self.outgoing);
+            let outbox = &mut self.owned.outbox;
+            self.sender.send(channel, outbox, &self.catalog, context, &mut self.outgoing);
+            if outbox.lists.is_empty() {
+                self.connection.part_when_drained(&mut self.outgoing);
+            }
         }
     }
 
@@ -241,7 +247,7 @@ impl Client {
         self.follow(transition);
     }
 
-    /// Has a silence put down to the relay as well as to the server.
+    /// Has the error for a silent server mention the relay too.
     pub fn note_relay(&mut self) {
         self.connection.is_relayed = true;
     }
@@ -267,9 +273,10 @@ impl Client {
 
     fn read(&mut self, delivery: Delivery, packet: &[u8]) -> Result<Option<Transition>, Malformed> {
         if delivery == Delivery::Unreliable {
-            self.intake().map(|mut intake| intake.state(packet)).transpose()?;
+            if self.connection.is_playing() {
+                self.receive_state(packet)?;
+            }
         } else if self.connection.is_playing() || self.connection.is_handshaking() {
-            let out_of_turn = Malformed("a packet out of turn");
             match Control::read(packet)? {
                 Control::Welcome(welcome) => {
                     if self.id().is_none() {
@@ -281,69 +288,35 @@ impl Client {
                 Control::Goodbye(reason) => {
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
-                Control::Drain { offset, bytes } => {
-                    self.intake().ok_or(out_of_turn)?.drained(offset, bytes)?
+                Control::Drain { offset, bytes } if self.connection.is_playing() => {
+                    self.receive_drained(offset, bytes)?
                 }
-                Control::Hello(_) | Control::Foreign { .. } => return Err(out_of_turn),
+                _ => return Err(Malformed("a packet out of turn")),
             }
         }
         Ok(None)
     }
 
-    /// Lets go of all that has gone, now that the game has heard of it or has had its chance to.
+    /// Forgets the entities that have left the view, now that the game has had its chance to poll
+    /// them.
     fn settle(&mut self) {
         self.scene.forget_all_gone();
-        (0..std::mem::take(&mut self.room_state.unpolled_moves)).for_each(|_| self.owned.arrive());
+        for _ in 0..std::mem::take(&mut self.room_state.unpolled_moves) {
+            self.owned.arrive();
+        }
         if self.is_closed() && self.connection.membership().is_some() {
             self.connection.settle();
             self.scene.clear();
-            self.owned = OwnedEntities::new(self.catalog.clone());
+            self.owned = OwnedEntities::new(self.catalog.clone(), NOT_JOINED);
         }
-    }
-
-    /// `None` unless the client is playing.
-    fn intake(&mut self) -> Option<Intake<'_>> {
-        self.connection.is_playing().then(|| self.parts())?
-    }
-
-    /// `None` unless the client has joined.
-    fn parts(&mut self) -> Option<Intake<'_>> {
-        let me = self.id()?;
-        let Self {
-            catalog,
-            timeline,
-            scene,
-            owned,
-            events,
-            timed_events,
-            mispredictions,
-            room_state,
-            sender,
-            scratch: record,
-            ..
-        } = self;
-        let (frame_time, link) = (self.frame_time, self.connection.link_mut());
-        Some(Intake {
-            me,
-            frame_time,
-            catalog,
-            link,
-            timeline,
-            scene,
-            owned,
-            events,
-            timed_events,
-            mispredictions,
-            room_state,
-            sender,
-            record,
-        })
     }
 
     fn follow(&mut self, transition: Option<Transition>) {
         let event = match transition {
             None => return,
             Some(Transition::Joined(server_time)) => {
+                self.owned =
+                    OwnedEntities::new(self.catalog.clone(), self.id().unwrap_or(NOT_JOINED));
                 self.timeline = Timeline::new(Clock::new(self.frame_time.now, server_time));
                 self.owned.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
                 self.events.push(ClientEvent::Joined);

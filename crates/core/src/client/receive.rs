@@ -1,79 +1,53 @@
-//! What comes from the server while the client is in its room.
+//! Applies the packets and messages that come from the server while the client is in its room.
 
+use super::Client;
 use super::events::{ClientEvent, Correction};
-use super::mispredictions::MispredictionWarning;
-use super::owned::OwnedEntities;
-use super::room_state::RoomState;
-use super::scene::{Receipt, Scene, UpdateOutcome};
-use super::sender::Sender;
-use super::timed_events::TimedEvents;
-use super::timeline::Timeline;
-use crate::catalog::Catalog;
-use crate::link::Link;
-use crate::queue::EventQueue;
-use crate::time::{FrameTime, Seconds};
+use super::scene::{Receipt, UpdateOutcome};
+use crate::time::Seconds;
 use crate::transport::Delivery;
-use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, Sample, ToClient};
-use crate::wire::ownership::{OwnershipRequest, Verdict};
+use crate::wire::items::{Item, Items, Update};
+use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, ToClient};
+use crate::wire::ownership::{OwnershipRequest, OwnershipResult};
 use crate::wire::rooms::RoomMessage;
-use crate::wire::state::{Item, Update};
+use crate::wire::sample::Sample;
 use crate::wire::{Malformed, payload};
-use crate::{ClientId, EntityId, GameEvent};
+use crate::{EntityId, GameEvent};
 
-/// The reading of one packet.
-pub(super) struct Intake<'a> {
-    pub me: ClientId,
-    pub frame_time: FrameTime,
-    pub catalog: &'a Catalog,
-    pub link: &'a mut Link,
-    pub timeline: &'a mut Timeline,
-    pub scene: &'a mut Scene,
-    pub owned: &'a mut OwnedEntities,
-    pub events: &'a mut EventQueue<ClientEvent>,
-    pub timed_events: &'a mut TimedEvents,
-    pub mispredictions: &'a mut MispredictionWarning,
-    pub room_state: &'a mut RoomState,
-    pub sender: &'a mut Sender,
-    /// Where each update is decoded.
-    pub record: &'a mut Vec<u8>,
-}
+/// The full state of one's own spawn is ignored if the entity's lifetime ends within this time.
+const LIFETIME_MARGIN: Seconds = 0.05;
 
-impl Intake<'_> {
-    pub fn drained(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
-        self.link.receive_drained(offset, bytes)?;
+impl Client {
+    pub(super) fn receive_drained(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
+        self.connection.channel_mut().receive_drained(offset, bytes)?;
         self.messages()
     }
 
-    pub fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
+    pub(super) fn receive_state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
         let (frame_time, server_time) = (self.frame_time, self.timeline.clock.server_time());
-        let Some(mut packet) = self.link.receive_state(packet, frame_time, server_time)? else {
-            return Ok(());
-        };
-        self.timeline.clock.check_not_behind(packet.items.packet_time);
-        if let Some(echo) = packet.echo {
-            self.timeline.clock.observe(
-                packet.items.packet_time,
-                frame_time.arrival,
-                echo.round_trip,
-            );
+        let channel = self.connection.channel_mut();
+        let Some(packet) = channel.receive(packet, frame_time, server_time)? else { return Ok(()) };
+        self.owned.outbox.queue.acknowledge(&packet.verdicts);
+        self.timeline.clock.check_not_behind(packet.time);
+        if let Some(round_trip) = packet.round_trip {
+            self.timeline.clock.observe(packet.time, frame_time.arrival, round_trip);
         }
 
-        let (sequence, arrival) =
-            (packet.sequence, server_time - (frame_time.now - frame_time.arrival));
+        let sequence = packet.sequence;
+        let arrival = server_time - (frame_time.now - frame_time.arrival);
         let receipt = Receipt { sequence, arrival: Some(arrival), shown: self.timeline.shown };
-        let (mut all_taken, mut has_updates) = (true, false);
-        while let Some(item) = packet.items.next(
-            self.catalog,
-            self.link.received_baselines().map(|it| (it, sequence)),
-            self.record,
-        )? {
+        let mut items = Items::new(packet.items, packet.time, false);
+        let (mut is_accepted, mut has_updates) = (true, false);
+        while let Some(item) =
+            items.next(&self.catalog, Some((&mut self.baselines, sequence)), &mut self.scratch)?
+        {
+            let channel = self.connection.channel_mut();
             match item {
                 Item::Update(update) => {
-                    all_taken &= self.update(&update, receipt);
+                    is_accepted &= self.apply_update(&update, receipt);
                     has_updates = true;
                 }
-                Item::Event { barrier, message } => self.link.receive_event(barrier, message),
-                Item::Segment { offset, bytes } => self.link.stream_in.place(offset, bytes)?,
+                Item::Event { barrier, message } => channel.receive_event(barrier, message),
+                Item::Segment { offset, bytes } => channel.stream_in.place(offset, bytes)?,
                 // Refusing its packet would look like loss, and slow the server down for nothing.
                 Item::Superseded => {}
             }
@@ -81,14 +55,14 @@ impl Intake<'_> {
         if has_updates {
             self.timeline.note_receipt(sequence);
         }
-        if all_taken {
-            self.link.accept(sequence, frame_time.arrival);
+        if is_accepted {
+            self.connection.channel_mut().accept(sequence, frame_time.arrival);
         }
         self.messages()
     }
 
-    /// Lets go of the entities whose lifetime is over, and hands on the timed events that are due.
-    pub fn keep_time(&mut self) {
+    /// Delivers the timed events that are due, and removes the entities whose lifetime is over.
+    pub(super) fn run_timers(&mut self) {
         self.deliver_timed(self.timeline.shown);
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
             self.remove_from_view(entity, RemoveCause::Despawned, None);
@@ -102,10 +76,10 @@ impl Intake<'_> {
         }
     }
 
-    /// Returns false for an update that has overtaken the message which would make sense of it.
-    fn update(&mut self, update: &Update, receipt: Receipt) -> bool {
-        let taken = self.scene.update(update, self.record, receipt);
-        if let UpdateOutcome::ToReconcile(entity) = taken
+    /// Returns false for an update that has overtaken its entity's full state.
+    fn apply_update(&mut self, update: &Update, receipt: Receipt) -> bool {
+        let outcome = self.scene.update(update, &self.scratch, receipt);
+        if let UpdateOutcome::ToReconcile(entity) = outcome
             && self
                 .owned
                 .reconcile(entity, Sample { time: update.time, payload: update.payload.into() })
@@ -113,16 +87,16 @@ impl Intake<'_> {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
             self.mispredictions.note(
                 &self.catalog.def(update.kind).name,
-                self.link.stats(),
+                self.stats(),
                 self.frame_time.now,
             );
         }
-        taken != UpdateOutcome::TooEarly
+        outcome != UpdateOutcome::TooEarly
     }
 
     fn messages(&mut self) -> Result<(), Malformed> {
-        while let Some((delivery, message)) = self.link.next_message()? {
-            match ToClient::read(self.catalog, &message)? {
+        while let Some((delivery, message)) = self.connection.channel_mut().next_message()? {
+            match ToClient::read(&self.catalog, &message)? {
                 ToClient::FullState(full_state) => self.full_state(full_state)?,
                 ToClient::Remove { entity, cause, time } => {
                     self.remove_from_view(entity, cause, time)
@@ -135,52 +109,52 @@ impl Intake<'_> {
                     let def = self.catalog.def(kind);
                     let mut bytes = vec![0; def.size];
                     payload::apply(def, 0, &payload, &mut bytes);
-                    let event = GameEvent::new(self.catalog, kind, bytes, sender, time);
+                    let event = GameEvent::new(&self.catalog, kind, bytes, sender, time);
                     match def.traits.timed {
-                        true => self.timed_events.push(event, self.scene, self.timeline.shown),
+                        true => self.timed_events.push(event, &self.scene, self.timeline.shown),
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
                     }
                 }
-                ToClient::ReliableUpdates(carried) => self.carried(&carried)?,
+                ToClient::ReliableUpdates(updates) => self.reliable_updates(&updates)?,
                 ToClient::Patch(patch) => {
-                    self.scene.patch(&patch, self.record, self.timeline.shown)?
+                    self.scene.patch(&patch, &mut self.scratch, self.timeline.shown)?
                 }
-                ToClient::Answer { request, verdict } => self.answer(request, verdict),
-                ToClient::Room(news) => self.room_message(news),
+                ToClient::Answer { request, result } => self.answer(request, result),
+                ToClient::Room(message) => self.room_message(message),
             }
         }
         Ok(())
     }
 
-    fn answer(&mut self, request: OwnershipRequest, verdict: Verdict) {
-        let (entity, owner) = (request.entity, (verdict == Verdict::Granted).then_some(self.me));
+    fn answer(&mut self, request: OwnershipRequest, result: OwnershipResult) {
+        let entity = request.entity;
+        let owner = self.id().filter(|_| result == OwnershipResult::Granted);
         let is_last = self.scene.note_answer(request, owner);
-        match verdict {
-            Verdict::Refused => self.events.push(ClientEvent::Refused { entity }),
-            Verdict::Granted if !is_last => {
+        match result {
+            OwnershipResult::Refused => self.events.push(ClientEvent::Refused { entity }),
+            OwnershipResult::Granted if !is_last => {
                 self.events.push(ClientEvent::Transferred { entity, owner })
             }
-            Verdict::Granted | Verdict::Released => {}
+            OwnershipResult::Granted | OwnershipResult::Released => {}
         }
     }
 
-    fn room_message(&mut self, news: RoomMessage) {
-        match news {
+    fn room_message(&mut self, message: RoomMessage) {
+        match message {
             RoomMessage::Moved { room, leader, time } => {
                 self.deliver_timed(f64::INFINITY);
-                // What is left was spawned here too late for the server to have had it.
-                self.scene
-                    .ids()
-                    .into_iter()
-                    .for_each(|id| self.remove_from_view(id, RemoveCause::Despawned, None));
+                // What is left was spawned too late for the server to have had it in the old room.
+                for id in self.scene.ids() {
+                    self.remove_from_view(id, RemoveCause::Despawned, None);
+                }
                 self.room_state.unpolled_moves += 1;
                 self.sender.change_room();
                 self.room_state.room = room.clone();
                 self.room_state.moved_at = Some(time);
                 self.events.push(ClientEvent::RoomChanged { room });
-                leader
-                    .into_iter()
-                    .for_each(|leader| self.room_message(RoomMessage::Leader(leader)));
+                if let Some(leader) = leader {
+                    self.room_message(RoomMessage::Leader(leader));
+                }
             }
             RoomMessage::Refused { room, reason } => {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
@@ -193,32 +167,38 @@ impl Intake<'_> {
         }
     }
 
-    fn carried(&mut self, carried: &ReliableUpdates) -> Result<(), Malformed> {
+    fn reliable_updates(&mut self, updates: &ReliableUpdates) -> Result<(), Malformed> {
         let receipt =
-            Receipt { sequence: carried.sequence, arrival: None, shown: self.timeline.shown };
-        let mut items = carried.items(false);
-        while let Some(item) = items.next(self.catalog, None, self.record)? {
+            Receipt { sequence: updates.sequence, arrival: None, shown: self.timeline.shown };
+        let mut items = updates.items(false);
+        while let Some(item) = items.next(&self.catalog, None, &mut self.scratch)? {
             let Item::Update(update) = item else {
                 return Err(Malformed("an event among reliable updates"));
             };
-            self.update(&update, receipt);
+            self.apply_update(&update, receipt);
         }
         Ok(())
     }
 
     fn full_state(&mut self, full_state: FullState) -> Result<(), Malformed> {
-        if let Some(baselines) = self.link.received_baselines() {
-            baselines.store_full_state(&full_state, self.catalog);
+        let Some(me) = self.id() else { return Ok(()) };
+        for (group, (_, sample)) in full_state.groups.iter().enumerate() {
+            if self.catalog.delta_codec(full_state.kind, group).is_some() {
+                let key = (full_state.slot as u64, full_state.kind, group);
+                self.baselines.store_full_state(key, full_state.sequence, sample.clone());
+            }
         }
-        let (entity, mine) = (full_state.entity, full_state.owner == Some(self.me));
+        let (entity, is_mine) = (full_state.entity, full_state.owner == Some(me));
         // If the server gave it away before our despawn came, it lives on.
-        if mine && self.owned.is_despawned(entity) {
+        if is_mine && self.owned.is_despawned(entity) {
             return Ok(());
         }
         // Its lifetime was shorter than the round trip.
-        if entity.is_made_by(self.me)
+        if entity.is_made_by(me)
             && !self.scene.contains(entity)
-            && full_state.ends_at.is_some_and(|end| end <= self.timeline.server_time + 0.05)
+            && full_state
+                .ends_at
+                .is_some_and(|end| end <= self.timeline.server_time + LIFETIME_MARGIN)
         {
             return Ok(());
         }
@@ -227,12 +207,12 @@ impl Intake<'_> {
         {
             self.remove_from_view(ended, RemoveCause::Despawned, None);
         }
-        let counts = !self.scene.is_unanswered(entity);
-        if !mine && counts {
-            self.release(entity);
+        let is_current = !self.scene.is_unanswered(entity);
+        if !is_mine && is_current {
+            self.owned.disown(entity, &mut self.scene, self.timeline.shown);
         }
         let behind = self.scene.lag(entity);
-        let shown = self.scene.apply_full_state(&full_state, self.me, self.timeline.shown)?;
+        let shown = self.scene.apply_full_state(&full_state, me, self.timeline.shown)?;
         if shown.entered {
             let kind = self.catalog.def(full_state.kind).name.clone();
             self.events.push(ClientEvent::Entered { entity, kind });
@@ -240,16 +220,16 @@ impl Intake<'_> {
         if shown.transferred {
             self.events.push(ClientEvent::Transferred { entity, owner: full_state.owner });
         }
-        if mine && counts && self.owned.adopt(full_state, behind, self.me, self.link) {
+        if is_mine && is_current && self.owned.adopt(full_state, behind) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         Ok(())
     }
 
     fn remove_from_view(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
-        self.owned.draw(Some(entity), self.scene);
+        self.owned.draw(Some(entity), &mut self.scene);
         let last = self.scene.remove_from_view(entity, time);
-        self.release(entity);
+        self.owned.disown(entity, &mut self.scene, self.timeline.shown);
         if let Some(last) = last {
             let (kind, size) = (last.name().to_owned(), last.bytes().len());
             if cause == RemoveCause::Refused {
@@ -262,13 +242,6 @@ impl Intake<'_> {
                 RemoveCause::Exited => ClientEvent::Exited { entity, kind, last },
             };
             self.events.push_sized(event, size);
-        }
-    }
-
-    /// Leaves an entity that is no longer ours to the scene.
-    pub fn release(&mut self, entity: EntityId) {
-        if self.owned.release(entity, self.scene, self.timeline.shown) {
-            self.link.forget(entity.handle_for(self.me));
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The room that a client is in, and those that it has heard of.
 
-use crate::link::Link;
+use crate::channel::Channel;
 use crate::time::{Seconds, Throttle};
 use crate::wire::rooms::RoomRequest;
 use crate::{ClientId, RoomInfo};
@@ -30,11 +30,11 @@ impl RoomState {
         &self.listed
     }
 
-    pub fn ask_for_rooms(&mut self, link: &mut Link, now: Seconds) {
+    pub fn ask_for_rooms(&mut self, channel: &mut Channel, now: Seconds) {
         if self.is_wanted && self.asking.is_ready(now) {
             self.is_wanted = false;
             self.asking.fire(now, LISTING_PERIOD, 0.0);
-            link.stream_out.push(&RoomRequest::List.to_bytes());
+            channel.stream_out.push(&RoomRequest::List.to_bytes());
         }
     }
 

@@ -2,9 +2,10 @@
 
 use crate::View;
 use crate::catalog::{Catalog, Kind};
+use crate::channel::{Channel, Delays, KEEP_ALIVE};
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
-use crate::link::{Flush, KEEP_ALIVE, Link, SendSchedule};
-use crate::time::{Seconds, Throttle, TokenBucket};
+use crate::outbox::{GroupKey, Outbox, OutgoingUpdate, Redundancy, SendSchedule};
+use crate::time::{Clocks, Seconds, Throttle, TokenBucket};
 use crate::transport::Outgoing;
 use crate::wire::message::{ToServer, ViewState};
 use crate::wire::payload::Payload;
@@ -22,13 +23,25 @@ const KEEP_ALIVE_MOVING: Seconds = 0.1;
 /// How things stand at the end of a frame.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct SendContext {
-    pub now: Seconds,
-    pub server_time: Seconds,
+    pub clocks: Clocks,
     pub joined_at: Seconds,
     /// Whether anything of ours is moving.
     pub moving: bool,
     /// Whether inputs go up all the time, so that acknowledgements can wait for them.
     pub steering: bool,
+}
+
+impl SendContext {
+    fn schedule(self) -> SendSchedule {
+        let keep_alive = match (self.clocks.local - self.joined_at < WARM_UP, self.moving) {
+            (true, _) => 0.0,
+            (false, true) => KEEP_ALIVE_MOVING,
+            (false, false) => KEEP_ALIVE,
+        };
+        let wait = if self.steering { KEEP_ALIVE_MOVING } else { 0.0 };
+        let delays = Delays { keep_alive, ack: wait, max_wait: 0.0 };
+        SendSchedule { delays, repeat_delay: wait, urgency_threshold: 0.0 }
+    }
 }
 
 #[derive(Debug)]
@@ -81,37 +94,49 @@ impl Sender {
         ToServer::Event { kind, payload, view_state: (!repeated).then_some(view_state) }.to_bytes()
     }
 
-    /// Sends a datagram, if one is due.
+    /// Sends a packet, if one is due.
     pub fn send(
         &mut self,
-        link: &mut Link,
+        channel: &mut Channel,
+        outbox: &mut Outbox,
         catalog: &Catalog,
-        at: SendContext,
+        context: SendContext,
         out: &mut Outgoing,
     ) {
-        let SendContext { now, server_time, joined_at, moving, steering } = at;
-        self.report_view(link, now);
-        let keep_alive = match (now - joined_at < WARM_UP, moving) {
-            (true, _) => 0.0,
-            (false, true) => KEEP_ALIVE_MOVING,
-            (false, false) => KEEP_ALIVE,
-        };
-        let wait = if steering { KEEP_ALIVE_MOVING } else { 0.0 };
-        let schedule = SendSchedule { keep_alive, ack: wait, resend: wait, news: 0.0, harm: 0.0 };
-        if self.throttle.is_ready(now) && now >= link.due_at(schedule) {
-            self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
-            let stream_space = self.reliable_limit.level(now) as usize;
-            let flush = Flush { now, server_time, space: usize::MAX, stream_space };
-            let flushed = link.flush(flush, catalog, |_| true, |_| 1.0, out);
-            self.reliable_limit.spend(now, flushed.stream_bytes as f64);
+        let (clocks, now) = (context.clocks, context.clocks.local);
+        self.report_view(channel, now);
+        // The client repeats every update eagerly: it has few, and all viewers wait for them.
+        let redundancy = Redundancy::ALL_EAGER;
+        if !self.throttle.is_ready(now)
+            || now < outbox.next_send_at(channel, context.schedule(), redundancy)
+            || channel.budget.available(now).is_none()
+        {
+            return;
         }
+        self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
+        outbox.lists.send_due(&mut channel.stream_out);
+        let stream_limit = self.reliable_limit.level(now) as usize;
+        let queue = &mut outbox.queue;
+        let has_updates = !queue.is_empty();
+        let stream_bytes =
+            channel.send_packet(clocks, stream_limit, has_updates, out, |space, packet| {
+                let size = |key: GroupKey, update: &OutgoingUpdate| {
+                    Some(update.on_wire(key, true).len(None, catalog, clocks.server))
+                };
+                queue.choose(space, redundancy, now, size, |_| 1.0);
+                for (key, update) in queue.chosen() {
+                    update.on_wire(key, true).write(None, catalog, clocks.server, packet);
+                }
+                false
+            });
+        self.reliable_limit.spend(now, stream_bytes as f64);
     }
 
-    fn report_view(&mut self, link: &mut Link, now: Seconds) {
+    fn report_view(&mut self, channel: &mut Channel, now: Seconds) {
         if self.view != self.view_sent && self.view_throttle.is_ready(now) {
             self.view_throttle.fire(now, VIEW_PERIOD, 0.0);
             self.view_sent = self.view;
-            link.stream_out.push(&ToServer::View(self.view).to_bytes());
+            channel.stream_out.push(&ToServer::View(self.view).to_bytes());
         }
     }
 }

@@ -18,9 +18,9 @@ use crate::catalog::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
 use crate::riding;
 use crate::time::{Seconds, Throttle, to_wire_time};
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// The oldest that a spawn can be at the end of its frame. Nobody has seen it before then, so after
 /// a longer frame a bullet would skip its flight, or its whole life.

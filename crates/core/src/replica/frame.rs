@@ -29,6 +29,15 @@ pub(crate) struct Frame {
     pub fade: f64,
 }
 
+/// The times at which an entity that this client drew as its own becomes a replica.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Handoff {
+    /// The time that the last frame showed for replicas.
+    pub shown: Seconds,
+    /// The time of the entity's own drawn state.
+    pub now: Seconds,
+}
+
 /// What a viewer had on screen when a sample came.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Screen {

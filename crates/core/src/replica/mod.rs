@@ -7,15 +7,15 @@ mod interpolator;
 use glam::DVec3;
 use panzer_schema::model::StructDef;
 
-pub(crate) use self::frame::{Frame, Screen, Style};
+pub(crate) use self::frame::{Frame, Handoff, Screen, Style};
 use self::interpolator::Interpolator;
 pub(crate) use self::interpolator::{EASE, LONGEST_CADENCE};
 use crate::catalog::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
+use crate::wire::sample::Sample;
 
 /// One group's sample, as it came.
 #[derive(Debug, Clone, Copy)]
@@ -62,13 +62,12 @@ impl Replica {
         }
     }
 
-    /// Starts to draw a group that was drawn by other means, from its drawn state at `now`. The
-    /// last frame showed the time `shown`.
+    /// Starts to draw a group that was drawn by other means, from its drawn state.
     pub fn take_over(
         &mut self,
         def: &StructDef,
         group: usize,
-        [shown, now]: [Seconds; 2],
+        Handoff { shown, now }: Handoff,
         header: MotionHeader,
     ) {
         self.stamps[group] = Some((f64::NEG_INFINITY, header));

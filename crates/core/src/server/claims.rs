@@ -6,11 +6,11 @@ use super::world::World;
 use crate::catalog::Kind;
 use crate::replica::Received;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
+use crate::wire::items::Update;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{Patch, digest};
 use crate::wire::payload;
-use crate::wire::state::Update;
+use crate::wire::sample::Sample;
 use crate::{EntityId, Error, Reason};
 
 /// How an update came.

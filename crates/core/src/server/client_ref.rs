@@ -38,13 +38,13 @@ impl<'a> ClientRef<'a> {
 
     /// How its link is doing.
     pub fn stats(&self) -> LinkStats {
-        self.session.link().stats()
+        self.session.link().channel.stats()
     }
 
     /// How long ago it was last heard from.
     #[doc(hidden)]
     pub fn silence(&self) -> Duration {
-        Duration::from_secs_f64((self.rooms.now() - self.session.link().heard_at).max(0.0))
+        Duration::from_secs_f64((self.rooms.now() - self.session.link().channel.heard_at).max(0.0))
     }
 
     /// The share of its recent packets that had no room for all that was due, from 0 to 1.

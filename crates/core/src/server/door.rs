@@ -10,7 +10,7 @@ use super::membership;
 use super::moves::Moves;
 use super::settings::Settings;
 use super::world::World;
-use crate::link::Writes;
+use crate::outbox::Writes;
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::{Cause, ClientId, Error, Reason};
 
@@ -135,7 +135,7 @@ impl Door<'_> {
         world.hurry();
         world.interest.drop_the_hidden(&mut world.sessions[key], &mut world.rooms);
         world.sessions[key].carry(Writes::By(None), &world.rooms);
-        world.sessions[key].link_mut().drain_stream(LAST_WORDS, self.out);
+        world.sessions[key].link_mut().channel.drain_stream(LAST_WORDS, self.out);
         if let Some(id) = world.sessions.detach(key) {
             self.admission.part(id, &reason, world.rooms.now(), self.out);
         }

@@ -68,7 +68,7 @@ fn flush_one(
     out: &mut Outgoing,
 ) -> Result<(), Seconds> {
     let now = rooms.now();
-    session.link().connection().ok_or(f64::INFINITY)?;
+    session.link().channel.connection().ok_or(f64::INFINITY)?;
     show_what_fits(session, interest, rooms);
     let due = session.due_at(now);
     if now < due || !session.can_send(now) {
@@ -90,9 +90,9 @@ fn show_what_fits(session: &mut Session, interest: &Interest, rooms: &mut Rooms)
     while session.has_space_to_show()
         && let Some(slot) = session.viewer_mut().next_unshown()
     {
-        let from = session.link().stream_out.end();
+        let from = session.link().channel.stream_out.end();
         if interest.settle(session, slot, rooms) && session.viewer().is_at_the_edge(slot) {
-            session.link_mut().put_at_leisure(from, rooms.now());
+            session.link_mut().channel.lower_priority(from, rooms.now());
         }
     }
 }

@@ -22,10 +22,10 @@ use crate::time::{FrameTime, Seconds};
 use crate::transport::{Delivery, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::control::Control;
+use crate::wire::items::{Item, Items, Update};
 use crate::wire::message::{ReliableUpdates, RemoveCause, ToServer, ViewState};
 use crate::wire::payload::{self, Payload};
 use crate::wire::rooms::RoomRequest;
-use crate::wire::state::{Item, Update};
 use crate::{Cause, EntityId, GameEvent, Reason};
 
 /// The reading of one client's packet.
@@ -48,13 +48,13 @@ impl Intake<'_> {
         packet: &[u8],
         out: &mut Outgoing,
     ) -> Result<(), Reason> {
-        let (now, had) = (self.frame_time.now, self.session().link().stream_received());
+        let (now, had) = (self.frame_time.now, self.session().link().channel.stream_in.received());
         self.session().charge(delivery, packet.len(), now)?;
         match delivery {
             Delivery::Unreliable => self.state(packet)?,
             Delivery::Reliable => match Control::read(packet)? {
                 Control::Drain { offset, bytes } => {
-                    self.session().link_mut().receive_drained(offset, bytes)?
+                    self.session().link_mut().channel.receive_drained(offset, bytes)?
                 }
                 Control::Goodbye(_) => {
                     self.deferred.push(DeferredCommand::Leave(self.who.client));
@@ -64,7 +64,7 @@ impl Intake<'_> {
             },
         }
         self.check_stream(had, delivery)?;
-        while let Some((delivery, message)) = self.session().link_mut().next_message()? {
+        while let Some((delivery, message)) = self.session().link_mut().channel.next_message()? {
             self.message(delivery, &message)?;
         }
         Ok(())
@@ -77,20 +77,19 @@ impl Intake<'_> {
     /// Holds the client to its limits, now that its stream has grown from `had` bytes.
     fn check_stream(&mut self, had: u64, delivery: Delivery) -> Result<(), Reason> {
         let (now, session) = (self.frame_time.now, self.session());
-        if session.link().stream_in.is_overrun() {
+        if session.link().channel.stream_in.is_overrun() {
             let text = "sent more reliable events than the others can receive";
             return Err(Reason::new(Cause::Limit, text));
         }
         match delivery {
-            Delivery::Unreliable => {
-                session.charge_stream((session.link().stream_received() - had) as usize, now)
-            }
+            Delivery::Unreliable => session
+                .charge_stream((session.link().channel.stream_in.received() - had) as usize, now),
             Delivery::Reliable => Ok(()),
         }
     }
 
     fn carried(&mut self, carried: &ReliableUpdates) -> Result<(), Malformed> {
-        let (mut items, last_heard) = (carried.items(true), self.session().link().heard_at);
+        let (mut items, last_heard) = (carried.items(true), self.session().link().channel.heard_at);
         if self.session().is_halted() {
             self.world.set_halted(self.who.session, false);
         }
@@ -105,31 +104,30 @@ impl Intake<'_> {
 
     fn state(&mut self, packet: &[u8]) -> Result<(), Malformed> {
         let (frame_time, link) = (self.frame_time, self.session().link_mut());
-        let last_heard = link.heard_at;
-        let Some(mut packet) = link.receive_state(packet, frame_time, frame_time.now)? else {
-            return Ok(());
-        };
+        let last_heard = link.channel.heard_at;
+        let Some(packet) = link.receive(packet, frame_time)? else { return Ok(()) };
+        let mut items = Items::new(packet.items, packet.time, true);
         if self.session().is_halted() {
             self.world.set_halted(self.who.session, false);
         }
         let mut all_taken = true;
-        while let Some(item) = packet.items.next(self.world.rooms.catalog(), None, self.record)? {
+        while let Some(item) = items.next(self.world.rooms.catalog(), None, self.record)? {
             match item {
                 Item::Update(update) => {
                     let arrival = Arrival { sequence: packet.sequence, carried: false, last_heard };
                     all_taken &= self.update(&update, arrival);
                 }
                 Item::Event { barrier, message } => {
-                    self.session().link_mut().receive_event(barrier, message);
+                    self.session().link_mut().channel.receive_event(barrier, message);
                 }
                 Item::Segment { offset, bytes } => {
-                    self.session().link_mut().stream_in.place(offset, bytes)?
+                    self.session().link_mut().channel.stream_in.place(offset, bytes)?
                 }
                 Item::Superseded => {}
             }
         }
         if all_taken {
-            self.session().link_mut().accept(packet.sequence, frame_time.arrival);
+            self.session().link_mut().channel.accept(packet.sequence, frame_time.arrival);
         }
         Ok(())
     }
@@ -196,7 +194,7 @@ impl Intake<'_> {
             RoomRequest::List => {
                 if session.has_space_to_show() && session.room_changes.may_list(self.frame_time.now)
                 {
-                    session.link_mut().stream_out.push(directory.message(rooms));
+                    session.link_mut().channel.stream_out.push(directory.message(rooms));
                 }
             }
         }

@@ -31,7 +31,7 @@ impl Liveness {
             world
                 .sessions
                 .iter_mut()
-                .for_each(|session| session.link_mut().heard_at += frame_time.stall());
+                .for_each(|session| session.link_mut().channel.heard_at += frame_time.stall());
         }
     }
 
@@ -49,7 +49,7 @@ impl Liveness {
         let now = world.rooms.now();
         let (mut to_expel, mut to_halt) = (Vec::new(), Vec::new());
         for session in world.sessions.iter_mut().filter(|session| !session.is_dismissed()) {
-            let (key, heard_at) = (session.key(), session.link().heard_at);
+            let (key, heard_at) = (session.key(), session.link().channel.heard_at);
             if now - heard_at > self.timeout {
                 to_expel.push((key, self.timed_out(heard_at)));
             } else if let Err(reason) = session.review(self.timeout, now) {
@@ -79,9 +79,11 @@ fn pace_senders(World { sessions, rooms, .. }: &mut World) {
     let swamped = sessions.iter().filter(|session| session.is_swamped());
     let swamped: BTreeSet<_> = swamped.map(|session| rooms.room_of(session.key())).collect();
     let is_free = |key| !swamped.contains(&rooms.room_of(key));
-    for session in sessions.iter_mut().filter(|session| session.link().stream_in.is_held_back()) {
+    for session in
+        sessions.iter_mut().filter(|session| session.link().channel.stream_in.is_paused())
+    {
         if is_free(session.key()) {
-            session.link_mut().stream_in.let_go();
+            session.link_mut().channel.stream_in.resume();
         }
     }
 }

@@ -8,7 +8,7 @@ use super::sessions::Session;
 use super::world::World;
 use crate::catalog::{Kind, is_reliable};
 use crate::limits::MAX_QUEUED_FOR_CLIENT;
-use crate::link::Writes;
+use crate::outbox::Writes;
 use crate::time::Seconds;
 use crate::wire::message::ToClient;
 use crate::wire::payload::{self, Payload};
@@ -93,10 +93,10 @@ pub(super) fn pass_on(world: &mut World, relay: Relay) {
     deliver(world, &Parcel { message, sender: Some(sender), reliable, named }, &recipients);
     let is_swamped = |&other: &SessionKey| world.sessions[other].is_swamped();
     if reliable
-        && !world.sessions[me].link().stream_in.is_held_back()
+        && !world.sessions[me].link().channel.stream_in.is_paused()
         && recipients.iter().any(is_swamped)
     {
-        world.sessions[me].link_mut().stream_in.hold_back();
+        world.sessions[me].link_mut().channel.stream_in.pause();
     }
 }
 
@@ -108,7 +108,8 @@ pub(super) fn named_in(def: &StructDef, record: &[u8]) -> Vec<EntityId> {
 }
 
 fn check_space(session: &Session) -> Result<(), Error> {
-    if session.link().stream_out.unacknowledged() <= MAX_QUEUED_FOR_CLIENT || session.is_dismissed()
+    if session.link().channel.stream_out.unacknowledged() <= MAX_QUEUED_FOR_CLIENT
+        || session.is_dismissed()
     {
         return Ok(());
     }
@@ -165,7 +166,7 @@ fn deliver(world: &mut World, parcel: &Parcel, recipients: &[SessionKey]) {
             interest.drop_the_hidden_of(parcel.sender, session, rooms);
             session.carry(Writes::By(parcel.sender), rooms);
         }
-        session.link_mut().send_event(&parcel.message, parcel.reliable);
+        session.link_mut().channel.send_event(&parcel.message, parcel.reliable);
         if parcel.reliable && parcel.sender.is_some() {
             session.note_relayed(parcel.message.len());
         }

@@ -104,8 +104,11 @@ pub(super) fn as_seen(
             let sent: Vec<SentSample> = sent.filter(|carried| carried.at >= shown_at).collect();
             what_came(history, &sent, view_state, shown_at, time)
         } else {
-            let came_by =
-                if is_own { f64::INFINITY } else { time - session.link().meter.rtt() / 2.0 };
+            let came_by = if is_own {
+                f64::INFINITY
+            } else {
+                time - session.link().channel.meter.rtt() / 2.0
+            };
             let past = history.iter().rfind(|past| {
                 past.sample.time <= time - style.lag() && past.published_at <= came_by
             });

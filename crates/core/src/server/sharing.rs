@@ -8,7 +8,7 @@ use super::keys::{EntityKey, SessionKey, Who};
 use super::settings::Settings;
 use super::world::World;
 use crate::wire::message::ToClient;
-use crate::wire::ownership::{OwnershipRequest, Take, Verdict};
+use crate::wire::ownership::{OwnershipRequest, OwnershipResult, Take};
 
 /// One client's takes and releases.
 pub(super) struct Sharing<'a> {
@@ -36,7 +36,10 @@ impl Sharing<'_> {
         let won = self
             .takeable(take)
             .filter(|_| self.deferred.is_winning(take.request.entity, self.who.client));
-        self.answer(take.request, if won.is_some() { Verdict::Granted } else { Verdict::Refused });
+        self.answer(
+            take.request,
+            if won.is_some() { OwnershipResult::Granted } else { OwnershipResult::Refused },
+        );
         match won {
             Some(key) => self.world.hand_over(key, Some(self.who.session), Some(take.sequence)),
             None => self.show_again(take.request),
@@ -49,7 +52,7 @@ impl Sharing<'_> {
             rooms.owned(self.who.session).contains(&key)
                 && rooms.def(key).traits.tenure >= Tenure::Persistent
         });
-        self.answer(request, Verdict::Released);
+        self.answer(request, OwnershipResult::Released);
         match held {
             Some(key) => self.world.hand_over(key, None, None),
             None => self.show_again(request),
@@ -71,9 +74,9 @@ impl Sharing<'_> {
         (may && tenure >= Tenure::Shared && !self.world.sessions[me].is_dismissed()).then_some(key)
     }
 
-    fn answer(&mut self, request: OwnershipRequest, verdict: Verdict) {
-        let stream = &mut self.world.sessions[self.who.session].link_mut().stream_out;
-        stream.push(&ToClient::Answer { request, verdict }.to_bytes());
+    fn answer(&mut self, request: OwnershipRequest, result: OwnershipResult) {
+        let stream = &mut self.world.sessions[self.who.session].link_mut().channel.stream_out;
+        stream.push(&ToClient::Answer { request, result }.to_bytes());
     }
 
     /// Lets the client know how things really stand.

@@ -15,10 +15,10 @@ use super::sessions::Sessions;
 use super::settings::Settings;
 use crate::catalog::{Catalog, Kind};
 use crate::checks::check_room_name;
-use crate::link::{News, Writes};
+use crate::outbox::{OutgoingUpdate, Writes};
 use crate::publisher::{Publisher, WriteTime};
 use crate::queue::EventQueue;
-use crate::time::Seconds;
+use crate::time::{Clocks, Seconds};
 use crate::wire::message::RemoveCause;
 use crate::{ClientId, EntityId, Error, Reason};
 
@@ -154,7 +154,7 @@ impl World {
         let is_told = |it: &(SessionKey, Slot)| ![giver, heir].contains(&Some(it.0));
         for (viewer, slot) in self.rooms[key].viewers().filter(is_told) {
             let session = &mut self.sessions[viewer];
-            let end = session.link().stream_out.end();
+            let end = session.link().channel.stream_out.end();
             session.viewer_mut().note_handed(slot, end);
         }
     }
@@ -242,7 +242,7 @@ impl World {
             let is_busy = self.sessions.len() > BUSY;
             let news =
                 if is_busy { entity.plain_news(def, group) } else { entity.news(def, group) };
-            let news = News { urgency, ..news };
+            let news = OutgoingUpdate { urgency, ..news };
             let concealed = (!found.secret.is_empty() && !found.is_secret())
                 .then(|| entity.concealed_news(def, group));
             for (viewer, slot) in entity.viewers().filter(|it| Some(it.0) != writer) {
@@ -252,8 +252,14 @@ impl World {
                 let Some(form) = form.filter(|_| session.viewer().knows(slot)) else { continue };
                 let (link, key) = (session.link_mut(), (slot.handle(), group));
                 match &list {
-                    Some(list) => link.lists.mark(key, list.clone()),
-                    None => link.mark(key, form.clone(), self.rooms.catalog(), [now; 2]),
+                    Some(list) => link.outbox.lists.insert(key, list.clone()),
+                    None => link.outbox.push(
+                        key,
+                        form.clone(),
+                        &mut link.channel,
+                        self.rooms.catalog(),
+                        Clocks::on_server(now),
+                    ),
                 }
             }
         }
@@ -318,7 +324,8 @@ impl World {
         for key in self.rooms.dashing() {
             let owner = self.rooms[key].owner().map(|owner| &self.sessions[owner.session]);
             let Some(owner) = owner.filter(|owner| !owner.is_halted()) else { continue };
-            let known_until = owner.link().heard_at - owner.link().meter.rtt() / 2.0;
+            let known_until =
+                owner.link().channel.heard_at - owner.link().channel.meter.rtt() / 2.0;
             let change = self.rooms.edit(key).enforce_max_speed(known_until);
             self.announce_claim(key, change);
         }

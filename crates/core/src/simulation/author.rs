@@ -9,9 +9,9 @@ use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// A sample starts at any change of input this recent, so that a viewer who missed it still runs
 /// a short press.

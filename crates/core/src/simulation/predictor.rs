@@ -8,9 +8,9 @@ use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// The server waits this long for an input, so each is repeated for as long.
 pub(crate) const INPUTS_LAST: Seconds = 0.5;

@@ -6,8 +6,8 @@ use super::follower::Follower;
 use super::kind::SimulatedKind;
 use super::track::{Due, Track};
 use crate::time::{Seconds, remaining};
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
+use crate::wire::sample::Sample;
 
 #[derive(Debug)]
 pub(crate) struct Rerun {

@@ -9,8 +9,8 @@ use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
 use crate::wire::input_changes::InputChange;
-use crate::wire::message::Sample;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// A write that moves a thing by more than this many times its lead puts it in a new place.
 const LITTLE: f64 = 8.0;

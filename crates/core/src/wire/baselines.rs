@@ -6,8 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::message::{FullState, Sample};
-use crate::catalog::{Catalog, Kind};
+use super::sample::Sample;
+use crate::catalog::Kind;
 use crate::limits::MAX_IN_VIEW;
 
 /// Which of a group's two buffers. An entity's full state fills the first.
@@ -36,7 +36,7 @@ impl DeltaFlags {
 }
 
 /// An entity's slot, its kind, and one of its groups.
-pub(super) type BaselineKey = (u64, Kind, usize);
+pub(crate) type BaselineKey = (u64, Kind, usize);
 
 #[derive(Debug, Default)]
 pub(crate) struct ReceivedBaselines {
@@ -46,13 +46,9 @@ pub(crate) struct ReceivedBaselines {
 }
 
 impl ReceivedBaselines {
-    pub fn store_full_state(&mut self, full_state: &FullState, catalog: &Catalog) {
-        for (group, (_, sample)) in full_state.groups.iter().enumerate() {
-            if catalog.delta_codec(full_state.kind, group).is_some() {
-                let key = (full_state.slot as u64, full_state.kind, group);
-                self.store(key, false, full_state.sequence.saturating_mul(2) | 1, sample.clone());
-            }
-        }
+    /// Stores a sample of a full state that the server sent after packet `sequence`.
+    pub fn store_full_state(&mut self, key: BaselineKey, sequence: i64, sample: Sample) {
+        self.store(key, false, sequence.saturating_mul(2) | 1, sample);
     }
 
     pub(super) fn store_update(

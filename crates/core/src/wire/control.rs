@@ -15,7 +15,6 @@ use super::Malformed;
 use super::bytes::{Put, Reader};
 use crate::limits::{MAX_CREDENTIAL, MAX_PACKET, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
-use crate::transport::{ConnectionId, Delivery, Outgoing};
 use crate::{Cause, ClientId, Reason};
 
 pub(crate) const VERSION: u64 = 2;
@@ -87,11 +86,6 @@ pub(crate) struct Welcome<'a> {
 }
 
 impl<'a> Control<'a> {
-    /// Queues it as a reliable packet, and returns its length.
-    pub fn send(&self, to: ConnectionId, out: &mut Outgoing) -> usize {
-        out.send(to, Delivery::Reliable, |packet| self.write(packet))
-    }
-
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Hello(hello) => {

@@ -14,9 +14,9 @@ use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
 use super::code::Code;
 use super::input_changes::{self, InputChange};
-use super::message::Sample;
 use super::motion_header::MotionHeader;
 use super::payload::Payload;
+use super::sample::Sample;
 use crate::time::{JIFFIES_PER_SECOND, Seconds, to_jiffies};
 
 /// The fixed-point unit of [`Rate::ratio`].

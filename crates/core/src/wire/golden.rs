@@ -8,15 +8,15 @@ use super::bytes::Reader;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
 use super::input_changes::InputChange;
-use super::message::{
-    FullState, ReliableUpdates, RemoveCause, Sample, ToClient, ToServer, ViewState,
-};
+use super::items::{Item, Items, Update};
+use super::message::{FullState, ReliableUpdates, RemoveCause, ToClient, ToServer, ViewState};
 use super::motion_header::MotionHeader;
-use super::ownership::{OwnershipRequest, Take, Verdict};
+use super::ownership::{OwnershipRequest, OwnershipResult, Take};
+use super::packet::{event_item, write_segment};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
-use super::state::{Item, Items, Update, event_item, write_segment};
+use super::sample::Sample;
 use crate::RoomInfo;
 use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
@@ -243,7 +243,7 @@ fn takes_and_rooms() {
     }
     let reason = Reason::new(Cause::Full, "no");
     for (message, hex) in [
-        (ToClient::Answer { request, verdict: Verdict::Granted }, "07818080c0010201"),
+        (ToClient::Answer { request, result: OwnershipResult::Granted }, "07818080c0010201"),
         (
             ToClient::Room(RoomMessage::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
             "09017203807d",

@@ -18,11 +18,12 @@ use panzer_schema::model::StructDef;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
-use super::ownership::{OwnershipRequest, Take, Verdict};
+use super::items::Items;
+use super::ownership::{OwnershipRequest, OwnershipResult, Take};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
-use super::state::Items;
+use super::sample::Sample;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
@@ -36,21 +37,6 @@ pub(crate) const RECEIPT_LIFE: Seconds = 0.4;
 
 /// The most fields that a [`FullState`] lists as overruled.
 pub(crate) const MAX_OVERRULED: usize = 2048;
-
-/// One group's value at one time.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Sample {
-    pub time: Seconds,
-    pub payload: Payload,
-}
-
-/// A sample is copied for every viewer, and the derived `Clone` would copy it byte by byte.
-impl Clone for Sample {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { time: self.time, payload: Payload::from_slice(&self.payload) }
-    }
-}
 
 /// What a client had on screen when it sent an event. The server redraws that frame from it, for
 /// lag compensation.
@@ -112,7 +98,7 @@ pub(crate) enum ToClient {
     /// Answers a take or a release. The entity's next full state names its owner.
     Answer {
         request: OwnershipRequest,
-        verdict: Verdict,
+        result: OwnershipResult,
     },
     Room(RoomMessage),
 }
@@ -256,9 +242,9 @@ impl ToClient {
             }
             Self::ReliableUpdates(updates) => updates.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
-            Self::Answer { request, verdict } => {
+            Self::Answer { request, result } => {
                 request.write(7, &mut out);
-                out.push(*verdict as u8);
+                out.push(*result as u8);
             }
             Self::Room(news) => out = news.to_bytes(),
         }
@@ -284,7 +270,7 @@ impl ToClient {
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Answer {
                 request: OwnershipRequest::read(reader)?,
-                verdict: Verdict::read(reader)?,
+                result: OwnershipResult::read(reader)?,
             },
             tag => Self::Room(RoomMessage::read(tag, reader)?),
         };

@@ -8,16 +8,18 @@ pub(crate) mod control;
 pub(crate) mod delta;
 pub(crate) mod header;
 pub(crate) mod input_changes;
+pub(crate) mod items;
 mod list;
 mod malformed;
 pub(crate) mod message;
 pub(crate) mod motion_header;
 pub(crate) mod ownership;
+pub(crate) mod packet;
 pub(crate) mod patch;
 pub mod payload;
 pub(crate) mod rooms;
+pub(crate) mod sample;
 pub(crate) mod secret;
-pub(crate) mod state;
 
 #[cfg(test)]
 mod golden;

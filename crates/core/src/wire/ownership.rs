@@ -3,7 +3,7 @@
 //! ```text
 //! client → server   take    = 7 entity serial seen sequence
 //!                   release = 8 entity serial
-//! server → client   answer  = 7 entity serial verdict
+//! server → client   answer  = 7 entity serial result
 //! ```
 
 use super::Malformed;
@@ -32,18 +32,18 @@ pub(crate) struct Take {
 
 /// The answer to a take or a release.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum OwnershipResult {
     Refused,
     Granted,
     Released,
 }
 
-impl Verdict {
+impl OwnershipResult {
     pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
-        let verdict = [Self::Refused, Self::Granted, Self::Released]
+        let result = [Self::Refused, Self::Granted, Self::Released]
             .get(usize::from(reader.byte()?))
             .copied();
-        verdict.ok_or(Malformed("an unknown verdict"))
+        result.ok_or(Malformed("an unknown answer"))
     }
 }
 

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::items::Update;
 use super::ownership::PROVISIONAL_EPOCH;
 use super::payload::{self, Payload};
-use super::state::Update;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_EVENT;
 use crate::time::Seconds;

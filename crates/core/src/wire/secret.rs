@@ -2,9 +2,9 @@
 
 use panzer_schema::model::StructDef;
 
-use super::message::Sample;
 use super::motion_header::MotionHeader;
 use super::payload;
+use super::sample::Sample;
 
 /// A group's sample with each `@owner-only` field at its default.
 pub(crate) fn conceal(def: &StructDef, group: usize, sample: &Sample) -> Sample {

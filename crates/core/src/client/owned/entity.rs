@@ -4,15 +4,16 @@ use panzer_schema::model::StructDef;
 
 use super::prediction::Prediction;
 use crate::catalog::{Groups, Kind, copy_group};
-use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News};
+use crate::outbox::{AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, StoredSample};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
 use crate::simulation::{Due, SimulatedKind, Track};
 use crate::time::Seconds;
-use crate::wire::message::{FullState, Sample};
+use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::payload::Payload;
+use crate::wire::sample::Sample;
 
 #[derive(Debug)]
 pub(super) struct OwnedEntity {
@@ -208,7 +209,7 @@ impl OwnedEntity {
 
     /// The time and the payloads for its spawn message, with all that has been written since the
     /// spawn.
-    pub fn announce(&mut self, def: &StructDef) -> (Seconds, Vec<Payload>) {
+    pub fn spawn_state(&mut self, def: &StructDef) -> (Seconds, Vec<Payload>) {
         let written = self.written_since_spawn.take().unwrap_or_default();
         let times = (0..def.groups.len()).map(|group| self.publisher.observed_at(group));
         let time = times.fold(0.0, f64::max);
@@ -225,20 +226,20 @@ impl OwnedEntity {
 
     /// Publishes the groups that need it and are within their rate, and returns them.
     pub fn publish(&mut self, def: &StructDef, now: Seconds, fixed_tick: bool) -> Groups {
-        let news = self.publisher.poll(def, self.announced(def), now, fixed_tick);
+        let published = self.publisher.poll(def, self.polled_groups(def), now, fixed_tick);
         // What was written with a teleport goes with it.
         match self.publish_simulated(def, now, false) {
             simulated_groups
-                if simulated_groups.iter().any(|group| self.news(def, group).jumped) =>
+                if simulated_groups.iter().any(|group| self.outgoing(def, group).is_teleport) =>
             {
-                simulated_groups.union(news).union(self.hurry(def, now, true))
+                simulated_groups.union(published).union(self.publish_now(def, now, true))
             }
-            simulated_groups => simulated_groups.union(news),
+            simulated_groups => simulated_groups.union(published),
         }
     }
 
     /// Like [`Self::publish`], whatever the rates. Groups that move are left out unless `moving`.
-    pub fn hurry(&mut self, def: &StructDef, now: Seconds, moving: bool) -> Groups {
+    pub fn publish_now(&mut self, def: &StructDef, now: Seconds, moving: bool) -> Groups {
         let groups = if moving { Groups::ALL } else { Groups::still(def) };
         let simulated_groups = if moving && !self.is_predicted() {
             self.publish_simulated(def, now, true)
@@ -246,20 +247,20 @@ impl OwnedEntity {
             Groups::default()
         };
         self.publisher
-            .poll_unthrottled(def, groups.intersection(self.announced(def)), now)
+            .poll_unthrottled(def, groups.intersection(self.polled_groups(def)), now)
             .union(simulated_groups)
     }
 
     /// Publishes its exact state, for a release.
     pub fn publish_last(&mut self, def: &StructDef, now: Seconds) -> Groups {
-        let moving = self.announced(def).without(Groups::still(def));
+        let moving = self.polled_groups(def).without(Groups::still(def));
         self.publisher.force(
             moving
                 .iter()
                 .filter(|&group| !self.publisher.is_settled(Groups::only(group)))
                 .collect(),
         );
-        self.hurry(def, now, true)
+        self.publish_now(def, now, true)
     }
 
     /// The time of the state that the game last read or wrote, in the frame before `read_time`.
@@ -274,32 +275,32 @@ impl OwnedEntity {
         self.publisher.motion_header(group)
     }
 
-    pub fn news(&self, def: &StructDef, group: usize) -> News {
+    pub fn outgoing(&self, def: &StructDef, group: usize) -> OutgoingUpdate {
         let inputs = self
             .prediction
             .as_ref()
             .filter(|_| self.simulated_groups(def).contains(group))
             .and_then(|it| it.sample());
-        News {
+        OutgoingUpdate {
             kind: self.kind,
-            held: Held::Alone(inputs.unwrap_or(self.publisher.sample(group)).clone()),
+            stored: StoredSample::Inline(inputs.unwrap_or(self.publisher.sample(group)).clone()),
             epoch: self.epochs[group],
             version: 0,
             writer: None,
             moves: !def.groups[group].quantities.is_empty(),
-            jumped: inputs.is_none() && self.publisher.is_teleport(group),
+            is_teleport: inputs.is_none() && self.publisher.is_teleport(group),
             urgency: AT_ONCE,
         }
     }
 
-    pub fn list_news(&self, group: usize) -> ListNews {
+    pub fn outgoing_list(&self, group: usize) -> OutgoingList {
         let Sample { time, payload } = self.publisher.sample(group);
-        ListNews {
+        OutgoingList {
             kind: self.kind,
             epoch: self.epochs[group],
             time: *time,
             writer: None,
-            list_version: ListVersion::new(payload),
+            version: ListVersion::new(payload),
         }
     }
 
@@ -368,7 +369,7 @@ impl OwnedEntity {
             if known == epoch || !self.groups.contains(group) {
                 continue;
             }
-            let is_news = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
+            let is_new = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
             let all = &def.groups[group].leaves;
             let leaves = full_state
                 .overruled
@@ -377,7 +378,7 @@ impl OwnedEntity {
                 .map_or(all.clone(), |overruled| {
                     let here = overruled
                         .iter()
-                        .filter(|(leaf, began)| is_news(*began) && all.binary_search(leaf).is_ok());
+                        .filter(|(leaf, began)| is_new(*began) && all.binary_search(leaf).is_ok());
                     here.map(|&(leaf, _)| leaf).collect()
                 });
             self.overrule(def, group, sample, &leaves, now);
@@ -422,11 +423,11 @@ impl OwnedEntity {
         let prediction = SimulatedKind::of(def).zip(self.prediction.as_mut());
         let is_blind = self.as_taken.is_some()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
-        let has_news = !is_blind
+        let has_published = !is_blind
             && prediction.is_some_and(|(sim, prediction)| {
                 prediction.publish(sim, &mut self.publisher, now, hurried)
             });
-        if has_news { Groups::simulated(def) } else { Groups::default() }
+        if has_published { Groups::simulated(def) } else { Groups::default() }
     }
 
     fn simulated_groups(&self, def: &StructDef) -> Groups {
@@ -434,7 +435,7 @@ impl OwnedEntity {
     }
 
     /// The groups that the publisher polls.
-    fn announced(&self, def: &StructDef) -> Groups {
+    fn polled_groups(&self, def: &StructDef) -> Groups {
         if self.written_since_spawn.is_some() {
             Groups::default()
         } else if self.as_taken.is_some() {

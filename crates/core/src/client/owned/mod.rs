@@ -13,15 +13,16 @@ use std::sync::Arc;
 use panzer_schema::model::StructDef;
 
 use self::entity::OwnedEntity;
-pub(super) use self::send::Dispatch;
 use super::scene::Scene;
 use crate::catalog::{Catalog, Groups, Kind};
-use crate::link::{Link, ListVersion};
+use crate::outbox::{ListVersion, Outbox};
 use crate::publisher::ReadTime;
+use crate::replica::Handoff;
 use crate::simulation::{Due, SimulatedKind, Ticker};
 use crate::time::Seconds;
-use crate::wire::message::{FullState, Sample};
+use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
+use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId};
 
 /// Something that the game has done in this frame.
@@ -41,9 +42,22 @@ enum QueuedCommand {
     Leave,
 }
 
+impl QueuedCommand {
+    /// Whether it must arrive after what the game wrote before it.
+    fn follows_writes(&self) -> bool {
+        match self {
+            Self::Despawn(_) | Self::Release(_) | Self::ChangeRoom(_) | Self::Leave => true,
+            Self::Spawn(_) | Self::Take(..) | Self::Arrive => false,
+            Self::Event { reliable, .. } => *reliable,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct OwnedEntities {
     catalog: Catalog,
+    me: ClientId,
+    pub outbox: Outbox,
     entities: BTreeMap<EntityId, OwnedEntity>,
     /// Entities that were despawned here, until the server confirms it. Each stays in `entities`
     /// until the frame ends.
@@ -63,9 +77,11 @@ pub(super) struct OwnedEntities {
 }
 
 impl OwnedEntities {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: Catalog, me: ClientId) -> Self {
         Self {
             catalog,
+            me,
+            outbox: Outbox::default(),
             entities: BTreeMap::new(),
             despawned: BTreeSet::new(),
             despawned_this_frame: 0,
@@ -111,15 +127,14 @@ impl OwnedEntities {
         self.entities.values().any(|owned| owned.is_moving(self.catalog.def(owned.kind)))
     }
 
-    /// Starts an entity of `me`'s, under an id that is not `taken`.
+    /// Spawns an entity, under an id that is not `taken`.
     pub fn spawn(
         &mut self,
-        me: ClientId,
         kind: Kind,
         record: &[u8],
         taken: impl Fn(EntityId) -> bool,
     ) -> EntityId {
-        let mut id = self.last_spawned.unwrap_or(EntityId::base(Some(me))).next();
+        let mut id = self.last_spawned.unwrap_or(EntityId::base(Some(self.me))).next();
         while taken(id) || self.is_despawned(id) {
             id = id.next();
         }
@@ -294,13 +309,7 @@ impl OwnedEntities {
 
     /// Takes the full state of an entity that the server says is ours, and that was drawn `behind`
     /// the present. Returns whether it overrules what the game wrote.
-    pub fn adopt(
-        &mut self,
-        full_state: FullState,
-        behind: Seconds,
-        me: ClientId,
-        link: &mut Link,
-    ) -> bool {
+    pub fn adopt(&mut self, full_state: FullState, behind: Seconds) -> bool {
         let (def, now, id) =
             (self.catalog.def(full_state.kind), self.read_time.now, full_state.entity);
         let lists = list_versions(def, &full_state);
@@ -319,29 +328,23 @@ impl OwnedEntities {
         }
         for (group, list_version) in lists.into_iter().filter(|&(group, _)| renewed.contains(group))
         {
-            link.lists.rebase(
-                (id.handle_for(me), group),
+            self.outbox.lists.rebase(
+                (id.handle_for(self.me), group),
                 (!unsure.contains(group)).then_some(list_version),
             );
         }
         is_overruled
     }
 
-    /// Hands an entity that is no longer ours over to the scene. Returns whether it was ours.
-    pub fn release(&mut self, id: EntityId, scene: &mut Scene, shown: Seconds) -> bool {
+    /// Hands an entity that is no longer ours over to the scene. The last frame showed `shown`.
+    pub fn disown(&mut self, id: EntityId, scene: &mut Scene, shown: Seconds) {
         self.draw(Some(id), scene);
         self.despawned.remove(&id);
-        let owned = self.entities.remove(&id);
-        owned
-            .map(|owned| {
-                scene.take_over(
-                    id,
-                    [shown, self.read_time.now],
-                    |group| owned.motion_header(group),
-                    owned.track(),
-                )
-            })
-            .is_some()
+        if let Some(owned) = self.entities.remove(&id) {
+            let handoff = Handoff { shown, now: self.read_time.now };
+            scene.take_over(id, handoff, |group| owned.motion_header(group), owned.track());
+            self.outbox.forget(id.handle_for(self.me));
+        }
     }
 }
 
@@ -355,6 +358,7 @@ fn list_versions(def: &StructDef, full_state: &FullState) -> Vec<(usize, Arc<Lis
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::channel::{Budget, Channel, Side};
     use crate::testing::{RUNNER, catalog, full_state, runner};
 
     const ME: ClientId = ClientId::new(1);
@@ -367,8 +371,8 @@ mod tests {
 
     impl Owner {
         fn new() -> Self {
-            let (mut owned, mut scene) = (OwnedEntities::new(catalog()), Scene::new(catalog()));
-            let id = owned.spawn(ME, RUNNER, &runner(&[]), |_| false);
+            let (mut owned, mut scene) = (OwnedEntities::new(catalog(), ME), Scene::new(catalog()));
+            let id = owned.spawn(RUNNER, &runner(&[]), |_| false);
             scene.add_own(id, RUNNER, ME, &runner(&[]), 0.0);
             Self { owned, scene, id }
         }
@@ -377,11 +381,11 @@ mod tests {
         fn frame(&mut self, now: Seconds, state: &[u8]) -> usize {
             self.owned.write(self.id, Groups::ALL, state, None);
             self.owned.begin_frame(now, 0.0, &mut self.scene);
-            let to =
-                &mut Dispatch { me: ME, link: &mut Link::new(now, true), now, fixed_tick: false };
-            self.owned.dispatch(to);
-            self.owned.publish(to);
-            to.link.outbox.keys().count()
+            let mut channel = Channel::new(Side::Client, Budget::new(1e5, 60.0, now), now);
+            self.owned.outbox = Outbox::default();
+            self.owned.send_commands(&mut channel, now);
+            self.owned.publish(&mut channel, now, false);
+            self.owned.outbox.handles().count()
         }
 
         fn drawn(&mut self) -> Vec<u8> {
@@ -402,24 +406,14 @@ mod tests {
     fn a_full_state_overrules_only_with_a_new_epoch_and_only_the_fields_that_it_names() {
         let (mut owner, theirs) = (Owner::new(), runner(&[("x", 9.0), ("y", 9.0)]));
         owner.frame(1.0, &runner(&[("x", 1.0), ("y", 1.0)]));
-        assert!(!owner.owned.adopt(
-            full_state(owner.id, Some(ME), 0, &theirs),
-            0.0,
-            ME,
-            &mut Link::new(0.0, true)
-        ));
+        assert!(!owner.owned.adopt(full_state(owner.id, Some(ME), 0, &theirs), 0.0));
         let only_y = FullState {
             overruled: Some(vec![(1, 1)]),
             ..full_state(owner.id, Some(ME), 1, &theirs)
         };
-        assert!(owner.owned.adopt(only_y, 0.0, ME, &mut Link::new(0.0, true)));
+        assert!(owner.owned.adopt(only_y, 0.0));
         assert_eq!(owner.drawn(), runner(&[("x", 1.0), ("y", 9.0)]));
-        assert!(owner.owned.adopt(
-            full_state(owner.id, Some(ME), 2, &theirs),
-            0.0,
-            ME,
-            &mut Link::new(0.0, true)
-        ));
+        assert!(owner.owned.adopt(full_state(owner.id, Some(ME), 2, &theirs), 0.0));
         assert_eq!(owner.drawn(), theirs);
     }
 }

@@ -3,8 +3,8 @@
 use crate::publisher::{Publisher, ReadTime};
 use crate::simulation::{Author, Due, InputBuffer, Predictor, SimulatedKind, Track};
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
+use crate::wire::sample::Sample;
 
 /// Inputs that were written during a stall count from this long before its end.
 const LONGEST_FRAME: Seconds = 0.25;

@@ -1,82 +1,48 @@
-//! Handing the link what the game has done and written, in an order that keeps its meaning.
+//! Sends what the game has done and written, in an order that keeps its meaning.
 
 use std::collections::BTreeSet;
 
 use super::entity::OwnedEntity;
 use super::{OwnedEntities, QueuedCommand};
+use crate::EntityId;
 use crate::catalog::{Catalog, Groups};
-use crate::link::{Link, ListVersion, Writes};
-use crate::time::Seconds;
+use crate::channel::Channel;
+use crate::outbox::{ListVersion, Outbox, Writes};
+use crate::time::{Clocks, Seconds};
 use crate::wire::message::ToServer;
 use crate::wire::ownership::{OwnershipRequest, Take};
 use crate::wire::rooms::RoomRequest;
-use crate::{ClientId, EntityId};
 
-/// A message follows the movement of its sender's entities too, if there are no more than this.
+/// A message follows the movement of its sender's entities only if there are at most this many.
 const FEW_ENTITIES: usize = 8;
 
-/// The end of a frame.
-pub(in crate::client) struct Dispatch<'a> {
-    pub me: ClientId,
-    pub link: &'a mut Link,
-    /// On this machine's clock.
-    pub now: Seconds,
-    pub fixed_tick: bool,
-}
-
 impl OwnedEntities {
-    /// Hands the link what the game has done, before anything comes that could undo it. Returns the
-    /// entities that it has given back.
-    pub fn dispatch(&mut self, to: &mut Dispatch) -> BTreeSet<EntityId> {
-        // Takes go first, since what is carried may have been written on trust.
-        for command in &self.commands {
-            if let &QueuedCommand::Take(request, ref lists) = command {
-                for (group, list_version) in lists {
-                    to.link.lists.rebase(
-                        (request.entity.handle_for(to.me), *group),
-                        Some(list_version.clone()),
-                    );
-                }
-                let take = Take {
-                    request,
-                    seen: to.link.stream_received(),
-                    sequence: to.link.last_sequence(),
-                };
-                to.link.stream_out.push(&ToServer::Take(take).to_bytes());
-            }
-        }
-        let mut carried = false;
+    /// Sends the queued commands. This comes before any packet is read, which could undo them.
+    /// Returns the entities that were released. `now` is local time.
+    pub fn send_commands(&mut self, channel: &mut Channel, now: Seconds) -> BTreeSet<EntityId> {
+        let clocks = Clocks { local: now, server: self.read_time.now };
+        // Takes go first, since the writes that are sent below may be to entities just taken.
+        self.send_takes(channel);
+        let mut has_sent_writes = false;
         while let Some(command) = self.commands.pop_front() {
-            let follows_writes = !matches!(
-                command,
-                QueuedCommand::Spawn(_)
-                    | QueuedCommand::Take(..)
-                    | QueuedCommand::Arrive
-                    | QueuedCommand::Event { reliable: false, .. }
-            );
-            if follows_writes && !std::mem::replace(&mut carried, true) {
-                self.carry(Writes::By(None), to);
+            if command.follows_writes() && !has_sent_writes {
+                self.send_writes(Writes::By(None), channel, clocks);
+                has_sent_writes = true;
             }
             match command {
-                QueuedCommand::Spawn(entity) => self.announce(entity, to),
+                QueuedCommand::Spawn(entity) => self.send_spawn(entity, channel),
                 QueuedCommand::Take(..) => {}
-                QueuedCommand::Despawn(entity) => {
-                    self.carry(Writes::To(entity.handle_for(to.me)), to);
-                    let time =
-                        self.entities.remove(&entity).map(|owned| owned.seen_at(self.read_time));
-                    to.link.forget(entity.handle_for(to.me));
-                    to.link.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
-                }
+                QueuedCommand::Despawn(entity) => self.send_despawn(entity, channel, clocks),
                 QueuedCommand::Event { message, reliable } => {
-                    to.link.send_event(&message, reliable)
+                    channel.send_event(&message, reliable)
                 }
-                QueuedCommand::Arrive => to.link.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
-                QueuedCommand::Release(request) => self.dispatch_release(request, to),
+                QueuedCommand::Arrive => channel.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
+                QueuedCommand::Release(request) => self.send_release(request, channel, clocks),
                 QueuedCommand::ChangeRoom(room) => {
-                    self.carry(Writes::All, to);
-                    to.link.stream_out.push(&RoomRequest::Change(room).to_bytes());
+                    self.send_writes(Writes::All, channel, clocks);
+                    channel.stream_out.push(&RoomRequest::Change(room).to_bytes());
                 }
-                QueuedCommand::Leave => self.carry(Writes::All, to),
+                QueuedCommand::Leave => self.send_writes(Writes::All, channel, clocks),
             }
         }
         self.command_bytes = 0;
@@ -84,63 +50,97 @@ impl OwnedEntities {
         std::mem::take(&mut self.released)
     }
 
-    fn dispatch_release(&mut self, request: OwnershipRequest, to: &mut Dispatch) {
-        if let Some(owned) = self.entities.get_mut(&request.entity) {
-            let news = owned.publish_last(self.catalog.def(owned.kind), self.read_time.now);
-            mark((request.entity, owned), news, &self.catalog, self.read_time.now, to);
-        }
-        self.carry(Writes::To(request.entity.handle_for(to.me)), to);
-        to.link.stream_out.push(&ToServer::Release(request).to_bytes());
-    }
-
-    /// Hands the link whatever is news.
-    pub fn publish(&mut self, to: &mut Dispatch) {
-        for (&id, owned) in &mut self.entities {
-            let news =
-                owned.publish(self.catalog.def(owned.kind), self.read_time.now, to.fixed_tick);
-            mark((id, owned), news, &self.catalog, self.read_time.now, to);
+    /// Queues an update for each group that needs one. `now` is local time.
+    pub fn publish(&mut self, channel: &mut Channel, now: Seconds, fixed_tick: bool) {
+        let clocks = Clocks { local: now, server: self.read_time.now };
+        for (id, owned) in &mut self.entities {
+            let groups = owned.publish(self.catalog.def(owned.kind), clocks.server, fixed_tick);
+            let handle = id.handle_for(self.me);
+            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
         }
     }
 
-    fn announce(&mut self, entity: EntityId, Dispatch { me, link, .. }: &mut Dispatch) {
+    fn send_takes(&mut self, channel: &mut Channel) {
+        for command in &self.commands {
+            let &QueuedCommand::Take(request, ref lists) = command else { continue };
+            for (group, version) in lists {
+                let key = (request.entity.handle_for(self.me), *group);
+                self.outbox.lists.rebase(key, Some(version.clone()));
+            }
+            let take = Take {
+                request,
+                seen: channel.stream_in.received(),
+                sequence: channel.last_sequence(),
+            };
+            channel.stream_out.push(&ToServer::Take(take).to_bytes());
+        }
+    }
+
+    fn send_spawn(&mut self, entity: EntityId, channel: &mut Channel) {
         let Some(owned) = self.entities.get_mut(&entity) else { return };
-        let (kind, (time, payloads)) = (owned.kind, owned.announce(self.catalog.def(owned.kind)));
-        for group in Groups::lists(self.catalog.def(kind)).iter() {
-            link.lists
-                .rebase((entity.handle_for(*me), group), Some(ListVersion::new(&payloads[group])));
+        let (kind, def) = (owned.kind, self.catalog.def(owned.kind));
+        let (time, payloads) = owned.spawn_state(def);
+        for group in Groups::lists(def).iter() {
+            let key = (entity.handle_for(self.me), group);
+            self.outbox.lists.rebase(key, Some(ListVersion::new(&payloads[group])));
         }
-        link.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
+        channel.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
     }
 
-    fn carry(&mut self, writes: Writes, to: &mut Dispatch) {
+    fn send_despawn(&mut self, entity: EntityId, channel: &mut Channel, clocks: Clocks) {
+        let handle = entity.handle_for(self.me);
+        self.send_writes(Writes::To(handle), channel, clocks);
+        let time = self.entities.remove(&entity).map(|owned| owned.seen_at(self.read_time));
+        self.outbox.forget(handle);
+        channel.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
+    }
+
+    fn send_release(&mut self, request: OwnershipRequest, channel: &mut Channel, clocks: Clocks) {
+        let handle = request.entity.handle_for(self.me);
+        if let Some(owned) = self.entities.get_mut(&request.entity) {
+            let groups = owned.publish_last(self.catalog.def(owned.kind), clocks.server);
+            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+        }
+        self.send_writes(Writes::To(handle), channel, clocks);
+        channel.stream_out.push(&ToServer::Release(request).to_bytes());
+    }
+
+    /// Publishes these writes whatever their rates, and puts them ahead of the next message.
+    fn send_writes(&mut self, writes: Writes, channel: &mut Channel, clocks: Clocks) {
         let moving = writes != Writes::By(None) || self.entities.len() <= FEW_ENTITIES;
         let entities = match writes {
             Writes::To(handle) => {
-                let id = EntityId::from_handle(handle, to.me);
+                let id = EntityId::from_handle(handle, self.me);
                 self.entities.range_mut(id..=id)
             }
             Writes::By(_) | Writes::All => self.entities.range_mut(..),
         };
-        for (&id, owned) in entities {
-            let news = owned.hurry(self.catalog.def(owned.kind), self.read_time.now, moving);
-            mark((id, owned), news, &self.catalog, self.read_time.now, to);
+        for (id, owned) in entities {
+            let groups = owned.publish_now(self.catalog.def(owned.kind), clocks.server, moving);
+            let handle = id.handle_for(self.me);
+            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
         }
-        to.link.carry(writes, &self.catalog, to.now, self.read_time.now);
+        self.outbox.send_reliably(writes, channel, &self.catalog, clocks);
     }
 }
 
-fn mark(
-    (id, owned): (EntityId, &OwnedEntity),
-    news: Groups,
+/// Puts the samples of these groups into the outbox.
+fn queue(
+    owned: &OwnedEntity,
+    handle: u64,
+    groups: Groups,
+    outbox: &mut Outbox,
+    channel: &mut Channel,
     catalog: &Catalog,
-    server_time: Seconds,
-    to: &mut Dispatch,
+    clocks: Clocks,
 ) {
-    for group in news.iter() {
-        let (def, key) = (catalog.def(owned.kind), (id.handle_for(to.me), group));
+    let def = catalog.def(owned.kind);
+    for group in groups.iter() {
         match def.groups[group].is_list() {
-            true => to.link.lists.mark(key, owned.list_news(group)),
-            false => to.link.mark(key, owned.news(def, group), catalog, [to.now, server_time]),
+            true => outbox.lists.insert((handle, group), owned.outgoing_list(group)),
+            false => {
+                outbox.push((handle, group), owned.outgoing(def, group), channel, catalog, clocks)
+            }
         }
     }
 }

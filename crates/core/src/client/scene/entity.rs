@@ -12,8 +12,8 @@ use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::riding::parent_of;
 use crate::simulation::{Follower, SimulatedKind, Track};
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
+use crate::wire::sample::Sample;
 
 /// The most changes of timed fields that wait to be drawn. Beyond that the oldest is skipped.
 const MAX_TIMED: usize = 64;

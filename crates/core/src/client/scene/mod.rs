@@ -17,15 +17,15 @@ use self::entity::SceneEntity;
 use self::jitter_buffer::JitterBuffer;
 pub use self::jitter_buffer::Smoothing;
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
-use crate::replica::{Frame, Received, Screen};
+use crate::replica::{Frame, Handoff, Received, Screen};
 use crate::simulation::{Due, SimulatedKind, Ticker, Track};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
+use crate::wire::items::Update;
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::patch::Patch;
 use crate::wire::payload;
-use crate::wire::state::Update;
 use crate::{ClientId, EntityId, EntityRef};
 
 /// What the scene did with an update.
@@ -186,12 +186,11 @@ impl Scene {
         }
     }
 
-    /// Starts to draw an entity that this client no longer owns as a remote one, from its drawn
-    /// state at `now`. The last frame showed the time `shown`.
+    /// Starts to draw an entity that this client no longer owns as a remote one.
     pub fn take_over(
         &mut self,
         id: EntityId,
-        [shown, now]: [Seconds; 2],
+        handoff: Handoff,
         header: impl Fn(usize) -> MotionHeader,
         track: Option<Track>,
     ) {
@@ -201,7 +200,7 @@ impl Scene {
         };
         let def = self.catalog.def(*kind);
         for group in std::mem::take(own).iter() {
-            replica.take_over(def, group, [shown, now], header(group));
+            replica.take_over(def, group, handoff, header(group));
         }
         if let (Some(sim), Some(follower), Some(track)) = (SimulatedKind::of(def), follower, track)
         {

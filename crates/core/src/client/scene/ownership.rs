@@ -4,9 +4,10 @@ use super::Scene;
 use super::entity::{PendingOwnership, SceneEntity};
 use crate::catalog::{Groups, copy_group};
 use crate::time::Seconds;
-use crate::wire::message::{FullState, Sample};
+use crate::wire::message::FullState;
 use crate::wire::ownership::{OwnershipRequest, PROVISIONAL_EPOCH};
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId};
 
 impl Scene {

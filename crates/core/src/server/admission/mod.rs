@@ -124,7 +124,7 @@ impl Admission {
             let cause = reason.cause().name();
             tracing::debug!(%address, cause, reason = reason.to_string(), "refused");
         }
-        Control::Goodbye(reason.clone()).send(id, out);
+        out.send_control(id, &Control::Goodbye(reason.clone()));
         self.parting.insert(id, now);
     }
 

@@ -64,11 +64,11 @@ impl Interest {
         for slot in session.viewer().slots() {
             let Some(key) = session.viewer().entity(slot) else { continue };
             let Some(distance) = or_carries(self.sees(session, key, HYSTERESIS, rooms), key) else {
-                let from = session.link().stream_out.end();
+                let from = session.link().channel.stream_out.end();
                 session.evict(slot, rooms);
                 // One that has only gone out of range is hardly on screen.
                 if !self.is_selective() {
-                    session.link_mut().put_at_leisure(from, rooms.now());
+                    session.link_mut().channel.lower_priority(from, rooms.now());
                 }
                 continue;
             };

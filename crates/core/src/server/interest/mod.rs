@@ -134,7 +134,7 @@ impl Interest {
     /// Keeps a client from being sent updates of what the rules have hidden since the last scan.
     pub fn drop_the_hidden(&self, session: &mut Session, rooms: &mut Rooms) {
         if self.is_selective() {
-            self.drop_hidden(session.link().waiting_handles().collect(), session, rooms);
+            self.drop_hidden(session.link().outbox.handles().collect(), session, rooms);
         }
     }
 
@@ -148,7 +148,10 @@ impl Interest {
         // What is dropped may make room for more to go.
         while self.is_selective()
             && self.drop_hidden(
-                session.link_mut().carried_handles(writer, rooms.now()),
+                {
+                    let link = session.link_mut();
+                    link.outbox.handles_by(writer, &link.channel, rooms.now())
+                },
                 session,
                 rooms,
             )

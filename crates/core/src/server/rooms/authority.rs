@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::history::{History, Past};
-use crate::link::ListVersion;
+use crate::outbox::ListVersion;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
+use crate::wire::sample::Sample;
 
 #[derive(Debug, Default)]
 pub(super) struct GroupAuthority {

@@ -5,16 +5,16 @@ use panzer_schema::model::StructDef;
 use super::entity::Entity;
 use super::speed::Boarding;
 use crate::catalog::Groups;
-use crate::link::ListVersion;
 use crate::motion;
+use crate::outbox::ListVersion;
 use crate::publisher::{ReadTime, WriteDetector, WriteTime};
 use crate::replica::Received;
 use crate::riding;
 use crate::simulation::SimulatedKind;
 use crate::time::{Seconds, to_wire_time};
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload::{self, Payload};
+use crate::wire::sample::Sample;
 
 /// How far ahead of ours a client's clock may be.
 const CLOCK_SLACK: Seconds = 0.25;

@@ -14,15 +14,17 @@ use super::speed::{self, SpeedCheck};
 use super::urgency::urgency;
 use crate::authority;
 use crate::catalog::Kind;
-use crate::link::{AT_ONCE, Held, ListNews, ListVersion, News, Revision};
 use crate::motion::{self, position_quantity};
+use crate::outbox::{
+    AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, SharedSample, StoredSample,
+};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
 use crate::server::keys::{RoomKey, SessionKey, Slot, Who};
 use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::payload::{self, Payload};
+use crate::wire::sample::Sample;
 use crate::wire::secret::conceal;
 use crate::{ClientId, EntityId};
 
@@ -229,31 +231,35 @@ impl Entity {
         record
     }
 
-    pub fn news(&self, def: &StructDef, group: usize) -> News {
-        self.news_of(def, group, Held::Shared(Revision::new(self.publisher.sample(group).clone())))
+    pub fn news(&self, def: &StructDef, group: usize) -> OutgoingUpdate {
+        self.news_of(
+            def,
+            group,
+            StoredSample::Shared(SharedSample::new(self.publisher.sample(group).clone())),
+        )
     }
 
     /// Like [`Self::news`], to be sent whole if it is small and the last is long ago. A delta would
     /// then save a few bytes, at some cost to the server.
-    pub fn plain_news(&self, def: &StructDef, group: usize) -> News {
+    pub fn plain_news(&self, def: &StructDef, group: usize) -> OutgoingUpdate {
         let (sample, last) = (self.publisher.sample(group), self.history(group).iter().nth_back(1));
         match !sample.payload.spilled()
             && last.is_some_and(|it| sample.time - it.sample.time > LONG_AGO)
         {
-            true => self.news_of(def, group, Held::Alone(sample.clone())),
+            true => self.news_of(def, group, StoredSample::Inline(sample.clone())),
             false => self.news(def, group),
         }
     }
 
-    fn news_of(&self, def: &StructDef, group: usize, held: Held) -> News {
-        News {
+    fn news_of(&self, def: &StructDef, group: usize, stored: StoredSample) -> OutgoingUpdate {
+        OutgoingUpdate {
             kind: self.kind,
-            held,
+            stored,
             epoch: self.authorities[group].epoch(),
             version: self.authorities[group].version(),
             writer: self.owner_id().filter(|_| !def.groups[group].server),
             moves: !def.groups[group].quantities.is_empty(),
-            jumped: self.publisher.is_teleport(group),
+            is_teleport: self.publisher.is_teleport(group),
             urgency: AT_ONCE,
         }
     }
@@ -271,7 +277,7 @@ impl Entity {
     }
 
     /// The same, in the form that a session may have: with secrets only if it is the owner.
-    pub fn news_for(&self, def: &StructDef, group: usize, session: SessionKey) -> News {
+    pub fn news_for(&self, def: &StructDef, group: usize, session: SessionKey) -> OutgoingUpdate {
         match def.groups[group].secret.is_empty() || self.is_owned_by(session) {
             true => self.news(def, group),
             false => self.concealed_news(def, group),
@@ -279,21 +285,25 @@ impl Entity {
     }
 
     /// The same, without its secrets.
-    pub fn concealed_news(&self, def: &StructDef, group: usize) -> News {
-        News {
+    pub fn concealed_news(&self, def: &StructDef, group: usize) -> OutgoingUpdate {
+        OutgoingUpdate {
             epoch: 0,
             ..self.news_of(
                 def,
                 group,
-                Held::Shared(Revision::new(conceal(def, group, self.publisher.sample(group)))),
+                StoredSample::Shared(SharedSample::new(conceal(
+                    def,
+                    group,
+                    self.publisher.sample(group),
+                ))),
             )
         }
     }
 
     /// Like [`Self::news`], if the group is a list.
-    pub fn list_news(&self, def: &StructDef, group: usize) -> Option<ListNews> {
-        Some(ListNews {
-            list_version: self.list_version(group)?,
+    pub fn list_news(&self, def: &StructDef, group: usize) -> Option<OutgoingList> {
+        Some(OutgoingList {
+            version: self.list_version(group)?,
             kind: self.kind,
             epoch: 0,
             time: self.publisher.sample(group).time,

@@ -6,8 +6,8 @@ use crate::motion;
 use crate::server::keys::Who;
 use crate::simulation::SimulatedKind;
 use crate::time::to_wire_time;
-use crate::wire::message::Sample;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 impl EntityMut<'_> {
     /// Stops it where it has coasted to, since its owner is silent.

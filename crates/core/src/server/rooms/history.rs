@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::limits::MAX_REWIND_S;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
+use crate::wire::sample::Sample;
 
 /// How long samples and sent packets are remembered: the furthest rewind, and what led up to it.
 pub(in crate::server) const HISTORY: Seconds = MAX_REWIND_S + 1.0;

@@ -4,8 +4,8 @@ use crate::publisher::ReadTime;
 use crate::simulation::{Author, Due, Follower, INPUTS_LAST, InputBuffer, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::input_changes::InputChange;
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
+use crate::wire::sample::Sample;
 
 /// An owner's inputs are taken up to this far ahead of the clock, and wait there for it.
 const MOST_AHEAD: Seconds = 0.5;

@@ -11,9 +11,9 @@ use crate::publisher::Publisher;
 use crate::replica::Received;
 use crate::riding::ParentFrame;
 use crate::time::Seconds;
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// Allows for a client's clock slewing, and for uneven frames.
 const MARGIN: f64 = 1.06;

@@ -7,13 +7,13 @@ use panzer_schema::model::{Quantity, Role, Shape, StructDef};
 use smallvec::SmallVec;
 
 use crate::catalog::Groups;
-use crate::link::AT_ONCE;
 use crate::motion::Motion;
+use crate::outbox::AT_ONCE;
 use crate::publisher::tolerance::{LOOK_AHEAD, tolerance};
 use crate::riding;
-use crate::wire::message::Sample;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::payload;
+use crate::wire::sample::Sample;
 
 /// Being turned a little is less plain to see, and to aim at, than being somewhere else.
 const TURN_WEIGHT: f64 = 0.18;

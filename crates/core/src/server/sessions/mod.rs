@@ -1,8 +1,8 @@
 //! The admitted clients, each with its link, its view and its budget.
 
 mod backlog;
-mod budget;
-mod congestion;
+mod baselines;
+mod downlink;
 mod rate_limits;
 mod room_changes;
 mod sent_log;
@@ -119,7 +119,7 @@ impl Sessions {
             let known = known.filter(|(_, reason)| reason.cause() != Cause::TimedOut);
             return Err(known.map_or(Reason::new(Cause::TimedOut, unknown), |it| it.1.clone()));
         };
-        self[key].link_mut().stream_out.resume(resume.received)?;
+        self[key].link_mut().channel.stream_out.resume(resume.received)?;
         self.hang_up(key, out);
         self.attach(key, connection);
         Ok(key)
@@ -137,7 +137,7 @@ impl Sessions {
         connection: Connection,
         out: &mut Outgoing,
     ) -> Result<(), Reason> {
-        if self[key].link().has_heard() {
+        if self[key].link().channel.has_heard() {
             return Err(Malformed("a hello from a client that has joined").into());
         }
         let resume = Resume { client: self[key].id(), secret: self[key].secret(), received: 0 };
@@ -146,7 +146,7 @@ impl Sessions {
 
     /// Takes a session off its connection, and returns that. The client may still resume.
     pub fn detach(&mut self, key: SessionKey) -> Option<ConnectionId> {
-        self[key].link_mut().detach().inspect(|id| _ = self.by_connection.remove(id))
+        self[key].link_mut().channel.detach().inspect(|id| _ = self.by_connection.remove(id))
     }
 
     /// Detaches a session, and ends the connection.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::link::{Key, News};
+use crate::outbox::{GroupKey, OutgoingUpdate};
 use crate::server::keys::Slot;
 use crate::server::rooms::HISTORY;
 use crate::time::{Seconds, from_jiffies, to_jiffies};
@@ -41,7 +41,7 @@ impl SentLog {
         &mut self,
         sequence: i64,
         now: Seconds,
-        updates: impl Iterator<Item = (Key, &'a News)>,
+        updates: impl Iterator<Item = (GroupKey, &'a OutgoingUpdate)>,
     ) {
         let (jiffies, oldest) = (to_jiffies(now) as u32, to_jiffies(HISTORY) as u32);
         let is_old = |sent: &mut Sent| jiffies.wrapping_sub(sent.jiffies) > oldest;

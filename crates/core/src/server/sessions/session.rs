@@ -6,20 +6,21 @@ use std::sync::Arc;
 use panzer_schema::model::Group;
 
 use super::backlog::{Backlog, Progress};
-use super::budget::Budget;
+use super::downlink::Downlink;
 use super::rate_limits::RateLimits;
 use super::room_changes::RoomChanges;
 use super::sent_log::SentLog;
 use super::timing::{self, Timing};
 use super::viewer::Viewer;
 use crate::catalog::Groups;
-use crate::link::{Flush, Link, Writes};
+use crate::channel::{Budget, Channel, Side};
 use crate::motion::is_group_at_rest;
+use crate::outbox::Writes;
 use crate::server::admission::PendingClient;
 use crate::server::keys::{EntityKey, SessionKey, Slot, Who};
 use crate::server::rooms::Rooms;
 use crate::server::settings::Settings;
-use crate::time::Seconds;
+use crate::time::{Clocks, Seconds};
 use crate::transport::{Connection, Delivery, Outgoing};
 use crate::wire::control::{Control, Secret, Welcome};
 use crate::wire::message::{FullState, MAX_OVERRULED, RemoveCause, ToClient, ViewState};
@@ -43,16 +44,15 @@ pub(in crate::server) struct Session {
     player: Option<String>,
     pub room_changes: RoomChanges,
     timing: Timing,
-    link: Link,
+    link: Downlink,
     viewer: Viewer,
-    budget: Budget,
+    pressure: f64,
     rate_limits: RateLimits,
     backlog: Backlog,
     /// Whether it was keeping up as of the tick with this time.
     keeping_up: (bool, Seconds),
     /// Whether entities were left unshown at the last flush.
     shows_wait: bool,
-    sent: SentLog,
     /// Whether its silence has stopped its entities.
     halted: bool,
     /// Whether it is on its way out, and is only there for the rules to read.
@@ -69,7 +69,7 @@ impl Session {
         settings: &Settings,
         now: Seconds,
     ) -> Self {
-        let (budget, path) = (f64::from(settings.budget_bytes_per_s), connection.path);
+        let budget = Budget::new(settings.budget_bytes_per_s.into(), settings.flush_hz, now);
         Self {
             who,
             secret: connection.secret,
@@ -78,14 +78,13 @@ impl Session {
             player: pending.player,
             room_changes: RoomChanges::new(pending.only_room, pending.credential),
             timing: Timing::new(settings.flush_hz, now),
-            link: Link::new(now, false),
+            link: Downlink::new(Channel::new(Side::Server, budget, now)),
             viewer: Viewer::default(),
-            budget: Budget::new(budget, settings.flush_hz, path.datagram_space, now),
+            pressure: 0.0,
             rate_limits: RateLimits::default(),
             backlog: Backlog::default(),
             keeping_up: (true, f64::NEG_INFINITY),
             shows_wait: false,
-            sent: SentLog::default(),
             halted: false,
             dismissed: false,
             last_view_state: Arc::default(),
@@ -113,14 +112,14 @@ impl Session {
     }
 
     pub fn pressure(&self) -> f64 {
-        self.budget.pressure()
+        self.pressure
     }
 
-    pub fn link(&self) -> &Link {
+    pub fn link(&self) -> &Downlink {
         &self.link
     }
 
-    pub fn link_mut(&mut self) -> &mut Link {
+    pub fn link_mut(&mut self) -> &mut Downlink {
         &mut self.link
     }
 
@@ -133,7 +132,7 @@ impl Session {
     }
 
     pub fn sent(&self) -> &SentLog {
-        &self.sent
+        &self.link.sent_log
     }
 
     /// Whether other clients' events are coming faster than it can take them.
@@ -143,16 +142,15 @@ impl Session {
 
     /// Notes that the last `bytes` of its stream are another client's event.
     pub fn note_relayed(&mut self, bytes: usize) {
-        self.backlog.note_relayed(self.link.stream_out.end(), bytes);
+        self.backlog.note_relayed(self.link.channel.stream_out.end(), bytes);
     }
 
     /// Follows how its link is doing. An error is the reason why it must go.
     pub fn review(&mut self, timeout: Seconds, now: Seconds) -> Result<(), Reason> {
-        self.link.meter.advance(now);
-        if let Some(rtt) = self.link.meter.recent_rtt() {
-            self.budget.tune(self.link.take_feedback(), rtt, now);
-        }
-        let (stream, budget_per_s) = (&self.link.stream_out, self.budget.most_per_s());
+        self.link.channel.meter.advance(now);
+        self.link.channel.adapt_budget(now);
+        let (stream, budget_per_s) =
+            (&self.link.channel.stream_out, self.link.channel.budget.max_per_s());
         let (taken, waiting) = (stream.acknowledged(), stream.unacknowledged());
         self.backlog.review(Progress { taken, waiting, budget_per_s, timeout }, now)
     }
@@ -181,7 +179,7 @@ impl Session {
 
     pub(super) fn attach(&mut self, connection: Connection) {
         self.address = connection.address;
-        self.link.attach(connection.id, connection.path);
+        self.link.channel.attach(connection.id, connection.path);
     }
 
     pub fn welcome(&self, rooms: &Rooms, settings: &Settings, out: &mut Outgoing) {
@@ -190,19 +188,19 @@ impl Session {
             client: self.id(),
             secret: self.secret,
             time: rooms.now(),
-            received: self.link.stream_received(),
+            received: self.link.channel.stream_in.received(),
             entity_limit: settings.max_entities_per_owner as u64,
             controlled_limit: settings.max_controlled_per_owner as u64,
             view_radius: settings.view_radius,
             room: room.name(),
             leader: room.leader().map(|it| it.client),
         };
-        self.link.send_control(&Control::Welcome(welcome), out);
+        self.link.channel.send_control(&Control::Welcome(welcome), out);
     }
 
     pub fn tell(&mut self, news: &RoomMessage) {
         if !self.dismissed {
-            self.link.send_as_barrier(&news.to_bytes());
+            self.link.channel.send_as_barrier(&news.to_bytes());
         }
     }
 
@@ -243,14 +241,14 @@ impl Session {
     }
 
     pub fn has_space_to_show(&self) -> bool {
-        self.link.stream_backlog() < SHOW_BACKLOG
+        self.link.channel.stream_backlog() < SHOW_BACKLOG
     }
 
     /// Whether a spawn can be shown at once. If not, it waits its turn with those that enter.
     pub fn is_keeping_up(&mut self, now: Seconds) -> bool {
-        let unsent = self.link.stream_backlog();
+        let unsent = self.link.channel.stream_backlog();
         if self.keeping_up.1 != now {
-            let little = (self.budget.per_s() * KEEPING_UP) as usize + SHOW_BACKLOG;
+            let little = (self.link.channel.budget.per_s() * KEEPING_UP) as usize + SHOW_BACKLOG;
             self.keeping_up = (!self.shows_wait && unsent < little, now);
         }
         self.keeping_up.0 && unsent < SPAWN_BACKLOG
@@ -258,7 +256,12 @@ impl Session {
 
     /// Keeps its next message behind these writes.
     pub fn carry(&mut self, writes: Writes, rooms: &Rooms) {
-        self.link.carry(writes, rooms.catalog(), rooms.now(), rooms.now());
+        self.link.outbox.send_reliably(
+            writes,
+            &mut self.link.channel,
+            rooms.catalog(),
+            Clocks::on_server(rooms.now()),
+        );
     }
 
     /// Sends an entity's whole state.
@@ -272,7 +275,7 @@ impl Session {
             kind: entity.kind(),
             slot: slot.0.into(),
             owner: entity.owner_id(),
-            sequence: self.link.last_sequence(),
+            sequence: self.link.channel.last_sequence(),
             groups: news.iter().map(|news| (news.epoch, news.sample().clone())).collect(),
             ends_at: entity.ends_at(),
             overruled: entity
@@ -284,14 +287,15 @@ impl Session {
         for group in Groups::lists(def).iter() {
             let is_shown = !def.groups[group].is_secret() || entity.is_owned_by(self.key());
             self.link
+                .outbox
                 .lists
                 .rebase((slot.handle(), group), entity.list_version(group).filter(|_| is_shown));
         }
-        self.link.send_as_barrier(&ToClient::FullState(show).to_bytes());
+        self.link.channel.send_as_barrier(&ToClient::FullState(show).to_bytes());
         for (group, news) in news.iter().enumerate() {
-            self.link.note_shown((slot.handle(), group), news, rooms.catalog());
+            self.link.note_full_state((slot.handle(), group), news, rooms.catalog());
         }
-        self.viewer.note_shown(slot, self.link.stream_out.end(), rooms.now());
+        self.viewer.note_shown(slot, self.link.channel.stream_out.end(), rooms.now());
     }
 
     /// Takes an entity out of view.
@@ -317,16 +321,16 @@ impl Session {
                 && (0..def.groups.len()).any(|it| !is_group_at_rest(def, it, entity.newest()));
             self.send_hide(entity.id(), cause, moves.then(|| entity.last_moment(rooms.now())));
         }
-        self.viewer.vacate(slot, is_told.then(|| self.link.stream_out.end()));
+        self.viewer.vacate(slot, is_told.then(|| self.link.channel.stream_out.end()));
     }
 
     pub fn send_hide(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
-        self.link.stream_out.push(&ToClient::Remove { entity, cause, time }.to_bytes());
+        self.link.channel.stream_out.push(&ToClient::Remove { entity, cause, time }.to_bytes());
     }
 
     /// Acts on the messages that the client is now known to have.
     pub fn follow_up(&mut self, rooms: &Rooms) {
-        let heard = self.link.stream_out.acknowledged();
+        let heard = self.link.channel.stream_out.acknowledged();
         // An update that overtook a change of owner may have been taken, and then undone by it.
         while let Some(slot) = self.viewer.next_reshown(heard) {
             let Some(key) = self.viewer.entity(slot) else { continue };
@@ -337,7 +341,7 @@ impl Session {
             let is_sent =
                 |it: &Group| !it.is_list() && if owns { it.server } else { !it.is_secret() };
             for group in (0..def.groups.len()).filter(|&group| is_sent(&def.groups[group])) {
-                self.link.mark_again(
+                self.link.outbox.push_unreliably(
                     (slot.handle(), group),
                     rooms[key].news_for(def, group, self.who.session),
                     rooms.now(),
@@ -354,42 +358,40 @@ impl Session {
 
     /// Whether the budget allows one.
     pub fn can_send(&self, now: Seconds) -> bool {
-        self.budget.available(now).is_some()
+        self.link.channel.budget.available(now).is_some()
     }
 
     /// Whether there is more to say, and the budget allows a whole further datagram.
     pub fn wants_another(&self, now: Seconds) -> bool {
         self.link.has_more()
             && !timing::is_dozing(&self.link, now)
-            && self.budget.available(now) >= Some(self.link.datagram_space())
+            && self.link.channel.budget.available(now) >= Some(self.link.channel.datagram_space())
     }
 
     pub fn send_datagram(&mut self, rooms: &Rooms, out: &mut Outgoing) {
-        let (now, viewer, stream) = (rooms.now(), &self.viewer, &self.link.stream_out);
+        let (now, viewer, stream) = (rooms.now(), &self.viewer, &self.link.channel.stream_out);
         // An update that overtakes its show makes the client refuse its whole packet. On a full
         // link, where shows are often lost, that would look like yet more loss.
-        let is_full = self.budget.per_s() < self.budget.most_per_s();
-        let cleared = if is_full || self.link.is_stream_troubled() {
+        let is_full = self.link.channel.budget.per_s() < self.link.channel.budget.max_per_s();
+        let cleared = if is_full || self.link.channel.stream_has_gap() {
             stream.acknowledged()
         } else {
             stream.sent()
         };
-        let all_cleared = self.link.barrier() <= cleared;
+        let all_cleared = self.link.channel.barrier() <= cleared;
         let ready =
             |handle| all_cleared || viewer.is_introduced_by(Slot::from_handle(handle), cleared);
         let weight = |handle| {
             let slot = Slot::from_handle(handle);
             viewer.entity(slot).map_or(0.0, |key| rooms.priority(key) * viewer.weight(slot))
         };
-        let space = self.budget.available(now).unwrap_or(0);
-        let flush = Flush { now, server_time: now, space, stream_space: space };
-        self.budget.spend(self.link.flush(flush, rooms.catalog(), ready, weight, out), now);
-        self.sent.record(self.link.last_sequence(), now, self.link.outbox.chosen());
+        self.link.send_packet(rooms.catalog(), now, ready, weight, out);
     }
 
     /// Ends a flush of one or more datagrams.
     pub fn end_flush(&mut self) {
-        self.budget.note_flush(self.link.outbox.is_crowded());
+        self.pressure +=
+            (f64::from(u8::from(self.link.outbox.queue.has_overflow())) - self.pressure) * 0.05;
         self.shows_wait = self.viewer.has_unshown();
     }
 }

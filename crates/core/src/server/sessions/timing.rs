@@ -4,7 +4,9 @@
 //! with news that does more. A client is wrong for a round trip's worth whatever we do, and the
 //! waiting that is allowed is in proportion to that.
 
-use crate::link::{KEEP_ALIVE, Link, SendSchedule};
+use super::downlink::Downlink;
+use crate::channel::{Delays, KEEP_ALIVE};
+use crate::outbox::SendSchedule;
 use crate::time::Seconds;
 
 /// At the usual flush, no news waits for longer than this, nor for more than so many round trips.
@@ -42,25 +44,28 @@ impl Timing {
     }
 
     /// When a client that has so many entities `in_view` next wants a datagram.
-    pub fn due_at(&self, link: &Link, in_view: usize, now: Seconds) -> Seconds {
+    pub fn due_at(&self, link: &Downlink, in_view: usize, now: Seconds) -> Seconds {
         if is_dozing(link, now) {
-            return link.sent_at() + KEEP_ALIVE.max(DOZING_PERIOD * (now - link.heard_at));
+            return link.channel.sent_at()
+                + KEEP_ALIVE.max(DOZING_PERIOD * (now - link.channel.heard_at));
         }
         if now - self.joined_at < WARM_UP {
             return now;
         }
-        let (rtt, thrift) = (link.meter.rtt(), self.thrift);
-        link.due_at(SendSchedule {
-            keep_alive: KEEP_ALIVE,
-            ack: 0.04 + thrift,
-            resend: 0.1,
-            news: LONGEST_WAIT.0.min(LONGEST_WAIT.1 * (rtt + thrift)) + thrift,
-            harm: (DATAGRAM_PRICE * rtt + THRIFTS_WEIGHT * thrift)
+        let (rtt, thrift) = (link.channel.meter.rtt(), self.thrift);
+        link.next_send_at(SendSchedule {
+            delays: Delays {
+                keep_alive: KEEP_ALIVE,
+                ack: 0.04 + thrift,
+                max_wait: LONGEST_WAIT.0.min(LONGEST_WAIT.1 * (rtt + thrift)) + thrift,
+            },
+            repeat_delay: 0.1,
+            urgency_threshold: (DATAGRAM_PRICE * rtt + THRIFTS_WEIGHT * thrift)
                 * (in_view as f64 / CROWD).min(1.0),
         })
     }
 }
 
-pub(super) fn is_dozing(link: &Link, now: Seconds) -> bool {
-    now - link.heard_at > DOZING_AFTER.0 || link.unanswered() >= DOZING_AFTER.1
+pub(super) fn is_dozing(link: &Downlink, now: Seconds) -> bool {
+    now - link.channel.heard_at > DOZING_AFTER.0 || link.channel.unanswered() >= DOZING_AFTER.1
 }

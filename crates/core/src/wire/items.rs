@@ -11,16 +11,12 @@
 use super::Malformed;
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::{Put, Reader, unzigzag, varint_len, zigzag};
-use super::message::Sample;
+use super::packet::{EVENT, FIRST_UPDATE, SEGMENT};
 use super::payload::{self, Payload};
+use super::sample::Sample;
 use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
 use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
-
-/// The first number of each item says what it is.
-const EVENT: u64 = 0;
-const SEGMENT: u64 = 1;
-const FIRST_UPDATE: u64 = 2;
 
 /// The newest sample of one group of one entity.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,24 +77,6 @@ impl Update<'_> {
         let stamp = flags.map_or(age, |flags| age << DeltaFlags::BITS | flags.to_bits());
         [Some(FIRST_UPDATE + head), self.epoch.map(u64::from), Some(stamp)].into_iter().flatten()
     }
-}
-
-pub(crate) fn event_item(barrier: u64, message: &[u8]) -> Vec<u8> {
-    let mut item = vec![EVENT as u8];
-    item.put_varint(barrier);
-    item.put_counted(message);
-    item
-}
-
-/// The most bytes that a piece at this offset takes besides its own.
-pub(crate) fn segment_overhead(offset: u64) -> usize {
-    3 + varint_len(offset)
-}
-
-pub(crate) fn write_segment(offset: u64, bytes: &[u8], out: &mut Vec<u8>) {
-    out.put_varint(SEGMENT);
-    out.put_varint(offset);
-    out.put_counted(bytes);
 }
 
 /// The items of one packet, after its header.

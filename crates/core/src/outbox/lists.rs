@@ -1,15 +1,15 @@
-//! Lists, which travel in the stream as patches of what the peer already has.
+//! Lists, which travel in the reliable stream as patches to the value that the peer has.
 //!
-//! Only a list's newest value waits for its turn, so a slow link skips the others.
+//! Only a list's newest value waits to be sent, so a slow link skips the others.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock, Weak};
 
-use super::news::Key;
-use super::stream::StreamOut;
+use super::update::GroupKey;
 use crate::ClientId;
 use crate::catalog::Kind;
+use crate::channel::StreamOut;
 use crate::time::Seconds;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{self, Patch};
@@ -17,7 +17,7 @@ use crate::wire::patch::{self, Patch};
 /// Patches join the stream while no more of it than this is unsent.
 const BACKLOG: usize = 2048;
 
-/// One value of a list, which all the links that have it share.
+/// One value of a list, shared by all the outboxes that have it.
 #[derive(Debug)]
 pub(crate) struct ListVersion {
     payload: Box<[u8]>,
@@ -39,86 +39,89 @@ impl ListVersion {
 
 /// A list's new value.
 #[derive(Debug, Clone)]
-pub(crate) struct ListNews {
+pub(crate) struct OutgoingList {
     pub kind: Kind,
     pub epoch: u32,
     pub time: Seconds,
     /// The client that wrote it, if this end is only passing it on.
     pub writer: Option<ClientId>,
-    pub list_version: Arc<ListVersion>,
+    pub version: Arc<ListVersion>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Lists {
     /// What the peer will have once it has read the stream.
-    streamed: BTreeMap<Key, Arc<ListVersion>>,
-    waiting: BTreeMap<Key, ListNews>,
-    /// The last to have had its turn, and where its patch ends in the stream.
-    last: (Key, u64),
+    sent: BTreeMap<GroupKey, Arc<ListVersion>>,
+    waiting: BTreeMap<GroupKey, OutgoingList>,
+    /// The list that was sent last, and the stream offset at which its patch ends.
+    last_key: GroupKey,
+    last_end: u64,
 }
 
 impl Lists {
-    pub fn mark(&mut self, key: Key, news: ListNews) {
-        self.waiting.insert(key, news);
+    pub fn insert(&mut self, key: GroupKey, list: OutgoingList) {
+        self.waiting.insert(key, list);
     }
 
     /// Notes that both ends have this value by other means, or with `None` that they share none.
-    pub fn rebase(&mut self, key: Key, list_version: Option<Arc<ListVersion>>) {
+    pub fn rebase(&mut self, key: GroupKey, version: Option<Arc<ListVersion>>) {
         self.waiting.remove(&key);
-        self.streamed.remove(&key);
-        self.streamed.extend(list_version.map(|list_version| (key, list_version)));
+        self.sent.remove(&key);
+        self.sent.extend(version.map(|version| (key, version)));
     }
 
     pub(super) fn forget(&mut self, handle: u64) {
         let keys = (handle, 0)..=(handle, usize::MAX);
         self.waiting.extract_if(keys.clone(), |_, _| true).for_each(drop);
-        self.streamed.extract_if(keys, |_, _| true).for_each(drop);
+        self.sent.extract_if(keys, |_, _| true).for_each(drop);
     }
 
     pub(super) fn handles(&self) -> impl Iterator<Item = u64> {
         self.waiting.keys().map(|&(handle, _)| handle)
     }
 
-    pub(super) fn has_news(&self) -> bool {
-        !self.waiting.is_empty()
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
     }
 
-    /// Streams those whose turn has come. One at least is always on its way, so events starve none.
-    pub(super) fn take_turns(&mut self, stream: &mut StreamOut) {
-        while self.has_news() && (stream.unsent() < BACKLOG || self.last.1 <= stream.sent()) {
+    /// Sends the waiting lists in turn, while the stream has space. At least one is always on its
+    /// way, so events cannot starve them.
+    pub fn send_due(&mut self, stream: &mut StreamOut) {
+        while !self.is_empty() && (stream.unsent() < BACKLOG || self.last_end <= stream.sent()) {
             let mut after =
-                self.waiting.range(self.last.0..).filter(|(key, _)| **key != self.last.0);
+                self.waiting.range(self.last_key..).filter(|(key, _)| **key != self.last_key);
             let key = after.next().or(self.waiting.first_key_value()).map(|(&key, _)| key);
-            let Some((key, news)) = key.and_then(|key| self.waiting.remove_entry(&key)) else {
+            let Some((key, list)) = key.and_then(|key| self.waiting.remove_entry(&key)) else {
                 return;
             };
-            self.send(key, news, stream);
-            self.last = (key, stream.end());
+            self.send(key, list, stream);
+            self.last_key = key;
+            self.last_end = stream.end();
         }
     }
 
-    /// Streams those that are `wanted`, ahead of a message that must follow them.
-    pub(super) fn hurry(
+    /// Sends those that are `wanted` at once, ahead of a message that must follow them.
+    pub(super) fn send_now(
         &mut self,
         stream: &mut StreamOut,
         handles: RangeInclusive<u64>,
-        wanted: impl Fn(&ListNews) -> bool,
+        wanted: impl Fn(&OutgoingList) -> bool,
     ) {
         let keys = (*handles.start(), 0)..=(*handles.end(), usize::MAX);
-        let hurried: Vec<_> = self.waiting.extract_if(keys, |_, news| wanted(news)).collect();
-        hurried.into_iter().for_each(|(key, news)| self.send(key, news, stream));
+        let urgent: Vec<_> = self.waiting.extract_if(keys, |_, list| wanted(list)).collect();
+        urgent.into_iter().for_each(|(key, list)| self.send(key, list, stream));
     }
 
-    fn send(&mut self, key: Key, news: ListNews, stream: &mut StreamOut) {
-        let ListNews { kind, epoch, time, list_version, .. } = news;
-        let last = self.streamed.insert(key, list_version.clone());
-        // The server may have had another value by the time that the take was granted.
+    fn send(&mut self, key: GroupKey, list: OutgoingList, stream: &mut StreamOut) {
+        let OutgoingList { kind, epoch, time, version, .. } = list;
+        let last = self.sent.insert(key, version.clone());
+        // The server's value may change before it grants the take, so the patch names its base.
         let base = (epoch == PROVISIONAL_EPOCH)
             .then(|| patch::digest(last.as_ref().map_or(&[], |last| &last.payload)));
         let steps = match last {
-            Some(last) if last.payload == list_version.payload => return,
-            Some(last) => list_version.steps_from(&last),
-            None => patch::steps(&[], &list_version.payload),
+            Some(last) if last.payload == version.payload => return,
+            Some(last) => version.steps_from(&last),
+            None => patch::steps(&[], &version.payload),
         };
         let mut message = Vec::new();
         Patch { handle: key.0, kind, group: key.1, epoch, time, base, steps }.write(&mut message);

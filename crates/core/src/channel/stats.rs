@@ -1,4 +1,4 @@
-//! How a link is doing.
+//! A link's round-trip time, jitter, loss and traffic.
 
 use std::time::Duration;
 
@@ -52,13 +52,14 @@ impl Meter {
         self.rtt.max(0.0)
     }
 
-    /// By how much one packet may well overtake another.
+    /// By how long one packet may plausibly overtake another.
     pub fn reordering(&self) -> Seconds {
         0.02 + 2.0 * self.jitter.min(0.1)
     }
 
-    /// How long an answer may well take, the peer's wait for its next frame or flush included.
-    pub fn longest_answer(&self) -> Seconds {
+    /// How long an acknowledgement may plausibly take, including the peer's wait for its next frame
+    /// or flush.
+    pub fn ack_timeout(&self) -> Seconds {
         let rtt = self.recent_rtt().map_or(0.3, |recent| recent.max(self.rtt));
         rtt + 3.0 * self.jitter + 0.08
     }

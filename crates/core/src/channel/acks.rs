@@ -1,6 +1,6 @@
-//! Numbering state packets, and telling each other which ones came.
+//! Sequence numbers and acknowledgements of state packets.
 
-use crate::time::{Seconds, from_jiffies, to_jiffies};
+use crate::time::{Clocks, Seconds, from_jiffies, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::bytes::unwrap;
 use crate::wire::header::{Header, MAX_ACK_DELAY_JIFFIES, SEQUENCE_BITS};
@@ -48,33 +48,26 @@ impl Window {
     }
 }
 
-/// The journey of one of our packets there, and of the packet that acknowledged it back.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Echo {
-    /// Without the time that the peer held it.
-    pub round_trip: Seconds,
-}
-
-/// What a fresh header told us.
+/// What a new packet's header says.
 #[derive(Debug)]
 pub(super) struct Acknowledged {
     pub sequence: i64,
     /// By how much the newest sequence number grew: more than 1 if packets are missing.
     pub advance: i64,
     pub packets: Window,
-    /// When the newest of them left, or a little later if that is long ago.
-    pub sent_at: Seconds,
-    pub echo: Option<Echo>,
+    /// The round trip of the newest of them, without the time for which the peer delayed its ack.
+    pub round_trip: Option<Seconds>,
 }
 
 #[derive(Debug)]
 pub(super) struct Acks {
     last_sent: i64,
     sent_at: [Seconds; SENT_TIMES],
-    /// The newest of ours that is known to have come.
+    /// Our newest packet that is acknowledged.
     answered: i64,
-    /// How much of the stream we last said that we had, and the first packet to say so.
-    stated: (u64, i64),
+    /// The count of received stream bytes that we last stated, and the first packet that stated it.
+    stated: u64,
+    stated_in: i64,
     seen: Window,
     accepted: Window,
     newest_accepted_at: Seconds,
@@ -86,7 +79,8 @@ impl Default for Acks {
             last_sent: 0,
             sent_at: [0.0; SENT_TIMES],
             answered: 0,
-            stated: (0, 0),
+            stated: 0,
+            stated_in: 0,
             seen: Window::default(),
             accepted: Window::default(),
             newest_accepted_at: f64::NEG_INFINITY,
@@ -107,17 +101,19 @@ impl Acks {
         self.seen.newest > 0
     }
 
-    pub fn next_header(&mut self, [now, server_time]: [Seconds; 2], received: u64) -> Header {
+    pub fn next_header(&mut self, clocks: Clocks, received: u64) -> Header {
+        let now = clocks.local;
         self.last_sent += 1;
-        if self.stated.0 != received {
-            self.stated = (received, self.last_sent);
+        if self.stated != received {
+            self.stated = received;
+            self.stated_in = self.last_sent;
         }
-        let is_known = self.stated.1 <= self.answered;
+        let is_known = self.stated_in <= self.answered;
         self.sent_at[self.last_sent as usize % SENT_TIMES] = now;
         let ack_delay = to_jiffies(now - self.newest_accepted_at).max(0) as usize;
         Header {
             sequence: self.last_sent as u16,
-            time: to_jiffies(server_time) as u32,
+            time: to_jiffies(clocks.server) as u32,
             ack: self.accepted.newest as u16,
             earlier: (self.accepted.bits >> 1) as u16,
             received: (!is_known).then_some(received as u16),
@@ -148,16 +144,15 @@ impl Acks {
         let packets = Window { newest: ack, bits: u64::from(header.earlier) << 1 | 1 };
         let timed = header.ack_delay < MAX_ACK_DELAY_JIFFIES
             && ack > (self.last_sent - SENT_TIMES as i64).max(0);
-        let echo = timed.then(|| {
-            let away = arrival - self.sent_at[ack as usize % SENT_TIMES];
-            Echo { round_trip: away - from_jiffies(header.ack_delay as i64) }
+        let round_trip = timed.then(|| {
+            arrival
+                - self.sent_at[ack as usize % SENT_TIMES]
+                - from_jiffies(header.ack_delay as i64)
         });
-        let sent_at =
-            self.sent_at[ack.max(self.last_sent + 1 - SENT_TIMES as i64) as usize % SENT_TIMES];
-        Ok(Some(Acknowledged { sequence, advance, packets, sent_at, echo }))
+        Ok(Some(Acknowledged { sequence, advance, packets, round_trip }))
     }
 
-    /// Notes that everything in a packet was taken, so that the peer may stop sending it.
+    /// Has a packet acknowledged, so that the peer stops sending what was in it.
     pub fn accept(&mut self, sequence: i64, arrival: Seconds) {
         if sequence > self.accepted.newest {
             self.newest_accepted_at = arrival;
@@ -178,7 +173,7 @@ mod tests {
     /// The header that `from` sends next, as its peer reads it.
     fn header(from: &mut Acks, now: Seconds, received: u64) -> Header {
         let mut bytes = Vec::new();
-        from.next_header([now, 0.0], received).write(&mut bytes);
+        from.next_header(Clocks { local: now, server: 0.0 }, received).write(&mut bytes);
         Header::read(&mut Reader(&bytes)).unwrap()
     }
 
@@ -195,8 +190,8 @@ mod tests {
             let back = a.read(&header(&mut b, now + 0.1, 0), now + 0.12);
             let back = back.unwrap().unwrap();
             assert_eq!(back.packets.overlaps(only(sequence)), accepted);
-            assert_eq!(back.echo.is_some(), accepted);
-            assert!(back.echo.is_none_or(|echo| (echo.round_trip - 0.04).abs() < 1e-6));
+            assert_eq!(back.round_trip.is_some(), accepted);
+            assert!(back.round_trip.is_none_or(|time| (time - 0.04).abs() < 1e-6));
         }
     }
 

@@ -1,7 +1,7 @@
-//! A stream of messages that outlives any one connection.
+//! The reliable, ordered stream of messages.
 //!
-//! It travels in pieces, inside state packets. What is unacknowledged is kept, so that a new
-//! connection can carry on from the exact byte where the old one broke.
+//! It travels in segments, inside state packets. The sender keeps whatever is unacknowledged, so a
+//! new connection continues from the exact byte where the old one broke.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -32,7 +32,7 @@ impl StreamOut {
         self.acknowledged
     }
 
-    /// How much of it the transport has been given.
+    /// How many bytes have been sent at least once.
     pub fn sent(&self) -> u64 {
         self.sent
     }
@@ -95,63 +95,66 @@ impl StreamOut {
 
 #[derive(Debug, Default)]
 pub(crate) struct StreamIn {
-    /// What has come of messages that are not yet read.
+    /// The bytes that have come in order and are not yet read.
     bytes: VecDeque<u8>,
     received: u64,
-    /// What has come of the bytes after those.
-    ahead: VecDeque<Option<u8>>,
-    /// While the peer is held back: all that it is told has come.
-    held_at: Option<u64>,
+    /// The bytes after those, some of which have come early.
+    out_of_order: VecDeque<Option<u8>>,
+    /// While the peer is paused: the count that it is told.
+    paused_at: Option<u64>,
 }
 
 impl StreamIn {
-    /// What is acknowledged. The peer may send a window beyond it.
-    pub fn admitted(&self) -> u64 {
-        self.held_at.unwrap_or(self.received)
+    /// The count that the peer is told. It may send a window beyond that.
+    pub fn acknowledged(&self) -> u64 {
+        self.paused_at.unwrap_or(self.received)
     }
 
-    /// Stops acknowledging, which stops the peer once its window is full.
-    pub fn hold_back(&mut self) {
-        self.held_at = Some(self.admitted());
+    /// Flow control: stops acknowledging, which stops the peer once its window is full.
+    pub fn pause(&mut self) {
+        self.paused_at = Some(self.acknowledged());
     }
 
-    pub fn let_go(&mut self) {
-        self.held_at = None;
+    pub fn resume(&mut self) {
+        self.paused_at = None;
     }
 
-    pub fn is_held_back(&self) -> bool {
-        self.held_at.is_some()
+    pub fn is_paused(&self) -> bool {
+        self.paused_at.is_some()
     }
 
     /// Whether the peer has sent more than its window allows.
     pub fn is_overrun(&self) -> bool {
-        self.received > self.admitted() + WINDOW
+        self.received > self.acknowledged() + WINDOW
     }
 
     pub fn received(&self) -> u64 {
         self.received
     }
 
-    /// Takes a piece, which may come early, late or twice.
+    /// Takes a segment, which may come early, late or twice.
     pub fn place(&mut self, offset: u64, segment: &[u8]) -> Result<(), Malformed> {
         let segment = &segment[segment.len().min(self.received.saturating_sub(offset) as usize)..];
         let (gap, had) = (offset.saturating_sub(self.received), self.bytes.len());
         if gap == 0 {
             self.bytes.extend(segment);
-            self.ahead.drain(..segment.len().min(self.ahead.len()));
+            self.out_of_order.drain(..segment.len().min(self.out_of_order.len()));
         } else if gap + segment.len() as u64 <= WINDOW {
-            self.ahead.resize(self.ahead.len().max(gap as usize + segment.len()), None);
-            self.ahead
+            self.out_of_order
+                .resize(self.out_of_order.len().max(gap as usize + segment.len()), None);
+            self.out_of_order
                 .range_mut(gap as usize..)
                 .zip(segment)
                 .for_each(|(place, &byte)| *place = Some(byte));
         } else {
             return Err(Malformed("a segment beyond the window"));
         }
-        self.bytes.extend(std::iter::from_fn(|| self.ahead.pop_front_if(|byte| byte.is_some())?));
+        self.bytes.extend(std::iter::from_fn(|| {
+            self.out_of_order.pop_front_if(|byte| byte.is_some())?
+        }));
         self.received += (self.bytes.len() - had) as u64;
-        if self.ahead.is_empty() {
-            self.ahead.shrink_to_fit();
+        if self.out_of_order.is_empty() {
+            self.out_of_order.shrink_to_fit();
         }
         Ok(())
     }
