@@ -13,15 +13,16 @@ use crate::wire::{Malformed, payload};
 /// An entity or event struct's place among them all, sorted by name.
 pub(crate) type Kind = usize;
 
+/// A clone shares everything.
 #[derive(Debug, Clone)]
 pub(crate) struct Catalog {
     pub schema: Schema,
     /// For each kind, its index in the schema and the number of its first group.
-    kinds: Vec<(usize, usize)>,
+    kinds: Arc<[(usize, usize)]>,
     /// For each group of each entity kind, that kind and the group's place in it.
-    groups: Vec<(Kind, usize)>,
+    groups: Arc<[(Kind, usize)]>,
     /// The groups, of any kind, that some values would make too large to send.
-    bulky: Vec<(Kind, usize)>,
+    bulky: Arc<[(Kind, usize)]>,
     /// One for each of `groups`.
     delta_codecs: Arc<[Option<DeltaCodec>]>,
 }
@@ -46,7 +47,13 @@ impl Catalog {
         let delta_codec =
             |&(kind, group): &(Kind, usize)| DeltaCodec::new(&structs[kinds[kind].0], group);
         let delta_codecs = groups.iter().map(delta_codec).collect();
-        Self { schema, kinds, groups, bulky, delta_codecs }
+        Self {
+            schema,
+            kinds: kinds.into(),
+            groups: groups.into(),
+            bulky: bulky.into(),
+            delta_codecs,
+        }
     }
 
     pub fn def(&self, kind: Kind) -> &StructDef {
@@ -193,6 +200,10 @@ impl Groups {
 
     pub fn matching(def: &StructDef, test: impl Fn(usize) -> bool) -> Self {
         (0..def.groups.len()).filter(|&group| test(group)).collect()
+    }
+
+    pub fn all_of(def: &StructDef) -> Self {
+        Self::matching(def, |_| true)
     }
 
     /// The groups that a client writes if it owns the entity.

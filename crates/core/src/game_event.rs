@@ -21,8 +21,10 @@ pub struct GameEvent {
     bytes: Vec<u8>,
     sender: Option<ClientId>,
     time: Seconds,
-    /// On the server: which event this is, and what its sender had on screen.
-    pub(crate) origin: Option<(u64, Arc<ViewState>)>,
+    /// On the server: the number by which the rules can drop it.
+    pub(crate) serial: Option<u64>,
+    /// On the server: what its sender had on screen.
+    pub(crate) view_state: Option<Arc<ViewState>>,
 }
 
 impl GameEvent {
@@ -34,7 +36,7 @@ impl GameEvent {
         time: Seconds,
     ) -> Self {
         let (schema, struct_index) = (catalog.schema.clone(), catalog.struct_index(kind));
-        Self { schema, struct_index, bytes, sender, time, origin: None }
+        Self { schema, struct_index, bytes, sender, time, serial: None, view_state: None }
     }
 
     /// The name of its struct.

@@ -152,14 +152,15 @@ pub(crate) fn change_position(
     }
 }
 
-/// Converts what a game has written from world space to the frame `anchor`. Values that the game
+/// Converts what a game has written from world space to the frame `parent_frame`. Values that the game
 /// left as it `read` them get back their exact `local` values, so that rounding does not look like
 /// a write.
 pub(crate) fn localise(
     def: &StructDef,
     record: &mut [u8],
-    anchor: ParentFrame,
-    [read, local]: [&[u8]; 2],
+    parent_frame: ParentFrame,
+    read: &[u8],
+    local: &[u8],
 ) {
     let Some((_, quantity)) = position_quantity(def) else { return };
     let rates: Vec<usize> = quantity.rate.iter().flatten().copied().collect();
@@ -169,6 +170,6 @@ pub(crate) fn localise(
     };
     let left =
         [&quantity.value, &rates].map(|leaves| if is_left(leaves) { &leaves[..] } else { &[] });
-    anchor.to_local(def, record);
+    parent_frame.to_local(def, record);
     left.concat().into_iter().for_each(|leaf| def.leaves[leaf].copy(local, record));
 }

@@ -79,6 +79,15 @@ impl Throttle {
         now >= self.ready_at
     }
 
+    /// Returns whether it is ready, and if so starts the next period.
+    pub fn try_fire(&mut self, now: Seconds, period: Seconds) -> bool {
+        let is_ready = self.is_ready(now);
+        if is_ready {
+            self.fire(now, period, 0.0);
+        }
+        is_ready
+    }
+
     /// Starts the next period. After an idle time, that period may be up to `credit` shorter.
     pub fn fire(&mut self, now: Seconds, period: Seconds, credit: Seconds) {
         self.ready_at = self.ready_at.max(now - credit) + period;

@@ -51,6 +51,11 @@ pub struct StructDef {
 }
 
 impl StructDef {
+    /// An entity's `@priority`. Any other struct's is 0.
+    pub fn priority(&self) -> f64 {
+        if let Role::Entity { priority, .. } = self.role { priority } else { 0.0 }
+    }
+
     /// Whether a leaf is `@owner-only`.
     pub fn is_secret(&self, leaf: usize) -> bool {
         self.groups.iter().any(|group| group.secret.binary_search(&leaf).is_ok())

@@ -119,10 +119,6 @@ impl StreamIn {
         self.paused_at = None;
     }
 
-    pub fn is_paused(&self) -> bool {
-        self.paused_at.is_some()
-    }
-
     /// Whether the peer has sent more than its window allows.
     pub fn is_overrun(&self) -> bool {
         self.received > self.acknowledged() + WINDOW

@@ -5,7 +5,7 @@ use super::scene::Scene;
 use crate::EntityId;
 use crate::catalog::Kind;
 use crate::riding::ParentFrame;
-use crate::simulation::{Due, SimulatedEntities, SimulatedKind};
+use crate::simulation::{DueTick, SimulatedEntities, SimulatedKind};
 
 /// Both the client's own entities and the remote ones.
 pub(super) struct ClientEntities<'a> {
@@ -18,7 +18,7 @@ impl SimulatedEntities for ClientEntities<'_> {
         self.scene.simulated(id).map(|(kind, _)| kind)
     }
 
-    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
         match self.scene.simulated(id)? {
             (_, true) => self.owned.due(id, sim),
             (_, false) => self.scene.due(id, sim),
@@ -32,11 +32,16 @@ impl SimulatedEntities for ClientEntities<'_> {
         }
     }
 
-    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, crate::Error> {
-        self.scene.anchor_for(id, kind, record)
+    fn parent_frame(
+        &self,
+        id: EntityId,
+        kind: Kind,
+        record: &[u8],
+    ) -> Result<ParentFrame, crate::Error> {
+        self.scene.parent_frame_for(id, kind, record)
     }
 
-    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
-        self.scene.last_anchor_for(id, kind, record)
+    fn last_parent_frame(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
+        self.scene.last_parent_frame_for(id, kind, record)
     }
 }

@@ -50,6 +50,13 @@ pub(crate) struct WriteTime {
     pub time: Seconds,
 }
 
+impl WriteTime {
+    /// For a write that is all true at the time of the read.
+    pub fn at(read_time: ReadTime) -> Self {
+        Self { read_time, step_time: read_time.now, time: read_time.now }
+    }
+}
+
 /// Tracks whether the game is stepping one quantity.
 #[derive(Debug, Clone, Copy)]
 struct StepTracker {

@@ -12,14 +12,14 @@ pub struct Counters {
     pub joins: u64,
     pub resumes: u64,
     /// Clients refused or disconnected, by cause.
-    pub partings: BTreeMap<Cause, u64>,
+    pub disconnects: BTreeMap<Cause, u64>,
     pub refused_spawns: u64,
     pub refused_writes: u64,
     pub speed_corrections: u64,
 }
 
 impl Counters {
-    pub(super) fn count_parting(&mut self, cause: Cause) {
-        *self.partings.entry(cause).or_default() += 1;
+    pub(super) fn count_disconnect(&mut self, cause: Cause) {
+        *self.disconnects.entry(cause).or_default() += 1;
     }
 }

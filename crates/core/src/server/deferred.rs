@@ -1,50 +1,51 @@
-//! What clients did in this tick, waiting for the next to take effect, so that the rules act first.
+//! The commands that clients have sent in this update. They take effect at the next, so that the
+//! rules act first.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
-use super::claims::OwnerWrite;
-use super::relay::Relay;
+use super::keys::RoomKey;
+use super::room::{OwnerWrite, Relay};
 use crate::time::Seconds;
 use crate::wire::ownership::{OwnershipRequest, Take};
 use crate::{ClientId, EntityId};
 
+/// Those that name no room are for whichever the client is in by then.
 pub(super) enum DeferredCommand {
-    FirstLook(ClientId),
-    Reveal(EntityId),
-    Relay(Relay),
-    Despawn {
+    /// Fills the view of a client that has come into a room.
+    ActivateView,
+    ConfirmSpawn {
+        room: RoomKey,
         entity: EntityId,
-        by: ClientId,
+    },
+    Despawn {
+        room: RoomKey,
+        entity: EntityId,
         time: Option<Seconds>,
     },
-    Take(ClientId, Take),
-    /// What a client wrote on trust, behind its take.
-    Write(ClientId, OwnerWrite),
-    Release(ClientId, OwnershipRequest),
-    ChangeRoom(ClientId, String),
-    Leave(ClientId),
-}
-
-/// A client's wish to take an entity.
-#[derive(Debug, Clone, Copy)]
-struct Wish {
-    serial: u64,
-    is_refused: bool,
+    Relay {
+        room: RoomKey,
+        serial: u64,
+        relay: Relay,
+    },
+    Take(Take),
+    /// A write to an entity that the client is taking.
+    Write(OwnerWrite),
+    Release(OwnershipRequest),
+    ChangeRoom(String),
+    Leave,
 }
 
 #[derive(Default)]
 pub(super) struct DeferredCommands {
-    commands: VecDeque<DeferredCommand>,
+    commands: VecDeque<(ClientId, DeferredCommand)>,
     last_serial: u64,
-    /// The serial numbers of events that the rules have dropped in this tick.
+    /// The serial numbers of the events that the rules have dropped.
     dropped: BTreeSet<u64>,
-    /// This tick's takes.
-    wishes: BTreeMap<(EntityId, ClientId), Wish>,
 }
 
 impl DeferredCommands {
-    pub fn push(&mut self, command: DeferredCommand) {
-        self.commands.push_back(command);
+    pub fn push(&mut self, client: ClientId, command: DeferredCommand) {
+        self.commands.push_back((client, command));
     }
 
     /// A number for a client's event, by which the rules can drop it.
@@ -57,41 +58,15 @@ impl DeferredCommands {
         self.dropped.insert(serial);
     }
 
-    /// Adds a take, which may be refused from the start.
-    pub fn push_take(&mut self, client: ClientId, take: Take, is_refused: bool) {
-        let serial = self.next_serial();
-        let wish =
-            self.wishes.entry((take.request.entity, client)).or_insert(Wish { serial, is_refused });
-        wish.is_refused |= is_refused;
-        self.push(DeferredCommand::Take(client, take));
-    }
-
-    pub fn is_taking(&self, entity: EntityId, client: ClientId) -> bool {
-        self.wishes.contains_key(&(entity, client))
-    }
-
-    pub fn refuse_take(&mut self, entity: EntityId, client: ClientId) {
-        self.wishes.entry((entity, client)).and_modify(|wish| wish.is_refused = true);
-    }
-
-    /// Whether a client's take is the first of that entity's that stands.
-    pub fn is_winning(&self, entity: EntityId, client: ClientId) -> bool {
-        let rivals =
-            self.wishes.range((entity, ClientId::new(0))..=(entity, ClientId::new(u32::MAX)));
-        let first = rivals.filter(|(_, wish)| !wish.is_refused).min_by_key(|(_, wish)| wish.serial);
-        first.is_some_and(|(&(_, winner), _)| winner == client)
-    }
-
     /// The oldest that was not dropped.
-    pub fn pop(&mut self) -> Option<DeferredCommand> {
-        while let Some(command) = self.commands.pop_front() {
-            if !matches!(&command, DeferredCommand::Relay(relay) if self.dropped.contains(&relay.serial))
+    pub fn pop(&mut self) -> Option<(ClientId, DeferredCommand)> {
+        while let Some((client, command)) = self.commands.pop_front() {
+            if !matches!(&command, DeferredCommand::Relay { serial, .. } if self.dropped.contains(serial))
             {
-                return Some(command);
+                return Some((client, command));
             }
         }
         self.dropped.clear();
-        self.wishes.clear();
         None
     }
 }

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use super::rooms::Rooms;
 use crate::RoomInfo;
 use crate::limits::MAX_LISTED_ROOMS;
-use crate::time::Throttle;
+use crate::time::{Seconds, Throttle};
 use crate::wire::rooms::RoomMessage;
 
-/// However many clients ask, it is made at most this often, in seconds.
-const PERIOD: f64 = 0.25;
+/// However many clients ask, it is made at most this often.
+const PERIOD: Seconds = 0.25;
 
 #[derive(Debug)]
 pub(super) struct Directory {
@@ -27,10 +27,9 @@ impl Directory {
         }
     }
 
-    pub fn message(&mut self, rooms: &Rooms) -> &[u8] {
-        if self.is_public && self.throttle.is_ready(rooms.now()) {
-            self.throttle.fire(rooms.now(), PERIOD, 0.0);
-            let clients = |name| Some((name, rooms.named(name)?.members().len()));
+    pub fn message(&mut self, rooms: &Rooms, now: Seconds) -> &[u8] {
+        if self.is_public && self.throttle.try_fire(now, PERIOD) {
+            let clients = |name| Some((name, rooms.named(name)?.member_count()));
             let mut listed: Vec<_> = rooms.names().filter_map(clients).collect();
             listed.sort_by_key(|&(_, clients)| Reverse(clients));
             listed.truncate(MAX_LISTED_ROOMS);

@@ -123,6 +123,18 @@ pub enum ServerEvent {
     },
 }
 
+impl ServerEvent {
+    /// The bytes that it holds besides its own size, where those may be many.
+    pub(super) fn heap_size(&self) -> usize {
+        match self {
+            Self::JoinRequest(request) => request.credential.len(),
+            Self::Despawned { last, .. } => last.bytes().len(),
+            Self::Game(event) => event.bytes().len(),
+            _ => 0,
+        }
+    }
+}
+
 /// A client that has passed the server's own checks and waits for the game's.
 #[derive(Clone)]
 pub struct JoinRequest {

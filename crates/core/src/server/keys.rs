@@ -1,16 +1,16 @@
-//! How the server's parts refer to what the others hold.
-
-use crate::ClientId;
+//! The keys by which the server's parts refer to what the others hold.
 
 slotmap::new_key_type! {
-    pub(super) struct SessionKey;
-    pub(super) struct RoomKey;
-    pub(super) struct EntityKey;
+    pub(crate) struct RoomKey;
+    /// An entity, within its room.
+    pub(crate) struct EntityKey;
+    /// A client, within its room.
+    pub(crate) struct MemberKey;
 }
 
-/// An entity's place in one client's view, and its name in that client's updates.
+/// An entity's index in one client's view. Updates to that client name the entity by it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Slot(pub u16);
+pub(crate) struct Slot(pub u16);
 
 impl Slot {
     pub fn from_handle(handle: u64) -> Self {
@@ -20,11 +20,4 @@ impl Slot {
     pub fn handle(self) -> u64 {
         self.0.into()
     }
-}
-
-/// A client, as both the game and the server name it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Who {
-    pub client: ClientId,
-    pub session: SessionKey,
 }

@@ -1,274 +1,185 @@
-//! The server. Each tick: [`Server::begin_tick`], then [`Server::handle`] for whatever came, then
-//! [`Server::begin_simulation`] and each [`Server::next_tick`], then [`Server::end_tick`], then carry
-//! out [`Server::outgoing`].
+//! The server: a [`Gateway`] for connections and sessions, and the [`Room`]s that it routes them to.
 //!
-//! A client's spawns and events reach the others one tick after they reach the server's events.
-//! In between, the game's rules can change them, hide them or drop them.
-//!
-//! The folders hold the state, each behind one type. The files beside them join those parts, and
-//! `Server` only hands each the parts that it needs.
+//! A client's spawns and events reach the other clients one update after they reach the rules. In
+//! between, the rules can change them, hide them or drop them.
 
-mod admission;
 mod calls;
-mod claims;
-mod client_ref;
+mod changing_room;
 mod counters;
 mod deferred;
-mod departures;
 mod directory;
-mod door;
 mod events;
-mod flush;
-mod intake;
-mod interest;
+mod gateway;
+mod joining;
 mod keys;
-mod liveness;
-mod membership;
-mod moves;
-mod relay;
-mod rewind;
-mod rewinding;
+mod leaving;
+mod queries;
+mod receive;
+mod room;
 mod rooms;
-mod sessions;
 mod settings;
-mod sharing;
 mod timers;
-mod world;
+mod to;
+mod update;
+
+use std::collections::BTreeSet;
 
 use panzer_schema::Schema;
 
-use self::admission::Admission;
-pub use self::admission::{Authenticator, Pass};
-use self::claims::Claims;
-pub use self::client_ref::ClientRef;
 pub use self::counters::Counters;
 use self::deferred::{DeferredCommand, DeferredCommands};
-use self::door::Door;
+use self::directory::Directory;
 pub use self::events::{JoinRequest, ServerEvent};
-use self::flush::Flusher;
-use self::intake::Intake;
-pub use self::interest::{DEFAULT_LAYER, Filter, Sight};
-use self::keys::Who;
-use self::liveness::Liveness;
-pub use self::relay::To;
-pub use self::rewinding::Rewinding;
+use self::gateway::Gateway;
+pub use self::gateway::{Authenticator, Pass};
+use self::keys::{EntityKey, MemberKey, RoomKey};
+pub use self::room::rewinding::Rewinding;
+pub use self::room::{ClientRef, DEFAULT_LAYER, Filter, Sight};
+use self::room::{Output, Room, RoomConfig, State};
+use self::rooms::Rooms;
 pub use self::settings::Settings;
-use self::sharing::Sharing;
 pub use self::timers::TimerId;
 use self::timers::Timers;
-use self::world::World;
-use crate::catalog::Catalog;
-use crate::simulation::{Tick, Ticker};
-use crate::time::{FrameTime, Seconds};
-use crate::transport::{ConnectionId, Delivery, Incoming, Outgoing};
-use crate::{ClientId, EntityId, Reason};
+pub use self::to::To;
+use crate::catalog::{Catalog, Kind};
+use crate::changes::ChangedEntities;
+use crate::queue::EventQueue;
+use crate::simulation::Ticker;
+use crate::time::{FrameTime, Seconds, Throttle};
+use crate::transport::Outgoing;
+use crate::{ClientId, EntityId, Error};
+
+/// When each kind of periodic work is next due.
+#[derive(Default)]
+struct Periodic {
+    timeouts: Throttle,
+    publish: Throttle,
+    scan: Throttle,
+}
 
 /// The server's state machine. `panzer::Server` documents the calls that it shares.
 pub struct Server {
     catalog: Catalog,
     settings: Settings,
     frame_time: FrameTime,
-    admission: Admission,
-    world: World,
+    /// The last update that came after a stall.
+    last_stall: FrameTime,
+    periodic: Periodic,
+    gateway: Gateway,
+    rooms: Rooms,
+    directory: Directory,
     deferred: DeferredCommands,
-    flusher: Flusher,
-    liveness: Liveness,
     ticker: Ticker,
-    /// How long ago what the rules write in this tick was true, if they have said.
-    as_of: Option<Seconds>,
+    /// The authoritative kinds for which the lack of a function has been logged.
+    warned_kinds: BTreeSet<Kind>,
     timers: Timers,
+    events: EventQueue<ServerEvent>,
+    changed: ChangedEntities,
+    counters: Counters,
+    /// How long ago what the rules write in this update was true, if they have said.
+    as_of: Option<Seconds>,
     /// When the step that the rules are handling was due.
     step: Option<Seconds>,
+    /// The client that the rules have accepted since they last polled. They can still deny it.
+    just_accepted: Option<ClientId>,
     scratch: Vec<u8>,
     outgoing: Outgoing,
-    /// Whom the rules have accepted since they last polled. They can still deny that client.
-    just_accepted: Option<ClientId>,
 }
 
-/// Being driven.
 impl Server {
     /// An empty server at time 0, with settings that have been checked.
     pub fn new(schema: Schema, settings: Settings, authenticator: Authenticator) -> Self {
         let catalog = Catalog::new(schema);
         Self {
             frame_time: FrameTime::default(),
-            admission: Admission::new(authenticator),
-            world: World::new(catalog.clone(), &settings),
+            last_stall: FrameTime::default(),
+            periodic: Periodic::default(),
+            gateway: Gateway::new(authenticator),
+            rooms: Rooms::new(RoomConfig {
+                catalog: catalog.clone(),
+                settings: settings.clone(),
+                visibility: Default::default(),
+                read_time: Default::default(),
+            }),
+            directory: Directory::new(settings.list_rooms),
             deferred: DeferredCommands::default(),
-            flusher: Flusher::new(settings.flush_hz),
-            liveness: Liveness::new(settings.timeout),
             ticker: Ticker::default(),
-            as_of: None,
+            warned_kinds: BTreeSet::new(),
             timers: Timers::default(),
+            events: EventQueue::default(),
+            changed: ChangedEntities::default(),
+            counters: Counters::default(),
+            as_of: None,
             step: None,
+            just_accepted: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
-            just_accepted: None,
             catalog,
             settings,
         }
     }
 
-    /// Moves time on, and lets what clients did in the last tick take effect.
-    pub fn begin_tick(&mut self, now: Seconds) {
-        self.frame_time = self.frame_time.next(now);
-        (self.as_of, self.step) = (None, None);
-        self.timers.begin_tick(self.frame_time.now);
-        self.world.rooms.advance(self.frame_time.now);
-        self.world.postpone_own_spawns();
-        self.world.events.begin_update(self.frame_time.now);
-        self.admission.excuse(self.frame_time.stall());
-        self.liveness.begin_tick(self.frame_time, &mut self.world);
-        self.door().begin_tick();
-        while let Some(deferred) = self.deferred.pop() {
-            self.carry_out(deferred);
-        }
-        self.world.reveal_own_spawns();
-        self.world.end_lifetimes();
-        self.world.dismount_the_stranded();
+    /// Changes a room, and then acts on its output.
+    fn in_room<T>(&mut self, key: RoomKey, change: impl FnOnce(&mut Room) -> T) -> T {
+        let result = change(&mut self.rooms[key]);
+        self.collect_output(key);
+        result
     }
 
-    /// Takes what the transport reports.
-    pub fn handle(&mut self, incoming: Incoming) {
-        match incoming {
-            Incoming::Connected(connection) => {
-                self.admission.connect(connection, self.frame_time.now)
-            }
-            Incoming::Disconnected(id) => match self.world.sessions.on(id) {
-                Some(session) => _ = self.world.sessions.detach(session),
-                None => self.admission.forget(id),
-            },
-            Incoming::Packet(id, delivery, packet) => self.handle_packet(id, delivery, packet),
-        }
-    }
-
-    /// Finds out which ticks of simulated entities are due.
-    pub fn begin_simulation(&mut self) {
-        self.world.rooms.begin_simulation(&mut self.ticker);
-    }
-
-    /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
-    pub fn next_tick(&mut self) -> Option<&Tick> {
-        self.ticker.next(&self.catalog, &mut self.world.rooms)
-    }
-
-    /// Takes what the function made of that tick, or `None` if it failed.
-    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
-        self.ticker.finish(&self.catalog, &mut self.world.rooms, result);
-    }
-
-    /// Does what time has made due, and sends. Any ticks that are left are dead reckoned, and the
-    /// game is told of this `failure` of its function.
-    pub fn end_tick(&mut self, failure: Option<&str>) {
-        let now = self.frame_time.now;
-        self.ticker.give_up(&self.catalog, &mut self.world.rooms, failure);
-        if let Some((entity, reason)) = self.ticker.take_failure(now) {
-            self.world.events.push(ServerEvent::SimulationFailed { entity, reason });
-        }
-        self.world.publish_simulated();
-        if self.liveness.is_due(now) {
-            for (id, reason) in self.admission.tend(now, &mut self.outgoing) {
-                self.door().turn_away(id, &reason);
-            }
-            for (session, reason) in self.liveness.tend(&mut self.world) {
-                self.door().expel(session, reason);
-            }
-            self.door().moves().tend();
-        }
-        self.world.rein_in_dashes();
-        self.flusher.publish(&mut self.world);
-        self.world.rooms.note_changes();
-        self.world.interest.scan(&mut self.world.sessions, &mut self.world.rooms);
-        self.flusher.flush(&mut self.world, &mut self.outgoing);
-    }
-
-    /// What the transport should do next.
-    pub fn outgoing(&mut self) -> &mut Outgoing {
-        &mut self.outgoing
-    }
-
-    /// An entity that may have changed or gone since it was last given. The first call starts the list.
-    pub fn take_changed(&mut self) -> Option<EntityId> {
-        self.world.rooms.take_changed()
-    }
-
-    /// The next thing that happened, and then the next step that is due.
-    pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        (self.step, self.just_accepted) = (None, None);
-        self.door().poll_event().or_else(|| {
-            let (timer, due) = self.timers.take_due(self.frame_time.now)?;
-            self.world.departures.polled(None);
-            self.step = Some(due);
-            Some(ServerEvent::Step { timer })
-        })
-    }
-
-    fn handle_packet(&mut self, id: ConnectionId, delivery: Delivery, packet: &[u8]) {
-        if let Some(session) = self.world.sessions.on(id) {
-            let Self { settings, world, deferred, ticker, scratch: record, .. } = self;
-            let (who, frame_time) = (world.sessions[session].who(), self.frame_time);
-            let mut intake = Intake { who, frame_time, settings, world, deferred, ticker, record };
-            if let Err(reason) = intake.packet(delivery, packet, &mut self.outgoing) {
-                self.door().expel(session, reason);
-            }
-        } else if let (Some(connection), Delivery::Reliable) =
-            (self.admission.ungreeted(id), delivery)
-        {
-            self.door().greet(connection, packet);
-        }
-    }
-
-    fn carry_out(&mut self, deferred: DeferredCommand) {
-        let world = &mut self.world;
-        match deferred {
-            DeferredCommand::FirstLook(client) => {
-                if let Ok(session) = world.sessions.key(client) {
-                    world.interest.first_look(&mut world.sessions[session], &mut world.rooms);
-                }
-            }
-            DeferredCommand::Reveal(entity) => world.reveal(entity),
-            DeferredCommand::Relay(relay) => relay::pass_on(world, relay),
-            DeferredCommand::Despawn { entity, by, time } => world.despawn_for(entity, by, time),
-            DeferredCommand::Take(client, take) => {
-                _ = self.sharing(client).map(|mut it| it.decide(take))
-            }
-            DeferredCommand::Release(client, request) => {
-                _ = self.sharing(client).map(|mut it| it.release(request))
-            }
-            DeferredCommand::Write(client, owner_write) => {
-                if let Ok(session) = world.sessions.key(client)
-                    && let Err(reason) =
-                        (Claims { who: Who { client, session }, world, record: &mut self.scratch })
-                            .owner_write(owner_write)
-                {
-                    self.door().expel(session, reason);
-                }
-            }
-            DeferredCommand::ChangeRoom(client, room) => {
-                if let Ok(session) = world.find_staying(client) {
-                    self.door().moves().ask(session, room);
-                }
-            }
-            DeferredCommand::Leave(client) => {
-                if let Ok(session) = world.sessions.key(client) {
-                    self.door().expel(session, Reason::left());
+    fn collect_output(&mut self, key: RoomKey) {
+        while let Some(output) = self.rooms[key].poll_output() {
+            match output {
+                Output::Event(event) => self.emit(event),
+                Output::EntityAdded(id) => _ = self.rooms.by_entity.insert(id, key),
+                Output::EntityRemoved(id) => self.forget_entity(id),
+                Output::RefusedWrite => self.counters.refused_writes += 1,
+                Output::DeferWrite(client, write) => {
+                    self.deferred.push(client, DeferredCommand::Write(write))
                 }
             }
         }
     }
 
-    fn sharing(&mut self, client: ClientId) -> Option<Sharing<'_>> {
-        let Self { settings, world, deferred, .. } = self;
-        Some(Sharing {
-            who: Who { client, session: world.sessions.key(client).ok()? },
-            settings,
-            world,
-            deferred,
-        })
+    fn forget_entity(&mut self, id: EntityId) {
+        self.rooms.by_entity.remove(&id);
+        self.changed.note([id]);
     }
 
-    fn door(&mut self) -> Door<'_> {
-        let Self { settings, admission, world, deferred, flusher, outgoing: out, .. } = self;
-        Door { settings, admission, world, deferred, flusher, out }
+    fn emit(&mut self, event: ServerEvent) {
+        if let ServerEvent::TooFast { .. } = event {
+            self.counters.speed_corrections += 1;
+        }
+        let size = event.heap_size();
+        self.events.push_sized(event, size);
+    }
+
+    /// Finds a client that is in a room, even if it is on its way out.
+    fn find_member(&self, client: ClientId) -> Option<(RoomKey, MemberKey)> {
+        let room = self.gateway.session(client)?.room()?;
+        Some((room, self.rooms[room].member_key(client)?))
+    }
+
+    /// Finds a client that can still be sent and given things.
+    fn find_staying(&self, client: ClientId) -> Result<(RoomKey, MemberKey), Error> {
+        let found = self
+            .find_member(client)
+            .filter(|&(room, member)| !self.rooms[room].member(member).is_closed);
+        found.ok_or(Error::NoSuchClient(client))
+    }
+
+    /// Finds an entity that the rules can see.
+    fn find_entity(&self, id: EntityId) -> Result<(RoomKey, EntityKey), Error> {
+        let found = self
+            .rooms
+            .locate(id)
+            .filter(|&(room, key)| self.exists_for_rules(self.rooms[room].state(), key));
+        found.ok_or(Error::NoSuchEntity(id))
+    }
+
+    /// Whether an entity has neither ended nor gone with a client that the rules have just kicked.
+    fn exists_for_rules(&self, state: &State, key: EntityKey) -> bool {
+        let is_owner_kicked =
+            state[key].owner().is_some_and(|it| self.gateway.departures.is_hidden(it));
+        !state[key].has_ended() && (!is_owner_kicked || state.outlasts_owner(key))
     }
 }

@@ -1,9 +1,6 @@
 //! A server's settings, with their defaults and their ranges. `panzer::ServerConfig` explains each.
 
-use super::keys::SessionKey;
-use super::rooms::Rooms;
 use crate::Error;
-use crate::catalog::Kind;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_timeout};
 use crate::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::Seconds;
@@ -56,15 +53,6 @@ impl Settings {
     /// Whether joins and changes of room wait for the rules.
     pub(super) fn approves_joins(&self) -> bool {
         self.approve_joins || self.handles_join_requests
-    }
-
-    /// Whether a client may spawn or take one more entity of this kind.
-    pub(super) fn may_own_another(&self, kind: Kind, owner: SessionKey, rooms: &Rooms) -> bool {
-        let owned = rooms.owned(owner);
-        let controlled = || owned.iter().filter(|&&key| rooms.def(key).is_controlled()).count();
-        owned.len() < self.max_entities_per_owner
-            && (!rooms.catalog().def(kind).is_controlled()
-                || controlled() < self.max_controlled_per_owner)
     }
 
     /// The most persistent entities that clients make in one room.

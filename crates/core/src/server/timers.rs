@@ -58,7 +58,7 @@ impl Timers {
     }
 
     /// Skips the steps that a stall has left too far behind, but never a timer's last.
-    pub fn begin_tick(&mut self, now: Seconds) {
+    pub fn begin_update(&mut self, now: Seconds) {
         for Timer { period, due } in self.timers.values_mut() {
             let late = now - *due;
             let skipped = ((late - MOST_CATCH_UP) / *period).ceil().min((late / *period).floor());
@@ -84,7 +84,7 @@ mod tests {
     use super::*;
 
     fn steps(timers: &mut Timers, now: Seconds) -> Vec<u32> {
-        timers.begin_tick(now);
+        timers.begin_update(now);
         std::iter::from_fn(|| timers.take_due(now)).map(|(id, _)| id.get()).collect()
     }
 

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use super::kind::SimulatedKind;
-use super::track::{Due, Track};
+use super::track::{DueTick, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
 use crate::wire::motion_header::MotionHeader;
@@ -113,7 +113,7 @@ impl Author {
         self.force_publish();
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         let Self { truth, shadow, recent, .. } = self;
         if truth.at < self.until {
             let has_new_inputs = truth.cue(sim);
@@ -123,10 +123,10 @@ impl Author {
                 state.clone_from(&truth.state);
                 recent.push_back(PastTick { tick: truth.at, state, has_new_inputs });
             }
-            return Some(Due { replay: truth.at < self.fresh, track: truth });
+            return Some(DueTick { replay: truth.at < self.fresh, track: truth });
         }
         shadow.cue(sim);
-        (shadow.at < truth.at).then_some(Due { track: shadow, replay: true })
+        (shadow.at < truth.at).then_some(DueTick { track: shadow, replay: true })
     }
 
     /// A new sample, if one is needed and its rate allows it or it is `hurried`. The last sample

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use glam::DVec3;
 
 use super::kind::SimulatedKind;
-use super::track::{Due, Track};
+use super::track::{DueTick, Track};
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
@@ -76,7 +76,7 @@ impl Follower {
         self.until = sim.after(time);
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         self.take_up(sim);
         let (track, _) = self.track.as_mut()?;
         if (track.at - self.until).abs() > sim.ticks(MOST_CATCH_UP) {
@@ -98,7 +98,7 @@ impl Follower {
             return None;
         }
         track.cue(sim);
-        Some(Due { replay: track.at < self.fresh, track })
+        Some(DueTick { replay: track.at < self.fresh, track })
     }
 
     /// Ends a frame, which this share of each error outlives.

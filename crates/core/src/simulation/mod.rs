@@ -22,4 +22,4 @@ pub(crate) use predictor::{INPUTS_LAST, Predictor};
 pub(crate) use rerun::Rerun;
 pub use tick::Tick;
 pub(crate) use ticker::{SimulatedEntities, Ticker};
-pub(crate) use track::{Due, Track};
+pub(crate) use track::{DueTick, Track};

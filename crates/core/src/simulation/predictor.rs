@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::follower::{Follower, MOST_CATCH_UP};
 use super::kind::SimulatedKind;
-use super::track::{Due, Track};
+use super::track::{DueTick, Track};
 use crate::time::{Seconds, Throttle};
 use crate::wire::input_changes::{self, InputChange};
 use crate::wire::motion_header::MotionHeader;
@@ -61,7 +61,7 @@ impl Predictor {
         self.has_new_inputs = true;
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         let due = self.follower.due(sim)?;
         let (at, history) = (due.track.at, &mut self.history);
         while history.pop_back_if(|(tick, _)| *tick >= at).is_some() {}

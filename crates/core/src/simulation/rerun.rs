@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::follower::Follower;
 use super::kind::SimulatedKind;
-use super::track::{Due, Track};
+use super::track::{DueTick, Track};
 use crate::time::{Seconds, remaining};
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
@@ -40,7 +40,7 @@ impl Rerun {
         Self { follower: Follower::default(), samples, frames: [f64::NEG_INFINITY; 2], half_life }
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         while self.follower.due(sim).is_none() {
             let [frame, before] = self.frames;
             self.follower.fade(if frame > before {
@@ -54,7 +54,7 @@ impl Rerun {
             self.follower.take(track, teleport_count);
             self.follower.begin_simulation(sim, self.frames[0]);
         }
-        self.follower.due(sim).map(|due| Due { replay: true, ..due })
+        self.follower.due(sim).map(|due| DueTick { replay: true, ..due })
     }
 
     /// Writes what was drawn, once nothing is due.

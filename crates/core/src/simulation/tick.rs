@@ -1,7 +1,7 @@
 //! Handing a tick to the game's function, and checking what comes back.
 
 use super::kind::SimulatedKind;
-use super::track::Due;
+use super::track::DueTick;
 use crate::EntityId;
 use crate::time::Seconds;
 use crate::wire::payload;
@@ -49,7 +49,7 @@ impl Tick {
         id: EntityId,
         sim: SimulatedKind,
         struct_index: usize,
-        due: &Due,
+        due: &DueTick,
     ) {
         self.id = id;
         self.struct_index = struct_index;

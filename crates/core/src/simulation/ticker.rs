@@ -2,7 +2,7 @@
 
 use super::kind::SimulatedKind;
 use super::tick::Tick;
-use super::track::Due;
+use super::track::DueTick;
 use crate::catalog::{Catalog, Kind};
 use crate::riding::{self, ParentFrame};
 use crate::time::{Seconds, Throttle};
@@ -15,13 +15,13 @@ const REPORT_PERIOD: Seconds = 1.0;
 pub(crate) trait SimulatedEntities {
     fn kind(&self, id: EntityId) -> Option<Kind>;
     /// Until it is completed, it gives the same track again.
-    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>>;
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>>;
     /// Makes `record` the entity as the game reads it.
     fn read(&self, id: EntityId, record: &mut Vec<u8>);
     /// The parent that a record of the entity's names.
-    fn anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error>;
+    fn parent_frame(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error>;
     /// The same, or where that was last seen.
-    fn last_anchor(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame;
+    fn last_parent_frame(&self, id: EntityId, kind: Kind, record: &[u8]) -> ParentFrame;
 }
 
 #[derive(Debug, Default)]
@@ -74,7 +74,7 @@ impl Ticker {
             entities.read(id, &mut self.tick.state);
             self.tick.begin(id, sim, catalog.struct_index(kind), &entities.due(id, sim)?);
             entities
-                .last_anchor(id, kind, &self.tick.state)
+                .last_parent_frame(id, kind, &self.tick.state)
                 .to_world(sim.def, &mut self.tick.state);
             return Some(&self.tick);
         }
@@ -98,8 +98,8 @@ impl Ticker {
             result.filter(|it| it.len() == sim.def.size).unwrap_or(&self.tick.state),
         );
         let mut problem = self.tick.judge(sim, &mut self.result);
-        match entities.anchor(id, kind, &self.result) {
-            Ok(anchor) => anchor.to_local(sim.def, &mut self.result),
+        match entities.parent_frame(id, kind, &self.result) {
+            Ok(parent_frame) => parent_frame.to_local(sim.def, &mut self.result),
             Err(error) => {
                 riding::dismount(sim.def, &mut self.result);
                 problem = problem.or(matches!(error, Error::Invalid(_)).then(|| error.to_string()));
@@ -153,7 +153,7 @@ impl Ticker {
     }
 
     fn coast(&mut self, id: EntityId, sim: SimulatedKind, entities: &mut impl SimulatedEntities) {
-        if let Some(Due { track, .. }) = entities.due(id, sim) {
+        if let Some(DueTick { track, .. }) = entities.due(id, sim) {
             self.result.clone_from(&track.state);
             sim.coast(&mut self.result, 1);
             track.complete(sim, &self.result);

@@ -16,7 +16,7 @@ use crate::wire::sample::Sample;
 const LITTLE: f64 = 8.0;
 
 /// A track whose next tick is to be run now.
-pub(crate) struct Due<'a> {
+pub(crate) struct DueTick<'a> {
     pub track: &'a mut Track,
     /// Whether this end has run that tick of this entity before.
     pub replay: bool,

@@ -236,7 +236,7 @@ impl Server {
             throttled_connections: traffic.throttled_connections,
             joins: counters.joins,
             reconnects: counters.resumes,
-            disconnects: counters.partings.clone(),
+            disconnects: counters.disconnects.clone(),
             refused_spawns: counters.refused_spawns,
             refused_writes: counters.refused_writes,
             speed_corrections: counters.speed_corrections,

@@ -7,7 +7,7 @@ use crate::catalog::{Groups, Kind, copy_group};
 use crate::outbox::{AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, StoredSample};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
-use crate::simulation::{Due, SimulatedKind, Track};
+use crate::simulation::{DueTick, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
@@ -170,7 +170,7 @@ impl OwnedEntity {
         true
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         self.prediction.as_mut()?.due(sim)
     }
 

@@ -18,7 +18,7 @@ use crate::catalog::{Catalog, Groups, Kind};
 use crate::outbox::{ListVersion, Outbox};
 use crate::publisher::ReadTime;
 use crate::replica::Handoff;
-use crate::simulation::{Due, SimulatedKind, Ticker};
+use crate::simulation::{DueTick, SimulatedKind, Ticker};
 use crate::time::Seconds;
 use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
@@ -270,7 +270,7 @@ impl OwnedEntities {
         }
     }
 
-    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
         self.entities.get_mut(&id)?.due(sim)
     }
 

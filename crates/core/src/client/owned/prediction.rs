@@ -1,7 +1,7 @@
 //! Client-side prediction: the simulated group of an entity that this client owns.
 
 use crate::publisher::{Publisher, ReadTime};
-use crate::simulation::{Author, Due, InputBuffer, Predictor, SimulatedKind, Track};
+use crate::simulation::{Author, DueTick, InputBuffer, Predictor, SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
@@ -89,7 +89,7 @@ impl Prediction {
         }
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         match &mut self.authority {
             Authority::Client(author) => author.due(sim),
             Authority::Server(predictor, ..) => predictor.due(sim),

@@ -15,7 +15,7 @@ const ROUNDING: f64 = 1e-6;
 pub(super) struct Attachment {
     pub world: Vec<u8>,
     /// Its parent's frame as last drawn. It is kept if the parent goes.
-    anchor: ParentFrame,
+    parent_frame: ParentFrame,
     /// What was last drawn: its parent, its count of teleports, and its velocity in the world.
     drawn: Option<(Option<EntityId>, u8, DVec3)>,
     /// What is left of the jump that a change of parent would have caused.
@@ -33,8 +33,8 @@ impl Attachment {
         Self { world: record.to_vec(), ..Self::default() }
     }
 
-    pub fn anchor(&self) -> ParentFrame {
-        self.anchor
+    pub fn parent_frame(&self) -> ParentFrame {
+        self.parent_frame
     }
 
     /// Whether it has been drawn on no parent, at rest, and just as `local` is.
@@ -55,10 +55,10 @@ impl Attachment {
     ) {
         let (id, (was_at, _)) = (parent_of(def, local), position_of(def, &self.world));
         let boards = self.drawn.is_some_and(|(before, ..)| before != id);
-        self.anchor = match parent {
-            Some(anchor) => anchor,
+        self.parent_frame = match parent {
+            Some(parent_frame) => parent_frame,
             None if boards => ParentFrame::at(was_at - position_of(def, local).0),
-            None => self.anchor.stopped(),
+            None => self.parent_frame.stopped(),
         };
         self.place(def, local);
 
@@ -78,7 +78,7 @@ impl Attachment {
             riding::change_position(def, &mut self.world, |at, rate| (at + self.error, rate));
         }
         let parent_velocity = if id.is_some() && !self.has_world_velocity {
-            self.anchor.velocity_at(at)
+            self.parent_frame.velocity_at(at)
         } else {
             DVec3::ZERO
         };
@@ -104,17 +104,17 @@ impl Attachment {
         let moves = stays_aboard
             && def.traits.simulated.is_none()
             && at.distance(read_at) > ROUNDING * (1.0 + at.length());
-        let anchor = if moves { parent.advanced(self.frame) } else { parent };
+        let parent_frame = if moves { parent.advanced(self.frame) } else { parent };
 
         let was = self.has_world_velocity;
-        riding::localise(def, record, anchor, [&self.world, local]);
+        riding::localise(def, record, parent_frame, &self.world, local);
         let offset = position_of(def, record).0;
         if id.is_some()
             && def.traits.simulated.is_none()
             && (moves || !stays_aboard || rate != read_rate)
         {
             let seen = if moves && self.frame > 0.0 {
-                anchor.turn((offset - self.written) / self.frame)
+                parent_frame.turn((offset - self.written) / self.frame)
             } else {
                 DVec3::ZERO
             };
@@ -122,14 +122,14 @@ impl Attachment {
                 [rate - parent_velocity, rate].map(|relative| relative.distance(seen));
             self.has_world_velocity =
                 if was { as_world < 2.0 * as_relative } else { 2.0 * as_world < as_relative };
-            let relative = anchor.turn_back(if self.has_world_velocity {
+            let relative = parent_frame.turn_back(if self.has_world_velocity {
                 rate - parent_velocity
             } else {
                 rate
             });
             riding::change_position(def, record, |at, _| (at, relative));
         }
-        self.anchor = parent;
+        self.parent_frame = parent;
         self.written = offset;
         self.world = written;
     }
@@ -137,16 +137,16 @@ impl Attachment {
     /// Converts a record of this entity to world space.
     pub fn in_world(&self, def: &StructDef, local: &[u8]) -> Vec<u8> {
         let mut record = local.to_vec();
-        self.anchor.to_world(def, &mut record);
+        self.parent_frame.to_world(def, &mut record);
         record
     }
 
     fn place(&mut self, def: &StructDef, local: &[u8]) {
         self.world.copy_from_slice(local);
-        self.anchor.to_world(def, &mut self.world);
+        self.parent_frame.to_world(def, &mut self.world);
         if self.has_world_velocity && parent_of(def, local).is_some() {
             riding::change_position(def, &mut self.world, |at, rate| {
-                (at, rate + self.anchor.velocity_at(at))
+                (at, rate + self.parent_frame.velocity_at(at))
             });
         }
     }

@@ -139,7 +139,7 @@ impl SceneEntity {
     /// if that is known.
     pub fn last(&self, def: &StructDef, time: Option<Seconds>) -> Vec<u8> {
         let (mut last, newest) = (self.replica.drawn.clone(), &self.replica.newest);
-        for group in Groups::matching(def, |_| true).without(self.own).iter() {
+        for group in Groups::all_of(def).without(self.own).iter() {
             let age = time
                 .zip(self.replica.sampled_at(group))
                 .map(|(time, sampled_at)| time - sampled_at);

@@ -18,7 +18,7 @@ use self::jitter_buffer::JitterBuffer;
 pub use self::jitter_buffer::Smoothing;
 use crate::catalog::{Catalog, Groups, Kind, copy_group};
 use crate::replica::{Frame, Handoff, Received, Screen};
-use crate::simulation::{Due, SimulatedKind, Ticker, Track};
+use crate::simulation::{DueTick, SimulatedKind, Ticker, Track};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::items::Update;
@@ -391,7 +391,7 @@ impl Scene {
         Some((*kind, own.contains(SimulatedKind::of(self.catalog.def(*kind))?.group())))
     }
 
-    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<Due<'_>> {
+    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
         self.entities.get_mut(&id)?.follower.as_mut()?.due(sim)
     }
 

@@ -23,8 +23,9 @@ impl Scene {
 
     /// Like [`Self::draw_riders`], for one.
     pub fn draw_rider(&mut self, id: EntityId, frame: Frame) -> bool {
-        let parent =
-            self.parent(id).map_or(Some(ParentFrame::default()), |parent| self.anchor(parent));
+        let parent = self
+            .parent(id)
+            .map_or(Some(ParentFrame::default()), |parent| self.parent_frame(parent));
         let Some(SceneEntity { kind, replica, own, attachment: Some(attachment), .. }) =
             self.entities.get_mut(&id)
         else {
@@ -43,7 +44,7 @@ impl Scene {
     }
 
     /// The frame of reference of a record of `rider`.
-    pub fn anchor_for(
+    pub fn parent_frame_for(
         &self,
         rider: EntityId,
         kind: Kind,
@@ -53,20 +54,20 @@ impl Scene {
             return Ok(ParentFrame::default());
         };
         riding::check_parent(rider, Some(parent), |id| self.parent(id))?;
-        self.anchor(parent).ok_or(Error::NoSuchEntity(parent))
+        self.parent_frame(parent).ok_or(Error::NoSuchEntity(parent))
     }
 
-    /// Like [`Self::anchor_for`], but if the parent has gone, its frame as last drawn.
-    pub fn last_anchor_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
-        let kept = || Some(self.entities.get(&rider)?.attachment.as_ref()?.anchor());
-        self.anchor_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
+    /// Like [`Self::parent_frame_for`], but if the parent has gone, its frame as last drawn.
+    pub fn last_parent_frame_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
+        let kept = || Some(self.entities.get(&rider)?.attachment.as_ref()?.parent_frame());
+        self.parent_frame_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
     }
 
     /// Converts what the game has written from world space. A parent that is not in view is
     /// cleared.
     pub fn localise(&mut self, id: EntityId, kind: Kind, record: &mut [u8]) -> Result<(), Error> {
         let def = self.catalog.def(kind);
-        let anchor = match self.anchor_for(id, kind, record) {
+        let parent_frame = match self.parent_frame_for(id, kind, record) {
             Err(Error::NoSuchEntity(_)) => {
                 riding::dismount(def, record);
                 ParentFrame::default()
@@ -75,9 +76,9 @@ impl Scene {
         };
         match self.entities.get_mut(&id) {
             Some(SceneEntity { attachment: Some(attachment), replica, .. }) => {
-                attachment.localise(def, record, anchor, &replica.drawn)
+                attachment.localise(def, record, parent_frame, &replica.drawn)
             }
-            _ => anchor.to_local(def, record),
+            _ => parent_frame.to_local(def, record),
         }
         Ok(())
     }
@@ -88,7 +89,7 @@ impl Scene {
             .and_then(|it| parent_of(self.catalog.def(it.kind), &it.replica.drawn))
     }
 
-    fn anchor(&self, id: EntityId) -> Option<ParentFrame> {
+    fn parent_frame(&self, id: EntityId) -> Option<ParentFrame> {
         let entity = self.entities.get(&id).filter(|entity| !entity.gone)?;
         Some(ParentFrame::of(self.catalog.def(entity.kind), entity.drawn()))
     }

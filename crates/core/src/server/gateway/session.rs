@@ -1,0 +1,132 @@
+//! One client's session, from its hello until it has left. It outlives the client's connections.
+
+use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
+use crate::server::keys::RoomKey;
+use crate::time::{Seconds, Throttle, TokenBucket};
+use crate::transport::Connection;
+use crate::wire::control::Secret;
+use crate::{Cause, EntityId, Reason};
+
+use super::hello::PendingClient;
+
+/// A client is sent the list of rooms at most this often.
+const LISTING_PERIOD: Seconds = 0.4;
+
+/// Where a session is in its life.
+///
+/// ```text
+/// AwaitingApproval → Playing ⇄ Moving
+///                       ↓        ↓
+///                       Leaving ←┘
+/// ```
+#[derive(Debug)]
+pub(crate) enum Phase {
+    /// Its hello is in order. If the rules approve joins, it waits here for their answer.
+    AwaitingApproval {
+        connection: Connection,
+        room: String,
+        player: Option<String>,
+        since: Seconds,
+    },
+    Playing {
+        room: RoomKey,
+    },
+    /// It goes to another room once the rules have handled its `Leaving`.
+    Moving {
+        room: RoomKey,
+        destination: String,
+        /// The entities there that the rules have already given it.
+        transfers: Vec<EntityId>,
+    },
+    /// It has been sent its goodbye, and is removed once the rules have handled its `Leaving`.
+    Leaving {
+        room: RoomKey,
+        reason: Reason,
+    },
+}
+
+/// A change of room that waits for the rules' approval.
+#[derive(Debug)]
+pub(crate) struct MoveRequest {
+    pub room: String,
+    pub since: Seconds,
+    /// Until the rules have polled it, an `accept` or a `deny` cannot be meant for it.
+    pub is_polled: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    pub phase: Phase,
+    pub move_request: Option<MoveRequest>,
+    /// Proves that a new connection is this client's.
+    pub secret: Secret,
+    /// Identifies the hellos that the client sent before its welcome.
+    pub(super) nonce: Secret,
+    /// For rules that approve its changes of room.
+    pub credential: String,
+    /// The only room that its token opens.
+    only_room: Option<String>,
+    room_changes: TokenBucket,
+    listings: Throttle,
+}
+
+impl Session {
+    pub(super) fn new(connection: Connection, hello: PendingClient, now: Seconds) -> Self {
+        let PendingClient { room, only_room, player, credential, nonce } = hello;
+        Self {
+            phase: Phase::AwaitingApproval { connection, room, player, since: now },
+            move_request: None,
+            secret: connection.secret,
+            nonce,
+            credential,
+            only_room,
+            room_changes: TokenBucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S),
+            listings: Throttle::default(),
+        }
+    }
+
+    /// The room that has it as a member, even if it is on its way out.
+    pub fn room(&self) -> Option<RoomKey> {
+        match self.phase {
+            Phase::AwaitingApproval { .. } => None,
+            Phase::Playing { room } | Phase::Moving { room, .. } | Phase::Leaving { room, .. } => {
+                Some(room)
+            }
+        }
+    }
+
+    /// Its room, unless it is leaving the server.
+    pub fn room_if_staying(&self) -> Option<RoomKey> {
+        self.room().filter(|_| !matches!(self.phase, Phase::Leaving { .. }))
+    }
+
+    pub fn destination(&self) -> Option<&str> {
+        if let Phase::Moving { destination, .. } = &self.phase { Some(destination) } else { None }
+    }
+
+    pub fn check_token(&self, room: &str) -> Result<(), Reason> {
+        match self.only_room.as_deref().filter(|&only| only != room) {
+            Some(only) => {
+                Err(Reason::new(Cause::Denied, format!("the token is for room {only:?}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Counts the client's own request for a change of room against its limits.
+    pub fn charge_room_change(&mut self, now: Seconds) -> Result<(), Reason> {
+        let text = match &self.move_request {
+            Some(MoveRequest { room, .. }) => {
+                format!("the change to room {room:?} waits for approval")
+            }
+            None if self.room_changes.try_spend(now, 1.0) => return Ok(()),
+            None => format!("a client may change room {ROOM_CHANGES_PER_S} times a second"),
+        };
+        Err(Reason::new(Cause::Limit, text))
+    }
+
+    /// Whether it may be sent the list of rooms again.
+    pub fn may_list_rooms(&mut self, now: Seconds) -> bool {
+        self.listings.try_fire(now, LISTING_PERIOD)
+    }
+}

@@ -1,0 +1,211 @@
+//! Routes what the transport reports: a hello to the gateway, and the rest to its client's room.
+
+use super::Server;
+use super::deferred::DeferredCommand;
+use super::events::ServerEvent;
+use super::gateway::ConnectionState;
+use super::keys::{MemberKey, RoomKey};
+use super::room::{IntendedRoom, Member};
+use crate::catalog::Kind;
+use crate::time::Seconds;
+use crate::transport::{Delivery, Incoming};
+use crate::wire::Malformed;
+use crate::wire::control::Control;
+use crate::wire::message::{RemoveCause, ToServer, ViewState};
+use crate::wire::payload::Payload;
+use crate::wire::rooms::RoomRequest;
+use crate::{Cause, ClientId, EntityId, Reason};
+
+/// The client that a packet is from.
+#[derive(Clone, Copy)]
+struct Sender {
+    client: ClientId,
+    room: RoomKey,
+    member: MemberKey,
+}
+
+impl Server {
+    /// Takes what the transport reports.
+    pub fn handle(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::Connected(connection) => self.gateway.connect(connection, self.now()),
+            Incoming::Disconnected(id) => {
+                if let Some((room, member)) =
+                    self.gateway.disconnect(id).and_then(|it| self.find_member(it))
+                {
+                    self.rooms[room].member_mut(member).channel_mut().detach();
+                }
+            }
+            Incoming::Packet(id, delivery, packet) => match self.gateway.connection(id) {
+                Some(ConnectionState::InSession(client)) => {
+                    if let Err(reason) = self.receive_packet(client, delivery, packet) {
+                        self.disconnect(client, reason);
+                    }
+                }
+                Some(ConnectionState::AwaitingHello { connection, .. })
+                    if delivery == Delivery::Reliable =>
+                {
+                    self.receive_hello(connection, packet);
+                }
+                _ => {}
+            },
+        }
+    }
+
+    /// An error is the reason to disconnect the client. One that waits for approval is ignored.
+    fn receive_packet(
+        &mut self,
+        client: ClientId,
+        delivery: Delivery,
+        packet: &[u8],
+    ) -> Result<(), Reason> {
+        let Some((room, member)) = self.find_member(client) else { return Ok(()) };
+        let (from, time) = (Sender { client, room, member }, self.frame_time);
+        self.sender(from).rate_limits.charge_packet(delivery, packet.len(), time.now)?;
+        match delivery {
+            Delivery::Unreliable => {
+                self.in_room(room, |room| room.receive_state(member, packet, time))?
+            }
+            Delivery::Reliable => self.receive_control(from, packet)?,
+        }
+        if self.sender(from).channel().stream_in.is_overrun() {
+            return Err(Reason::new(
+                Cause::Limit,
+                "sent more reliable events than the others can receive",
+            ));
+        }
+        while let Some((delivery, message)) = self.sender(from).channel_mut().next_message()? {
+            self.receive_message(from, delivery, &message)?;
+        }
+        Ok(())
+    }
+
+    fn sender(&mut self, from: Sender) -> &mut Member {
+        self.rooms[from.room].member_mut(from.member)
+    }
+
+    fn receive_control(&mut self, from: Sender, packet: &[u8]) -> Result<(), Malformed> {
+        match Control::read(packet)? {
+            Control::Drain { offset, bytes } => {
+                self.sender(from).channel_mut().receive_drained(offset, bytes)
+            }
+            Control::Goodbye(_) => {
+                self.deferred.push(from.client, DeferredCommand::Leave);
+                self.hang_up(from.room, from.member);
+                Ok(())
+            }
+            _ => Err(Malformed("a packet out of turn")),
+        }
+    }
+
+    fn receive_message(
+        &mut self,
+        from: Sender,
+        delivery: Delivery,
+        message: &[u8],
+    ) -> Result<(), Reason> {
+        let Sender { client, room, member } = from;
+        match ToServer::read(&self.catalog, message)? {
+            ToServer::Event { kind, payload, view_state } => {
+                self.receive_event(from, kind, payload, view_state, delivery);
+            }
+            _ if delivery == Delivery::Unreliable => {
+                return Err(Malformed("a message outside the stream").into());
+            }
+            ToServer::Spawn { entity, kind, time, payloads } => {
+                self.receive_spawn(from, entity, kind, time, payloads)?
+            }
+            ToServer::Despawn { entity, time } => {
+                if self.in_room(room, |it| it.request_despawn(member, entity)) {
+                    self.deferred.push(client, DeferredCommand::Despawn { room, entity, time });
+                }
+            }
+            ToServer::ReliableUpdates(updates) => {
+                self.in_room(room, |it| it.receive_reliable_updates(member, &updates))?;
+            }
+            ToServer::Patch(patch) => self.in_room(room, |it| it.receive_patch(member, patch))?,
+            ToServer::View(focus) => self.sender(from).view.focus = focus,
+            ToServer::Take(take) => {
+                self.in_room(room, |it| it.request_take(member, take));
+                self.deferred.push(client, DeferredCommand::Take(take));
+            }
+            ToServer::Release(request) => {
+                self.deferred.push(client, DeferredCommand::Release(request))
+            }
+            ToServer::Room(RoomRequest::Change(name)) => {
+                self.deferred.push(client, DeferredCommand::ChangeRoom(name))
+            }
+            ToServer::Room(RoomRequest::Arrived) => self.sender(from).moves.confirm_oldest(),
+            ToServer::Room(RoomRequest::List) => self.list_rooms(from),
+        }
+        Ok(())
+    }
+
+    fn receive_spawn(
+        &mut self,
+        Sender { client, room, member }: Sender,
+        entity: EntityId,
+        kind: Kind,
+        time: Seconds,
+        payloads: Vec<Payload>,
+    ) -> Result<(), Malformed> {
+        if !entity.is_made_by(client) {
+            return Err(Malformed("a spawn with someone else's id"));
+        }
+        if self.rooms.by_entity.contains_key(&entity) || !self.rooms[room].may_spawn(member, kind) {
+            self.counters.refused_spawns += 1;
+            self.rooms[room].member_mut(member).send_remove(entity, RemoveCause::Refused, None);
+            return Ok(());
+        }
+        let (def, has_function) = (self.catalog.def(kind), self.ticker.has_function(kind));
+        if def.authoritative().is_some() && !has_function && self.warned_kinds.insert(kind) {
+            tracing::warn!(
+                "`{}` is @authoritative, but this server does not `simulate` it, so it will not move",
+                def.name
+            );
+        }
+        self.in_room(room, |it| {
+            it.receive_spawn(member, entity, kind, time, payloads, has_function)
+        });
+        self.deferred.push(client, DeferredCommand::ConfirmSpawn { room, entity });
+        Ok(())
+    }
+
+    fn receive_event(
+        &mut self,
+        from: Sender,
+        kind: Kind,
+        payload: Payload,
+        view_state: Option<ViewState>,
+        delivery: Delivery,
+    ) {
+        let now = self.now();
+        let (mut event, relay) =
+            self.rooms[from.room].read_event(from.member, kind, payload, view_state, delivery);
+        let room = match self.sender(from).moves.intended_room(now) {
+            IntendedRoom::Present => Some(from.room),
+            IntendedRoom::Former(room) => Some(room),
+            IntendedRoom::None => None,
+        };
+        let Some(room) = room.filter(|_| !self.catalog.def(kind).traits.server_only) else {
+            self.counters.refused_writes += 1;
+            return;
+        };
+        let (serial, size) = (self.deferred.next_serial(), event.bytes().len());
+        event.serial = Some(serial);
+        // The rules could not drop an event for which their queue has no space, so it goes no further.
+        if self.events.push_game(ServerEvent::Game(event), size) {
+            self.deferred.push(from.client, DeferredCommand::Relay { room, serial, relay });
+        }
+    }
+
+    fn list_rooms(&mut self, from: Sender) {
+        let now = self.now();
+        if self.sender(from).has_stream_space()
+            && self.gateway.session_mut(from.client).is_some_and(|it| it.may_list_rooms(now))
+        {
+            let message = self.directory.message(&self.rooms, now);
+            self.rooms[from.room].member_mut(from.member).channel_mut().stream_out.push(message);
+        }
+    }
+}

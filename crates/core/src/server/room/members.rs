@@ -1,0 +1,133 @@
+//! A room's members: their coming and going, their silence, and the leader.
+
+use super::{Fault, Member, Room};
+use crate::outbox::Writes;
+use crate::server::events::ServerEvent;
+use crate::server::keys::MemberKey;
+use crate::time::Seconds;
+use crate::transport::Outgoing;
+use crate::wire::rooms::RoomMessage;
+use crate::{ClientId, Reason};
+
+/// A silent owner's entities are dead reckoned for this long, and then stopped.
+const HALT_AFTER: Seconds = 0.5;
+/// How many unsent bytes of a client's stream are still delivered ahead of its goodbye.
+const MAX_FINAL_BYTES: usize = 32 << 10;
+
+impl Room {
+    pub fn add_member(&mut self, member: Member) -> MemberKey {
+        let client = member.id();
+        if member.layers.is_some() {
+            self.replication.rules.enable();
+        }
+        let key = self.replication.members.insert(member);
+        self.emit(ServerEvent::Joined { client, room: self.name().to_owned() });
+        // With no leader, any other member is on its way out. The newcomer is told as it is let in.
+        if self.leader.is_none() {
+            self.set_leader(Some(client));
+        }
+        key
+    }
+
+    /// Fills a new member's view, once the rules have had their chance to set what it may see.
+    pub fn activate_view(&mut self, member: MemberKey) {
+        self.replication.activate_view(&self.state, member);
+    }
+
+    pub fn set_member_layers(&mut self, member: MemberKey, layers: u32) {
+        self.member_mut(member).layers = Some(layers);
+        self.replication.rules.enable();
+    }
+
+    /// Sends a member all that it must have before its goodbye. It is sent nothing after that.
+    pub fn close_member(&mut self, key: MemberKey, out: &mut Outgoing) {
+        self.publish_throttled();
+        let replication = &mut self.replication;
+        let member = &mut replication.members[key];
+        member.drop_hidden(&replication.rules, &mut replication.entities, &self.state);
+        member.send_reliably(Writes::By(None), &self.state);
+        member.channel_mut().drain_stream(MAX_FINAL_BYTES, out);
+        member.is_closed = true;
+    }
+
+    /// Takes a client out of the room. The server gets its persistent entities, and the rest despawn.
+    pub fn remove_member(&mut self, client: ClientId, reason: Reason) -> Option<Member> {
+        let key = self.member_key(client)?;
+        self.inherit_from(client);
+        for entity in self.state.remove_owner(client) {
+            self.remove_and_report(entity);
+        }
+        self.replication.clear_view(&self.state, key);
+        let member = self.replication.members.remove(client);
+        self.emit(ServerEvent::Left { client, room: self.name().to_owned(), reason });
+        if self.leader == Some(client) {
+            self.set_leader(self.longest_staying());
+            if let Some(leader) = self.leader {
+                for key in self.replication.members.keys().collect::<Vec<_>>() {
+                    self.member_mut(key).send_room_message(&RoomMessage::Leader(leader));
+                }
+            }
+        }
+        member
+    }
+
+    /// The leader, as the members were last told.
+    pub fn leader(&self) -> Option<ClientId> {
+        self.leader
+    }
+
+    /// The longest-standing member that has not been disconnected.
+    pub fn longest_staying(&self) -> Option<ClientId> {
+        self.replication.members.by_seniority().find(|member| !member.is_closed).map(Member::id)
+    }
+
+    /// Runs each member's congestion control and flow control, and stops the entities of the silent.
+    /// Each member that must be disconnected is given to `fail`. Call it about ten times a second.
+    pub fn check_members(&mut self, mut fail: impl FnMut(ClientId, Fault)) {
+        let (now, timeout) = (self.state.now(), self.settings.timeout);
+        let mut to_halt = Vec::new();
+        for member in self.replication.members.iter_mut().filter(|member| !member.is_closed) {
+            let heard_at = member.channel().heard_at;
+            if now - heard_at > timeout {
+                fail(member.id(), Fault::Silent(heard_at));
+                continue;
+            }
+            member.channel_mut().meter.advance(now);
+            member.channel_mut().adapt_budget(now);
+            if let Err(reason) = member.flow_control.check(&member.link.channel, timeout, now) {
+                fail(member.id(), Fault::Other(reason));
+            } else if now - heard_at > HALT_AFTER && !member.is_halted {
+                to_halt.push(member.key());
+            }
+        }
+        for member in to_halt {
+            self.set_halted(member, true);
+        }
+        // Paused senders may go on once nobody is overloaded with their events.
+        if !self.replication.members.iter().any(|member| member.flow_control.is_overloaded()) {
+            for member in self.replication.members.iter_mut() {
+                member.channel_mut().stream_in.resume();
+            }
+        }
+    }
+
+    /// Stops a silent member's entities where dead reckoning has taken them, or lets them go on.
+    pub(super) fn set_halted(&mut self, member: MemberKey, is_halted: bool) {
+        if self.member(member).is_halted == is_halted {
+            return;
+        }
+        self.member_mut(member).is_halted = is_halted;
+        for key in self.state.owned(self.member(member).id()).to_vec() {
+            let mut entity = self.state.edit(key);
+            let change = if is_halted { entity.halt() } else { entity.unhalt() };
+            self.replicate(key, change);
+        }
+    }
+
+    fn set_leader(&mut self, leader: Option<ClientId>) {
+        self.leader = leader;
+        if let Some(client) = leader {
+            self.emit(ServerEvent::Leader { client, room: self.name().to_owned() });
+        }
+    }
+}

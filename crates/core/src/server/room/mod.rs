@@ -1,0 +1,141 @@
+//! A room: a value that owns its entities, its members and its history.
+//!
+//! Its [`State`] is plain data, and its [`Replication`] keeps each member's copy of that in step. The
+//! files beside this one change the state and then replicate the change. A room reaches nothing
+//! outside itself: what the server must know, it queues as [`Output`].
+
+mod entities;
+mod events;
+mod members;
+mod output;
+mod owner_writes;
+mod ownership;
+mod receive;
+mod replication;
+pub(super) mod rewinding;
+mod state;
+mod takes;
+#[cfg(test)]
+mod tests;
+mod update;
+
+use std::collections::VecDeque;
+
+pub(crate) use self::output::{Due, Fault, Output, OwnerWrite, Relay};
+use self::replication::Replication;
+pub use self::replication::{ClientRef, DEFAULT_LAYER, Filter, Sight};
+pub(crate) use self::replication::{IntendedRoom, Member, VisibilityRules};
+pub(crate) use self::state::State;
+use self::takes::PendingTakes;
+use super::events::ServerEvent;
+use super::keys::{EntityKey, MemberKey};
+use super::settings::Settings;
+use crate::catalog::{Catalog, Kind};
+use crate::publisher::ReadTime;
+use crate::{ClientId, EntityId};
+
+/// What every room of a server starts with.
+#[derive(Clone)]
+pub(crate) struct RoomConfig {
+    pub catalog: Catalog,
+    pub settings: Settings,
+    pub visibility: VisibilityRules,
+    /// The server's present update.
+    pub read_time: ReadTime,
+}
+
+pub(crate) struct Room {
+    settings: Settings,
+    /// Whether a spawn by the rules made it. Its entities then keep it open.
+    is_made_by_server: bool,
+    state: State,
+    replication: Replication,
+    /// As its members were last told.
+    leader: Option<ClientId>,
+    takes: PendingTakes,
+    /// What the rules have spawned since the last update, and may still be setting up.
+    pending_spawns: Vec<EntityId>,
+    output: VecDeque<Output>,
+    /// Where records are encoded and decoded.
+    scratch: Vec<u8>,
+}
+
+impl Room {
+    pub fn new(name: &str, is_made_by_server: bool, config: &RoomConfig) -> Self {
+        Self {
+            settings: config.settings.clone(),
+            is_made_by_server,
+            state: State::new(name, config.catalog.clone(), config.read_time),
+            replication: Replication::new(config.settings.view_radius, config.visibility.clone()),
+            leader: None,
+            takes: PendingTakes::default(),
+            pending_spawns: Vec::new(),
+            output: VecDeque::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        self.state.name()
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn is_made_by_server(&self) -> bool {
+        self.is_made_by_server
+    }
+
+    /// Whether nothing keeps it open. What clients have left behind does not.
+    pub fn is_deserted(&self) -> bool {
+        let has_servers_entities = self.state.keys().len() > self.state.persistent_count();
+        self.member_count() == 0 && !(self.is_made_by_server && has_servers_entities)
+    }
+
+    pub fn member_count(&self) -> usize {
+        self.replication.members.len()
+    }
+
+    pub fn member_key(&self, client: ClientId) -> Option<MemberKey> {
+        self.replication.members.key(client)
+    }
+
+    pub fn member(&self, key: MemberKey) -> &Member {
+        &self.replication.members[key]
+    }
+
+    pub fn member_mut(&mut self, key: MemberKey) -> &mut Member {
+        &mut self.replication.members[key]
+    }
+
+    pub fn visibility_rules(&mut self) -> &mut VisibilityRules {
+        &mut self.replication.rules
+    }
+
+    pub fn has_output(&self) -> bool {
+        !self.output.is_empty()
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.output.pop_front()
+    }
+
+    fn emit(&mut self, event: ServerEvent) {
+        self.output.push_back(Output::Event(event));
+    }
+
+    /// The member that owns an entity.
+    fn owner_of(&self, key: EntityKey) -> Option<MemberKey> {
+        self.member_key(self.state[key].owner()?)
+    }
+
+    /// Whether a client may spawn or take one more entity of this kind.
+    fn may_own_another(&self, client: ClientId, kind: Kind) -> bool {
+        let (state, owned) = (&self.state, self.state.owned(client));
+        let controlled = || owned.iter().filter(|&&key| state.def(key).is_controlled()).count();
+        owned.len() < self.settings.max_entities_per_owner
+            && (!state.catalog().def(kind).is_controlled()
+                || controlled() < self.settings.max_controlled_per_owner)
+    }
+}

@@ -1,0 +1,96 @@
+//! What becomes of an entity whose owner falls silent, or changes.
+
+use super::writes::{Change, EntityMut};
+use crate::ClientId;
+use crate::catalog::Groups;
+use crate::motion;
+use crate::simulation::SimulatedKind;
+use crate::time::to_wire_time;
+use crate::wire::payload;
+use crate::wire::sample::Sample;
+
+impl EntityMut<'_> {
+    /// Stops it where dead reckoning has taken it, since its owner is silent.
+    pub fn halt(&mut self) -> Change {
+        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.read_time.now));
+        let moving = Groups::matching(def, |group| {
+            !def.groups[group].server
+                && (entity.publisher.is_moving(def, group)
+                    || Groups::simulated(def).contains(group))
+        });
+        let sim = SimulatedKind::of(def);
+        let authoritative = sim.filter(|sim| sim.simulated.authoritative);
+        if let Some((sim, simulation)) = authoritative.zip(entity.simulation.as_mut()) {
+            simulation.release(sim);
+        }
+        let moving =
+            if authoritative.is_some() { moving.without(Groups::simulated(def)) } else { moving };
+        let mut record = def.defaults.clone();
+        for group in moving.iter() {
+            entity.publisher.read(def, group, time, &mut record);
+            // Dead reckoning may have taken it into a wall, which the function could not undo.
+            if let Some(sim) = sim.filter(|sim| sim.group() == group) {
+                sim.copy(&sim.simulated.state, entity.publisher.published(), &mut record);
+                sim.copy(&sim.simulated.inputs, &def.defaults, &mut record);
+            }
+            motion::stop_group(def, group, &mut record);
+            entity.authorities[group].halted = Some(entity.publisher.sample(group).clone());
+            let payload = payload::encode(
+                def,
+                group,
+                &record,
+                entity.publisher.motion_header(group).unboosted(),
+            );
+            entity.publisher.adopt(def, group, Sample { time, payload });
+        }
+        self.count_samples(moving).into()
+    }
+
+    /// Restores the owner's last samples. The owner does not know of the halt, and assumes that
+    /// viewers still predict from them.
+    pub fn unhalt(&mut self) -> Change {
+        let (def, entity) = (self.def, &mut *self.entity);
+        let restored = (0..def.groups.len()).filter_map(|group| {
+            entity.publisher.adopt(def, group, entity.authorities[group].halted.take()?);
+            Some(group)
+        });
+        let restored = restored.collect();
+        self.count_samples(restored).into()
+    }
+
+    /// Stops it, since its owner has left, unless the server's function moves it. Returns the
+    /// groups that have new samples.
+    pub fn abandon(&mut self) -> Groups {
+        if self.entity.simulation.is_none() { self.halt().groups } else { Groups::default() }
+    }
+
+    /// Starts a new epoch in every group that an owner writes, from the present state. Returns
+    /// those groups. The new owner may have `taken` the entity.
+    pub(super) fn change_owner(&mut self, owner: Option<ClientId>, taken: bool) -> Groups {
+        let groups = Groups::of_owner(self.def);
+        if let Some(sim) = SimulatedKind::of(self.def).filter(|sim| groups.contains(sim.group())) {
+            let mut record = self.entity.record(self.def, self.read_time);
+            sim.copy(&sim.simulated.inputs, &self.def.defaults, &mut record);
+            let payload = payload::encode(
+                self.def,
+                sim.group(),
+                &record,
+                self.entity.publisher.motion_header(sim.group()),
+            );
+            self.entity.publisher.adopt(
+                self.def,
+                sim.group(),
+                Sample { time: to_wire_time(self.read_time.now), payload },
+            );
+            self.entity.simulation = None;
+        }
+        self.entity.owner = owner;
+        self.entity.write_detector = None;
+        self.entity.speed_check.end_dash();
+        for group in groups.iter() {
+            self.entity.publisher.publish(self.def, group, self.read_time.now);
+            self.entity.authorities[group].change_owner(taken);
+        }
+        self.count_samples(groups)
+    }
+}

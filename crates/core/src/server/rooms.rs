@@ -1,0 +1,143 @@
+//! A server's rooms, found by name or by one of their entities.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
+
+use super::keys::{EntityKey, RoomKey};
+use super::room::{Room, RoomConfig, State, VisibilityRules};
+use crate::catalog::Kind;
+use crate::riding::ParentFrame;
+use crate::simulation::{DueTick, SimulatedEntities, SimulatedKind};
+use crate::{EntityId, Error};
+
+pub(super) struct Rooms {
+    pub config: RoomConfig,
+    rooms: SlotMap<RoomKey, Room>,
+    by_name: BTreeMap<String, RoomKey>,
+    pub by_entity: FxHashMap<EntityId, RoomKey>,
+    /// The names of the rooms whose `RoomClosed` the rules have yet to poll.
+    pub closing: BTreeSet<String>,
+    last_spawned: EntityId,
+}
+
+impl Rooms {
+    pub fn new(config: RoomConfig) -> Self {
+        Self {
+            config,
+            rooms: SlotMap::with_key(),
+            by_name: BTreeMap::new(),
+            by_entity: FxHashMap::default(),
+            closing: BTreeSet::new(),
+            last_spawned: EntityId::base(None),
+        }
+    }
+
+    pub fn contains(&self, key: RoomKey) -> bool {
+        self.rooms.contains_key(key)
+    }
+
+    pub fn key(&self, name: &str) -> Option<RoomKey> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Room> {
+        self.key(name).map(|key| &self.rooms[key])
+    }
+
+    /// In order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.by_name.keys().map(String::as_str)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Room> {
+        self.rooms.values()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (RoomKey, &mut Room)> {
+        self.rooms.iter_mut()
+    }
+
+    /// The room with this name, which is made if need be.
+    pub fn open(&mut self, name: &str, is_made_by_server: bool) -> RoomKey {
+        let entry = self.by_name.entry(name.to_owned());
+        *entry
+            .or_insert_with(|| self.rooms.insert(Room::new(name, is_made_by_server, &self.config)))
+    }
+
+    pub fn remove(&mut self, key: RoomKey) -> Option<Room> {
+        let room = self.rooms.remove(key)?;
+        self.by_name.remove(room.name());
+        Some(room)
+    }
+
+    /// Finds an entity, even one whose lifetime has ended.
+    pub fn locate(&self, id: EntityId) -> Option<(RoomKey, EntityKey)> {
+        let room = *self.by_entity.get(&id)?;
+        Some((room, self.rooms[room].state().key(id)?))
+    }
+
+    /// An id for an entity of the server's own.
+    pub fn next_id(&mut self) -> EntityId {
+        self.last_spawned = self.last_spawned.next();
+        while self.by_entity.contains_key(&self.last_spawned) {
+            self.last_spawned = self.last_spawned.next();
+        }
+        self.last_spawned
+    }
+
+    /// Changes the visibility rules of every room, now and to come.
+    pub fn change_visibility(&mut self, change: impl Fn(&mut VisibilityRules)) {
+        change(&mut self.config.visibility);
+        for room in self.rooms.values_mut() {
+            change(room.visibility_rules());
+        }
+    }
+
+    fn state_with(&self, id: EntityId) -> Option<(&State, EntityKey)> {
+        self.locate(id).map(|(room, key)| (self.rooms[room].state(), key))
+    }
+}
+
+impl Index<RoomKey> for Rooms {
+    type Output = Room;
+
+    fn index(&self, key: RoomKey) -> &Room {
+        &self.rooms[key]
+    }
+}
+
+impl IndexMut<RoomKey> for Rooms {
+    fn index_mut(&mut self, key: RoomKey) -> &mut Room {
+        &mut self.rooms[key]
+    }
+}
+
+impl SimulatedEntities for Rooms {
+    fn kind(&self, id: EntityId) -> Option<Kind> {
+        self.state_with(id).map(|(state, key)| state[key].kind())
+    }
+
+    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
+        let (room, key) = self.locate(id)?;
+        self.rooms[room].due_tick(key, sim)
+    }
+
+    fn read(&self, id: EntityId, record: &mut Vec<u8>) {
+        if let Some((state, key)) = self.state_with(id) {
+            *record = state[key].record(state.def(key), state.read_time());
+        }
+    }
+
+    fn parent_frame(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error> {
+        self.state_with(id).ok_or(Error::NoSuchEntity(id))?.0.parent_frame(id, kind, record)
+    }
+
+    fn last_parent_frame(&self, id: EntityId, _: Kind, record: &[u8]) -> ParentFrame {
+        self.state_with(id)
+            .map(|(state, key)| state.last_parent_frame(key, record))
+            .unwrap_or_default()
+    }
+}
