@@ -14,6 +14,7 @@ mod channel;
 pub mod checks;
 pub mod client;
 mod clock;
+pub mod emulation;
 mod entity_ref;
 mod error;
 pub mod flat_event;

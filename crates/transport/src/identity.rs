@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use panzer_route::certificate;
+use panzer_invite::certificate;
 use rcgen::PublicKeyData;
 use rustls::SignatureScheme;
 use rustls::crypto::CryptoProvider;

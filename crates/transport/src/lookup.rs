@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::thread::JoinHandle;
 
 use panzer_core::Error;
-use panzer_route::HostPort;
+use panzer_invite::HostPort;
 
 /// A server's address, which may still be on its way from the name service.
 #[allow(missing_docs)]

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use panzer_core::Error;
-use panzer_route::{Key, Target, Trust, certificate};
+use panzer_invite::{Key, Target, Trust, certificate};
 use serde_json::json;
 
 use crate::Outcome;

@@ -3,7 +3,7 @@
 use panzer_core::client::{self, Client, Status};
 use panzer_core::transport::Delivery;
 use panzer_core::{EntityId, Error, View};
-use panzer_route::{Target, Trust};
+use panzer_invite::{Target, Trust};
 use panzer_schema::Schema;
 use serde_json::{Value, json};
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use panzer_core::client::Client;
 use panzer_core::transport::{Command, Connection, ConnectionId, Delivery, Incoming, Path};
 use panzer_core::{Cause, Reason};
-use panzer_route::{DelayLine, LinkProfile};
+use panzer_core::emulation::{DelayLine, LinkProfile};
 use serde_json::{Value, json};
 
 /// As over QUIC, with WebTransport's byte.

@@ -10,7 +10,7 @@ mod uplink;
 mod visit;
 
 pub(crate) use alias::true_address;
-pub use panzer_route::DEFAULT_RELAY_PORT;
+pub use panzer_invite::DEFAULT_RELAY_PORT;
 pub use service::{Quotas, Relay, RelayStats, is_answering};
 pub use uplink::Uplink;
 pub(crate) use visit::Visit;

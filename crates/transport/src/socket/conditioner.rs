@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use panzer_route::{DelayLine, LinkProfile};
+use panzer_core::emulation::{DelayLine, LinkProfile};
 
 use super::contract::Socket;
 

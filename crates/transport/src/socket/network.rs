@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::bottleneck::Bottleneck;
 use super::contract::Socket;
-use panzer_route::{Lane, LinkProfile};
+use panzer_core::emulation::{LinkDirection, LinkProfile};
 
 /// Datagrams that a socket holds before it drops the newest, like a kernel's buffer.
 const SOCKET_BUFFER: usize = 16_384;
@@ -25,8 +25,8 @@ struct Node {
     address: Option<SocketAddr>,
     /// `None` is no delay and no loss, as for the server.
     link: Option<LinkProfile>,
-    up: Lane,
-    down: Lane,
+    up: LinkDirection,
+    down: LinkDirection,
     cut_up: bool,
     cut_down: bool,
     unroutable: bool,
@@ -76,8 +76,8 @@ impl Shared {
     }
 
     fn carry(&mut self, from: usize, to: usize, datagram: &[u8]) -> Option<()> {
-        let cross = |link: &Option<LinkProfile>, lane: &mut Lane, at, rng: &mut _| match link {
-            Some(link) => lane.arrival(link, at, rng),
+        let cross = |link: &Option<LinkProfile>, direction: &mut LinkDirection, at, rng: &mut _| match link {
+            Some(link) => direction.arrival(link, at, rng),
             None => Some(at),
         };
         let sender = self.nodes.get_mut(&from).filter(|sender| !sender.cut_up)?;

@@ -3,18 +3,18 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::link_profile::{Lane, LinkProfile};
+use super::link_profile::{LinkDirection, LinkProfile};
 
 /// One direction of a link. Each datagram has a label, such as its address.
 pub struct DelayLine<Label> {
-    lane: Lane,
+    direction: LinkDirection,
     /// In the order in which they are due.
     delayed: VecDeque<(Duration, Label, Vec<u8>)>,
 }
 
 impl<Label> Default for DelayLine<Label> {
     fn default() -> Self {
-        Self { lane: Lane::default(), delayed: VecDeque::new() }
+        Self { direction: LinkDirection::default(), delayed: VecDeque::new() }
     }
 }
 
@@ -31,7 +31,7 @@ impl<Label> DelayLine<Label> {
         (label, bytes): (Label, &[u8]),
     ) {
         if let Some(due) =
-            self.lane.arrival(link, now, rng).filter(|_| self.delayed.len() < Self::CAPACITY)
+            self.direction.arrival(link, now, rng).filter(|_| self.delayed.len() < Self::CAPACITY)
         {
             let index = self.delayed.partition_point(|waiting| waiting.0 <= due);
             self.delayed.insert(index, (due, label, bytes.to_vec()));

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use fastrand_contrib::RngExt;
-use panzer_core::Error;
+
+use crate::Error;
 
 /// The mean length of an outage on a bursty link, in seconds.
 const MEAN_OUTAGE: f64 = 0.1;
@@ -108,13 +109,13 @@ impl fmt::Display for LinkProfile {
 
 /// One direction of a link.
 #[derive(Debug, Default)]
-pub struct Lane {
+pub struct LinkDirection {
     is_down: bool,
     /// When a bursty link next goes down or comes up.
     flips_at: Option<f64>,
 }
 
-impl Lane {
+impl LinkDirection {
     /// When a datagram that is sent at `now` arrives, if it does.
     pub fn arrival(
         &mut self,
@@ -151,10 +152,10 @@ mod tests {
     #[test]
     fn each_link_has_its_stated_delay_jitter_and_loss() {
         for (name, link) in NAMED {
-            let (mut lane, mut rng) = (Lane::default(), fastrand::Rng::with_seed(1));
+            let (mut direction, mut rng) = (LinkDirection::default(), fastrand::Rng::with_seed(1));
             let sent = (0..200_000).map(|n| Duration::from_millis(10 * n));
             let delays: Vec<f64> = sent
-                .filter_map(|now| Some((lane.arrival(&link, now, &mut rng)? - now).as_secs_f64()))
+                .filter_map(|now| Some((direction.arrival(&link, now, &mut rng)? - now).as_secs_f64()))
                 .collect();
             let count = delays.len() as f64;
             let mean = delays.iter().sum::<f64>() / count;
