@@ -60,7 +60,7 @@ test("a misspelt field or a bad value throws at its line, and changes nothing", 
     "game.encode('heor')": "did you mean `hero`",
     "panzer.connect('localhost:2809', game)": "bare address.*invite",
     "panzer.connect('panzer://localhost:2809#1.ABC', game)": "cut short",
-    "panzer.connect('panzer://game.example', game, { half_life: 1 })": "unknown field `half_life`.*`halfLife`",
+    "panzer.connect('panzer://game.example', game, { half_life: 1 })": "no setting `half_life`.*halfLife",
   };
   for (const [code, expected] of Object.entries(cases)) {
     const [message, isSame] = await page.evaluate((code) => {

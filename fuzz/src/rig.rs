@@ -3,6 +3,7 @@
 use std::net::Ipv4Addr;
 
 use panzer::internal::core::client::Client;
+use panzer::internal::core::driver::Endpoint;
 use panzer::internal::core::server::{self, Pass, Server};
 use panzer::internal::core::transport::{
     Command, Connection, ConnectionId, Delivery, Incoming, Path,
@@ -85,7 +86,7 @@ impl Rig {
     /// Gives everyone a turn, and checks all that they can see.
     pub fn tick(&mut self, seconds: f64) {
         self.now += seconds;
-        self.server.begin_tick(self.now);
+        self.server.begin_update(self.now);
         for (peer, packets) in std::mem::take(&mut self.up).into_iter().enumerate() {
             let id = self.connections[peer];
             packets
@@ -97,7 +98,7 @@ impl Rig {
             let state = tick.state.clone();
             self.server.finish_tick(Some(&state));
         }
-        self.server.end_tick(None);
+        self.server.end_update(None);
         self.check_server();
         for (peer, packets) in std::mem::take(&mut self.down).into_iter().enumerate() {
             self.play_client(peer, &packets);
@@ -112,7 +113,7 @@ impl Rig {
 
     fn play_client(&mut self, peer: usize, packets: &Packets) {
         let (client, mut dialled) = (&mut self.clients[peer], false);
-        client.begin_frame(self.now);
+        client.begin_update(self.now);
         let id = self.connections[peer];
         packets.iter().for_each(|(how, bytes)| client.handle(Incoming::Packet(id, *how, bytes)));
         client.begin_simulation();
@@ -120,7 +121,7 @@ impl Rig {
             let state = tick.state.clone();
             client.finish_tick(Some(&state));
         }
-        client.end_frame(None);
+        client.end_update(None);
         client.outgoing().drain(|command| match command {
             Command::Send(_, delivery, bytes) => self.up[peer].push((delivery, bytes.to_vec())),
             Command::Dial => dialled = true,

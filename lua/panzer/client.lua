@@ -58,27 +58,31 @@ local function disconnect(event, self)
   return event.reason, event.cause
 end
 
-local API = Endpoint._new_api("client", owns, {
-  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = nothing },
-  [C.PANZER_EVENT_ENTERED] = {
+---@type panzer.ClientEvents
+local EVENTS = {
+  GAME = Endpoint._game_event,
+  SIMULATION_FAILED = Endpoint._simulation_failed,
+  JOINED = { name = "join", arguments = nothing },
+  ENTERED = {
     name = "enter",
     arguments = function(event, self) return event.entity, event.kind, self:get(event.entity) end,
   },
-  [C.PANZER_EVENT_EXITED] = { name = "exit", arguments = Endpoint._departure },
-  [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
-  [C.PANZER_EVENT_TRANSFERRED] = { name = "transfer", arguments = transfer },
-  [C.PANZER_EVENT_CORRECTED] = { name = "correct", arguments = function(event) return event.entity, event.why end },
-  [C.PANZER_EVENT_REFUSED] = { name = "refused", arguments = function(event) return event.entity end },
-  [C.PANZER_EVENT_LEADER] = { name = "leader", arguments = function(event) return event.client end },
-  [C.PANZER_EVENT_ROOM_CHANGED] = { name = "room", arguments = function(event) return event.room end },
-  [C.PANZER_EVENT_ROOM_REFUSED] = {
+  EXITED = { name = "exit", arguments = Endpoint._departure },
+  DESPAWNED = { name = "despawn", arguments = Endpoint._departure },
+  TRANSFERRED = { name = "transfer", arguments = transfer },
+  CORRECTED = { name = "correct", arguments = function(event) return event.entity, event.why end },
+  REFUSED = { name = "refused", arguments = function(event) return event.entity end },
+  LEADER = { name = "leader", arguments = function(event) return event.client end },
+  ROOM_CHANGED = { name = "room", arguments = function(event) return event.room end },
+  ROOM_REFUSED = {
     name = "room_refused",
     arguments = function(event) return event.room, event.reason, event.cause end,
   },
-  [C.PANZER_EVENT_RECONNECTING] = { name = "reconnecting", arguments = nothing },
-  [C.PANZER_EVENT_RECONNECTED] = { name = "reconnect", arguments = nothing },
-  [C.PANZER_EVENT_DISCONNECTED] = { name = "disconnect", arguments = disconnect },
-})
+  RECONNECTING = { name = "reconnecting", arguments = nothing },
+  RECONNECTED = { name = "reconnect", arguments = nothing },
+  DISCONNECTED = { name = "disconnect", arguments = disconnect },
+}
+local API = Endpoint._new_api("client", owns, EVENTS)
 
 ---@nodoc
 function Client.new(address, schema, config)

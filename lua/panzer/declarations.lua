@@ -1,4 +1,38 @@
 -- Generated from the native library's source; do not edit.
+
+---@class panzer.ClientEvents
+---@field GAME panzer.BuiltIn
+---@field JOINED panzer.BuiltIn
+---@field DESPAWNED panzer.BuiltIn
+---@field ENTERED panzer.BuiltIn
+---@field EXITED panzer.BuiltIn
+---@field TRANSFERRED panzer.BuiltIn
+---@field CORRECTED panzer.BuiltIn
+---@field RECONNECTING panzer.BuiltIn
+---@field RECONNECTED panzer.BuiltIn
+---@field DISCONNECTED panzer.BuiltIn
+---@field REFUSED panzer.BuiltIn
+---@field SIMULATION_FAILED panzer.BuiltIn
+---@field LEADER panzer.BuiltIn
+---@field ROOM_CHANGED panzer.BuiltIn
+---@field ROOM_REFUSED panzer.BuiltIn
+
+---@class panzer.ServerEvents
+---@field GAME panzer.BuiltIn
+---@field JOINED panzer.BuiltIn
+---@field DESPAWNED panzer.BuiltIn
+---@field JOIN_REQUEST panzer.BuiltIn
+---@field LEFT panzer.BuiltIn
+---@field SPAWNED panzer.BuiltIn
+---@field TOO_FAST panzer.BuiltIn
+---@field ROOM_OPENED panzer.BuiltIn
+---@field ROOM_CLOSED panzer.BuiltIn
+---@field LEAVING panzer.BuiltIn
+---@field SIMULATION_FAILED panzer.BuiltIn
+---@field LEADER panzer.BuiltIn
+---@field TAKE_REQUEST panzer.BuiltIn
+---@field STEP panzer.BuiltIn
+
 return { version = "0.2.0", c = [[
 typedef struct panzer_client panzer_client;
 typedef struct panzer_config panzer_config;

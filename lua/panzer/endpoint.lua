@@ -19,8 +19,9 @@ local C = call.C
 ---@field _handle ffi.cdata*
 
 ---@class panzer.BuiltIn
----@field name string
----@field arguments function Gives those of its handlers.
+---@field name string? What `on` calls it.
+---@field arguments function? Gives those of its handlers.
+---@field dispatch fun(endpoint: panzer.Endpoint, event: ffi.cdata*)? Handles an event that has no name.
 ---@field refuse function? Stops what the client asked for. It is called if a handler raises an error.
 ---@field is_question boolean? Whether a handler may also refuse by returning false.
 
@@ -56,10 +57,13 @@ function Endpoint._class()
   return class
 end
 
---- The library's functions for "client" or "server", and the built-in events by their type.
+--- The library's functions for "client" or "server", and its events by the library's names for them.
 ---@nodoc
-function Endpoint._new_api(side, owns, built_in)
-  local api = { side = side, owns = owns, built_in = built_in }
+function Endpoint._new_api(side, owns, events)
+  local api = { side = side, owns = owns, built_in = {} }
+  for name, event in pairs(events) do
+    api.built_in[C["PANZER_EVENT_" .. name]] = event
+  end
   api.changed = C[("panzer_internal_%s_changed"):format(side)]
   local names = "update poll_event simulate poll_tick get newest set as_of teleport despawn kind owner position "
   for name in (names .. "view_radius free"):gmatch("%S+") do
@@ -141,23 +145,27 @@ local function emit_game_event(self, handle)
   end
 end
 
+local function report_failure(self, handle)
+  self._handlers:fail(select(2, pcall(call.raise, "%s", detail(handle, "reason"))))
+end
+
+---@nodoc
+Endpoint._game_event = { dispatch = emit_game_event }
+---@nodoc
+Endpoint._simulation_failed = { dispatch = report_failure }
+
 local function dispatch(self)
   while self._handle and self._api.poll_event(self._handle, self._event) do
     local handle = self._event
     local event_type = C.panzer_event_type(handle)
     local built_in = self._api.built_in[event_type]
-    if built_in or self._has_kicked then
+    if built_in.name or self._has_kicked then
       self._has_kicked = false
       self._roster:stir()
     end
-    if event_type == C.PANZER_EVENT_GAME then
-      emit_game_event(self, handle)
-    elseif event_type == C.PANZER_EVENT_SIMULATION_FAILED then
-      self._handlers:fail(select(2, pcall(call.raise, "%s", detail(handle, "reason"))))
-    elseif event_type == C.PANZER_EVENT_STEP then
-      local timer = self._steps[C.panzer_event_timer(handle)]
-      self._handlers:call(timer.step, timer.period)
-    elseif built_in then
+    if built_in.dispatch then
+      built_in.dispatch(self, handle)
+    else
       local details = setmetatable({ handle = handle }, { __index = function(_, name) return detail(handle, name) end })
       local passed, declined = self._handlers:emit("panzer." .. built_in.name, built_in.arguments(details, self))
       if self._handle and built_in.refuse and (not passed or declined and built_in.is_question) then

@@ -28,9 +28,11 @@ function Handlers.new(api, schema)
     end
   end
   for _, event in pairs(api.built_in) do
-    local key = "panzer." .. event.name
-    keys[key] = key
-    keys[event.name] = keys[event.name] == nil and key
+    if event.name then
+      local key = "panzer." .. event.name
+      keys[key] = key
+      keys[event.name] = keys[event.name] == nil and key
+    end
   end
   return setmetatable({ side = api.side, keys = keys, lists = {}, annotate = as_it_is }, Handlers)
 end

@@ -56,7 +56,7 @@ function layout.new(name, size, lines, lists)
   struct.name, struct.size, struct.lengths = name, size, {}
   struct.buffer, struct.defaults = ffi.new("uint8_t[?]", size), ffi.new("uint8_t[?]", size)
   for _, line in ipairs(lines) do
-    local path, type_name, offset, bytes, shift, width = line:match("^(%S+) (%S+) (%d+) (%d+) (%d+) (%d+)$")
+    local path, type_name, offset, bytes, shift, width = line:match("^(%S+) (%S+) (%d+) (%d+) (%d+) (%d+) ")
     local leaf = plant(struct, path, function(lua_path)
       local at = struct.buffer + tonumber(offset)
       return new_leaf(lua_path, type_name, at, tonumber(bytes), tonumber(shift), tonumber(width))

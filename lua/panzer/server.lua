@@ -59,58 +59,11 @@ local function unless_empty(text)
   return text ~= "" and text or nil
 end
 
-local function join_request(event)
-  local request = { room = event.room, address = event.address, credential = event.credential }
-  request.player = unless_empty(event.player)
-  return event.client, request
-end
-
-local function room_of_event(event)
-  return event.room
-end
-
-local function parting(event)
-  return event.client, event.room, event.reason, event.cause
-end
-
-local function refuse_take(event, self)
-  C.panzer_server_refuse_take(self._handle, event.entity, event.client)
-end
-
-local function refuse_join(event, self)
-  self:deny(event.client, "the server's rules failed")
-end
-
-local function refuse_spawn(event, self)
-  self:despawn(event.entity)
-end
-
 local function owns_all()
   return true
 end
 
-local API = Endpoint._new_api("server", owns_all, {
-  [C.PANZER_EVENT_JOIN_REQUEST] = { name = "join_request", arguments = join_request, refuse = refuse_join },
-  [C.PANZER_EVENT_JOINED] = { name = "join", arguments = function(event) return event.client, event.room end },
-  [C.PANZER_EVENT_LEAVING] = { name = "leaving", arguments = parting },
-  [C.PANZER_EVENT_LEFT] = { name = "leave", arguments = parting },
-  [C.PANZER_EVENT_SPAWNED] = {
-    name = "spawn",
-    arguments = function(event, self) return event.entity, event.kind, self:get(event.entity), event.client end,
-    refuse = refuse_spawn,
-  },
-  [C.PANZER_EVENT_DESPAWNED] = { name = "despawn", arguments = Endpoint._departure },
-  [C.PANZER_EVENT_TOO_FAST] = { name = "too_fast", arguments = function(event) return event.entity, event.client end },
-  [C.PANZER_EVENT_TAKE_REQUEST] = {
-    name = "take",
-    arguments = function(event) return event.entity, event.client end,
-    refuse = refuse_take,
-    is_question = true,
-  },
-  [C.PANZER_EVENT_LEADER] = { name = "leader", arguments = function(event) return event.client, event.room end },
-  [C.PANZER_EVENT_ROOM_OPENED] = { name = "room_open", arguments = room_of_event },
-  [C.PANZER_EVENT_ROOM_CLOSED] = { name = "room_close", arguments = room_of_event },
-})
+local API = Endpoint._new_api("server", owns_all, require(here .. "server_events"))
 API.drop_event = C.panzer_server_drop_event
 
 ---@nodoc

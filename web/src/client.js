@@ -1,14 +1,17 @@
 // One player's connection to a server. panzer.d.ts explains each call.
 
-import { Refusal, ask, finite } from "./core.js";
+import { BackgroundUpdater } from "./background.js";
+import { Refusal, call, pairs } from "./core.js";
+import { BUILT_IN } from "./events.js";
 import { Handlers } from "./handlers.js";
 import { Roster, idOf } from "./roster.js";
 import { Simulator } from "./simulator.js";
+import { Transport } from "./transport.js";
 import { make } from "./values.js";
-import { Vigil } from "./vigil.js";
-import { Wire } from "./wire.js";
 
 /** @import * as api from "./panzer.js" */
+/** @import { EventName } from "./event-names.js" */
+/** @import { CoreEvent } from "./events.js" */
 /** @import { Schema } from "./schema.js" */
 
 /** @implements {api.Client} */
@@ -20,33 +23,30 @@ export class Client {
   #handlers;
   #roster;
   #simulator;
-  #vigil;
-  #wire;
+  #background;
+  #transport;
 
   /** @param {string} invite @param {Schema} schema @param {api.Settings} settings */
   constructor(invite, schema, settings) {
-    const call = this.#call.bind(this);
+    const callOwn = this.#call.bind(this);
     this.schema = schema;
     this.#handlers = new Handlers(schema.events);
-    this.#roster = new Roster(schema, call, (error) => this.#handlers.fail(error));
-    this.#simulator = new Simulator(schema, call, this.#handlers);
-    this.#wire = new Wire(invite, call, () => this.#vigil.wake());
-    this.#vigil = new Vigil({
+    this.#roster = new Roster(schema, callOwn, (error) => this.#handlers.fail(error));
+    this.#simulator = new Simulator(schema, callOwn, this.#handlers);
+    this.#transport = new Transport(invite, callOwn, () => this.#background.wake());
+    this.#background = new BackgroundUpdater({
       pause: () => this.#roster.pause(),
       resume: () => this.#roster.resume(),
       update: () => this.#update(),
-      part: () => this.#part(),
+      close: () => this.#closeNow(),
     });
-    for (const [name, value] of Object.entries(settings)) {
-      if (typeof value === "number") finite(value, `the setting \`${name}\``);
-    }
-    this.#handle = ask({ connect: { schema: schema.handle, settings, invite } }).value;
+    [this.#handle] = call("connect", schema.handle, invite, ...Object.entries(settings).flat());
   }
 
   update() {
     if (this.#simulator.isRunning) throw new Error("a simulating function cannot call `update`");
     if (this.#handle === undefined) return;
-    this.#vigil.noteUpdate();
+    this.#background.noteUpdate();
     this.#update();
   }
 
@@ -63,13 +63,13 @@ export class Client {
 
   /** @param {string} kind @param {object} [values] @returns {any} */
   spawn(kind, values) {
-    const id = this.#attempt({ spawn: kind }, this.schema.encode(kind, values));
-    return id ? this.get(id.value) : make(this.schema.layout(kind), values);
+    const [id] = this.#attempt("spawn", kind, this.schema.encode(kind, values)) ?? [];
+    return id ? this.get(id) : make(this.schema.layout(kind), values);
   }
 
   /** @param {string} kind @param {object} [values] */
   send(kind, values) {
-    return this.#does({ send: kind }, this.schema.encode(kind, values));
+    return this.#does("send", kind, this.schema.encode(kind, values));
   }
 
   /** @param {api.Subject} entity @param {any} values */
@@ -107,12 +107,12 @@ export class Client {
 
   /** @param {number} secondsAgo */
   asOf(secondsAgo) {
-    this.#call({ asOf: finite(secondsAgo, "the age of a write") });
+    this.#call("asOf", secondsAgo);
   }
 
   /** @param {string} [kind] @returns {IterableIterator<[number, any]>} */
   entities(kind) {
-    return this.#visit(this.#handle === undefined ? [] : this.#call({ entities: kind ?? null }).value);
+    return this.#visit(this.#handle === undefined ? [] : this.#call("entities", kind));
   }
 
   /** @param {api.Id} id @returns {any} */
@@ -123,7 +123,7 @@ export class Client {
   /** @param {api.Subject} entity @returns {any} */
   newest(entity) {
     const live = this.#find(entity);
-    return live && this.schema.decode(live.layout.name, this.#call({ newest: live.id }).bytes);
+    return live && this.schema.decode(live.layout.name, this.#call("newest", live.id)[0]);
   }
 
   /** @param {api.Subject} entity */
@@ -133,38 +133,40 @@ export class Client {
 
   /** @param {api.Subject} entity */
   owner(entity) {
-    return this.#find(entity) && this.#call({ owner: idOf(entity) }).value;
+    return this.#find(entity) && this.#call("owner", idOf(entity))[0];
   }
 
   /** @param {api.Subject} entity */
   position(entity) {
-    return this.#find(entity) && this.#call({ position: idOf(entity) }).value;
+    const position = this.#find(entity) && this.#call("position", idOf(entity));
+    return position?.length ? /** @type {[number, number, number]} */ (position) : undefined;
   }
 
   /** @param {string} name */
   changeRoom(name) {
     if (typeof name !== "string") throw new TypeError(`a room's name must be text, not ${name}`);
-    return this.#does({ changeRoom: name });
+    return this.#does("changeRoom", name);
   }
 
   rooms() {
-    return this.#handle === undefined ? [] : this.#call("rooms").value;
+    return this.#handle === undefined ? [] : pairs(this.#call("rooms")).map(([name, clients]) => ({ name, clients }));
   }
 
   /** @type {api.Client["setSmoothing"]} */
   setSmoothing(kind, mode, delay = mode === "interpolated" ? 0.1 : 0) {
-    this.#call({ setSmoothing: [kind, mode, finite(delay, "the delay")] });
+    this.#call("setSmoothing", kind, mode, delay);
   }
 
   /** @param {api.Subject} [x] @param {number} [y] @param {number} z */
   setView(x, y, z = 0) {
-    if (y !== undefined) this.#call({ viewPoint: [x, y, z].map((axis) => finite(axis, "a view's point")) });
-    else this.#call({ viewEntity: x === undefined ? null : idOf(x) });
+    if (y !== undefined) this.#call("viewPoint", x, y, z);
+    else if (x !== undefined) this.#call("viewEntity", idOf(x));
+    else this.#call("viewOwn");
   }
 
   /** @param {api.Link} [link] */
   setLink(link) {
-    this.#call({ setLink: link ?? null });
+    this.#call("setLink", link);
   }
 
   status() {
@@ -196,7 +198,7 @@ export class Client {
   }
 
   stats() {
-    return this.#fact("stats");
+    return this.#lastFacts?.stats ?? Object.fromEntries(pairs(this.#call("stats")));
   }
 
   leave() {
@@ -207,43 +209,46 @@ export class Client {
 
   close() {
     if (this.#handle === undefined) return;
-    this.#part();
+    this.#closeNow();
     this.#lastFacts = { status: "disconnected", reason: this.reason(), serverTime: this.serverTime(), stats: this.stats() };
-    ask({ free: this.#handle });
+    call("free", this.#handle);
     this.#handle = undefined;
     this.#handlers.stop();
     this.#simulator.stop();
     this.#roster.clear();
-    this.#vigil.end();
-    this.#wire.quit();
+    this.#background.end();
+    this.#transport.quit();
   }
 
-  /** @param {object | string} call @param {Uint8Array} [bytes] */
-  #call(call, bytes) {
+  /** @param {string} name @param {unknown[]} given */
+  #call(name, ...given) {
     if (this.#handle === undefined) throw new Refusal("the client is closed", "gone");
-    return ask({ client: [this.#handle, call] }, bytes);
+    return call(name, this.#handle, ...given);
   }
 
-  /** Undefined for what the game could not have foreseen. A call before the join is its mistake. */
-  #attempt(/** @type {object} */ call, /** @type {Uint8Array | undefined} */ bytes) {
+  /**
+   * Undefined for a failure that the game could not have foreseen. A call before the join is its mistake.
+   * @param {string} name @param {unknown[]} given
+   */
+  #attempt(name, ...given) {
     try {
-      return this.#call(call, bytes);
+      return this.#call(name, ...given);
     } catch (error) {
       if (!(error instanceof Refusal) || error.why === "invalid" || this.status() === "connecting") throw error;
     }
   }
 
-  /** Makes a call that must follow what has been written, and says whether it was done. */
-  #does(/** @type {object} */ call, /** @type {Uint8Array | undefined} */ bytes = undefined) {
+  /** Makes a call that must follow what has been written, and says whether it was done. @param {string} name @param {unknown[]} given */
+  #does(name, ...given) {
     this.#roster.flush();
-    const answer = this.#attempt(call, bytes);
-    return answer !== undefined && answer.value !== false;
+    const results = this.#attempt(name, ...given);
+    return results !== undefined && results[0] !== false;
   }
 
   /** @param {api.Subject} entity @param {string} verb */
   #changes(entity, verb) {
-    const isDone = this.#does({ [verb]: idOf(entity) });
-    if (isDone) this.#roster.fetch([idOf(entity)]);
+    const isDone = this.#does(verb, idOf(entity));
+    if (isDone) this.#roster.fetch(idOf(entity));
     return isDone;
   }
 
@@ -254,7 +259,7 @@ export class Client {
 
   /** @param {string} name */
   #fact(name) {
-    return (this.#lastFacts ?? this.#call("facts").value)[name] ?? undefined;
+    return this.#lastFacts ? this.#lastFacts[name] : this.#call(name)[0];
   }
 
   /** @param {number[]} ids @returns {Generator<[number, any]>} */
@@ -267,35 +272,42 @@ export class Client {
 
   #update() {
     this.#roster.flush();
-    this.#call({ beginFrame: performance.now() / 1000 });
-    const failure = this.#simulator.run();
+    this.#call("beginUpdate", performance.now() / 1000);
+    this.#simulator.run();
     if (this.#handle !== undefined) {
-      this.#wire.run(this.#call({ endFrame: failure ?? null }));
+      this.#transport.runCommands();
       this.#roster.flush();
       this.#roster.refresh();
     }
-    for (let event; this.#handle !== undefined && (event = this.#call("pollEvent")).value; ) this.#dispatch(event);
+    for (let results; this.#handle !== undefined && (results = this.#call("pollEvent")).length > 0; ) {
+      const [type, entity, client, time, bytes, ...texts] = results;
+      this.#dispatch(type, /** @type {CoreEvent} */ ({ entity, client, time, bytes, ...Object.fromEntries(pairs(texts)) }));
+    }
     this.#handlers.raise();
   }
 
   /** Says goodbye now, since there may be no further frame. */
-  #part() {
-    this.leave();
-    this.#wire.run(this.#call({ part: performance.now() / 1000 }));
+  #closeNow() {
+    this.#roster.flush();
+    this.#call("closeNow", performance.now() / 1000);
+    this.#transport.runCommands();
   }
 
-  /** @param {import("./core.js").Answer} event */
-  #dispatch({ value: [name, ...details], bytes }) {
-    const [first, second] = (details = details.map((/** @type {unknown} */ detail) => detail ?? undefined));
-    if (name === "game") return this.#handlers.emit(`game.${first}`, this.schema.decode(first, bytes), second, { kind: first, sender: second, time: details[2] });
-    if (name === "simulationFailed") return this.#handlers.fail(new Error(first));
-    if (name === "enter") details.push(this.get(first) ?? make(this.schema.layout(second)));
-    if (name === "exit" || name === "despawn") details.push(this.#roster.depart(first, second, bytes, name === "exit"));
+  /** @param {EventName} type @param {CoreEvent} event */
+  #dispatch(type, event) {
+    const { entity, client, time, kind, bytes } = event;
+    if (type === "GAME") return this.#handlers.emit(`game.${kind}`, this.schema.decode(kind, bytes), client, { kind, sender: client, time });
+    if (type === "SIMULATION_FAILED") return this.#handlers.fail(new Error(event.reason));
+    const [name, ...keys] = BUILT_IN[type];
+    /** @type {unknown[]} */
+    const details = keys.map((key) => event[key]);
+    if (type === "ENTERED") details.push(this.get(entity) ?? make(this.schema.layout(kind)));
+    if (type === "EXITED" || type === "DESPAWNED") details.push(this.#roster.depart(entity, kind, bytes, type === "EXITED"));
     // It may have been taken away again in the same frame.
-    if (name === "transfer" && second === this.id()) Object.assign(this.#find(first) ?? {}, { wasMine: true });
-    if (name === "disconnect") {
+    if (type === "TRANSFERRED" && client === this.id()) Object.assign(this.#find(entity) ?? {}, { wasMine: true });
+    if (type === "DISCONNECTED") {
       this.#roster.clear();
-      this.#vigil.end();
+      this.#background.end();
     }
     this.#handlers.emit(`panzer.${name}`, ...details);
   }

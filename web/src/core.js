@@ -1,12 +1,12 @@
-// The way into the Rust core: a request in JSON with some bytes, and an answer likewise. crates/web has the other side.
+// Calls into the Rust core. crates/web/src/values.rs describes the format of their arguments and results.
 
 import { packed } from "./wasm.js";
 
-/** @typedef {{memory: WebAssembly.Memory, input: (length: number) => number, call: (jsonLength: number) => number}} Exports */
-/** @typedef {{value: any, bytes: Uint8Array}} Answer */
+/** @typedef {{memory: WebAssembly.Memory, input: (capacity: number) => number, call: (length: number) => number}} Exports */
+/** @typedef {(name: string, ...given: unknown[]) => any[]} Call */
 
-const NOTHING = new Uint8Array();
-const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+const [UNDEFINED, FALSE, TRUE, NUMBER, TEXT, BYTES] = [0, 1, 2, 3, 4, 5];
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 
 /** @type {Promise<void> | undefined} */
 let loading;
@@ -30,33 +30,71 @@ export function load() {
   })());
 }
 
-/** @type {(request: object | string, bytes?: Uint8Array) => Answer} */
-export function ask(request, bytes = NOTHING) {
+/** Makes a call, and returns its results. @type {Call} */
+export function call(...given) {
   if (!core) throw new Error("Panzer has not loaded: await a schema first");
-  const json = encoder.encode(JSON.stringify(request));
-  const start = core.input(json.length + bytes.length) >>> 0;
-  const input = new Uint8Array(core.memory.buffer, start, json.length + bytes.length);
-  input.set(json);
-  input.set(bytes, json.length);
-
-  const at = core.call(json.length) >>> 0;
-  const lengths = new DataView(core.memory.buffer, at, 8);
-  const [jsonLength, bytesLength] = [lengths.getUint32(0, true), lengths.getUint32(4, true)];
-  const output = new Uint8Array(core.memory.buffer, at + 8, jsonLength + bytesLength);
-  const { value, error, why, warnings } = JSON.parse(decoder.decode(output.subarray(0, jsonLength)));
-  for (const warning of warnings) console.warn(`panzer: ${warning}`);
+  const capacity = given.reduce((/** @type {number} */ sum, value) => sum + mostBytes(value), 0);
+  const start = core.input(capacity) >>> 0;
+  const answer = core.call(write(given, core.memory.buffer, start)) >>> 0;
+  const results = read(core.memory.buffer, answer);
+  const [warnings, error, why] = results.splice(-3);
+  for (const warning of warnings?.split("\0").slice(0, -1) ?? []) console.warn(`panzer: ${warning}`);
   if (error) throw new Refusal(error, why);
-  return { value: value ?? undefined, bytes: output.slice(jsonLength) };
+  return results;
 }
+
+/** Results that alternate between a name and a value, as pairs. @type {(results: any[]) => [string, any][]} */
+export const pairs = (results) => Array.from({ length: results.length / 2 }, (_, index) => [results[2 * index], results[2 * index + 1]]);
 
 /** The end of an error about a name that is not one of `names`. @type {(name: string, names: Iterable<string>) => string} */
 export function hint(name, [...names]) {
-  const closest = ask({ closest: { word: name, names } }).value;
+  const [closest] = call("closest", name, names.join(" "));
   return closest ? `: did you mean \`${closest}\`?` : `; it has ${names.slice(0, 30).join(", ")}`;
 }
 
-/** JSON would turn NaN into null. @type {(value: unknown, what: string) => number} */
-export function finite(value, what) {
-  if (!Number.isFinite(value)) throw new TypeError(`${what} must be a finite number, not ${value}`);
-  return /** @type {number} */ (value);
+/** @type {(value: unknown) => number} */
+const mostBytes = (value) => 9 + (typeof value === "string" ? 3 * value.length : value instanceof Uint8Array ? value.length : 0);
+
+/** Returns the length. A value of any other type goes as NaN, which no call takes. @type {(values: unknown[], buffer: ArrayBuffer, start: number) => number} */
+function write(values, buffer, start) {
+  const [bytes, view] = [new Uint8Array(buffer), new DataView(buffer)];
+  let at = start;
+  for (const value of values) {
+    if (typeof value === "string" || value instanceof Uint8Array) {
+      const isText = typeof value === "string";
+      if (!isText) bytes.set(value, at + 5);
+      const length = isText ? encoder.encodeInto(value, bytes.subarray(at + 5)).written : value.length;
+      bytes[at] = isText ? TEXT : BYTES;
+      view.setUint32(at + 1, length, true);
+      at += 5 + length;
+    } else if (value === undefined || value === null) {
+      bytes[at++] = UNDEFINED;
+    } else if (typeof value === "boolean") {
+      bytes[at++] = value ? TRUE : FALSE;
+    } else {
+      bytes[at] = NUMBER;
+      view.setFloat64(at + 1, typeof value === "number" ? value : NaN, true);
+      at += 9;
+    }
+  }
+  return at - start;
+}
+
+/** @type {(buffer: ArrayBuffer, start: number) => any[]} */
+function read(buffer, start) {
+  const [bytes, view] = [new Uint8Array(buffer), new DataView(buffer)];
+  const values = [];
+  for (let at = start + 4, end = start + view.getUint32(start, true); at < end; ) {
+    const tag = bytes[at++];
+    if (tag === NUMBER) {
+      values.push(view.getFloat64(at, true));
+      at += 8;
+    } else if (tag === TEXT || tag === BYTES) {
+      const contents = bytes.subarray(at + 4, (at += 4 + view.getUint32(at, true)));
+      values.push(tag === TEXT ? decoder.decode(contents) : contents.slice());
+    } else {
+      values.push(tag === UNDEFINED ? undefined : tag === TRUE);
+    }
+  }
+  return values;
 }

@@ -1,11 +1,9 @@
 // The game's handlers, and the errors that they throw.
 
 import { hint } from "./core.js";
+import { BUILT_IN } from "./events.js";
 
-const BUILT_IN = [
-  "join", "enter", "exit", "despawn", "transfer", "correct", "refused", "leader", "room", "roomRefused",
-  "reconnecting", "reconnect", "disconnect",
-];
+const NAMES = Object.values(BUILT_IN).map(([name]) => name);
 
 /** @typedef {(...details: any[]) => unknown} Handler */
 
@@ -19,8 +17,8 @@ export class Handlers {
 
   /** @param {string[]} events The schema's. */
   constructor(events) {
-    for (const name of BUILT_IN) this.#keys.set(name, `panzer.${name}`).set(`panzer.${name}`, `panzer.${name}`);
-    for (const name of events) this.#keys.set(name, BUILT_IN.includes(name) ? null : `game.${name}`).set(`game.${name}`, `game.${name}`);
+    for (const name of NAMES) this.#keys.set(name, `panzer.${name}`).set(`panzer.${name}`, `panzer.${name}`);
+    for (const name of events) this.#keys.set(name, NAMES.includes(name) ? null : `game.${name}`).set(`game.${name}`, `game.${name}`);
   }
 
   /** @param {string} name @param {Handler} handler */

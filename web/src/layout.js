@@ -1,9 +1,8 @@
 // A struct as a tree of its fields, worked out from the paths of its leaves.
 
-import { Leaf } from "./leaf.js";
+import { Leaf, factsOf } from "./leaf.js";
 
 /** @typedef {Leaf | Branch} Node */
-/** @typedef {{leaves: import("./leaf.js").LeafFacts[], lists: {length: string, arrays: string[]}[]}} Facts */
 
 /** A struct, or an array. An array's keys are "0", "1" and so on. */
 export class Branch {
@@ -23,14 +22,14 @@ export class Branch {
 export const keysOf = (path) => path.match(/[^.[\]]+/g) ?? [];
 
 export class Layout {
-  /** @param {string} name @param {Facts} facts @param {Uint8Array} defaults */
-  constructor(name, { leaves, lists }, defaults) {
+  /** @param {string} name @param {string[][]} lines Its description, as words. @param {Uint8Array} defaults */
+  constructor(name, lines, defaults) {
     this.name = name;
     this.defaults = defaults;
     this.root = new Branch(name, false);
     /** @type {Map<string, Node>} */
     const nodes = new Map();
-    const all = leaves.map((facts) => new Leaf(facts, new DataView(defaults.buffer)));
+    const all = lines.filter(([type]) => type === "leaf").map((words) => new Leaf(factsOf(words), new DataView(defaults.buffer)));
     for (const leaf of all) {
       let branch = this.root;
       for (const { 1: key, 2: next, index } of leaf.path.matchAll(/([^.[\]]+)\]?(?=(\.|\[|$))/g)) {
@@ -41,13 +40,14 @@ export class Layout {
         if (child instanceof Branch) branch = child;
       }
     }
-    for (const { length, arrays } of lists) {
+    for (const [, length, array] of lines.filter(([type]) => type === "list")) {
       const counter = /** @type {Leaf} */ (nodes.get(length));
       const parentOf = (/** @type {string} */ path) => keysOf(path).slice(0, -1).join();
       counter.isCounter = true;
-      counter.counts = arrays.filter((path) => parentOf(path) === parentOf(length)).flatMap((path) => keysOf(path).slice(-1));
-      for (const path of arrays) /** @type {Branch} */ (nodes.get(path)).counter = counter;
+      if (parentOf(array) === parentOf(length)) counter.counts.push(...keysOf(array).slice(-1));
+      /** @type {Branch} */ (nodes.get(array)).counter = counter;
     }
-    this.drivers = all.filter((leaf) => leaf.facts.drives);
+    /** The leaves that keep an entity moving. */
+    this.movers = all.filter((leaf) => leaf.facts.moves !== "-");
   }
 }

@@ -9,7 +9,7 @@
  * @property {number} shift
  * @property {number} width In bits.
  * @property {number} most The largest magnitude that can travel.
- * @property {"rate" | "input" | null} drives How it keeps its entity moving, if it does.
+ * @property {string} moves How it keeps its entity moving: "rate", "input" or "-".
  */
 /** @typedef {number | bigint | boolean | string} Scalar */
 
@@ -19,6 +19,13 @@ const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignore
 export function describe(value) {
   if (typeof value === "string") return `the text ${JSON.stringify(value.slice(0, 40))}`;
   return Array.isArray(value) ? "an array" : value instanceof Object ? `a value of type ${typeof value}` : String(value);
+}
+
+/** Reads a `leaf` line of a schema's description. @type {(words: string[]) => LeafFacts} */
+export function factsOf([, path, name, ...rest]) {
+  const [offset, size, shift, width, most] = rest.map(Number);
+  const type = name === "text" || name === "bool" ? name : name[0] === "f" ? "float" : name[0] === "i" ? "signed" : "unsigned";
+  return { path, type, offset, size, shift, width: width || 8 * size, most, moves: rest[5] };
 }
 
 /** A 64-bit integer is a number where that is exact. @type {(whole: bigint) => number | bigint} */
@@ -36,7 +43,7 @@ export class Leaf {
     this.path = facts.path;
     this.default = this.read(defaults);
     /** What it holds while its entity is left to stand. */
-    this.rest = facts.drives === "rate" ? 0 : this.default;
+    this.rest = facts.moves === "rate" ? 0 : this.default;
   }
 
   /** @param {DataView} view @returns {Scalar} */

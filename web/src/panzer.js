@@ -12,7 +12,7 @@ export { version } from "./wasm.js";
 export async function schema(header, name = "schema.h") {
   const bytes = typeof header === "string" ? new TextEncoder().encode(header) : header;
   if (!(bytes instanceof Uint8Array)) throw new TypeError(`a schema needs the text of a C header, not ${header}`);
-  return Schema.read({ schema: { name } }, bytes);
+  return Schema.read("schema", name, bytes);
 }
 
 export const tanks = () => Schema.read("tanks");

@@ -5,11 +5,10 @@ import { keysOf } from "./layout.js";
 import { describe } from "./leaf.js";
 import { load, make, store } from "./values.js";
 
-/** @import { Answer } from "./core.js" */
+/** @import { Call } from "./core.js" */
 /** @import { Layout } from "./layout.js" */
 /** @import { Leaf, Scalar } from "./leaf.js" */
 /** @import { Schema } from "./schema.js" */
-/** @typedef {(call: object | string, bytes?: Uint8Array) => Answer} Call */
 
 /** @type {WeakMap<object, Live>} */
 const lives = new WeakMap();
@@ -65,7 +64,7 @@ class Live {
   }
 
   pause() {
-    for (const leaf of this.isMine ? this.layout.drivers : []) this.#paused.set(leaf, this.#swap(leaf, leaf.rest));
+    for (const leaf of this.isMine ? this.layout.movers : []) this.#paused.set(leaf, this.#swap(leaf, leaf.rest));
   }
 
   resume() {
@@ -117,45 +116,43 @@ export class Roster {
   /** @param {unknown} entity A live entity, or an id. */
   find(entity) {
     const id = idOf(entity);
-    if (!this.#lives.has(id)) this.fetch([id]);
+    if (!this.#lives.has(id)) this.fetch(id);
     return this.#lives.get(id);
   }
 
-  /** Brings these entities up to date, and lets go of those that have gone. @param {number[]} ids */
-  fetch(ids) {
-    const { value, bytes } = this.#call({ read: ids });
-    let at = 0;
-    for (const [index, id] of ids.entries()) {
-      const known = this.#lives.get(id);
-      if (!value[index]) {
-        if (known) this.#departed.set(id, known);
-        this.#lives.delete(id);
-        continue;
-      }
-      const [kind, isMine] = value[index];
-      const live = known ?? new Live(id, this.#schema.layout(kind), this);
-      this.#lives.set(id, live);
-      live.isMine = isMine;
-      live.wasMine ||= isMine || this.#lost.has(id);
-      live.show(bytes.slice(at, (at += live.shown.length)));
+  /** Brings an entity up to date, or forgets it if it has gone. @param {number} id */
+  fetch(id) {
+    const known = this.#lives.get(id);
+    const [bytes, isMine] = this.#call("get", id);
+    if (!bytes) {
+      if (known) this.#departed.set(id, known);
+      this.#lives.delete(id);
+      return;
     }
+    const live = known ?? new Live(id, this.#schema.layout(this.#call("kind", id)[0]), this);
+    this.#lives.set(id, live);
+    live.isMine = isMine;
+    live.wasMine ||= isMine || this.#lost.has(id);
+    live.show(bytes);
   }
 
   /** Brings every entity up to date, which takes a look only at those that may have changed. */
   refresh() {
     this.#departed.clear();
-    this.fetch(this.#call("changed").value.filter((/** @type {number} */ id) => this.#lives.has(id)));
+    for (const id of this.#call("changed")) {
+      if (this.#lives.has(id)) this.fetch(id);
+    }
   }
 
   /** Hands the game's writes to the core. Bad ones are undone. @param {Live} live @param {"set" | "teleport"} how */
   commit(live, how) {
     this.#touched.delete(live);
     try {
-      this.#call({ [how]: [live.id, live.layout.name] }, store(live.layout, live.entity, live.shown));
+      this.#call(how, live.id, live.layout.name, store(live.layout, live.entity, live.shown));
     } catch (error) {
       if (!(error instanceof Refusal) || error.why === "invalid") throw error;
     } finally {
-      this.fetch([live.id]);
+      this.fetch(live.id);
     }
   }
 

@@ -1,9 +1,9 @@
 // From an invite or a code to a session, and what to tell the player if there is none to be had.
 
-import { ask } from "./core.js";
+import { call } from "./core.js";
 import { Session } from "./session.js";
 
-/** @import { Door } from "./session.js" */
+/** @import { Address } from "./session.js" */
 
 const INSECURE = "browsers play only from a secure page: open this one by https, or on localhost";
 const UNSUPPORTED = "this browser has no WebTransport: update it, or use Chrome, Edge, Firefox or Safari in a recent version";
@@ -37,13 +37,13 @@ export class Route {
   /** It throws for an invite that cannot be used. @param {string} invite */
   constructor(invite) {
     this.#invite = invite;
-    this.#door();
+    this.#address();
   }
 
   /** It throws a `Failure`, or for a relay that is silent any other error. */
   open(path = "/panzer") {
-    const door = this.#door();
-    return door.code ? this.#throughRelay(door, door.code, path) : enter(door, path);
+    const address = this.#address();
+    return address.code ? this.#throughRelay(address, address.code, path) : enter(address, path);
   }
 
   /** A browser does not say why a handshake failed. But only a server that refuses the page's origin lets this one through. */
@@ -54,33 +54,34 @@ export class Route {
     return probe ? new Failure("denied", foreign) : failure;
   }
 
-  /** @param {Uint8Array} [key] What a relay says is its host's. @returns {Door & {code: number[] | null}} */
-  #door(key) {
-    return ask({ door: { invite: this.#invite, date: Date.now() / 1000 } }, key).value;
+  /** @param {Uint8Array} [key] What a relay says is its host's. @returns {Address & {code?: Uint8Array}} */
+  #address(key) {
+    const [url, code, ...hashes] = call("resolve", this.#invite, Date.now() / 1000, key);
+    return { url, code, hashes };
   }
 
   /** The relay tells the host's key, and while that session lasts, passes this address's new ones on to the host. */
-  async #throughRelay(/** @type {Door} */ relay, /** @type {number[]} */ code, /** @type {string} */ path) {
+  async #throughRelay(/** @type {Address} */ relay, /** @type {Uint8Array} */ code, /** @type {string} */ path) {
     const asking = await Session.open(relay, "/panzer");
     try {
-      asking.send(Uint8Array.from(code), true);
+      asking.send(code, true);
       const { value: answer } = await asking.reliable().next();
       if (answer[0] in REFUSALS) throw new Failure(...REFUSALS[answer[0]]);
-      return await enter(this.#hostsDoor(answer.subarray(1)), path);
+      return await enter(this.#hostsAddress(answer.subarray(1)), path);
     } finally {
       asking.close();
     }
   }
 
   /** @param {Uint8Array} key */
-  #hostsDoor(key) {
+  #hostsAddress(key) {
     try {
-      return this.#door(key);
+      return this.#address(key);
     } catch (error) {
       throw new Failure("identity", /** @type {Error} */ (error).message);
     }
   }
 }
 
-/** @type {(door: Door, path: string) => Promise<Session>} */
-const enter = (door, path) => Session.open(door, path).catch(() => Promise.reject(new Failure("unreachable", NO_HANDSHAKE)));
+/** @type {(address: Address, path: string) => Promise<Session>} */
+const enter = (address, path) => Session.open(address, path).catch(() => Promise.reject(new Failure("unreachable", NO_HANDSHAKE)));

@@ -1,6 +1,6 @@
 // A game's structs, and values to and from their exact C bytes.
 
-import { ask, load as loadCore } from "./core.js";
+import { call, load as loadCore } from "./core.js";
 import { Layout } from "./layout.js";
 import { load, make, store } from "./values.js";
 
@@ -10,17 +10,32 @@ import { load, make, store } from "./values.js";
 export class Schema {
   /** @type {Map<string, Layout>} */
   #layouts = new Map();
+  /** The lines that describe each struct, as words. @type {Map<string, string[][]>} */
+  #lines = new Map();
+  /** The names of its events. @type {string[]} */
+  events = [];
 
-  /** @param {object | string} request @param {Uint8Array} [header] */
-  static async read(request, header) {
+  /** @param {"schema" | "tanks"} how @param {string} [name] @param {Uint8Array} [header] */
+  static async read(how, name, header) {
     await loadCore();
-    return new Schema(ask(request, header).value);
+    const [description, handle] = call(how, name, header);
+    return new Schema(description, handle);
   }
 
-  /** @param {{handle: number, constants: [string, number][], events: string[]}} facts */
-  constructor({ handle, constants, events }) {
+  /** @param {string} description As in crates/core/src/bindings/layout.rs. @param {number} handle */
+  constructor(description, handle) {
+    /** @type {[string, number][]} */
+    const constants = [];
+    /** @type {string[][]} */
+    let lines = [];
+    for (const words of description.split("\n").map((line) => line.split(" "))) {
+      const [type, name, third] = words;
+      if (type === "constant") constants.push([name, Number(third)]);
+      else if (type === "struct") this.#lines.set(name, (lines = []));
+      else lines.push(words);
+      if (type === "struct" && third === "event") this.events.push(name);
+    }
     this.handle = handle;
-    this.events = events;
     this.constants = Object.freeze(Object.fromEntries(constants));
   }
 
@@ -29,8 +44,8 @@ export class Schema {
     if (typeof kind !== "string") throw new TypeError(`expected the name of a struct, not ${kind}`);
     let layout = this.#layouts.get(kind);
     if (!layout) {
-      const { value, bytes } = ask({ layout: { schema: this.handle, kind } });
-      this.#layouts.set(kind, (layout = new Layout(kind, value, bytes)));
+      const [defaults] = call("defaults", this.handle, kind);
+      this.#layouts.set(kind, (layout = new Layout(kind, this.#lines.get(kind) ?? [], defaults)));
     }
     return layout;
   }

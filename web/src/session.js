@@ -3,16 +3,16 @@
 /** Chromium keeps only one for a page that is busy, unless it is told otherwise. */
 const MOST_WAITING_DATAGRAMS = 1024;
 
-/** @typedef {{url: string, hashes: number[][]}} Door */
+/** @typedef {{url: string, hashes: Uint8Array<ArrayBuffer>[]}} Address */
 
 export class Session {
   #transport;
   #stream;
   #writers;
 
-  /** @param {Door} door @param {string} path */
+  /** @param {Address} address @param {string} path */
   static async open({ url, hashes }, path) {
-    const serverCertificateHashes = hashes.map((hash) => ({ algorithm: "sha-256", value: Uint8Array.from(hash) }));
+    const serverCertificateHashes = hashes.map((value) => ({ algorithm: "sha-256", value }));
     const transport = new WebTransport(url + path, hashes.length > 0 ? { serverCertificateHashes } : {});
     transport.closed.catch(() => {});
     await transport.ready;

@@ -2,13 +2,14 @@
 
 use std::ffi::{c_char, c_void};
 
-use panzer::{Error, Smoothing, View};
+use panzer::internal::core::bindings::{look_up, smoothing};
+use panzer::{Error, View};
 
-use crate::config::{self, Config, look_up};
+use crate::config::{self, Config};
 use crate::event::{Event, deliver};
 use crate::memory::{RawStruct, Text, write_text};
 use crate::schema::Schema;
-use crate::status::{Outcome, Status, count, duration, free, handle, need, status, value_or};
+use crate::status::{Outcome, Status, count, free, handle, need, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity, stats};
 
 /// One player's connection to a server. Each frame: set what you own, update, poll until there
@@ -91,18 +92,7 @@ pub extern "C" fn panzer_client_set_smoothing(
     delay: f64,
 ) -> Status {
     change(client, |client| {
-        let (mode, delay) = (mode.get("mode")?, duration(delay, "the delay")?);
-        let modes = [
-            ("extrapolated", Smoothing::Extrapolated),
-            ("interpolated", Smoothing::Interpolated(delay)),
-            ("adaptive", Smoothing::Adaptive),
-            ("classic", Smoothing::Classic),
-        ];
-        let smoothing = look_up(&modes, mode, "there is no smoothing")?;
-        if !delay.is_zero() && smoothing != Smoothing::Interpolated(delay) {
-            return Err(Error::Invalid(format!("`{mode}` smoothing takes no delay")));
-        }
-        client.set_smoothing(kind.get("kind")?, smoothing)
+        client.set_smoothing(kind.get("kind")?, smoothing(mode.get("mode")?, delay)?)
     })
 }
 

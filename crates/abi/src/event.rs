@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, c_char, c_void};
 
-use panzer::internal::core::flat_event::{EventName, FlatEvent};
+use panzer::internal::core::bindings::{EventName, FlatEvent, look_up};
 use panzer::{Error, GameEvent, Record};
 
 use crate::memory::{StructOut, Text, c_string};
@@ -176,11 +176,7 @@ pub extern "C" fn panzer_event_timer(event: Option<&Event>) -> TimerId {
 pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const c_char {
     value_or(std::ptr::null(), || {
         let name = name.get("text's name")?;
-        crate::config::look_up(
-            &FlatEvent::TEXTS.map(|name| (name, ())),
-            name,
-            "an event has no text",
-        )?;
+        look_up(&FlatEvent::TEXTS.map(|name| (name, ())), name, "an event has no text")?;
         let found = need(event, "event")?.texts.iter().find(|(known, _)| *known == name);
         Ok(found.map_or(c"".as_ptr(), |(_, text)| text.as_ptr()))
     })

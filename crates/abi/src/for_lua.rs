@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
+use panzer::internal::core::bindings::describe_layout;
 use panzer::internal::schema::closest;
-use panzer::internal::schema::model::{Leaf, LeafType, Model, Role, StructDef};
 
 use crate::client::Client;
 use crate::memory::{Text, write_items, write_text};
@@ -35,7 +35,7 @@ pub unsafe extern "C" fn panzer_internal_layout(
     capacity: usize,
 ) -> i32 {
     count(|| {
-        let layout = describe(need(schema, "schema")?.inner.model());
+        let layout = describe_layout(need(schema, "schema")?.inner.model());
         // SAFETY: the module passes room for `capacity` bytes.
         Ok(unsafe { write_text(&layout, text, capacity) })
     })
@@ -79,41 +79,4 @@ pub extern "C" fn panzer_internal_handle_join_requests(server: Option<&mut Serve
     if let Some(server) = server {
         server.inner.set_handles_join_requests(handles);
     }
-}
-
-/// A line for each constant and struct, and after a struct one for each of its leaves and lists.
-fn describe(model: &Model) -> String {
-    let constants =
-        model.constants.iter().map(|(name, value)| format!("constant {name} {value}\n"));
-    let structs = model.structs.iter().flat_map(|def| {
-        std::iter::once(struct_line(def))
-            .chain(def.leaves.iter().map(leaf_line))
-            .chain(list_lines(def))
-    });
-    constants.chain(structs).collect()
-}
-
-fn struct_line(def: &StructDef) -> String {
-    let role = match def.role {
-        Role::Record => "record",
-        Role::Entity { .. } => "entity",
-        Role::Event { .. } => "event",
-    };
-    format!("struct {} {role} {}\n", def.name, def.size)
-}
-
-/// For each array that is a list, the path of its length and its own.
-fn list_lines(def: &StructDef) -> impl Iterator<Item = String> {
-    def.groups.iter().flat_map(|group| &group.lists).flat_map(|list| {
-        list.paths.iter().map(|path| format!("list {} {path}\n", def.leaves[list.length].path))
-    })
-}
-
-fn leaf_line(leaf: &Leaf) -> String {
-    let ty = match leaf.ty {
-        LeafType::Text(_) => "text".into(),
-        LeafType::Number(scalar) => format!("{scalar:?}").to_lowercase(),
-    };
-    let (shift, width) = leaf.bits.map_or((0, 0), |bits| (bits.shift, bits.width));
-    format!("leaf {} {ty} {} {} {shift} {width}\n", leaf.path, leaf.offset, leaf.span().len())
 }

@@ -4,11 +4,11 @@ use std::ffi::c_char;
 
 use panzer::{ClientRef, Error};
 
-use crate::config::look_up;
 use crate::memory::{Text, write_ids, write_items, write_point, write_text};
 use crate::server::{Server, change};
 use crate::status::{Outcome, Status, count, need, value_or};
 use crate::{ClientId, EntityId, stats};
+use panzer::internal::core::bindings::look_up;
 
 type Describe = fn(ClientRef<'_>) -> String;
 

@@ -1,21 +1,13 @@
-//! Figures by name, so that new ones never change the ABI.
+//! Statistics by name, so that new ones never change the ABI.
 
+use panzer::internal::core::bindings::{LINK_STATS, look_up};
 use panzer::{LinkStats, ServerStats};
 
-use crate::config::look_up;
 use crate::status::Outcome;
 
-type Figure<S> = (&'static str, fn(&S) -> f64);
+type ServerStat = fn(&ServerStats) -> f64;
 
-const LINK: &[Figure<LinkStats>] = &[
-    ("rtt", |stats| stats.rtt.as_secs_f64()),
-    ("jitter", |stats| stats.jitter.as_secs_f64()),
-    ("loss", |stats| stats.loss),
-    ("down_bytes_per_s", |stats| stats.down_bytes_per_s),
-    ("up_bytes_per_s", |stats| stats.up_bytes_per_s),
-];
-
-const SERVER: &[Figure<ServerStats>] = &[
+const SERVER: &[(&str, ServerStat)] = &[
     ("clients", |stats| stats.clients as f64),
     ("clients_peak", |stats| stats.clients_peak as f64),
     ("rooms", |stats| stats.rooms as f64),
@@ -37,7 +29,7 @@ const SERVER: &[Figure<ServerStats>] = &[
 ];
 
 pub(crate) fn of_link(stats: &LinkStats, name: &str) -> Outcome<f64> {
-    Ok(look_up(LINK, name, "a link has no figure")?(stats))
+    Ok(look_up(LINK_STATS, name, "a link has no figure")?(stats))
 }
 
 pub(crate) fn of_server(stats: &ServerStats, name: &str) -> Outcome<f64> {

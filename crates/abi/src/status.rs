@@ -4,9 +4,9 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
 
 use panzer::Error;
+pub(crate) use panzer::internal::core::bindings::duration;
 
 use crate::memory::c_string;
 
@@ -83,12 +83,6 @@ pub(crate) fn free<T>(handle: Option<Box<T>>) {
 /// A handle that must not be NULL.
 pub(crate) fn need<T>(handle: Option<T>, name: &str) -> Outcome<T> {
     handle.ok_or_else(|| Error::Invalid(format!("the {name} is NULL")))
-}
-
-/// A length of time that C gave in seconds.
-pub(crate) fn duration(seconds: f64, name: &str) -> Outcome<Duration> {
-    Duration::try_from_secs_f64(seconds)
-        .map_err(|_| Error::Invalid(format!("{name} must be 0 or more seconds, not {seconds}")))
 }
 
 fn fence<T>(body: impl FnOnce() -> Outcome<T>) -> Result<T, Status> {

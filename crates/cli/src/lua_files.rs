@@ -30,6 +30,7 @@ pub const MODULE: &[(&str, &str)] = embed![
     "panzer/roster.lua",
     "panzer/schema.lua",
     "panzer/server.lua",
+    "panzer/server_events.lua",
     "panzer/simulator.lua",
     "panzer/sweep.lua",
     "panzer/windows.lua"

@@ -1,23 +1,24 @@
 //! Internal to Panzer: the client and server as state machines. Only what the `panzer` crate
 //! re-exports is stable.
 //!
-//! Nothing here opens a socket, reads a clock or starts a thread. Time and packets go in through
-//! `begin_*` and `handle`; packets come out through [`transport::Outgoing`], and events through
-//! `poll_event`.
+//! Nothing here opens a socket, reads a clock or starts a thread. A [`driver::Driver`] feeds an
+//! endpoint with time and packets from a [`transport::Transport`]. `docs/architecture.md` is the
+//! map.
 
 #![forbid(unsafe_code)]
 
 mod authority;
+pub mod bindings;
 mod catalog;
 mod changes;
 mod channel;
 pub mod checks;
 pub mod client;
 mod clock;
+pub mod driver;
 pub mod emulation;
 mod entity_ref;
 mod error;
-pub mod flat_event;
 mod game_event;
 mod ids;
 pub mod limits;

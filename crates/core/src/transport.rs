@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::ops::Range;
+use std::time::Duration;
 
 use crate::Reason;
 use crate::wire::control::Control;
@@ -68,6 +69,43 @@ pub enum Command<Bytes> {
     Dial,
     /// Hang up on the server, or stop dialling it.
     Quit,
+}
+
+/// One end of any number of connections, each of which carries reliable and unreliable packets.
+/// Only [`wait`](Self::wait) blocks.
+pub trait Transport: Send {
+    /// Its socket's time.
+    fn now(&self) -> Duration;
+    /// Reports all that has come, within a bound, and resends what is overdue.
+    fn poll(&mut self, handle: &mut dyn FnMut(Incoming));
+    /// Why a client should stop dialling, once a poll has found a reason.
+    fn failure(&mut self) -> Option<Reason> {
+        None
+    }
+    /// Queues a command. One for a connection that has gone does nothing.
+    fn run(&mut self, command: Command<&[u8]>);
+    /// Sends what has been queued, in as few datagrams as it fits.
+    fn flush(&mut self);
+    /// Sleeps until a datagram comes, for at most this long. Returns false if it cannot sleep.
+    fn wait(&mut self, _most: Duration) -> bool {
+        false
+    }
+    /// What has passed through its socket.
+    fn traffic(&self) -> Traffic {
+        Traffic::default()
+    }
+}
+
+/// What has passed through a socket. Bytes include 28 a datagram for UDP and IP.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Traffic {
+    pub datagrams_in: u64,
+    pub datagrams_out: u64,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+    pub send_errors: u64,
+    pub throttled_connections: u64,
 }
 
 /// The reliable packet with which a client leaves.

@@ -17,8 +17,7 @@ use crate::{Error, LinkProfile, Network};
 #[derive(Clone, Default)]
 #[must_use]
 pub struct ClientConfig {
-    settings: Settings,
-    pub(crate) link: Option<LinkProfile>,
+    pub(crate) settings: Settings,
     pub(crate) network: Option<Network>,
     pub(crate) trust: Trust,
 }
@@ -73,7 +72,7 @@ impl ClientConfig {
 
     /// Adds a pretend link to the real one, to feel how the game plays on it. None by default.
     pub fn link(mut self, link: LinkProfile) -> Self {
-        self.link = Some(link);
+        self.settings.link = Some(link);
         self
     }
 
@@ -90,6 +89,12 @@ impl ClientConfig {
         self
     }
 
+    /// For bindings, which give settings by name.
+    #[doc(hidden)]
+    pub fn settings_mut(&mut self) -> &mut Settings {
+        &mut self.settings
+    }
+
     /// When a wait that starts now is over. A timeout out of range is refused by `checked`.
     pub(crate) fn deadline(&self) -> Instant {
         Instant::now() + Duration::from_secs_f64(self.settings.timeout.min(3600.0))
@@ -104,7 +109,7 @@ impl fmt::Debug for ClientConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientConfig")
             .field("room", &self.settings.room)
-            .field("link", &self.link)
+            .field("link", &self.settings.link)
             .finish_non_exhaustive()
     }
 }

@@ -4,15 +4,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::time::Duration;
 
-use panzer_core::limits::MAX_SIMULATING_S;
-
 use crate::{EntityId, EntityRef, Struct};
-
-/// Why ticks are left to dead reckoning when they have taken [`MAX_SIMULATING_S`].
-const TOO_SLOW: &str = "took over ¼ s in one update, so the rest of its ticks were skipped";
-/// Likewise when a C program has asked for ticks and goes on without them.
-pub(crate) const NOT_POLLED: &str =
-    "was not run: poll for ticks after each update, until there are none";
 
 /// What a function can see besides its own entity.
 pub(crate) trait Surroundings {
@@ -99,22 +91,5 @@ impl Functions {
         result.clear();
         result.resize(tick.tick.state.len(), 0);
         functions.get_mut(tick.tick.struct_index)?.as_mut()?(tick, result).then_some(result)
-    }
-}
-
-/// The ticks of one update.
-#[derive(Default)]
-pub(crate) struct Round {
-    /// While an update is open: when its ticks began.
-    pub began: Option<Duration>,
-    /// The one that is out.
-    pub tick: panzer_core::Tick,
-    pub result: Vec<u8>,
-}
-
-impl Round {
-    /// Why no more are to be run `now`, if none are.
-    pub fn overrun(&self, now: Duration) -> Option<&'static str> {
-        self.began.filter(|&began| (now - began).as_secs_f64() > MAX_SIMULATING_S).map(|_| TOO_SLOW)
     }
 }

@@ -10,7 +10,7 @@ use crate::identity::Identity;
 use crate::quic::{self, Origins};
 use crate::relay::Uplink;
 use crate::socket::Socket;
-use crate::transport::{READ_QUOTA, Traffic, Transport};
+use crate::transport::{READ_QUOTA, Traffic, Transport, count_received, send_counted};
 
 /// Connections beyond the most clients, for those who are joining, resuming or being refused.
 const SPARE_CONNECTIONS: usize = 512;
@@ -37,7 +37,7 @@ impl Port {
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) {
         let wrapped = self.uplink.as_mut().and_then(|uplink| uplink.wrap(to, datagram));
         let (to, datagram) = wrapped.unwrap_or((to, datagram));
-        self.traffic.send(&mut *self.socket, to, datagram);
+        send_counted(&mut self.traffic, &mut *self.socket, to, datagram);
     }
 
     /// The player that a datagram is from, and its own bytes. `None` if it is the relay's own.
@@ -89,7 +89,7 @@ impl Transport for Listener {
         quic.begin_poll(now);
         for _ in 0..READ_QUOTA {
             let Some((from, length)) = port.socket.receive(&mut buffer[..]) else { break };
-            port.traffic.count_received(length);
+            count_received(&mut port.traffic, length);
             if let Some((player, datagram)) = port.unwrap(from, &buffer[..length])
                 && let Some(answer) = quic.receive(player, datagram, now, handle)
             {
@@ -98,7 +98,7 @@ impl Transport for Listener {
         }
         quic.end_poll(&mut *port.socket, handle);
         if let Some((relay, datagram)) = port.uplink.as_mut().and_then(|it| it.due(now, identity)) {
-            port.traffic.send(&mut *port.socket, relay, datagram);
+            send_counted(&mut port.traffic, &mut *port.socket, relay, datagram);
         }
     }
 

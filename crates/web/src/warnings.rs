@@ -8,23 +8,24 @@ use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Metadata, Subscriber};
 
-thread_local!(static KEPT: RefCell<Vec<String>> = RefCell::default());
+thread_local!(static COLLECTED: RefCell<Option<String>> = RefCell::default());
 
-/// Those since the last call. The first starts the keeping.
-pub fn take() -> Vec<String> {
+/// The warnings since the last call, each ended by a NUL. The first call starts collecting them.
+pub fn take() -> Option<String> {
     static START: Once = Once::new();
-    START.call_once(|| _ = tracing::subscriber::set_global_default(Keeper));
-    KEPT.take()
+    START.call_once(|| _ = tracing::subscriber::set_global_default(Collector));
+    COLLECTED.take()
 }
 
 pub fn add(warning: String) {
-    KEPT.with_borrow_mut(|kept| kept.push(warning));
+    COLLECTED
+        .with_borrow_mut(|collected| collected.get_or_insert_default().extend([&warning, "\0"]));
 }
 
 /// The core opens no spans, and its warnings have only a message.
-struct Keeper;
+struct Collector;
 
-impl Subscriber for Keeper {
+impl Subscriber for Collector {
     fn enabled(&self, metadata: &Metadata) -> bool {
         metadata.is_event() && *metadata.level() <= Level::WARN
     }

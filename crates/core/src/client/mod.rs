@@ -34,12 +34,13 @@ use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
 use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
+use crate::driver::{Driver, Endpoint};
 use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
 use crate::simulation::{Tick, Ticker};
 use crate::time::{Clocks, FrameTime, Seconds};
-use crate::transport::{Delivery, Incoming, Outgoing};
+use crate::transport::{Delivery, Incoming, Outgoing, Transport};
 use crate::wire::Malformed;
 use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::control::Control;
@@ -72,35 +73,8 @@ pub struct Client {
     outgoing: Outgoing,
 }
 
-/// Being driven.
-impl Client {
-    /// A client at time 0, with settings that have been checked. It dials in its first frame.
-    pub fn new(schema: Schema, settings: Settings) -> Self {
-        let catalog = Catalog::new(schema);
-        Self {
-            scene: Scene::new(catalog.clone()),
-            owned: OwnedEntities::new(catalog.clone(), NOT_JOINED),
-            catalog,
-            settings,
-            frame_time: FrameTime::default(),
-            connection: Connection::new(0.0),
-            timeline: Timeline::default(),
-            baselines: ReceivedBaselines::default(),
-            sender: Sender::default(),
-            ticker: Ticker::default(),
-            frame: None,
-            timed_events: TimedEvents::default(),
-            mispredictions: MispredictionWarning::default(),
-            room_state: RoomState::default(),
-            events: EventQueue::default(),
-            draws: true,
-            scratch: Vec::new(),
-            outgoing: Outgoing::default(),
-        }
-    }
-
-    /// Moves time on, and dates what the game has set since the last frame.
-    pub fn begin_frame(&mut self, now: Seconds) {
+impl Endpoint for Client {
+    fn begin_update(&mut self, now: Seconds) {
         self.frame_time = self.frame_time.next(now);
         self.settle();
         self.events.begin_update(self.frame_time.now);
@@ -119,8 +93,7 @@ impl Client {
         }
     }
 
-    /// Takes what the transport reports.
-    pub fn handle(&mut self, incoming: Incoming) {
+    fn handle(&mut self, incoming: Incoming) {
         let out = &mut self.outgoing;
         let transition = match incoming {
             Incoming::Connected(connection) => {
@@ -135,8 +108,12 @@ impl Client {
         self.follow(transition);
     }
 
-    /// Finds out which ticks this frame needs.
-    pub fn begin_simulation(&mut self) {
+    fn fail(&mut self, reason: Reason) {
+        let transition = self.connection.end(reason, &mut self.outgoing);
+        self.follow(transition);
+    }
+
+    fn begin_simulation(&mut self) {
         let transition = self.connection.check_timers(self.settings.timeout, &mut self.outgoing);
         self.follow(transition);
         if self.id().is_some() {
@@ -154,16 +131,14 @@ impl Client {
         }
     }
 
-    /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
-    pub fn next_tick(&mut self) -> Option<&Tick> {
+    fn next_tick(&mut self) -> Option<&Tick> {
         self.ticker.next(
             &self.catalog,
             &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
         )
     }
 
-    /// Takes what the function made of that tick, or `None` if it failed.
-    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+    fn finish_tick(&mut self, result: Option<&[u8]>) {
         self.ticker.finish(
             &self.catalog,
             &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
@@ -171,9 +146,7 @@ impl Client {
         );
     }
 
-    /// Draws every entity, and sends what is due. Any ticks that are left are dead reckoned, and
-    /// the game is told of this `failure` of its function.
-    pub fn end_frame(&mut self, failure: Option<&str>) {
+    fn end_update(&mut self, failure: Option<&str>) {
         let entities = &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned };
         self.ticker.give_up(&self.catalog, entities, failure);
         let Some((frame, &Membership { joined_at, .. })) =
@@ -209,9 +182,35 @@ impl Client {
         }
     }
 
-    /// What the transport should do next.
-    pub fn outgoing(&mut self) -> &mut Outgoing {
+    fn outgoing(&mut self) -> &mut Outgoing {
         &mut self.outgoing
+    }
+}
+
+impl Client {
+    /// A client at time 0, with settings that have been checked. It dials in its first frame.
+    pub fn new(schema: Schema, settings: Settings) -> Self {
+        let catalog = Catalog::new(schema);
+        Self {
+            scene: Scene::new(catalog.clone()),
+            owned: OwnedEntities::new(catalog.clone(), NOT_JOINED),
+            catalog,
+            settings,
+            frame_time: FrameTime::default(),
+            connection: Connection::new(0.0),
+            timeline: Timeline::default(),
+            baselines: ReceivedBaselines::default(),
+            sender: Sender::default(),
+            ticker: Ticker::default(),
+            frame: None,
+            timed_events: TimedEvents::default(),
+            mispredictions: MispredictionWarning::default(),
+            room_state: RoomState::default(),
+            events: EventQueue::default(),
+            draws: true,
+            scratch: Vec::new(),
+            outgoing: Outgoing::default(),
+        }
     }
 
     /// An entity that may have changed or gone since it was last given. The first call starts the list.
@@ -236,15 +235,13 @@ impl Client {
         Some(event)
     }
 
-    /// Sends the goodbye of a client that is closing and can have no further frame.
-    pub fn part(&mut self) {
+    /// Closes it, and sends all that is left with its goodbye, since it will have no further update.
+    pub fn close_now(&mut self, driver: &mut Driver, transport: &mut dyn Transport) {
+        driver.end_update(self, transport);
+        self.close();
+        driver.begin_update(self, transport);
         self.connection.part(&mut self.outgoing);
-    }
-
-    /// Disconnects at once.
-    pub fn end(&mut self, reason: Reason) {
-        let transition = self.connection.end(reason, &mut self.outgoing);
-        self.follow(transition);
+        driver.end_update(self, transport);
     }
 
     /// Has the error for a silent server mention the relay too.

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_room_name, check_timeout};
+use crate::emulation::LinkProfile;
 use crate::limits::{MAX_CREDENTIAL, MAX_INPUT_DELAY_S};
 use crate::time::Seconds;
 
@@ -17,6 +18,8 @@ pub struct Settings {
     pub half_life: Seconds,
     pub fixed_tick: bool,
     pub input_delay: Seconds,
+    /// A pretend link, which the transport adds.
+    pub link: Option<LinkProfile>,
 }
 
 impl Default for Settings {
@@ -29,6 +32,7 @@ impl Default for Settings {
             half_life: 0.05,
             fixed_tick: false,
             input_delay: 0.0,
+            link: None,
         }
     }
 }

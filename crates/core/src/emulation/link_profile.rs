@@ -155,7 +155,9 @@ mod tests {
             let (mut direction, mut rng) = (LinkDirection::default(), fastrand::Rng::with_seed(1));
             let sent = (0..200_000).map(|n| Duration::from_millis(10 * n));
             let delays: Vec<f64> = sent
-                .filter_map(|now| Some((direction.arrival(&link, now, &mut rng)? - now).as_secs_f64()))
+                .filter_map(|now| {
+                    Some((direction.arrival(&link, now, &mut rng)? - now).as_secs_f64())
+                })
                 .collect();
             let count = delays.len() as f64;
             let mean = delays.iter().sum::<f64>() / count;

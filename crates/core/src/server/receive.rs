@@ -25,8 +25,7 @@ struct Sender {
 }
 
 impl Server {
-    /// Takes what the transport reports.
-    pub fn handle(&mut self, incoming: Incoming) {
+    pub(super) fn receive(&mut self, incoming: Incoming) {
         match incoming {
             Incoming::Connected(connection) => self.gateway.connect(connection, self.now()),
             Incoming::Disconnected(id) => {

@@ -5,11 +5,12 @@ use super::deferred::DeferredCommand;
 use super::events::ServerEvent;
 use super::keys::RoomKey;
 use super::room::{Due, Fault, Relay, Room};
+use crate::driver::Endpoint;
 use crate::limits::ADMISSION_S;
 use crate::publisher::ReadTime;
 use crate::simulation::Tick;
 use crate::time::Seconds;
-use crate::transport::Outgoing;
+use crate::transport::{Incoming, Outgoing};
 use crate::{Cause, ClientId, EntityId, Reason};
 
 const TIMEOUT_CHECK_PERIOD: Seconds = 0.1;
@@ -19,9 +20,8 @@ const SLOW_SCANS_FROM: f64 = 128.0;
 /// With more clients than this, the server's time is scarcer than bytes.
 const BUSY_FROM: usize = 512;
 
-impl Server {
-    /// Moves time on, and lets what clients did in the last update take effect.
-    pub fn begin_tick(&mut self, now: Seconds) {
+impl Endpoint for Server {
+    fn begin_update(&mut self, now: Seconds) {
         let time = self.frame_time.next(now);
         self.frame_time = time;
         self.as_of = None;
@@ -46,8 +46,11 @@ impl Server {
         }
     }
 
-    /// Finds out which ticks of simulated entities are due.
-    pub fn begin_simulation(&mut self) {
+    fn handle(&mut self, incoming: Incoming) {
+        self.receive(incoming);
+    }
+
+    fn begin_simulation(&mut self) {
         if self.ticker.has_any_function() {
             for (_, room) in self.rooms.iter_mut() {
                 room.begin_simulation(&mut self.ticker);
@@ -55,19 +58,15 @@ impl Server {
         }
     }
 
-    /// The next tick for the game's function to run, and then to hand to [`Self::finish_tick`].
-    pub fn next_tick(&mut self) -> Option<&Tick> {
+    fn next_tick(&mut self) -> Option<&Tick> {
         self.ticker.next(&self.catalog, &mut self.rooms)
     }
 
-    /// Takes what the function made of that tick, or `None` if it failed.
-    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+    fn finish_tick(&mut self, result: Option<&[u8]>) {
         self.ticker.finish(&self.catalog, &mut self.rooms, result);
     }
 
-    /// Does what time has made due, and sends. Any ticks that are left are dead reckoned, and the
-    /// game is told of this `failure` of its function.
-    pub fn end_tick(&mut self, failure: Option<&str>) {
+    fn end_update(&mut self, failure: Option<&str>) {
         let now = self.now();
         self.ticker.give_up(&self.catalog, &mut self.rooms, failure);
         if let Some((entity, reason)) = self.ticker.take_failure(now) {
@@ -87,11 +86,12 @@ impl Server {
         self.outgoing = out;
     }
 
-    /// What the transport should do next.
-    pub fn outgoing(&mut self) -> &mut Outgoing {
+    fn outgoing(&mut self) -> &mut Outgoing {
         &mut self.outgoing
     }
+}
 
+impl Server {
     /// An entity that may have changed or gone since it was last given. The first call starts the list.
     pub fn take_changed(&mut self) -> Option<EntityId> {
         self.changed.take()

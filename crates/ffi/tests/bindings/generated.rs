@@ -1,10 +1,11 @@
-//! The C header and the Lua module's declarations follow the Rust source.
+//! The C header, the Lua module's declarations and the JavaScript client's event names follow the Rust source.
 //! Run with `PANZER_REGENERATE=1` to rewrite them.
 
 use std::fs;
 use std::path::Path;
 
 use cbindgen::{Builder, Config};
+use panzer_core::bindings::EventName;
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -26,6 +27,12 @@ fn for_luajit(line: &str) -> String {
         Some((name, value)) => format!("static const int {name} = {value};\n"),
         None => format!("{line}\n"),
     }
+}
+
+/// The type of a table that must have an entry for each of these events.
+fn lua_class(class: &str, events: impl Iterator<Item = &'static str>) -> String {
+    let fields: String = events.map(|name| format!("---@field {name} panzer.BuiltIn\n")).collect();
+    format!("---@class panzer.{class}\n{fields}")
 }
 
 fn assert_current(path: &str, generated: &str) {
@@ -53,9 +60,20 @@ fn the_lua_declarations_match_the_source() {
     let c: String =
         generate(config).lines().filter(|line| !line.is_empty()).map(for_luajit).collect();
     let version = env!("CARGO_PKG_VERSION");
+    let client = lua_class("ClientEvents", EventName::of_client());
+    let server = lua_class("ServerEvents", EventName::of_server());
     let lua = format!(
-        "-- Generated from the native library's source; do not edit.\n\
+        "-- Generated from the native library's source; do not edit.\n\n{client}\n{server}\n\
          return {{ version = \"{version}\", c = [[\n{c}]] }}\n"
     );
     assert_current("../../lua/panzer/declarations.lua", &lua);
+}
+
+#[test]
+fn the_javascript_event_names_match_the_source() {
+    let names: String = EventName::of_client().map(|name| format!("\n  | \"{name}\"")).collect();
+    let types = format!(
+        "// Generated from the core's source; do not edit.\nexport type EventName ={names};\n"
+    );
+    assert_current("../../web/src/event-names.d.ts", &types);
 }

@@ -7,10 +7,11 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use panzer_core::driver::{Driver, Endpoint};
 use panzer_transport::socket::{Candidates, Conditioner, Line};
 use panzer_transport::{Dialler, Lookup, Socket, Target, Traffic, Transport, Trust};
 
-use crate::tick::{Functions, Round};
+use crate::tick::Functions;
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
     LinkStats, Reason, RoomInfo, Schema, Smoothing, Status, Struct, View,
@@ -27,7 +28,9 @@ pub(crate) const LINGER: Duration = Duration::from_millis(400);
 pub struct Client {
     core: panzer_core::client::Client,
     functions: Functions,
-    round: Round,
+    driver: Driver,
+    /// Where a function leaves its result.
+    tick_result: Vec<u8>,
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(Lookup, Instant)>,
     trust: Trust,
@@ -49,7 +52,8 @@ impl Client {
     /// It returns at once. A [`Joined`](ClientEvent::Joined) or
     /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
     pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
-        let (deadline, link, network) = (config.deadline(), config.link, config.network.clone());
+        let (deadline, link, network) =
+            (config.deadline(), config.settings.link, config.network.clone());
         let Target { place, trust } = Target::read(address)?;
         let config = if trust == Trust::Unverified { config } else { config.trust(trust) };
         let mut client = Self::unconnected(schema, config)?;
@@ -104,7 +108,7 @@ impl Client {
     }
 
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
-        let (link, trust) = (Arc::new(Mutex::new(config.link)), config.trust.clone());
+        let (link, trust) = (Arc::new(Mutex::new(config.settings.link)), config.trust.clone());
         let settings = config.checked()?;
         let has_credential = !settings.credential().is_empty();
         let mut core = panzer_core::client::Client::new(schema, settings);
@@ -114,7 +118,8 @@ impl Client {
         Ok(Self {
             core,
             functions: Functions::default(),
-            round: Round::default(),
+            driver: Driver::default(),
+            tick_result: Vec::new(),
             lookup: None,
             trust,
             has_credential,
@@ -136,7 +141,7 @@ impl Client {
         if self.has_credential && self.trust == Trust::Unverified && !is_local {
             let text = "a password or token is not sent to a bare address, where anyone could pose as \
                         the server: use the server's invite or code";
-            self.core.end(Reason::new(Cause::Identity, text));
+            self.core.fail(Reason::new(Cause::Identity, text));
             return Ok(());
         }
         let (socket, server) = Candidates::towards(addresses)?;
@@ -151,7 +156,7 @@ impl Client {
         let silence = || Err(std::io::Error::other("the name service did not answer"));
         let addresses = if lookup.is_finished() { lookup.finish() } else { silence() };
         if let Err(error) = addresses.map_err(Error::from).and_then(|it| self.open_any(&it)) {
-            self.core.end(Reason::new(Cause::Unreachable, error.to_string()));
+            self.core.fail(Reason::new(Cause::Unreachable, error.to_string()));
         }
     }
 
@@ -295,7 +300,7 @@ impl Client {
     /// Hangs up without a goodbye, so that dropping it does not wait.
     #[doc(hidden)]
     pub fn abandon(&mut self) {
-        self.core.end(Reason::new(Cause::Left, "left the server"));
+        self.core.fail(Reason::new(Cause::Left, "left the server"));
     }
 
     /// How its connection stands.
@@ -352,15 +357,20 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        self.end_update(None);
+        self.end_update();
         self.close();
         if self.line.is_some() {
-            return self.part_at_once();
+            // No time can pass on a virtual network meanwhile, so nothing could be sent again.
+            self.set_link(None);
+            if let Some(transport) = self.transport.as_deref_mut() {
+                self.core.close_now(&mut self.driver, transport);
+            }
+            return;
         }
         let began = Instant::now();
         while !std::thread::panicking() && began.elapsed() < LINGER {
             self.begin_update();
-            self.end_update(None);
+            self.end_update();
             let waited =
                 |transport: &mut Box<dyn Transport>| transport.wait(Duration::from_millis(2));
             if self.core.is_closed() || !self.transport.as_mut().is_some_and(waited) {

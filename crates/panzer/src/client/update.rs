@@ -1,7 +1,9 @@
 //! A client's update, and the ticks that are run in the middle of it.
 
+use panzer_core::driver::Endpoint;
+
 use super::Client;
-use crate::tick::{NOT_POLLED, Surroundings, Tick};
+use crate::tick::{Surroundings, Tick};
 use crate::{EntityId, EntityRef, Error, Struct};
 
 impl Client {
@@ -24,13 +26,13 @@ impl Client {
     /// frame, after moving your own entities and before drawing.
     pub fn update(&mut self) {
         self.begin_update();
-        let mut result = std::mem::take(&mut self.round.result);
+        let mut result = std::mem::take(&mut self.tick_result);
         while self.next_tick().is_some() {
-            let tick = Tick { tick: &self.round.tick, surroundings: self };
+            let tick = Tick { tick: self.driver.tick(), surroundings: self };
             let state = self.functions.run(&tick, &mut result);
             self.finish_tick(state);
         }
-        self.round.result = result;
+        self.tick_result = result;
     }
 
     /// For bindings: has [`Self::next_tick`] hand out the ticks of a kind.
@@ -42,14 +44,10 @@ impl Client {
     /// For bindings: the first half of an update. It ends when [`Self::next_tick`] has no more.
     #[doc(hidden)]
     pub fn begin_update(&mut self) {
-        self.end_update(Some(NOT_POLLED));
         self.finish_lookup();
-        let (Some(transport), core) = (&mut self.transport, &mut self.core) else { return };
-        core.begin_frame(transport.now().as_secs_f64());
-        transport.poll(&mut |incoming| core.handle(incoming));
-        transport.failure().into_iter().for_each(|reason| core.end(reason));
-        core.begin_simulation();
-        self.round.began = Some(transport.now());
+        if let Some(transport) = self.transport.as_deref_mut() {
+            self.driver.begin_update(&mut self.core, transport);
+        }
     }
 
     /// An entity that may have changed or gone since it was last given. The first call starts the list.
@@ -60,14 +58,7 @@ impl Client {
 
     #[doc(hidden)]
     pub fn next_tick(&mut self) -> Option<&panzer_core::Tick> {
-        self.round.began?;
-        let tick = self.core.next_tick().map(|tick| self.round.tick.copy_from(tick));
-        let overrun = tick.and(self.transport.as_ref()).and_then(|it| self.round.overrun(it.now()));
-        if tick.is_none() || overrun.is_some() {
-            self.end_update(overrun);
-            return None;
-        }
-        Some(&self.round.tick)
+        self.driver.next_tick(&mut self.core, self.transport.as_deref_mut()?)
     }
 
     #[doc(hidden)]
@@ -75,23 +66,11 @@ impl Client {
         self.core.finish_tick(result);
     }
 
-    /// No time can pass on a virtual network while a client is dropped, so nothing could be sent
-    /// again. Its last words go in one piece, over a perfect link.
-    pub(super) fn part_at_once(&mut self) {
-        self.set_link(None);
-        self.begin_update();
-        self.core.part();
-        self.end_update(None);
-    }
-
     /// Draws and sends, if an update is open.
-    pub(super) fn end_update(&mut self, failure: Option<&str>) {
-        let (Some(_), Some(transport)) = (self.round.began.take(), &mut self.transport) else {
-            return;
-        };
-        self.core.end_frame(failure);
-        self.core.outgoing().drain(|command| transport.run(command));
-        transport.flush();
+    pub(super) fn end_update(&mut self) {
+        if let Some(transport) = self.transport.as_deref_mut() {
+            self.driver.end_update(&mut self.core, transport);
+        }
     }
 }
 

@@ -7,12 +7,13 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use panzer_core::driver::Driver;
 use panzer_transport::socket::Udp;
 use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, resolve};
 
 use crate::client::LINGER;
 use crate::hosting::Invitation;
-use crate::tick::{Functions, Round};
+use crate::tick::Functions;
 use crate::{
     ClientId, ClientRef, DEFAULT_PORT, Error, Network, Schema, ServerConfig, ServerEvent,
     ServerStats, TimerId,
@@ -56,7 +57,9 @@ pub fn tick_period(clients: usize, flush_hz: f64) -> Duration {
 pub struct Server {
     core: panzer_core::server::Server,
     functions: Functions,
-    round: Round,
+    driver: Driver,
+    /// Where a function leaves its result.
+    tick_result: Vec<u8>,
     transport: Listener,
     invitation: Invitation,
     address: SocketAddr,
@@ -100,7 +103,8 @@ impl Server {
         Ok(Self {
             core,
             functions: Functions::default(),
-            round: Round::default(),
+            driver: Driver::default(),
+            tick_result: Vec::new(),
             transport,
             invitation,
             address,
@@ -273,7 +277,7 @@ impl Drop for Server {
         let began = Instant::now();
         while !self.is_empty() && began.elapsed() < LINGER {
             self.begin_update();
-            self.end_update(None);
+            self.end_update();
             while self.poll_event().is_some() {}
             if !self.transport.wait(Duration::from_millis(2)) {
                 break;

@@ -1,11 +1,11 @@
 //! A server's update, the ticks that are run in the middle of it, and those that rewinding needs.
 
+use panzer_core::driver::Endpoint;
 use panzer_core::server::Rewinding;
-
 use panzer_transport::Transport;
 
 use super::Server;
-use crate::tick::{NOT_POLLED, Surroundings, Tick};
+use crate::tick::{Surroundings, Tick};
 use crate::{EntityId, EntityRef, Error, GameEvent, Struct};
 
 impl Server {
@@ -25,13 +25,13 @@ impl Server {
     /// Receives, passes on what clients did before the last call, and sends. It never blocks.
     pub fn update(&mut self) {
         self.begin_update();
-        let mut result = std::mem::take(&mut self.round.result);
+        let mut result = std::mem::take(&mut self.tick_result);
         while self.next_tick().is_some() {
-            let tick = Tick { tick: &self.round.tick, surroundings: self };
+            let tick = Tick { tick: self.driver.tick(), surroundings: self };
             let state = self.functions.run(&tick, &mut result);
             self.finish_tick(state);
         }
-        self.round.result = result;
+        self.tick_result = result;
     }
 
     /// An entity where the sender of `event` had it on screen when it sent the event, or `None`
@@ -62,12 +62,13 @@ impl Server {
     /// For bindings: the first half of an update. It ends when [`Self::next_tick`] has no more.
     #[doc(hidden)]
     pub fn begin_update(&mut self) {
-        self.end_update(Some(NOT_POLLED));
-        let (transport, core) = (&mut self.transport, &mut self.core);
-        core.begin_tick(transport.now().as_secs_f64());
-        transport.poll(&mut |incoming| core.handle(incoming));
-        core.begin_simulation();
-        (self.round.began, self.written_at) = (Some(transport.now()), None);
+        // An update that was left open ends now.
+        let was_open = self.driver.is_updating();
+        self.driver.begin_update(&mut self.core, &mut self.transport);
+        if was_open {
+            self.after_update();
+        }
+        self.written_at = None;
     }
 
     /// An entity that may have changed or gone since it was last given. The first call starts the list.
@@ -78,14 +79,14 @@ impl Server {
 
     #[doc(hidden)]
     pub fn next_tick(&mut self) -> Option<&panzer_core::Tick> {
-        self.round.began?;
-        let tick = self.core.next_tick().map(|tick| self.round.tick.copy_from(tick));
-        let overrun = tick.and_then(|()| self.round.overrun(self.transport.now()));
-        if tick.is_none() || overrun.is_some() {
-            self.end_update(overrun);
+        if !self.driver.is_updating() {
             return None;
         }
-        Some(&self.round.tick)
+        if self.driver.next_tick(&mut self.core, &mut self.transport).is_none() {
+            self.after_update();
+            return None;
+        }
+        Some(self.driver.tick())
     }
 
     #[doc(hidden)]
@@ -110,18 +111,18 @@ impl Server {
     }
 
     /// Sends, if an update is open.
-    pub(super) fn end_update(&mut self, failure: Option<&str>) {
-        if self.round.began.take().is_some() {
-            self.core.end_tick(failure);
-            self.core.outgoing().drain(|command| self.transport.run(command));
-            self.transport.flush();
-            self.ticks += 1;
-            self.tick_time += self.transport.now().saturating_sub(self.time());
-            #[cfg(feature = "monitor")]
-            if let Some(mut monitor) = self.monitor.take() {
-                monitor.update(self);
-                self.monitor = Some(monitor);
-            }
+    pub(super) fn end_update(&mut self) {
+        self.driver.end_update(&mut self.core, &mut self.transport);
+    }
+
+    /// Counts an update that has ended, and answers the monitor.
+    fn after_update(&mut self) {
+        self.ticks += 1;
+        self.tick_time += self.transport.now().saturating_sub(self.time());
+        #[cfg(feature = "monitor")]
+        if let Some(mut monitor) = self.monitor.take() {
+            monitor.update(self);
+            self.monitor = Some(monitor);
         }
     }
 }

@@ -8,7 +8,7 @@ use rusty_enet::{MTU_MAX, PacketReceived};
 use super::sieve::{Sieve, header_length};
 use crate::socket::Socket;
 use crate::throttle::AddressThrottle;
-use crate::transport::{READ_QUOTA, Traffic};
+use crate::transport::{READ_QUOTA, Traffic, count_received, send_counted};
 
 pub(super) struct Port {
     pub socket: Box<dyn Socket>,
@@ -55,7 +55,7 @@ impl rusty_enet::Socket for Port {
 
     /// An error would make ENet skip every later peer, so it counts as loss instead.
     fn send(&mut self, to: SocketAddr, datagram: &[u8]) -> Result<usize, Infallible> {
-        self.traffic.send(&mut *self.socket, to, datagram);
+        send_counted(&mut self.traffic, &mut *self.socket, to, datagram);
         Ok(datagram.len())
     }
 
@@ -67,7 +67,7 @@ impl rusty_enet::Socket for Port {
         while self.has_more() {
             let Some((from, length)) = self.socket.receive(buffer) else { break };
             self.quota -= 1;
-            self.traffic.count_received(length);
+            count_received(&mut self.traffic, length);
             if self.admits(from, &buffer[..length]) {
                 let length = self.sieve.sift(&mut buffer[..length]);
                 if length > header_length(buffer) {

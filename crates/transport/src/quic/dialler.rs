@@ -13,7 +13,9 @@ use super::{is_quic, tls, tuning};
 use crate::Trust;
 use crate::relay::Visit;
 use crate::socket::Socket;
-use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, Traffic, Transport};
+use crate::transport::{
+    LARGEST_DATAGRAM, READ_QUOTA, Traffic, Transport, count_received, send_counted,
+};
 
 /// A client's transport. It connects to its server whenever it is told to dial.
 pub struct Dialler {
@@ -97,7 +99,7 @@ impl Transport for Dialler {
         self.links.iter_mut().for_each(|links| links.set_time(now));
         for _ in 0..READ_QUOTA {
             let Some((from, length)) = self.socket.receive(buffer) else { break };
-            self.traffic.count_received(length);
+            count_received(&mut self.traffic, length);
             let datagram = &buffer[..length];
             let Some(links) = self.links.as_mut().filter(|_| from == self.peer) else { continue };
             if let Some(visit) = &mut self.visit {
@@ -136,7 +138,7 @@ impl Transport for Dialler {
         links.set_time(self.socket.now());
         links.flush(&mut |to, datagram| {
             let wrapped = self.visit.as_mut().map(|visit| visit.wrap(datagram));
-            self.traffic.send(&mut *self.socket, to, wrapped.unwrap_or(datagram));
+            send_counted(&mut self.traffic, &mut *self.socket, to, wrapped.unwrap_or(datagram));
         });
     }
 

@@ -76,10 +76,12 @@ impl Shared {
     }
 
     fn carry(&mut self, from: usize, to: usize, datagram: &[u8]) -> Option<()> {
-        let cross = |link: &Option<LinkProfile>, direction: &mut LinkDirection, at, rng: &mut _| match link {
-            Some(link) => direction.arrival(link, at, rng),
-            None => Some(at),
-        };
+        let cross =
+            |link: &Option<LinkProfile>, direction: &mut LinkDirection, at, rng: &mut _| match link
+            {
+                Some(link) => direction.arrival(link, at, rng),
+                None => Some(at),
+            };
         let sender = self.nodes.get_mut(&from).filter(|sender| !sender.cut_up)?;
         let (address, midway) =
             (sender.address?, cross(&sender.link, &mut sender.up, self.now, &mut self.rng)?);

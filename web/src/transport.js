@@ -1,8 +1,9 @@
 // A client's transport: it dials when the core says so, and tells the core what comes.
 
+import { pairs } from "./core.js";
 import { Failure, Route, obstacle } from "./route.js";
 
-/** @import { Call } from "./roster.js" */
+/** @import { Call } from "./core.js" */
 /** @import { Session } from "./session.js" */
 
 /** Browsers slow a page down whose handshakes keep failing, so a first connection gets this many tries. */
@@ -10,7 +11,7 @@ const MOST_FAILURES = 2;
 /** For how long a goodbye may take to be heard. */
 const LINGER_MS = 400;
 
-export class Wire {
+export class Transport {
   /** @type {Session | undefined} */
   #session;
   /** Closing these would mean leaving, so they stay open until the present one has taken their place. @type {Session[]} */
@@ -30,13 +31,12 @@ export class Wire {
     this.#wake = wake;
   }
 
-  /** Carries out what the core has asked for. @param {import("./core.js").Answer} commands */
-  run({ value, bytes }) {
-    let at = 0;
-    for (const command of value) {
+  /** Carries out what the core has asked for. */
+  runCommands() {
+    for (const [command, packet] of pairs(this.#call("commands"))) {
       if (command === "dial") this.#dial();
       else if (command === "quit") this.quit();
-      else this.#session?.send(bytes.slice(at, (at += command.send.length)), command.send.isReliable);
+      else this.#session?.send(packet, command === "reliable");
     }
   }
 
@@ -70,17 +70,17 @@ export class Wire {
 
   /** @param {Failure} failure */
   #giveUp({ cause, message }) {
-    this.#tell({ fail: [cause, message] });
+    this.#report(String(cause), message);
   }
 
   /** @param {Session} session */
   async #use(session) {
     if (this.#isOver) return session.close();
     [this.#session, this.#hasConnected] = [session, true];
-    this.#tell("connected", crypto.getRandomValues(new Uint8Array(16)));
+    this.#report("connected", crypto.getRandomValues(new Uint8Array(16)));
     this.#listen(session, false);
     await this.#listen(session, true);
-    if (session === this.#session) this.#tell("disconnected");
+    if (session === this.#session) this.#report("disconnected");
   }
 
   /** @param {Session} session @param {boolean} isReliable */
@@ -88,16 +88,16 @@ export class Wire {
     for await (const packet of isReliable ? session.reliable() : session.unreliable()) {
       if (session !== this.#session) continue;
       if (!isReliable) for (const earlier of this.#earlier.splice(0)) earlier.close();
-      this.#tell({ packet: isReliable }, packet);
+      this.#report(isReliable ? "reliable" : "unreliable", packet);
     }
   }
 
   /** The core takes a packet to have come between its last two frames, so a client that is woken has one on each side. */
-  #tell(/** @type {object | string} */ news, /** @type {Uint8Array | undefined} */ bytes = undefined) {
+  #report(/** @type {unknown[]} */ ...report) {
     // The core may be in the middle of a frame.
     queueMicrotask(() => {
       this.#wake();
-      if (!this.#isOver) this.#call(news, bytes);
+      if (!this.#isOver) this.#call("transport", ...report);
       this.#wake();
     });
   }

@@ -1,7 +1,8 @@
 //! Events in the one flat shape that every binding hands out.
 //!
-//! The public events are `non_exhaustive`, so no other crate can be made to handle each. This one
-//! can, and [`EventName`] is exhaustive: a new event compiles only once every binding has it.
+//! The public events are `non_exhaustive`, so no other crate can be made to handle each. This one can.
+//! A new event needs an [`EventName`], and then each binding fails its check until it handles that:
+//! the C ABI matches on it, and the types of Lua's and JavaScript's tables are generated from it.
 
 use panzer_schema::Record;
 
@@ -9,34 +10,65 @@ use crate::client::ClientEvent;
 use crate::server::{ServerEvent, TimerId};
 use crate::{ClientId, EntityId, GameEvent, Reason};
 
-/// Which event it is. Each is a variant of [`ClientEvent`], of [`ServerEvent`] or of both.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum EventName {
-    Game,
-    Joined,
-    Despawned,
-    Entered,
-    Exited,
-    Transferred,
-    Corrected,
-    Reconnecting,
-    Reconnected,
-    Disconnected,
-    JoinRequest,
-    Left,
-    Spawned,
-    TooFast,
-    RoomOpened,
-    RoomClosed,
-    Leaving,
-    Refused,
-    SimulationFailed,
-    Leader,
-    TakeRequest,
-    Step,
-    RoomChanged,
-    RoomRefused,
+const CLIENT: u8 = 1;
+const SERVER: u8 = 2;
+
+macro_rules! event_names {
+    ($($variant:ident = $name:literal on $ends:expr,)*) => {
+        /// Which event it is. Each is a variant of [`ClientEvent`], of [`ServerEvent`] or of both.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum EventName {
+            $($variant,)*
+        }
+
+        /// Each event's name in the bindings, and the ends that have it.
+        const EVENTS: &[(&str, u8)] = &[$(($name, $ends),)*];
+    };
+}
+
+event_names! {
+    Game = "GAME" on CLIENT | SERVER,
+    Joined = "JOINED" on CLIENT | SERVER,
+    Despawned = "DESPAWNED" on CLIENT | SERVER,
+    Entered = "ENTERED" on CLIENT,
+    Exited = "EXITED" on CLIENT,
+    Transferred = "TRANSFERRED" on CLIENT,
+    Corrected = "CORRECTED" on CLIENT,
+    Reconnecting = "RECONNECTING" on CLIENT,
+    Reconnected = "RECONNECTED" on CLIENT,
+    Disconnected = "DISCONNECTED" on CLIENT,
+    JoinRequest = "JOIN_REQUEST" on SERVER,
+    Left = "LEFT" on SERVER,
+    Spawned = "SPAWNED" on SERVER,
+    TooFast = "TOO_FAST" on SERVER,
+    RoomOpened = "ROOM_OPENED" on SERVER,
+    RoomClosed = "ROOM_CLOSED" on SERVER,
+    Leaving = "LEAVING" on SERVER,
+    Refused = "REFUSED" on CLIENT,
+    SimulationFailed = "SIMULATION_FAILED" on CLIENT | SERVER,
+    Leader = "LEADER" on CLIENT | SERVER,
+    TakeRequest = "TAKE_REQUEST" on SERVER,
+    Step = "STEP" on SERVER,
+    RoomChanged = "ROOM_CHANGED" on CLIENT,
+    RoomRefused = "ROOM_REFUSED" on CLIENT,
+}
+
+impl EventName {
+    /// Its name in the bindings. C's constant is this, after `PANZER_EVENT_`.
+    pub fn as_str(self) -> &'static str {
+        EVENTS[self as usize].0
+    }
+
+    /// The names of a client's events.
+    pub fn of_client() -> impl Iterator<Item = &'static str> {
+        EVENTS.iter().filter(|(_, ends)| ends & CLIENT != 0).map(|&(name, _)| name)
+    }
+
+    /// The names of a server's events.
+    pub fn of_server() -> impl Iterator<Item = &'static str> {
+        EVENTS.iter().filter(|(_, ends)| ends & SERVER != 0).map(|&(name, _)| name)
+    }
 }
 
 /// An event of a client or a server.

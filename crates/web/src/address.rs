@@ -4,20 +4,27 @@ use std::net::IpAddr;
 
 use panzer_core::Error;
 use panzer_invite::{Key, Target, Trust, certificate};
-use serde_json::json;
 
-use crate::Outcome;
+use crate::values::Results;
 
-/// Its URL, and the hashes of the certificates to expect on this `date`, in Unix time. For a code
-/// these are the relay's, and come with the code to ask it, until it has `told` the host's key.
-pub fn open(invite: &str, date: i64, told: &[u8]) -> Outcome {
+/// Gives the URL, a code or `undefined`, and the hash of each certificate to expect on this `date`, in
+/// Unix time. For a code, these are the relay's until that has told the `host_key`.
+pub fn resolve(
+    invite: &str,
+    date: i64,
+    host_key: Option<&[u8]>,
+    out: &mut Results,
+) -> Result<(), Error> {
     let Target { mut place, trust } = Target::read(invite)?;
     let (key, code) = match trust {
         Trust::Key(key) => (Some(key), None),
         Trust::Authority(_) => (None, None),
-        Trust::Code(code) if told.is_empty() => (Some(Key::of_any_relay()), Some(code.0)),
+        Trust::Code(code) if host_key.is_none() => (Some(Key::of_any_relay()), Some(code.0)),
         Trust::Code(code) => {
-            let key = told.try_into().ok().map(Key).filter(|key| key.pin().code() == code);
+            let key = host_key
+                .and_then(|key| key.try_into().ok())
+                .map(Key)
+                .filter(|key| key.pin().code() == code);
             let wrong = || {
                 Error::Invalid("the host's key does not match the code: ask for a new code".into())
             };
@@ -35,8 +42,10 @@ pub fn open(invite: &str, date: i64, told: &[u8]) -> Outcome {
     if place.host.parse().is_ok_and(|ip: IpAddr| ip.is_unspecified()) {
         place.host = "localhost".into();
     }
-    let hashes = key.iter().flat_map(|key| certificate::hashes_around(key, date));
-    Ok(
-        json!({ "url": format!("https://{place}"), "hashes": hashes.collect::<Vec<_>>(), "code": code }),
-    )
+    out.text(&*format!("https://{place}"));
+    out.bytes(code.as_ref().map(|code| &code[..]));
+    for hash in key.iter().flat_map(|key| certificate::hashes_around(key, date)) {
+        out.bytes(&hash[..]);
+    }
+    Ok(())
 }

@@ -1,0 +1,208 @@
+//! The calls on one client.
+
+use panzer_core::bindings::{
+    self, CLIENT_SETTINGS, FlatEvent, LINK_STATS, Setting, SettingValue, look_up,
+};
+use panzer_core::client::{Client, Settings, Status};
+use panzer_core::driver::{Driver, Endpoint};
+use panzer_core::{ClientId, EntityId, Error, View};
+use panzer_invite::{Target, Trust};
+use panzer_schema::{Record, Schema};
+
+use crate::transport::BrowserTransport;
+use crate::values::{Arguments, Results, Value};
+
+pub struct WebClient {
+    core: Client,
+    driver: Driver,
+    transport: BrowserTransport,
+}
+
+impl WebClient {
+    /// Reads the invite, and then the name and the value of each setting.
+    pub fn new(schema: Schema, given: &mut Arguments) -> Result<Self, Error> {
+        let invite = given.text("the invite")?;
+        let settings = read_settings(given)?;
+        let transport = BrowserTransport::new(settings.link);
+        let mut core = Client::new(schema, settings);
+        // The first call starts the list of changes.
+        core.take_changed();
+        if let Trust::Code(_) = Target::read(invite)?.trust {
+            core.note_relay();
+        }
+        Ok(Self { core, driver: Driver::default(), transport })
+    }
+
+    pub fn call(
+        &mut self,
+        name: &str,
+        given: &mut Arguments,
+        out: &mut Results,
+    ) -> Result<(), Error> {
+        let Self { core, driver, transport } = self;
+        match name {
+            "transport" => transport.report(given)?,
+            "commands" => transport.take_commands(out),
+            "beginUpdate" => driver.begin_update(core, transport.at(given.number("the time")?)),
+            "nextTick" => {
+                if let Some(tick) = driver.next_tick(core, transport.at(given.number("the time")?))
+                {
+                    out.text(&*core.schema().model().structs[tick.struct_index].name);
+                    out.bytes(&tick.state[..]);
+                    out.number(tick.dt);
+                    out.number(entity_number(tick.id));
+                    out.number(tick.time);
+                    out.bool(tick.replay);
+                }
+            }
+            "finishTick" => core.finish_tick(given.bytes()),
+            "closeNow" => core.close_now(driver, transport.at(given.number("the time")?)),
+            "changed" => {
+                while let Some(id) = core.take_changed() {
+                    out.number(entity_number(id));
+                }
+            }
+            "pollEvent" => {
+                if let Some(event) = core.poll_event() {
+                    write_event(&event.into(), out);
+                }
+            }
+
+            "spawn" => out.number(entity_number(core.spawn(&read_struct(core, given)?)?)),
+            "set" => core.set(given.entity()?, &read_struct(core, given)?)?,
+            "teleport" => core.teleport(given.entity()?, &read_struct(core, given)?)?,
+            "send" => core.send(&read_struct(core, given)?)?,
+            "despawn" => core.despawn(given.entity()?)?,
+            "take" => out.bool(core.take(given.entity()?)?),
+            "release" => core.release(given.entity()?)?,
+            "changeRoom" => core.change_room(given.text("a room's name")?)?,
+            "asOf" => core.as_of(given.number("the age of a write")?)?,
+            "simulate" => core.simulate(given.text("the kind")?)?,
+            "setSmoothing" => {
+                let (kind, mode) = (given.text("the kind")?, given.text("the mode")?);
+                core.set_smoothing(kind, bindings::smoothing(mode, given.number("the delay")?)?)?;
+            }
+            "viewOwn" => core.set_view(View::Own)?,
+            "viewEntity" => core.set_view(View::Entity(given.entity()?))?,
+            "viewPoint" => core.set_view(View::Point(given.numbers("a view's point")?))?,
+            "setLink" => {
+                transport.link = given.optional_text("the link")?.map(str::parse).transpose()?
+            }
+            "leave" => core.close(),
+            "rooms" => {
+                for room in core.rooms() {
+                    out.text(&*room.name);
+                    out.number(room.clients as f64);
+                }
+            }
+            _ => read(core, name, given, out)?,
+        }
+        Ok(())
+    }
+}
+
+/// The calls that change nothing.
+fn read(core: &Client, name: &str, given: &mut Arguments, out: &mut Results) -> Result<(), Error> {
+    match name {
+        "entities" => {
+            let kind = given.optional_text("the kind")?;
+            kind.map(|kind| core.check_entity_kind(kind)).transpose()?;
+            for entity in core.entities().filter(|it| kind.is_none_or(|kind| it.kind() == kind)) {
+                out.number(entity_number(entity.id()));
+            }
+        }
+        "get" => {
+            if let Some(entity) = core.entity(given.entity()?) {
+                out.bytes(entity.bytes());
+                out.bool(entity.owner().is_some() && entity.owner() == core.id());
+            }
+        }
+        "kind" => out.text(core.entity(given.entity()?).map(|it| it.kind())),
+        "newest" => {
+            let id = given.entity()?;
+            out.bytes(core.newest(id).ok_or(Error::NoSuchEntity(id))?.bytes());
+        }
+        "owner" => {
+            out.number(client_number(core.entity(given.entity()?).and_then(|it| it.owner())))
+        }
+        "position" => {
+            for axis in
+                core.entity(given.entity()?).and_then(|it| it.position()).into_iter().flatten()
+            {
+                out.number(axis);
+            }
+        }
+        "status" => out.text(core.status().name()),
+        "reason" => {
+            if let Status::Disconnected(reason) = core.status() {
+                out.text(&*reason.to_string());
+            }
+        }
+        "id" => out.number(client_number(core.id())),
+        "room" => out.text(core.room()),
+        "leader" => out.number(client_number(core.leader())),
+        "serverTime" => out.number(core.server_time()),
+        "viewRadius" => out.number(core.view_radius()),
+        "stats" => {
+            for (name, stat) in LINK_STATS {
+                out.text(&*camel_case(name));
+                out.number(stat(&core.stats()));
+            }
+        }
+        _ => return Err(Error::Invalid(format!("there is no call `{name}`"))),
+    }
+    Ok(())
+}
+
+fn read_settings(given: &mut Arguments) -> Result<Settings, Error> {
+    let setters: Vec<_> =
+        CLIENT_SETTINGS.iter().map(|&(name, set)| (camel_case(name), set)).collect();
+    let mut settings = Settings::default();
+    while let Some(name) = given.optional_text("a setting's name")? {
+        let set = look_up(&setters, name, "a client has no setting")?;
+        let value = match given.next() {
+            Some(Value::Bool(on)) => SettingValue::Number(u8::from(on).into()),
+            Some(Value::Number(number)) => SettingValue::Number(number),
+            Some(Value::Text(text)) => SettingValue::Bytes(text.into()),
+            Some(Value::Bytes(bytes)) => SettingValue::Bytes(bytes.into()),
+            Some(Value::Undefined) | None => continue,
+        };
+        set(&mut settings, &Setting { name: name.into(), value })?;
+    }
+    settings.check().map(|()| settings)
+}
+
+/// Reads a struct's name and its bytes.
+fn read_struct(core: &Client, given: &mut Arguments) -> Result<Record, Error> {
+    Ok(core.schema().decode(given.text("a struct's name")?, given.bytes().unwrap_or_default())?)
+}
+
+/// Gives its name, entity, client, time and struct, and then the name and the value of each text.
+fn write_event(event: &FlatEvent, out: &mut Results) {
+    out.text(event.name.as_str());
+    out.number(event.entity.map(entity_number));
+    out.number(client_number(event.client));
+    out.number(event.game.as_ref().map(|game| game.time().as_secs_f64()));
+    out.bytes(
+        event.game.as_ref().map(|game| game.bytes()).or(event.last.as_ref().map(Record::bytes)),
+    );
+    for (name, text) in &event.texts {
+        out.text(*name);
+        out.text(&**text);
+    }
+}
+
+fn entity_number(id: EntityId) -> f64 {
+    id.get() as f64
+}
+
+fn client_number(client: Option<ClientId>) -> Option<f64> {
+    client.map(|client| client.get().into())
+}
+
+/// JavaScript's spelling of a name such as `half_life`.
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |name, word| name + &word[..1].to_ascii_uppercase() + &word[1..])
+}
