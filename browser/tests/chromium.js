@@ -9,7 +9,7 @@ import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 
 // Nothing waits this long unless the test is failing.
-const PATIENCE_MS = 45_000;
+const TIMEOUT_MS = 45_000;
 
 const phone = (width, height) => ({ viewport: { width, height }, isMobile: true, hasTouch: true });
 export const SCREENS = {
@@ -54,7 +54,7 @@ function recordCanvases() {
 export async function newPage(t, screen = "desktop") {
   const context = await browser.newContext(SCREENS[screen]);
   const [page, faults] = [await context.newPage(), []];
-  page.setDefaultTimeout(PATIENCE_MS);
+  page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
   page.on("console", (message) => message.type() === "error" && !/^Failed to (load|establish)/.test(message.text()) && faults.push(message.text()));
@@ -69,7 +69,7 @@ export async function newPage(t, screen = "desktop") {
 // Waits for `read` to give a value, or text that matches a pattern.
 export async function becomes(read, expected) {
   const isPattern = expected instanceof RegExp;
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   let actual = await read();
   while (!(isPattern ? expected.test(actual) : isDeepStrictEqual(actual, expected)) && Date.now() < deadline) {
     await sleep(30);

@@ -7,9 +7,9 @@ use panzer::{Error, View};
 
 use crate::config::{self, Config};
 use crate::event::{Event, deliver};
-use crate::memory::{RawStruct, Text, write_text};
+use crate::memory::{Outcome, RawStruct, Text, need, write_text};
 use crate::schema::Schema;
-use crate::status::{Outcome, Status, count, free, handle, need, status, value_or};
+use crate::status::{Status, count, free, handle, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity, stats};
 
 /// One player's connection to a server. Each frame: set what you own, update, poll until there

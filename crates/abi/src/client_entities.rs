@@ -5,8 +5,8 @@ use std::ffi::{c_char, c_void};
 use panzer::{EntityRef, Error};
 
 use crate::client::{Client, change};
-use crate::memory::{RawStruct, StructOut, Text, write_ids, write_point};
-use crate::status::{Outcome, Status, count, duration, need, status, value_or};
+use crate::memory::{Outcome, RawStruct, StructOut, Text, need, write_ids, write_point};
+use crate::status::{Status, count, duration, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
 fn find(client: Option<&Client>, id: EntityId) -> Outcome<EntityRef<'_>> {

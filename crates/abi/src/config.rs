@@ -7,9 +7,9 @@ use panzer::internal::core::bindings::{
 };
 use panzer::{ClientConfig, ServerConfig};
 
-use crate::memory::{Text, bytes};
+use crate::memory::{Outcome, Text, bytes, need};
 use crate::network::Network;
-use crate::status::{Outcome, Status, free, handle, need, status};
+use crate::status::{Status, free, handle, status};
 
 /// Settings for a client or a server. They are checked by panzer_client_connect and
 /// panzer_server_bind.

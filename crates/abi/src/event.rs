@@ -5,8 +5,8 @@ use std::ffi::{CString, c_char, c_void};
 use panzer::internal::core::bindings::{EventName, FlatEvent, look_up};
 use panzer::{Error, GameEvent, Record};
 
-use crate::memory::{StructOut, Text, c_string};
-use crate::status::{Outcome, Status, free, handle, need, status, value_or};
+use crate::memory::{Outcome, StructOut, Text, c_string, need};
+use crate::status::{Status, free, handle, status, value_or};
 use crate::{ClientId, EntityId, TimerId, client_number};
 
 /// What an event is about. Each type lists what it has. Ignore the types that you do not know.

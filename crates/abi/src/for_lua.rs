@@ -6,10 +6,10 @@ use panzer::internal::core::bindings::describe_layout;
 use panzer::internal::schema::closest;
 
 use crate::client::Client;
-use crate::memory::{Text, write_items, write_text};
+use crate::memory::{Text, need, write_items, write_text};
 use crate::schema::Schema;
 use crate::server::Server;
-use crate::status::{count, need};
+use crate::status::count;
 use crate::tick::Tick;
 
 /// Writes the one of `names`, which have spaces between them, that `word` is likely a slip for.

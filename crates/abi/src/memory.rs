@@ -10,7 +10,13 @@ use std::{ptr, slice};
 use panzer::{Encode, EntityRef, Error, RecordError};
 
 use crate::EntityId;
-use crate::status::{Outcome, need};
+
+pub(crate) type Outcome<T> = Result<T, Error>;
+
+/// A handle that must not be NULL.
+pub(crate) fn need<T>(handle: Option<T>, name: &str) -> Outcome<T> {
+    handle.ok_or_else(|| Error::Invalid(format!("the {name} is NULL")))
+}
 
 /// UTF-8 text that ends in a NUL. Panzer copies what it keeps.
 #[repr(transparent)]

@@ -1,6 +1,7 @@
 //! Virtual networks, for a game's own tests.
 
-use crate::status::{Status, duration, free, handle, need, status};
+use crate::memory::need;
+use crate::status::{Status, duration, free, handle, status};
 
 /// A network in memory, with a clock of its own. The same seed and the same calls give the same
 /// run. Clients and servers whose config has it open no socket.

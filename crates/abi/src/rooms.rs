@@ -5,9 +5,9 @@ use std::ffi::c_char;
 use panzer::{Error, RoomInfo};
 
 use crate::client::{self, Client};
-use crate::memory::{Text, write_text};
+use crate::memory::{Outcome, Text, need, write_text};
 use crate::server::{self, Server};
-use crate::status::{Outcome, Status, count, need};
+use crate::status::{Status, count};
 use crate::{ClientId, client_number};
 
 /// Asks to move to another room, keeping the connection and the id. A ROOM_CHANGED or ROOM_REFUSED

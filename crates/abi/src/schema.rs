@@ -6,8 +6,8 @@ use std::ptr;
 use panzer::internal::schema::model::Role;
 use panzer::{EntityId, EntityRef, Error};
 
-use crate::memory::{StructOut, Text, bytes, c_string};
-use crate::status::{Outcome, Status, free, handle, need, status};
+use crate::memory::{Outcome, StructOut, Text, bytes, c_string, need};
+use crate::status::{Status, free, handle, status};
 
 /// A game's structs, read from a C header.
 #[derive(Clone)]

@@ -8,9 +8,9 @@ use panzer::internal::core::server::Rewinding;
 
 use crate::config::{self, Config};
 use crate::event::{Event, deliver, game};
-use crate::memory::{RawStruct, Text, bytes, write_text};
+use crate::memory::{Outcome, RawStruct, Text, bytes, need, write_text};
 use crate::schema::Schema;
-use crate::status::{Outcome, Status, count, duration, free, handle, need, status, value_or};
+use crate::status::{Status, count, duration, free, handle, status, value_or};
 use crate::{ClientId, EntityId, TimerId, entity, stats};
 
 /// A relay between clients that also runs the game's rules. Each tick: update, poll until there

@@ -4,9 +4,9 @@ use std::ffi::c_char;
 
 use panzer::{ClientRef, Error};
 
-use crate::memory::{Text, write_ids, write_items, write_point, write_text};
+use crate::memory::{Outcome, Text, need, write_ids, write_items, write_point, write_text};
 use crate::server::{Server, change};
-use crate::status::{Outcome, Status, count, need, value_or};
+use crate::status::{Status, count, value_or};
 use crate::{ClientId, EntityId, stats};
 use panzer::internal::core::bindings::look_up;
 

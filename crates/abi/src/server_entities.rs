@@ -5,9 +5,11 @@ use std::ffi::{c_char, c_void};
 use panzer::{EntityRef, Error};
 
 use crate::event::{Event, game};
-use crate::memory::{RawStruct, StructOut, Text, write_ids, write_point, write_text};
+use crate::memory::{
+    Outcome, RawStruct, StructOut, Text, need, write_ids, write_point, write_text,
+};
 use crate::server::{Server, change};
-use crate::status::{Outcome, Status, count, duration, need, status, value_or};
+use crate::status::{Status, count, duration, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
 fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {

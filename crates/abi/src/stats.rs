@@ -3,7 +3,7 @@
 use panzer::internal::core::bindings::{LINK_STATS, look_up};
 use panzer::{LinkStats, ServerStats};
 
-use crate::status::Outcome;
+use crate::memory::Outcome;
 
 type ServerStat = fn(&ServerStats) -> f64;
 

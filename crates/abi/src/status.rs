@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use panzer::Error;
 pub(crate) use panzer::internal::core::bindings::duration;
 
-use crate::memory::c_string;
+use crate::memory::{Outcome, c_string};
 
 /// PANZER_OK, or why a call did nothing. Every failure is negative, and more may be added.
 pub type Status = i32;
@@ -33,8 +33,6 @@ pub const PANZER_NOT_OWNER: Status = -7;
 pub const PANZER_IO: Status = -8;
 /// A bug in Panzer. Free the handle that the call was given, and please report the message.
 pub const PANZER_PANIC: Status = -9;
-
-pub(crate) type Outcome<T> = Result<T, Error>;
 
 thread_local! {
     static LAST_FAILURE: RefCell<(Status, CString)> = RefCell::default();
@@ -78,11 +76,6 @@ pub(crate) fn free<T>(handle: Option<Box<T>>) {
         drop(handle);
         Ok(())
     });
-}
-
-/// A handle that must not be NULL.
-pub(crate) fn need<T>(handle: Option<T>, name: &str) -> Outcome<T> {
-    handle.ok_or_else(|| Error::Invalid(format!("the {name} is NULL")))
 }
 
 fn fence<T>(body: impl FnOnce() -> Outcome<T>) -> Result<T, Status> {

@@ -7,10 +7,10 @@ use panzer::internal::core;
 
 use crate::client::Client;
 use crate::event::{Event, game};
-use crate::memory::{RawStruct, StructOut, Text};
+use crate::memory::{Outcome, RawStruct, StructOut, Text, need};
 use crate::schema::Schema;
 use crate::server::Server;
-use crate::status::{Outcome, Status, free, handle, need, status, value_or};
+use crate::status::{Status, free, handle, status, value_or};
 use crate::{EntityId, entity};
 
 /// Room for one tick of one entity, which polling fills. Get its struct, change that by one tick,

@@ -6,7 +6,7 @@ use std::fmt;
 use panzer_schema::model::StructDef;
 use panzer_schema::{Record, Struct};
 
-use crate::catalog::{Catalog, Kind};
+use crate::wire::catalog::{Catalog, Kind};
 use crate::{ClientId, EntityId, motion};
 
 /// An entity of any kind, at one instant.

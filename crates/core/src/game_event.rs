@@ -8,9 +8,9 @@ use panzer_schema::model::StructDef;
 use panzer_schema::{Record, Schema, Struct};
 
 use crate::ClientId;
-use crate::catalog::{Catalog, Kind};
 use crate::entity_ref::typed;
 use crate::time::Seconds;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::ViewState;
 
 /// One of the schema's `@event` structs, as it was received.

@@ -9,7 +9,6 @@
 
 mod authority;
 pub mod bindings;
-mod catalog;
 mod changes;
 mod channel;
 pub mod checks;
@@ -20,6 +19,7 @@ pub mod emulation;
 mod entity_ref;
 mod error;
 mod game_event;
+mod groups;
 mod ids;
 pub mod limits;
 mod motion;

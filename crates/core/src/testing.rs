@@ -4,8 +4,8 @@ use std::net::Ipv4Addr;
 
 use panzer_schema::Schema;
 
-use crate::catalog::{Catalog, Kind};
 use crate::transport::{Command, Connection, ConnectionId, Delivery, Outgoing, Path};
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::FullState;
 use crate::wire::payload;
 use crate::wire::sample::Sample;

@@ -2,15 +2,13 @@
 
 use std::fmt;
 
-use crate::report::{Severity, report};
-
 /// A header that cannot be read or used.
 ///
 /// It displays as a whole report: `file:line:column`, the source line and the fix.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{report}")]
 pub struct SchemaError {
-    report: String,
+    pub(crate) report: String,
 }
 
 // `unwrap` and `fn main() -> Result` print with `Debug`, and the report must stay readable there.
@@ -181,16 +179,6 @@ impl Fault {
     /// What is wrong, in one line.
     pub fn message(&self) -> &str {
         &self.message
-    }
-
-    /// The report for `source`, which came from `file`.
-    pub fn render(&self, file: &str, source: &str) -> SchemaError {
-        SchemaError { report: report(self, Severity::Error, file, source) }
-    }
-
-    /// The same, for a mistake that does not stop the header from being used.
-    pub fn warning(&self, file: &str, source: &str) -> String {
-        report(self, Severity::Warning, file, source)
     }
 }
 

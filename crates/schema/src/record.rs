@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::error::exact;
 use crate::model::{Leaf, StructDef};
 use crate::{Encode, RecordError, Schema, Value};
 
@@ -15,8 +16,33 @@ pub struct Record {
     bytes: Vec<u8>,
 }
 
+impl Schema {
+    /// A record of the struct `name`, with each field at its `@default`, or else 0.
+    pub fn record(&self, name: &str) -> Result<Record, RecordError> {
+        let index = self.struct_index(name)?;
+        Ok(Record::new(self.clone(), index, self.model().structs[index].defaults.clone()))
+    }
+
+    /// Reads the C bytes of the struct `name`. Bytes beyond its size are ignored.
+    pub fn decode(&self, name: &str, bytes: &[u8]) -> Result<Record, RecordError> {
+        let index = self.struct_index(name)?;
+        Ok(self.record_at(index, exact(name, self.model().structs[index].size, bytes)?))
+    }
+
+    /// A record from at least as many bytes as its struct has, with the padding zeroed.
+    #[doc(hidden)]
+    pub fn record_at(&self, struct_index: usize, bytes: &[u8]) -> Record {
+        let def = &self.model().structs[struct_index];
+        let mut clean = vec![0; def.size];
+        for leaf in &def.leaves {
+            leaf.copy(bytes, &mut clean);
+        }
+        Record::new(self.clone(), struct_index, clean)
+    }
+}
+
 impl Record {
-    pub(crate) fn new(schema: Schema, index: usize, bytes: Vec<u8>) -> Self {
+    fn new(schema: Schema, index: usize, bytes: Vec<u8>) -> Self {
         Self { schema, index, bytes }
     }
 

@@ -1,9 +1,21 @@
 //! A mistake in a header, set out with its line and its fix.
 
-use crate::error::{Fault, Span, line_start};
+use crate::error::{Fault, SchemaError, Span, line_start};
+
+impl Fault {
+    /// The report for `source`, which came from `file`.
+    pub fn render(&self, file: &str, source: &str) -> SchemaError {
+        SchemaError { report: report(self, Severity::Error, file, source) }
+    }
+
+    /// The same, for a mistake that does not stop the header from being used.
+    pub fn warning(&self, file: &str, source: &str) -> String {
+        report(self, Severity::Warning, file, source)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Severity {
+enum Severity {
     Error,
     Warning,
 }
@@ -16,7 +28,7 @@ fn line_of(source: &str, span: Span) -> (usize, usize, &str) {
 }
 
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn report(fault: &Fault, severity: Severity, file: &str, source: &str) -> String {
+fn report(fault: &Fault, severity: Severity, file: &str, source: &str) -> String {
     use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
     let snippet = |span: Span| {
@@ -36,7 +48,7 @@ pub(crate) fn report(fault: &Fault, severity: Severity, file: &str, source: &str
 
 /// With no underlining, which would be a tenth of what every player of a web game downloads.
 #[cfg(target_family = "wasm")]
-pub(crate) fn report(fault: &Fault, severity: Severity, file: &str, source: &str) -> String {
+fn report(fault: &Fault, severity: Severity, file: &str, source: &str) -> String {
     let place = |span| {
         let (number, _, line) = line_of(source, span);
         format!("{file}:{number}: {}", line.trim())

@@ -7,9 +7,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use crate::error::{closest, exact};
+use crate::error::closest;
 use crate::model::Model;
-use crate::{Record, RecordError, SchemaError, c, encoding, limits, resolve};
+use crate::{RecordError, SchemaError, c, encoding, limits, resolve};
 
 /// The header of the built-in schema, [`Schema::tanks`].
 pub const TANKS: &str = include_str!("tanks.h");
@@ -77,34 +77,11 @@ impl Schema {
         PARSED.clone()
     }
 
-    /// A record of the struct `name`, with each field at its `@default`, or else 0.
-    pub fn record(&self, name: &str) -> Result<Record, RecordError> {
-        let index = self.struct_index(name)?;
-        Ok(Record::new(self.clone(), index, self.model().structs[index].defaults.clone()))
-    }
-
-    /// Reads the C bytes of the struct `name`. Bytes beyond its size are ignored.
-    pub fn decode(&self, name: &str, bytes: &[u8]) -> Result<Record, RecordError> {
-        let index = self.struct_index(name)?;
-        Ok(self.record_at(index, exact(name, self.model().structs[index].size, bytes)?))
-    }
-
     /// What the header means.
     #[doc(hidden)]
     #[inline]
     pub fn model(&self) -> &Model {
         &self.0.model
-    }
-
-    /// A record from at least as many bytes as its struct has, with the padding zeroed.
-    #[doc(hidden)]
-    pub fn record_at(&self, struct_index: usize, bytes: &[u8]) -> Record {
-        let def = &self.model().structs[struct_index];
-        let mut clean = vec![0; def.size];
-        for leaf in &def.leaves {
-            leaf.copy(bytes, &mut clean);
-        }
-        Record::new(self.clone(), struct_index, clean)
     }
 
     /// The index of the struct `name`.

@@ -5,6 +5,7 @@ pub mod classic;
 mod jumper;
 mod motion;
 pub mod plain;
+mod pose;
 mod puppet;
 mod spline;
 mod stage;
@@ -12,8 +13,9 @@ mod swarm;
 mod trace;
 pub mod yardstick;
 
-pub use motion::{Motion, Mover, Pose};
+pub use motion::{Motion, Mover};
 pub use panzer::internal::transport::socket::{Line, Network, VirtualSocket};
+pub use pose::Pose;
 pub use puppet::Puppet;
 pub use stage::{Player, Stage, Turn};
 pub use swarm::{Swarm, SwarmConfig, SwarmReport};

@@ -9,11 +9,9 @@ use fastrand_contrib::RngExt;
 use glam::{DVec2, DVec3};
 
 use crate::jumper::{self, Jumper};
+use crate::pose::{Pose, TICK};
 use crate::trace::{Poses, Track};
 use crate::{Error, Trace};
-
-/// Every motion is simulated at 60 Hz.
-pub(crate) const TICK: f64 = 1.0 / 60.0;
 
 /// The original game's speeds.
 const TANK_SPEED: f64 = 11.667;
@@ -83,40 +81,12 @@ impl fmt::Display for Motion {
     }
 }
 
-/// What a player reports of itself. z is up, and at heading 0 forward is +y.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-#[allow(missing_docs)]
-pub struct Pose {
-    pub position: DVec3,
-    pub velocity: DVec3,
-    pub heading: f64,
-    pub turn_rate: f64,
-    pub turret: f64,
-    pub turret_rate: f64,
-}
-
 impl Pose {
     /// Gives a tank the rates of its throttle, turn and turret, each from −1 to 1.
     pub(crate) fn drive(&mut self, sticks: DVec3) {
         self.velocity =
             (DVec2::from_angle(self.heading).perp() * sticks.x * TANK_SPEED).extend(0.0);
         (self.turn_rate, self.turret_rate) = (sticks.y * HULL_RATE, sticks.z * TURRET_RATE);
-    }
-
-    /// Where it is `elapsed` later with the same inputs: along an exact arc.
-    pub fn advanced(mut self, elapsed: f64) -> Self {
-        let half = self.turn_rate * elapsed / 2.0;
-        let mut chord = self.velocity;
-        if half.abs() > 1e-12 {
-            let half_turn = DVec2::from_angle(half);
-            let midway = half_turn.rotate(self.velocity.truncate());
-            chord = (midway * half_turn.y / half).extend(self.velocity.z);
-            self.velocity = half_turn.rotate(midway).extend(self.velocity.z);
-        }
-        self.position += chord * elapsed;
-        self.heading += self.turn_rate * elapsed;
-        self.turret += self.turret_rate * elapsed;
-        self
     }
 }
 
@@ -127,7 +97,7 @@ pub struct Mover {
     rng: fastrand::Rng,
     /// Its pose at the last tick.
     pub pose: Pose,
-    /// Where its hands want the throttle, the turn and the turret; for agile, the velocity; for
+    /// Where the player wants the throttle, the turn and the turret; for agile, the velocity; for
     /// a jumper, the run and the jump.
     pub(crate) target: DVec3,
     /// Where the sticks are.

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use panzer::internal::transport::{Lookup, Target, Traffic, Trust};
 use panzer::{Cause, Client, ClientConfig, ClientEvent, EntityId, Reason, Schema};
 
-use crate::motion::TICK;
+use crate::pose::TICK;
 use crate::{Error, Motion, Mover, Pose, Puppet};
 
 /// Frames a second for a whole swarm, within which each bot gets from 20 to 60.
 const FRAME_BUDGET: f64 = 30_000.0;
 /// A bot's figures count from this long after its join, when the world has arrived.
 const SETTLE: f64 = 1.5;
-const GOODBYE_PATIENCE: Duration = Duration::from_secs(3);
+const GOODBYE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// What a swarm is to do.
 pub struct SwarmConfig {
@@ -243,7 +243,7 @@ impl Drop for Swarm {
     fn drop(&mut self) {
         self.bots.iter_mut().for_each(|bot| bot.client.close());
         let began = Instant::now();
-        while !self.is_over() && began.elapsed() < GOODBYE_PATIENCE {
+        while !self.is_over() && began.elapsed() < GOODBYE_TIMEOUT {
             self.step();
         }
         self.bots.drain(..).for_each(|mut bot| bot.client.abandon());

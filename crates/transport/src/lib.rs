@@ -12,6 +12,7 @@ mod listener;
 mod lookup;
 mod quic;
 pub mod relay;
+mod relay_protocol;
 pub mod socket;
 mod throttle;
 mod transport;

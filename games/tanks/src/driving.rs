@@ -30,14 +30,14 @@ pub struct Controls {
 
 /// One's own tank.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Drive {
+pub struct OwnTank {
     /// The state that the others are told.
     pub tank: Tank,
     /// How fast the tracks run, which against a wall is not how fast the tank goes.
     speed: f32,
 }
 
-impl Drive {
+impl OwnTank {
     /// Takes over a tank.
     pub fn new(tank: Tank) -> Self {
         Self { tank, speed: tank.velocity().dot(Vec2::from_angle(tank.heading)) }
@@ -91,22 +91,22 @@ mod tests {
 
     #[test]
     fn the_turret_turns_the_short_way_and_stops_on_its_aim() {
-        let mut drive = Drive::new(Tank { turret: 3.0, ..Tank::default() });
+        let mut own = OwnTank::new(Tank { turret: 3.0, ..Tank::default() });
         let controls = Controls { aim: Some(-3.0), ..Controls::default() };
-        drive.step(controls, &[], &[], 0.01);
-        assert_eq!(drive.tank.turret_rate, TURRET_RATE);
-        drive.step(controls, &[], &[], 0.1);
-        assert!((drive.tank.turret + 3.0).abs() < 1e-5);
+        own.step(controls, &[], &[], 0.01);
+        assert_eq!(own.tank.turret_rate, TURRET_RATE);
+        own.step(controls, &[], &[], 0.1);
+        assert!((own.tank.turret + 3.0).abs() < 1e-5);
     }
 
     #[test]
     fn a_tank_stops_at_another() {
-        let (mut drive, other) = (Drive::default(), Vec2::new(9.0, 0.0));
+        let (mut own, other) = (OwnTank::default(), Vec2::new(9.0, 0.0));
         for _ in 0..200 {
-            drive.step(Controls { throttle: 1.0, ..Controls::default() }, &[], &[other], 0.02);
+            own.step(Controls { throttle: 1.0, ..Controls::default() }, &[], &[other], 0.02);
         }
-        assert!((other.x - drive.tank.x - 2.0 * TANK_RADIUS).abs() < 1e-3);
-        assert!(drive.tank.velocity().length() < 1e-3);
+        assert!((other.x - own.tank.x - 2.0 * TANK_RADIUS).abs() < 1e-3);
+        assert!(own.tank.velocity().length() < 1e-3);
     }
 
     proptest! {
@@ -114,11 +114,11 @@ mod tests {
         fn no_driving_enters_cover_or_leaves_the_arena(
             legs in prop::collection::vec((-0.3..1.0f32, -0.4..0.4f32, 0.001..0.5f32), 1..20),
         ) {
-            let (covers, mut drive) = (arena::map().collect::<Vec<_>>(), Drive::default());
+            let (covers, mut own) = (arena::map().collect::<Vec<_>>(), OwnTank::default());
             for (throttle, steer, dt) in legs {
                 for _ in 0..40 {
-                    drive.step(Controls { throttle, steer, ..Controls::default() }, &covers, &[], dt);
-                    let at = drive.tank.position();
+                    own.step(Controls { throttle, steer, ..Controls::default() }, &covers, &[], dt);
+                    let at = own.tank.position();
                     prop_assert!(covers.iter().all(|cover| cover.distance(at) > TANK_RADIUS / 2.0));
                     prop_assert!(at.abs().cmplt(arena::HALF_SIZE).all());
                 }

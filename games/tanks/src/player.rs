@@ -3,9 +3,9 @@
 use glam::Vec2;
 use panzer::{Client, ClientEvent, EntityId, Error, GameEvent, Reason, Text};
 
-use crate::driving::{Controls, Drive};
+use crate::driving::{Controls, OwnTank};
 use crate::game::{Chat, Claim, Cover, Fire, Hit, Kill, Score, Tank};
-use crate::shell::Flight;
+use crate::shell::Trajectory;
 use crate::{RELOAD, Totals};
 
 /// How a player's connection stands.
@@ -44,7 +44,7 @@ pub struct Shell {
     /// The tank that fired it.
     pub shooter: EntityId,
     /// Where it goes.
-    pub flight: Flight,
+    pub trajectory: Trajectory,
 }
 
 /// One tank, its gun, and the shells that its player sees.
@@ -61,7 +61,7 @@ pub struct Player {
     /// Its own shots.
     pub totals: Totals,
     id: Option<EntityId>,
-    drive: Drive,
+    own_tank: OwnTank,
     loaded_at: f64,
     /// The server time of the last frame.
     now: f64,
@@ -77,7 +77,7 @@ impl Player {
             news: Vec::new(),
             totals: Totals::default(),
             id: None,
-            drive: Drive::new(Tank { name: Text::truncated(name), ..Tank::default() }),
+            own_tank: OwnTank::new(Tank { name: Text::truncated(name), ..Tank::default() }),
             loaded_at: 0.0,
             now: 0.0,
         }
@@ -100,7 +100,7 @@ impl Player {
 
     /// Its tank.
     pub fn tank(&self) -> &Tank {
-        &self.drive.tank
+        &self.own_tank.tank
     }
 
     /// How far the gun is loaded, from 0 to 1.
@@ -121,20 +121,20 @@ impl Player {
         let Some(id) = self.id else { return Ok(()) };
         let controls = if self.tank().is_alive() { controls } else { Controls::default() };
         let others: Vec<_> = self.enemies(client).map(|(_, tank)| tank.position()).collect();
-        self.drive.step(controls, &self.covers, &others, dt);
-        client.set(id, &self.drive.tank)
+        self.own_tank.step(controls, &self.covers, &others, dt);
+        client.set(id, &self.own_tank.tank)
     }
 
     fn handle(&mut self, client: &mut Client, event: ClientEvent) -> Result<(), Error> {
         match event {
             // It may have been disconnected again in this same frame.
             ClientEvent::Joined if client.id().is_some() => {
-                self.id = Some(client.spawn(&self.drive.tank)?);
+                self.id = Some(client.spawn(&self.own_tank.tank)?);
             }
             ClientEvent::Entered { entity, .. } => self.covers.extend(client.get::<Cover>(entity)),
             // The server has deployed the tank, or has put it back: carry on from there.
             ClientEvent::Corrected { entity, .. } => {
-                self.drive = client.get(entity).map_or(self.drive, Drive::new);
+                self.own_tank = client.get(entity).map_or(self.own_tank, OwnTank::new);
                 self.status = Status::Playing;
             }
             ClientEvent::Despawned { entity, .. } if Some(entity) == self.id => self.id = None,
@@ -158,7 +158,8 @@ impl Player {
             }
         } else if let Some(hit) = event.get::<Hit>() {
             let shooter = EntityId::new(hit.shooter);
-            self.shells.retain(|shell| (shell.shooter, shell.flight.shell) != (shooter, hit.shell));
+            self.shells
+                .retain(|shell| (shell.shooter, shell.trajectory.shell) != (shooter, hit.shell));
             self.totals.hits += u32::from(Some(shooter) == self.id);
             self.news.push(News::Hit(hit));
         } else if let Some(kill) = event.get::<Kill>() {
@@ -174,21 +175,21 @@ impl Player {
         let Some(id) = self.id else { return Ok(()) };
         let frame = (self.now, client.server_time().as_secs_f64());
         self.now = frame.1;
-        self.drive.tank.hp = client.get::<Tank>(id).map_or(0, |tank| tank.hp);
+        self.own_tank.tank.hp = client.get::<Tank>(id).map_or(0, |tank| tank.hp);
 
         for shell in std::mem::take(&mut self.shells) {
             let struck = (shell.shooter == id).then(|| self.first_struck(client, &shell, frame));
             if let Some((target, at)) = struck.flatten() {
-                client.send(&Claim { shell: shell.flight.shell, target: target.get() })?;
+                client.send(&Claim { shell: shell.trajectory.shell, target: target.get() })?;
                 self.news.push(News::Struck(at));
-            } else if shell.flight.has_landed(self.now) {
-                self.news.push(News::Landed(shell.flight.position(self.now)));
+            } else if shell.trajectory.has_landed(self.now) {
+                self.news.push(News::Landed(shell.trajectory.position(self.now)));
             } else {
                 self.shells.push(shell);
             }
         }
 
-        let tank = self.drive.tank;
+        let tank = self.own_tank.tank;
         if trigger && tank.is_alive() && self.now >= self.loaded_at {
             self.totals.shots += 1;
             self.loaded_at = self.now + RELOAD;
@@ -201,19 +202,19 @@ impl Player {
     }
 
     fn launch(&mut self, shooter: EntityId, fire: Fire, time: f64) {
-        self.shells.push(Shell { shooter, flight: Flight::new(&fire, time, &self.covers) });
+        self.shells.push(Shell { shooter, trajectory: Trajectory::new(&fire, time, &self.covers) });
         self.news.push(News::Fired(shooter, fire));
     }
 
     fn first_struck(
         &self,
         client: &Client,
-        Shell { flight, .. }: &Shell,
+        Shell { trajectory, .. }: &Shell,
         frame: (f64, f64),
     ) -> Option<(EntityId, Vec2)> {
         self.enemies(client)
-            .filter_map(|(id, tank)| Some((id, flight.meets(frame, tank.position(), 0.0)?)))
-            .min_by(|a, b| a.1.dot(flight.direction).total_cmp(&b.1.dot(flight.direction)))
+            .filter_map(|(id, tank)| Some((id, trajectory.meets(frame, tank.position(), 0.0)?)))
+            .min_by(|a, b| a.1.dot(trajectory.direction).total_cmp(&b.1.dot(trajectory.direction)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A shell's flight, which every client and the server work out alike from its `fire` event.
+//! A shell's trajectory, which every client and the server work out alike from its `fire` event.
 
 use glam::{Vec2, vec2};
 
@@ -7,7 +7,7 @@ use crate::{TANK_RADIUS, arena};
 
 /// A straight flight at a steady speed, as far as the first cover.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Flight {
+pub struct Trajectory {
     /// Which of its shooter's shells this is.
     pub shell: u16,
     /// The way that it flies, as a unit vector.
@@ -18,7 +18,7 @@ pub struct Flight {
     reach: f32,
 }
 
-impl Flight {
+impl Trajectory {
     /// The flight that `fire` starts.
     pub fn new(fire: &Fire, fired_at: f64, covers: &[Cover]) -> Self {
         let (origin, direction) = (vec2(fire.x, fire.y), Vec2::from_angle(fire.angle));

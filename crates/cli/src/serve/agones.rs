@@ -17,7 +17,7 @@ const HEALTH_PERIOD: Duration = Duration::from_secs(1);
 const RETRY_PERIOD: Duration = Duration::from_millis(250);
 const CALL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a stopping server keeps trying to say so.
-const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The tick's side. Nothing that a tick calls waits.
 pub struct Agones {
@@ -66,7 +66,7 @@ impl Agones {
     pub fn shut_down(self) {
         self.changes.send("shutdown").ok();
         drop(self.changes);
-        if self.finished.recv_timeout(SHUTDOWN_PATIENCE).is_err() {
+        if self.finished.recv_timeout(SHUTDOWN_TIMEOUT).is_err() {
             tracing::warn!("could not tell Agones that the server has stopped");
         }
     }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use panzer::ClientConfig;
 
-use crate::harness::{PATIENCE, Running, join, serve};
+use crate::harness::{Running, TIMEOUT, join, serve};
 
 /// A sidecar that is as slow to start as a test wants.
 struct Sidecar {
@@ -58,7 +58,7 @@ struct Calls(Receiver<String>);
 
 impl Calls {
     fn next(&self) -> String {
-        self.0.recv_timeout(PATIENCE).unwrap()
+        self.0.recv_timeout(TIMEOUT).unwrap()
     }
 
     fn next_change(&self) -> String {

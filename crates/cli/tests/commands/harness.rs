@@ -10,7 +10,7 @@ use panzer::{Client, ClientConfig, ClientEvent, Schema};
 use serde_json::Value;
 
 /// Nothing waits this long unless the test is failing.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const TIMEOUT: Duration = Duration::from_secs(90);
 pub const MINIMAL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/commands/minimal.h");
 pub const SECRET: &str = "0123456789abcdef0123456789abcdef";
 
@@ -86,7 +86,7 @@ impl Running {
     /// The next line of standard error that contains `text`.
     #[track_caller]
     pub fn line(&mut self, text: &str) -> String {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while let Ok(line) = self.lines.recv_timeout(deadline.duration_since(Instant::now())) {
             self.stderr += &format!("{line}\n");
             if line.contains(text) {
@@ -142,14 +142,14 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = attempt() {
             return value;
         }
-        assert!(began.elapsed() < PATIENCE, "it never happened");
+        assert!(began.elapsed() < TIMEOUT, "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
 }
 
 /// A client of the built-in schema that is in its room, or else why it was refused.
 pub fn join(address: &str, config: ClientConfig) -> Result<Client, String> {
-    let mut client = Client::connect(address, Schema::tanks(), config.timeout(PATIENCE)).unwrap();
+    let mut client = Client::connect(address, Schema::tanks(), config.timeout(TIMEOUT)).unwrap();
     let answer = next_event(&mut client, |event| match event {
         ClientEvent::Joined => Some(Ok(())),
         ClientEvent::Disconnected(reason) => Some(Err(reason.to_string())),

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use panzer::ClientConfig;
 use serde_json::Value;
 
-use crate::harness::{MINIMAL, PATIENCE, Running, SECRET, eventually, join, run, serve};
+use crate::harness::{MINIMAL, Running, SECRET, TIMEOUT, eventually, join, run, serve};
 
 #[test]
 fn a_server_with_bots_shows_them_playing_with_their_traffic() {
@@ -100,7 +100,7 @@ fn a_players_text_cannot_forge_a_line_of_the_text_log() {
     let listening = server.line("listening");
     let address = listening.split_once("address=").unwrap().1.split(' ').next().unwrap();
     let player = "ann\n\x1b[2J\" admin=true";
-    let token = panzer::issue_token(SECRET.as_bytes(), player, None, PATIENCE);
+    let token = panzer::issue_token(SECRET.as_bytes(), player, None, TIMEOUT);
     let _client = join(address, ClientConfig::default().token(token.unwrap())).unwrap();
 
     let joined = server.line("joined");

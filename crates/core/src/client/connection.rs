@@ -2,12 +2,12 @@
 
 use super::events::Status;
 use super::settings::Settings;
-use crate::catalog::Catalog;
 use crate::channel::{Budget, Channel, Side};
 use crate::limits::{ADMISSION_S, BYTES_PER_S};
 use crate::time::{FrameTime, Seconds};
 use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
+use crate::wire::catalog::Catalog;
 use crate::wire::control::{Control, Entry, Hello, Resume, Secret, Welcome};
 use crate::{Cause, ClientId, Reason};
 

@@ -32,9 +32,9 @@ pub use self::settings::Settings;
 use self::simulated::ClientEntities;
 use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
-use crate::catalog::{Catalog, Groups};
 use crate::clock::Clock;
 use crate::driver::{Driver, Endpoint};
+use crate::groups::Groups;
 use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
@@ -43,6 +43,7 @@ use crate::time::{Clocks, FrameTime, Seconds};
 use crate::transport::{Delivery, Incoming, Outgoing, Transport};
 use crate::wire::Malformed;
 use crate::wire::baselines::ReceivedBaselines;
+use crate::wire::catalog::Catalog;
 use crate::wire::control::Control;
 use crate::{ClientId, EntityId, Reason};
 

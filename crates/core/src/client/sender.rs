@@ -1,12 +1,12 @@
 //! When the client sends a packet.
 
 use crate::View;
-use crate::catalog::{Catalog, Kind};
 use crate::channel::{Channel, Delays, KEEP_ALIVE};
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
 use crate::outbox::{GroupKey, Outbox, OutgoingUpdate, Redundancy, SendSchedule};
 use crate::time::{Clocks, Seconds, Throttle, TokenBucket};
 use crate::transport::Outgoing;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::{ToServer, ViewState};
 use crate::wire::payload::Payload;
 

@@ -3,9 +3,9 @@
 use super::owned::OwnedEntities;
 use super::scene::Scene;
 use crate::EntityId;
-use crate::catalog::Kind;
 use crate::riding::ParentFrame;
 use crate::simulation::{DueTick, SimulatedEntities, SimulatedKind};
+use crate::wire::catalog::Kind;
 
 /// Both the client's own entities and the remote ones.
 pub(super) struct ClientEntities<'a> {

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::update::GroupKey;
 use crate::ClientId;
-use crate::catalog::Kind;
 use crate::channel::StreamOut;
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{self, Patch};
 

@@ -18,9 +18,9 @@ pub(crate) use self::queue::SendSchedule;
 use self::queue::UpdateQueue;
 pub(crate) use self::update::{AT_ONCE, GroupKey, OutgoingUpdate, SharedSample, StoredSample};
 use crate::ClientId;
-use crate::catalog::Catalog;
 use crate::channel::Channel;
 use crate::time::{Clocks, Seconds};
+use crate::wire::catalog::Catalog;
 
 /// With more of the stream than this waiting, a timed group sends only its newest value, and an
 /// event no longer waits for lists.

@@ -6,9 +6,9 @@
 use super::queue::{Origin, UpdateQueue};
 use super::update::{GroupKey, OutgoingUpdate};
 use crate::ClientId;
-use crate::catalog::Catalog;
 use crate::channel::{Channel, Side};
 use crate::time::{Clocks, Seconds};
+use crate::wire::catalog::Catalog;
 use crate::wire::message::ReliableUpdates;
 
 /// A message follows its sender's movement only if that is at most this many updates. Otherwise

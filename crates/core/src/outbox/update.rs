@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock, Weak};
 
 use crate::ClientId;
-use crate::catalog::Kind;
+use crate::wire::catalog::Kind;
 use crate::wire::items::Update;
 use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;

@@ -14,7 +14,7 @@ use panzer_schema::model::{Quantity, Shape, StructDef};
 
 use self::motion_estimator::MotionEstimator;
 pub(crate) use self::write_detector::{ReadTime, WriteDetector, WriteTime};
-use crate::catalog::{Groups, copy_group, same_group};
+use crate::groups::{Groups, copy_group, same_group};
 use crate::motion::{self, Motion};
 use crate::riding;
 use crate::time::{Seconds, Throttle, to_wire_time};

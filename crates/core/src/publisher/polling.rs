@@ -4,7 +4,7 @@ use glam::DVec3;
 use panzer_schema::model::{LeafType, StructDef};
 
 use super::{Publisher, tolerance};
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::motion::{self, Motion};
 use crate::riding;
 use crate::time::Seconds;

@@ -10,7 +10,7 @@ use glam::DVec3;
 use panzer_schema::model::{Quantity, Shape, StructDef};
 
 use super::Publisher;
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::motion::Motion;
 use crate::time::Seconds;
 

@@ -10,7 +10,7 @@ use panzer_schema::model::StructDef;
 pub(crate) use self::frame::{Frame, Handoff, Screen, Style};
 use self::interpolator::Interpolator;
 pub(crate) use self::interpolator::{EASE, LONGEST_CADENCE};
-use crate::catalog::{copy_group, same_group};
+use crate::groups::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;

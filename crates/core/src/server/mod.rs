@@ -41,12 +41,12 @@ pub use self::settings::Settings;
 pub use self::timers::TimerId;
 use self::timers::Timers;
 pub use self::to::To;
-use crate::catalog::{Catalog, Kind};
 use crate::changes::ChangedEntities;
 use crate::queue::EventQueue;
 use crate::simulation::Ticker;
 use crate::time::{FrameTime, Seconds, Throttle};
 use crate::transport::Outgoing;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::{ClientId, EntityId, Error};
 
 /// When each kind of periodic work is next due.

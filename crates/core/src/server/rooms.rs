@@ -8,9 +8,9 @@ use slotmap::SlotMap;
 
 use super::keys::{EntityKey, RoomKey};
 use super::room::{Room, RoomConfig, State, VisibilityRules};
-use crate::catalog::Kind;
 use crate::riding::ParentFrame;
 use crate::simulation::{DueTick, SimulatedEntities, SimulatedKind};
+use crate::wire::catalog::Kind;
 use crate::{EntityId, Error};
 
 pub(super) struct Rooms {

@@ -3,9 +3,9 @@
 use super::kind::SimulatedKind;
 use super::tick::Tick;
 use super::track::DueTick;
-use crate::catalog::{Catalog, Kind};
 use crate::riding::{self, ParentFrame};
 use crate::time::{Seconds, Throttle};
+use crate::wire::catalog::{Catalog, Kind};
 use crate::{EntityId, Error};
 
 /// A function that fails does so at every tick, and is reported this often.

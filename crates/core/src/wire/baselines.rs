@@ -6,8 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::catalog::Kind;
 use super::sample::Sample;
-use crate::catalog::Kind;
 use crate::limits::MAX_IN_VIEW;
 
 /// Which of a group's two buffers. An entity's full state fills the first.

@@ -2,7 +2,9 @@
 
 use super::Malformed;
 use super::bytes::SHORT;
-use super::payload::Payload;
+
+/// Packed bits. Most groups fit without an allocation.
+pub(crate) type Payload = smallvec::SmallVec<[u8; 32]>;
 
 /// A sized number is `0` for zero. Otherwise it is `1`, its bit length less one in five bits, and
 /// its bits below the highest. This length code says that six more bits follow, to be added.

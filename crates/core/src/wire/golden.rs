@@ -5,6 +5,7 @@ use panzer_schema::Schema;
 
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
+use super::catalog::Catalog;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
 use super::input_changes::InputChange;
@@ -18,7 +19,6 @@ use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
 use crate::RoomInfo;
-use crate::catalog::Catalog;
 use crate::{Cause, ClientId, EntityId, Reason, View};
 
 /// `honk` is kind 0, and `ship` kind 1.

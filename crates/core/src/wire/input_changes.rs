@@ -8,7 +8,7 @@ use panzer_schema::model::{Simulated, StructDef};
 
 use super::Malformed;
 use super::bits::{BitReader, BitWriter};
-use super::payload::{decode_leaf, encode_leaf};
+use super::leaf::{decode_leaf, encode_leaf};
 
 const MAX_CHANGES: usize = 64;
 /// No change is further than this many ticks from the last.

@@ -11,10 +11,10 @@
 use super::Malformed;
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::{Put, Reader, unzigzag, varint_len, zigzag};
+use super::catalog::{Catalog, Kind};
 use super::packet::{EVENT, FIRST_UPDATE, SEGMENT};
 use super::payload::{self, Payload};
 use super::sample::Sample;
-use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_MESSAGE;
 use crate::time::{Seconds, from_jiffies, to_jiffies, to_wire_time};
 

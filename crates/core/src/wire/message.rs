@@ -18,13 +18,13 @@ use panzer_schema::model::StructDef;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::catalog::{Catalog, Kind};
 use super::items::Items;
 use super::ownership::{OwnershipRequest, OwnershipResult, Take};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
-use crate::catalog::{Catalog, Kind};
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::{ClientId, EntityId, View};

@@ -3,12 +3,14 @@
 pub(crate) mod baselines;
 mod bits;
 pub(crate) mod bytes;
+pub(crate) mod catalog;
 mod code;
 pub(crate) mod control;
 pub(crate) mod delta;
 pub(crate) mod header;
 pub(crate) mod input_changes;
 pub(crate) mod items;
+mod leaf;
 mod list;
 mod malformed;
 pub(crate) mod message;

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::catalog::{Catalog, Kind};
 use super::items::Update;
 use super::ownership::PROVISIONAL_EPOCH;
 use super::payload::{self, Payload};
-use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_EVENT;
 use crate::time::Seconds;
 

@@ -17,7 +17,7 @@ pub const MAX_CONNECTIONS: usize = 32;
 const MAX_REQUEST: usize = 32 << 10;
 const MAX_HEADERS: usize = 100;
 /// For the whole of a request, and again for the whole of its response.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The page may load its own files and data, and nothing else; nor may it make markup of text.
 const SAFETY_HEADERS: &str = "\
@@ -164,7 +164,7 @@ struct Timed<'a> {
 
 impl<'a> Timed<'a> {
     fn new(stream: &'a TcpStream) -> Self {
-        Self { stream, deadline: Instant::now() + PATIENCE }
+        Self { stream, deadline: Instant::now() + TIMEOUT }
     }
 
     fn time_left(&self) -> io::Result<Duration> {

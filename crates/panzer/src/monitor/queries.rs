@@ -12,7 +12,7 @@ use crate::Server;
 const REST_FACTOR: u32 = 50;
 /// A query that seems slower was interrupted by the system, and should not hold up the rest.
 const LONGEST_REST: Duration = Duration::from_millis(500);
-const PATIENCE: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(4);
 
 type Query = Box<dyn FnOnce(&Server, &Ticks) + Send>;
 
@@ -52,7 +52,7 @@ impl QuerySender {
             reply.try_send(read(server, ticks)).ok();
         };
         self.0.try_send(Box::new(query)).ok()?;
-        answer.recv_timeout(PATIENCE).ok()
+        answer.recv_timeout(TIMEOUT).ok()
     }
 }
 

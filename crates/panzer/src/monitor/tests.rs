@@ -12,7 +12,7 @@ use super::inspection::Inspection;
 use super::scene::{Choice, MAX_ROOMS, Scene};
 use crate::{Client, ClientConfig, ClientEvent, Schema, Server, ServerConfig};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Watched {
     clients: Vec<Client>,
@@ -37,7 +37,7 @@ impl Watched {
             if is_done(self) {
                 return;
             }
-            assert!(began.elapsed() < PATIENCE, "it never happened");
+            assert!(began.elapsed() < TIMEOUT, "it never happened");
             std::thread::sleep(Duration::from_millis(1));
         }
     }
@@ -57,7 +57,7 @@ impl Watched {
 
     fn connect(&self) -> TcpStream {
         let stream = TcpStream::connect(self.monitor.local_addr()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         stream
     }
 

@@ -1,6 +1,7 @@
 //! The C in a header: from text to laid-out structs, with their annotations attached.
 
 mod attach;
+pub mod constant;
 mod cursor;
 mod declaration;
 mod enumeration;
@@ -22,10 +23,8 @@ use crate::Value;
 use crate::annotation::{Annotation, Remark};
 use crate::error::{Checked, Span};
 use crate::model::{Field, Scalar};
-use crate::number;
 use attach::Attachments;
 use cursor::Cursor;
-pub use expression::literal_value;
 use macros::Macros;
 pub use recovery::SetAside;
 use types::Type;
@@ -123,7 +122,7 @@ impl<'a> Parser<'a> {
             }
             let bare =
                 tokens.iter().map(|token| token.text).filter(|text| !matches!(*text, "(" | ")"));
-            let float = number::parse(&bare.collect::<String>(), &self.header.numbers);
+            let float = constant::parse(&bare.collect::<String>(), &self.header.numbers);
             match (self.evaluate(tokens).map(i64::try_from), float) {
                 (Ok(Ok(value)), _) => self.add_constant(name, value),
                 (_, Some(value)) => drop(self.header.numbers.insert(name.text, value)),

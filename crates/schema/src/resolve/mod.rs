@@ -9,7 +9,6 @@ mod motion;
 mod notes;
 mod packets;
 mod role;
-mod steering;
 mod traits;
 mod wire;
 

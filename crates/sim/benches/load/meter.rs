@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 
-const JOIN_PATIENCE: Duration = Duration::from_secs(30);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(30);
 const SETTLE: Duration = Duration::from_secs(3);
 const MEASURED: Duration = Duration::from_secs(10);
 /// Players stop by themselves after this long, even if nobody stops them.
@@ -51,7 +51,7 @@ pub fn measure(server: &mut impl Served, players: usize) -> Result<Usage> {
     let began = Instant::now();
     while server.players() < players {
         server.tick();
-        if began.elapsed() > JOIN_PATIENCE {
+        if began.elapsed() > JOIN_TIMEOUT {
             return Err(format!("only {} of {players} joined", server.players()).into());
         }
     }

@@ -9,7 +9,7 @@ use panzer::internal::transport::{
 };
 
 use super::packet::{Update, step};
-use crate::motion::TICK;
+use crate::pose::TICK;
 
 /// The relay. Tick it 60 times a second.
 pub struct ClassicRelay {

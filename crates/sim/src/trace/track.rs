@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::Pose;
-use crate::motion::TICK;
+use crate::pose::TICK;
 use crate::spline::Spline;
 
 /// Below this speed, in metres a second, the direction of travel is mostly noise.

@@ -7,7 +7,7 @@ use panzer::internal::schema::TANKS;
 use panzer::internal::transport::Traffic;
 use panzer::{ClientConfig, EntityId, EntityRef, Schema, ServerConfig, Smoothing};
 
-use super::simulated::{self, Hands};
+use super::simulated::{self, Controller};
 use super::truth::Truth;
 use super::{Method, Trial};
 use crate::classic::{ClassicClient, ClassicRelay};
@@ -34,7 +34,7 @@ pub(super) struct PanzerContender {
     entities: Vec<Option<EntityId>>,
     players: BTreeMap<EntityId, usize>,
     /// Empty unless the players are simulated.
-    hands: Vec<Hands>,
+    controllers: Vec<Controller>,
 }
 
 impl PanzerContender {
@@ -81,13 +81,13 @@ impl PanzerContender {
             stage.seat(player, phase);
         }
         let mut seeds = fastrand::Rng::with_seed(trial.seed);
-        let hands = simulation
+        let controllers = simulation
             .iter()
             .flat_map(|_| 0..trial.players)
-            .map(|_| Hands::new(trial, seeds.u64(..)));
+            .map(|_| Controller::new(trial, seeds.u64(..)));
         Ok(Self {
             stage,
-            hands: hands.collect(),
+            controllers: controllers.collect(),
             puppet: Puppet::of_kind(&schema, Some("tank"))?,
             entities: vec![None; trial.players],
             players: BTreeMap::new(),
@@ -104,12 +104,12 @@ impl Contender for PanzerContender {
             events.clear();
             self.puppet.strike(&truth.reported(index, now));
             // Either fails only while the client is out of the server, which the score shows.
-            match (self.entities[index], self.hands.get_mut(index)) {
-                (Some(entity), Some(hands)) => hands.steer(client, entity, now),
+            match (self.entities[index], self.controllers.get_mut(index)) {
+                (Some(entity), Some(controller)) => controller.steer(client, entity, now),
                 (Some(entity), None) => _ = client.set(entity, &self.puppet),
-                (None, hands) if client.id().is_some() => {
-                    self.entities[index] = match hands {
-                        Some(hands) => hands.spawn(client),
+                (None, controller) if client.id().is_some() => {
+                    self.entities[index] = match controller {
+                        Some(controller) => controller.spawn(client),
                         None => client.spawn(&self.puppet).ok(),
                     };
                     self.players.extend(self.entities[index].map(|entity| (entity, index)));
@@ -133,7 +133,7 @@ impl Contender for PanzerContender {
     }
 
     fn own(&self, player: usize) -> Option<Pose> {
-        let id = self.hands.get(player).and(self.entities[player])?;
+        let id = self.controllers.get(player).and(self.entities[player])?;
         self.pose(&self.stage.players[player].client.entity(id)?)
     }
 

@@ -27,7 +27,7 @@ use crate::{Error, Motion, Pose, Turn};
 /// Seconds at the start that do not count.
 const WARM_UP: f64 = 2.0;
 /// Seconds in which everyone must have joined and be seen, before anyone moves.
-const JOIN_PATIENCE: f64 = 30.0;
+const JOIN_TIMEOUT: f64 = 30.0;
 /// Memory follows the pairs of players who see each other, so only this many run at once.
 const PAIRS_AT_ONCE: usize = 150_000;
 
@@ -237,7 +237,7 @@ fn run<C: Contender>(
 
 /// Waits until all are in, then lets them move. Returns the time at which they do.
 fn gather(contender: &mut impl Contender, truth: &mut Truth) -> Result<f64, Error> {
-    for end in (1..).map(|tenths| f64::from(tenths) / 10.0).take_while(|&end| end < JOIN_PATIENCE) {
+    for end in (1..).map(|tenths| f64::from(tenths) / 10.0).take_while(|&end| end < JOIN_TIMEOUT) {
         while contender.play_next(end, truth).is_some() {}
         if contender.all_joined() {
             truth.start_at(end);

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 use panzer::{Client, EntityId, Server, Tick};
 
 use super::Trial;
-use crate::motion::TICK;
+use crate::pose::TICK;
 use crate::{Motion, Mover, Pose, jumper};
 
 panzer::schema!(mod wire = "src/yardstick/simulated.h");
@@ -68,14 +68,14 @@ pub(super) fn teach_server(server: &mut Server) -> Result<(), panzer::Error> {
     server.simulate(hop).and(server.simulate(drive))
 }
 
-/// One player's hands.
-pub(super) struct Hands {
+/// Writes one simulated player's inputs.
+pub(super) struct Controller {
     mover: Mover,
     is_jumper: bool,
     ticked_until: Option<f64>,
 }
 
-impl Hands {
+impl Controller {
     pub fn new(trial: &Trial, seed: u64) -> Self {
         let (mover, is_jumper) = (
             Mover::new(trial.motion.clone(), 200.0, false, seed),

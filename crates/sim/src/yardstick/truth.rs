@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use super::{Trial, WARM_UP};
-use crate::motion::TICK;
+use crate::pose::TICK;
 use crate::{Motion, Mover, Pose};
 
 /// The side of the square in which players start, unless they are a crowd.

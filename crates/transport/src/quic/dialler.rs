@@ -9,9 +9,10 @@ use quinn_proto::{ClientConfig, DatagramEvent};
 
 use super::link::Peer;
 use super::links::Links;
-use super::{is_quic, tls, tuning};
+use super::{tls, tuning};
 use crate::Trust;
-use crate::relay::Visit;
+use crate::relay_protocol::message::is_quic;
+use crate::relay_protocol::visit::Visit;
 use crate::socket::Socket;
 use crate::transport::{
     LARGEST_DATAGRAM, READ_QUOTA, Traffic, Transport, count_received, send_counted,

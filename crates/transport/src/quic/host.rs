@@ -11,7 +11,7 @@ use super::link::Peer;
 use super::links::Links;
 use super::{Origins, Wire, tls, tuning};
 use crate::identity::Identity;
-use crate::relay::true_address;
+use crate::relay_protocol::alias::true_address;
 use crate::socket::Socket;
 use crate::throttle::AddressThrottle;
 

@@ -11,8 +11,8 @@ use super::Wire;
 use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
 use super::handshake_resends::HandshakeResends;
 use super::request::Origins;
-use super::tuning::{HANDSHAKE_PATIENCE, PATH};
-use crate::relay::true_address;
+use super::tuning::{HANDSHAKE_TIMEOUT, PATH};
+use crate::relay_protocol::alias::true_address;
 
 /// A little more than the longest pause between the unreliable packets of a live connection.
 /// What QUIC has to say for itself waits this long after one, to ride in the next.
@@ -75,7 +75,7 @@ impl Link {
             id,
             error: None,
             peer,
-            stage: Stage::Shaking(now + HANDSHAKE_PATIENCE),
+            stage: Stage::Shaking(now + HANDSHAKE_TIMEOUT),
             browser: None,
             has_spoken: false,
             inbox: Vec::new(),

@@ -19,7 +19,7 @@ pub(super) const PATH: Path = Path { datagram_space: 1120, datagram_overhead: UD
 /// The most bytes of unreliable packets that wait to be sent. The oldest give way.
 const DATAGRAM_BUFFER: usize = 128 << 10;
 /// How long a handshake may take.
-pub(super) const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(5);
+pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
 pub(super) const SERVERS_STREAMS: [u8; 2] = [2, 6];
 const STREAM_WINDOW: u32 = 128 << 10;

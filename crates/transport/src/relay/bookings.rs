@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use panzer_core::transport::{Command, ConnectionId, Delivery, Incoming};
 
-use super::message::Message;
 use crate::identity::Identity;
+use crate::relay_protocol::message::Message;
 use crate::socket::Socket;
 use crate::throttle::subscriber;
 use crate::{Code, Key, quic};
@@ -22,7 +22,7 @@ const MAX_CALLS: usize = 512;
 /// The most addresses that it remembers to be talking to it.
 const MAX_CALLERS: usize = 8192;
 /// How long a session may wait for its answer, and then how long its booking lasts.
-const PATIENCE: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(4);
 
 /// A session with the relay itself.
 struct Call {
@@ -53,7 +53,7 @@ impl Calls {
                 let from = subscriber(it.address.ip());
                 self.open.insert(
                     it.id,
-                    Call { from, until: now + PATIENCE, code: None, is_answered: false },
+                    Call { from, until: now + TIMEOUT, code: None, is_answered: false },
                 );
             }
             Incoming::Packet(id, _, packet) => {
@@ -123,7 +123,7 @@ impl Bookings {
                     if *booked != code {
                         continue;
                     }
-                    (*count, call.until) = (*count + 1, now + PATIENCE);
+                    (*count, call.until) = (*count + 1, now + TIMEOUT);
                     [&[0], &key.0[..]].concat()
                 }
                 Err(refusal) => {
@@ -144,6 +144,6 @@ impl Bookings {
 
     /// Forgets the addresses that have fallen silent.
     pub fn sweep(&mut self, now: Duration) {
-        self.callers.retain(|_, heard_at| now < *heard_at + 2 * PATIENCE);
+        self.callers.retain(|_, heard_at| now < *heard_at + 2 * TIMEOUT);
     }
 }

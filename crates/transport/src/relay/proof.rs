@@ -7,8 +7,8 @@ use ring::hmac;
 use ring::signature::{ECDSA_P256_SHA256_ASN1, UnparsedPublicKey};
 use subtle::ConstantTimeEq;
 
-use super::message::Cookie;
 use crate::Key;
+use crate::relay_protocol::message::Cookie;
 
 /// A cookie is good in the period of this length in which it was made, and in the next.
 const COOKIE_PERIOD_S: u64 = 10;

@@ -8,9 +8,8 @@ use panzer_core::time::TokenBucket;
 use subtle::ConstantTimeEq;
 
 use super::bookings::Bookings;
-use super::message::{Cookie, Message, Token};
 use super::proof::{Cookies, proven_key};
-use crate::quic::is_quic;
+use crate::relay_protocol::message::{Cookie, Message, Token, is_quic};
 use crate::socket::Socket;
 use crate::throttle::{AddressThrottle, subscriber};
 use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, UDP_OVERHEAD};

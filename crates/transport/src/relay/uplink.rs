@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::alias::{alias_of, as_v6, player_behind};
-use super::message::{Cookie, Message, Token};
 use super::proof::statement;
 use crate::Code;
 use crate::HostPort;
 use crate::identity::Identity;
 use crate::lookup::Lookup;
+use crate::relay_protocol::alias::{alias_of, as_v6, player_behind};
+use crate::relay_protocol::message::{Cookie, Message, Token};
 use crate::{Target, Trust};
 
 /// It keeps the router's path open, and finds out when the relay has restarted.

@@ -3,7 +3,7 @@
 use glam::{Vec2, vec2};
 
 use crate::game::{Cover, Fire, Tank};
-use crate::shell::Flight;
+use crate::shell::Trajectory;
 use crate::{RELOAD, TANK_RADIUS, arena};
 
 /// Allows for a client's clock slewing between two events, in seconds.
@@ -22,7 +22,7 @@ const FORGET_AFTER: f64 = 3.0;
 #[derive(Debug, Default)]
 pub(super) struct Gun {
     loaded_at: f64,
-    flights: Vec<Flight>,
+    trajectories: Vec<Trajectory>,
 }
 
 impl Gun {
@@ -34,16 +34,16 @@ impl Gun {
             return false;
         }
         self.loaded_at = time + RELOAD;
-        self.flights.retain(|flight| time - flight.fired_at < FORGET_AFTER);
-        self.flights.push(Flight::new(fire, time, covers));
+        self.trajectories.retain(|trajectory| time - trajectory.fired_at < FORGET_AFTER);
+        self.trajectories.push(Trajectory::new(fire, time, covers));
         true
     }
 
     /// Where a shell struck `target` at `time`, if it did. Either way, the shell is spent.
     pub fn judge(&mut self, shell: u16, time: f64, target: &Tank) -> Option<Vec2> {
-        let index = self.flights.iter().position(|flight| flight.shell == shell)?;
+        let index = self.trajectories.iter().position(|trajectory| trajectory.shell == shell)?;
         let frame = (time - LONGEST_FRAME, time + CLOCK_SLACK);
-        let struck = self.flights.remove(index).meets(frame, target.position(), AIM_SLACK);
+        let struck = self.trajectories.remove(index).meets(frame, target.position(), AIM_SLACK);
         struck.filter(|_| target.is_alive())
     }
 }

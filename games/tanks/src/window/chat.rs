@@ -6,9 +6,7 @@ use macroquad::prelude::*;
 use panzer::Text;
 use panzer_tanks::game::{Chat, Score};
 
-use super::hud::MARGIN;
-use super::paint::{self, Align, FAINT, GOLD, INK, NORMAL, SMALL, Span};
-use super::scene::screen;
+use super::paint::{self, Align, FAINT, GOLD, INK, MARGIN, NORMAL, SMALL, Span, screen};
 
 const KEPT_LINES: usize = 8;
 

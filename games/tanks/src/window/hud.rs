@@ -8,11 +8,10 @@ use panzer_tanks::player::{Player, Status};
 
 use super::chat::Feed;
 use super::paint::{
-    self, Align, DANGER, FAINT, GOLD, GOOD, INK, LARGE, NORMAL, SMALL, Span, fade, identify, text,
+    self, Align, DANGER, FAINT, GOLD, INK, LARGE, MARGIN, NORMAL, SMALL, Span, fade, health_colour,
+    identify, screen, text,
 };
-use super::scene::screen;
 
-pub const MARGIN: f32 = 14.0;
 const MINIMAP_WIDTH: f32 = 204.0;
 const LEADERS: usize = 6;
 const KEYS: [(&str, &str); 9] = [
@@ -67,14 +66,6 @@ impl Hud {
             }
             Status::Playing => {}
         }
-    }
-}
-
-pub fn health_colour(share: f32) -> Color {
-    match share {
-        0.7.. => GOOD,
-        0.4.. => GOLD,
-        _ => DANGER,
     }
 }
 

@@ -4,8 +4,7 @@ use macroquad::miniquad::window::clipboard_get;
 use macroquad::prelude::*;
 
 use super::input::is_shortcut;
-use super::paint::{self, Align, DANGER, FAINT, GOLD, INK, LARGE, NIGHT, NORMAL, SMALL};
-use super::scene::screen;
+use super::paint::{self, Align, DANGER, FAINT, GOLD, INK, LARGE, NIGHT, NORMAL, SMALL, screen};
 use crate::options::Options;
 
 const CHOICES: [&str; 3] = ["Play against bots", "Host for friends", "Join a friend"];

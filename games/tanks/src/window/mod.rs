@@ -198,7 +198,7 @@ impl Game {
                 .split_once('#')
                 .map_or(invitation.clone(), |(start, _)| format!("{start}#..."));
             let line = [(label.into(), paint::FAINT), (shown, paint::GOLD)];
-            let at = scene::screen() - hud::MARGIN - vec2(8.0, 72.0);
+            let at = paint::screen() - paint::MARGIN - vec2(8.0, 72.0);
             paint::caption(&line, at, paint::SMALL, paint::Align::Right);
         }
         self.chat.draw();

@@ -8,8 +8,9 @@ use panzer_tanks::TANK_RADIUS;
 use panzer_tanks::game::Tank;
 use panzer_tanks::player::Player;
 
-use super::hud::MARGIN;
-use super::paint::{self, Align, DANGER, FAINT, GOLD, GOOD, INK, NORMAL, SKY, SMALL, fade, text};
+use super::paint::{
+    self, Align, DANGER, FAINT, GOLD, GOOD, INK, MARGIN, NORMAL, SKY, SMALL, fade, text,
+};
 use super::scene::Scene;
 
 const MODES: [(KeyCode, &str, Smoothing); 3] = [

@@ -4,6 +4,9 @@ use macroquad::prelude::*;
 use macroquad::text::set_default_font;
 use panzer_tanks::game::Score;
 
+/// The gap between a panel and the edge of the screen.
+pub const MARGIN: f32 = 14.0;
+
 pub const INK: Color = rgb(0xf4f1e6);
 pub const FAINT: Color = rgb(0xaab2a8);
 pub const GOLD: Color = rgb(0xffcf5c);
@@ -190,5 +193,17 @@ pub fn caption(spans: &[Span], at: Vec2, size: u16, align: Align) {
     for (words, colour) in spans {
         text(words, vec2(x, at.y), size, Align::Left, *colour);
         x += width(words, size);
+    }
+}
+
+pub fn screen() -> Vec2 {
+    vec2(screen_width(), screen_height()).max(Vec2::ONE)
+}
+
+pub fn health_colour(share: f32) -> Color {
+    match share {
+        0.7.. => GOOD,
+        0.4.. => GOLD,
+        _ => DANGER,
     }
 }

@@ -10,8 +10,7 @@ use panzer_tanks::rules::DAMAGE;
 
 use super::effects::Effects;
 use super::ground::Ground;
-use super::hud::health_colour;
-use super::paint::{self, Align, INK, NIGHT, SMALL, fade};
+use super::paint::{self, Align, INK, NIGHT, SMALL, fade, health_colour, screen};
 use super::scenery;
 use super::tanks::{self, Animation, TRACK_OFFSET};
 
@@ -112,7 +111,7 @@ impl Scene {
         }
         scenery::draw(&player.covers, visible);
         for shell in &player.shells {
-            tanks::draw_shell(&shell.flight, client.server_time().as_secs_f64());
+            tanks::draw_shell(&shell.trajectory, client.server_time().as_secs_f64());
         }
         self.effects.draw_particles();
         if let Some(radius) = client.view_radius() {
@@ -161,8 +160,4 @@ impl Actor {
 fn fog(centre: Vec2, radius: f32) {
     let stops = [(0.72, 0.0), (0.92, 0.16), (1.04, 0.5), (5.0, 0.8)];
     paint::gradient(centre, 64, &stops.map(|(at, dark)| (at * radius, fade(NIGHT, dark))));
-}
-
-pub fn screen() -> Vec2 {
-    vec2(screen_width(), screen_height()).max(Vec2::ONE)
 }

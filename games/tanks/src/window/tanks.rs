@@ -2,7 +2,7 @@
 
 use macroquad::prelude::*;
 use panzer_tanks::game::Tank;
-use panzer_tanks::shell::Flight;
+use panzer_tanks::shell::Trajectory;
 
 use super::paint::{GOLD, Pose, SHADOW, SUN, fade, glow, mix, rgb, shade};
 
@@ -102,12 +102,12 @@ fn turret(pose: Pose, paint: Color, recoil: f32) {
 }
 
 /// A shell with its tracer, once it has left the barrel.
-pub fn draw_shell(flight: &Flight, time: f64) {
-    let tail = (flight.flown(time) - MUZZLE).min(6.0);
+pub fn draw_shell(trajectory: &Trajectory, time: f64) {
+    let tail = (trajectory.flown(time) - MUZZLE).min(6.0);
     if tail < 0.0 {
         return;
     }
-    let pose = Pose::new(flight.position(time), flight.direction.to_angle());
+    let pose = Pose::new(trajectory.position(time), trajectory.direction.to_angle());
     pose.polygon(&[[0.0, -0.24], [0.0, 0.24], [-tail, 0.0]], fade(rgb(0xffa63d), 0.55));
     pose.polygon(&[[0.0, -0.11], [0.0, 0.11], [-tail * 0.6, 0.0]], rgb(0xfff0b8));
     glow(pose.point([0.0; 2]), 0.8, fade(GOLD, 0.7));

@@ -10,7 +10,7 @@ use panzer_tanks::driving::Controls;
 use panzer_tanks::game;
 use panzer_tanks::player::{Player, Status};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 fn tanks(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_panzer-tanks"));
@@ -64,7 +64,7 @@ fn ctrl_c_tells_the_players_and_reports_their_shots() {
     let (mut player, began) = (Player::new("Ann"), Instant::now());
     let mut play_until = |done: fn(&Player) -> bool| {
         while !done(&player) {
-            assert!(began.elapsed() < PATIENCE, "{player:?}");
+            assert!(began.elapsed() < TIMEOUT, "{player:?}");
             player
                 .frame(&mut client, Controls { trigger: true, ..Controls::default() }, 0.01)
                 .unwrap();

@@ -6,7 +6,7 @@ local ffi = require "ffi"
 local Player = require "player"
 
 ffi.cdef "int usleep(unsigned microseconds);"
-local FRAME, PATIENCE = 1 / 60, 120
+local FRAME, TIMEOUT = 1 / 60, 120
 
 local player, has_hit, has_spoken, has_seen_fire
 player = Player.join(assert(io.open(folder .. "/tanks.h")):read("*a"), address, "Zoë", {
@@ -39,7 +39,7 @@ end
 local began = os.time()
 while not (has_hit and has_spoken and has_seen_fire) do
   assert(not player.lost, player.lost)
-  assert(os.time() - began < PATIENCE, ("no upheld hit, chat and enemy fire in %d shots"):format(player.shots))
+  assert(os.time() - began < TIMEOUT, ("no upheld hit, chat and enemy fire in %d shots"):format(player.shots))
   player:update(player.tank and hunt(player.tank) or { throttle = 0, steer = 0, trigger = false }, FRAME)
   ffi.C.usleep(FRAME * 1e6)
 end

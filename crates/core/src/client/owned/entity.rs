@@ -3,12 +3,13 @@
 use panzer_schema::model::StructDef;
 
 use super::prediction::Prediction;
-use crate::catalog::{Groups, Kind, copy_group};
+use crate::groups::{Groups, copy_group};
 use crate::outbox::{AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, StoredSample};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
 use crate::simulation::{DueTick, SimulatedKind, Track};
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::ownership::PROVISIONAL_EPOCH;

@@ -14,12 +14,13 @@ use panzer_schema::model::StructDef;
 
 use self::entity::OwnedEntity;
 use super::scene::Scene;
-use crate::catalog::{Catalog, Groups, Kind};
+use crate::groups::Groups;
 use crate::outbox::{ListVersion, Outbox};
 use crate::publisher::ReadTime;
 use crate::replica::Handoff;
 use crate::simulation::{DueTick, SimulatedKind, Ticker};
 use crate::time::Seconds;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
 use crate::wire::sample::Sample;

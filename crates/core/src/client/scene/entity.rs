@@ -6,12 +6,13 @@ use panzer_schema::model::StructDef;
 
 use super::attachment::Attachment;
 use crate::ClientId;
-use crate::catalog::{Groups, Kind, copy_group};
+use crate::groups::{Groups, copy_group};
 use crate::motion::{advance_group, is_group_at_rest};
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::riding::parent_of;
 use crate::simulation::{Follower, SimulatedKind, Track};
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::wire::payload::{self, Payload};
 use crate::wire::sample::Sample;
 

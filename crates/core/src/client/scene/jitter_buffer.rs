@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use panzer_schema::model::StructDef;
 
-use crate::catalog::{Catalog, Kind};
 use crate::limits::MAX_REWIND_S;
 use crate::motion::position_quantity;
 use crate::replica::{LONGEST_CADENCE, Style};
 use crate::time::Seconds;
+use crate::wire::catalog::{Catalog, Kind};
 
 /// While the delay changes, drawn time runs at most this much fast or slow.
 const MAX_WARP: f64 = 0.1;

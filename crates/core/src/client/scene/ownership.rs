@@ -2,7 +2,7 @@
 
 use super::Scene;
 use super::entity::{PendingOwnership, SceneEntity};
-use crate::catalog::{Groups, copy_group};
+use crate::groups::{Groups, copy_group};
 use crate::time::Seconds;
 use crate::wire::message::FullState;
 use crate::wire::ownership::{OwnershipRequest, PROVISIONAL_EPOCH};

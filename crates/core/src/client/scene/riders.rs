@@ -2,10 +2,10 @@
 
 use super::Scene;
 use super::entity::SceneEntity;
-use crate::catalog::Kind;
 use crate::motion::position_quantity;
 use crate::replica::Frame;
 use crate::riding::{self, MAX_DEPTH, ParentFrame, parent_of};
+use crate::wire::catalog::Kind;
 use crate::{EntityId, Error};
 
 impl Scene {

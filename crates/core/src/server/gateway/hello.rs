@@ -1,7 +1,7 @@
 //! Authentication: checks a hello's credential, room and schema.
 
-use crate::catalog::Catalog;
 use crate::checks::check_room_name;
+use crate::wire::catalog::Catalog;
 use crate::wire::control::{Hello, Secret};
 use crate::{Cause, Reason};
 

@@ -17,11 +17,11 @@ pub use self::hello::{Authenticator, Pass};
 pub(super) use self::session::{MoveRequest, Phase, Session};
 use super::keys::RoomKey;
 use super::settings::Settings;
-use crate::catalog::Catalog;
 use crate::limits::ADMISSION_S;
 use crate::time::Seconds;
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::wire::Malformed;
+use crate::wire::catalog::Catalog;
 use crate::wire::control::{Control, Entry, Resume, Secret, VERSION};
 use crate::{Cause, ClientId, Reason};
 

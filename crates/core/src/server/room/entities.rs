@@ -4,11 +4,11 @@ use panzer_schema::Encode;
 
 use super::state::{Change, Spawn};
 use super::{Output, Room};
-use crate::catalog::Kind;
 use crate::publisher::{Publisher, WriteTime};
 use crate::server::events::ServerEvent;
 use crate::server::keys::EntityKey;
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::wire::message::RemoveCause;
 use crate::{ClientId, EntityId, Error};
 

@@ -3,10 +3,10 @@
 use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
 
 use super::{Member, Relay, Room};
-use crate::catalog::{Kind, is_reliable};
 use crate::limits::{MAX_QUEUED_FOR_CLIENT, MAX_REWIND_S};
 use crate::server::keys::{EntityKey, MemberKey};
 use crate::transport::Delivery;
+use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::{ToClient, ViewState};
 use crate::wire::payload::{self, Payload};
 use crate::{ClientId, EntityId, Error, GameEvent};

@@ -30,8 +30,8 @@ use self::takes::PendingTakes;
 use super::events::ServerEvent;
 use super::keys::{EntityKey, MemberKey};
 use super::settings::Settings;
-use crate::catalog::{Catalog, Kind};
 use crate::publisher::ReadTime;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::{ClientId, EntityId};
 
 /// What every room of a server starts with.

@@ -1,9 +1,9 @@
 //! What passes between a room and its server.
 
 use super::replication::Arrival;
-use crate::catalog::Kind;
 use crate::server::events::ServerEvent;
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::wire::patch::Patch;
 use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;

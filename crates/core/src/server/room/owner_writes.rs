@@ -3,10 +3,10 @@
 use super::replication::Arrival;
 use super::state::{Change, OwnerUpdate};
 use super::{Output, OwnerWrite, Room};
-use crate::catalog::Kind;
 use crate::replica::Received;
 use crate::server::events::ServerEvent;
 use crate::server::keys::{EntityKey, MemberKey};
+use crate::wire::catalog::Kind;
 use crate::wire::items::Update;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{Patch, digest};

@@ -9,7 +9,7 @@
  * @property {boolean} is_truncated
  */
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** @type {(heading: Heading) => string} */
 const nameOf = ({ id, kind, owner }) => `${kind} ${id}, ${owner === null ? "the server’s" : `client ${owner}’s`}`;
@@ -45,7 +45,7 @@ export class Inspector {
     if (room !== this.#room) [this.#room, this.#id] = [room, ""];
     if (!this.#panel.open || this.#isAsking) return;
     this.#isAsking = true;
-    const [asked, signal] = [this.#id, AbortSignal.timeout(PATIENCE_MS)];
+    const [asked, signal] = [this.#id, AbortSignal.timeout(TIMEOUT_MS)];
     const inspection = await fetch(`internal/entity?${new URLSearchParams({ room, entity: asked })}`, { signal })
       .then((response) => response.json())
       .catch(() => null);

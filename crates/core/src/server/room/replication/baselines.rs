@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::catalog::{Catalog, Kind};
 use crate::channel::{Verdict, Verdicts};
 use crate::outbox::{GroupKey, SharedSample};
 use crate::time::Seconds;
 use crate::wire::baselines::{BufferIndex, DeltaFlags};
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::payload::Payload;
 
 /// A delta of a payload with fewer bytes would save next to none.

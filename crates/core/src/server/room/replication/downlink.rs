@@ -2,13 +2,13 @@
 
 use super::baselines::{NewPacket, SentBaselines};
 use super::sent_log::SentLog;
-use crate::catalog::Catalog;
 use crate::channel::{Channel, KEEP_ALIVE, Packet};
 use crate::outbox::{GroupKey, Outbox, OutgoingUpdate, Redundancy, SendSchedule, StoredSample};
 use crate::time::{Clocks, FrameTime, Seconds};
 use crate::transport::Outgoing;
 use crate::wire::Malformed;
 use crate::wire::baselines::DeltaFlags;
+use crate::wire::catalog::Catalog;
 use crate::wire::items::Update;
 
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use slotmap::SecondaryMap;
 use super::history::{History, HistoryEntry};
 use super::urgency::urgency;
 use crate::ClientId;
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::outbox::{
     AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, SharedSample, StoredSample,
 };

@@ -13,7 +13,7 @@ use super::history::{HISTORY, HistoryEntry};
 use super::member::Member;
 use super::sent_log::SentSample;
 use crate::GameEvent;
-use crate::catalog::copy_group;
+use crate::groups::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::server::keys::EntityKey;

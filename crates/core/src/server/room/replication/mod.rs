@@ -41,7 +41,7 @@ pub(crate) use self::unconfirmed_moves::IntendedRoom;
 pub(crate) use self::visibility::VisibilityRules;
 pub use self::visibility::{DEFAULT_LAYER, Filter, Sight};
 use super::state::{Change, State};
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::outbox::OutgoingUpdate;
 use crate::server::keys::EntityKey;
 use crate::time::Clocks;

@@ -6,7 +6,7 @@
 use panzer_schema::model::{Quantity, Shape, StructDef};
 use smallvec::SmallVec;
 
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::motion::Motion;
 use crate::outbox::AT_ONCE;
 use crate::publisher::tolerance::{LOOK_AHEAD, tolerance};

@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::client_ref::ClientRef;
 use super::member::Member;
-use crate::catalog::Kind;
 use crate::server::keys::EntityKey;
 use crate::server::room::state::State;
+use crate::wire::catalog::Kind;
 use crate::{EntityId, EntityRef};
 
 /// The layer that every client and entity starts on. A set of layers has a bit for each of 32.

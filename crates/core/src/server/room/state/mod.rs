@@ -27,13 +27,14 @@ use self::lifetimes::Lifetimes;
 use self::riders::Riders;
 use self::writes::EntityMut;
 pub(crate) use self::writes::{Change, OwnerUpdate, plausible_time};
-use crate::catalog::{Catalog, Groups};
 use crate::changes::Set;
+use crate::groups::Groups;
 use crate::limits::MAX_REWIND_S;
 use crate::publisher::ReadTime;
 use crate::server::keys::EntityKey;
 use crate::simulation::{DueTick, SimulatedKind};
 use crate::time::{Seconds, to_wire_time};
+use crate::wire::catalog::Catalog;
 use crate::{ClientId, EntityId};
 
 /// One client's entities.

@@ -2,7 +2,7 @@
 
 use super::writes::{Change, EntityMut};
 use crate::ClientId;
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::motion;
 use crate::simulation::SimulatedKind;
 use crate::time::to_wire_time;

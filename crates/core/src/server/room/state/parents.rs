@@ -4,11 +4,11 @@ use glam::DVec3;
 
 use super::State;
 use super::speed_check::Boarding;
-use crate::catalog::Kind;
 use crate::limits::MAX_REWIND_S;
 use crate::riding::{self, MAX_DEPTH, ParentFrame, parent_of};
 use crate::server::keys::EntityKey;
 use crate::time::Seconds;
+use crate::wire::catalog::Kind;
 use crate::{ClientId, EntityId, EntityRef, Error};
 
 impl State {

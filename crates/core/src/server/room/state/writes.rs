@@ -5,7 +5,7 @@ use panzer_schema::model::StructDef;
 use super::entity::{Entity, Visibility};
 use super::simulated::ServerSimulation;
 use super::speed_check::Boarding;
-use crate::catalog::Groups;
+use crate::groups::Groups;
 use crate::motion;
 use crate::publisher::{ReadTime, WriteDetector, WriteTime};
 use crate::replica::Received;

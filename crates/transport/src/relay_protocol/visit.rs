@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use panzer_core::{Cause, Reason};
 
-use super::message::Message;
+use super::message::{Message, is_quic};
 use crate::Code;
 
 /// A relay that has restarted knows no host for a second or so, so a refusal must last this long.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(crate) struct Visit {
     code: Code,
@@ -29,7 +29,7 @@ impl Visit {
 
     /// Notes a datagram from the relay, and returns why to give up, if it is time to.
     pub fn hear(&mut self, datagram: &[u8], now: Duration) -> Option<Reason> {
-        self.has_met_host |= crate::quic::is_quic(datagram);
+        self.has_met_host |= is_quic(datagram);
         let (cause, text) = match Message::read(datagram).filter(|_| !self.has_met_host)? {
             Message::NoSuchHost => (
                 Cause::Unreachable,
@@ -38,6 +38,6 @@ impl Visit {
             Message::HostIsFull => (Cause::Full, "the relay takes no more players for this host"),
             _ => return None,
         };
-        (now - *self.refused_since.get_or_insert(now) >= PATIENCE).then(|| Reason::new(cause, text))
+        (now - *self.refused_since.get_or_insert(now) >= TIMEOUT).then(|| Reason::new(cause, text))
     }
 }

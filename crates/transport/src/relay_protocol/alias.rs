@@ -8,14 +8,14 @@ use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 const SECOND_BIT: u128 = 1 << 126;
 
 /// `None` for an address that is itself unassigned.
-pub(super) fn alias_of(player: SocketAddr) -> Option<SocketAddr> {
+pub(crate) fn alias_of(player: SocketAddr) -> Option<SocketAddr> {
     let alias =
         (Ipv6Addr::from_bits(as_v6(player.ip()).to_bits() ^ SECOND_BIT), player.port()).into();
     player_behind(alias).map(|_| alias)
 }
 
 /// `None` for an address that is no alias.
-pub(super) fn player_behind(alias: SocketAddr) -> Option<SocketAddr> {
+pub(crate) fn player_behind(alias: SocketAddr) -> Option<SocketAddr> {
     let bits =
         Some(as_v6(alias.ip()).to_bits()).filter(|bits| matches!(bits >> 126, 0b01 | 0b10))?;
     Some((Ipv6Addr::from_bits(bits ^ SECOND_BIT).to_canonical(), alias.port()).into())
@@ -26,7 +26,7 @@ pub(crate) fn true_address(peer: SocketAddr) -> SocketAddr {
     player_behind(peer).unwrap_or((peer.ip().to_canonical(), peer.port()).into())
 }
 
-pub(super) fn as_v6(ip: IpAddr) -> Ipv6Addr {
+pub(crate) fn as_v6(ip: IpAddr) -> Ipv6Addr {
     match ip {
         IpAddr::V4(ip) => ip.to_ipv6_mapped(),
         IpAddr::V6(ip) => ip,

@@ -3,16 +3,22 @@
 use std::net::{IpAddr, SocketAddr};
 
 use crate::Code;
-use crate::quic::is_quic;
+
+/// Set in the first byte of every QUIC datagram. It tells them from a relay's own messages.
+const FIXED_BIT: u8 = 0x40;
+
+pub(crate) fn is_quic(datagram: &[u8]) -> bool {
+    datagram.first().is_some_and(|first| first & FIXED_BIT != 0)
+}
 
 /// Known only to a relay and one host, so that nobody else can speak for either.
-pub(super) type Token = [u8; 8];
+pub(crate) type Token = [u8; 8];
 /// Only one who receives at an address can know its cookie.
-pub(super) type Cookie = [u8; 16];
+pub(crate) type Cookie = [u8; 16];
 
 /// A message to a player lacks QUIC's fixed bit, which tells it from the host's bare datagrams.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Message<'a> {
+pub(crate) enum Message<'a> {
     /// From a player, for the host with this code.
     Visit(Code, &'a [u8]),
     /// From a host, every second. It is padded to the length of the longest answer.

@@ -1,10 +1,11 @@
 //! Finds what moves: positions, angles and quaternions, and the velocities that move them.
 
+mod steering;
+
 use std::collections::BTreeMap;
 
 use super::flatten::Flat;
 use super::notes::{Given, Notes, is_number};
-use super::steering;
 use crate::annotation::{Tag, Word};
 use crate::error::{Checked, Span};
 use crate::model::{Quantity, Role, Shape};

@@ -2,11 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use super::flatten::{Flat, Site};
-use super::motion::{Motion, Part, two_roles};
+use super::{Motion, Part, two_roles};
 use crate::annotation::{Annotation, Tag, Word};
 use crate::error::Checked;
 use crate::model::Shape;
+use crate::resolve::flatten::{Flat, Site};
 
 const Z: usize = 2;
 
