@@ -97,7 +97,9 @@ impl Herald {
         }
         if let Some(code) = server.code().filter(|code| self.code.as_ref() != Some(code)) {
             tracing::info!(%code, "relayed");
-            self.file.iter().for_each(|file| publish(file, &code));
+            if let Some(file) = &self.file {
+                publish(file, &code);
+            }
             self.code = Some(code);
         }
     }

@@ -169,9 +169,10 @@ impl Publisher {
         let lines =
             def.groups[group].quantities.iter().zip(&mut state.estimators).filter(|_| !boards);
         for (quantity, estimator) in lines.filter(|(quantity, _)| quantity.shape == Shape::Line) {
-            let motions = [&self.truth, record].map(|bytes| Motion::read(def, quantity, bytes));
-            is_teleport |=
-                estimator.watch(def, quantity, motions, (time - state.observed_at).max(0.0));
+            let before = Motion::read(def, quantity, &self.truth);
+            let after = Motion::read(def, quantity, record);
+            let elapsed = (time - state.observed_at).max(0.0);
+            is_teleport |= estimator.watch(def, quantity, before, after, elapsed);
         }
         if !same_group(def, group, record, &self.truth) || state.truth_header.boost != DVec3::ZERO {
             copy_group(def, group, record, &mut self.truth);

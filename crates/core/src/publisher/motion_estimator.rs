@@ -33,7 +33,8 @@ impl MotionEstimator {
         &mut self,
         def: &StructDef,
         quantity: &Quantity,
-        [before, after]: [Motion; 2],
+        before: Motion,
+        after: Motion,
         elapsed: Seconds,
     ) -> bool {
         let distance = after.offset_from(&before).length();

@@ -96,12 +96,13 @@ impl Author {
         &mut self,
         sim: SimulatedKind,
         leaves: &[usize],
-        [read, record]: [&[u8]; 2],
+        read: &[u8],
+        record: &[u8],
         is_teleport: bool,
     ) {
         match is_teleport {
             true => self.truth.amend(sim, leaves, record),
-            false => self.truth.nudge(sim, leaves, [read, record]),
+            false => self.truth.nudge(sim, leaves, read, record),
         }
         self.is_teleport |= is_teleport;
         self.force_publish();

@@ -110,12 +110,16 @@ impl Follower {
     }
 
     pub fn draw(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
-        self.track.iter().for_each(|(track, _)| track.draw(sim, time, &self.errors, record));
+        if let Some((track, _)) = &self.track {
+            track.draw(sim, time, &self.errors, record);
+        }
     }
 
     /// Like [`Self::draw`], with no error.
     pub fn draw_truth(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
-        self.track.iter().for_each(|(track, _)| track.draw(sim, time, &[], record));
+        if let Some((track, _)) = &self.track {
+            track.draw(sim, time, &[], record);
+        }
     }
 
     /// Has the next sample count at once, whatever its tick.

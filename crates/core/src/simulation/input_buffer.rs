@@ -1,5 +1,7 @@
 //! The input buffer: turns the inputs that a game writes in its frames into those of each tick.
 
+use std::ops::Range;
+
 use super::kind::SimulatedKind;
 use crate::wire::input_changes::InputChange;
 
@@ -38,7 +40,7 @@ impl InputBuffer {
     pub fn decide(
         &mut self,
         sim: SimulatedKind,
-        [from, until]: [i64; 2],
+        Range { start: from, end: until }: Range<i64>,
         mut changed: impl FnMut(InputChange),
     ) {
         let inputs = &sim.simulated.inputs;

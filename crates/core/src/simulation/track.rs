@@ -71,7 +71,7 @@ impl Track {
 
     /// Likewise, for a game that had `read` it as of another moment. What it has moved a little is
     /// moved by as much here, or each write would add or lose the way between the two moments.
-    pub fn nudge(&mut self, sim: SimulatedKind, leaves: &[usize], [read, record]: [&[u8]; 2]) {
+    pub fn nudge(&mut self, sim: SimulatedKind, leaves: &[usize], read: &[u8], record: &[u8]) {
         let def = sim.def;
         for kept in [&mut self.state, &mut self.previous] {
             let mut moved = record.to_vec();

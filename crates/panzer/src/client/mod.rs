@@ -287,7 +287,9 @@ impl Client {
     /// Changes or removes the pretend link of [`ClientConfig::link`] while playing.
     pub fn set_link(&mut self, link: Option<LinkProfile>) {
         *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
-        self.line.iter().for_each(|line| line.set_link(link.unwrap_or(LinkProfile::PERFECT)));
+        if let Some(line) = &self.line {
+            line.set_link(link.unwrap_or(LinkProfile::PERFECT));
+        }
     }
 
     /// Starts to leave. Keep calling [`update`](Self::update) until the

@@ -231,7 +231,7 @@ fn run<C: Contender>(
     let per_s = |way: usize| {
         (contender.bytes()[way] - bytes_before[way]) as f64 / trial.players as f64 / trial.duration
     };
-    let score = scorer.finish([0, 1].map(per_s))?;
+    let score = scorer.finish(per_s(0), per_s(1))?;
     Ok(Score { films: camera.into_films(), ..score })
 }
 

@@ -114,7 +114,7 @@ impl Scorer {
         *trail = Trail { time, positions, velocities };
     }
 
-    pub fn finish(self, [down_bytes_per_s, up_bytes_per_s]: [f64; 2]) -> Result<Score, Error> {
+    pub fn finish(self, down_bytes_per_s: f64, up_bytes_per_s: f64) -> Result<Score, Error> {
         let count: u64 = self.bins.iter().sum();
         let mut below = 0;
         let p99_bin = self.bins.iter().position(|bin| {
@@ -164,7 +164,7 @@ mod tests {
                 &at(1.0),
             );
         }
-        let score = scorer.finish([0.0; 2]).unwrap();
+        let score = scorer.finish(0.0, 0.0).unwrap();
         assert!((score.mean_error - 332_833.5).abs() < 0.1);
         assert!((score.p99_error / 990.0f64.powi(2) - 1.0).abs() < 0.002);
         assert!((score.roughness - 2.0).abs() < 1e-6);

@@ -127,7 +127,9 @@ impl Host {
     fn send(&mut self, slot: PeerID, channel: u8, packet: Packet) {
         self.unflushed = true;
         // A send fails only on a connection that has just gone, which an event reports.
-        _ = self.enet.get_peer_mut(slot).map(|peer| peer.send(channel, &packet));
+        if let Some(peer) = self.enet.get_peer_mut(slot) {
+            _ = peer.send(channel, &packet);
+        }
     }
 
     /// The slot of a connection that is up.

@@ -66,7 +66,7 @@ pub(super) fn for_client(trust: &Trust) -> Result<ClientConfig, Error> {
     let mut tls = builder.with_no_client_auth();
     (tls.alpn_protocols, tls.resumption) = (vec![PROTOCOL.into()], Resumption::disabled());
     let mut config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).expect(HAS_TLS13)));
-    config.transport_config(tuning::transport([0, 0]));
+    config.transport_config(tuning::transport(tuning::Streams::default()));
     Ok(config)
 }
 

@@ -21,7 +21,7 @@ const DATAGRAM_BUFFER: usize = 128 << 10;
 /// How long a handshake may take.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
-pub(super) const SERVERS_STREAMS: [u8; 2] = [2, 6];
+pub(super) const SERVERS_STREAMS: Streams = Streams { both_ways: 2, one_way: 6 };
 const STREAM_WINDOW: u32 = 128 << 10;
 const MOST_IN_FLIGHT: u64 = 1 << 20;
 
@@ -63,8 +63,14 @@ impl ConnectionIdGenerator for Counted {
     }
 }
 
-/// For an end that lets the other open so many streams: both ways, and one way.
-pub(super) fn transport([both_ways, one_way]: [u8; 2]) -> Arc<TransportConfig> {
+/// How many streams an end lets the other open.
+#[derive(Default)]
+pub(super) struct Streams {
+    both_ways: u8,
+    one_way: u8,
+}
+
+pub(super) fn transport(Streams { both_ways, one_way }: Streams) -> Arc<TransportConfig> {
     // Panzer acknowledges its own packets, so QUIC's acknowledgements are only urgent after a gap.
     let mut acks = AckFrequencyConfig::default();
     acks.ack_eliciting_threshold(20u8.into()).max_ack_delay(Some(Duration::from_millis(200)));

@@ -64,7 +64,8 @@ impl Prediction {
                 author.amend(
                     sim,
                     &written,
-                    [&self.shown, record],
+                    &self.shown,
+                    record,
                     teleports || sim.is_teleport(&self.shown, record),
                 );
                 false
@@ -76,7 +77,8 @@ impl Prediction {
     /// Decides the inputs of this frame's ticks, and of those that are `delay` ahead.
     pub fn begin_simulation(&mut self, sim: SimulatedKind, read_time: ReadTime, delay: Seconds) {
         let from = read_time.before.max(read_time.now - LONGEST_FRAME);
-        let ticks = [from, read_time.now].map(|time| sim.after(time) + sim.ticks(delay));
+        let tick_at = |time| sim.after(time) + sim.ticks(delay);
+        let ticks = tick_at(from)..tick_at(read_time.now);
         match &mut self.authority {
             Authority::Client(author) => {
                 author.begin_simulation(sim, sim.after(read_time.now));

@@ -64,7 +64,7 @@ impl ServerSimulation {
             Some((author, Steering::Rules(input_buffer))) => {
                 author.begin_simulation(sim, until);
                 return input_buffer
-                    .decide(sim, [author.track().at, until], |change| author.steer(change));
+                    .decide(sim, author.track().at..until, |change| author.steer(change));
             }
             Some((author, Steering::Owner { known_until, .. })) => {
                 author.begin_simulation(
@@ -136,7 +136,8 @@ impl ServerSimulation {
             author.amend(
                 sim,
                 &position.copied().chain(leaves).collect::<Vec<_>>(),
-                [present, record],
+                present,
+                record,
                 is_teleport,
             );
         }
