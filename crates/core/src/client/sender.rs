@@ -12,6 +12,8 @@ use crate::wire::payload::Payload;
 
 /// A little faster than 60 a second, so that no frame at that rate has to wait.
 const PACKET_PERIOD: Seconds = 1.0 / 64.0;
+/// Congestion control runs this often.
+const ADAPT_PERIOD: Seconds = 0.1;
 /// A moving camera is reported this often.
 const VIEW_PERIOD: Seconds = 0.1;
 /// For this long after the join, every frame sends a packet, to set the clock.
@@ -47,6 +49,7 @@ impl SendContext {
 #[derive(Debug)]
 pub(super) struct Sender {
     throttle: Throttle,
+    adapt_throttle: Throttle,
     reliable_limit: TokenBucket,
     view: View,
     view_sent: View,
@@ -60,6 +63,7 @@ impl Default for Sender {
         let per_s = RELIABLE_BYTES_PER_S / 2.0;
         Self {
             throttle: Throttle::default(),
+            adapt_throttle: Throttle::default(),
             reliable_limit: TokenBucket::new(per_s, per_s * BURST_S),
             view: View::Own,
             view_sent: View::Own,
@@ -105,6 +109,10 @@ impl Sender {
     ) {
         let (clocks, now) = (context.clocks, context.clocks.local);
         self.report_view(channel, now);
+        if self.adapt_throttle.is_ready(now) {
+            self.adapt_throttle.fire(now, ADAPT_PERIOD, 0.0);
+            channel.adapt_budget(now);
+        }
         // The client repeats every update eagerly: it has few, and all viewers wait for them.
         let redundancy = Redundancy::ALL_EAGER;
         if !self.throttle.is_ready(now)

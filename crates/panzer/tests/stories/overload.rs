@@ -4,16 +4,16 @@ use panzer::{Error, Schema};
 
 use crate::harness::*;
 
-/// Has the server swing these tanks about, so that each is news at its full rate.
+/// A tank on a tight circle, which needs updates at its full rate.
+fn swinging(now: f64, index: usize) -> Tank {
+    let (sin, cos) = (3.0 * now as f32 + index as f32).sin_cos();
+    Tank { vx: -30.0 * sin, vy: 30.0 * cos, ..tank_at(10.0 * cos + index as f32, 10.0 * sin) }
+}
+
+/// Has the server swing these tanks about.
 fn swing(stage: &mut Stage, ids: &[EntityId]) {
     for (index, &id) in ids.iter().enumerate() {
-        let (sin, cos) = (3.0 * stage.now() as f32 + index as f32).sin_cos();
-        let tank = Tank {
-            vx: -30.0 * sin,
-            vy: 30.0 * cos,
-            ..tank_at(10.0 * cos + index as f32, 10.0 * sin)
-        };
-        stage.server.set(id, &tank).unwrap();
+        stage.server.set(id, &swinging(stage.now(), index)).unwrap();
     }
 }
 
@@ -174,4 +174,35 @@ fn loss_that_is_the_links_own_does_not_cut_the_budget() {
     // A run of outages close together looks like a full link, so one seed says little.
     let on_bad = [1, 2, 3].map(|seed| sent_per_s(BAD, seed));
     assert!(on_bad.iter().sum::<u64>() / 3 > 50_000, "{on_bad:?}");
+}
+
+#[test]
+fn a_slow_uplink_is_mostly_used_loses_little_and_keeps_events_timely() {
+    const LINK: f64 = 15_000.0;
+    for (queue_ms, seed) in [(50, 1), (250, 2), (2000, 3)] {
+        let mut stage = seeded(config(), 1, BROADBAND, seed);
+        stage.server_line.limit_downlink(LINK, Duration::from_millis(queue_ms));
+        let ids: Vec<_> =
+            (0..200).map(|_| stage.client(0).spawn(&Tank::default()).unwrap()).collect();
+        let (began, mut latest) = (stage.now(), 0.0f64);
+        stage.run_with(40.0, |stage, turn| {
+            let now = stage.now();
+            if turn == Turn::Player(0) {
+                for (index, &id) in ids.iter().enumerate() {
+                    stage.client(0).set(id, &swinging(now, index)).unwrap();
+                }
+                stage.client(0).send(&Order { target: (now * 1e3) as u64 }).unwrap();
+            }
+            for event in stage.events.drain(..).filter(|_| now > began + 10.0) {
+                let ServerEvent::Game(event) = event else { panic!("{event:?}") };
+                latest = latest.max(now - event.get::<Order>().unwrap().target as f64 / 1e3);
+            }
+        });
+        let [sent, passed] = stage.server_line.downlink_bytes().map(|bytes| bytes as f64);
+        let (lost, used) = (1.0 - passed / sent, passed / 40.0 / LINK);
+        println!(
+            "a queue of {queue_ms} ms: {lost:.3} lost, {used:.2} used, events up to {latest:.2} s late"
+        );
+        assert!(lost < 0.1 && used > 0.7 && latest > 0.0 && latest < 1.0, "{lost} {used} {latest}");
+    }
 }
