@@ -109,7 +109,7 @@ fn play_a_program(seed: u64) {
         }
     }
     stage.run(5.0);
-    assert!(stage.server.stats().entities > 0);
+    assert!(stage.server.stats().entities > 3, "seed {seed} leaves too little to compare");
 
     for client in stage.players.iter().map(|it| &it.client) {
         assert_eq!(client.all_entities().count(), stage.server.all_entities("lobby").count());

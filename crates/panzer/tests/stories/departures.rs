@@ -64,7 +64,7 @@ fn a_client_that_is_kicked_as_it_joins_can_still_handle_its_join() {
     let mut stage = stage(config(), 0, LAN);
     stage.add(LAN, ClientConfig::default()).unwrap();
     stage.players[0].frame = Duration::from_millis(100);
-    let (mut spawned, mut frames) = (None, 0);
+    let (mut spawned, mut events) = (None, Vec::new());
     while let Some(turn) = stage.next_turn(3.0) {
         match turn {
             Turn::Server => stage.play(turn),
@@ -74,13 +74,15 @@ fn a_client_that_is_kicked_as_it_joins_can_still_handle_its_join() {
             stage.server.kick(client, "banned").unwrap();
         }
         while let Some(event) = stage.client(0).poll_event() {
-            frames += 1;
             if matches!(event, ClientEvent::Joined) {
                 spawned = Some(stage.client(0).spawn(&Tank::default()).is_ok());
             }
+            events.push(event);
         }
     }
-    assert_eq!((spawned, frames, stage.client(0).all_entities().count()), (Some(true), 3, 0));
+    assert_eq!((spawned, stage.client(0).all_entities().count()), (Some(true), 0));
+    use ClientEvent::{Disconnected, Joined, Leader};
+    assert!(matches!(events[..], [Joined, Leader { .. }, Disconnected(_)]), "{events:?}");
 }
 
 #[test]

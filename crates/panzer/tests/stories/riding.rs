@@ -67,7 +67,10 @@ fn boarding_and_leaving_do_not_jump() {
         }
     });
     for frames in frames {
-        assert!(largest(rates(&frames, |it| it.x)) < 8.5, "{:?}", rates(&frames, |it| it.x));
+        // A viewer learns of the boarding late, and makes up the distance while it adds the raft's
+        // 3 m/s. So the peak grows with that one update's delay: it is 7.5 m/s after 8 frames, and
+        // 10.7 m/s after 15, when the first copy is lost. A jump would be over 20 m/s.
+        assert!(largest(rates(&frames, |it| it.x)) < 8.0, "{:?}", rates(&frames, |it| it.x));
         assert!((frames.last().unwrap().1.x - 61.0).abs() < 0.15, "{:?}", frames.last());
     }
 }

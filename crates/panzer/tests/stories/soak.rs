@@ -8,7 +8,9 @@ use crate::harness::*;
 const SEATS: usize = 6;
 
 /// Plays rounds of a minute, and returns by how many bytes a minute memory grew after the first
-/// half, in which buffers reach their working size. That takes them half an hour.
+/// half, in which buffers grow to the size that the link's worst moments need. That takes half an
+/// hour: they grow by some 2,300 bytes a minute in the first quarter, and by 270 in the second.
+/// After that, memory wanders by about 150 bytes a minute either way.
 fn soak(minutes: usize) -> i64 {
     let (mut stage, mut rng) =
         (stage(config().view_radius(50.0), SEATS, BAD), fastrand::Rng::with_seed(1));
@@ -77,7 +79,7 @@ fn assert_flat(bytes_a_minute: i64, most: i64) {
 
 #[test]
 fn an_hour_has_no_spurious_disconnect_no_divergence_and_flat_memory() {
-    assert_flat(soak(60), 1000);
+    assert_flat(soak(60), 500);
 }
 
 #[test]
