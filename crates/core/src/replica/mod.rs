@@ -152,3 +152,6 @@ impl Replica {
 fn first_interpolator(def: &StructDef, group: usize) -> usize {
     def.groups[..group].iter().map(|group| group.quantities.len()).sum()
 }
+
+#[cfg(test)]
+mod tests;

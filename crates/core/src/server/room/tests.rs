@@ -69,9 +69,11 @@ fn an_exception_beats_the_entitys_layers_which_beat_its_kinds() {
         &|room| room.set_visibility(entity, client, Some(true), |_| true),
         &|room| room.set_visibility(entity, client, None, |_| true),
     ];
+    let mut now = 0.0;
     let seen = steps.map(|step| {
         step(&mut room);
-        update(&mut room, 0.0);
+        now += 0.1;
+        update(&mut room, now);
         sees(&room, member, entity)
     });
     assert_eq!(seen, [true, false, true, false, true, false]);
