@@ -14,7 +14,7 @@ local C = call.C
 ---@field timeout? number Seconds for which a silent server is tried: 10 by default.
 ---@field half_life? number Seconds in which half of a correction is drawn: 0.05 by default.
 ---@field input_delay? number Seconds by which simulated entities' inputs are put off: 0 by default, at most 0.25.
----@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
+---@field fixed_tick? boolean Sends every number at its full `@rate`, changed or not.
 ---@field link? panzer.Link
 ---@field network? panzer.Network Plays there, and opens no socket.
 
@@ -126,7 +126,7 @@ function Client:send(kind, values)
   return done(self, C.panzer_client_send(handle, kind, struct.buffer, struct.size))
 end
 
---- Makes a `@shared` entity this client's at once, on trust. The server picks one winner, who gets
+--- Makes a `@shared` entity this client's at once, provisionally. The server picks one winner, who gets
 --- "transfer". A loser gets "refused", and the entity fades back.
 ---@param entity panzer.Entity|integer
 ---@return boolean done False if it has gone, or is known to be held and cannot be stolen.

@@ -11,7 +11,7 @@ local C, any_text = call.C, call.any_text
 
 ---@class panzer.ServerConfig
 ---@field view_radius? number How far a client sees. By default, its whole room.
----@field flush_hz? number The most times a second that news is sent to each client: 60 by default.
+---@field flush_hz? number The most times a second that updates are sent to each client: 60 by default.
 ---@field budget_bytes_per_s? integer The most bytes a second to each client: 64,000 by default.
 ---@field timeout? number Seconds for which a silent client keeps its place: 10 by default.
 ---@field max_clients? integer
@@ -34,7 +34,7 @@ local C, any_text = call.C, call.any_text
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
 ---@field token_audience? string Admits only tokens whose `aud` claim names this.
 ---@field approve_joins? boolean Holds each client until `accept` or `deny`, even with no "join_request" handler.
----@field fixed_tick? boolean Sends every number at its full `@rate`, news or not.
+---@field fixed_tick? boolean Sends every number at its full `@rate`, changed or not.
 
 --- A client as the server knows it, at one instant.
 ---@class panzer.ClientInfo

@@ -61,7 +61,7 @@ export interface Settings {
   halfLife?: number;
   /** By how long simulated entities' inputs are put off: 0 by default, at most 0.25. */
   inputDelay?: number;
-  /** Sends every number at its full `@rate`, news or not. */
+  /** Sends every number at its full `@rate`, changed or not. */
   fixedTick?: boolean;
   link?: Link;
 }
@@ -139,7 +139,7 @@ export interface Client<G extends Game = AnyGame> {
   /** Writes any `values` to an entity, and has the others see it snap to its new state. */
   teleport<T extends object>(entity: T | Id, values?: Values<T>): boolean;
   despawn(entity: Subject): boolean;
-  /** Makes a `@shared` entity this client's at once, on trust. "transfer" or "refused" tells how it went. */
+  /** Makes a `@shared` entity this client's at once, provisionally. "transfer" or "refused" tells how it went. */
   take(entity: Subject): boolean;
   /** Gives a `@shared` or `@persistent` entity to the server, with its last values. */
   release(entity: Subject): boolean;

@@ -44,7 +44,7 @@ pub extern "C" fn panzer_client_connect(
     })
 }
 
-/// Receives, brings every entity to this instant, and sends what is news.
+/// Receives, brings every entity to this instant, and sends any updates.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_update(client: Option<&mut Client>) -> Status {
     status(|| {

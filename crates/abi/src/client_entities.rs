@@ -28,7 +28,7 @@ pub unsafe extern "C" fn panzer_client_spawn(
     })
 }
 
-/// Says what one of its entities is like as of the next update. Only news is sent, and @server
+/// Says what one of its entities is like as of the next update. Only changes are sent, and @server
 /// fields are ignored. A position that is left as it was read, or not set again, carries on by its
 /// velocity.
 #[unsafe(no_mangle)]
@@ -71,7 +71,7 @@ pub extern "C" fn panzer_client_despawn(client: Option<&mut Client>, id: EntityI
     change(client, |client| client.despawn(entity(id)))
 }
 
-/// Makes a @shared entity its own at once, on trust. TRANSFERRED follows if it wins, and REFUSED if
+/// Makes a @shared entity its own at once, provisionally. TRANSFERRED follows if it wins, and REFUSED if
 /// not. It fails with PANZER_NOT_OWNER, and REFUSED follows, if it is known to be in vain.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_take(client: Option<&mut Client>, id: EntityId) -> Status {

@@ -11,7 +11,7 @@ use crate::outcome::{Outcome, Report};
 use crate::{args, typescript, words};
 
 const LEGEND: &str = "\
-The fields of a group travel together, and only when they are news. Their bytes depend on their
+The fields of a group travel together, and only when they change. Their bytes depend on their
 values: zeros and small numbers cost least. An update adds about 3 for its entity and its age.";
 
 /// Check a schema, and show each struct's layout, padding and cost on the wire

@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = args::positive)]
     fps: f64,
 
-    /// The most times a second that Panzer's server sends news to each player
+    /// The most times a second that Panzer's server sends updates to each player
     #[arg(long, value_name = "HZ", default_value_t = 60.0, value_parser = args::positive)]
     flush: f64,
 

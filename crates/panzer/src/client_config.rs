@@ -64,7 +64,7 @@ impl ClientConfig {
         self
     }
 
-    /// Sends every number at its full `@rate`, news or not, as the posts do. Off by default.
+    /// Sends every number at its full `@rate`, changed or not, as the posts do. Off by default.
     pub fn fixed_tick(mut self, on: bool) -> Self {
         self.settings.fixed_tick = on;
         self

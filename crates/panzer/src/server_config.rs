@@ -34,8 +34,8 @@ impl ServerConfig {
         self
     }
 
-    /// The most times a second that news is sent to each client: 60 by default, from 5 to 240. Fewer cost less
-    /// CPU and fewer bytes, and make news later.
+    /// The most times a second that updates are sent to each client: 60 by default, from 5 to 240. Fewer cost less
+    /// CPU and fewer bytes, and make updates later.
     pub fn flush_hz(mut self, hz: f64) -> Self {
         self.settings.flush_hz = hz;
         self
@@ -191,7 +191,7 @@ impl ServerConfig {
         self
     }
 
-    /// Sends every number that the server writes at its full `@rate`, news or not. Off by default.
+    /// Sends every number that the server writes at its full `@rate`, changed or not. Off by default.
     pub fn fixed_tick(mut self, on: bool) -> Self {
         self.settings.fixed_tick = on;
         self

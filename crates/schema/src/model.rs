@@ -109,7 +109,7 @@ pub struct Traits {
     pub lifetime: Option<f64>,
     /// Only the server spawns or sends it.
     pub server_only: bool,
-    /// An event that waits until its sender is drawn at its moment.
+    /// An event that waits until its sender is drawn at the time of the event.
     pub timed: bool,
     /// What becomes of an entity without its owner.
     pub tenure: Tenure,

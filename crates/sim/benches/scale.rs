@@ -81,7 +81,7 @@ fn resting(count: usize) {
     cost.print("A second of resting entities, 80 of them in view", count);
 }
 
-/// They are all in view, and every one has news on its way as it goes.
+/// They are all in view, and every one has an update on its way as it goes.
 fn watched_and_despawned(count: usize) {
     let (mut stage, ids) = world(None, count);
     assert_eq!(stage.players[0].client.entities::<Thing>().count(), count);

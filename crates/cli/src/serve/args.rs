@@ -79,7 +79,7 @@ pub struct Limits {
     #[arg(long, env = "PANZER_VIEW", value_name = "RADIUS")]
     view: Option<f64>,
 
-    /// The most times a second that news is sent to each client [default: 60]
+    /// The most times a second that updates are sent to each client [default: 60]
     #[arg(long, env = "PANZER_FLUSH", value_name = "HZ")]
     flush: Option<f64>,
 

@@ -69,8 +69,9 @@ impl Track {
         sim.copy(leaves, record, &mut self.previous);
     }
 
-    /// Likewise, for a game that had `read` it as of another moment. What it has moved a little is
-    /// moved by as much here, or each write would add or lose the way between the two moments.
+    /// Likewise, for a game that `read` the entity at another time than this track is at. A small move
+    /// is applied as an offset: if the game adds 2 to `x`, the simulated `x` grows by 2. Otherwise
+    /// each write would add or lose the distance travelled between the two times.
     pub fn nudge(&mut self, sim: SimulatedKind, leaves: &[usize], read: &[u8], record: &[u8]) {
         let def = sim.def;
         for kept in [&mut self.state, &mut self.previous] {

@@ -246,7 +246,7 @@ impl ToClient {
                 request.write(7, &mut out);
                 out.push(*result as u8);
             }
-            Self::Room(news) => out = news.to_bytes(),
+            Self::Room(message) => out = message.to_bytes(),
         }
         out
     }

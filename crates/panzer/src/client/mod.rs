@@ -174,7 +174,7 @@ impl Client {
 
     /// Says what one of this client's entities is like as of the next [`update`](Self::update).
     ///
-    /// Call it as often as you like: only news is sent. `@server` fields are ignored. A position
+    /// Call it as often as you like: only changes are sent. `@server` fields are ignored. A position
     /// that you write is yours to move. One that you leave as you read it, or do not set again,
     /// carries on by its velocity, here and everywhere.
     pub fn set(&mut self, id: EntityId, state: &impl Encode) -> Result<(), Error> {
@@ -211,7 +211,7 @@ impl Client {
         self.core.despawn(id)
     }
 
-    /// Makes a `@shared` entity this client's at once, on trust. The server picks one winner, who
+    /// Makes a `@shared` entity this client's at once, provisionally. The server picks one winner, who
     /// gets a [`Transferred`](ClientEvent::Transferred) event. A loser gets
     /// [`Refused`](ClientEvent::Refused), and the entity fades back.
     ///

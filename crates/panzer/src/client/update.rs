@@ -22,7 +22,7 @@ impl Client {
         Ok(())
     }
 
-    /// Receives, brings every entity to this instant, and sends what is news. Call it once a
+    /// Receives, brings every entity to this instant, and sends any updates. Call it once a
     /// frame, after moving your own entities and before drawing.
     pub fn update(&mut self) {
         self.begin_update();

@@ -40,7 +40,7 @@ type Configure = Box<dyn Fn(u16) -> ClientConfig + Send>;
 /// Starts a client towards the server.
 type Dial = Box<dyn FnMut(ClientConfig) -> Result<Client, Error> + Send>;
 
-/// A door to a server for plain clients. Call [`update`](Self::update) and [`wait`](Self::wait) in
+/// Lets plain clients into a server. Call [`update`](Self::update) and [`wait`](Self::wait) in
 /// turn. Dropping it disconnects its peers, and waits up to 0.4 s for the server to hear.
 pub struct Gateway {
     host: Host,

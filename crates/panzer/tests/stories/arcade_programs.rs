@@ -69,7 +69,10 @@ fn act(stage: &mut Stage, turn: Turn, rng: &mut Rng, ids: &mut Vec<EntityId>) {
     };
     match outcome {
         Ok(()) | Err(Error::NotOwner(_) | Error::NoSuchEntity(_)) => {}
-        Err(error) => assert!(error.to_string().contains("cycle"), "{error}"),
+        Err(error) => {
+            let refusals = ["cycle", "only the rules can despawn it"];
+            assert!(refusals.iter().any(|text| error.to_string().contains(text)), "{error}");
+        }
     }
     ids.drain(..ids.len().saturating_sub(10));
 }

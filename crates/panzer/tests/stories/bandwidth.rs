@@ -1,4 +1,4 @@
-//! Sending little: deltas, news that waits for a ride, and worlds at rest.
+//! Sending little: deltas, updates that wait to share a datagram, and worlds at rest.
 
 use panzer::View;
 use proptest::prelude::*;

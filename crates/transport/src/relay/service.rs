@@ -120,7 +120,7 @@ impl Relay {
             let Some((from, length)) = self.socket.receive(buffer) else { break };
             match Message::read(&buffer[..length]) {
                 _ if is_quic(&buffer[..length]) => self.hear_browser(from, &buffer[..length]),
-                Some(Message::Keep(token)) => self.keep(from, token),
+                Some(Message::KeepAlive(token)) => self.keep(from, token),
                 Some(Message::Leave(token)) => self.let_go(from, token),
                 Some(Message::Register(cookie, key, signed)) => {
                     self.register(from, &cookie, key, signed)
@@ -165,7 +165,7 @@ impl Relay {
         match self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into()) {
             Some(host) => {
                 host.heard_at = self.now;
-                self.send(from, Message::Seated(token));
+                self.send(from, Message::Registered(token));
             }
             None => self.send(from, Message::Challenge(self.cookies.make(from, self.now))),
         }
@@ -201,7 +201,7 @@ impl Relay {
                 players: HashMap::new(),
             }
         });
-        self.send(from, Message::Seated(host.token));
+        self.send(from, Message::Registered(host.token));
         self.by_code.insert(code, from);
         self.hosts.insert(from, Host { heard_at: self.now, ..host });
         self.stats.hosts_peak = self.stats.hosts_peak.max(self.hosts.len());
@@ -314,7 +314,7 @@ impl RelayStats {
 pub fn is_answering(socket: &mut dyn Socket, address: SocketAddr) -> bool {
     let buffer = &mut [0; LARGEST_DATAGRAM];
     (0..8).any(|_| {
-        socket.send(address, Message::Keep(Token::default()).write(&mut Vec::new()));
+        socket.send(address, Message::KeepAlive(Token::default()).write(&mut Vec::new()));
         socket.wait(Duration::from_millis(250));
         let answer = socket.receive(buffer).filter(|&(from, _)| from == address);
         answer.is_some_and(|(_, length)| {

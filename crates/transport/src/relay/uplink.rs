@@ -29,8 +29,8 @@ pub struct Uplink {
     token: Option<Token>,
     /// A challenge to answer, and whether one is expected.
     challenge: (Option<Cookie>, bool),
-    /// How often it has been seated anew since the last check.
-    seatings: u8,
+    /// How often it has registered anew since the last check.
+    registrations: u8,
     keep_at: Duration,
     check_at: Duration,
     /// What is wrong, unless the relay has said otherwise since the last check.
@@ -50,7 +50,7 @@ impl Uplink {
             lookup: Some(lookup),
             token: None,
             challenge: (None, false),
-            seatings: 0,
+            registrations: 0,
             keep_at: Duration::ZERO,
             check_at: Duration::ZERO,
             trouble: None,
@@ -76,9 +76,9 @@ impl Uplink {
             Message::Challenge(cookie) if self.challenge.1 => {
                 self.challenge = (Some(cookie), false)
             }
-            Message::Seated(token) => {
+            Message::Registered(token) => {
                 (self.token, self.trouble) = (Some(token), None);
-                self.seatings = self.seatings.saturating_add(u8::from(!self.challenge.1));
+                self.registrations = self.registrations.saturating_add(u8::from(!self.challenge.1));
             }
             Message::RelayIsFull => {
                 self.trouble = Some("it takes no more hosts, or none from this address".into())
@@ -115,7 +115,7 @@ impl Uplink {
         }
         (now >= self.keep_at).then(|| {
             (self.keep_at, self.challenge.1) = (now + KEEP_PERIOD, true);
-            (relay, Message::Keep(self.token.unwrap_or_default()).write(&mut self.buffer))
+            (relay, Message::KeepAlive(self.token.unwrap_or_default()).write(&mut self.buffer))
         })
     }
 
@@ -126,7 +126,7 @@ impl Uplink {
 
     fn check(&mut self) {
         let rival = "another server has the same key, and keeps taking the code";
-        let rival = (std::mem::take(&mut self.seatings) >= 3).then(|| rival.into());
+        let rival = (std::mem::take(&mut self.registrations) >= 3).then(|| rival.into());
         let trouble = self.trouble.replace("it does not answer".into()).or(rival);
         let had_warned = std::mem::replace(&mut self.has_warned, trouble.is_some());
         let Some(trouble) = trouble else { return };

@@ -22,7 +22,7 @@ pub(crate) enum Message<'a> {
     /// From a player, for the host with this code.
     Visit(Code, &'a [u8]),
     /// From a host, every second. It is padded to the length of the longest answer.
-    Keep(Token),
+    KeepAlive(Token),
     /// From a host: its public key, and its signature of the cookie.
     Register(Cookie, &'a [u8; 65], &'a [u8]),
     /// From a host, for one of its players.
@@ -36,7 +36,7 @@ pub(crate) enum Message<'a> {
     /// To a host that the relay does not know.
     Challenge(Cookie),
     /// To a host that it does.
-    Seated(Token),
+    Registered(Token),
     /// To a host, from one of its players.
     Forward(Token, SocketAddr, &'a [u8]),
     /// To a host for which there is no place.
@@ -49,14 +49,14 @@ impl<'a> Message<'a> {
         let rest = &mut rest;
         Some(match kind {
             0x01 => Self::Visit(Code(*take(rest)?), quic(rest)?),
-            0x02 => Self::Keep(*take(rest).filter(|_| rest.len() >= PADDING.len())?),
+            0x02 => Self::KeepAlive(*take(rest).filter(|_| rest.len() >= PADDING.len())?),
             0x03 => Self::Register(*take(rest)?, take(rest)?, rest),
             0x04 => Self::Answer(*take(rest)?, read_address(rest)?, quic(rest)?),
             0x05 => Self::Leave(*take(rest)?),
             0x11 => Self::NoSuchHost,
             0x12 => Self::HostIsFull,
             0x41 => Self::Challenge(*take(rest)?),
-            0x42 => Self::Seated(*take(rest)?),
+            0x42 => Self::Registered(*take(rest)?),
             0x43 => Self::Forward(*take(rest)?, read_address(rest)?, quic(rest)?),
             0x44 => Self::RelayIsFull,
             _ => return None,
@@ -81,13 +81,13 @@ impl<'a> Message<'a> {
             Self::Answer(token, player, datagram) => carry(0x04, token, player, datagram),
             Self::Forward(token, player, datagram) => carry(0x43, token, player, datagram),
             Self::Visit(code, datagram) => put(0x01, &[&code.0, datagram]),
-            Self::Keep(token) => put(0x02, &[token, &PADDING]),
+            Self::KeepAlive(token) => put(0x02, &[token, &PADDING]),
             Self::Register(cookie, key, signature) => put(0x03, &[cookie, *key, signature]),
             Self::Leave(token) => put(0x05, &[token]),
             Self::NoSuchHost => put(0x11, &[]),
             Self::HostIsFull => put(0x12, &[]),
             Self::Challenge(cookie) => put(0x41, &[cookie]),
-            Self::Seated(token) => put(0x42, &[token]),
+            Self::Registered(token) => put(0x42, &[token]),
             Self::RelayIsFull => put(0x44, &[]),
         }
         buffer
@@ -125,14 +125,14 @@ mod tests {
         let (t, c) = ("07".repeat(8), "09".repeat(16));
         for (message, hex) in [
             (Message::Visit(Code([1; 7]), b"@"), "010101010101010140".into()),
-            (Message::Keep(token), format!("02{t}0000000000000000")),
+            (Message::KeepAlive(token), format!("02{t}0000000000000000")),
             (Message::Register([9; 16], &[4; 65], &[5]), format!("03{c}{}05", "04".repeat(65))),
             (Message::Answer(token, v4, b"@"), format!("04{t}04c0000201010240")),
             (Message::Leave(token), format!("05{t}")),
             (Message::NoSuchHost, "11".into()),
             (Message::HostIsFull, "12".into()),
             (Message::Challenge([9; 16]), format!("41{c}")),
-            (Message::Seated(token), format!("42{t}")),
+            (Message::Registered(token), format!("42{t}")),
             (Message::Forward(token, v6, b"@"), format!("43{t}06{}01000340", "00".repeat(15))),
             (Message::RelayIsFull, "44".into()),
         ] {

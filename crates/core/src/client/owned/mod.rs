@@ -398,9 +398,9 @@ mod tests {
     #[test]
     fn only_what_differs_from_the_spawn_and_is_the_owners_to_write_is_sent() {
         let (mut owner, state) = (Owner::new(), |ammo| runner(&[("ammo", ammo), ("hp", ammo)]));
-        let news =
+        let updates =
             [(1.0, 1.0), (2.0, 2.0), (3.0, 2.0)].map(|(now, ammo)| owner.frame(now, &state(ammo)));
-        assert_eq!(news, [0, 1, 0]);
+        assert_eq!(updates, [0, 1, 0]);
     }
 
     #[test]
