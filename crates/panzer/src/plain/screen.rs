@@ -49,7 +49,7 @@ impl Shown {
 
     /// Whether the peer lacks a change that no steady send would bring: text, or for its own
     /// entity what the server writes.
-    fn has_news(&self, update: usize, state: &[u8], is_own: bool, dialect: &Dialect) -> bool {
+    fn has_changed(&self, update: usize, state: &[u8], is_own: bool, dialect: &Dialect) -> bool {
         let kind = &dialect.kinds[self.kind];
         let (def, Some(told)) = (dialect.def(kind.entity), &self.told[update]) else { return true };
         let carrier = &kind.updates[update];
@@ -155,7 +155,7 @@ impl Screen {
             let (dialect, state, is_own) = (&shared.dialect, entity.bytes(), entity.id() == avatar);
             for (update, carrier) in dialect.kinds[shown.kind].updates.iter().enumerate() {
                 let is_due = !is_own && due.contains(&carrier.packet);
-                if is_due || shown.has_news(update, state, is_own, dialect) {
+                if is_due || shown.has_changed(update, state, is_own, dialect) {
                     state.clone_into(shown.told[update].get_or_insert_default());
                     let bytes = shown.packet(carrier, state, dialect);
                     self.queue

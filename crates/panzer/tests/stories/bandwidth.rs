@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use crate::harness::*;
 use crate::tap::Tap;
 
-panzer::schema!(mod structs = "tests/stories/thrift.h");
+panzer::schema!(mod structs = "tests/stories/bandwidth.h");
 use structs::{Board, Turret};
 
 fn board(seed: u8) -> Board {
@@ -63,14 +63,14 @@ fn wait_after(change: impl FnOnce(&mut Turret)) -> f64 {
 }
 
 #[test]
-fn a_slow_turn_waits_for_a_ride_but_a_dash_and_a_plain_field_do_not() {
+fn a_slow_turn_waits_to_share_a_datagram_but_a_dash_and_a_plain_field_do_not() {
     let waits =
         [wait_after(|it| it.spin = 0.3), wait_after(|it| it.vx = 10.0), wait_after(|it| it.hp = 1)];
     assert!((0.04..0.06).contains(&waits[0]) && waits[1] < 0.003 && waits[2] < 0.003, "{waits:?}");
 }
 
 #[test]
-fn the_last_news_before_a_silence_is_sent_again_if_it_is_lost() {
+fn the_last_update_before_a_silence_is_sent_again_if_it_is_lost() {
     let (mut stage, id) = battery();
     stage.players[0].line.cut(true, true);
     stage.server.set(id, &Turret { spin: 0.3, ..Turret::default() }).unwrap();

@@ -250,7 +250,7 @@ fn update_rates(owner: ClientConfig, script: impl Fn(f64) -> Tank) -> (f64, f64)
 }
 
 #[test]
-fn only_news_is_sent_at_no_more_than_its_rate_unless_the_tick_is_fixed() {
+fn only_changes_are_sent_at_no_more_than_their_rate_unless_the_tick_is_fixed() {
     let erratic =
         |t: f64| Tank { x: (t * 9973.0).sin() as f32, ammo: (t * 100.0) as i32, ..Tank::default() };
     let (motion, rest) = update_rates(ClientConfig::default(), erratic);

@@ -151,7 +151,7 @@ fn one_who_takes_what_has_changed_hands_behind_its_back_is_refused_and_undoes_no
 }
 
 #[test]
-fn the_rules_list_stands_against_one_that_was_written_on_trust() {
+fn the_rules_list_stands_against_one_that_was_written_before_the_grant() {
     let mut stage = camp(config(), 2, FAR, 1);
     let id = placed(&mut stage, &Crate::default());
     let theirs = Crate { count: 2, ..Crate::default() };

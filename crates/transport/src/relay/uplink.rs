@@ -13,7 +13,7 @@ use crate::relay_protocol::message::{Cookie, Message, Token};
 use crate::{Target, Trust};
 
 /// It keeps the router's path open, and finds out when the relay has restarted.
-const KEEP_PERIOD: Duration = Duration::from_secs(1);
+const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(1);
 /// After this long with no place, the host says so and looks the relay's name up again.
 const SILENCE: Duration = Duration::from_secs(5);
 
@@ -27,11 +27,13 @@ pub struct Uplink {
     relay: Option<SocketAddr>,
     lookup: Option<Lookup>,
     token: Option<Token>,
-    /// A challenge to answer, and whether one is expected.
-    challenge: (Option<Cookie>, bool),
+    /// A challenge to answer.
+    challenge: Option<Cookie>,
+    /// Only a keep-alive can bring a challenge, and only one.
+    expects_challenge: bool,
     /// How often it has registered anew since the last check.
     registrations: u8,
-    keep_at: Duration,
+    keep_alive_at: Duration,
     check_at: Duration,
     /// What is wrong, unless the relay has said otherwise since the last check.
     trouble: Option<String>,
@@ -49,9 +51,10 @@ impl Uplink {
             relay: None,
             lookup: Some(lookup),
             token: None,
-            challenge: (None, false),
+            challenge: None,
+            expects_challenge: false,
             registrations: 0,
-            keep_at: Duration::ZERO,
+            keep_alive_at: Duration::ZERO,
             check_at: Duration::ZERO,
             trouble: None,
             has_warned: false,
@@ -73,12 +76,14 @@ impl Uplink {
             Message::Forward(token, player, datagram) if self.token == Some(token) => {
                 return Some((alias_of(player)?, datagram));
             }
-            Message::Challenge(cookie) if self.challenge.1 => {
-                self.challenge = (Some(cookie), false)
+            Message::Challenge(cookie) if self.expects_challenge => {
+                self.challenge = Some(cookie);
+                self.expects_challenge = false;
             }
             Message::Registered(token) => {
                 (self.token, self.trouble) = (Some(token), None);
-                self.registrations = self.registrations.saturating_add(u8::from(!self.challenge.1));
+                self.registrations =
+                    self.registrations.saturating_add(u8::from(!self.expects_challenge));
             }
             Message::RelayIsFull => {
                 self.trouble = Some("it takes no more hosts, or none from this address".into())
@@ -106,15 +111,16 @@ impl Uplink {
         }
         self.finish_lookup();
         let relay = self.relay?;
-        if let Some(cookie) = self.challenge.0.take() {
+        if let Some(cookie) = self.challenge.take() {
             let (key, signature) = identity.sign(&statement(&cookie))?;
             return Some((
                 relay,
                 Message::Register(cookie, &key, &signature).write(&mut self.buffer),
             ));
         }
-        (now >= self.keep_at).then(|| {
-            (self.keep_at, self.challenge.1) = (now + KEEP_PERIOD, true);
+        (now >= self.keep_alive_at).then(|| {
+            self.keep_alive_at = now + KEEP_ALIVE_PERIOD;
+            self.expects_challenge = true;
             (relay, Message::KeepAlive(self.token.unwrap_or_default()).write(&mut self.buffer))
         })
     }
