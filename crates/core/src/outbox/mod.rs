@@ -26,6 +26,10 @@ use crate::wire::catalog::Catalog;
 /// event no longer waits for lists.
 const LONG_BACKLOG: usize = 16 << 10;
 
+/// A reliable message follows its sender's movement only if at most this many entities move.
+/// Otherwise each message would publish them all, whatever their rates.
+pub(crate) const MAX_MOVING_ENTITIES: usize = 8;
+
 /// Which updates a reliable message must not overtake.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Writes {

@@ -16,8 +16,21 @@ fn an_event_follows_its_senders_writes_whatever_their_rate_and_the_loss() {
             true => stage.server.spawn("lobby", &Tank::default()).unwrap(),
             false => stage.client(0).spawn(&Tank::default()).unwrap(),
         };
+        // However many entities at rest the sender has, and whatever it writes to them.
+        let mut spawn = || match from_server {
+            true => stage.server.spawn("lobby", &Tank::default()),
+            false => stage.client(0).spawn(&Tank::default()),
+        };
+        let parked = [(); 12].map(|()| spawn().unwrap());
+        stage.run(1.0);
         let mut heard = 0;
         for number in 1..=400 {
+            for id in parked {
+                match from_server {
+                    true => stage.server.set(id, &with_ammo(number)).unwrap(),
+                    false => stage.client(0).set(id, &with_ammo(number)).unwrap(),
+                }
+            }
             let (tank, is_last_of_a_burst) =
                 (Tank { x: number as f32, ..with_ammo(number) }, number % 4 == 0);
             let sent = match from_server {

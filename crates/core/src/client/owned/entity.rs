@@ -305,6 +305,11 @@ impl OwnedEntity {
         }
     }
 
+    /// Whether it moves, or has moved since it was last published exactly.
+    pub fn has_movement(&self, def: &StructDef) -> bool {
+        !self.publisher.is_settled(self.groups.without(Groups::still(def)))
+    }
+
     /// Whether viewers have it in motion.
     pub fn is_moving(&self, def: &StructDef) -> bool {
         self.groups.iter().any(|group| self.publisher.is_moving(def, group))

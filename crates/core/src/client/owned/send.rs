@@ -7,15 +7,12 @@ use super::{OwnedEntities, QueuedCommand};
 use crate::EntityId;
 use crate::channel::Channel;
 use crate::groups::Groups;
-use crate::outbox::{ListVersion, Outbox, Writes};
+use crate::outbox::{ListVersion, MAX_MOVING_ENTITIES, Outbox, Writes};
 use crate::time::{Clocks, Seconds};
 use crate::wire::catalog::Catalog;
 use crate::wire::message::ToServer;
 use crate::wire::ownership::{OwnershipRequest, Take};
 use crate::wire::rooms::RoomRequest;
-
-/// A message follows the movement of its sender's entities only if there are at most this many.
-const FEW_ENTITIES: usize = 8;
 
 impl OwnedEntities {
     /// Sends the queued commands. This comes before any packet is read, which could undo them.
@@ -108,7 +105,7 @@ impl OwnedEntities {
 
     /// Publishes these writes whatever their rates, and puts them ahead of the next message.
     fn send_writes(&mut self, writes: Writes, channel: &mut Channel, clocks: Clocks) {
-        let moving = writes != Writes::By(None) || self.entities.len() <= FEW_ENTITIES;
+        let moving = writes != Writes::By(None) || self.has_few_moving();
         let entities = match writes {
             Writes::To(handle) => {
                 let id = EntityId::from_handle(handle, self.me);
@@ -122,6 +119,11 @@ impl OwnedEntities {
             queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
         }
         self.outbox.send_reliably(writes, channel, &self.catalog, clocks);
+    }
+
+    fn has_few_moving(&self) -> bool {
+        let has_movement = |owned: &&OwnedEntity| owned.has_movement(self.catalog.def(owned.kind));
+        self.entities.values().filter(has_movement).nth(MAX_MOVING_ENTITIES).is_none()
     }
 }
 

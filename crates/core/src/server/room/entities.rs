@@ -4,6 +4,7 @@ use panzer_schema::Encode;
 
 use super::state::{Change, Spawn};
 use super::{Output, Room};
+use crate::outbox::MAX_MOVING_ENTITIES;
 use crate::publisher::{Publisher, WriteTime};
 use crate::server::events::ServerEvent;
 use crate::server::keys::EntityKey;
@@ -11,9 +12,6 @@ use crate::time::Seconds;
 use crate::wire::catalog::Kind;
 use crate::wire::message::RemoveCause;
 use crate::{ClientId, EntityId, Error};
-
-/// A message follows the movement of the rules' entities only if at most this many have writes waiting.
-const FEW_ENTITIES: usize = 8;
 
 impl Room {
     /// Spawns an entity of the server's own, from a record in world space.
@@ -142,8 +140,10 @@ impl Room {
     /// Publishes what the rules have written, whatever the rates, so that a message can follow it.
     pub(super) fn publish_throttled(&mut self) {
         let throttled = self.state.take_throttled();
+        let has_moved = |&&key: &&EntityKey| self.state[key].has_moved(self.state.def(key));
+        let are_few_moving = throttled.iter().filter(has_moved).nth(MAX_MOVING_ENTITIES).is_none();
         for &key in &throttled {
-            self.publish_now(key, throttled.len() <= FEW_ENTITIES);
+            self.publish_now(key, are_few_moving);
         }
     }
 

@@ -8,6 +8,7 @@ use panzer_schema::model::StructDef;
 use super::authority::GroupAuthority;
 use super::simulated::ServerSimulation;
 use super::speed_check::{self, SpeedCheck};
+use crate::groups::Groups;
 use crate::motion::{self, position_quantity};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
@@ -131,6 +132,11 @@ impl Entity {
 
     pub fn owner(&self) -> Option<ClientId> {
         self.owner
+    }
+
+    /// Whether a write to its motion is being held back by its rate.
+    pub fn has_moved(&self, def: &StructDef) -> bool {
+        self.publisher.has_unchecked_write(Groups::all_of(def).without(Groups::still(def)))
     }
 
     pub fn is_owned_by(&self, client: ClientId) -> bool {
