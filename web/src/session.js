@@ -1,7 +1,7 @@
 // One WebTransport session: datagrams, and one stream on which each packet follows its length.
 
 /** Chromium keeps only one for a page that is busy, unless it is told otherwise. */
-const MOST_WAITING_DATAGRAMS = 1024;
+const MAX_WAITING_DATAGRAMS = 1024;
 
 /** @typedef {{url: string, hashes: Uint8Array<ArrayBuffer>[]}} Address */
 
@@ -23,7 +23,7 @@ export class Session {
   constructor(transport, stream) {
     // The standard has renamed these, and browsers differ in which names they have.
     const datagrams = /** @type {any} */ (transport.datagrams);
-    datagrams.incomingHighWaterMark = datagrams.incomingMaxBufferedDatagrams = MOST_WAITING_DATAGRAMS;
+    datagrams.incomingHighWaterMark = datagrams.incomingMaxBufferedDatagrams = MAX_WAITING_DATAGRAMS;
     /** @type {WritableStream} */
     const writable = datagrams.createWritable?.() ?? datagrams.writable;
     this.#transport = transport;

@@ -7,7 +7,7 @@ import { Failure, Route, obstacle } from "./route.js";
 /** @import { Session } from "./session.js" */
 
 /** Browsers slow a page down whose handshakes keep failing, so a first connection gets this many tries. */
-const MOST_FAILURES = 2;
+const MAX_FAILURES = 2;
 /** For how long a goodbye may take to be heard. */
 const LINGER_MS = 400;
 
@@ -62,7 +62,7 @@ export class Transport {
     try {
       this.#use(await this.#route.open());
     } catch (error) {
-      const isLast = error instanceof Failure && !this.#hasConnected && ++this.#failures >= MOST_FAILURES;
+      const isLast = error instanceof Failure && !this.#hasConnected && ++this.#failures >= MAX_FAILURES;
       if (isLast && !this.#isOver) this.#giveUp(await this.#route.explain(error));
     }
     this.#isDialling = false;

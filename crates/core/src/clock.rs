@@ -8,6 +8,8 @@ use std::collections::VecDeque;
 
 use crate::time::Seconds;
 
+/// For this long after a join, both ends send a packet whenever they can, to set the client's clock.
+pub(crate) const WARM_UP: Seconds = 1.0;
 /// Longer averages more noise away; shorter follows drift more closely.
 const WINDOW: Seconds = 8.0;
 const MAX_SAMPLES: usize = 512;
@@ -56,14 +58,14 @@ impl Clock {
         self.local + self.offset
     }
 
-    /// Takes the time at which a packet left the server. The server's time is at least that.
+    /// Notes the time at which a packet left the server. The server's time is at least that.
     pub fn check_not_behind(&mut self, sent: Seconds) {
         if sent - self.local > self.target + FUTURE {
             self.reset(sent - self.local);
         }
     }
 
-    /// Takes a packet that left the server at `sent` and came at `arrival`, local time.
+    /// Handles a packet that left the server at `sent` and came at `arrival`, local time.
     pub fn observe(&mut self, sent: Seconds, arrival: Seconds, round_trip: Seconds) {
         while self.samples.len() >= MAX_SAMPLES
             || self.samples.front().is_some_and(|oldest| arrival - oldest.at > WINDOW)
@@ -85,7 +87,7 @@ impl Clock {
         }
     }
 
-    /// Takes a welcome that left the server at `sent` and has just come.
+    /// Handles a welcome that left the server at `sent` and has just come.
     pub fn check(&mut self, sent: Seconds, round_trip: Seconds) {
         if self.is_outlier(sent + round_trip / 2.0 - self.local, round_trip) {
             self.reset(sent - self.local);

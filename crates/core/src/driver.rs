@@ -27,15 +27,15 @@ const NOT_POLLED: &str = "was not run: poll for ticks after each update, until t
 pub trait Endpoint {
     /// Moves time on, and acts on what the game has done since the last update.
     fn begin_update(&mut self, now: Seconds);
-    /// Takes what the transport reports.
+    /// Handles what the transport reports.
     fn handle(&mut self, incoming: Incoming);
-    /// Takes the reason why the transport has given up. Only a client's does.
+    /// Handles the reason why the transport has given up. Only a client's does.
     fn fail(&mut self, _reason: Reason) {}
     /// Finds out which ticks of simulated entities are due.
     fn begin_simulation(&mut self);
     /// The next tick for the game's function to run.
     fn next_tick(&mut self) -> Option<&Tick>;
-    /// Takes what the function made of that tick, or `None` if it failed.
+    /// Applies what the function made of that tick, or `None` if it failed.
     fn finish_tick(&mut self, result: Option<&[u8]>);
     /// Does what is due, and queues packets. Any ticks that are left are dead reckoned, and the game
     /// is told of this `failure` of its function.

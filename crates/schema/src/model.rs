@@ -256,6 +256,13 @@ pub struct Quantity {
     pub is_position: bool,
 }
 
+impl Quantity {
+    /// Whether it has a velocity, by which it can be predicted.
+    pub fn has_rate(&self) -> bool {
+        self.rate != [None; 3]
+    }
+}
+
 /// The geometry of a [`Quantity`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shape {

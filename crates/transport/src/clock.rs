@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// The most that it moves on from one reading to the next.
-const LONGEST_STEP: Duration = Duration::from_secs(1);
+const MAX_STEP: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub(crate) struct WakingClock {
@@ -18,8 +18,7 @@ impl WakingClock {
 
     /// Its time, given the socket's.
     pub fn read(&mut self, now: Duration) -> Duration {
-        self.stalled +=
-            now.saturating_sub(std::mem::replace(&mut self.read_at, now) + LONGEST_STEP);
+        self.stalled += now.saturating_sub(std::mem::replace(&mut self.read_at, now) + MAX_STEP);
         now - self.stalled
     }
 }

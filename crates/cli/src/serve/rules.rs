@@ -13,7 +13,7 @@ use panzer_abi::embedded::{self, Lent};
 use crate::lua_files::MODULE;
 use crate::outcome::Failure;
 
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 /// An error that recurs, as one in a step does, is logged this seldom.
 const REMINDER: Duration = Duration::from_secs(5);
 const REMEMBERED_ERRORS: usize = 64;
@@ -38,9 +38,9 @@ impl Loaded {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let (name, mut bytes) = (path.display().to_string(), Vec::new());
         File::open(path)
-            .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| Failure::Input(format!("cannot read {name}: {error}")))?;
-        if bytes.len() as u64 > MOST_BYTES {
+        if bytes.len() as u64 > MAX_BYTES {
             return Err(Failure::Input(format!(
                 "{name} is larger than 16 MiB, the limit for rules"
             )));

@@ -38,13 +38,13 @@ impl Budget {
     }
 
     /// The bytes a second at present.
-    pub fn per_s(&self) -> f64 {
-        self.congestion.per_s()
+    pub fn bytes_per_s(&self) -> f64 {
+        self.congestion.bytes_per_s()
     }
 
     /// The bytes a second on a link that is not congested.
-    pub fn max_per_s(&self) -> f64 {
-        self.congestion.max_per_s()
+    pub fn max_bytes_per_s(&self) -> f64 {
+        self.congestion.max_bytes_per_s()
     }
 
     pub(super) fn spend(&mut self, bytes: usize, now: Seconds) {
@@ -53,7 +53,7 @@ impl Budget {
 
     pub(super) fn adapt(&mut self, feedback: Feedback, rtt: Seconds, now: Seconds) {
         self.congestion.adapt(feedback, rtt, now);
-        let per_s = self.per_s();
-        self.bucket.resize(now, per_s, (per_s * self.burst).max(MIN_BURST_BYTES));
+        let bytes_per_s = self.bytes_per_s();
+        self.bucket.resize(now, bytes_per_s, (bytes_per_s * self.burst).max(MIN_BURST_BYTES));
     }
 }

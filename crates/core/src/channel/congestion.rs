@@ -25,18 +25,19 @@ const MAX_QUEUE_PER_RTT: f64 = 0.6;
 const CUT_TO: f64 = 0.9;
 /// In a sudden burst, the throughput may be measured far too low. So one cut goes no lower than
 /// this, or than a quarter of the rate if that is less.
-const FIRST_CUT_FLOOR_PER_S: f64 = 16_000.0;
+const CUT_FLOOR_PER_S: f64 = 16_000.0;
 /// Cuts belong to one episode if they are within this time, or this many packets, of each other.
 const EPISODE_TIME: Seconds = 3.0;
 const EPISODE_PACKETS: u32 = 200;
-/// An episode's cuts are futile if the signs remain at this share of its first throughput.
+/// If gaps or a queue remain after cuts to this share of the first throughput, the cause is not
+/// congestion.
 const FUTILE_AT: f64 = 0.7;
 
 /// A series of cuts.
 #[derive(Debug, Clone, Copy)]
 struct Episode {
     /// The rate before it, and what was getting through then.
-    per_s: f64,
+    bytes_per_s: f64,
     delivered_per_s: f64,
     /// What has been sent since, at the lower rates.
     packets: f64,
@@ -59,15 +60,15 @@ impl Throughput {
 
     /// When a quiet link has just become busy, the average lags, so the last two measurements count
     /// too.
-    fn per_s(&self) -> f64 {
+    fn bytes_per_s(&self) -> f64 {
         self.average.max(self.last_two[0].min(self.last_two[1]))
     }
 }
 
 #[derive(Debug)]
 pub(super) struct CongestionControl {
-    max_per_s: f64,
-    per_s: f64,
+    max_bytes_per_s: f64,
+    bytes_per_s: f64,
     adapted_at: Seconds,
     cut_at: Seconds,
     packets_since_cut: u32,
@@ -81,10 +82,10 @@ pub(super) struct CongestionControl {
 }
 
 impl CongestionControl {
-    pub fn new(max_per_s: f64, now: Seconds) -> Self {
+    pub fn new(max_bytes_per_s: f64, now: Seconds) -> Self {
         Self {
-            max_per_s,
-            per_s: max_per_s,
+            max_bytes_per_s,
+            bytes_per_s: max_bytes_per_s,
             adapted_at: now,
             cut_at: f64::NEG_INFINITY,
             packets_since_cut: 0,
@@ -98,15 +99,15 @@ impl CongestionControl {
         }
     }
 
-    pub fn per_s(&self) -> f64 {
-        self.per_s
+    pub fn bytes_per_s(&self) -> f64 {
+        self.bytes_per_s
     }
 
-    pub fn max_per_s(&self) -> f64 {
-        self.max_per_s
+    pub fn max_bytes_per_s(&self) -> f64 {
+        self.max_bytes_per_s
     }
 
-    /// Takes what has happened since the last call, which should be a tenth of a second ago.
+    /// Handles what has happened since the last call, which should be a tenth of a second ago.
     pub fn adapt(&mut self, feedback: Feedback, rtt: Seconds, now: Seconds) {
         let elapsed = now - std::mem::replace(&mut self.adapted_at, now);
         if elapsed <= 0.0 {
@@ -133,7 +134,8 @@ impl CongestionControl {
             self.back_off(rtt, if queueing { MIN_PER_S } else { MIN_FOR_GAPS_PER_S }, now);
         } else {
             let growth_per_s = 0.02 + 0.004 * since_cut.min(20.0).powi(2);
-            self.per_s = self.max_per_s.min(self.per_s * (1.0 + growth_per_s * elapsed));
+            self.bytes_per_s =
+                self.max_bytes_per_s.min(self.bytes_per_s * (1.0 + growth_per_s * elapsed));
         }
     }
 
@@ -149,18 +151,20 @@ impl CongestionControl {
     }
 
     fn back_off(&mut self, rtt: Seconds, least: f64, now: Seconds) {
-        let (offered, delivered_per_s) = (self.offered.per_s(), self.delivered.per_s());
-        let first = Episode { per_s: self.per_s, delivered_per_s, packets: 0.0, gaps: 0.0 };
+        let (offered, delivered_per_s) = (self.offered.bytes_per_s(), self.delivered.bytes_per_s());
+        let first =
+            Episode { bytes_per_s: self.bytes_per_s, delivered_per_s, packets: 0.0, gaps: 0.0 };
         let episode = *self.episode.get_or_insert(first);
         (self.cut_at, self.packets_since_cut) = (now, 0);
         if offered > (FUTILE_AT * episode.delivered_per_s).max(1.1 * least) {
-            let least = (self.per_s / 4.0).clamp(least, FIRST_CUT_FLOOR_PER_S);
+            let least = (self.bytes_per_s / 4.0).clamp(least, CUT_FLOOR_PER_S);
             let share = (CUT_TO - (rtt - self.base_rtt) / 2.0).max(0.75);
-            self.per_s = (delivered_per_s * share).max(least).min(self.per_s);
+            self.bytes_per_s = (delivered_per_s * share).max(least).min(self.bytes_per_s);
             return;
         }
+        // The cuts have not helped, so this loss and delay are normal for the link. Restore the rate.
         self.gap_share = self.gap_share.max(episode.gaps / episode.packets.max(1.0));
         (self.base_gap_share, self.base_rtt) = (self.gap_share.min(MAX_BASE_GAP_SHARE), rtt);
-        (self.per_s, self.episode) = (episode.per_s, None);
+        (self.bytes_per_s, self.episode) = (episode.bytes_per_s, None);
     }
 }

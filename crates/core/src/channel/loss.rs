@@ -101,7 +101,7 @@ impl LossDetector {
         self.in_flight.push_back(SentPacket { sent_at: now, bytes: bytes as u32, is_lost: None });
     }
 
-    /// Takes the packets that a header acknowledges.
+    /// Handles the packets that a header acknowledges.
     pub fn acknowledged(&mut self, delivered: Window, reordering: Seconds) -> Verdicts {
         let newest = delivered.newest();
         let index = usize::try_from(newest - self.settled - 1).ok();

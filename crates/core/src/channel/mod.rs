@@ -283,13 +283,13 @@ impl Channel {
         self.acks.accept(sequence, arrival);
     }
 
-    /// Takes bytes of the stream that the peer has sent in a control packet, ahead of its goodbye.
+    /// Handles bytes of the stream that the peer has sent in a control packet, ahead of its goodbye.
     pub fn receive_drained(&mut self, offset: u64, bytes: &[u8]) -> Result<(), Malformed> {
         self.meter.bytes_in(bytes.len());
         self.stream_in.place(offset, bytes)
     }
 
-    /// Takes an unreliable event, which must wait until `barrier` bytes of the stream have come.
+    /// Handles an unreliable event, which must wait until `barrier` bytes of the stream have come.
     pub fn receive_event(&mut self, barrier: u64, message: &[u8]) {
         self.unreliable.receive(barrier, message);
     }

@@ -9,7 +9,7 @@ use super::loss::{Verdict, Verdicts};
 use crate::time::Seconds;
 
 /// The timeout doubles at most this many times.
-const MOST_DOUBLINGS: i32 = 2;
+const MAX_DOUBLINGS: i32 = 2;
 
 #[derive(Debug)]
 struct Segment {
@@ -56,7 +56,7 @@ impl Retransmitter {
         self.segments.push_back(Segment { bytes, sequence, sent_at: now });
     }
 
-    /// Takes the verdicts of a header, from a peer that has the first `received` bytes.
+    /// Applies the verdicts of a header, from a peer that has the first `received` bytes.
     pub fn acknowledged(&mut self, verdicts: &Verdicts, received: u64) {
         let verdict = |segment: &Segment| verdicts.on(segment.sequence, segment.sent_at);
         let count = self.segments.len();
@@ -73,13 +73,13 @@ impl Retransmitter {
 
     /// When the oldest segment times out, if no later packet is acknowledged by then.
     pub fn timeout_at(&self, wait: Seconds) -> Seconds {
-        let wait = wait * 2f64.powi(self.timeouts.min(MOST_DOUBLINGS));
+        let wait = wait * 2f64.powi(self.timeouts.min(MAX_DOUBLINGS));
         self.segments
             .front()
             .map_or(f64::INFINITY, |oldest| oldest.sent_at.max(self.timed_out_at) + wait)
     }
 
-    /// Takes the oldest segment to be lost. The acknowledgement of its copy gives the verdicts on
+    /// Declares the oldest segment lost. The acknowledgement of its copy gives the verdicts on
     /// the others.
     pub fn time_out(&mut self, now: Seconds) {
         self.timeouts = self.timeouts.saturating_add(1);

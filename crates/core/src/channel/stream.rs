@@ -66,7 +66,7 @@ impl StreamOut {
         self.bytes.range(index(start)..index(end)).copied().collect()
     }
 
-    /// Takes the low bits of the count in the peer's newest packet.
+    /// Handles the low bits of the count in the peer's newest packet.
     pub fn acknowledge(&mut self, received: u16) {
         let received = unwrap(received.into(), 16, self.acknowledged as i64);
         // After a resume, a packet of the old connection may speak of bytes that are unsent again.
@@ -128,7 +128,7 @@ impl StreamIn {
         self.received
     }
 
-    /// Takes a segment, which may come early, late or twice.
+    /// Handles a segment, which may come early, late or twice.
     pub fn place(&mut self, offset: u64, segment: &[u8]) -> Result<(), Malformed> {
         let segment = &segment[segment.len().min(self.received.saturating_sub(offset) as usize)..];
         let (gap, had) = (offset.saturating_sub(self.received), self.bytes.len());

@@ -216,7 +216,7 @@ impl Connection {
         Ok(Transition::Joined(welcome.time.max(0.0) + one_way))
     }
 
-    /// Takes the server's goodbye. If the game's own stall caused it, the reason says so.
+    /// Handles the server's goodbye. If the game's own stall caused it, the reason says so.
     pub fn goodbye(&mut self, reason: Reason, out: &mut Outgoing) -> Option<Transition> {
         let stall = self.stall.filter(|_| reason.cause() == Cause::TimedOut);
         match stall.filter(|&(ended, _)| self.now - ended < ADMISSION_S) {

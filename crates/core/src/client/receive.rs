@@ -171,10 +171,7 @@ impl Client {
         let receipt =
             Receipt { sequence: updates.sequence, arrival: None, shown: self.timeline.shown };
         let mut items = updates.items(false);
-        while let Some(item) = items.next(&self.catalog, None, &mut self.scratch)? {
-            let Item::Update(update) = item else {
-                return Err(Malformed("an event among reliable updates"));
-            };
+        while let Some(update) = items.next_update(&self.catalog, &mut self.scratch)? {
             self.apply_update(&update, receipt);
         }
         Ok(())

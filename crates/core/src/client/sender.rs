@@ -2,6 +2,7 @@
 
 use crate::View;
 use crate::channel::{Channel, Delays, KEEP_ALIVE};
+use crate::clock::WARM_UP;
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
 use crate::outbox::{GroupKey, Outbox, OutgoingUpdate, Redundancy, SendSchedule};
 use crate::time::{Clocks, Seconds, Throttle, TokenBucket};
@@ -16,8 +17,6 @@ const PACKET_PERIOD: Seconds = 1.0 / 64.0;
 const ADAPT_PERIOD: Seconds = 0.1;
 /// A moving camera is reported this often.
 const VIEW_PERIOD: Seconds = 0.1;
-/// For this long after the join, every frame sends a packet, to set the clock.
-const WARM_UP: Seconds = 1.0;
 /// The server stops a moving entity whose owner falls silent, so such an owner sends keep-alives
 /// more often.
 const KEEP_ALIVE_MOVING: Seconds = 0.1;

@@ -14,7 +14,7 @@ const MAX_WAITING: usize = 4096;
 pub(super) struct TimedEvents(VecDeque<(Seconds, GameEvent)>);
 
 impl TimedEvents {
-    /// Takes an event that has come when the last frame showed `shown`.
+    /// Handles an event that has come when the last frame showed `shown`.
     pub fn push(&mut self, event: GameEvent, scene: &Scene, shown: Seconds) {
         let due = (event.time().as_secs_f64() + scene.lag_of_owner(event.sender()))
             .min(shown + MAX_REWIND_S);

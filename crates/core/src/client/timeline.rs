@@ -15,7 +15,7 @@ const COAST: Seconds = 0.15;
 /// How quickly the drawn time catches up when the link is back.
 const CATCH_UP_HALF_LIFE: Seconds = 0.12;
 /// Any more than this is skipped instead.
-const MOST_CATCH_UP: Seconds = 1.5;
+const MAX_CATCH_UP: Seconds = 1.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Timeline {
@@ -52,8 +52,8 @@ impl Timeline {
         let elapsed = now - self.drawn_at;
         let overdue = (silence - TRUSTED_SILENCE).max(0.0);
         let held_back = overdue - COAST * (1.0 - (-overdue / COAST).exp());
-        let catching_up = (self.drawn_at - self.shown).min(MOST_CATCH_UP)
-            * remaining(elapsed, CATCH_UP_HALF_LIFE);
+        let catching_up =
+            (self.drawn_at - self.shown).min(MAX_CATCH_UP) * remaining(elapsed, CATCH_UP_HALF_LIFE);
 
         self.drawn_at = now;
         self.server_time = now.max(self.server_time);

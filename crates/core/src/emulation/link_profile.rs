@@ -10,7 +10,7 @@ use crate::Error;
 
 /// The mean length of an outage on a bursty link, in seconds.
 const MEAN_OUTAGE: f64 = 0.1;
-const LONGEST_DELAY: Duration = Duration::from_secs(10);
+const MAX_DELAY: Duration = Duration::from_secs(10);
 
 /// A kind of network link, to play or simulate on.
 ///
@@ -55,7 +55,7 @@ impl LinkProfile {
     /// A link of your own. `jitter` is one direction's standard deviation, and `loss` the share
     /// of datagrams lost, from 0 to 1.
     pub fn new(rtt: Duration, jitter: Duration, loss: f64) -> Result<Self, Error> {
-        if rtt.max(jitter) > LONGEST_DELAY || !(0.0..=1.0).contains(&loss) {
+        if rtt.max(jitter) > MAX_DELAY || !(0.0..=1.0).contains(&loss) {
             let rule = "a link's round trip and jitter are at most 10 s, and its loss 0 to 100%";
             return Err(Error::Invalid(rule.into()));
         }

@@ -58,7 +58,7 @@ impl PendingUpdate {
         }
     }
 
-    /// Takes a newer value. If the old one was never sent, the new one keeps its wait and its
+    /// Applies a newer value. If the old one was never sent, the new one keeps its wait and its
     /// urgency.
     pub fn replace(&mut self, update: OutgoingUpdate, now: Seconds) {
         let older = std::mem::replace(self, Self::new(update, now));
@@ -97,7 +97,7 @@ impl PendingUpdate {
         self.teleport_packets.insert(sequence);
     }
 
-    /// Takes the verdicts of a header, and returns whether the update has been delivered.
+    /// Applies the verdicts of a header, and returns whether the update has been delivered.
     pub fn acknowledge(&mut self, verdicts: &Verdicts) -> bool {
         if self.update.is_teleport && self.teleport_packets.overlaps(verdicts.delivered) {
             self.update.is_teleport = false;

@@ -161,7 +161,7 @@ impl Publisher {
         groups.iter().all(|group| self.groups[group].is_settled)
     }
 
-    /// Takes one group of `record` as the true state at `time`.
+    /// Adopts one group of `record` as the true state at `time`.
     pub fn observe(&mut self, def: &StructDef, group: usize, record: &[u8], time: Seconds) {
         let (state, mut is_teleport) = (&mut self.groups[group], false);
         // A change of parent changes what the position is relative to, and is not a teleport.

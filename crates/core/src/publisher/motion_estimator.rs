@@ -28,7 +28,7 @@ pub(super) struct MotionEstimator {
 }
 
 impl MotionEstimator {
-    /// Takes two observations of a line, and returns whether the second is a teleport.
+    /// Compares two observations of a line, and returns whether the second is a teleport.
     pub fn watch(
         &mut self,
         def: &StructDef,

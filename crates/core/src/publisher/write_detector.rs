@@ -16,7 +16,7 @@ use crate::time::Seconds;
 
 /// The shortest and the longest step that a game is taken to make.
 const SHORTEST_STEP: Seconds = 0.0005;
-const LONGEST_STEP: Seconds = 0.3;
+const MAX_STEP: Seconds = 0.3;
 /// A step is overdue after this many times its length.
 const OVERDUE: f64 = 1.5;
 /// A game that stops stepping but goes on writing has either finished stepping or met a wall. To
@@ -102,7 +102,7 @@ impl StepTracker {
         }
     }
 
-    /// Takes a write that leaves the value as it was read, and may give it a velocity from rest.
+    /// Handles a write that leaves the value as it was read, and may give it a velocity from rest.
     /// Returns whether the value is to stay where it is.
     fn note_unchanged(&mut self, read_time: ReadTime, starts_moving: bool) -> bool {
         match self.stepping(read_time) {
@@ -127,20 +127,20 @@ impl StepTracker {
         self.is_pinned
     }
 
-    /// Takes a write that changes the value. Returns whether it is a step.
+    /// Handles a write that changes the value. Returns whether it is a step.
     fn note_changed(&mut self, change: ValueChange, read_time: ReadTime) -> bool {
         let (since, step) = (read_time.now - self.moved_at, change.step());
         let is_stepping = self.stepping(read_time) != Stepping::Idle;
         let step_period = match step {
             _ if is_stepping && since == 0.0 => self.step_period.max(step.unwrap_or(0.0)),
             _ if is_stepping => since.max(step.unwrap_or(0.0)),
-            _ if change.repeats_last_write && since < LONGEST_STEP => since,
+            _ if change.repeats_last_write && since < MAX_STEP => since,
             Some(step) if self.moved_at >= read_time.before || change.outruns_velocity(step) => {
                 step
             }
             Some(_) | None => 0.0,
         };
-        let (step_period, is_pinned) = (step_period.min(LONGEST_STEP), change.repeats_last_write);
+        let (step_period, is_pinned) = (step_period.min(MAX_STEP), change.repeats_last_write);
         let last_step_period = if step_period > 0.0 && !is_pinned {
             step.unwrap_or(self.last_step_period)
         } else {
@@ -179,7 +179,7 @@ impl ValueChange {
         // Moving it back out of a wall is no step, though it is along the rebound.
         (is_along && change.dot(self.seen.rate) >= 0.0)
             .then_some(step)
-            .filter(|it| (SHORTEST_STEP..=LONGEST_STEP).contains(it))
+            .filter(|it| (SHORTEST_STEP..=MAX_STEP).contains(it))
     }
 
     /// Whether the game has added its step on top of dead reckoning. A game that keeps its own copy
@@ -319,7 +319,7 @@ fn with_velocity(def: &StructDef) -> impl Iterator<Item = (usize, &Quantity)> {
     let groups = def.groups.iter().enumerate();
     let quantities =
         groups.flat_map(|(index, group)| group.quantities.iter().map(move |it| (index, it)));
-    quantities.filter(|(_, quantity)| quantity.rate != [None; 3])
+    quantities.filter(|(_, quantity)| quantity.has_rate())
 }
 
 /// The leaves that prediction changes: the value, and a velocity that is steered.

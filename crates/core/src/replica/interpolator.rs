@@ -16,7 +16,7 @@ use crate::time::Seconds;
 /// the same rate.
 pub(crate) const EASE: f64 = 0.85;
 /// Samples that are closer together than this belong to one unbroken movement.
-pub(crate) const LONGEST_CADENCE: Seconds = 0.125;
+pub(crate) const MAX_SAMPLE_INTERVAL: Seconds = 0.125;
 /// The most samples that an interpolated quantity keeps.
 const MAX_KEYFRAMES: usize = 64;
 /// The posts' share of the way to the target, each frame.
@@ -171,7 +171,7 @@ impl Interpolator {
             _ => return to.at(time.max(to.time)),
         };
         let gap = to.time - from.time;
-        let unbroken = gap < LONGEST_CADENCE && from.motion.is_at_rest();
+        let unbroken = gap < MAX_SAMPLE_INTERVAL && from.motion.is_at_rest();
         let window = if unbroken { gap } else { gap.min(2.0 * self.period) };
         from.at(time).shifted(to.miss * (1.0 - (to.time - time) / window).max(0.0))
     }

@@ -9,7 +9,7 @@ use panzer_schema::model::StructDef;
 
 pub(crate) use self::frame::{Frame, Handoff, Screen, Style};
 use self::interpolator::Interpolator;
-pub(crate) use self::interpolator::{EASE, LONGEST_CADENCE};
+pub(crate) use self::interpolator::{EASE, MAX_SAMPLE_INTERVAL};
 use crate::groups::{copy_group, same_group};
 use crate::motion::Motion;
 use crate::riding;
@@ -99,7 +99,7 @@ impl Replica {
         self.stamps[group].map(|(time, _)| time)
     }
 
-    /// Takes a sample, and returns whether it was new.
+    /// Applies a sample, and returns whether it was new.
     pub fn apply(&mut self, def: &StructDef, sample: Received, screen: Screen) -> bool {
         let Received { group, time, payload, record } = sample;
         let header = MotionHeader::of(&def.groups[group], payload);

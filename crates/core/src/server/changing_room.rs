@@ -9,7 +9,7 @@ use crate::wire::rooms::RoomMessage;
 use crate::{Cause, ClientId, Error, Reason};
 
 impl Server {
-    /// Takes a client's own request.
+    /// Handles a client's own request.
     pub(super) fn request_room_change(&mut self, client: ClientId, room: String) {
         if self.find_staying(client).is_err() || self.is_bound_for(client, &room) {
             return;

@@ -8,7 +8,7 @@ use crate::limits::MAX_TIMERS;
 use crate::time::Seconds;
 
 /// Steps that are longer overdue than this are skipped.
-const MOST_CATCH_UP: Seconds = 0.25;
+const MAX_OVERDUE: Seconds = 0.25;
 /// A clock that is stepped by the same period must not miss a step by its rounding.
 const ROUNDING: Seconds = 1e-5;
 
@@ -61,7 +61,7 @@ impl Timers {
     pub fn begin_update(&mut self, now: Seconds) {
         for Timer { period, due } in self.timers.values_mut() {
             let late = now - *due;
-            let skipped = ((late - MOST_CATCH_UP) / *period).ceil().min((late / *period).floor());
+            let skipped = ((late - MAX_OVERDUE) / *period).ceil().min((late / *period).floor());
             *due += skipped.max(0.0) * *period;
         }
     }

@@ -19,9 +19,9 @@ const MEMORY: Seconds = 0.12;
 /// For ends with no function: where dead reckoning is wrong, a sample goes this often.
 const REFRESH: Seconds = 0.4;
 /// Whatever has changed at all is sent this often.
-const LONGEST_SILENCE: Seconds = 1.0;
+const MAX_SILENCE: Seconds = 1.0;
 /// After a stall, this much of it is run, and the rest has not happened.
-const MOST_CATCH_UP: Seconds = 0.75;
+const MAX_STALL: Seconds = 0.75;
 /// `@rate` is an average: after a quiet spell, samples may run this far ahead of it.
 const BURST: Seconds = 0.1;
 
@@ -44,14 +44,14 @@ pub(crate) struct Author {
     recent: VecDeque<PastTick>,
     until: i64,
     /// The first tick that this end has never run.
-    fresh: i64,
+    first_new_tick: i64,
     has_changed: bool,
     is_teleport: bool,
     throttle: Throttle,
 }
 
 impl Author {
-    pub fn new(sim: SimulatedKind, sample: &Sample, fresh: i64) -> Self {
+    pub fn new(sim: SimulatedKind, sample: &Sample, first_new_tick: i64) -> Self {
         let truth = Track::of(sim, sample);
         let (shadow, published, until) = (truth.clone(), (truth.at, truth.state.clone()), truth.at);
         Self {
@@ -60,7 +60,7 @@ impl Author {
             published,
             recent: VecDeque::new(),
             until,
-            fresh,
+            first_new_tick,
             has_changed: false,
             is_teleport: false,
             throttle: Throttle::default(),
@@ -74,19 +74,19 @@ impl Author {
     /// Sets the tick that it is to be run to.
     pub fn begin_simulation(&mut self, sim: SimulatedKind, until: i64) {
         self.until = until;
-        let first = until - sim.ticks(MOST_CATCH_UP);
-        if !(first..until + sim.ticks(MOST_CATCH_UP)).contains(&self.truth.at) {
+        let first = until - sim.ticks(MAX_STALL);
+        if !(first..until + sim.ticks(MAX_STALL)).contains(&self.truth.at) {
             let tick = if self.truth.at < first { first } else { until };
             self.truth.skip_to(sim, tick, false);
             self.shadow = self.truth.clone();
             self.published.0 = tick;
-            self.fresh = tick;
+            self.first_new_tick = tick;
             self.throttle = Throttle::default();
             self.force_publish();
         }
     }
 
-    pub fn steer(&mut self, change: InputChange) {
+    pub fn push_input(&mut self, change: InputChange) {
         self.truth.input_changes.push_back(change);
         self.has_changed = true;
     }
@@ -124,22 +124,22 @@ impl Author {
                 state.clone_from(&truth.state);
                 recent.push_back(PastTick { tick: truth.at, state, has_new_inputs });
             }
-            return Some(DueTick { replay: truth.at < self.fresh, track: truth });
+            return Some(DueTick { replay: truth.at < self.first_new_tick, track: truth });
         }
         shadow.cue(sim);
         (shadow.at < truth.at).then_some(DueTick { track: shadow, replay: true })
     }
 
-    /// A new sample, if one is needed and its rate allows it or it is `hurried`. The last sample
+    /// A new sample, if one is needed and its rate allows it or the caller `ignores_rate`. The last sample
     /// had this `header`.
     pub fn publish(
         &mut self,
         sim: SimulatedKind,
         header: MotionHeader,
         now: Seconds,
-        hurried: bool,
+        ignores_rate: bool,
     ) -> Option<Sample> {
-        if !(self.throttle.is_ready(now) || hurried || self.is_teleport) {
+        if !(self.throttle.is_ready(now) || ignores_rate || self.is_teleport) {
             return None;
         }
         let drifted =
@@ -186,7 +186,7 @@ impl Author {
             |record| payload::encode(sim.def, sim.group(), record, MotionHeader::default());
         // An owner checks its predictions by these samples, so an authority is never silent.
         sim.moves_apart(&self.truth.state, &coasted)
-            || age >= sim.ticks(LONGEST_SILENCE)
+            || age >= sim.ticks(MAX_SILENCE)
                 && (sim.simulated.authoritative || encode(published) != encode(&self.truth.state))
     }
 
@@ -208,7 +208,7 @@ impl Author {
             .map(|(at, inputs)| InputChange { tick: at - tick, inputs: inputs.clone() })
             .collect();
         Sample {
-            time: sim.date(tick),
+            time: sim.sample_time(tick),
             payload: payload::encode_with_inputs(
                 sim.def,
                 sim.group(),

@@ -13,7 +13,7 @@ use crate::riding;
 use crate::time::Seconds;
 
 /// No more than this is ever run at once. A sample is older only if nothing has changed since.
-pub(super) const MOST_CATCH_UP: Seconds = 1.5;
+pub(super) const MAX_REPLAY: Seconds = 1.5;
 /// After a longer gap, this much is run, and the rest is left to dead reckoning.
 const RUN_UP: Seconds = 0.25;
 /// The most samples that wait for their tick to be drawn.
@@ -32,11 +32,11 @@ pub(crate) struct Follower {
     errors: Vec<DVec3>,
     until: i64,
     /// The first tick that has never been run.
-    fresh: i64,
+    first_new_tick: i64,
 }
 
 impl Follower {
-    /// Takes a newer sample of the entity, which counts from its own tick on.
+    /// Applies a newer sample of the entity, which counts from its own tick on.
     pub fn take(&mut self, track: Track, teleport_count: u8) {
         while self.waiting.pop_back_if(|(waiting, _)| waiting.at >= track.at).is_some() {}
         if self.waiting.len() == MAX_WAITING {
@@ -47,7 +47,11 @@ impl Follower {
 
     /// Carries on from a track that was run elsewhere at this end.
     pub fn take_over(&mut self, track: Track, teleport_count: u8) {
-        *self = Self { fresh: track.at, track: Some((track, teleport_count)), ..Self::default() };
+        *self = Self {
+            first_new_tick: track.at,
+            track: Some((track, teleport_count)),
+            ..Self::default()
+        };
     }
 
     pub fn track(&self) -> Option<(&Track, u8)> {
@@ -62,27 +66,27 @@ impl Follower {
         self.track.iter_mut().chain(&mut self.waiting).map(|(track, _)| track)
     }
 
-    pub fn fresh(&self) -> i64 {
-        self.fresh
+    pub fn first_new_tick(&self) -> i64 {
+        self.first_new_tick
     }
 
-    /// Notes that the ticks before `fresh` have been run at this end.
-    pub fn has_run(&mut self, fresh: i64) {
-        self.fresh = self.fresh.max(fresh);
+    /// Notes that the ticks before `first_new_tick` have been run at this end.
+    pub fn has_run(&mut self, first_new_tick: i64) {
+        self.first_new_tick = self.first_new_tick.max(first_new_tick);
     }
 
     /// Sets the time that it is to be run to.
     pub fn begin_simulation(&mut self, sim: SimulatedKind, time: Seconds) {
-        self.until = sim.after(time);
+        self.until = sim.next_tick(time);
     }
 
     pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         self.take_up(sim);
         let (track, _) = self.track.as_mut()?;
-        if (track.at - self.until).abs() > sim.ticks(MOST_CATCH_UP) {
+        if (track.at - self.until).abs() > sim.ticks(MAX_REPLAY) {
             track.skip_to(sim, self.until - sim.ticks(RUN_UP), track.at < self.until);
             self.replaced = None;
-            self.fresh = self.fresh.min(self.until);
+            self.first_new_tick = self.first_new_tick.min(self.until);
         }
         if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
             && riding::same_parent(sim.def, sim.group(), &old, &track.state)
@@ -98,7 +102,7 @@ impl Follower {
             return None;
         }
         track.cue(sim);
-        Some(DueTick { replay: track.at < self.fresh, track })
+        Some(DueTick { replay: track.at < self.first_new_tick, track })
     }
 
     /// Ends a frame, which this share of each error outlives.
@@ -124,12 +128,12 @@ impl Follower {
 
     /// Has the next sample count at once, whatever its tick.
     pub fn forget_tracks(&mut self) {
-        *self = Self { fresh: self.fresh, ..Self::default() };
+        *self = Self { first_new_tick: self.first_new_tick, ..Self::default() };
     }
 
     /// Changes to the newest sample that the present track has reached, or at once to a teleport.
     fn take_up(&mut self, sim: SimulatedKind) {
-        let is_near = |track: &Track| (track.at - self.until).abs() <= sim.ticks(MOST_CATCH_UP);
+        let is_near = |track: &Track| (track.at - self.until).abs() <= sim.ticks(MAX_REPLAY);
         let reached =
             self.track.as_ref().filter(|(track, _)| is_near(track)).map(|(track, _)| track.at);
         let teleports =

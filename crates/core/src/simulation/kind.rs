@@ -6,6 +6,8 @@ use crate::motion::{self, Motion};
 use crate::publisher::tolerance;
 use crate::riding;
 use crate::time::{Seconds, to_wire_time};
+use crate::wire::motion_header::MotionHeader;
+use crate::wire::sample::Sample;
 
 /// Two ends whose functions round differently still agree to within this share of a value.
 const ROUNDING: f64 = 1e-5;
@@ -35,7 +37,7 @@ impl<'a> SimulatedKind<'a> {
     }
 
     /// The first tick that has not begun by `time`.
-    pub fn after(self, time: Seconds) -> i64 {
+    pub fn next_tick(self, time: Seconds) -> i64 {
         (time * self.simulated.hz).floor() as i64 + 1
     }
 
@@ -43,9 +45,14 @@ impl<'a> SimulatedKind<'a> {
         ticks as f64 / self.simulated.hz
     }
 
-    /// The date of a sample that has the state before `tick`.
-    pub fn date(self, tick: i64) -> Seconds {
+    /// The time of a sample that has the state before `tick`.
+    pub fn sample_time(self, tick: i64) -> Seconds {
         to_wire_time(self.seconds(tick))
+    }
+
+    /// The count of teleports in a sample of the simulated group.
+    pub fn teleport_count(self, sample: &Sample) -> u8 {
+        MotionHeader::of(&self.def.groups[self.group()], &sample.payload).teleport_count
     }
 
     pub fn copy(self, leaves: &[usize], from: &[u8], to: &mut [u8]) {
@@ -114,7 +121,7 @@ impl<'a> SimulatedKind<'a> {
     pub fn leaps(self, quantity: &Quantity, from: &Motion, to: &Motion) -> bool {
         let reach = 4.0 * from.rate.length().max(to.rate.length()) * self.seconds(1);
         quantity.is_position
-            && quantity.rate != [None; 3]
+            && quantity.has_rate()
             && to.offset_from(from).length()
                 > reach + 40.0 * tolerance::tolerance(self.def, quantity, 0.0)
     }

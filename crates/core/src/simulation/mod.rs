@@ -18,7 +18,7 @@ pub(crate) use author::Author;
 pub(crate) use follower::Follower;
 pub(crate) use input_buffer::InputBuffer;
 pub(crate) use kind::SimulatedKind;
-pub(crate) use predictor::{INPUTS_LAST, Predictor};
+pub(crate) use predictor::{INPUT_WINDOW, Predictor};
 pub(crate) use rerun::Rerun;
 pub use tick::Tick;
 pub(crate) use ticker::{SimulatedEntities, Ticker};

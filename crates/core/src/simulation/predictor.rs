@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use super::follower::{Follower, MOST_CATCH_UP};
+use super::follower::{Follower, MAX_REPLAY};
 use super::kind::SimulatedKind;
 use super::track::{DueTick, Track};
 use crate::time::{Seconds, Throttle};
@@ -13,30 +13,28 @@ use crate::wire::payload;
 use crate::wire::sample::Sample;
 
 /// The server waits this long for an input, so each is repeated for as long.
-pub(crate) const INPUTS_LAST: Seconds = 0.5;
+pub(crate) const INPUT_WINDOW: Seconds = 0.5;
 /// The server is told this often how far the inputs are decided, and at once of a change.
 const REPORT_PERIOD: Seconds = 0.045;
 
 #[derive(Debug)]
 pub(crate) struct Predictor {
     pub follower: Follower,
-    /// Every change of input that may be needed again. The first is in force from long ago.
+    /// Every change of input that a replay may need. The first has the tick `i64::MIN`, so that
+    /// every tick has inputs.
     log: VecDeque<InputChange>,
-    /// What it made of each recent tick.
+    /// The predicted state at each recent tick.
     history: VecDeque<(i64, Vec<u8>)>,
     has_new_inputs: bool,
     throttle: Throttle,
 }
 
 impl Predictor {
-    pub fn new(sim: SimulatedKind, sample: &Sample, fresh: i64) -> Self {
+    pub fn new(sim: SimulatedKind, sample: &Sample, first_new_tick: i64) -> Self {
         let (track, mut follower) = (Track::of(sim, sample), Follower::default());
         let log = [InputChange { tick: i64::MIN, inputs: track.state.clone() }].into();
-        follower.take_over(
-            track,
-            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
-        );
-        follower.has_run(fresh);
+        follower.take_over(track, sim.teleport_count(sample));
+        follower.has_run(first_new_tick);
         Self {
             follower,
             log,
@@ -46,11 +44,11 @@ impl Predictor {
         }
     }
 
-    pub fn steer(&mut self, sim: SimulatedKind, change: InputChange) {
+    pub fn push_input(&mut self, sim: SimulatedKind, change: InputChange) {
         while self
             .log
             .get(1)
-            .is_some_and(|second| second.tick < change.tick - 2 * sim.ticks(MOST_CATCH_UP))
+            .is_some_and(|second| second.tick < change.tick - 2 * sim.ticks(MAX_REPLAY))
         {
             self.log.pop_front();
         }
@@ -65,7 +63,7 @@ impl Predictor {
         let due = self.follower.due(sim)?;
         let (at, history) = (due.track.at, &mut self.history);
         while history.pop_back_if(|(tick, _)| *tick >= at).is_some() {}
-        let oldest = history.pop_front_if(|(tick, _)| *tick < at - sim.ticks(MOST_CATCH_UP));
+        let oldest = history.pop_front_if(|(tick, _)| *tick < at - sim.ticks(MAX_REPLAY));
         let mut state = oldest.map(|(_, state)| state).unwrap_or_default();
         state.clone_from(&due.track.state);
         history.push_back((at, state));
@@ -77,10 +75,7 @@ impl Predictor {
     /// replayed from the sample. A correct prediction is kept, since it is more precise than the
     /// wire.
     pub fn reconcile(&mut self, sim: SimulatedKind, sample: &Sample, overruled: bool) -> bool {
-        let (mut truth, teleport_count) = (
-            Track::of(sim, sample),
-            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
-        );
+        let (mut truth, teleport_count) = (Track::of(sim, sample), sim.teleport_count(sample));
         let present = self.follower.track().map(|(track, _)| (track.at, &track.state));
         let mut guesses = self.history.iter().map(|(tick, state)| (*tick, state)).chain(present);
         let is_wrong = guesses
@@ -94,15 +89,15 @@ impl Predictor {
         is_wrong == Some(true)
     }
 
-    /// The recent inputs, which are decided up to the tick `until`, if it is time to send them.
-    /// They travel as a sample of nothing else, whose last change marks that tick.
+    /// A report of the recent inputs, if one is due. It is a sample that holds only inputs. Its
+    /// last change marks `until`, the first tick whose inputs are not yet committed.
     pub fn publish(&mut self, sim: SimulatedKind, until: i64, now: Seconds) -> Option<Sample> {
         if !(std::mem::take(&mut self.has_new_inputs) || self.throttle.is_ready(now)) {
             return None;
         }
         self.throttle = Throttle::default();
         self.throttle.fire(now, REPORT_PERIOD, 0.0);
-        let oldest = sim.after(now) - sim.ticks(INPUTS_LAST);
+        let oldest = sim.next_tick(now) - sim.ticks(INPUT_WINDOW);
         let recent = self.log.iter().rev().take(input_changes::capacity(sim.def, sim.simulated));
         let from = recent.map(|change| change.tick).min().unwrap_or(oldest).max(oldest).min(until);
         let mut changes: Vec<InputChange> =
@@ -118,7 +113,7 @@ impl Predictor {
             MotionHeader::default(),
             &changes[1..],
         );
-        Some(Sample { time: sim.date(from), payload })
+        Some(Sample { time: sim.sample_time(from), payload })
     }
 
     /// The change that is in force at a tick, and all later ones.

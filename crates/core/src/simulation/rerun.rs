@@ -6,7 +6,6 @@ use super::follower::Follower;
 use super::kind::SimulatedKind;
 use super::track::{DueTick, Track};
 use crate::time::{Seconds, remaining};
-use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
 
 #[derive(Debug)]
@@ -31,11 +30,8 @@ impl Rerun {
         // A sample that was replaced before any frame showed it leaves no trace.
         let shown =
             came.zip(next_frames).filter(|&((_, before), after)| after > before || after == time);
-        let teleport_count = |sample: &Sample| {
-            MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count
-        };
         let samples = shown
-            .map(|((sample, _), frame)| (Track::of(sim, sample), teleport_count(sample), frame))
+            .map(|((sample, _), frame)| (Track::of(sim, sample), sim.teleport_count(sample), frame))
             .collect();
         Self { follower: Follower::default(), samples, frames: [f64::NEG_INFINITY; 2], half_life }
     }

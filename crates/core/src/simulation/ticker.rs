@@ -80,7 +80,7 @@ impl Ticker {
         }
     }
 
-    /// Takes what the function has made of that tick. With `None` the entity stays as it was.
+    /// Applies what the function has made of that tick. With `None` the entity stays as it was.
     pub fn finish(
         &mut self,
         catalog: &Catalog,

@@ -146,6 +146,19 @@ impl<'a> Items<'a> {
         }
         Ok(Some(Item::Update(Update { handle, kind, group, epoch, time, payload })))
     }
+
+    /// Like [`Self::next`], for reliable updates, among which there is no other item.
+    pub fn next_update(
+        &mut self,
+        catalog: &Catalog,
+        record: &mut Vec<u8>,
+    ) -> Result<Option<Update<'_>>, Malformed> {
+        match self.next(catalog, None, record)? {
+            Some(Item::Update(update)) => Ok(Some(update)),
+            Some(_) => Err(Malformed("an event among reliable updates")),
+            None => Ok(None),
+        }
+    }
 }
 
 fn read_stamp(reader: &mut Reader) -> Result<(Seconds, DeltaFlags), Malformed> {

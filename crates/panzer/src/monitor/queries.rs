@@ -11,7 +11,7 @@ use crate::Server;
 /// about 2% of the server's time.
 const REST_FACTOR: u32 = 50;
 /// A query that seems slower was interrupted by the system, and should not hold up the rest.
-const LONGEST_REST: Duration = Duration::from_millis(500);
+const MAX_REST: Duration = Duration::from_millis(500);
 const TIMEOUT: Duration = Duration::from_secs(4);
 
 type Query = Box<dyn FnOnce(&Server, &Ticks) + Send>;
@@ -36,7 +36,7 @@ impl QueryQueue {
             && let Ok(query) = self.waiting.try_recv()
         {
             query(server, ticks);
-            self.rested_at = now + (now.elapsed() * REST_FACTOR).min(LONGEST_REST);
+            self.rested_at = now + (now.elapsed() * REST_FACTOR).min(MAX_REST);
         }
     }
 }
@@ -81,6 +81,6 @@ mod tests {
         };
         assert_eq!(runs_at(Duration::ZERO), 1);
         assert_eq!(runs_at(Duration::from_millis(49)), 0);
-        assert_eq!(runs_at(LONGEST_REST), 1);
+        assert_eq!(runs_at(MAX_REST), 1);
     }
 }

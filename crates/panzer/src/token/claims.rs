@@ -7,7 +7,7 @@ use serde_json::Value;
 /// Seconds by which the issuer's clock may differ from ours.
 const LEEWAY: f64 = 2.0;
 /// As seconds this is the year 33658, and as milliseconds 2001, so no real time is in doubt.
-const LEAST_MILLISECONDS: f64 = 1e12;
+const MIN_MILLISECONDS: f64 = 1e12;
 /// Up to here, a float tells each whole number from the next.
 const EXACT: f64 = (1u64 << 53) as f64;
 
@@ -48,7 +48,7 @@ fn time(claim: &str, value: &Value) -> Result<Option<f64>, String> {
     let mut time = number
         .filter(|number| number.is_finite())
         .ok_or_else(|| format!("the token's `{claim}` must be a number of seconds since 1970"))?;
-    while time >= LEAST_MILLISECONDS {
+    while time >= MIN_MILLISECONDS {
         time /= 1000.0;
     }
     Ok(Some(time))

@@ -12,7 +12,7 @@ use sha2::Sha256;
 use crate::Error;
 
 /// HS256 is only as strong as its key, and a captured token can be attacked offline.
-const LEAST_SECRET: usize = 32;
+const MIN_SECRET: usize = 32;
 const HEADER: &str = r#"{"typ":"JWT","alg":"HS256"}"#;
 const MALFORMED: &str = "the token is not a JWT: three parts in base64url, joined by dots";
 
@@ -28,9 +28,9 @@ pub(super) struct Key(Hmac<Sha256>);
 
 impl Key {
     pub fn new(secret: &[u8]) -> Result<Self, Error> {
-        if secret.len() < LEAST_SECRET {
+        if secret.len() < MIN_SECRET {
             return Err(Error::Invalid(format!(
-                "a token secret needs at least {LEAST_SECRET} bytes; `openssl rand -hex 32` makes a good one"
+                "a token secret needs at least {MIN_SECRET} bytes; `openssl rand -hex 32` makes a good one"
             )));
         }
         Ok(Self(Hmac::new_from_slice(secret).expect("HMAC takes a key of any length")))

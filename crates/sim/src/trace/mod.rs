@@ -14,7 +14,7 @@ use crate::Error;
 
 const MAX_BYTES: u64 = 512 << 20;
 /// Rows that are further apart on average, in seconds, suggest that `t` is in a smaller unit.
-const LONGEST_STEP: f64 = 5.0;
+const MAX_STEP: f64 = 5.0;
 /// Such tracks are refused if they last longer than this together, in seconds.
 const MAX_SPARSE: f64 = 24.0 * 3600.0;
 
@@ -86,7 +86,7 @@ fn in_order(id: &str, mut rows: Vec<Row>) -> Result<Vec<Row>, String> {
 fn check_pace(tracks: &[Vec<Row>]) -> Result<(), String> {
     let seconds: f64 = tracks.iter().map(|rows| rows[rows.len() - 1].time - rows[0].time).sum();
     let step = seconds / tracks.iter().map(|rows| rows.len() - 1).sum::<usize>() as f64;
-    if step > LONGEST_STEP {
+    if step > MAX_STEP {
         let doubt = format!("a track's rows are {step:.0} s apart on average. Is `t` in seconds?");
         if seconds > MAX_SPARSE {
             return Err(doubt);

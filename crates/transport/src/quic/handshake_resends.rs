@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use super::Wire;
 
 const PERIOD: Duration = Duration::from_millis(250);
-const MOST_TIMES: u8 = 8;
-const MOST_DATAGRAMS: usize = 6;
+const MAX_TIMES: u8 = 8;
+const MAX_DATAGRAMS: usize = 6;
 
 #[derive(Default)]
 pub(super) struct HandshakeResends {
@@ -22,12 +22,12 @@ pub(super) struct HandshakeResends {
 
 impl HandshakeResends {
     pub fn note_sent(&mut self, to: SocketAddr, datagram: &[u8], now: Instant) {
-        if self.times < MOST_TIMES {
+        if self.times < MAX_TIMES {
             // A peer that has moved may not be where it says, and gets only what QUIC allows it.
             if self.datagrams.back().is_some_and(|last| last.0 != to) {
                 return self.end();
             }
-            self.datagrams.drain(..self.datagrams.len().saturating_sub(MOST_DATAGRAMS - 1));
+            self.datagrams.drain(..self.datagrams.len().saturating_sub(MAX_DATAGRAMS - 1));
             self.datagrams.push_back((to, datagram.into()));
             self.due_at = Some(now + PERIOD);
         }
@@ -37,13 +37,13 @@ impl HandshakeResends {
         if self.due_at.is_some_and(|due| due <= now) {
             self.datagrams.iter().for_each(|(to, datagram)| wire(*to, datagram));
             (self.times, self.due_at) = (self.times + 1, Some(now + PERIOD));
-            if self.times == MOST_TIMES {
+            if self.times == MAX_TIMES {
                 self.end();
             }
         }
     }
 
     pub fn end(&mut self) {
-        *self = Self { times: MOST_TIMES, ..Self::default() };
+        *self = Self { times: MAX_TIMES, ..Self::default() };
     }
 }

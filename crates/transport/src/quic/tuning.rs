@@ -23,7 +23,7 @@ pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
 pub(super) const SERVERS_STREAMS: Streams = Streams { both_ways: 2, one_way: 6 };
 const STREAM_WINDOW: u32 = 128 << 10;
-const MOST_IN_FLIGHT: u64 = 1 << 20;
+const MAX_IN_FLIGHT: u64 = 1 << 20;
 
 /// It finds a client that has moved by an id of four bytes.
 pub(super) fn server_endpoint(server: ServerConfig, seed: [u8; 32]) -> Endpoint {
@@ -102,11 +102,11 @@ impl Controller for FixedWindow {
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        MOST_IN_FLIGHT
+        MAX_IN_FLIGHT
     }
 
     fn initial_window(&self) -> u64 {
-        MOST_IN_FLIGHT
+        MAX_IN_FLIGHT
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {

@@ -138,7 +138,7 @@ impl OwnedEntity {
         wrote_server_state
     }
 
-    /// Prepares this frame's ticks, and returns whether it is simulated here. Ticks before `fresh`
+    /// Prepares this frame's ticks, and returns whether it is simulated here. Ticks before `first_new_tick`
     /// have been run already.
     pub fn begin_simulation(
         &mut self,
@@ -146,7 +146,7 @@ impl OwnedEntity {
         has_function: bool,
         read_time: ReadTime,
         delay: Seconds,
-        fresh: impl Fn() -> i64,
+        first_new_tick: impl Fn() -> i64,
     ) -> bool {
         let sim = SimulatedKind::of(def)
             .filter(|it| self.groups.contains(it.group()) && self.written_since_spawn.is_none());
@@ -161,7 +161,7 @@ impl OwnedEntity {
                 self.publisher.publish(def, group, self.publisher.observed_at(group));
             }
             let mut prediction =
-                Box::new(Prediction::new(sim, self.publisher.sample(group), fresh()));
+                Box::new(Prediction::new(sim, self.publisher.sample(group), first_new_tick()));
             if is_written {
                 prediction.force_publish();
             }
@@ -315,7 +315,7 @@ impl OwnedEntity {
         self.groups.iter().any(|group| self.publisher.is_moving(def, group))
     }
 
-    /// Takes the full state that grants a pending take, or returns `None` if there is no such take.
+    /// Applies the full state that grants a pending take, or returns `None` if there is no such take.
     ///
     /// The game keeps what it has written since the take, and the movement that it saw. The other
     /// fields get the server's values, and so does a list that has changed on the server. Returns
@@ -425,13 +425,13 @@ impl OwnedEntity {
         self.written_since_spawn.and_then(|_| self.publisher.postpone(def, now))
     }
 
-    fn publish_simulated(&mut self, def: &StructDef, now: Seconds, hurried: bool) -> Groups {
+    fn publish_simulated(&mut self, def: &StructDef, now: Seconds, ignores_rate: bool) -> Groups {
         let prediction = SimulatedKind::of(def).zip(self.prediction.as_mut());
         let is_blind = self.as_taken.is_some()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
         let has_published = !is_blind
             && prediction.is_some_and(|(sim, prediction)| {
-                prediction.publish(sim, &mut self.publisher, now, hurried)
+                prediction.publish(sim, &mut self.publisher, now, ignores_rate)
             });
         if has_published { Groups::simulated(def) } else { Groups::default() }
     }

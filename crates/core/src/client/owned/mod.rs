@@ -308,7 +308,7 @@ impl OwnedEntities {
         }
     }
 
-    /// Takes the full state of an entity that the server says is ours, and that was drawn `behind`
+    /// Applies the full state of an entity that the server says is ours, and that was drawn `behind`
     /// the present. Returns whether it overrules what the game wrote.
     pub fn adopt(&mut self, full_state: FullState, behind: Seconds) -> bool {
         let (def, now, id) =

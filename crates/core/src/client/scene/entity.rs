@@ -79,7 +79,7 @@ impl SceneEntity {
         self.attachment.as_ref().map_or(&self.replica.drawn, |attachment| &attachment.world)
     }
 
-    /// Takes a sample, and returns whether it was new.
+    /// Applies a sample, and returns whether it was new.
     pub fn apply(&mut self, def: &StructDef, received: Received, screen: Screen) -> bool {
         let (group, sample) =
             (received.group, || Sample { time: received.time, payload: received.payload.into() });

@@ -7,12 +7,15 @@ use panzer_schema::model::StructDef;
 
 use crate::limits::MAX_REWIND_S;
 use crate::motion::position_quantity;
-use crate::replica::{LONGEST_CADENCE, Style};
+use crate::replica::{MAX_SAMPLE_INTERVAL, Style};
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 
 /// While the delay changes, drawn time runs at most this much fast or slow.
 const MAX_WARP: f64 = 0.1;
+/// The adaptive delay waits for the next sample, with a margin for one that is late.
+const INTERVALS_OF_DELAY: f64 = 1.2;
+const JITTERS_OF_DELAY: f64 = 2.5;
 
 /// How other people's entities are drawn between updates.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,7 +24,7 @@ pub enum Smoothing {
     /// Where it is now, by dead reckoning, with corrections fading by half-life. The default.
     Extrapolated,
     /// Where it was, this long behind the newest updates: late, but never somewhere it has not
-    /// been, as long as updates come within the delay. With the link's own, it is at most a second.
+    /// been, as long as updates come within the delay. With the link's latency, it is at most a second.
     Interpolated(Duration),
     /// Interpolated, with the shortest delay that the update rate and the link allow. The default
     /// for an entity whose `@position` has no `@velocity`.
@@ -38,11 +41,12 @@ struct KindState {
     period: Seconds,
     /// The measured time between updates, for a kind with no velocity. Frames and flushes make it
     /// longer than `period`.
-    cadence: Option<Seconds>,
+    interval: Option<Seconds>,
     /// The mean age of samples as they arrive, and their mean distance from it.
     age: Seconds,
-    spread: Seconds,
+    jitter: Seconds,
     samples: u32,
+    /// How far in the past it is drawn: the interpolation delay.
     lag: Seconds,
 }
 
@@ -50,15 +54,15 @@ impl KindState {
     fn new(def: &StructDef) -> Self {
         let position = position_quantity(def);
         let predictable = def.traits.simulated.is_some()
-            || position.is_none_or(|(_, quantity)| quantity.rate != [None; 3]);
+            || position.is_none_or(|(_, quantity)| quantity.has_rate());
         let smoothing = if predictable { Smoothing::Extrapolated } else { Smoothing::Adaptive };
         let period = position.map_or(0.05, |(group, _)| 1.0 / def.groups[group].rate_hz);
         let mut state = Self {
             smoothing,
             period,
-            cadence: (!predictable).then_some(period),
+            interval: (!predictable).then_some(period),
             age: 0.05,
-            spread: 0.01,
+            jitter: 0.01,
             samples: 0,
             lag: 0.0,
         };
@@ -70,7 +74,8 @@ impl KindState {
         let delay = match self.smoothing {
             Smoothing::Interpolated(delay) => delay.as_secs_f64(),
             Smoothing::Adaptive => {
-                1.2 * self.period.max(self.cadence.unwrap_or(0.0)) + 2.5 * self.spread
+                let interval = self.period.max(self.interval.unwrap_or(0.0));
+                INTERVALS_OF_DELAY * interval + JITTERS_OF_DELAY * self.jitter
             }
             Smoothing::Extrapolated | Smoothing::Classic => return 0.0,
         };
@@ -95,18 +100,18 @@ impl JitterBuffer {
         }
     }
 
-    /// Takes a sample that is `age` old, and `gap` after its entity's last.
+    /// Handles a sample that is `age` old, and `gap` after its entity's last.
     pub fn sample_arrived(&mut self, kind: Kind, age: Seconds, gap: Seconds) {
         // Anything older was held up by an outage, and says nothing of the link.
         if (0.0..MAX_REWIND_S).contains(&age) {
             let state = &mut self.kinds[kind];
             state.samples = (state.samples + 1).min(64);
             let share = 1.0 / f64::from(state.samples);
-            if let Some(cadence) = state.cadence.as_mut().filter(|_| gap < LONGEST_CADENCE) {
-                *cadence += (gap - *cadence) * share;
+            if let Some(interval) = state.interval.as_mut().filter(|_| gap < MAX_SAMPLE_INTERVAL) {
+                *interval += (gap - *interval) * share;
             }
             state.age += (age - state.age) * share;
-            state.spread += ((age - state.age).abs() - state.spread) * share;
+            state.jitter += ((age - state.age).abs() - state.jitter) * share;
         }
     }
 

@@ -209,7 +209,7 @@ impl Scene {
         }
     }
 
-    /// Takes an entity's whole state, apart from what `me` writes. The last frame showed `shown`.
+    /// Applies an entity's full state, apart from what `me` writes. The last frame showed `shown`.
     pub fn apply_full_state(
         &mut self,
         full_state: &FullState,
@@ -260,7 +260,7 @@ impl Scene {
         Ok(FullStateOutcome { entered, transferred })
     }
 
-    /// Takes an update that is decoded in `record`.
+    /// Applies an update that is decoded in `record`.
     pub fn update(&mut self, update: &Update, record: &[u8], receipt: Receipt) -> UpdateOutcome {
         let &Update { handle, kind, group, time, payload, .. } = update;
         let id = usize::try_from(handle).ok().and_then(|slot| *self.slots.get(slot)?);
@@ -302,7 +302,7 @@ impl Scene {
         UpdateOutcome::Applied
     }
 
-    /// Takes a patch of a list. The last frame showed `shown`.
+    /// Applies a patch of a list. The last frame showed `shown`.
     pub fn patch(
         &mut self,
         patch: &Patch,
@@ -334,7 +334,7 @@ impl Scene {
         }
     }
 
-    /// Takes an entity out of view, and returns its last state if it was in it. It can be read
+    /// Removes an entity from the view, and returns its last state if it was in it. It can be read
     /// until it is forgotten.
     pub fn remove_from_view(&mut self, id: EntityId, time: Option<Seconds>) -> Option<Record> {
         let entity = self.entities.get_mut(&id).filter(|entity| !entity.gone)?;
@@ -401,7 +401,7 @@ impl Scene {
         self.entities
             .get(&id)
             .and_then(|entity| entity.follower.as_ref())
-            .map_or(0, |it| it.fresh())
+            .map_or(0, |it| it.first_new_tick())
     }
 
     /// Brings all that others write to this frame.

@@ -50,7 +50,7 @@ impl Scene {
         })
     }
 
-    /// Takes the answer to a request, which may have `granted` the entity to this client. Returns
+    /// Handles the answer to a request, which may have `granted` the entity to this client. Returns
     /// whether a full state will report that to the game, which it will not if the client has
     /// released the entity since.
     pub fn note_answer(&mut self, request: OwnershipRequest, granted: Option<ClientId>) -> bool {

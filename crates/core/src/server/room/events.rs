@@ -41,7 +41,7 @@ impl Room {
     ) -> Result<(), Error> {
         self.send(kind, record, |room| {
             room.confirm_spawn(room.state[entity].id());
-            room.replication.inform_viewers(&room.state, entity)
+            room.replication.ensure_viewers_have_full_state(&room.state, entity)
         })
     }
 
@@ -80,7 +80,7 @@ impl Room {
         let me = self.member_key(sender);
         // Whatever the audience, those who have the sender in view know of it before its event.
         let viewers = avatar.map(|avatar| match self.state.key(avatar) {
-            Some(key) => self.replication.inform_viewers(&self.state, key),
+            Some(key) => self.replication.ensure_viewers_have_full_state(&self.state, key),
             None => Vec::new(),
         });
         let mut recipients = match (to, me, viewers) {
@@ -144,7 +144,7 @@ impl Room {
                 continue;
             }
             for &key in &named {
-                self.replication.inform(&self.state, recipient, key);
+                self.replication.ensure_full_state(&self.state, recipient, key);
             }
             if event.is_reliable {
                 self.replication.send_writes(&self.state, recipient, event.sender);
@@ -152,7 +152,7 @@ impl Room {
             let member = self.member_mut(recipient);
             member.channel_mut().send_event(&event.message, event.is_reliable);
             if event.is_reliable && event.sender.is_some() {
-                member.flow_control.note_relayed(&member.link.channel, event.message.len());
+                member.flow_control.note_relayed(&member.downlink.channel, event.message.len());
             }
         }
     }

@@ -94,7 +94,7 @@ impl Room {
             }
             member.channel_mut().meter.advance(now);
             member.channel_mut().adapt_budget(now);
-            if let Err(reason) = member.flow_control.check(&member.link.channel, timeout, now) {
+            if let Err(reason) = member.flow_control.check(&member.downlink.channel, timeout, now) {
                 fail(member.id(), Fault::Other(reason));
             } else if now - heard_at > HALT_AFTER && !member.is_halted {
                 to_halt.push(member.key());

@@ -15,7 +15,7 @@ use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId, Error, Reason};
 
 impl Room {
-    /// Takes a patch from the stream. An error is the reason to disconnect the member.
+    /// Applies a patch from the stream. An error is the reason to disconnect the member.
     pub fn receive_patch(&mut self, member: MemberKey, patch: Patch) -> Result<(), Reason> {
         let client = self.member(member).id();
         if self.takes.contains(EntityId::from_handle(patch.handle, client), client) {
@@ -51,7 +51,7 @@ impl Room {
         Ok(())
     }
 
-    /// Takes an update that is decoded in `scratch`. Returns false if it may have overtaken its
+    /// Applies an update that is decoded in `scratch`. Returns false if it may have overtaken its
     /// entity's spawn or take, and so must be sent again.
     pub(super) fn receive_update(
         &mut self,

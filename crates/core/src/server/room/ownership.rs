@@ -103,7 +103,7 @@ impl Room {
             self.replication.entities[key].viewers().filter(|it| Some(it.0) != exempt)
         {
             let member = &mut self.replication.members[viewer];
-            member.view.note_owner_change(slot, member.link.channel.stream_out.end());
+            member.view.note_owner_change(slot, member.downlink.channel.stream_out.end());
         }
     }
 

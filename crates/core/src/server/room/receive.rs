@@ -27,7 +27,7 @@ impl Room {
         let member = self.member_mut(key);
         let (client, last_heard) = (member.id(), member.channel().heard_at);
         let stream_before = member.channel().stream_in.received();
-        let Some(packet) = member.link.receive(packet, time)? else { return Ok(()) };
+        let Some(packet) = member.downlink.receive(packet, time)? else { return Ok(()) };
         self.set_halted(key, false);
 
         let arrival = Arrival { sequence: packet.sequence, is_reliable: false, last_heard };
@@ -60,10 +60,7 @@ impl Room {
         self.set_halted(key, false);
         let arrival = Arrival { sequence: updates.sequence, is_reliable: true, last_heard };
         let mut items = updates.items(true);
-        while let Some(item) = items.next(self.state.catalog(), None, &mut self.scratch)? {
-            let Item::Update(update) = item else {
-                return Err(Malformed("an event among reliable updates"));
-            };
+        while let Some(update) = items.next_update(self.state.catalog(), &mut self.scratch)? {
             self.receive_update(client, &update, arrival);
         }
         Ok(())

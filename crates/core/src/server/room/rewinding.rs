@@ -94,7 +94,7 @@ impl Rewinding {
         }
     }
 
-    /// Takes what the function made of that tick, or `None` if it failed.
+    /// Applies what the function made of that tick, or `None` if it failed.
     pub fn finish_tick(&mut self, result: Option<&[u8]>) {
         let Some(Stage { struct_index, rerun: Some(rerun), .. }) = self.stages.last_mut() else {
             return;

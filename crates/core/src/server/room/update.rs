@@ -86,7 +86,7 @@ impl Room {
         while let Some(key) = self.state.end_next_lifetime() {
             self.report_despawn(key);
             for (viewer, slot) in self.replication.entities[key].viewers() {
-                self.replication.members[viewer].link.forget(slot.handle());
+                self.replication.members[viewer].downlink.forget(slot.handle());
             }
         }
         while let Some(key) = self.state.next_expired() {

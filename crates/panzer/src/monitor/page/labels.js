@@ -3,7 +3,7 @@
 /** @typedef {{left: number, right: number, middle: number}} Label */
 /** @typedef {{owner: number | null, spot: [number, number], name?: string, label?: Label}} Dot */
 
-const MOST_LETTERS = 24;
+const MAX_LETTERS = 24;
 // In CSS pixels.
 const GAP = 9;
 const HALF_HEIGHT = 8;
@@ -13,9 +13,9 @@ const segmenter = new Intl.Segmenter();
 
 /** Cuts between whole letters, and shows that it has. @type {(name: string) => string} */
 function shorten(name) {
-  if (name.length <= MOST_LETTERS) return name;
+  if (name.length <= MAX_LETTERS) return name;
   const letters = Array.from(segmenter.segment(name), ({ segment }) => segment);
-  return letters.length > MOST_LETTERS ? `${letters.slice(0, MOST_LETTERS - 1).join("")}…` : name;
+  return letters.length > MAX_LETTERS ? `${letters.slice(0, MAX_LETTERS - 1).join("")}…` : name;
 }
 
 /**

@@ -42,7 +42,7 @@ struct Buffers {
     free: BufferIndex,
     baseline: Option<Arc<SharedSample>>,
     /// What has been sent to fill the free buffer, unless that went missing.
-    next: Option<(Arc<SharedSample>, SentIn)>,
+    awaiting_ack: Option<(Arc<SharedSample>, SentIn)>,
 }
 
 #[derive(Debug, Default)]
@@ -53,15 +53,15 @@ pub(super) struct SentBaselines {
     /// The packets that fill a buffer and are still in flight, each with when it was sent.
     in_flight: VecDeque<(i64, Seconds, GroupKey)>,
     /// No packet up to this one is still in flight.
-    settled: i64,
+    settled_through: i64,
 }
 
 impl SentBaselines {
     /// Starts again from a full state, which ends at offset `end` in the stream.
     pub fn reset(&mut self, key: GroupKey, shared: &Arc<SharedSample>, end: u64) {
         if shared.sample.payload.len() >= MIN_FULL_STATE_BYTES {
-            let next = Some((shared.clone(), SentIn::Stream(end)));
-            self.buffers.insert(key, Buffers { next, ..Buffers::default() });
+            let awaiting_ack = Some((shared.clone(), SentIn::Stream(end)));
+            self.buffers.insert(key, Buffers { awaiting_ack, ..Buffers::default() });
             self.max_groups = self.max_groups.max(key.1 + 1);
         }
     }
@@ -74,14 +74,14 @@ impl SentBaselines {
     }
 
     pub fn acknowledge(&mut self, verdicts: &Verdicts) {
-        self.settled = self.settled.max(verdicts.delivered.newest());
+        self.settled_through = self.settled_through.max(verdicts.delivered.newest());
         while let Some((sequence, sent_at, key)) =
-            self.in_flight.pop_front_if(|it| it.0 <= self.settled)
+            self.in_flight.pop_front_if(|it| it.0 <= self.settled_through)
         {
             if verdicts.on(sequence, sent_at) != Verdict::Delivered
                 && let Some(buffers) = self.buffers.get_mut(&key)
             {
-                buffers.next.take_if(|(_, sent_in)| *sent_in == SentIn::Packet(sequence));
+                buffers.awaiting_ack.take_if(|(_, sent_in)| *sent_in == SentIn::Packet(sequence));
             }
         }
     }
@@ -103,16 +103,16 @@ impl SentBaselines {
         self.max_groups = self.max_groups.max(key.1 + 1);
         let buffers = self.buffers.entry(key).or_default();
         let has_arrived = |(_, sent_in): &mut (_, SentIn)| match *sent_in {
-            SentIn::Packet(sequence) => sequence <= self.settled,
+            SentIn::Packet(sequence) => sequence <= self.settled_through,
             SentIn::Stream(end) => end <= packet.stream_acknowledged,
         };
-        if let Some((baseline, _)) = buffers.next.take_if(has_arrived) {
+        if let Some((baseline, _)) = buffers.awaiting_ack.take_if(has_arrived) {
             buffers.baseline = Some(baseline);
             buffers.free = !buffers.free;
         }
-        let is_stored = buffers.next.is_none();
+        let is_stored = buffers.awaiting_ack.is_none();
         if is_stored {
-            buffers.next = Some((shared.clone(), SentIn::Packet(packet.sequence)));
+            buffers.awaiting_ack = Some((shared.clone(), SentIn::Packet(packet.sequence)));
             self.in_flight.push_back((packet.sequence, packet.sent_at, key));
         }
         let delta = buffers.baseline.as_ref().and_then(|baseline| {

@@ -54,7 +54,8 @@ impl FlowControl {
         while let Some((_, bytes)) = self.relayed.pop_front_if(|(end, _)| *end <= acknowledged) {
             self.relayed_bytes -= bytes;
         }
-        let required = (MIN_BYTES_PER_S.min(channel.budget.max_per_s() / 4.0) * PERIOD) as u64;
+        let required =
+            (MIN_BYTES_PER_S.min(channel.budget.max_bytes_per_s() / 4.0) * PERIOD) as u64;
         self.period = match self.period {
             _ if waiting <= HIGH_WATER => None,
             Some((began, before)) if acknowledged < before + required => Some((began, before)),

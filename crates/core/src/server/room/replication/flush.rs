@@ -22,33 +22,41 @@ const MAX_PACKETS: usize = 64;
 /// The weight of one flush in a member's budget pressure.
 const PRESSURE_GAIN: f64 = 0.05;
 
+enum Flush {
+    Sent,
+    /// Nothing is due before this time.
+    IdleUntil(Seconds),
+}
+
 impl Replication {
     pub fn flush(&mut self, state: &State, flush_hz: f64, out: &mut Outgoing) {
         let (now, period) = (state.now(), DRIFT * (1.0 / flush_hz));
         self.members.for_each_due(now, |member, timer| {
             match member.flush(&self.rules, &mut self.entities, state, out) {
-                Ok(()) => timer.throttle.fire(now, period, period / 2.0),
-                Err(next_send_at) => timer.idle_until = next_send_at,
+                Flush::Sent => timer.throttle.fire(now, period, period / 2.0),
+                Flush::IdleUntil(next_send_at) => timer.idle_until = next_send_at,
             }
         });
     }
 }
 
 impl Member {
-    /// Sends what is due. If nothing is, the error is the time at which something may be.
+    /// Sends what is due.
     fn flush(
         &mut self,
         rules: &VisibilityRules,
         entities: &mut ReplicatedEntities,
         state: &State,
         out: &mut Outgoing,
-    ) -> Result<(), Seconds> {
+    ) -> Flush {
         let now = state.now();
-        self.channel().connection().ok_or(f64::INFINITY)?;
+        if self.channel().connection().is_none() {
+            return Flush::IdleUntil(f64::INFINITY);
+        }
         self.queue_full_states(rules, entities, state);
-        let next_send_at = self.send_policy.next_send_at(&self.link, self.view.len(), now);
+        let next_send_at = self.send_policy.next_send_at(&self.downlink, self.view.len(), now);
         if now < next_send_at || self.channel().budget.available(now).is_none() {
-            return Err(next_send_at);
+            return Flush::IdleUntil(next_send_at);
         }
         self.drop_hidden(rules, entities, state);
         for _ in 0..MAX_PACKETS {
@@ -58,10 +66,10 @@ impl Member {
                 break;
             }
         }
-        let overflow = f64::from(u8::from(self.link.outbox.queue.has_overflow()));
+        let overflow = f64::from(u8::from(self.downlink.outbox.queue.has_overflow()));
         self.pressure += (overflow - self.pressure) * PRESSURE_GAIN;
         self.had_waiting_entities = self.view.has_waiting();
-        Ok(())
+        Flush::Sent
     }
 
     /// Queues the full states that wait, while the stream has space.
@@ -84,16 +92,16 @@ impl Member {
     /// Whether there is more to send, and the budget allows a whole further packet.
     fn needs_another_packet(&self, now: Seconds) -> bool {
         let channel = self.channel();
-        self.link.has_more()
+        self.downlink.has_more()
             && !is_unresponsive(channel, now)
             && channel.budget.available(now) >= Some(channel.datagram_space())
     }
 
     fn send_packet(&mut self, state: &State, out: &mut Outgoing) {
-        let (view, channel) = (&self.view, &self.link.channel);
+        let (view, channel) = (&self.view, &self.downlink.channel);
         // An update that overtakes its entity's full state makes the client refuse the whole packet.
         // On a congested link that would look like yet more loss, so there it waits for the ack.
-        let is_congested = channel.budget.per_s() < channel.budget.max_per_s();
+        let is_congested = channel.budget.bytes_per_s() < channel.budget.max_bytes_per_s();
         let safe_offset = match is_congested || channel.stream_has_gap() {
             true => channel.stream_out.acknowledged(),
             false => channel.stream_out.sent(),
@@ -105,6 +113,6 @@ impl Member {
             let slot = Slot::from_handle(handle);
             view.entity(slot).map_or(0.0, |key| state.def(key).priority() * view.weight(slot))
         };
-        self.link.send_packet(state.catalog(), state.now(), is_ready, weight, out);
+        self.downlink.send_packet(state.catalog(), state.now(), is_ready, weight, out);
     }
 }

@@ -55,7 +55,11 @@ impl Replication {
     }
 
     /// Makes sure that every member who has an entity in view has its full state, and returns them.
-    pub fn inform_viewers(&mut self, state: &State, key: EntityKey) -> Vec<MemberKey> {
+    pub fn ensure_viewers_have_full_state(
+        &mut self,
+        state: &State,
+        key: EntityKey,
+    ) -> Vec<MemberKey> {
         let mut viewers: Vec<_> = self.entities[key].viewers().collect();
         viewers.retain(|&(viewer, slot)| {
             self.members[viewer].send_if_needed(slot, &self.rules, &mut self.entities, state)
@@ -63,8 +67,8 @@ impl Replication {
         viewers.into_iter().map(|(viewer, _)| viewer).collect()
     }
 
-    /// Sends a member the full state of an entity, if that is in its view and still waits.
-    pub fn inform(&mut self, state: &State, member: MemberKey, key: EntityKey) {
+    /// Sends a member the full state of an entity that is in its view, unless it has had that.
+    pub fn ensure_full_state(&mut self, state: &State, member: MemberKey, key: EntityKey) {
         let member = &mut self.members[member];
         if member.view.has_waiting()
             && let Some(slot) = self.entities[key].slot_in(member.key())
@@ -73,12 +77,15 @@ impl Replication {
         }
     }
 
-    /// Keeps a member's next reliable message behind the writes of a client, or of the server.
+    /// Copies the unacknowledged updates of one writer, a client or the server, into a member's
+    /// stream, so that its next reliable message cannot overtake them.
     pub fn send_writes(&mut self, state: &State, member: MemberKey, writer: Option<ClientId>) {
         let member = &mut self.members[member];
-        // Dropping some updates may bring the rest under a limit, so that more are sent.
+        // Updates of hidden entities must not be copied. Dropping them may bring the rest under the
+        // outbox's limit on movement updates, so that more are chosen: hence the loop.
         while self.rules.is_used() {
-            let handles = member.link.outbox.handles_by(writer, &member.link.channel, state.now());
+            let handles =
+                member.downlink.outbox.handles_by(writer, &member.downlink.channel, state.now());
             if !member.drop_if_hidden(handles, &self.rules, &mut self.entities, state) {
                 break;
             }
@@ -177,7 +184,7 @@ impl Member {
         state: &State,
     ) {
         if rules.is_used() {
-            self.drop_if_hidden(self.link.outbox.handles().collect(), rules, entities, state);
+            self.drop_if_hidden(self.downlink.outbox.handles().collect(), rules, entities, state);
         }
     }
 

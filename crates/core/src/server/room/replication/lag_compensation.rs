@@ -23,7 +23,7 @@ use crate::time::{Seconds, remaining};
 use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE, ViewState};
 use crate::wire::payload;
 
-/// A sample that has been out for this long counts as seen, whatever the client claims.
+/// A sample that was published this long ago counts as seen, whatever the client claims.
 const MUST_HAVE_SEEN: Seconds = 1.0;
 /// By how much a client's clock may be behind, so that it saw something before it was sent.
 const CLOCK_ERROR: Seconds = 0.25;
@@ -49,11 +49,12 @@ impl Replay<'_> {
         time: Seconds,
     ) {
         let mut drawn_at = f64::NEG_INFINITY;
-        for (index, (entry, came_after)) in steps.enumerate() {
-            self.draw(group, &mut drawn_at, came_after.min(time));
+        for (index, (entry, previous_frame)) in steps.enumerate() {
+            self.draw(group, &mut drawn_at, previous_frame.min(time));
             payload::apply(self.def, group, &entry.sample.payload, &mut self.record);
             let sample = Received::of(group, &entry.sample, &self.record);
             self.replica.apply(self.def, sample, Screen { style: self.style, shown: drawn_at });
+            // The client had earlier samples, so it did not ease this one in as a first appearance.
             if index == 0 && entry.published_at > self.entered_at {
                 self.replica.forget_appearance(self.def, group);
             }
@@ -70,7 +71,8 @@ impl Replay<'_> {
 }
 
 /// An entity as `member` had it on screen when it sent `event`, but still relative to any parent. A
-/// simulated group is dead reckoned, and comes with a [`Rerun`] that can do better.
+/// simulated group is only dead reckoned here. It comes with a [`Rerun`], which simulates it again
+/// with the game's function.
 pub(crate) fn as_seen(
     state: &State,
     replicated: &ReplicatedEntity,
@@ -79,12 +81,12 @@ pub(crate) fn as_seen(
     key: EntityKey,
 ) -> Option<(Vec<u8>, Option<Rerun>)> {
     let (entity, def) = (&state[key], state.def(key));
-    let shown =
+    let in_view =
         replicated.slot_in(member.key()).and_then(|it| Some((it, member.view.entered_at(it)?)));
     let (time, view_state) = (event.time().as_secs_f64(), event.view_state.as_ref()?);
     let is_owner = entity.is_owned_by(member.id());
     // A client sees its own spawn before the server has sent it the full state.
-    let entered_at = shown.map(|(_, at)| at).or(is_owner.then_some(time))?;
+    let entered_at = in_view.map(|(_, at)| at).or(is_owner.then_some(time))?;
     if (entered_at > time + CLOCK_ERROR && !is_owner)
         || entity.ends_at().is_some_and(|end| end <= time)
     {
@@ -106,23 +108,23 @@ pub(crate) fn as_seen(
         // A client draws its own entity as it is, and a timed field as of the entity's own time.
         let (style, half_life) =
             if is_own { (Style::Extrapolated, 0.0) } else { (style, half_life) };
-        let slot = shown.map(|(slot, _)| slot).filter(|_| !is_own && !def.groups[group].timed);
+        let slot = in_view.map(|(slot, _)| slot).filter(|_| !is_own && !def.groups[group].timed);
         let steps = if let Some(slot) = slot {
-            let sent = member.link.sent_log.of(slot, group, state.now());
+            let sent = member.downlink.sent_log.of(slot, group, state.now());
             let sent: Vec<SentSample> = sent.filter(|sent| sent.at >= entered_at).collect();
             samples_received(history, &sent, view_state, entered_at, time)
         } else {
-            let came_by =
+            let published_by =
                 if is_own { f64::INFINITY } else { time - member.channel().meter.rtt() / 2.0 };
             let entry = history.iter().rfind(|entry| {
-                entry.sample.time <= time - style.lag() && entry.published_at <= came_by
+                entry.sample.time <= time - style.lag() && entry.published_at <= published_by
             });
             entry.or(history.front()).map(|entry| (entry, time)).into_iter().collect()
         };
         if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.group() == group) {
-            let samples = steps
-                .iter()
-                .map(|&(entry, came_after)| (&entry.sample, came_after.min(time) - style.lag()));
+            let samples = steps.iter().map(|&(entry, previous_frame)| {
+                (&entry.sample, previous_frame.min(time) - style.lag())
+            });
             rerun = Some(Rerun::new(sim, samples, time - style.lag(), half_life));
         }
         replay.style = style;
@@ -153,20 +155,20 @@ fn samples_received<'a>(
             || first_copy.is_some_and(is_too_old)
     };
     let early = history.iter().rposition(came_early).unwrap_or(0);
-    let shown =
+    let first =
         history.iter().rposition(|entry| entry.published_at <= entered_at).unwrap_or(0).min(early);
     let long_ago = time - HISTORY;
-    let mut steps: Vec<_> = history.range(shown..=early).map(|entry| (entry, long_ago)).collect();
+    let mut steps: Vec<_> = history.range(first..=early).map(|entry| (entry, long_ago)).collect();
 
     let mut newest = early;
-    for &(sequence, came_after) in &view_state.receipts {
+    for &(sequence, previous_frame) in &view_state.receipts {
         let copy =
             sent.iter().find(|sent| sent.sequence == sequence && sent.at <= time + CLOCK_ERROR);
         let index =
             copy.and_then(|copy| history.iter().position(|entry| entry.version == copy.version));
         if let Some(index) = index.filter(|&index| index > newest) {
             newest = index;
-            steps.push((&history[index], came_after.max(long_ago)));
+            steps.push((&history[index], previous_frame.max(long_ago)));
         }
     }
     steps

@@ -38,7 +38,7 @@ pub(crate) struct Member {
     pub(super) key: MemberKey,
     pub(super) player: Option<String>,
     pub(super) address: SocketAddr,
-    pub link: Downlink,
+    pub downlink: Downlink,
     pub view: ClientView,
     /// The layers that it sees, if the rules have set them.
     pub layers: Option<u32>,
@@ -74,7 +74,7 @@ impl Member {
             key: MemberKey::default(),
             player,
             address: connection.address,
-            link: Downlink::new(Channel::new(Side::Server, budget, now)),
+            downlink: Downlink::new(Channel::new(Side::Server, budget, now)),
             view: ClientView::default(),
             layers: None,
             rate_limits: RateLimits::default(),
@@ -109,22 +109,22 @@ impl Member {
     }
 
     pub fn channel(&self) -> &Channel {
-        &self.link.channel
+        &self.downlink.channel
     }
 
     pub fn channel_mut(&mut self) -> &mut Channel {
-        &mut self.link.channel
+        &mut self.downlink.channel
     }
 
     /// Continues over a new connection.
     pub fn attach(&mut self, connection: Connection) {
         self.address = connection.address;
-        self.link.channel.attach(connection.id, connection.path);
+        self.downlink.channel.attach(connection.id, connection.path);
     }
 
     pub fn send_room_message(&mut self, message: &RoomMessage) {
         if !self.is_closed {
-            self.link.channel.send_as_barrier(&message.to_bytes());
+            self.downlink.channel.send_as_barrier(&message.to_bytes());
         }
     }
 
@@ -144,12 +144,12 @@ impl Member {
 
     /// Keeps its next reliable message behind these writes.
     pub fn send_reliably(&mut self, writes: Writes, state: &State) {
-        let Downlink { outbox, channel, .. } = &mut self.link;
+        let Downlink { outbox, channel, .. } = &mut self.downlink;
         outbox.send_reliably(writes, channel, state.catalog(), Clocks::on_server(state.now()));
     }
 
     pub fn send_remove(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
-        self.link.channel.stream_out.push(&ToClient::Remove { entity, cause, time }.to_bytes());
+        self.downlink.channel.stream_out.push(&ToClient::Remove { entity, cause, time }.to_bytes());
     }
 
     /// Whether a spawn can be sent at once. If not, it waits with the entities that enter the view.
@@ -157,7 +157,7 @@ impl Member {
         let backlog = self.channel().stream_backlog();
         if self.kept_up.0 != now {
             let allowed =
-                (self.channel().budget.per_s() * MAX_TIME_BEHIND) as usize + ENTER_BACKLOG;
+                (self.channel().budget.bytes_per_s() * MAX_TIME_BEHIND) as usize + ENTER_BACKLOG;
             self.kept_up = (now, !self.had_waiting_entities && backlog < allowed);
         }
         self.kept_up.1 && backlog < SPAWN_BACKLOG
@@ -196,17 +196,17 @@ impl Member {
             ends_at: entity.ends_at(),
             overruled: is_owner.then(|| entity.overruled()).filter(|it| it.len() <= MAX_OVERRULED),
         };
-        self.link.forget(handle);
+        self.downlink.forget(handle);
         for group in Groups::lists(def).iter() {
             let is_sent = is_owner || !def.groups[group].is_secret();
             let version = entities[key].list_version(group).filter(|_| is_sent);
-            self.link.outbox.lists.rebase((handle, group), version);
+            self.downlink.outbox.lists.rebase((handle, group), version);
         }
-        self.link.channel.send_as_barrier(&ToClient::FullState(full_state).to_bytes());
+        self.downlink.channel.send_as_barrier(&ToClient::FullState(full_state).to_bytes());
         for (group, update) in updates.iter().enumerate() {
-            self.link.note_full_state((handle, group), update, state.catalog());
+            self.downlink.note_full_state((handle, group), update, state.catalog());
         }
-        self.view.note_full_state(slot, self.link.channel.stream_out.end(), state.now());
+        self.view.note_full_state(slot, self.downlink.channel.stream_out.end(), state.now());
     }
 
     /// Takes an entity that lives on out of the view.
@@ -235,14 +235,14 @@ impl Member {
                 ends_in_motion =
                     (0..def.groups.len()).any(|it| !is_group_at_rest(def, it, entity.newest()));
             }
-            self.link.forget(slot.handle());
+            self.downlink.forget(slot.handle());
             self.send_remove(
                 entity.id(),
                 cause,
                 ends_in_motion.then(|| entity.final_time(state.now())),
             );
         }
-        self.view.remove(slot, knew.then(|| self.link.channel.stream_out.end()));
+        self.view.remove(slot, knew.then(|| self.downlink.channel.stream_out.end()));
     }
 
     /// Acts on the full states and removals that the client has acknowledged.
@@ -260,7 +260,7 @@ impl Member {
                 |it: &Group| !it.is_list() && if is_owner { it.server } else { !it.is_secret() };
             for group in (0..def.groups.len()).filter(|&group| is_sent(&def.groups[group])) {
                 let update = outgoing_for(entity, def, group, self.id);
-                self.link.outbox.push_unreliably((slot.handle(), group), update, state.now());
+                self.downlink.outbox.push_unreliably((slot.handle(), group), update, state.now());
             }
         }
         self.view.free_removed(acknowledged);

@@ -128,7 +128,7 @@ impl Replication {
             if (is_owner && skips_owner) || !self.members[viewer].view.has_full_state(slot) {
                 continue;
             }
-            let (link, key) = (&mut self.members[viewer].link, (slot.handle(), group));
+            let (link, key) = (&mut self.members[viewer].downlink, (slot.handle(), group));
             match &list {
                 Some(list) => link.outbox.lists.insert(key, list.clone()),
                 None => link.outbox.push(

@@ -1,4 +1,5 @@
-//! The relevance scan: which entities leave each member's view, and which enter it.
+//! Interest management: the periodic relevance scan, which decides the entities that leave each
+//! member's view, and those that enter it.
 
 use std::collections::BTreeSet;
 

@@ -5,6 +5,7 @@
 
 use super::downlink::Downlink;
 use crate::channel::{Channel, Delays, KEEP_ALIVE};
+use crate::clock::WARM_UP;
 use crate::outbox::SendSchedule;
 use crate::time::Seconds;
 
@@ -24,8 +25,6 @@ const MAX_SLACK: Seconds = 0.05;
 const SLACK_WEIGHT: f64 = 10.0;
 /// The threshold is lower in a view with fewer entities than this, where each one matters more.
 const FULL_VIEW: f64 = 32.0;
-/// For this long after a join, every flush sends a packet, to set the client's clock.
-const WARM_UP: Seconds = 1.0;
 /// A client is unresponsive after this much silence, or with [`MAX_UNANSWERED`] packets unanswered.
 /// It then gets few packets. More would overflow its socket, and in time wrap the sequence numbers.
 const UNRESPONSIVE_AFTER: Seconds = 2.0;

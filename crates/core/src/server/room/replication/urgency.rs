@@ -31,7 +31,7 @@ pub(super) fn urgency(
     let group_def = &def.groups[group];
     let [last_header, header] = [last, sample].map(|it| MotionHeader::of(group_def, &it.payload));
     // A quantity with no rate is interpolated, and needs its samples at a steady interval.
-    let is_predicted = group_def.quantities.iter().all(|quantity| quantity.rate != [None; 3]);
+    let is_predicted = group_def.quantities.iter().all(|quantity| quantity.has_rate());
     if !is_predicted
         || last_header.teleport_count != header.teleport_count
         || Groups::simulated(def).contains(group)

@@ -2,7 +2,7 @@
 
 use crate::publisher::ReadTime;
 use crate::simulation::{
-    Author, DueTick, Follower, INPUTS_LAST, InputBuffer, SimulatedKind, Track,
+    Author, DueTick, Follower, INPUT_WINDOW, InputBuffer, SimulatedKind, Track,
 };
 use crate::time::Seconds;
 use crate::wire::input_changes::InputChange;
@@ -10,7 +10,7 @@ use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
 
 /// An owner's inputs are taken up to this far ahead of the clock, and wait there for it.
-const MOST_AHEAD: Seconds = 0.5;
+const MAX_AHEAD: Seconds = 0.5;
 
 /// Where the inputs of an entity that the server moves come from.
 #[derive(Debug)]
@@ -59,17 +59,17 @@ impl ServerSimulation {
         sample: &Sample,
         version: u32,
     ) {
-        let (until, was_written) = (sim.after(read_time.now), self.written.take().is_some());
+        let (until, was_written) = (sim.next_tick(read_time.now), self.written.take().is_some());
         match &mut self.truth {
             Some((author, Steering::Rules(input_buffer))) => {
                 author.begin_simulation(sim, until);
                 return input_buffer
-                    .decide(sim, author.track().at..until, |change| author.steer(change));
+                    .decide(sim, author.track().at..until, |change| author.push_input(change));
             }
             Some((author, Steering::Owner { known_until, .. })) => {
                 author.begin_simulation(
                     sim,
-                    (*known_until).clamp(until - sim.ticks(INPUTS_LAST), until),
+                    (*known_until).clamp(until - sim.ticks(INPUT_WINDOW), until),
                 );
                 // Whatever is run beyond the truth will be run again.
                 self.present.has_run(i64::MAX);
@@ -81,10 +81,7 @@ impl ServerSimulation {
             if was_written {
                 self.present.forget_tracks();
             }
-            self.present.take(
-                Track::of(sim, sample),
-                MotionHeader::of(&sim.def.groups[sim.group()], &sample.payload).teleport_count,
-            );
+            self.present.take(Track::of(sim, sample), sim.teleport_count(sample));
         }
         self.present.begin_simulation(sim, read_time.now);
     }
@@ -108,7 +105,7 @@ impl ServerSimulation {
         }
     }
 
-    /// Takes what the rules write, having read `present`. Returns whether that changes the truth.
+    /// Applies what the rules write, having read `present`. Returns whether that changes the truth.
     pub fn write(
         &mut self,
         sim: SimulatedKind,
@@ -144,10 +141,10 @@ impl ServerSimulation {
         changes
     }
 
-    /// Takes an owner's report of its inputs. It cannot take back any that it has announced.
-    pub fn steer(&mut self, sim: SimulatedKind, report: &Sample, now: Seconds) {
+    /// Handles an owner's report of its inputs. It cannot take back any that it has announced.
+    pub fn push_input(&mut self, sim: SimulatedKind, report: &Sample, now: Seconds) {
         let Some((author, Steering::Owner { known_until, last })) = &mut self.truth else { return };
-        let (report, horizon) = (Track::of(sim, report), sim.after(now + MOST_AHEAD));
+        let (report, horizon) = (Track::of(sim, report), sim.next_tick(now + MAX_AHEAD));
         let mut changes = report.input_changes;
         changes.push_front(InputChange { tick: report.at, inputs: report.state });
         let end = changes.back().map_or(report.at, |change| change.tick).min(horizon);
@@ -158,7 +155,7 @@ impl ServerSimulation {
         {
             if !sim.same(&sim.simulated.inputs, &inputs, last) {
                 last.clone_from(&inputs);
-                author.steer(InputChange {
+                author.push_input(InputChange {
                     tick: tick.max(*known_until).max(author.track().at),
                     inputs,
                 });
@@ -171,7 +168,7 @@ impl ServerSimulation {
     pub fn release(&mut self, sim: SimulatedKind) {
         if let Some((author, Steering::Owner { last, known_until })) = &mut self.truth {
             last.clone_from(&sim.def.defaults);
-            author.steer(InputChange {
+            author.push_input(InputChange {
                 tick: author.track().at.max(*known_until),
                 inputs: last.clone(),
             });
@@ -184,9 +181,9 @@ impl ServerSimulation {
         sim: SimulatedKind,
         header: MotionHeader,
         now: Seconds,
-        hurried: bool,
+        ignores_rate: bool,
     ) -> Option<Sample> {
-        self.truth.as_mut()?.0.publish(sim, header, now, hurried)
+        self.truth.as_mut()?.0.publish(sim, header, now, ignores_rate)
     }
 
     /// Makes the truth exactly what an owner that has just been overruled goes on from.

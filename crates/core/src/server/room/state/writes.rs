@@ -23,7 +23,7 @@ const CLOCK_SLACK: Seconds = 0.25;
 const RESEND_STATE_AFTER: Seconds = 0.5;
 /// An update that is dated before the last sample is dead reckoned to that sample's time, by at
 /// most this much.
-const MOST_CATCH_UP: Seconds = 1.0;
+const MAX_DEAD_RECKONING: Seconds = 1.0;
 
 /// An owner's update of one group.
 #[derive(Debug, Clone, Copy)]
@@ -89,13 +89,13 @@ impl EntityMut<'_> {
             publisher.publish(def, group, publisher.observed_at(group));
         }
         // The server's own fields go with a teleport of the owner's.
-        let hurried = if teleport {
+        let with_teleport = if teleport {
             publisher.poll_unthrottled(def, own, at.read_time.now)
         } else {
             Groups::default()
         };
         let published =
-            self.count_samples(unseen.union(taken).union(hurried)).union(simulated.groups);
+            self.count_samples(unseen.union(taken).union(with_teleport)).union(simulated.groups);
         Change { groups: published, overruled: !taken.is_empty() || simulated.overruled }
     }
 
@@ -118,7 +118,7 @@ impl EntityMut<'_> {
     }
 
     /// Publishes the result of the server's function, if viewers need it.
-    pub fn publish_simulation(&mut self, hurried: bool) -> Groups {
+    pub fn publish_simulation(&mut self, ignores_rate: bool) -> Groups {
         let Entity { simulation, publisher, .. } = &mut *self.entity;
         let Some((sim, simulation)) = SimulatedKind::of(self.def).zip(simulation.as_mut()) else {
             return Groups::default();
@@ -127,7 +127,7 @@ impl EntityMut<'_> {
             sim,
             publisher.motion_header(sim.group()),
             self.read_time.now,
-            hurried,
+            ignores_rate,
         ) else {
             return Groups::default();
         };
@@ -213,7 +213,7 @@ impl EntityMut<'_> {
     /// Sets the time at which its owner says that it despawned it.
     pub fn set_despawn_time(&mut self, time: Seconds) {
         let now = self.read_time.now;
-        self.entity.despawned_at = Some(plausible_time(time, now - MOST_CATCH_UP, now));
+        self.entity.despawned_at = Some(plausible_time(time, now - MAX_DEAD_RECKONING, now));
     }
 
     /// Slows a dash that has used up its credit. The owner's updates have arrived up to
@@ -285,7 +285,7 @@ impl EntityMut<'_> {
     ) -> Change {
         let (entity, now) = (&mut *self.entity, self.read_time.now);
         match &mut entity.simulation {
-            Some(simulation) => simulation.steer(
+            Some(simulation) => simulation.push_input(
                 sim,
                 &Sample { time: sample.time, payload: sample.payload.into() },
                 now,
@@ -351,7 +351,7 @@ impl EntityMut<'_> {
             group,
             &mut record,
             header.boost,
-            late.clamp(0.0, MOST_CATCH_UP),
+            late.clamp(0.0, MAX_DEAD_RECKONING),
         );
         publisher.read(def, group, time, &mut ours);
         overruled.iter().for_each(|&(leaf, _)| def.leaves[leaf].copy(&ours, &mut record));
