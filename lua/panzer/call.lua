@@ -60,7 +60,7 @@ function call.text(value, what)
   return value
 end
 
---- A number as an id below `beyond`, which C would otherwise wrap or round without a word. It is 0 if
+--- A number as an id below `beyond`, which C would otherwise silently wrap or round. It is 0 if
 --- no such id can be, and nil if it is no number.
 ---@param value any
 ---@param beyond number

@@ -46,7 +46,7 @@ end
 
 local function transfer(event, self)
   -- It may have been taken away again in the same frame.
-  local state = event.client == self:id() and self._roster:find(event.entity)
+  local state = event.client == self:id() and self._cache:find(event.entity)
   if state then
     state.was_mine = true
   end
@@ -54,7 +54,7 @@ local function transfer(event, self)
 end
 
 local function disconnect(event, self)
-  self._roster:clear()
+  self._cache:clear()
   return event.reason, event.cause
 end
 
@@ -132,7 +132,7 @@ end
 ---@return boolean done False if it has gone, or is known to be held and cannot be stolen.
 function Client:take(entity)
   local id = live.id(entity)
-  local status, state = C.panzer_client_take(self:_flushed(), id), self._roster:find(id)
+  local status, state = C.panzer_client_take(self:_flushed(), id), self._cache:find(id)
   if state and (status == C.PANZER_OK or status == C.PANZER_NOT_OWNER) then
     state.was_mine = true
   end
@@ -147,7 +147,7 @@ function Client:release(entity)
   if not state then
     return false
   end
-  self._roster:touch(state)
+  self._cache:touch(state)
   return done(self, C.panzer_client_release(self:_flushed(), state.id))
 end
 
@@ -156,7 +156,7 @@ end
 ---@param name string
 ---@return boolean done False once the client has left.
 function Client:change_room(name)
-  self._roster:flush_all()
+  self._cache:flush_all()
   return done(self, C.panzer_client_change_room(self:_open(), call.any_text(name, "the room")))
 end
 
@@ -263,7 +263,7 @@ end
 
 --- Starts to leave, without the wait of `close`. Keep updating until the "disconnect" event.
 function Client:leave()
-  self._roster:flush_all()
+  self._cache:flush_all()
   call.check(C.panzer_client_close(self:_open()))
 end
 

@@ -3,7 +3,7 @@
 local here = (...):match("^(.*[./])")
 local ffi = require "ffi"
 local Handlers = require(here .. "handlers")
-local Roster = require(here .. "roster")
+local EntityCache = require(here .. "entity_cache")
 local Simulator = require(here .. "simulator")
 local call = require(here .. "call")
 local layout = require(here .. "layout")
@@ -11,7 +11,7 @@ local listing = require(here .. "listing")
 local live = require(here .. "live")
 local C = call.C
 
---- A game event's particulars, which its handler gets after the contents and the sender.
+--- A game event's details, which its handler gets after the contents and the sender.
 ---@class panzer.GameEvent
 ---@field kind string The name of its struct.
 ---@field sender integer? The client that sent it, or nil for the server.
@@ -39,7 +39,7 @@ local C = call.C
 ---@field _handle ffi.cdata*?
 ---@field _event ffi.cdata*
 ---@field _handlers panzer.Handlers
----@field _roster panzer.Roster
+---@field _cache panzer.EntityCache
 ---@field _simulator panzer.Simulator?
 ---@field _steps table<integer, { step: function, period: number }>? A server's, by their timer.
 ---@field _has_kicked boolean? Whether the next event may find entities that a kick has hidden.
@@ -75,7 +75,7 @@ end
 --- Calls the library's `connect` or `bind`, and returns the handle, which may be NULL.
 ---@nodoc
 function Endpoint._start(start, address, schema, config)
-  -- Its class is no guide, since it may be from before the module was reloaded.
+  -- Its metatable cannot be compared, since it may be from before the module was reloaded.
   if type(schema) ~= "table" or not ffi.istype("panzer_schema *", rawget(schema, "_handle")) then
     call.raise("expected a schema from panzer.schema, not %s", type(schema))
   end
@@ -87,7 +87,7 @@ function Endpoint:_init(api, handle, schema)
   self.schema, self._api, self._handle, self._event = schema, api, call.own(handle, api.free), new_event()
   local handlers = Handlers.new(api, schema)
   self._handlers = handlers
-  self._roster = Roster.new(api, self._handle, schema, function(problem)
+  self._cache = EntityCache.new(api, self._handle, schema, function(problem)
     handlers:fail(select(2, pcall(call.raise, "%s", problem)))
   end)
 end
@@ -100,7 +100,7 @@ end
 --- The handle, for a call that must come after what the game has written so far.
 ---@nodoc
 function Endpoint:_flushed()
-  self._roster:flush()
+  self._cache:flush()
   return self:_open()
 end
 
@@ -161,7 +161,7 @@ local function dispatch(self)
     local built_in = self._api.built_in[event_type]
     if built_in.name or self._has_kicked then
       self._has_kicked = false
-      self._roster:stir()
+      self._cache:invalidate()
     end
     if built_in.dispatch then
       built_in.dispatch(self, handle)
@@ -172,9 +172,9 @@ local function dispatch(self)
         built_in.refuse(details, self)
       end
     end
-    -- The next poll may remove what a "leaving" handler has just written, and ends a step's date.
+    -- The next poll may remove what a "leaving" handler has just written, and ends the step that dates those writes.
     if event_type == C.PANZER_EVENT_LEAVING or event_type == C.PANZER_EVENT_STEP then
-      self._roster:flush()
+      self._cache:flush()
     end
   end
 end
@@ -183,7 +183,7 @@ end
 ---@nodoc
 function Endpoint._departure(event, self)
   local id, kind = event.entity, event.kind
-  return id, kind, self._roster:depart(id, kind, event.handle)
+  return id, kind, self._cache:depart(id, kind, event.handle)
 end
 
 --- Sends what the game has written, receives, brings every live entity to this instant, and calls
@@ -193,13 +193,13 @@ function Endpoint:update()
   if self._simulator and self._simulator.is_running then
     call.raise("a simulating function cannot call `update`")
   elseif self._handle then
-    self._roster:flush_all()
+    self._cache:flush_all()
     call.check(self._api.update(self._handle))
     if self._simulator then
       self:_run_ticks(self._simulator)
-      self._roster:flush()
+      self._cache:flush()
     end
-    self._roster:refresh()
+    self._cache:refresh()
     dispatch(self)
   end
   self._handlers:raise()
@@ -242,7 +242,7 @@ end
 ---@param id integer
 ---@return panzer.Entity?
 function Endpoint:get(id)
-  local state = self._roster:find(live.id(id))
+  local state = self._cache:find(live.id(id))
   return state and state.entity
 end
 
@@ -250,7 +250,7 @@ end
 ---@nodoc
 function Endpoint:_iterate(lists, lister, room, kind)
   local key = kind and call.text(kind, "the kind") or true
-  local list = listing.renew(lists[key], self._roster, lister, self._handle, room, kind or nil)
+  local list = listing.renew(lists[key], self._cache, lister, self._handle, room, kind or nil)
   lists[key] = list
   return listing.next, list, 0
 end
@@ -259,7 +259,7 @@ end
 ---@nodoc
 function Endpoint:_spawned(id)
   id = call.nonzero(tonumber(id)) or call.fail()
-  self._roster:stir()
+  self._cache:invalidate()
   return self:get(id), id
 end
 
@@ -274,8 +274,8 @@ end
 ---@nodoc
 function Endpoint:_changeable(entity)
   self:_open()
-  local state = self._roster:find(live.id(entity))
-  return state and self._roster:may_change(state) and state
+  local state = self._cache:find(live.id(entity))
+  return state and self._cache:may_change(state) and state
 end
 
 --- Writes any `values` to an entity, and has the others see it snap to its new state, however near.
@@ -291,7 +291,7 @@ function Endpoint:teleport(entity, values)
   for key, value in pairs(values) do
     state.entity[key] = value
   end
-  local problem = self._roster:commit(state, self._api.teleport)
+  local problem = self._cache:commit(state, self._api.teleport)
   return not problem or call.raise("%s", problem)
 end
 
@@ -303,10 +303,10 @@ function Endpoint:despawn(entity)
   if not state then
     return false
   end
-  self._roster:touch(state)
+  self._cache:touch(state)
   local done = call.done(self._api.despawn(self:_flushed(), state.id))
   if done then
-    self._roster:bury(state)
+    self._cache:note_despawn(state)
   end
   return done
 end
@@ -315,7 +315,7 @@ end
 ---@param entity panzer.Entity|integer
 ---@return string?
 function Endpoint:kind(entity)
-  return self._roster:kind(live.id(entity))
+  return self._cache:kind(live.id(entity))
 end
 
 --- The client that owns an entity, or nil if none does.
@@ -344,9 +344,9 @@ end
 function Endpoint:close()
   local handle = self._handle
   if handle then
-    self._roster:flush_all()
+    self._cache:flush_all()
     self._handle = nil
-    self._roster:close()
+    self._cache:close()
     self._handlers:stop()
     self._api.free(ffi.gc(handle, nil))
   end

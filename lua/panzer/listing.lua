@@ -5,9 +5,9 @@ local call = require(here .. "call")
 
 --- The ids of one room and kind. It is replaced rather than changed, since a loop may be using it.
 ---@class panzer.Listing
----@field roster panzer.Roster
+---@field cache panzer.EntityCache
 ---@field ids integer[] In order.
----@field version integer? The roster's, when the ids were last known to be right.
+---@field version integer? The cache's, when the ids were last known to be right.
 
 local listing = {}
 local scratch = {}
@@ -23,23 +23,23 @@ end
 
 --- The ids that `lister(handle, room, kind, ...)` gives now: `old` itself if they are the same.
 ---@param old panzer.Listing?
----@param roster panzer.Roster
+---@param cache panzer.EntityCache
 ---@param lister function
 ---@param handle ffi.cdata*?
 ---@param room string?
 ---@param kind string?
 ---@return panzer.Listing
-function listing.renew(old, roster, lister, handle, room, kind)
+function listing.renew(old, cache, lister, handle, room, kind)
   if not handle then
-    return { roster = roster, ids = {} }
-  elseif old and old.version == roster.version then
+    return { cache = cache, ids = {} }
+  elseif old and old.version == cache.version then
     return old
   end
   local ids = call.read_ids(scratch, lister, handle, room, kind)
   if not (old and is_same(old.ids, ids)) then
-    old, scratch = { roster = roster, ids = ids }, {}
+    old, scratch = { cache = cache, ids = ids }, {}
   end
-  old.version = roster.version
+  old.version = cache.version
   return old
 end
 
@@ -60,7 +60,7 @@ function listing.next(list, previous)
     end
   end
   for index = low, #ids do
-    local state = list.roster:find(ids[index])
+    local state = list.cache:find(ids[index])
     if state then
       return ids[index], state.entity
     end

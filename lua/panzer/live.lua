@@ -17,16 +17,16 @@ local layout = require(here .. "layout")
 ---@class panzer.LiveState
 ---@field struct table Its layout.
 ---@field id integer
----@field roster panzer.Roster
+---@field cache panzer.EntityCache
 ---@field entity panzer.Entity
 ---@field root table
 ---@field lists table<table, panzer.List> By their node.
 ---@field shown ffi.cdata* Its bytes, before the game's writes.
 ---@field written boolean
----@field has_lent_array boolean? Whether the game has had one of its arrays, and so could write it unseen.
----@field is_touched boolean? Whether it is on its roster's list of those to commit.
+---@field has_exposed_array boolean? Whether the game has had one of its arrays, and so could write it unseen.
+---@field is_touched boolean? Whether it is on its cache's list of those to commit.
 ---@field was_mine boolean? Whether this end has ever been able to write it.
----@field is_there boolean? Whether the library had it, as of its roster's `version`.
+---@field is_there boolean? Whether the library had it, as of its cache's `version`.
 ---@field version integer?
 
 local live = {}
@@ -43,7 +43,7 @@ local function reader(cell, state)
   end
   return function(_, key)
     if cell.cells[key] then
-      state.roster:lend(state)
+      state.cache:note_array_read(state)
     end
     local child = cell.node.children[key]
     return child and child.counts and length(state, child) or cell.values[key]
@@ -105,10 +105,10 @@ end
 
 ---@param struct table
 ---@param id integer
----@param roster panzer.Roster
+---@param cache panzer.EntityCache
 ---@return panzer.LiveState
-function live.new(struct, id, roster)
-  local state = { struct = struct, id = id, roster = roster, written = false, lists = {} }
+function live.new(struct, id, cache)
+  local state = { struct = struct, id = id, cache = cache, written = false, lists = {} }
   state.shown = ffi.new("uint8_t[?]", struct.size)
   state.root = new_cell(struct, state)
   state.entity = state.root.view
@@ -150,7 +150,7 @@ end
 
 function live.assign(state, cell, key, value)
   local node, struct = cell.node.children[key], state.struct
-  if not state.roster:takes_write(state) then
+  if not state.cache:keeps_write(state) then
     return
   end
   if type(value) == "number" and value - value ~= 0 then
@@ -174,13 +174,13 @@ function live.assign(state, cell, key, value)
     state.lists[node.counts[index]]:resize(value)
   end
   state.written = true
-  state.roster:touch(state)
+  state.cache:touch(state)
 end
 
 --- Puts an entity into its struct's buffer. Returns whether the game has written it, and any problem.
 function live.store(state)
   local struct, shown = state.struct, state.shown
-  if not (state.written or state.has_lent_array) then
+  if not (state.written or state.has_exposed_array) then
     return false
   end
   local buffer = struct.buffer

@@ -165,9 +165,9 @@ end
 ---@return boolean done False if the entity or the client has gone.
 function Server:transfer(entity, owner)
   local id, heir = live.id(entity), owner and call.client(owner)
-  local state = self._roster:find(id)
+  local state = self._cache:find(id)
   if state then
-    self._roster:touch(state)
+    self._cache:touch(state)
   end
   return heir ~= 0 and call.done(C.panzer_server_transfer(self:_flushed(), id, heir or 0))
 end
@@ -269,7 +269,7 @@ end
 function Server:kick(client, reason)
   local status = C.panzer_server_kick(self:_flushed(), call.client(client), any_text(reason, "the reason"))
   self._has_kicked = true
-  self._roster:stir()
+  self._cache:invalidate()
   return call.done(status)
 end
 
@@ -444,7 +444,7 @@ end
 function Server:shut_down(reason)
   call.check(C.panzer_server_shut_down(self:_flushed(), any_text(reason, "the reason")))
   self._has_kicked = true
-  self._roster:stir()
+  self._cache:invalidate()
 end
 
 --- Whether nobody is in the server, or on the way in or out.

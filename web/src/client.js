@@ -4,7 +4,7 @@ import { BackgroundUpdater } from "./background.js";
 import { Refusal, call, pairs } from "./core.js";
 import { BUILT_IN } from "./events.js";
 import { Handlers } from "./handlers.js";
-import { Roster, idOf } from "./roster.js";
+import { EntityCache, idOf } from "./entity-cache.js";
 import { Simulator } from "./simulator.js";
 import { Transport } from "./transport.js";
 import { make } from "./values.js";
@@ -21,7 +21,7 @@ export class Client {
   /** What is left to read once it is. @type {any} */
   #lastFacts;
   #handlers;
-  #roster;
+  #cache;
   #simulator;
   #background;
   #transport;
@@ -31,12 +31,12 @@ export class Client {
     const callOwn = this.#call.bind(this);
     this.schema = schema;
     this.#handlers = new Handlers(schema.events);
-    this.#roster = new Roster(schema, callOwn, (error) => this.#handlers.fail(error));
+    this.#cache = new EntityCache(schema, callOwn, (error) => this.#handlers.fail(error));
     this.#simulator = new Simulator(schema, callOwn, this.#handlers);
     this.#transport = new Transport(invite, callOwn, () => this.#background.wake());
     this.#background = new BackgroundUpdater({
-      pause: () => this.#roster.pause(),
-      resume: () => this.#roster.resume(),
+      pause: () => this.#cache.pause(),
+      resume: () => this.#cache.resume(),
       update: () => this.#update(),
       close: () => this.#closeNow(),
     });
@@ -77,7 +77,7 @@ export class Client {
     const live = this.#find(entity);
     if (!live?.mayChange()) return false;
     Object.assign(live.entity, values);
-    this.#roster.commit(live, "teleport");
+    this.#cache.commit(live, "teleport");
     return true;
   }
 
@@ -203,7 +203,7 @@ export class Client {
 
   leave() {
     if (this.#handle === undefined) return;
-    this.#roster.flush();
+    this.#cache.flush();
     this.#call("leave");
   }
 
@@ -215,7 +215,7 @@ export class Client {
     this.#handle = undefined;
     this.#handlers.stop();
     this.#simulator.stop();
-    this.#roster.clear();
+    this.#cache.clear();
     this.#background.end();
     this.#transport.quit();
   }
@@ -240,7 +240,7 @@ export class Client {
 
   /** Makes a call that must follow what has been written, and says whether it was done. @param {string} name @param {unknown[]} given */
   #does(name, ...given) {
-    this.#roster.flush();
+    this.#cache.flush();
     const results = this.#attempt(name, ...given);
     return results !== undefined && results[0] !== false;
   }
@@ -248,13 +248,13 @@ export class Client {
   /** @param {api.Subject} entity @param {string} verb */
   #changes(entity, verb) {
     const isDone = this.#does(verb, idOf(entity));
-    if (isDone) this.#roster.fetch(idOf(entity));
+    if (isDone) this.#cache.fetch(idOf(entity));
     return isDone;
   }
 
   /** @param {api.Subject} entity */
   #find(entity) {
-    return this.#handle === undefined ? undefined : this.#roster.find(entity);
+    return this.#handle === undefined ? undefined : this.#cache.find(entity);
   }
 
   /** @param {string} name */
@@ -271,13 +271,13 @@ export class Client {
   }
 
   #update() {
-    this.#roster.flush();
+    this.#cache.flush();
     this.#call("beginUpdate", performance.now() / 1000);
     this.#simulator.run();
     if (this.#handle !== undefined) {
       this.#transport.runCommands();
-      this.#roster.flush();
-      this.#roster.refresh();
+      this.#cache.flush();
+      this.#cache.refresh();
     }
     for (let results; this.#handle !== undefined && (results = this.#call("pollEvent")).length > 0; ) {
       const [type, entity, client, time, bytes, ...texts] = results;
@@ -288,7 +288,7 @@ export class Client {
 
   /** Says goodbye now, since there may be no further frame. */
   #closeNow() {
-    this.#roster.flush();
+    this.#cache.flush();
     this.#call("closeNow", performance.now() / 1000);
     this.#transport.runCommands();
   }
@@ -302,11 +302,11 @@ export class Client {
     /** @type {unknown[]} */
     const details = keys.map((key) => event[key]);
     if (type === "ENTERED") details.push(this.get(entity) ?? make(this.schema.layout(kind)));
-    if (type === "EXITED" || type === "DESPAWNED") details.push(this.#roster.depart(entity, kind, bytes, type === "EXITED"));
+    if (type === "EXITED" || type === "DESPAWNED") details.push(this.#cache.depart(entity, kind, bytes, type === "EXITED"));
     // It may have been taken away again in the same frame.
     if (type === "TRANSFERRED" && client === this.id()) Object.assign(this.#find(entity) ?? {}, { wasMine: true });
     if (type === "DISCONNECTED") {
-      this.#roster.clear();
+      this.#cache.clear();
       this.#background.end();
     }
     this.#handlers.emit(`panzer.${name}`, ...details);

@@ -3,7 +3,7 @@
 import { Client } from "./client.js";
 import { Schema } from "./schema.js";
 
-export { idOf as id } from "./roster.js";
+export { idOf as id } from "./entity-cache.js";
 export { sweep } from "./sweep.js";
 export { copy } from "./values.js";
 export { version } from "./wasm.js";

@@ -12,12 +12,12 @@ import { Leaf, describe } from "./leaf.js";
 /**
  * Who has a say in writes.
  * @typedef {object} Keeper
- * @property {() => boolean} takesWrite Whether to keep one. It may throw instead.
+ * @property {() => boolean} keepsWrite Whether to keep one. It may throw instead.
  * @property {(path: string) => void} noteWrite
  */
 
 /** @type {Keeper} */
-const NOBODY = { takesWrite: () => true, noteWrite() {} };
+const NOBODY = { keepsWrite: () => true, noteWrite() {} };
 
 /** @type {WeakMap<object, Guard>} */
 const guards = new WeakMap();
@@ -55,7 +55,7 @@ class Guard {
 
   /** @param {Part} values @param {string | symbol} key @param {any} value */
   set(values, key, value) {
-    if (!this.keeper.takesWrite()) return true;
+    if (!this.keeper.keepsWrite()) return true;
     if (this.branch.isArray && key === "length") this.#setLength(value);
     else if (this.branch.isArray && guards.get(value)?.home === this) this.#move(String(key), value);
     else this.put(String(key), value);

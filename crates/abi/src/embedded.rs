@@ -14,12 +14,12 @@ pub fn functions() -> Vec<(&'static str, *const c_void)> {
 }
 
 /// A server that C functions can be called on, and that Rust can use between those calls.
-pub struct Lent {
+pub struct EmbeddedServer {
     server: Box<UnsafeCell<Server>>,
     schema: Box<Schema>,
 }
 
-impl Lent {
+impl EmbeddedServer {
     /// `watch` sees each event as it is polled.
     pub fn new(
         server: panzer::Server,

@@ -98,7 +98,7 @@ impl Access {
     /// Reads whichever secret the flags name.
     pub fn read(args: Args) -> Result<Self, Failure> {
         if let Some(issuer) = args.tokens.read()? {
-            // Found out now, so that `admit` need not fail later.
+            // A bad secret is reported now, so that `admit` cannot fail later.
             issuer.issue("", None, Duration::ZERO)?;
             return Ok(Self::Tokens(issuer));
         }

@@ -64,7 +64,7 @@ pub fn allow_all_sockets() {
     rlimit::increase_nofile_limit(u64::MAX).ok();
 }
 
-/// A draft that can take the place of `path` in one step, and that others may read as usual.
+/// A temporary file that can replace `path` atomically, with the usual permissions.
 pub fn file_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
     let path = std::path::absolute(path)?;
     tempfile::Builder::new()

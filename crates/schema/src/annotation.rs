@@ -4,7 +4,7 @@ use crate::error::{Checked, Span, closest};
 use crate::protection;
 pub use crate::vocabulary::Tag;
 
-/// Documentation tags that look like slips for ours. All others are far enough away.
+/// Documentation tags that would otherwise be reported as misspellings of our annotations.
 const LOOKALIKES: [&str; 8] =
     ["date", "package", "update", "updated", "def", "property", "section", "todo"];
 
@@ -193,7 +193,7 @@ fn mention(word: Word<'_>) -> Option<Word<'_>> {
     text.strip_prefix('@').map(|name| Word { text: name.trim_end_matches('*'), span })
 }
 
-/// The strict tag that a mention names. A slip for one is an error.
+/// The strict tag that an `@word` names. A near miss is an error.
 fn recognise(mention: Word) -> Checked<Option<Tag>> {
     let Word { text, span } = mention;
     let name = text

@@ -187,7 +187,7 @@ pub(crate) fn line_start(source: &str, at: usize) -> usize {
     source[..at].rfind('\n').map_or(0, |newline| newline + 1)
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate of which `word` is most likely a misspelling.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let slips = if word.len() <= 5 { 1 } else { 2 };

@@ -42,16 +42,16 @@ impl Schema {
             return Err(SchemaError::of_file(&message, "keep only the structs that travel"));
         }
         let source = encoding::normalise(&encoding::decode(header));
-        let mut doubts = Vec::new();
+        let mut problems = Vec::new();
         let (model, set_aside) = c::parse(&source)
-            .and_then(|header| Ok((resolve::model(&header, &mut doubts)?, header.set_aside)))
+            .and_then(|header| Ok((resolve::model(&header, &mut problems)?, header.set_aside)))
             .map_err(|fault| fault.render(name, &source))?;
-        doubts.sort_by_key(|doubt| doubt.span().start);
-        doubts.dedup_by_key(|doubt| doubt.span());
-        let warnings = doubts
+        problems.sort_by_key(|problem| problem.span().start);
+        problems.dedup_by_key(|problem| problem.span());
+        let warnings = problems
             .iter()
             .take(limits::WARNINGS)
-            .map(|doubt| doubt.warning(name, &source))
+            .map(|problem| problem.warning(name, &source))
             .collect();
         let paths = model.structs.iter().map(|_| OnceLock::new()).collect();
         Ok(Self(Arc::new(Shared { model, paths, set_aside, warnings, file: name.into(), source })))

@@ -7,22 +7,22 @@ use criterion::Criterion;
 use panzer::internal::core::wire::payload;
 use panzer::internal::schema::TANKS;
 use panzer::{ClientConfig, EntityId, LinkProfile, Schema, ServerConfig};
-use panzer_sim::{Motion, Mover, Puppet, Stage, Turn};
+use panzer_sim::{Motion, Mover, PoseWriter, Stage, Turn};
 
 /// Players watching tanks that the server drives.
 struct Parade {
     stage: Stage,
-    puppet: Puppet,
+    pose_writer: PoseWriter,
     tanks: Vec<(EntityId, Mover)>,
 }
 
 impl Parade {
     fn new(tanks: u64, players: usize) -> Self {
         let mut stage = Stage::new(Schema::tanks(), ServerConfig::default(), 1).unwrap();
-        let puppet = Puppet::new(&Schema::tanks()).unwrap();
+        let pose_writer = PoseWriter::new(&Schema::tanks()).unwrap();
         let tank = |seed| {
             (
-                stage.server.spawn("lobby", &puppet).unwrap(),
+                stage.server.spawn("lobby", &pose_writer).unwrap(),
                 Mover::new(Motion::Tank, 500.0, true, seed),
             )
         };
@@ -30,7 +30,7 @@ impl Parade {
         (0..players)
             .for_each(|_| _ = stage.add(LinkProfile::BROADBAND, ClientConfig::default()).unwrap());
         stage.tick = Duration::from_secs(1) / 60;
-        let mut parade = Self { stage, puppet, tanks };
+        let mut parade = Self { stage, pose_writer, tanks };
         parade.time(Turn::Server, 600, |_| {});
         parade
     }
@@ -47,8 +47,8 @@ impl Parade {
             }
             for (id, mover) in self.tanks.iter_mut().filter(|_| turn == Turn::Server) {
                 mover.tick();
-                self.puppet.strike(&mover.pose);
-                self.stage.server.set(*id, &self.puppet).unwrap();
+                self.pose_writer.strike(&mover.pose);
+                self.stage.server.set(*id, &self.pose_writer).unwrap();
             }
         }
         total

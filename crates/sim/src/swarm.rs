@@ -6,7 +6,7 @@ use panzer::internal::transport::{Lookup, Target, Traffic, Trust};
 use panzer::{Cause, Client, ClientConfig, ClientEvent, EntityId, Reason, Schema};
 
 use crate::pose::TICK;
-use crate::{Error, Motion, Mover, Pose, Puppet};
+use crate::{Error, Motion, Mover, Pose, PoseWriter};
 
 /// Frames a second for a whole swarm, within which each bot gets from 20 to 60.
 const FRAME_BUDGET: f64 = 30_000.0;
@@ -64,7 +64,7 @@ struct Tally {
 struct Bot {
     client: Client,
     mover: Mover,
-    puppet: Puppet,
+    pose_writer: PoseWriter,
     /// The time of the mover's last tick, and of the bot's last frame.
     ticked_at: f64,
     played_at: f64,
@@ -84,7 +84,7 @@ impl Bot {
             self.ticked_at += TICK;
         }
         let pose = self.mover.pose.advanced(now - self.ticked_at);
-        self.puppet.strike(&Pose {
+        self.pose_writer.strike(&Pose {
             position: pose.position * scale,
             velocity: pose.velocity * scale,
             ..pose
@@ -116,17 +116,17 @@ impl Swarm {
                 config.arena
             )));
         }
-        let puppet = Puppet::new(&config.schema)?;
+        let pose_writer = PoseWriter::new(&config.schema)?;
         let scale =
-            puppet.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
+            pose_writer.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
         // One look-up, instead of a thread for each bot.
         let Target { place, trust } = Target::read(&config.address)?;
         let addresses =
             Lookup::start(&place).and_then(Lookup::finish).map_err(panzer::Error::from)?;
         let mut seeds = fastrand::Rng::with_seed(config.seed);
         let bot = |index: usize| {
-            let mut puppet = puppet.clone();
-            puppet.set_name(&format!("bot {}", index + 1));
+            let mut pose_writer = pose_writer.clone();
+            pose_writer.set_name(&format!("bot {}", index + 1));
             let mut client = Client::connect_to_any(
                 &addresses,
                 config.schema.clone(),
@@ -139,7 +139,7 @@ impl Swarm {
             Ok(Bot {
                 client,
                 mover: Mover::new(config.motion.clone(), config.arena / scale, true, seeds.u64(..)),
-                puppet,
+                pose_writer,
                 ticked_at: 0.0,
                 played_at: 0.0,
                 traffic: Traffic::default(),
@@ -181,13 +181,14 @@ impl Swarm {
         bot.pose(now, self.scale);
         if let Some(entity) = bot.entity {
             // The server's rules may have taken it away, and then the bot just watches.
-            bot.client.set(entity, &bot.puppet).ok();
+            bot.client.set(entity, &bot.pose_writer).ok();
         }
         bot.client.update();
         while let Some(event) = bot.client.poll_event() {
             match event {
                 ClientEvent::Joined => {
-                    (bot.joined_at, bot.entity) = (Some(now), bot.client.spawn(&bot.puppet).ok());
+                    (bot.joined_at, bot.entity) =
+                        (Some(now), bot.client.spawn(&bot.pose_writer).ok());
                     self.report.joined += 1;
                     self.report.playing += 1;
                 }

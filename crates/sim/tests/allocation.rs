@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use panzer::{Client, ClientConfig, Schema, Server, ServerConfig};
-use panzer_sim::{Motion, Mover, Puppet};
+use panzer_sim::{Motion, Mover, PoseWriter};
 
 /// QUIC owns the bytes of each datagram that it sends or receives.
 const ALLOCATIONS_A_DATAGRAM: u64 = 3;
@@ -16,9 +16,9 @@ fn a_steady_frame_with_a_thousand_moving_tanks_allocates_only_for_its_datagrams(
     let mut client =
         Client::connect(&server.local_addr().to_string(), Schema::tanks(), ClientConfig::default())
             .unwrap();
-    let mut puppet = Puppet::new(&Schema::tanks()).unwrap();
+    let mut pose_writer = PoseWriter::new(&Schema::tanks()).unwrap();
     let tank = |seed| {
-        (server.spawn("lobby", &puppet).unwrap(), Mover::new(Motion::Tank, 500.0, true, seed))
+        (server.spawn("lobby", &pose_writer).unwrap(), Mover::new(Motion::Tank, 500.0, true, seed))
     };
     let mut tanks: Vec<_> = (0..1000).map(tank).collect();
 
@@ -27,16 +27,16 @@ fn a_steady_frame_with_a_thousand_moving_tanks_allocates_only_for_its_datagrams(
         server.update();
         for (id, mover) in &mut tanks {
             mover.tick();
-            puppet.strike(&mover.pose);
-            server.set(*id, &puppet).unwrap();
+            pose_writer.strike(&mover.pose);
+            server.set(*id, &pose_writer).unwrap();
         }
-        own = own.or_else(|| client.spawn(&puppet).ok());
+        own = own.or_else(|| client.spawn(&pose_writer).ok());
 
         let datagrams =
             |client: &Client| client.traffic().datagrams_in + client.traffic().datagrams_out;
         let (mut drawn, before) = (0, datagrams(&client));
         let frame = allocation_counter::measure(|| {
-            own.inspect(|&own| client.set(own, &puppet).unwrap());
+            own.inspect(|&own| client.set(own, &pose_writer).unwrap());
             client.update();
             while client.poll_event().is_some() {}
             drawn = client.all_entities().filter_map(|tank| tank.position()).count();

@@ -1,4 +1,4 @@
-//! A clock that leaves out our own stalls, which must not be held against our peers.
+//! A clock that skips our own stalls, so that they do not count towards a peer's timeout.
 
 use std::time::Duration;
 

@@ -47,7 +47,7 @@ impl Port {
         datagram: &'a [u8],
     ) -> Option<(SocketAddr, &'a [u8])> {
         match &mut self.uplink {
-            Some(uplink) if uplink.is_relay(from) => uplink.hear(datagram),
+            Some(uplink) if uplink.is_relay(from) => uplink.receive(datagram),
             _ => Some((from, datagram)),
         }
     }
@@ -121,7 +121,7 @@ impl Transport for Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        if let Some((relay, datagram)) = self.port.uplink.as_mut().and_then(Uplink::farewell) {
+        if let Some((relay, datagram)) = self.port.uplink.as_mut().and_then(Uplink::goodbye) {
             self.port.socket.send(relay, datagram);
         }
     }

@@ -66,7 +66,7 @@ impl Args {
 }
 
 /// Makes the invite and the code known, each time that they change.
-pub struct Herald {
+pub struct InvitePublisher {
     file: Option<PathBuf>,
     is_relayed: bool,
     invite: Option<String>,
@@ -74,7 +74,7 @@ pub struct Herald {
     due_at: Duration,
 }
 
-impl Herald {
+impl InvitePublisher {
     /// Takes away the invite of an earlier run, and finds out whether a new one can be written.
     pub fn new(args: &Args) -> Result<Self, Failure> {
         if let Some(file) = &args.invite_file {
@@ -105,7 +105,8 @@ impl Herald {
     }
 }
 
-/// Only a file that is empty or holds an invite is ours to replace: not a key file, by a slip.
+/// Removes the file only if it is empty or holds an invite, in case the user has named a key file
+/// by mistake.
 fn clear(file: &Path) -> io::Result<()> {
     if let Ok(found) = file.metadata() {
         let is_small = found.is_file() && found.len() < 4096;
@@ -122,9 +123,9 @@ fn clear(file: &Path) -> io::Result<()> {
 /// Whoever watches the file never sees half of it.
 fn publish(file: &Path, text: &str) {
     let write = || {
-        let mut draft = crate::system::file_beside(file)?;
-        writeln!(draft, "{text}")?;
-        Ok(draft.persist(file).map(drop)?)
+        let mut temporary = crate::system::file_beside(file)?;
+        writeln!(temporary, "{text}")?;
+        Ok(temporary.persist(file).map(drop)?)
     };
     if let Err(error) = write() {
         tracing::warn!("{}", unwritable(file, &error));

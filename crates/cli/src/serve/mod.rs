@@ -12,11 +12,11 @@ use std::rc::Rc;
 
 pub use args::Args;
 use panzer::{Monitor, Server, ServerEvent};
-use panzer_abi::embedded::Lent;
+use panzer_abi::embedded::EmbeddedServer;
 use serde_json::json;
 
 use self::agones::Agones;
-use self::invites::Herald;
+use self::invites::InvitePublisher;
 use self::rules::{Loaded, Rules};
 use self::status::Load;
 use crate::access::Access;
@@ -51,11 +51,12 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let config = args.invites.apply(config);
     let (server, joins) =
         (Server::bind(&args.listen, schema, access.protect(config))?, Joins::default());
-    let mut herald = Herald::new(&args.invites)?;
+    let mut invites = InvitePublisher::new(&args.invites)?;
     let watcher = joins.clone();
-    let mut lent = Lent::new(server, move |event, server| watcher.watch(event, server));
-    let rules = rules.map(|rules| rules.start(&lent)).transpose()?;
-    let server = &*lent.server();
+    let mut embedded =
+        EmbeddedServer::new(server, move |event, server| watcher.watch(event, server));
+    let rules = rules.map(|rules| rules.start(&embedded)).transpose()?;
+    let server = &*embedded.server();
     let monitor = services::monitor(args.monitor.as_deref())?;
     let gateway = args.plain.map(|at| services::gateway(&at, server, &access)).transpose()?;
     let _bots = (args.bots > 0)
@@ -70,10 +71,10 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if let Some(monitor) = &monitor {
         tracing::info!(url = %services::monitor_url(monitor), "monitor");
     }
-    herald.update(server);
+    invites.update(server);
     let _gateway = gateway.map(services::run_gateway).transpose()?;
     let agones = agones_port.map(Agones::start).transpose()?;
-    Ok(Serving { rules, lent, monitor, herald, agones, joins, is_over: false }
+    Ok(Serving { rules, embedded, monitor, invites, agones, joins, is_over: false }
         .until(&stop, console))
 }
 
@@ -81,9 +82,9 @@ pub fn run(args: Args, console: &Console) -> Outcome {
 struct Serving {
     /// First, so that they are dropped first.
     rules: Option<Rules>,
-    lent: Lent,
+    embedded: EmbeddedServer,
     monitor: Option<Monitor>,
-    herald: Herald,
+    invites: InvitePublisher,
     agones: Option<Agones>,
     joins: Joins,
     /// Under Agones, a server ends with its last player. Rules may end it too.
@@ -95,28 +96,28 @@ impl Serving {
         let mut status = console.status();
         self.tick();
         while !stop.is_due() && !self.is_over {
-            self.lent.server().wait();
+            self.embedded.server().wait();
             self.tick();
-            let server = &*self.lent.server();
+            let server = &*self.embedded.server();
             status.update(|| Load::of(server, self.monitor.as_ref()));
         }
 
-        tracing::info!(clients = self.lent.server().clients().count(), "stopping");
-        self.lent.server().shut_down("the server is shutting down");
+        tracing::info!(clients = self.embedded.server().clients().count(), "stopping");
+        self.embedded.server().shut_down("the server is shutting down");
         self.tick();
-        while !self.lent.server().is_empty() {
-            self.lent.server().wait();
+        while !self.embedded.server().is_empty() {
+            self.embedded.server().wait();
             self.tick();
         }
         if let Some(agones) = self.agones.take() {
             agones.shut_down();
         }
-        summary(self.lent.server())
+        summary(self.embedded.server())
     }
 
     fn tick(&mut self) {
         let is_ruled = self.rules.as_ref().is_some_and(Rules::update);
-        let server = self.lent.server();
+        let server = self.embedded.server();
         if !is_ruled {
             server.update();
             while let Some(event) = server.poll_event() {
@@ -126,7 +127,7 @@ impl Serving {
         if let Some(monitor) = &mut self.monitor {
             monitor.update(server);
         }
-        self.herald.update(server);
+        self.invites.update(server);
         let is_deserted =
             self.agones.as_mut().is_some_and(|it| it.update(server, self.joins.0.take()));
         self.is_over =

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use mlua::{Function, LightUserData, Lua, LuaString};
 use panzer::internal::schema::decode_text;
-use panzer_abi::embedded::{self, Lent};
+use panzer_abi::embedded::{self, EmbeddedServer};
 
 use crate::lua_files::MODULE;
 use crate::outcome::Failure;
@@ -54,7 +54,7 @@ impl Loaded {
     }
 
     /// Calls the file's function.
-    pub fn start(self, server: &Lent) -> Result<Rules, Failure> {
+    pub fn start(self, server: &EmbeddedServer) -> Result<Rules, Failure> {
         let [server, schema] = server.handles().map(LightUserData);
         Ok(Rules { update: next_step(self.start.call((server, schema)))?, _lua: self.lua })
     }
@@ -83,9 +83,9 @@ fn boot(lua: &Lua, rules: &Path) -> mlua::Result<Function> {
         tracing::info!(text = text.to_string_lossy(), "the rules say");
         Ok(())
     };
-    let complaints = RefCell::new(Complaints::default());
+    let recent_errors = RefCell::new(RecentErrors::default());
     let complain = move |_: &Lua, text: LuaString| {
-        complaints.borrow_mut().log(text.to_string_lossy());
+        recent_errors.borrow_mut().log(text.to_string_lossy());
         Ok(())
     };
     let host = lua.create_table()?;
@@ -100,9 +100,9 @@ fn boot(lua: &Lua, rules: &Path) -> mlua::Result<Function> {
 
 /// The errors that were logged lately, each with when.
 #[derive(Default)]
-struct Complaints(Vec<(String, Instant)>);
+struct RecentErrors(Vec<(String, Instant)>);
 
-impl Complaints {
+impl RecentErrors {
     fn log(&mut self, text: String) {
         self.0.retain(|(_, at)| at.elapsed() < REMINDER);
         if self.0.len() < REMEMBERED_ERRORS && self.0.iter().all(|(logged, _)| *logged != text) {

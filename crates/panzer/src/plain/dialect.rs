@@ -7,7 +7,7 @@ use super::convert::convert;
 use crate::{Error, Schema};
 
 /// A packet that carries some of an entity's fields.
-pub(super) struct Carrier {
+pub(super) struct PacketMap {
     /// Its index in the schema.
     pub packet: usize,
     /// Each field that they share: its leaf in the packet, and in the entity.
@@ -21,8 +21,8 @@ pub(super) struct Carrier {
 /// The packets that tell of one kind of entity. Numbers are indices in the schema.
 pub(super) struct Kind {
     pub entity: usize,
-    pub spawn: Carrier,
-    pub updates: Vec<Carrier>,
+    pub spawn: PacketMap,
+    pub updates: Vec<PacketMap>,
     /// The packet for a leave, and the leaf and value that mark it as one.
     pub leave: (usize, usize, i64),
 }
@@ -122,18 +122,18 @@ impl Kind {
             }
             _ => None,
         });
-        let carrier = |packet| Carrier::new(structs, packet, &structs[entity]);
+        let packet_map = |packet| PacketMap::new(structs, packet, &structs[entity]);
         let updates = roles(structs).filter(|(_, role)| **role == PacketRole::Updates { entity });
         Ok(Self {
             entity,
-            spawn: carrier(spawn),
-            updates: updates.map(|(packet, _)| carrier(packet)).collect(),
+            spawn: packet_map(spawn),
+            updates: updates.map(|(packet, _)| packet_map(packet)).collect(),
             leave: leave.ok_or_else(|| missing(&format!("@leaves {}", structs[entity].name)))?,
         })
     }
 }
 
-impl Carrier {
+impl PacketMap {
     fn new(structs: &[StructDef], packet: usize, entity: &StructDef) -> Self {
         let twin = |leaf: &Leaf| entity.leaves.iter().position(|other| other.path == leaf.path);
         let leaves = structs[packet].leaves.iter().enumerate().filter(|(_, leaf)| is_content(leaf));

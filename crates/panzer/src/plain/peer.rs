@@ -9,7 +9,7 @@ use panzer_core::time::{Seconds, TokenBucket};
 use panzer_schema::model::{Audience, Role};
 
 use super::convert::convert;
-use super::dialect::{Carrier, Dialect};
+use super::dialect::{Dialect, PacketMap};
 use super::screen::Screen;
 use super::shared::Shared;
 use crate::{Cause, Client, ClientEvent, EntityId, Error, GameEvent, Reason, Smoothing};
@@ -114,13 +114,13 @@ impl Peer {
     /// Returns `None` for a packet that is dropped.
     fn take(&mut self, bytes: &[u8], now: Seconds, dialect: &Dialect) -> Option<()> {
         let packet = dialect.identify(bytes)?;
-        let update = dialect.kinds[0].updates.iter().find(|carrier| carrier.packet == packet);
+        let update = dialect.kinds[0].updates.iter().find(|packet_map| packet_map.packet == packet);
         match (update, self.avatar) {
             (Some(_), None) => {
                 _ = self.early.insert(packet, bytes[..dialect.def(packet).size].into())
             }
-            (Some(carrier), Some(avatar)) => {
-                self.take_update(avatar, carrier, bytes, now, dialect)?
+            (Some(packet_map), Some(avatar)) => {
+                self.take_update(avatar, packet_map, bytes, now, dialect)?
             }
             (None, _) => self.take_event(packet, bytes, dialect)?,
         }
@@ -130,20 +130,20 @@ impl Peer {
     fn take_update(
         &mut self,
         avatar: EntityId,
-        carrier: &Carrier,
+        packet_map: &PacketMap,
         bytes: &[u8],
         now: Seconds,
         dialect: &Dialect,
     ) -> Option<()> {
-        let (index, packet) = (dialect.kinds[0].entity, dialect.def(carrier.packet));
+        let (index, packet) = (dialect.kinds[0].entity, dialect.def(packet_map.packet));
         let (def, mut state) = (dialect.def(index), self.client.entity(avatar)?.bytes().to_vec());
-        for &(from, to) in &carrier.fields {
+        for &(from, to) in &packet_map.fields {
             convert((&packet.leaves[from], bytes), (&def.leaves[to], &mut state));
         }
         let state = dialect.schema.record_at(index, &state);
-        self.client.set_as_of(avatar, &state, &carrier.groups, self.age).ok()?;
+        self.client.set_as_of(avatar, &state, &packet_map.groups, self.age).ok()?;
         let deadline = |group: usize| now + 1.0 / def.groups[group].rate_hz + HALT_AFTER;
-        self.halts.extend(carrier.groups.iter().map(|&group| (group, deadline(group))));
+        self.halts.extend(packet_map.groups.iter().map(|&group| (group, deadline(group))));
         Some(())
     }
 
@@ -157,7 +157,8 @@ impl Peer {
         Some(())
     }
 
-    /// The client is alive and well, so the server would let a silent peer's entity drive on.
+    /// The server stops only a silent client's entities, and the gateway's client is never silent.
+    /// So the gateway stops a silent peer's itself.
     fn halt_what_is_late(&mut self, now: Seconds, dialect: &Dialect) {
         let late = self.halts.extract_if(.., |_, deadline| *deadline <= now);
         let late: Vec<usize> = late.map(|(group, _)| group).collect();

@@ -7,7 +7,7 @@ use panzer_transport::ConnectionId;
 use panzer_transport::enet::{Backlog, Host};
 
 use super::convert::{convert, unwrapped};
-use super::dialect::{Carrier, Dialect, is_text};
+use super::dialect::{Dialect, PacketMap, is_text};
 use super::ids::Ids;
 use super::shared::Shared;
 use crate::{Client, ClientId, EntityId, EntityRef};
@@ -28,11 +28,11 @@ struct Shown {
 }
 
 impl Shown {
-    fn packet(&mut self, carrier: &Carrier, state: &[u8], dialect: &Dialect) -> Vec<u8> {
+    fn packet(&mut self, packet_map: &PacketMap, state: &[u8], dialect: &Dialect) -> Vec<u8> {
         let entity = dialect.def(dialect.kinds[self.kind].entity);
-        let mut bytes = dialect.blank(carrier.packet, self.id);
-        for &(to, leaf) in &carrier.fields {
-            let (from, to) = (&entity.leaves[leaf], &dialect.def(carrier.packet).leaves[to]);
+        let mut bytes = dialect.blank(packet_map.packet, self.id);
+        for &(to, leaf) in &packet_map.fields {
+            let (from, to) = (&entity.leaves[leaf], &dialect.def(packet_map.packet).leaves[to]);
             match from.range {
                 // A peer that lerps from π to −π would spin the long way round.
                 Some((low, high)) if from.wraps && to.is_float() => {
@@ -52,11 +52,11 @@ impl Shown {
     fn has_changed(&self, update: usize, state: &[u8], is_own: bool, dialect: &Dialect) -> bool {
         let kind = &dialect.kinds[self.kind];
         let (def, Some(told)) = (dialect.def(kind.entity), &self.told[update]) else { return true };
-        let carrier = &kind.updates[update];
+        let packet_map = &kind.updates[update];
         let is_servers = |leaf| def.groups.iter().any(|it| it.server && it.leaves.contains(&leaf));
         let counts =
             |&leaf: &usize| if is_own { is_servers(leaf) } else { is_text(&def.leaves[leaf]) };
-        let mut leaves = carrier.fields.iter().map(|&(_, leaf)| leaf).filter(counts);
+        let mut leaves = packet_map.fields.iter().map(|&(_, leaf)| leaf).filter(counts);
         leaves.any(|leaf| !def.leaves[leaf].same(told, state))
     }
 }
@@ -93,7 +93,7 @@ impl Screen {
 
         let in_create =
             |&(_, leaf): &(usize, usize)| packets.spawn.fields.iter().any(|it| it.1 == leaf);
-        let told = |update: &Carrier| update.fields.iter().all(in_create).then(|| state.to_vec());
+        let told = |update: &PacketMap| update.fields.iter().all(in_create).then(|| state.to_vec());
         let told = packets.updates.iter().map(told).collect();
         let mut shown = Shown { id, kind, owner: entity.owner(), told, angles: BTreeMap::new() };
         self.queue.push(shown.packet(&packets.spawn, state, dialect));
@@ -153,13 +153,14 @@ impl Screen {
                 continue;
             };
             let (dialect, state, is_own) = (&shared.dialect, entity.bytes(), entity.id() == avatar);
-            for (update, carrier) in dialect.kinds[shown.kind].updates.iter().enumerate() {
-                let is_due = !is_own && due.contains(&carrier.packet);
+            for (update, packet_map) in dialect.kinds[shown.kind].updates.iter().enumerate() {
+                let is_due = !is_own && due.contains(&packet_map.packet);
                 if is_due || shown.has_changed(update, state, is_own, dialect) {
                     state.clone_into(shown.told[update].get_or_insert_default());
-                    let bytes = shown.packet(carrier, state, dialect);
-                    self.queue
-                        .extend((!dialect.reads_as_leave(carrier.packet, &bytes)).then_some(bytes));
+                    let bytes = shown.packet(packet_map, state, dialect);
+                    self.queue.extend(
+                        (!dialect.reads_as_leave(packet_map.packet, &bytes)).then_some(bytes),
+                    );
                 }
             }
         }
@@ -167,11 +168,12 @@ impl Screen {
 
     /// The packets whose steady turn has come.
     fn take_due(&mut self, now: Seconds, dialect: &Dialect) -> Vec<usize> {
-        let passes = |carrier: &Carrier| {
-            let (period, due) = (carrier.period?, self.due.entry(carrier.packet).or_insert(now));
+        let passes = |packet_map: &PacketMap| {
+            let (period, due) =
+                (packet_map.period?, self.due.entry(packet_map.packet).or_insert(now));
             (*due <= now).then(|| {
                 *due = due.max(now - period / 2.0) + period;
-                carrier.packet
+                packet_map.packet
             })
         };
         dialect.kinds.iter().flat_map(|kind| &kind.updates).filter_map(passes).collect()

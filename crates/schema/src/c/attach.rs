@@ -40,7 +40,7 @@ impl<'a> Attachments<'a> {
             }
             let opens_body = previous.is_some_and(|token| token.text == "{");
             let is_for_struct = annotations.iter().any(|annotation| annotation.tag.is_for_struct());
-            // Beside `@entity` or `@event`, `@server` is the struct's.
+            // Next to `@entity` or `@event`, `@server` belongs to the struct and not to a field.
             let is_fields = |tag: Tag| tag.suits_field() && !(is_for_struct && tag == Tag::Server);
             let is_below_field = code.tokens[..next].last().is_some_and(|token| {
                 !is_for_struct

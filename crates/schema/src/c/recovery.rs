@@ -1,4 +1,5 @@
-//! Sets aside the declarations that cannot travel, so that only their use is a mistake.
+//! Error recovery. A declaration that cannot be sent is set aside, and is an error only if
+//! something uses it.
 
 use std::collections::HashMap;
 

@@ -1,7 +1,7 @@
 //! `@length`: which arrays are lists, and what counts them.
 
 use super::flatten::{Flat, Site};
-use super::marks::Doubt;
+use super::marks::Problem;
 use super::notes::is_number;
 use crate::annotation::Remark;
 use crate::model::List;
@@ -9,7 +9,7 @@ use crate::model::List;
 const USAGE: &str = "write it like `int items[8]; // @length count`";
 
 /// The list that a remark describes, in a struct with these `defaults`.
-pub fn read(flat: &Flat, site: &Site, remark: &Remark, defaults: &[u8]) -> Result<List, Doubt> {
+pub fn read(flat: &Flat, site: &Site, remark: &Remark, defaults: &[u8]) -> Result<List, Problem> {
     let lengths: Option<Vec<usize>> =
         site.fields.iter().map(|(field, _)| field.lengths.first().copied()).collect();
     let lengths =
@@ -39,7 +39,7 @@ pub fn read(flat: &Flat, site: &Site, remark: &Remark, defaults: &[u8]) -> Resul
 }
 
 /// Adds a list to the others, or its arrays to the one with the same length.
-pub fn add(lists: &mut Vec<List>, list: List) -> Result<(), Doubt> {
+pub fn add(lists: &mut Vec<List>, list: List) -> Result<(), Problem> {
     let overlaps = |other: &List| {
         let is_twin = |leaf| leaf == list.length && leaf == other.length;
         other.leaves().any(|leaf| list.contains(leaf) && !is_twin(leaf))
@@ -58,6 +58,6 @@ pub fn add(lists: &mut Vec<List>, list: List) -> Result<(), Doubt> {
     Ok(())
 }
 
-fn unequal() -> Doubt {
+fn unequal() -> Problem {
     ("arrays with one length must have one size".into(), "make them alike, or give each its own")
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::model::{List, Traits};
 
 /// Why a remark is ignored, and how to mend it.
-pub type Doubt = (String, &'static str);
+pub type Problem = (String, &'static str);
 
 /// Indices are into the struct's leaves.
 #[derive(Default)]

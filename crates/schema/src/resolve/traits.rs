@@ -4,7 +4,7 @@
 
 use super::flatten::{Flat, Site};
 use super::lists;
-use super::marks::{Doubt, Marks};
+use super::marks::{Marks, Problem};
 use super::motion::{Motion, Part};
 use crate::annotation::{self, Remark, Tag};
 use crate::c::Structure;
@@ -13,7 +13,7 @@ use crate::limits;
 use crate::model::{Audience, LeafType, Role, Scalar, Simulated, Tenure, Traits};
 use crate::number::{self, Numbers, as_float};
 
-/// The tags of Doxygen and its kin, which are nobody's slip.
+/// The tags of Doxygen and similar tools, which get no warning.
 const DOCUMENTATION: &str = "addtogroup anchor arg attention author authors brief bug c class code copydoc \
     copyright date def defgroup deprecated details e endcode enum example field file ingroup internal \
     invariant li license link endlink name note p package par param post pre property ref \
@@ -75,7 +75,7 @@ impl Reader<'_> {
         site.scope != 0 && matches!(self.role, Role::Event { to: Audience::Server, .. })
     }
 
-    fn of_struct(&self, tag: Tag, remark: &Remark, traits: &mut Traits) -> Result<(), Doubt> {
+    fn of_struct(&self, tag: Tag, remark: &Remark, traits: &mut Traits) -> Result<(), Problem> {
         let is_entity = matches!(self.role, Role::Entity { .. });
         let number = |least: f64, most: f64, example| {
             let given =
@@ -110,7 +110,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn of_field(&self, tag: Tag, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Doubt> {
+    fn of_field(&self, tag: Tag, leaves: Vec<usize>, marks: &mut Marks) -> Result<(), Problem> {
         let taken = marks.taken();
         let Marks { traits, carried, timed, secret, .. } = marks;
         let moves = |leaf: &usize| self.motion.parts[*leaf] != Part::None;
@@ -160,7 +160,7 @@ impl Reader<'_> {
         }
     }
 
-    fn of_list(&self, site: &Site, remark: &Remark, marks: &mut Marks) -> Result<(), Doubt> {
+    fn of_list(&self, site: &Site, remark: &Remark, marks: &mut Marks) -> Result<(), Problem> {
         let (list, taken) = (lists::read(self.flat, site, remark, self.defaults)?, marks.taken());
         if matches!(self.role, Role::Entity { .. }) {
             if list
@@ -178,7 +178,7 @@ impl Reader<'_> {
         lists::add(&mut marks.lists, list)
     }
 
-    fn check_size(&self, marked: usize) -> Result<(), Doubt> {
+    fn check_size(&self, marked: usize) -> Result<(), Problem> {
         let moving = self.motion.parts.iter().filter(|&&part| part != Part::None).count();
         let why = || {
             (
@@ -189,7 +189,7 @@ impl Reader<'_> {
         (moving + marked <= limits::SIMULATED_LEAVES).then_some(()).ok_or_else(why)
     }
 
-    fn check_parent(&self, leaves: &[usize], traits: &Traits) -> Result<(), Doubt> {
+    fn check_parent(&self, leaves: &[usize], traits: &Traits) -> Result<(), Problem> {
         let (position, first) = (self.motion.position(), &self.flat.leaves[leaves[0]]);
         let is_id = first.ty == LeafType::Number(Scalar::U64)
             && (first.bits, first.step, first.range) == (None, None, None);
@@ -230,7 +230,7 @@ impl Reader<'_> {
     }
 }
 
-fn sharing(remark: &Remark) -> Result<Tenure, Doubt> {
+fn sharing(remark: &Remark) -> Result<Tenure, Problem> {
     match remark.words.first().map(|word| word.text) {
         Some("steal") => Ok(Tenure::Stealable),
         Some(word) if closest(&word.to_lowercase(), ["steal"]).is_some() => {
@@ -240,6 +240,6 @@ fn sharing(remark: &Remark) -> Result<Tenure, Doubt> {
     }
 }
 
-fn not_simulated() -> Doubt {
+fn not_simulated() -> Problem {
     ("the entity is not simulated".into(), "add `@simulated 60` beside its `@entity`")
 }

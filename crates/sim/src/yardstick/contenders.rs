@@ -12,7 +12,7 @@ use super::truth::Truth;
 use super::{Method, Trial};
 use crate::classic::{ClassicClient, ClassicRelay};
 use crate::stage::Schedule;
-use crate::{Error, Network, Player, Pose, Puppet, Stage, Turn};
+use crate::{Error, Network, Player, Pose, PoseWriter, Stage, Turn};
 
 pub(super) trait Contender {
     /// Plays the next turn before `end`, and returns its time.
@@ -30,7 +30,7 @@ pub(super) trait Contender {
 
 pub(super) struct PanzerContender {
     pub stage: Stage,
-    puppet: Puppet,
+    pose_writer: PoseWriter,
     entities: Vec<Option<EntityId>>,
     players: BTreeMap<EntityId, usize>,
     /// Empty unless the players are simulated.
@@ -43,8 +43,11 @@ impl PanzerContender {
     }
 
     fn pose(&self, entity: &EntityRef) -> Option<Pose> {
-        let [heading, turret] =
-            if entity.kind() == "tank" { self.puppet.angles_in(entity.bytes()) } else { [0.0; 2] };
+        let [heading, turret] = if entity.kind() == "tank" {
+            self.pose_writer.angles_in(entity.bytes())
+        } else {
+            [0.0; 2]
+        };
         Some(Pose { position: entity.position()?.into(), heading, turret, ..Pose::default() })
     }
 
@@ -88,7 +91,7 @@ impl PanzerContender {
         Ok(Self {
             stage,
             controllers: controllers.collect(),
-            puppet: Puppet::of_kind(&schema, Some("tank"))?,
+            pose_writer: PoseWriter::of_kind(&schema, Some("tank"))?,
             entities: vec![None; trial.players],
             players: BTreeMap::new(),
         })
@@ -102,15 +105,15 @@ impl Contender for PanzerContender {
         if let Turn::Player(index) = turn {
             let Player { client, events, .. } = &mut self.stage.players[index];
             events.clear();
-            self.puppet.strike(&truth.reported(index, now));
+            self.pose_writer.strike(&truth.reported(index, now));
             // Either fails only while the client is out of the server, which the score shows.
             match (self.entities[index], self.controllers.get_mut(index)) {
                 (Some(entity), Some(controller)) => controller.steer(client, entity, now),
-                (Some(entity), None) => _ = client.set(entity, &self.puppet),
+                (Some(entity), None) => _ = client.set(entity, &self.pose_writer),
                 (None, controller) if client.id().is_some() => {
                     self.entities[index] = match controller {
                         Some(controller) => controller.spawn(client),
-                        None => client.spawn(&self.puppet).ok(),
+                        None => client.spawn(&self.pose_writer).ok(),
                     };
                     self.players.extend(self.entities[index].map(|entity| (entity, index)));
                 }

@@ -20,7 +20,7 @@ pub use simulated::Simulation;
 use self::camera::Camera;
 use self::contenders::{ClassicContender, Contender, PanzerContender};
 use self::score::Scorer;
-use self::simulated::Witness;
+use self::simulated::OwnerTruth;
 use self::truth::Truth;
 use crate::{Error, Motion, Pose, Turn};
 
@@ -196,7 +196,7 @@ fn run<C: Contender>(
     let mut scorer = Scorer::new(trial, start + WARM_UP);
     let mut camera = Camera::default();
 
-    let (mut bytes_before, mut witness) = ([0; 2], Witness::new(trial.players));
+    let (mut bytes_before, mut owner_truth) = ([0; 2], OwnerTruth::new(trial.players));
     let steps = (1..=99).map(|step| start + WARM_UP + trial.duration * f64::from(step) / 99.0);
     for end in [start + WARM_UP].into_iter().chain(steps) {
         let warming_up = end == start + WARM_UP;
@@ -208,13 +208,13 @@ fn run<C: Contender>(
             };
             let own = contender.own(viewer);
             own.inspect(|&own| {
-                witness.confirm(now, viewer, own, |time, other, drawn, actual| {
+                owner_truth.confirm(now, viewer, own, |time, other, drawn, actual| {
                     record(time, (other, viewer), drawn, actual)
                 })
             });
             if !warming_up {
                 contender.drawn(viewer, |subject, drawn| match own {
-                    Some(_) => witness.sight(now, (viewer, subject), drawn),
+                    Some(_) => owner_truth.sight(now, (viewer, subject), drawn),
                     None => {
                         _ = truth
                             .at(subject, now)

@@ -107,20 +107,20 @@ impl Controller {
     }
 }
 
-/// The truth about a simulated player is what its owner draws. Between two of the owner's frames,
-/// it is on the line between them, so each sighting waits for the next.
-pub(super) struct Witness(Vec<Diary>);
+/// A simulated player's true pose is what its owner draws, interpolated between the owner's frames.
+/// So what a viewer has drawn is scored only at the owner's next frame.
+pub(super) struct OwnerTruth(Vec<OwnerFrames>);
 
 #[derive(Clone, Default)]
-struct Diary {
+struct OwnerFrames {
     last: Option<(f64, Pose)>,
     /// When each viewer drew it, and where.
     sightings: VecDeque<(f64, usize, Pose)>,
 }
 
-impl Witness {
+impl OwnerTruth {
     pub fn new(players: usize) -> Self {
-        Self(vec![Diary::default(); players])
+        Self(vec![OwnerFrames::default(); players])
     }
 
     pub fn sight(&mut self, now: f64, (viewer, subject): (usize, usize), drawn: &Pose) {
@@ -135,7 +135,7 @@ impl Witness {
         pose: Pose,
         mut each: impl FnMut(f64, usize, &Pose, &Pose),
     ) {
-        let Diary { last, sightings } = &mut self.0[owner];
+        let OwnerFrames { last, sightings } = &mut self.0[owner];
         let (before, from) = last.replace((now, pose)).unwrap_or((now - TICK, pose));
         let turn = |from: f64, to: f64| {
             (to - from + std::f64::consts::PI).rem_euclid(std::f64::consts::TAU)

@@ -13,8 +13,8 @@ const START_SIDE: f64 = 200.0;
 
 /// The times that it is asked about must never go back.
 pub(super) struct Truth {
-    reels: Vec<RefCell<Reel>>,
-    /// When each player's frames fall. Its game's ticks fall on the same beat.
+    cursors: Vec<RefCell<PoseCursor>>,
+    /// When each player's frames fall. Its game's ticks have the same phase.
     pub phases: Vec<Duration>,
     /// Recorded poses, and those that hit things, do not lead to one another by their velocities, so they are joined up.
     recorded: bool,
@@ -22,8 +22,8 @@ pub(super) struct Truth {
     start: f64,
 }
 
-/// One player's poses, wound on to some tick.
-struct Reel {
+/// One player's poses, generated up to some tick.
+struct PoseCursor {
     /// Seconds by which it starts after the first of all.
     late_by: f64,
     tick: u64,
@@ -32,15 +32,15 @@ struct Reel {
     rest: Box<dyn Iterator<Item = Pose>>,
 }
 
-impl Reel {
+impl PoseCursor {
     fn new(start: f64, mut poses: impl Iterator<Item = Pose> + 'static) -> RefCell<Self> {
         let (pose, next) = (poses.next().unwrap_or_default(), poses.next());
         let late_by = (start / TICK).round() * TICK;
         RefCell::new(Self { late_by, tick: 0, pose, next, rest: Box::new(poses) })
     }
 
-    /// The poses at `tick` and after it, unless the reel ends first.
-    fn wind_to(&mut self, tick: u64) -> Option<(&Pose, &Pose)> {
+    /// The poses at `tick` and after it, unless the track ends first.
+    fn advance_to(&mut self, tick: u64) -> Option<(&Pose, &Pose)> {
         debug_assert!(tick >= self.tick, "time went back");
         while self.tick < tick {
             (self.tick, self.pose, self.next) = (self.tick + 1, self.next?, self.rest.next());
@@ -54,10 +54,10 @@ impl Truth {
         let mut rng = fastrand::Rng::with_seed(trial.seed);
         let phases =
             (0..trial.players).map(|_| Duration::from_secs_f64(rng.f64() / 30.0)).collect();
-        let reel = |player: usize| {
+        let cursor = |player: usize| {
             if let Motion::Trace(trace) = &trial.motion {
                 let track = &trace.tracks[player % trace.tracks.len()];
-                return Reel::new(track.start, track.poses());
+                return PoseCursor::new(track.start, track.poses());
             }
             let side = trial.crowd.map_or(START_SIDE, |(side, _)| side);
             let mut mover =
@@ -67,13 +67,13 @@ impl Truth {
                 mover.tick();
                 pose
             };
-            Reel::new(0.0, (0..((WARM_UP + trial.duration) / TICK) as usize + 2).map(next))
+            PoseCursor::new(0.0, (0..((WARM_UP + trial.duration) / TICK) as usize + 2).map(next))
         };
-        let (reels, recorded) = (
-            (0..trial.players).map(reel).collect(),
+        let (cursors, recorded) = (
+            (0..trial.players).map(cursor).collect(),
             matches!(trial.motion, Motion::Trace(_) | Motion::Jumper),
         );
-        Self { reels, phases, recorded, start: f64::INFINITY }
+        Self { cursors, phases, recorded, start: f64::INFINITY }
     }
 
     /// `time` must be a whole number of ticks.
@@ -83,11 +83,11 @@ impl Truth {
 
     /// A player's pose, while its track lasts.
     pub fn at(&self, player: usize, time: f64) -> Option<Pose> {
-        let mut reel = self.reels[player].borrow_mut();
-        let ticks = (time - self.start - self.phases[player].as_secs_f64() - reel.late_by) / TICK;
+        let mut cursor = self.cursors[player].borrow_mut();
+        let ticks = (time - self.start - self.phases[player].as_secs_f64() - cursor.late_by) / TICK;
         // A frame that falls on a tick sees that tick's inputs, whatever the rounding.
         let tick = Some((ticks + 1e-3).floor()).filter(|&tick| tick >= 0.0)?;
-        let (pose, next) = reel.wind_to(tick as u64)?;
+        let (pose, next) = cursor.advance_to(tick as u64)?;
         Some(match self.recorded {
             true => Pose {
                 position: pose.position.lerp(next.position, ticks - tick),
@@ -101,7 +101,7 @@ impl Truth {
     /// Like [`Self::at`], but standing still at either end of its track.
     pub fn reported(&self, player: usize, time: f64) -> Pose {
         self.at(player, time).unwrap_or_else(|| {
-            let Pose { position, heading, turret, .. } = self.reels[player].borrow().pose;
+            let Pose { position, heading, turret, .. } = self.cursors[player].borrow().pose;
             Pose { position, heading, turret, ..Pose::default() }
         })
     }

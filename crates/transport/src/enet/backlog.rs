@@ -1,4 +1,4 @@
-//! How much ENet holds for one peer, which it neither limits nor tells.
+//! Counts the memory that ENet holds for one peer, since ENet neither limits nor reports it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

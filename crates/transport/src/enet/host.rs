@@ -27,7 +27,7 @@ const SWEEP_PERIOD: Duration = Duration::from_secs(2);
 
 /// The last connection that one of ENet's slots has had.
 #[derive(Debug, Clone, Copy, Default)]
-struct Tenant {
+struct SlotState {
     generation: u32,
     is_up: bool,
 }
@@ -36,7 +36,7 @@ struct Tenant {
 pub struct Host {
     enet: rusty_enet::Host<Port>,
     /// By slot.
-    tenants: Vec<Tenant>,
+    slot_states: Vec<SlotState>,
     /// ENet's clock, in milliseconds. Its own is the wall clock, which can jump.
     clock: Arc<AtomicU64>,
     waking: WakingClock,
@@ -58,7 +58,8 @@ impl Host {
         let (time, mut seed) = (clock.clone(), [0; 4]);
         socket.random(&mut seed);
         let settings = HostSettings {
-            // A client redials from a second slot, so that strays for the first fall flat.
+            // A client redials from a second slot, so that late datagrams for the first are
+            // ignored.
             peer_limit: slots.clamp(2, MAX_CONNECTIONS),
             channel_limit: CHANNELS,
             time: Box::new(move || Duration::from_millis(time.load(Ordering::Relaxed))),
@@ -72,7 +73,7 @@ impl Host {
             .and(enet.set_maximum_waiting_data(MAX_WAITING_DATA))
             .expect("the limits are in range");
         Self {
-            tenants: vec![Tenant::default(); enet.peer_limit()],
+            slot_states: vec![SlotState::default(); enet.peer_limit()],
             enet,
             clock,
             waking: WakingClock::new(now),
@@ -92,7 +93,7 @@ impl Host {
     /// Queues a packet for the server that it has dialled.
     pub fn send_to_server(&mut self, delivery: Delivery, packet: &[u8]) {
         if let Some((_, Some(slot))) = self.server {
-            self.run(Command::Send(id_of(&self.tenants, slot), delivery, packet));
+            self.run(Command::Send(id_of(&self.slot_states, slot), delivery, packet));
         }
     }
 
@@ -108,7 +109,7 @@ impl Host {
         self.slot(id).map(|slot| self.enet.peer(slot).round_trip_time()).unwrap_or_default()
     }
 
-    /// Runs ENet until the socket is dry. One service reads at most 256 datagrams, and its `None`
+    /// Runs ENet until the socket is empty. One service reads at most 256 datagrams, and its `None`
     /// does not mean that it read all.
     fn service(&mut self, handle: &mut dyn FnMut(Incoming)) {
         loop {
@@ -134,8 +135,8 @@ impl Host {
 
     /// The slot of a connection that is up.
     fn slot(&self, id: ConnectionId) -> Option<PeerID> {
-        let tenant = self.tenants.get(id.index as usize)?;
-        (tenant.is_up && tenant.generation == id.generation).then_some(PeerID(id.index as usize))
+        let state = self.slot_states.get(id.index as usize)?;
+        (state.is_up && state.generation == id.generation).then_some(PeerID(id.index as usize))
     }
 
     fn hang_up(&mut self, slot: PeerID) {
@@ -144,9 +145,9 @@ impl Host {
     }
 
     fn set_connected(&mut self, slot: PeerID, connected: bool) {
-        let tenant = &mut self.tenants[slot.0];
-        tenant.generation = tenant.generation.wrapping_add(connected.into());
-        tenant.is_up = connected;
+        let state = &mut self.slot_states[slot.0];
+        state.generation = state.generation.wrapping_add(connected.into());
+        state.is_up = connected;
     }
 
     fn dial(&mut self) {
@@ -162,12 +163,12 @@ impl Host {
     fn dispatch(&mut self, event: EventNoRef, handle: &mut dyn FnMut(Incoming)) {
         match event {
             EventNoRef::Connect { peer: id, .. } => {
-                if self.tenants[id.0].is_up {
-                    handle(Incoming::Disconnected(id_of(&self.tenants, id)));
+                if self.slot_states[id.0].is_up {
+                    handle(Incoming::Disconnected(id_of(&self.slot_states, id)));
                 }
                 self.set_connected(id, true);
                 self.unflushed = true;
-                self.enet.socket_mut().sieve.connected(id.0);
+                self.enet.socket_mut().filter.connected(id.0);
                 let peer = self.enet.peer_mut(id);
                 // The throttle would silently drop unreliable packets whenever the RTT rises.
                 peer.set_throttle(5000, 2, 0);
@@ -175,7 +176,7 @@ impl Host {
                 peer.set_timeout(32, 12_000, 20_000);
                 let (Some(address), mut secret) = (peer.address(), [0; 16]) else { return };
                 self.enet.socket_mut().socket.random(&mut secret);
-                let id = id_of(&self.tenants, id);
+                let id = id_of(&self.slot_states, id);
                 handle(Incoming::Connected(Connection {
                     id,
                     path: PATH,
@@ -186,16 +187,16 @@ impl Host {
             }
             EventNoRef::Disconnect { peer, .. } => {
                 self.set_connected(peer, false);
-                handle(Incoming::Disconnected(id_of(&self.tenants, peer)));
+                handle(Incoming::Disconnected(id_of(&self.slot_states, peer)));
             }
             EventNoRef::Receive { peer, channel_id, packet } => {
                 // `Packet::kind` always says reliable, so the channel tells.
                 let delivery =
                     if channel_id == 0 { Delivery::Reliable } else { Delivery::Unreliable };
                 if delivery == Delivery::Reliable {
-                    self.enet.socket_mut().sieve.delivered(peer.0, packet.data().len());
+                    self.enet.socket_mut().filter.delivered(peer.0, packet.data().len());
                 }
-                handle(Incoming::Packet(id_of(&self.tenants, peer), delivery, packet.data()));
+                handle(Incoming::Packet(id_of(&self.slot_states, peer), delivery, packet.data()));
             }
         }
     }
@@ -215,8 +216,8 @@ impl Host {
     }
 }
 
-fn id_of(tenants: &[Tenant], slot: PeerID) -> ConnectionId {
-    ConnectionId { index: slot.0 as u32, generation: tenants[slot.0].generation }
+fn id_of(slot_states: &[SlotState], slot: PeerID) -> ConnectionId {
+    ConnectionId { index: slot.0 as u32, generation: slot_states[slot.0].generation }
 }
 
 impl Transport for Host {

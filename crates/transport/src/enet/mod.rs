@@ -2,9 +2,9 @@
 //! `docs/architecture.md` lists. No other module names `rusty_enet`.
 
 mod backlog;
+mod filter;
 mod host;
 mod port;
-mod sieve;
 mod sizes;
 
 pub use backlog::Backlog;

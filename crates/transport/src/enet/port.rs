@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use rusty_enet::{MTU_MAX, PacketReceived};
 
-use super::sieve::{Sieve, header_length};
+use super::filter::{CommandFilter, header_length};
 use crate::socket::Socket;
 use crate::throttle::AddressThrottle;
 use crate::transport::{READ_QUOTA, Traffic, count_received, send_counted};
@@ -13,7 +13,7 @@ use crate::transport::{READ_QUOTA, Traffic, count_received, send_counted};
 pub(super) struct Port {
     pub socket: Box<dyn Socket>,
     pub traffic: Traffic,
-    pub sieve: Sieve,
+    pub filter: CommandFilter,
     /// `None` on a client, which takes no connections.
     throttle: Option<AddressThrottle>,
     /// Datagrams that this poll may still read; 0 once the socket has run dry.
@@ -23,7 +23,13 @@ pub(super) struct Port {
 impl Port {
     pub fn new(socket: Box<dyn Socket>, listens: bool) -> Self {
         let throttle = listens.then(AddressThrottle::default);
-        Self { socket, traffic: Traffic::default(), sieve: Sieve::default(), throttle, quota: 0 }
+        Self {
+            socket,
+            traffic: Traffic::default(),
+            filter: CommandFilter::default(),
+            throttle,
+            quota: 0,
+        }
     }
 
     /// Starts a poll.
@@ -69,7 +75,7 @@ impl rusty_enet::Socket for Port {
             self.quota -= 1;
             count_received(&mut self.traffic, length);
             if self.admits(from, &buffer[..length]) {
-                let length = self.sieve.sift(&mut buffer[..length]);
+                let length = self.filter.apply(&mut buffer[..length]);
                 if length > header_length(buffer) {
                     return Ok(Some((from, PacketReceived::Complete(length))));
                 }

@@ -17,7 +17,7 @@ const STREAM_PREFIX: &[u8] = &[0x40, 0x41, 0];
 /// The limit on sessions as later drafts of the standard number it, which Safari goes by.
 const MAX_SESSIONS: u32 = 0x14e9_cd29;
 
-/// What has come of a session.
+/// A change in a session's state.
 pub(super) enum Progress {
     None,
     /// The page has opened the game's stream, and these are the first bytes of that.

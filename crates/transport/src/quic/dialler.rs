@@ -54,10 +54,12 @@ impl Dialler {
         })
     }
 
-    /// A handshake takes three round trips, so one that is getting somewhere is left to go on.
+    /// Starts a new attempt, unless the server is answering the present one: a handshake takes
+    /// three round trips.
     fn dial(&mut self) {
-        let is_shaking = self.links.iter().flat_map(Links::iter).any(|link| link.is_shaking());
-        if std::mem::take(&mut self.is_answered) && is_shaking {
+        let is_handshaking =
+            self.links.iter().flat_map(Links::iter).any(|link| link.is_handshaking());
+        if std::mem::take(&mut self.is_answered) && is_handshaking {
             return;
         }
         let (mut seed, mut secret) = ([0; 32], [0; 16]);
@@ -104,7 +106,7 @@ impl Transport for Dialler {
             let datagram = &buffer[..length];
             let Some(links) = self.links.as_mut().filter(|_| from == self.peer) else { continue };
             if let Some(visit) = &mut self.visit {
-                self.failure = self.failure.take().or(visit.hear(datagram, now));
+                self.failure = self.failure.take().or(visit.receive(datagram, now));
             }
             let event = is_quic(datagram).then(|| {
                 links.endpoint.handle(links.now, from, None, None, datagram.into(), &mut Vec::new())

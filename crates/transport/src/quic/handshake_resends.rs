@@ -1,13 +1,13 @@
-//! Saying the first datagrams of a connection again.
+//! Resends the first datagrams of a connection.
 //!
 //! QUIC doubles its wait after each loss in a handshake, so that on a poor link one join in fifty
-//! would take over five seconds. The other end ignores what it has had already.
+//! would take over five seconds. The other end ignores duplicates.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use super::Wire;
+use super::SendDatagram;
 
 const PERIOD: Duration = Duration::from_millis(250);
 const MAX_TIMES: u8 = 8;
@@ -33,7 +33,7 @@ impl HandshakeResends {
         }
     }
 
-    pub fn play_if_due(&mut self, now: Instant, wire: Wire) {
+    pub fn play_if_due(&mut self, now: Instant, wire: SendDatagram) {
         if self.due_at.is_some_and(|due| due <= now) {
             self.datagrams.iter().for_each(|(to, datagram)| wire(*to, datagram));
             (self.times, self.due_at) = (self.times + 1, Some(now + PERIOD));

@@ -9,13 +9,13 @@ use quinn_proto::{DatagramEvent, Transmit};
 
 use super::link::Peer;
 use super::links::Links;
-use super::{Origins, Wire, tls, tuning};
+use super::{Origins, SendDatagram, tls, tuning};
 use crate::identity::Identity;
 use crate::relay_protocol::alias::true_address;
 use crate::socket::Socket;
 use crate::throttle::AddressThrottle;
 
-/// Each costs a key exchange and a signature, so more could hold up a tick.
+/// Each handshake costs a key exchange and a signature, so more in one poll could delay a tick.
 const HANDSHAKES_A_POLL: usize = 16;
 /// The most handshakes that are begun and not finished.
 const MAX_HALF_OPEN: usize = 512;
@@ -29,7 +29,7 @@ pub(crate) struct Host {
     throttle: AddressThrottle,
     /// Newcomers, with when each came.
     waiting: VecDeque<(Instant, quinn_proto::Incoming)>,
-    /// Those that were put off by a limit. Their clients try again.
+    /// How many connection attempts a limit has deferred. Their clients try again.
     pub throttled: u64,
     buffer: Vec<u8>,
 }
@@ -61,7 +61,8 @@ impl Host {
         self.links.set_time(now);
     }
 
-    /// Takes in a datagram. What it returns goes back to the sender, and is never the longer.
+    /// Handles a datagram. Any reply that it returns is no longer than the datagram, so it cannot
+    /// amplify an attack.
     pub fn receive(
         &mut self,
         from: SocketAddr,
@@ -91,21 +92,21 @@ impl Host {
         let ip = true_address(newcomer.remote_address()).ip();
         match self.waiting.len() < MAX_WAITING.0 && self.throttle.allows(ip, now.as_secs_f64()) {
             true => self.waiting.push_back((self.links.now, newcomer)),
-            false => self.put_off(newcomer),
+            false => self.defer(newcomer),
         }
         None
     }
 
-    fn put_off(&mut self, newcomer: quinn_proto::Incoming) {
+    fn defer(&mut self, newcomer: quinn_proto::Incoming) {
         self.throttled += 1;
         self.links.endpoint.ignore(newcomer);
     }
 
-    /// Begins the handshakes that there is room for, and does what time has made due.
+    /// Begins as many handshakes as the limits allow, and runs the timers that are due.
     pub fn end_poll(&mut self, socket: &mut dyn Socket, handle: &mut dyn FnMut(Incoming)) {
         let now = self.links.now;
         while let Some((_, late)) = self.waiting.pop_front_if(|it| now - it.0 > MAX_WAITING.1) {
-            self.put_off(late);
+            self.defer(late);
         }
         for _ in 0..self.places() {
             let Some((_, newcomer)) = self.waiting.pop_front() else { break };
@@ -125,7 +126,7 @@ impl Host {
         if self.waiting.is_empty() {
             return 0;
         }
-        let half_open = self.links.iter().filter(|link| link.is_shaking()).count();
+        let half_open = self.links.iter().filter(|link| link.is_handshaking()).count();
         let free = self.slots.saturating_sub(self.links.endpoint.open_connections());
         HANDSHAKES_A_POLL.min(free).min(MAX_HALF_OPEN.saturating_sub(half_open))
     }
@@ -134,7 +135,7 @@ impl Host {
         self.links.run(command);
     }
 
-    pub fn flush(&mut self, now: Duration, wire: Wire) {
+    pub fn flush(&mut self, now: Duration, wire: SendDatagram) {
         self.links.set_time(now);
         self.links.flush(wire);
     }

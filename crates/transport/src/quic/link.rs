@@ -7,21 +7,21 @@ use panzer_core::limits::MAX_PACKET;
 use panzer_core::transport::{Connection, ConnectionId, Delivery, Incoming, goodbye};
 use quinn_proto::{ConnectionError, Dir, Event, StreamEvent, StreamId};
 
-use super::Wire;
+use super::SendDatagram;
 use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
 use super::handshake_resends::HandshakeResends;
 use super::request::Origins;
 use super::tuning::{HANDSHAKE_TIMEOUT, PATH};
 use crate::relay_protocol::alias::true_address;
 
-/// A little more than the longest pause between the unreliable packets of a live connection.
-/// What QUIC has to say for itself waits this long after one, to ride in the next.
-const RIDE: Duration = Duration::from_millis(250);
+/// QUIC's own frames, such as acks, wait this long after an unreliable packet, so that they can
+/// share the next one's datagram. It is a little more than the longest pause between those packets.
+const MAX_ACK_DELAY: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum Phase {
     /// Until this deadline.
-    Shaking(Instant),
+    Handshaking(Instant),
     Up(StreamId),
     Over,
 }
@@ -42,7 +42,7 @@ pub(super) struct Link {
     /// Why it ended, if not by our own wish.
     pub error: Option<ConnectionError>,
     peer: Peer,
-    stage: Stage,
+    phase: Phase,
     /// Once the peer is known to be one.
     browser: Option<Box<Browser>>,
     /// Whether a reliable packet has come.
@@ -53,12 +53,12 @@ pub(super) struct Link {
     outbox: BytesMut,
     /// It ends with the first unreliable packet from the peer, who by then has joined.
     handshake_resends: HandshakeResends,
-    ride_until: Instant,
+    delay_acks_until: Instant,
     /// What QUIC reports as free in its buffer of datagrams while none waits there.
     empty_buffer_space: usize,
-    /// Since the last flush, something has happened that QUIC may want to answer…
-    is_owing: bool,
-    /// …and something that cannot wait for a ride.
+    /// Whether anything has happened since the last flush that QUIC may want to answer.
+    may_have_output: bool,
+    /// Whether that answer cannot wait for the next unreliable packet.
     is_urgent: bool,
 }
 
@@ -75,40 +75,40 @@ impl Link {
             id,
             error: None,
             peer,
-            stage: Stage::Shaking(now + HANDSHAKE_TIMEOUT),
+            phase: Phase::Handshaking(now + HANDSHAKE_TIMEOUT),
             browser: None,
             has_spoken: false,
             inbox: Vec::new(),
             outbox: BytesMut::new(),
             handshake_resends: HandshakeResends::default(),
-            ride_until: now,
-            is_owing: true,
+            delay_acks_until: now,
+            may_have_output: true,
             is_urgent: true,
         }
     }
 
-    pub fn is_shaking(&self) -> bool {
-        matches!(self.stage, Stage::Shaking(_))
+    pub fn is_handshaking(&self) -> bool {
+        matches!(self.phase, Phase::Handshaking(_))
     }
 
     /// Whether it should be flushed now.
     pub fn is_due(&self, now: Instant) -> bool {
         self.is_urgent
-            || (self.is_owing && now >= self.ride_until)
+            || (self.may_have_output && now >= self.delay_acks_until)
             || self.handshake_resends.due_at.is_some_and(|due| due <= now)
     }
 
     /// When [`Self::wake`] is next needed.
-    pub fn alarm(&mut self) -> Option<Instant> {
-        let own = match self.stage {
-            Stage::Shaking(deadline) => Some(deadline),
-            _ => self.is_owing.then_some(self.ride_until),
+    pub fn next_timeout(&mut self) -> Option<Instant> {
+        let own = match self.phase {
+            Phase::Handshaking(deadline) => Some(deadline),
+            _ => self.may_have_output.then_some(self.delay_acks_until),
         };
         own.into_iter().chain(self.handshake_resends.due_at).chain(self.quic.poll_timeout()).min()
     }
 
     pub fn wake(&mut self, now: Instant, handle: &mut dyn FnMut(Incoming)) {
-        if matches!(self.stage, Stage::Shaking(deadline) if now >= deadline) {
+        if matches!(self.phase, Phase::Handshaking(deadline) if now >= deadline) {
             self.close(now);
         }
         self.follow(now, handle, |quic| quic.handle_timeout(now));
@@ -126,8 +126,8 @@ impl Link {
         };
         let before = look(&self.quic);
         change(&mut self.quic);
-        self.is_owing = true;
-        // A browser would take acknowledgements that wait for a ride for losses.
+        self.may_have_output = true;
+        // A browser would mistake delayed acks for loss.
         self.is_urgent |=
             look(&self.quic) != before || self.has_backlog() || self.browser.is_some();
         let (mut is_readable, mut error) = (false, None);
@@ -147,8 +147,8 @@ impl Link {
         let is_over = is_readable && !self.read(handle);
         while let Some(datagram) = self.quic.datagrams().recv() {
             let prefix = self.browser.as_ref().map(|_| DATAGRAM_PREFIX);
-            if let (Stage::Up(_), Some(packet)) =
-                (self.stage, datagram.strip_prefix(prefix.as_slice()))
+            if let (Phase::Up(_), Some(packet)) =
+                (self.phase, datagram.strip_prefix(prefix.as_slice()))
             {
                 self.handshake_resends.end();
                 handle(Incoming::Packet(self.id, Delivery::Unreliable, packet));
@@ -162,13 +162,13 @@ impl Link {
             handle(Incoming::Packet(self.id, Delivery::Reliable, &goodbye()));
         }
         if is_over {
-            matches!(self.stage, Stage::Up(_)).then(|| handle(Incoming::Disconnected(self.id)));
+            matches!(self.phase, Phase::Up(_)).then(|| handle(Incoming::Disconnected(self.id)));
             self.close(now);
         }
         if error.is_some() {
             (self.error, self.is_urgent) = (error, true);
             self.handshake_resends.end();
-            if let Stage::Up(_) = std::mem::replace(&mut self.stage, Stage::Over) {
+            if let Phase::Up(_) = std::mem::replace(&mut self.phase, Phase::Over) {
                 handle(Incoming::Disconnected(self.id));
             }
         }
@@ -182,9 +182,9 @@ impl Link {
     /// Reads the streams, and returns whether the link can go on.
     fn read(&mut self, handle: &mut dyn FnMut(Incoming)) -> bool {
         let progress = match &mut self.browser {
-            _ if self.stage == Stage::Over || self.quic.is_handshaking() => return true,
+            _ if self.phase == Phase::Over || self.quic.is_handshaking() => return true,
             Some(browser) => browser.advance(&mut self.quic, &self.peer.origins),
-            None if matches!(self.stage, Stage::Up(_)) => Progress::None,
+            None if matches!(self.phase, Phase::Up(_)) => Progress::None,
             // A client is up once its handshake is done, and a server once the client has spoken.
             None => match self.quic.side().is_client() {
                 true => self.quic.streams().open(Dir::Bi),
@@ -197,12 +197,12 @@ impl Link {
             self.inbox = first;
             self.open(stream, handle);
         }
-        let Stage::Up(stream) = self.stage else { return !is_over };
+        let Phase::Up(stream) = self.phase else { return !is_over };
         self.read_packets(stream, handle).is_some() && !is_over
     }
 
     fn open(&mut self, stream: StreamId, handle: &mut dyn FnMut(Incoming)) {
-        self.stage = Stage::Up(stream);
+        self.phase = Phase::Up(stream);
         let address = true_address(self.quic.remote_address());
         handle(Incoming::Connected(Connection {
             id: self.id,
@@ -234,7 +234,7 @@ impl Link {
 
     pub fn send(&mut self, delivery: Delivery, packet: &[u8], now: Instant) {
         match delivery {
-            _ if !matches!(self.stage, Stage::Up(_)) => return,
+            _ if !matches!(self.phase, Phase::Up(_)) => return,
             Delivery::Reliable => {
                 self.outbox.extend_from_slice(&(packet.len() as u16).to_le_bytes());
                 self.outbox.extend_from_slice(packet);
@@ -243,7 +243,7 @@ impl Link {
                 // It fails only for a peer that takes no datagrams, to which they are lost.
                 let prefix = self.browser.as_ref().map(|_| DATAGRAM_PREFIX);
                 _ = self.quic.datagrams().send([prefix.as_slice(), packet].concat().into(), true);
-                self.ride_until = now + RIDE;
+                self.delay_acks_until = now + MAX_ACK_DELAY;
             }
         }
         self.is_urgent = true;
@@ -252,12 +252,12 @@ impl Link {
     /// Ends it, and drops what is queued. The next flush tells the peer.
     pub fn close(&mut self, now: Instant) {
         self.quic.close(now, 0u8.into(), Bytes::new());
-        (self.stage, self.is_urgent) = (Stage::Over, true);
+        (self.phase, self.is_urgent) = (Phase::Over, true);
         self.handshake_resends.end();
     }
 
-    pub fn flush(&mut self, now: Instant, buffer: &mut Vec<u8>, wire: Wire) {
-        if let (Stage::Up(stream), false) = (self.stage, self.outbox.is_empty()) {
+    pub fn flush(&mut self, now: Instant, buffer: &mut Vec<u8>, wire: SendDatagram) {
+        if let (Phase::Up(stream), false) = (self.phase, self.outbox.is_empty()) {
             let written = self.quic.send_stream(stream).write(&self.outbox).unwrap_or(0);
             self.outbox.advance(written);
         }
@@ -268,6 +268,6 @@ impl Link {
             self.handshake_resends.note_sent(datagram.destination, &buffer[..datagram.size], now);
             buffer.clear();
         }
-        (self.is_owing, self.is_urgent) = (false, false);
+        (self.may_have_output, self.is_urgent) = (false, false);
     }
 }

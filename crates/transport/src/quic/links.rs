@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 use panzer_core::transport::{Command, ConnectionId, Incoming};
 use quinn_proto::{ConnectionEvent, ConnectionHandle, Endpoint};
 
-use super::Wire;
+use super::SendDatagram;
 use super::link::{Link, Peer};
 use crate::clock::WakingClock;
 
 #[derive(Default)]
 struct Slot {
     link: Option<Box<Link>>,
-    alarm: Option<Instant>,
+    next_timeout: Option<Instant>,
     is_listed: bool,
 }
 
@@ -52,7 +52,7 @@ impl Links {
         self.generation = self.generation.wrapping_add(1);
         let id = ConnectionId { index: handle.0 as u32, generation: self.generation };
         self.slots[handle.0].link = Some(Box::new(Link::new(quic, id, peer, self.now)));
-        self.attend(handle.0, |_, _| {});
+        self.with_link(handle.0, |_, _| {});
     }
 
     pub fn receive(
@@ -61,14 +61,14 @@ impl Links {
         event: ConnectionEvent,
         handle: &mut dyn FnMut(Incoming),
     ) {
-        self.attend(to.0, |link, now| link.follow(now, handle, |quic| quic.handle_event(event)));
+        self.with_link(to.0, |link, now| link.follow(now, handle, |quic| quic.handle_event(event)));
     }
 
-    /// Does what time has made due.
+    /// Runs the timers that are due.
     pub fn wake(&mut self, handle: &mut dyn FnMut(Incoming)) {
         for index in 0..self.slots.len() {
-            if self.slots[index].alarm.is_some_and(|alarm| alarm <= self.now) {
-                self.attend(index, |link, now| link.wake(now, handle));
+            if self.slots[index].next_timeout.is_some_and(|next_timeout| next_timeout <= self.now) {
+                self.with_link(index, |link, now| link.wake(now, handle));
             }
         }
     }
@@ -76,27 +76,28 @@ impl Links {
     /// Runs a command, unless its connection has gone.
     pub fn run(&mut self, command: &Command<&[u8]>) {
         let (Command::Send(id, ..) | Command::HangUp(id)) = *command else { return };
-        self.attend(id.index as usize, |link, now| match *command {
+        self.with_link(id.index as usize, |link, now| match *command {
             _ if link.id != id => {}
             Command::Send(_, delivery, packet) => link.send(delivery, packet, now),
             _ => link.close(now),
         });
     }
 
-    /// Acts on a link, and then lists it for the flush or sets its alarm.
-    fn attend(&mut self, index: usize, act: impl FnOnce(&mut Link, Instant)) {
-        let Some(Slot { link: Some(link), alarm, is_listed }) = self.slots.get_mut(index) else {
+    /// Acts on a link, and then lists it for the next flush or sets its timer.
+    fn with_link(&mut self, index: usize, act: impl FnOnce(&mut Link, Instant)) {
+        let Some(Slot { link: Some(link), next_timeout, is_listed }) = self.slots.get_mut(index)
+        else {
             return;
         };
         act(link, self.now);
         if !link.is_due(self.now) {
-            *alarm = link.alarm();
+            *next_timeout = link.next_timeout();
         } else if !std::mem::replace(is_listed, true) {
             self.listed.push(index);
         }
     }
 
-    pub fn flush(&mut self, wire: Wire) {
+    pub fn flush(&mut self, wire: SendDatagram) {
         for index in self.listed.drain(..) {
             let slot = &mut self.slots[index];
             let Some(link) = &mut slot.link else { continue };
@@ -105,7 +106,7 @@ impl Links {
                 answer.into_iter().for_each(|answer| link.quic.handle_event(answer));
             }
             link.flush(self.now, &mut self.buffer, wire);
-            (slot.alarm, slot.is_listed) = (link.alarm(), false);
+            (slot.next_timeout, slot.is_listed) = (link.next_timeout(), false);
             if link.quic.is_drained() {
                 *slot = Slot::default();
             }

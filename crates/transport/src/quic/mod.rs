@@ -18,4 +18,4 @@ pub(crate) use host::Host;
 pub use request::{Origins, Request};
 
 /// Sends one datagram.
-pub(crate) type Wire<'a> = &'a mut dyn FnMut(std::net::SocketAddr, &[u8]);
+pub(crate) type SendDatagram<'a> = &'a mut dyn FnMut(std::net::SocketAddr, &[u8]);

@@ -38,7 +38,7 @@ impl Origins {
     }
 }
 
-/// What the start of a browser's first stream comes to.
+/// The result of reading the start of a browser's first stream.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Request {

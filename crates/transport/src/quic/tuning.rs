@@ -25,7 +25,8 @@ pub(super) const SERVERS_STREAMS: Streams = Streams { both_ways: 2, one_way: 6 }
 const STREAM_WINDOW: u32 = 128 << 10;
 const MAX_IN_FLIGHT: u64 = 1 << 20;
 
-/// It finds a client that has moved by an id of four bytes.
+/// A server's endpoint. Its connection ids have four bytes, by which it recognises a client whose
+/// address has changed.
 pub(super) fn server_endpoint(server: ServerConfig, seed: [u8; 32]) -> Endpoint {
     let mut config = EndpointConfig::default();
     config.grease_quic_bit(false).cid_generator(|| Box::new(RandomConnectionIdGenerator::new(4)));

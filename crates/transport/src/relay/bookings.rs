@@ -47,7 +47,7 @@ struct Calls {
 }
 
 impl Calls {
-    fn hear(&mut self, incoming: Incoming, now: Duration) {
+    fn receive(&mut self, incoming: Incoming, now: Duration) {
         match incoming {
             Incoming::Connected(it) => {
                 let from = subscriber(it.address.ip());
@@ -84,7 +84,7 @@ impl Bookings {
 
     /// Takes a QUIC datagram from an address that is no host's player, unless it is for a host.
     /// It then returns that host's code.
-    pub fn hear(
+    pub fn receive(
         &mut self,
         from: SocketAddr,
         datagram: &[u8],
@@ -100,7 +100,7 @@ impl Bookings {
             self.callers.insert(from, now);
         }
         self.quic.begin_poll(now);
-        let answer = self.quic.receive(from, datagram, now, &mut |it| self.calls.hear(it, now));
+        let answer = self.quic.receive(from, datagram, now, &mut |it| self.calls.receive(it, now));
         answer.map(|answer| socket.send(from, answer));
         None
     }
@@ -113,7 +113,7 @@ impl Bookings {
     ) {
         let now = socket.now();
         self.quic.begin_poll(now);
-        self.quic.end_poll(socket, &mut |it| self.calls.hear(it, now));
+        self.quic.end_poll(socket, &mut |it| self.calls.receive(it, now));
         let Calls { open, bookings } = &mut self.calls;
         for (&id, call) in open.iter_mut().filter(|(_, call)| !call.is_answered) {
             let Some(code) = call.code else { continue };

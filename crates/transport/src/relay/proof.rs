@@ -13,7 +13,7 @@ use crate::relay_protocol::message::Cookie;
 /// A cookie is good in the period of this length in which it was made, and in the next.
 const COOKIE_PERIOD_S: u64 = 10;
 
-/// Makes cookies, and knows them again without having kept them.
+/// Makes stateless cookies, and verifies them.
 pub(super) struct Cookies(hmac::Key);
 
 impl Cookies {

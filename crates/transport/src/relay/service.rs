@@ -119,9 +119,11 @@ impl Relay {
         for _ in 0..READ_QUOTA {
             let Some((from, length)) = self.socket.receive(buffer) else { break };
             match Message::read(&buffer[..length]) {
-                _ if is_quic(&buffer[..length]) => self.hear_browser(from, &buffer[..length]),
+                _ if is_quic(&buffer[..length]) => {
+                    self.receive_from_browser(from, &buffer[..length])
+                }
                 Some(Message::KeepAlive(token)) => self.keep(from, token),
-                Some(Message::Leave(token)) => self.let_go(from, token),
+                Some(Message::Leave(token)) => self.remove_host(from, token),
                 Some(Message::Register(cookie, key, signed)) => {
                     self.register(from, &cookie, key, signed)
                 }
@@ -171,7 +173,8 @@ impl Relay {
         }
     }
 
-    /// A host that has moved takes its code along, and one that has restarted takes over its address.
+    /// Registers a host. One whose address has changed keeps its code, and one that has restarted
+    /// replaces the old entry for its address.
     fn register(&mut self, from: SocketAddr, cookie: &Cookie, key: &[u8; 65], signature: &[u8]) {
         let is_worth_checking = self.cookies.is_fresh(cookie, from, self.now)
             && self.throttle.allows(from.ip(), self.now.as_secs_f64());
@@ -207,7 +210,7 @@ impl Relay {
         self.stats.hosts_peak = self.stats.hosts_peak.max(self.hosts.len());
     }
 
-    fn let_go(&mut self, address: SocketAddr, token: Token) {
+    fn remove_host(&mut self, address: SocketAddr, token: Token) {
         if self.hosts.get(&address).is_some_and(|host| host.token.ct_eq(&token).into()) {
             tracing::info!(%address, "a host has gone");
             self.remove(address);
@@ -218,10 +221,12 @@ impl Relay {
         self.hosts.remove(&address).inspect(|host| _ = self.by_code.remove(&host.code))
     }
 
-    fn hear_browser(&mut self, from: SocketAddr, datagram: &[u8]) {
+    fn receive_from_browser(&mut self, from: SocketAddr, datagram: &[u8]) {
         let code = self.browsers.get(&from).copied().or_else(|| {
             let socket = &mut *self.socket;
-            self.bookings.get_or_insert_with(|| Bookings::new(socket)).hear(from, datagram, socket)
+            self.bookings
+                .get_or_insert_with(|| Bookings::new(socket))
+                .receive(from, datagram, socket)
         });
         let Some(code) = code else { return };
         self.forward_to_host(from, code, datagram);

@@ -14,7 +14,7 @@ use crate::{Target, Trust};
 
 /// It keeps the router's path open, and finds out when the relay has restarted.
 const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(1);
-/// After this long with no place, the host says so and looks the relay's name up again.
+/// After this long without being registered, the host warns, and looks the relay's name up again.
 const SILENCE: Duration = Duration::from_secs(5);
 
 /// A host's path to its relay, which it keeps open and makes again by itself.
@@ -71,7 +71,7 @@ impl Uplink {
     }
 
     /// Takes in a datagram from the relay, and returns the player's that it holds, if any.
-    pub(crate) fn hear<'a>(&mut self, datagram: &'a [u8]) -> Option<(SocketAddr, &'a [u8])> {
+    pub(crate) fn receive<'a>(&mut self, datagram: &'a [u8]) -> Option<(SocketAddr, &'a [u8])> {
         match Message::read(datagram)? {
             Message::Forward(token, player, datagram) if self.token == Some(token) => {
                 return Some((alias_of(player)?, datagram));
@@ -125,8 +125,8 @@ impl Uplink {
         })
     }
 
-    /// What frees the host's place at once.
-    pub(crate) fn farewell(&mut self) -> Option<(SocketAddr, &[u8])> {
+    /// The datagram that unregisters the host at once.
+    pub(crate) fn goodbye(&mut self) -> Option<(SocketAddr, &[u8])> {
         Some((self.relay?, Message::Leave(self.token?).write(&mut self.buffer)))
     }
 

@@ -100,7 +100,7 @@ fn take<'a, const N: usize>(rest: &mut &'a [u8]) -> Option<&'a [u8; N]> {
     rest.split_off(..N)?.try_into().ok()
 }
 
-/// A relay carries nothing else, so that it cannot be turned on other services.
+/// A relay forwards only QUIC, so that it cannot be used to attack other services.
 fn quic(datagram: &[u8]) -> Option<&[u8]> {
     is_quic(datagram).then_some(datagram)
 }

@@ -28,7 +28,7 @@ impl Visit {
     }
 
     /// Notes a datagram from the relay, and returns why to give up, if it is time to.
-    pub fn hear(&mut self, datagram: &[u8], now: Duration) -> Option<Reason> {
+    pub fn receive(&mut self, datagram: &[u8], now: Duration) -> Option<Reason> {
         self.has_met_host |= is_quic(datagram);
         let (cause, text) = match Message::read(datagram).filter(|_| !self.has_met_host)? {
             Message::NoSuchHost => (

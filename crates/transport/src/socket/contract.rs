@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-/// All that Panzer takes from the world: datagrams, time and chance.
+/// All that Panzer needs from the system: datagrams, time and randomness.
 pub trait Socket: Send {
     /// A monotonic time that starts near zero.
     fn now(&self) -> Duration;

@@ -75,7 +75,7 @@ impl Shared {
         self.routes.insert(address, id);
     }
 
-    fn carry(&mut self, from: usize, to: usize, datagram: &[u8]) -> Option<()> {
+    fn transmit(&mut self, from: usize, to: usize, datagram: &[u8]) -> Option<()> {
         let cross =
             |link: &Option<LinkProfile>, direction: &mut LinkDirection, at, rng: &mut _| match link
             {
@@ -182,7 +182,7 @@ impl Network {
     }
 }
 
-/// A hand on one machine's connection to the network.
+/// A handle by which a test controls one machine's connection to the network.
 #[derive(Clone)]
 pub struct Line {
     network: Network,
@@ -270,10 +270,10 @@ impl Socket for VirtualSocket {
         if shared.node(to).unroutable {
             return false;
         }
-        shared.carry(from, to, datagram);
+        shared.transmit(from, to, datagram);
         let duplication = shared.node(from).duplication.max(shared.node(to).duplication);
         if duplication > 0.0 && shared.rng.f64() < duplication {
-            shared.carry(from, to, datagram);
+            shared.transmit(from, to, datagram);
         }
         true
     }

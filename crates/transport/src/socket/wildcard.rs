@@ -1,7 +1,7 @@
-//! Answering from the address that was written to.
+//! Replies from the local address that a peer sent to.
 //!
-//! Left to itself, a socket on all addresses answers from whichever the route prefers, and a peer
-//! that wrote to another does not know the answer for ours.
+//! By default, a socket on the wildcard address replies from whichever address the route prefers. A
+//! peer that sent to another would drop that reply.
 
 use std::collections::HashMap;
 use std::io::{self, IoSliceMut};

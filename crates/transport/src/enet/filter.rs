@@ -26,12 +26,12 @@ const UNRELIABLE_FRAGMENT: u8 = 12;
 const SIZES: [usize; 12] = [8, 48, 44, 8, 4, 6, 8, 24, 8, 12, 16, 24];
 
 #[derive(Debug, Default)]
-pub(super) struct Sieve {
+pub(super) struct CommandFilter {
     /// For each slot, the sequence number of the last reliable command that was delivered.
     delivered: Vec<u16>,
 }
 
-impl Sieve {
+impl CommandFilter {
     /// A slot has a new connection.
     pub fn connected(&mut self, slot: usize) {
         self.delivered.resize(self.delivered.len().max(slot + 1), 0);
@@ -46,7 +46,7 @@ impl Sieve {
     }
 
     /// Moves what is kept to the front of `datagram`, and returns its length.
-    pub fn sift(&self, datagram: &mut [u8]) -> usize {
+    pub fn apply(&self, datagram: &mut [u8]) -> usize {
         let header = header_length(datagram);
         if datagram.len() < header {
             return 0;
@@ -56,7 +56,7 @@ impl Sieve {
         for _ in 0..MAX_COMMANDS {
             let Some(command) = first_command(&datagram[read..]) else { break };
             let length = command.len();
-            if is_sound(command, delivered) {
+            if is_safe(command, delivered) {
                 datagram.copy_within(read..read + length, kept);
                 kept += length;
             }
@@ -86,7 +86,7 @@ fn first_command(bytes: &[u8]) -> Option<&[u8]> {
     bytes.get(..size + number(data))
 }
 
-fn is_sound(command: &[u8], delivered: u16) -> bool {
+fn is_safe(command: &[u8], delivered: u16) -> bool {
     let (channel, field) = (command[1], |at: usize, size: usize| number(&command[at..at + size]));
     // A connection's first commands can come before `delivered` is reset for it.
     let is_near = |sequence: usize| {

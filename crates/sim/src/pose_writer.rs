@@ -8,21 +8,21 @@ use panzer::{Encode, RecordError, Schema};
 use crate::{Error, Pose};
 
 /// A leaf, and the factor from a pose's unit to its own.
-type Strand = Option<(usize, f64)>;
+type ScaledLeaf = Option<(usize, f64)>;
 
-/// An entity's bytes, and the strings that move them.
+/// An entity's bytes, and the leaves to which a pose is written.
 #[derive(Debug, Clone)]
-pub struct Puppet {
+pub struct PoseWriter {
     schema: Schema,
     index: usize,
     bytes: Vec<u8>,
     position: Quantity,
     /// The heading, its rate, the turret and its rate.
-    angles: [Strand; 4],
+    angles: [ScaledLeaf; 4],
     rotation: Option<Quantity>,
 }
 
-impl Puppet {
+impl PoseWriter {
     /// For the schema's first entity whose position its owner writes.
     pub fn new(schema: &Schema) -> Result<Self, Error> {
         Self::of_kind(schema, None)
@@ -102,15 +102,15 @@ impl Puppet {
             set_quantity(rotation, &[0.0, 0.0, sin, cos], [0.0, 0.0, pose.turn_rate]);
         }
         let values = [pose.heading % TAU, pose.turn_rate, pose.turret % TAU, pose.turret_rate];
-        for (strand, value) in self.angles.iter().zip(values) {
-            strand.inspect(|&(leaf, factor)| set(leaf, value * factor));
+        for (scaled_leaf, value) in self.angles.iter().zip(values) {
+            scaled_leaf.inspect(|&(leaf, factor)| set(leaf, value * factor));
         }
     }
 
     /// The heading and the turret angle, in radians, in the bytes of an entity of this kind.
     pub fn angles_in(&self, bytes: &[u8]) -> [f64; 2] {
-        let read = |strand: Strand| {
-            strand.map_or(0.0, |(leaf, factor)| self.def().leaves[leaf].number(bytes) / factor)
+        let read = |scaled_leaf: ScaledLeaf| {
+            scaled_leaf.map_or(0.0, |(leaf, factor)| self.def().leaves[leaf].number(bytes) / factor)
         };
         [read(self.angles[0]), read(self.angles[2])]
     }
@@ -127,7 +127,7 @@ fn quantities(def: &StructDef) -> impl Iterator<Item = (usize, &Quantity)> {
 }
 
 /// An angle's value and rate.
-fn strands(angle: Option<(usize, &Quantity)>) -> [Strand; 2] {
+fn strands(angle: Option<(usize, &Quantity)>) -> [ScaledLeaf; 2] {
     match angle {
         Some((_, quantity @ Quantity { shape: Shape::Angle { turn }, .. })) => {
             [Some(quantity.value[0]), quantity.rate[0]].map(|leaf| Some((leaf?, turn / TAU)))
@@ -136,7 +136,7 @@ fn strands(angle: Option<(usize, &Quantity)>) -> [Strand; 2] {
     }
 }
 
-impl Encode for Puppet {
+impl Encode for PoseWriter {
     fn struct_name(&self) -> &str {
         &self.def().name
     }

@@ -28,11 +28,11 @@ class Live {
   /** What `pause` has taken from it, and the game has not written since. @type {Map<Leaf, Scalar>} */
   #paused = new Map();
 
-  /** @param {number} id @param {Layout} layout @param {Roster} roster */
-  constructor(id, layout, roster) {
+  /** @param {number} id @param {Layout} layout @param {EntityCache} cache */
+  constructor(id, layout, cache) {
     this.id = id;
     this.layout = layout;
-    this.roster = roster;
+    this.cache = cache;
     /** Its bytes, before the game's writes. */
     this.shown = layout.defaults;
     this.entity = make(layout, {}, this);
@@ -44,20 +44,20 @@ class Live {
     load(this.layout, this.entity, (this.shown = bytes));
   }
 
-  /** One that has gone or has been taken away is no mistake of the game's, but one that it never had is. */
+  /** False if it has gone or has been taken away, which the game cannot foresee. Throws if the game never owned it. */
   mayChange() {
-    if (this.roster.has(this) && !this.wasMine) throw new Error(`${this.layout.name} ${this.id} belongs to someone else`);
-    return this.roster.has(this) && this.isMine;
+    if (this.cache.has(this) && !this.wasMine) throw new Error(`${this.layout.name} ${this.id} belongs to someone else`);
+    return this.cache.has(this) && this.isMine;
   }
 
   /** An entity that has gone is just an object, and keeps any write. */
-  takesWrite() {
-    return this.mayChange() || !this.roster.has(this);
+  keepsWrite() {
+    return this.mayChange() || !this.cache.has(this);
   }
 
   /** @param {string} path */
   noteWrite(path) {
-    this.roster.touch(this);
+    this.cache.touch(this);
     for (const leaf of this.#paused.keys()) {
       if (leaf.path.startsWith(path) && !/\w/.test(leaf.path.charAt(path.length))) this.#paused.delete(leaf);
     }
@@ -83,7 +83,7 @@ class Live {
   }
 }
 
-export class Roster {
+export class EntityCache {
   /** @type {Map<number, Live>} */
   #lives = new Map();
   /** Those that went in the last update, and whose events may be yet to come. @type {Map<number, Live>} */
@@ -136,7 +136,7 @@ export class Roster {
     live.show(bytes);
   }
 
-  /** Brings every entity up to date, which takes a look only at those that may have changed. */
+  /** Brings every entity up to date, and visits only those that may have changed. */
   refresh() {
     this.#departed.clear();
     for (const id of this.#call("changed")) {
@@ -190,7 +190,7 @@ export class Roster {
     for (const live of this.#lives.values()) live.pause();
   }
 
-  /** Sets them off again as they were, unless the game has said otherwise. */
+  /** Restores their movement, except in fields that the game has written meanwhile. */
   resume() {
     for (const live of this.#lives.values()) live.resume();
   }

@@ -6,11 +6,11 @@ local call = require(here .. "call")
 local live = require(here .. "live")
 local C = call.C
 
---- A game may keep an array and write it unseen, so this many are compared before every message.
---- Any others are compared when the game has just taken them from their entity, and at each update.
-local MOST_WATCHED = 32
+--- A write to an array cannot be intercepted, so arrays are compared with their last values. Before each message, that
+--- is done for this many entities, and for any whose array the game has just read. The rest wait for the next update.
+local MAX_WATCHED = 32
 
----@class panzer.Roster
+---@class panzer.EntityCache
 ---@field version integer Changes whenever the set of entities may have.
 ---@field private api panzer.Api
 ---@field private handle ffi.cdata*?
@@ -19,38 +19,38 @@ local MOST_WATCHED = 32
 ---@field private states table<integer, panzer.LiveState>
 ---@field private departed table<integer, panzer.LiveState> Those that went in the last update.
 ---@field private lost table<integer, true> Those that were this end's, left its view, and may come back.
----@field private buried table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
+---@field private despawned table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
----@field private lenders table<integer, panzer.LiveState> Those of which it has had an array.
-local Roster = {}
-Roster.__index = Roster
+---@field private with_arrays table<integer, panzer.LiveState> Those of which the game may hold an array.
+local EntityCache = {}
+EntityCache.__index = EntityCache
 
 ---@param api panzer.Api
 ---@param handle ffi.cdata*
 ---@param schema panzer.Schema
 ---@param fail fun(problem: string) Takes each bad write that is found after the line that made it.
----@return panzer.Roster
-function Roster.new(api, handle, schema, fail)
+---@return panzer.EntityCache
+function EntityCache.new(api, handle, schema, fail)
   local self = { api = api, handle = handle, schema = schema, fail = fail }
-  self.version, self.states, self.departed, self.touched, self.lenders = 0, {}, {}, {}, {}
-  self.lost, self.buried = {}, setmetatable({}, { __mode = "v" })
+  self.version, self.states, self.departed, self.touched, self.with_arrays = 0, {}, {}, {}, {}
+  self.lost, self.despawned = {}, setmetatable({}, { __mode = "v" })
   -- The library lists changes from the first time that it is asked.
   api.changed(handle)
-  return setmetatable(self, Roster)
+  return setmetatable(self, EntityCache)
 end
 
 --- Notes that entities may have come or gone.
-function Roster:stir()
+function EntityCache:invalidate()
   self.version = self.version + 1
 end
 
 --- Lets go of every entity. Each keeps its last values.
-function Roster:clear()
-  self.states, self.departed, self.touched, self.lenders = {}, {}, {}, {}
-  self:stir()
+function EntityCache:clear()
+  self.states, self.departed, self.touched, self.with_arrays = {}, {}, {}, {}
+  self:invalidate()
 end
 
-function Roster:close()
+function EntityCache:close()
   self.handle = nil
   self:clear()
 end
@@ -59,7 +59,7 @@ end
 ---@private
 ---@param state panzer.LiveState
 ---@return boolean
-function Roster:fetch(state)
+function EntityCache:fetch(state)
   local struct = state.struct
   state.is_there = self.api.get(self.handle, state.id, struct.name, struct.buffer, struct.size) == C.PANZER_OK
   state.version = self.version
@@ -69,7 +69,7 @@ end
 --- The name of an entity's struct, if the library has that entity.
 ---@param id integer
 ---@return string?
-function Roster:kind(id)
+function EntityCache:kind(id)
   local state = self.states[id]
   if state then
     return (state.version == self.version and state.is_there or self:fetch(state)) and state.struct.name or nil
@@ -80,23 +80,23 @@ end
 
 ---@param id integer
 ---@return panzer.LiveState?
-function Roster:find(id)
+function EntityCache:find(id)
   local kind, state = self:kind(id), self.states[id]
   if state or not kind then
     return kind and state
   end
   state = live.new(self.schema:_struct(kind), id, self)
-  self.states[id], state.was_mine = state, self.api.owns(self.handle, id) or self.lost[id] or self.buried[id] ~= nil
+  self.states[id], state.was_mine = state, self.api.owns(self.handle, id) or self.lost[id] or self.despawned[id] ~= nil
   self:fetch(state)
   live.show(state)
   return state
 end
 
---- Whether the game may change an entity. One that has gone or has been taken away is no mistake of
---- the game's, but one that it never had is.
+--- Whether the game may change an entity. It is false if the entity has gone or has been taken away, which the game
+--- cannot foresee. It raises an error if the game never owned it.
 ---@param state panzer.LiveState
 ---@return boolean
-function Roster:may_change(state)
+function EntityCache:may_change(state)
   if self.states[state.id] ~= state then
     return false
   end
@@ -108,12 +108,12 @@ end
 --- Whether a write is to be kept. An entity that has gone is just a table, and keeps any.
 ---@param state panzer.LiveState
 ---@return boolean
-function Roster:takes_write(state)
+function EntityCache:keeps_write(state)
   return self.states[state.id] ~= state or self:may_change(state)
 end
 
 ---@param state panzer.LiveState
-function Roster:touch(state)
+function EntityCache:touch(state)
   if not state.is_touched and self.states[state.id] == state then
     self.touched[#self.touched + 1], state.is_touched = state, true
   end
@@ -121,11 +121,11 @@ end
 
 --- Notes that the game has one of an entity's arrays, and so could write it unseen from now on.
 ---@param state panzer.LiveState
-function Roster:lend(state)
-  if not state.has_lent_array and self.states[state.id] == state then
-    self.lenders[state.id] = state
+function EntityCache:note_array_read(state)
+  if not state.has_exposed_array and self.states[state.id] == state then
+    self.with_arrays[state.id] = state
   end
-  state.has_lent_array = true
+  state.has_exposed_array = true
   self:touch(state)
 end
 
@@ -133,7 +133,7 @@ end
 ---@param state panzer.LiveState
 ---@param set? function The library's call, which is then made even if nothing was written.
 ---@return string? problem
-function Roster:commit(state, set)
+function EntityCache:commit(state, set)
   local struct = state.struct
   local written, problem = live.store(state)
   if not (written or set) then
@@ -156,7 +156,7 @@ end
 
 ---@private
 ---@param state panzer.LiveState
-function Roster:commit_or_fail(state)
+function EntityCache:commit_or_fail(state)
   local problem = self:commit(state)
   if problem then
     self.fail(problem)
@@ -164,14 +164,14 @@ function Roster:commit_or_fail(state)
 end
 
 --- Commits what the game has written, so that a message can follow it.
-function Roster:flush()
+function EntityCache:flush()
   local touched, watched = self.touched, 0
   for index = 1, #touched do
     local state = touched[index]
     touched[index], state.is_touched = nil, false
     if self.states[state.id] == state then
       self:commit_or_fail(state)
-      if state.struct.has_arrays and watched < MOST_WATCHED then
+      if state.struct.has_arrays and watched < MAX_WATCHED then
         watched = watched + 1
         touched[watched], state.is_touched = state, true
       end
@@ -180,20 +180,20 @@ function Roster:flush()
 end
 
 --- Like `flush`, and looks into every array that the game has ever had.
-function Roster:flush_all()
+function EntityCache:flush_all()
   self:flush()
-  for id, state in pairs(self.lenders) do
+  for id, state in pairs(self.with_arrays) do
     if self.states[id] ~= state then
-      self.lenders[id] = nil
+      self.with_arrays[id] = nil
     elseif not state.is_touched then
       self:commit_or_fail(state)
     end
   end
 end
 
---- Brings every entity up to date, which takes a look only at those that may have changed.
-function Roster:refresh()
-  self:stir()
+--- Brings every entity up to date, and visits only those that may have changed.
+function EntityCache:refresh()
+  self:invalidate()
   if next(self.departed) then
     self.departed = {}
   end
@@ -209,10 +209,10 @@ function Roster:refresh()
   end
 end
 
---- Lets go of an entity that this end has despawned. If that crossed with a transfer, it lives on.
+--- Forgets an entity that this end has despawned. If a transfer was on its way meanwhile, the entity comes back.
 ---@param state panzer.LiveState
-function Roster:bury(state)
-  self.states[state.id], self.buried[state.id] = nil, state.entity
+function EntityCache:note_despawn(state)
+  self.states[state.id], self.despawned[state.id] = nil, state.entity
 end
 
 --- Lets go of the entity that an event says has gone, and returns it with its last values.
@@ -220,7 +220,7 @@ end
 ---@param kind string
 ---@param event ffi.cdata*
 ---@return panzer.Entity
-function Roster:depart(id, kind, event)
+function EntityCache:depart(id, kind, event)
   local struct = self.schema:_struct(kind)
   local state = self.departed[id] or self.states[id] or live.new(struct, id, self)
   self.states[id], self.departed[id] = nil, nil
@@ -231,4 +231,4 @@ function Roster:depart(id, kind, event)
   return state.entity
 end
 
-return Roster
+return EntityCache
