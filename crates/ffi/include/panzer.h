@@ -208,7 +208,7 @@ panzer_client *panzer_client_connect(panzer_text_t address,
                                      const panzer_schema *schema,
                                      const panzer_config *config);
 
-// Receives, brings every entity to this instant, and sends what is news.
+// Receives, brings every entity to this instant, and sends any updates.
 panzer_status_t panzer_client_update(panzer_client *client);
 
 // Fills `event` with the next thing that happened, or returns false if there is none.
@@ -271,7 +271,7 @@ panzer_entity_id_t panzer_client_spawn(panzer_client *client,
                                        const void *state,
                                        size_t size);
 
-// Says what one of its entities is like as of the next update. Only news is sent, and @server
+// Says what one of its entities is like as of the next update. Only changes are sent, and @server
 // fields are ignored. A position that is left as it was read, or not set again, carries on by its
 // velocity.
 panzer_status_t panzer_client_set(panzer_client *client,
@@ -294,9 +294,10 @@ panzer_status_t panzer_client_as_of(panzer_client *client, double seconds_ago);
 // Removes one of its entities. An `@authoritative` one must be one that it spawned.
 panzer_status_t panzer_client_despawn(panzer_client *client, panzer_entity_id_t id);
 
-// Makes a @shared entity its own at once, on trust. TRANSFERRED follows if it wins, and REFUSED if
+// Makes a @shared entity its own at once, provisionally. TRANSFERRED follows if it wins, and REFUSED if
 // not. It fails with PANZER_NOT_OWNER, and REFUSED follows, if it is known to be in vain.
-panzer_status_t panzer_client_take(panzer_client *client, panzer_entity_id_t id);
+panzer_status_t panzer_client_take(panzer_client *client,
+                                   panzer_entity_id_t id);
 
 // Gives one of its @shared or @persistent entities to the server, with the values last set.
 panzer_status_t panzer_client_release(panzer_client *client, panzer_entity_id_t id);
