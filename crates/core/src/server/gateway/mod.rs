@@ -7,7 +7,9 @@ mod session;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use rustc_hash::FxHashMap;
 
 use subtle::ConstantTimeEq;
 
@@ -52,8 +54,10 @@ pub(super) enum Request {
 
 pub(super) struct Gateway {
     authenticator: Authenticator,
-    connections: BTreeMap<ConnectionId, ConnectionState>,
-    sessions: BTreeMap<ClientId, Session>,
+    connections: FxHashMap<ConnectionId, ConnectionState>,
+    sessions: FxHashMap<ClientId, Session>,
+    /// The keys of `sessions`, in order.
+    clients: BTreeSet<ClientId>,
     /// How many of the sessions are in a room.
     admitted: usize,
     by_nonce: BTreeMap<Secret, ClientId>,
@@ -69,8 +73,9 @@ impl Gateway {
     pub fn new(authenticator: Authenticator) -> Self {
         Self {
             authenticator,
-            connections: BTreeMap::new(),
-            sessions: BTreeMap::new(),
+            connections: FxHashMap::default(),
+            sessions: FxHashMap::default(),
+            clients: BTreeSet::new(),
             admitted: 0,
             by_nonce: BTreeMap::new(),
             last_client: ClientId::new(0),
@@ -98,7 +103,7 @@ impl Gateway {
 
     /// In the order of their ids.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.sessions.keys().copied()
+        self.clients.iter().copied()
     }
 
     /// How many clients are in rooms, including those on their way out.
@@ -173,6 +178,7 @@ impl Gateway {
         }
         self.last_client = client;
         self.by_nonce.insert(hello.nonce, client);
+        self.clients.insert(client);
         self.sessions.insert(client, Session::new(connection, hello, now));
         self.attach(connection.id, client);
         client
@@ -225,6 +231,7 @@ impl Gateway {
     }
 
     pub fn remove(&mut self, client: ClientId) {
+        self.clients.remove(&client);
         match self.sessions.remove(&client) {
             Some(session) if session.room().is_some() => self.admitted -= 1,
             Some(session) => _ = self.by_nonce.remove(&session.nonce),
@@ -260,8 +267,11 @@ impl Gateway {
     /// Cuts the connections that have ignored their goodbye, and returns those that were not admitted
     /// in time.
     pub fn check_timeouts(&mut self, now: Seconds, out: &mut Outgoing) -> Vec<ConnectionId> {
-        let has_ignored = |_: &ConnectionId, state: &mut ConnectionState| matches!(*state, ConnectionState::Closing { since } if now - since > CLOSING_TIMEOUT);
-        for (id, _) in self.connections.extract_if(.., has_ignored) {
+        let ignored = self.connections.extract_if(|_, state| match *state {
+            ConnectionState::Closing { since } => now - since > CLOSING_TIMEOUT,
+            _ => false,
+        });
+        for (id, _) in ignored {
             out.hang_up(id);
         }
         let late = self.all_unadmitted().filter(|&(_, since)| now - since > ADMISSION_S);
