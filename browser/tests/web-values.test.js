@@ -107,3 +107,13 @@ test("a page downloads under 350 kB, though each file is gzipped by itself", asy
   const total = sizes.reduce((sum, size) => sum + size);
   assert.ok(total < 350_000, `${total}`);
 });
+
+test("a number that can be no id names nothing, and anything else is refused by name", async (t) => {
+  const page = await pageWith(t, HEADER);
+  const [ids, errors] = await page.evaluate(() => [
+    [7n, 2n ** 64n - 1n, -1, 1.5, NaN].map((id) => panzer.id(id)),
+    [() => panzer.id({}), () => game.decode("hero", new ArrayBuffer(64)), () => game.encode("hero", { x: 2n })].map(thrown),
+  ]);
+  assert.deepEqual(ids, [7, 0, 0, 0, 0]);
+  assert.match(errors.join("\n"), /a live entity or its id.*\n.*must be a Uint8Array.*\n.*not the bigint 2/);
+});

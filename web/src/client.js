@@ -28,6 +28,7 @@ export class Client {
 
   /** @param {string} invite @param {Schema} schema @param {api.Settings} settings */
   constructor(invite, schema, settings) {
+    if (typeof settings !== "object") throw new TypeError("the settings must be an object, such as { room: \"lobby\" }");
     const callOwn = this.#call.bind(this);
     this.schema = schema;
     this.#handlers = new Handlers(schema.events);

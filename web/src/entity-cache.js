@@ -13,11 +13,15 @@ import { load, make, store } from "./values.js";
 /** @type {WeakMap<object, Live>} */
 const lives = new WeakMap();
 
-/** The id of a live entity, or the id that is given. @type {(entity: any) => number} */
+/**
+ * The id of a live entity, or the id that is given. A number that cannot be an id, such as a player might send, gives 0,
+ * which names nothing.
+ * @type {(entity: any) => number}
+ */
 export function idOf(entity) {
   const id = lives.get(entity)?.id ?? (typeof entity === "bigint" ? Number(entity) : entity);
-  if (!Number.isSafeInteger(id) || id < 0) throw new TypeError(`expected an entity or its id, not ${describe(entity)}`);
-  return id;
+  if (typeof id !== "number") throw new TypeError(`expected a live entity or its id, not ${describe(entity)}`);
+  return Number.isSafeInteger(id) && id > 0 ? id : 0;
 }
 
 /** What is behind a live entity. */

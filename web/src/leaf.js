@@ -18,6 +18,7 @@ const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignore
 /** @type {(value: unknown) => string} */
 export function describe(value) {
   if (typeof value === "string") return `the text ${JSON.stringify(value.slice(0, 40))}`;
+  if (typeof value === "bigint") return `the bigint ${value}`;
   return Array.isArray(value) ? "an array" : value instanceof Object ? `a value of type ${typeof value}` : String(value);
 }
 

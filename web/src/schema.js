@@ -59,6 +59,7 @@ export class Schema {
   /** @param {string} kind @param {Uint8Array} bytes */
   decode(kind, bytes) {
     const layout = this.layout(kind);
+    if (!ArrayBuffer.isView(bytes)) throw new TypeError(`the bytes of a \`${kind}\` must be a Uint8Array`);
     if (bytes.length < this.size(kind)) throw new RangeError(`\`${kind}\` takes ${this.size(kind)} bytes, but only ${bytes.length} were given`);
     return load(layout, make(layout), bytes);
   }
