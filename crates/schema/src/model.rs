@@ -144,6 +144,8 @@ pub struct Simulated {
     pub carried: Vec<usize>,
     /// What the owner steers it by.
     pub inputs: Vec<usize>,
+    /// Those of them that are `@pulse`: each value lasts for one tick.
+    pub pulses: Vec<usize>,
 }
 
 /// Who gets an event that a client sends.

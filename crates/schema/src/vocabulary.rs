@@ -35,6 +35,7 @@ pub enum Tag {
     Shared,
     Timed,
     Input,
+    Pulse,
     Carried,
     Parent,
     Length,
@@ -79,7 +80,7 @@ const fn row(
 }
 
 /// In the order of [`Tag`].
-const TABLE: [Row; 34] = {
+const TABLE: [Row; 35] = {
     use Check::{InContext, Strict};
     use Place::{Either, Field, Struct};
     [
@@ -113,6 +114,7 @@ const TABLE: [Row; 34] = {
         row(Tag::Shared, "shared", "", Struct, InContext),
         row(Tag::Timed, "timed", "", Either, InContext),
         row(Tag::Input, "input", "", Field, InContext),
+        row(Tag::Pulse, "pulse", "", Field, InContext),
         row(Tag::Carried, "carried", "", Field, InContext),
         row(Tag::Parent, "parent", "", Field, InContext),
         row(Tag::Length, "length", "count", Field, InContext),

@@ -38,6 +38,10 @@ fn traits(def: &StructDef) -> impl Iterator<Item = String> {
                 list(&it.inputs)
             )
         }),
+        simulated
+            .as_ref()
+            .filter(|it| !it.pulses.is_empty())
+            .map(|it| format!("pulses {}", list(&it.pulses))),
         parent.map(|leaf| format!("parent {leaf}")),
         lifetime.map(|seconds| format!("lifetime {}", float(seconds))),
         server_only.then(|| "server".into()),

@@ -39,7 +39,8 @@ impl Reader<'_> {
         let mut of_fields: Vec<_> = sites
             .flat_map(|site| site.remarks.iter().map(move |remark| (remark, Some(site))))
             .collect();
-        of_fields.sort_by_key(|(remark, _)| remark.tag == Some(Tag::Length));
+        // These two depend on what the other remarks say.
+        of_fields.sort_by_key(|(remark, _)| matches!(remark.tag, Some(Tag::Length | Tag::Pulse)));
         for (remark, site) in own.chain(of_fields) {
             let suits = if site.is_some() { Tag::suits_field } else { Tag::suits_struct };
             let Some(tag) = remark.tag.filter(|&tag| suits(tag)) else {
@@ -123,6 +124,8 @@ impl Reader<'_> {
         } else if tag == Tag::OwnerOnly {
             secret.extend(leaves);
             return Ok(());
+        } else if tag == Tag::Pulse {
+            return mark_pulses(traits.simulated.as_mut().ok_or_else(not_simulated)?, leaves);
         } else if leaves.iter().any(|leaf| taken.contains(leaf)) {
             return Err((
                 "the field has another job".into(),
@@ -228,6 +231,16 @@ impl Reader<'_> {
         let what = if is_known { "does not belong here" } else { "is no annotation" };
         Some(remark.span.fault(format!("`@{}` {what}, and is ignored", remark.name), fix))
     }
+}
+
+fn mark_pulses(simulated: &mut Simulated, leaves: Vec<usize>) -> Result<(), Problem> {
+    if !leaves.iter().all(|leaf| simulated.inputs.contains(leaf)) {
+        return Err(("the field is no input".into(), "write `@input @pulse`"));
+    }
+    simulated.pulses.extend(leaves);
+    simulated.pulses.sort_unstable();
+    simulated.pulses.dedup();
+    Ok(())
 }
 
 fn sharing(remark: &Remark) -> Result<Tenure, Problem> {
