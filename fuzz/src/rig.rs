@@ -2,6 +2,7 @@
 
 use std::net::Ipv4Addr;
 
+use panzer::internal::core::Tick;
 use panzer::internal::core::client::Client;
 use panzer::internal::core::driver::Endpoint;
 use panzer::internal::core::server::{self, Pass, Server};
@@ -51,10 +52,15 @@ impl Rig {
             [HONEST, SUBJECT].map(|peer| ConnectionId { index: peer as u32, generation: 0 });
         let (up, down) = Default::default();
         let mut rig = Self { schema, server, clients, up, down, connections, now: 0.0 };
-        // The subject has no function, and so dead reckons.
         for def in rig.schema.model().structs.iter().filter(|def| def.traits.simulated.is_some()) {
             rig.server.simulate(&def.name).expect("it is simulated");
-            rig.clients[HONEST].simulate(&def.name).expect("it is simulated");
+            // One client rolls back the whole scene, and the other each entity or none.
+            if def.authoritative().is_some() {
+                rig.clients[HONEST].simulate_together(&[&def.name]).expect("it is authoritative");
+                rig.clients[SUBJECT].simulate(&def.name).expect("it is simulated");
+            } else {
+                rig.clients[HONEST].simulate(&def.name).expect("it is simulated");
+            }
         }
         (0..4).for_each(|_| rig.tick(FRAME));
         assert!(rig.clients.iter().all(|client| client.id().is_some()), "the handshake failed");
@@ -94,10 +100,7 @@ impl Rig {
                 .for_each(|(how, bytes)| self.server.handle(Incoming::Packet(id, *how, bytes)));
         }
         self.server.begin_simulation();
-        while let Some(tick) = self.server.next_tick() {
-            let state = tick.state.clone();
-            self.server.finish_tick(Some(&state));
-        }
+        run_ticks(&mut self.server, &self.schema);
         self.server.end_update(None);
         self.check_server();
         for (peer, packets) in std::mem::take(&mut self.down).into_iter().enumerate() {
@@ -117,10 +120,7 @@ impl Rig {
         let id = self.connections[peer];
         packets.iter().for_each(|(how, bytes)| client.handle(Incoming::Packet(id, *how, bytes)));
         client.begin_simulation();
-        while let Some(tick) = client.next_tick() {
-            let state = tick.state.clone();
-            client.finish_tick(Some(&state));
-        }
+        run_ticks(client, &self.schema);
         client.end_update(None);
         client.outgoing().drain(|command| match command {
             Command::Send(_, delivery, bytes) => self.up[peer].push((delivery, bytes.to_vec())),
@@ -139,11 +139,17 @@ impl Rig {
                 check_finite(def(&self.schema, event.kind()), event.bytes());
                 let rewindings = self
                     .server
-                    .shown_to_sender(&event)
-                    .filter_map(|id| self.server.rewind(&event, id));
-                rewindings
-                    .filter_map(|it| self.server.rewound(it))
-                    .for_each(|seen| check_entity(&self.schema, &seen));
+                    .seen_by_sender(&event)
+                    .filter_map(|entity| self.server.rewind(&event, entity.id()));
+                let mut tick = Tick::default();
+                for mut rewinding in rewindings {
+                    while self.server.next_rewound_tick(&mut rewinding, &mut tick) {
+                        self.server.finish_rewound_tick(&mut rewinding, Some(&tick));
+                    }
+                    if let Some(seen) = self.server.rewound(rewinding) {
+                        check_entity(&self.schema, &seen);
+                    }
+                }
             }
         }
         self.server.entities("lobby", None).for_each(|entity| check_entity(&self.schema, &entity));
@@ -160,7 +166,7 @@ impl Rig {
                 _ => {}
             }
         }
-        for entity in client.entities() {
+        for entity in client.entities(None) {
             match peer {
                 HONEST => check_entity(schema, &entity),
                 _ => check_finite(def(schema, entity.kind()), entity.bytes()),
@@ -192,5 +198,20 @@ impl Rig {
             self.schema.record_at(index, &bytes)
         });
         records.collect()
+    }
+}
+
+/// Runs an update's ticks with a function that changes nothing, and now and then emits a `thud`.
+fn run_ticks(endpoint: &mut impl Endpoint, schema: &Schema) {
+    let mut tick = Tick::default();
+    while endpoint.next_tick(0.0, &mut tick) {
+        let may_emit = schema.model().structs[tick.function_index].authoritative().is_some();
+        if let Ok(thud) = schema.record("thud")
+            && may_emit
+            && (tick.time / tick.dt).round() % 8.0 == 0.0
+        {
+            tick.emit(&thud).expect("it is @server");
+        }
+        endpoint.finish_tick(Some(&tick));
     }
 }

@@ -38,6 +38,8 @@ typedef struct {
     float vx, vy; // @velocity x
     bool up;      // @carried
     int8_t run;   // @input @range -1 1
+    float yaw;    // @input @angle
+    bool kick;    // @input @pulse
     uint64_t on;  // @parent
 } hopper;
 // @entity @simulated 30 @lifetime 60
@@ -46,6 +48,8 @@ typedef struct { float x, y; /* @position */ float aim; /* @input */ uint8_t pos
 typedef struct { uint8_t code; /* @owner-only */ uint8_t n; uint16_t loot[9]; /* @length n */ } chest;
 // @event @to near @timed
 typedef struct { float x; uint64_t target; } fire;
+// @event @server
+typedef struct { uint8_t n; } thud;
 // @event @unreliable
 typedef struct { uint8_t n; char text[6][3]; /* @length n */ } ping;
 ";
@@ -236,7 +240,7 @@ mod tests {
             game.run(&Game::new(towards).record(36));
             // Five entities of each client's, and the server's two.
             let counts =
-                [game.rig.server.entity_count(), game.rig.clients[SUBJECT].entities().count()];
+                [game.rig.server.entity_count(), game.rig.clients[SUBJECT].entities(None).count()];
             assert_eq!((counts, game.rig.server.counters().resumes), ([12, 12], 1));
         }
     }

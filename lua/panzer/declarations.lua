@@ -179,7 +179,8 @@ int32_t panzer_internal_closest(panzer_text_t word,
                                 char *text,
                                 size_t capacity);
 int32_t panzer_internal_layout(const panzer_schema *schema, char *text, size_t capacity);
-void panzer_internal_tick(const panzer_tick *tick, double *numbers);
+uint8_t *panzer_internal_tick(panzer_tick *tick, double *numbers, size_t capacity);
+void panzer_internal_tick_fail(panzer_tick *tick);
 const char *panzer_internal_rewound_kind(panzer_server *server);
 double panzer_internal_client_changed(panzer_client *client);
 double panzer_internal_server_changed(panzer_server *server);
@@ -362,8 +363,14 @@ double panzer_sweep_hits_box(const double *from,
 int32_t panzer_text(const void *source, size_t size, char *text, size_t capacity);
 panzer_tick *panzer_tick_new(void);
 panzer_status_t panzer_client_simulate(panzer_client *client, panzer_text_t kind);
+panzer_status_t panzer_client_simulate_together(panzer_client *client,
+                                                const panzer_text_t *kinds,
+                                                size_t count);
 bool panzer_client_poll_tick(panzer_client *client, panzer_tick *tick);
 panzer_status_t panzer_server_simulate(panzer_server *server, panzer_text_t kind);
+panzer_status_t panzer_server_simulate_together(panzer_server *server,
+                                                const panzer_text_t *kinds,
+                                                size_t count);
 bool panzer_server_poll_tick(panzer_server *server, panzer_tick *tick);
 panzer_status_t panzer_server_rewind(panzer_server *server,
                                      const panzer_event *event,
@@ -373,6 +380,8 @@ const char *panzer_tick_kind(const panzer_tick *tick);
 double panzer_tick_time(const panzer_tick *tick);
 double panzer_tick_dt(const panzer_tick *tick);
 bool panzer_tick_is_replay(const panzer_tick *tick);
+bool panzer_tick_is_rewound(const panzer_tick *tick);
+const char *panzer_tick_room(const panzer_tick *tick);
 panzer_status_t panzer_tick_get(const panzer_tick *tick,
                                 panzer_text_t kind,
                                 void *state,
@@ -381,5 +390,23 @@ panzer_status_t panzer_tick_set(panzer_tick *tick,
                                 panzer_text_t kind,
                                 const void *state,
                                 size_t size);
+int32_t panzer_tick_entities(const panzer_tick *tick,
+                             panzer_text_t kind,
+                             panzer_entity_id_t *ids,
+                             size_t capacity);
+panzer_status_t panzer_tick_get_entity(const panzer_tick *tick,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       void *state,
+                                       size_t size);
+panzer_status_t panzer_tick_set_entity(panzer_tick *tick,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+panzer_status_t panzer_tick_emit(panzer_tick *tick,
+                                 panzer_text_t kind,
+                                 const void *event,
+                                 size_t size);
 void panzer_tick_free(panzer_tick *tick);
 ]] }

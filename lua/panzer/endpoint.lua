@@ -65,8 +65,8 @@ function Endpoint._new_api(side, owns, events)
     api.built_in[C["PANZER_EVENT_" .. name]] = event
   end
   api.changed = C[("panzer_internal_%s_changed"):format(side)]
-  local names = "update poll_event simulate poll_tick get newest set as_of teleport despawn kind owner position "
-  for name in (names .. "view_radius free"):gmatch("%S+") do
+  local names = "update poll_event simulate simulate_together poll_tick get newest set as_of teleport despawn "
+  for name in (names .. "kind owner position view_radius free"):gmatch("%S+") do
     api[name] = C[("panzer_%s_%s"):format(side, name)]
   end
   return api
@@ -207,14 +207,25 @@ end
 
 --- Says how a `@simulated` kind moves. `step` changes a table of one entity by one tick, and may write
 --- only motion and `@carried` fields. It is run during `update`, which raises any error that it makes.
+---
+--- With a list of kinds, which must be `@authoritative` at one rate, `step` changes a world of all their entities.
 ---@param kind string
 ---@param step panzer.Step
+---@overload fun(self: panzer.Endpoint, kinds: string[], step: panzer.WorldStep)
 function Endpoint:simulate(kind, step)
-  local struct = self.schema:_struct(kind)
+  local is_together, structs = type(kind) == "table", {}
+  local kinds = is_together and kind or { kind } --[[@as string[] ]]
+  for index = 1, is_together and #kinds or 1 do
+    structs[index] = self.schema:_struct(kinds[index])
+  end
   call.expect(step, "function", "the step")
-  call.check(self._api.simulate(self:_open(), kind))
-  self._simulator = self._simulator or Simulator.new()
-  self._simulator:add(struct, step)
+  if is_together then
+    call.check(self._api.simulate_together(self:_open(), ffi.new("const char *[?]", #kinds + 1, kinds), #kinds))
+  else
+    call.check(self._api.simulate(self:_open(), kind))
+  end
+  self._simulator = self._simulator or Simulator.new(self.schema)
+  self._simulator:add(structs, step, is_together)
 end
 
 ---@nodoc

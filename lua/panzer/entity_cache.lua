@@ -9,6 +9,7 @@ local C = call.C
 --- A write to an array cannot be intercepted, so arrays are compared with their last values. Before each message, that
 --- is done for this many entities, and for any whose array the game has just read. The rest wait for the next update.
 local MAX_WATCHED = 32
+local NONE = {}
 
 ---@class panzer.EntityCache
 ---@field version integer Changes whenever the set of entities may have.
@@ -22,6 +23,11 @@ local MAX_WATCHED = 32
 ---@field private despawned table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
 ---@field private with_arrays table<integer, panzer.LiveState> Those of which the game may hold an array.
+---@field private tick_depth integer How many simulators are running. Entities are then read as of their tick.
+---@field private tick_time number?
+---@field private tick_function table?
+---@field private has_tick_writes boolean? Whether the running function may have written a live entity.
+---@field private in_the_past table<panzer.LiveState, integer> Those that are shown as of a tick, with that `version`.
 local EntityCache = {}
 EntityCache.__index = EntityCache
 
@@ -34,6 +40,7 @@ function EntityCache.new(api, handle, schema, fail)
   local self = { api = api, handle = handle, schema = schema, fail = fail }
   self.version, self.states, self.departed, self.touched, self.with_arrays = 0, {}, {}, {}, {}
   self.lost, self.despawned = {}, setmetatable({}, { __mode = "v" })
+  self.tick_depth, self.in_the_past = 0, {}
   -- The library lists changes from the first time that it is asked.
   api.changed(handle)
   return setmetatable(self, EntityCache)
@@ -81,6 +88,9 @@ end
 ---@param id integer
 ---@return panzer.LiveState?
 function EntityCache:find(id)
+  if self.tick_depth > 0 and self.states[id] then
+    return self:show_as_of_tick(self.states[id])
+  end
   local kind, state = self:kind(id), self.states[id]
   if state or not kind then
     return kind and state
@@ -89,7 +99,61 @@ function EntityCache:find(id)
   self.states[id], state.was_mine = state, self.api.owns(self.handle, id) or self.lost[id] or self.despawned[id] ~= nil
   self:fetch(state)
   live.show(state)
+  self.in_the_past[state] = self.tick_depth > 0 and self.version or nil
   return state
+end
+
+--- Shows an entity as it was when the running tick began, unless it did not exist then.
+---@private
+---@param state panzer.LiveState
+---@return panzer.LiveState?
+function EntityCache:show_as_of_tick(state)
+  if self.in_the_past[state] ~= self.version then
+    if state.written then
+      self:commit_or_fail(state)
+    end
+    self.in_the_past[state] = self.version
+    if self:fetch(state) then
+      live.show(state)
+    end
+  end
+  return state.is_there and state or nil
+end
+
+--- From here to `end_ticks`, the game's functions run.
+function EntityCache:begin_ticks()
+  self:flush()
+  self.tick_depth, self.tick_time = self.tick_depth + 1, nil
+end
+
+--- Notes the tick that a function is about to run. All of its ticks at one time find the same entities.
+---@param time number
+---@param step table
+function EntityCache:enter_tick(time, step)
+  if time ~= self.tick_time or step ~= self.tick_function then
+    self.tick_time, self.tick_function = time, step
+    self:invalidate()
+  end
+end
+
+--- Commits what the function has written, while the library still knows what it had read.
+function EntityCache:leave_tick()
+  if self.has_tick_writes then
+    self.has_tick_writes = false
+    self:flush()
+  end
+end
+
+--- Shows the present again.
+function EntityCache:end_ticks()
+  self.tick_depth, self.tick_time = self.tick_depth - 1, nil
+  self:invalidate()
+  for state in pairs(self.tick_depth == 0 and self.in_the_past or NONE) do
+    self.in_the_past[state] = nil
+    if self.states[state.id] == state and self:fetch(state) then
+      live.show(state)
+    end
+  end
 end
 
 --- Whether the game may change an entity. It is false if the entity has gone or has been taken away, which the game
@@ -114,6 +178,7 @@ end
 
 ---@param state panzer.LiveState
 function EntityCache:touch(state)
+  self.has_tick_writes = self.tick_depth > 0
   if not state.is_touched and self.states[state.id] == state then
     self.touched[#self.touched + 1], state.is_touched = state, true
   end
@@ -160,6 +225,14 @@ function EntityCache:commit_or_fail(state)
   local problem = self:commit(state)
   if problem then
     self.fail(problem)
+  end
+end
+
+--- Commits an entity at once, since the game has changed one of its buttons.
+---@param state panzer.LiveState
+function EntityCache:commit_press(state)
+  if self.states[state.id] == state then
+    self:commit_or_fail(state)
   end
 end
 

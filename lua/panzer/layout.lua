@@ -61,7 +61,7 @@ function layout.new(name, size, lines, lists)
       local at = struct.buffer + tonumber(offset)
       return new_leaf(lua_path, type_name, at, tonumber(bytes), tonumber(shift), tonumber(width))
     end)
-    leaf.offset = tonumber(offset)
+    leaf.offset, leaf.is_press = tonumber(offset), line:find(" press$") ~= nil
   end
   for _, paths in ipairs(lists) do
     add_list(struct, paths)

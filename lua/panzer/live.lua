@@ -169,12 +169,17 @@ function live.assign(state, cell, key, value)
   if node.length and value ~= state.lists[node].view then
     state.lists[node]:detach()
   end
+  local old = rawget(cell.values, key)
   load(cell, key)
   for index = 1, node.counts and #node.counts or 0 do
     state.lists[node.counts[index]]:resize(value)
   end
   state.written = true
   state.cache:touch(state)
+  -- A press counts even if the game takes it back before the next update.
+  if node.is_press and cell.values[key] ~= old then
+    state.cache:commit_press(state)
+  end
 end
 
 --- Puts an entity into its struct's buffer. Returns whether the game has written it, and any problem.

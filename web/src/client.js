@@ -33,7 +33,7 @@ export class Client {
     this.schema = schema;
     this.#handlers = new Handlers(schema.events);
     this.#cache = new EntityCache(schema, callOwn, (error) => this.#handlers.fail(error));
-    this.#simulator = new Simulator(schema, callOwn, this.#handlers);
+    this.#simulator = new Simulator(schema, callOwn, this.#handlers, this.#cache);
     this.#transport = new Transport(invite, callOwn, () => this.#background.wake());
     this.#background = new BackgroundUpdater({
       pause: () => this.#cache.pause(),
@@ -101,7 +101,7 @@ export class Client {
     return Boolean(this.#find(entity)?.mayChange()) && this.#changes(entity, "release");
   }
 
-  /** @param {string} kind @param {import("./simulator.js").Step} step */
+  /** @param {string | readonly string[]} kind @param {import("./simulator.js").Step} step */
   simulate(kind, step) {
     this.#simulator.add(kind, step);
   }

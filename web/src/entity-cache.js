@@ -10,8 +10,14 @@ import { load, make, store } from "./values.js";
 /** @import { Leaf, Scalar } from "./leaf.js" */
 /** @import { Schema } from "./schema.js" */
 
-/** @type {WeakMap<object, Live>} */
-const lives = new WeakMap();
+/** The id of each object that stands for an entity. @type {WeakMap<object, number>} */
+const ids = new WeakMap();
+
+/** Lets an object stand for an entity wherever an id is taken. @type {<T extends object>(id: number, values: T) => T} */
+export function nameAfter(id, values) {
+  ids.set(values, id);
+  return values;
+}
 
 /**
  * The id of a live entity, or the id that is given. A number that cannot be an id, such as a player might send, gives 0,
@@ -19,7 +25,7 @@ const lives = new WeakMap();
  * @type {(entity: any) => number}
  */
 export function idOf(entity) {
-  const id = lives.get(entity)?.id ?? (typeof entity === "bigint" ? Number(entity) : entity);
+  const id = ids.get(entity) ?? (typeof entity === "bigint" ? Number(entity) : entity);
   if (typeof id !== "number") throw new TypeError(`expected a live entity or its id, not ${describe(entity)}`);
   return Number.isSafeInteger(id) && id > 0 ? id : 0;
 }
@@ -39,8 +45,7 @@ class Live {
     this.cache = cache;
     /** Its bytes, before the game's writes. */
     this.shown = layout.defaults;
-    this.entity = make(layout, {}, this);
-    lives.set(this.entity, this);
+    this.entity = nameAfter(id, make(layout, {}, this));
   }
 
   /** @param {Uint8Array} bytes */
@@ -65,6 +70,8 @@ class Live {
     for (const leaf of this.#paused.keys()) {
       if (leaf.path.startsWith(path) && !/\w/.test(leaf.path.charAt(path.length))) this.#paused.delete(leaf);
     }
+    // A press counts even if the game takes it back before the next update.
+    if (this.layout.presses.has(path) && this.cache.has(this)) this.cache.commit(this, "set");
   }
 
   pause() {
@@ -96,6 +103,10 @@ export class EntityCache {
   #lost = new Set();
   /** Those that the game has written. @type {Set<Live>} */
   #touched = new Set();
+  /** Names the running tick's time and function. Entities are then read as of that tick. @type {string | undefined} */
+  #tick;
+  /** Those that are shown as of a tick, each with that and with whether it existed then. @type {Map<Live, [string, boolean]>} */
+  #inThePast = new Map();
   #schema;
   #call;
   #fail;
@@ -121,7 +132,33 @@ export class EntityCache {
   find(entity) {
     const id = idOf(entity);
     if (!this.#lives.has(id)) this.fetch(id);
-    return this.#lives.get(id);
+    const live = this.#lives.get(id);
+    return live && this.#tick !== undefined ? this.#showAsOfTick(live, this.#tick) : live;
+  }
+
+  /** Notes the tick that a function is about to run. @param {string} tick */
+  enterTick(tick) {
+    this.#tick = tick;
+  }
+
+  /** Shows the present again, once the ticks have been run. */
+  endTicks() {
+    this.#tick = undefined;
+    for (const live of this.#inThePast.keys()) {
+      if (this.has(live)) this.fetch(live.id);
+    }
+    this.#inThePast.clear();
+  }
+
+  /** @param {Live} live @param {string} tick */
+  #showAsOfTick(live, tick) {
+    if (this.#inThePast.get(live)?.[0] !== tick) {
+      if (this.#touched.has(live)) this.commit(live, "set");
+      const [bytes] = this.#call("get", live.id);
+      if (bytes) live.show(bytes);
+      this.#inThePast.set(live, [tick, Boolean(bytes)]);
+    }
+    return this.#inThePast.get(live)?.[1] ? live : undefined;
   }
 
   /** Brings an entity up to date, or forgets it if it has gone. @param {number} id */

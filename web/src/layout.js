@@ -49,5 +49,7 @@ export class Layout {
     }
     /** The leaves that keep an entity moving. */
     this.movers = all.filter((leaf) => leaf.facts.moves !== "-");
+    /** The paths of the inputs of which every write counts. */
+    this.presses = new Set(all.filter((leaf) => leaf.facts.isPress).map((leaf) => leaf.path));
   }
 }

@@ -10,6 +10,7 @@
  * @property {number} width In bits.
  * @property {number} most The largest magnitude that can travel.
  * @property {string} moves How it keeps its entity moving: "rate", "input" or "-".
+ * @property {boolean} isPress Whether it is an input of which every write counts.
  */
 /** @typedef {number | bigint | boolean | string} Scalar */
 
@@ -26,7 +27,7 @@ export function describe(value) {
 export function factsOf([, path, name, ...rest]) {
   const [offset, size, shift, width, most] = rest.map(Number);
   const type = name === "text" || name === "bool" ? name : name[0] === "f" ? "float" : name[0] === "i" ? "signed" : "unsigned";
-  return { path, type, offset, size, shift, width: width || 8 * size, most, moves: rest[5] };
+  return { path, type, offset, size, shift, width: width || 8 * size, most, moves: rest[5], isPress: rest[6] === "press" };
 }
 
 /** A 64-bit integer is a number where that is exact. @type {(whole: bigint) => number | bigint} */

@@ -75,14 +75,27 @@ export interface LinkStats {
   upBytesPerS: number;
 }
 
-/** What a simulating function is told besides its entity and the tick's length. */
-export interface Tick {
-  /** The entity's. */
+/** What a simulating function is told besides its entities and the tick's length. */
+export interface Tick<G extends Game = AnyGame> {
+  /** The entity's. In a function for several kinds it is 0, which names nothing. */
   id: number;
   /** When the tick begins, in server time. It is the same at every end that runs it. */
   time: number;
-  /** Whether this end has run it before. Play a sound only if not. */
+  /** Whether this end has run it before. */
   replay: boolean;
+  /** False only if the entities are exactly as the previous call left them, but for their inputs. */
+  rewound: boolean;
+  /** The name of its room. */
+  room: string;
+  /** Emits a `@server` event, which is heard exactly once, however often the tick is replayed. */
+  emit<K extends keyof G["events"] & string>(kind: K, values?: Values<G["events"][K]>): void;
+}
+
+/** The entities of the kinds that are simulated together, as they are when a tick begins. The function changes them. */
+export interface World<G extends Game = AnyGame, Kinds extends Kind<G> = Kind<G>> {
+  /** In the order of their ids. */
+  entities<K extends Kinds>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
+  get<T extends G["entities"][Kinds] = G["entities"][Kinds]>(id: Id): T | undefined;
 }
 
 /** One of the schema's events. It has no sender if the server sent it. */
@@ -144,7 +157,9 @@ export interface Client<G extends Game = AnyGame> {
   /** Gives a `@shared` or `@persistent` entity to the server, with its last values. */
   release(entity: Subject): boolean;
   /** Says how a `@simulated` kind moves by one tick. It may write only motion and `@carried` fields. */
-  simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick) => void): void;
+  simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick<G>) => void): void;
+  /** Likewise for all the entities of several kinds at once. The kinds must be `@authoritative`, at one rate. */
+  simulate<K extends Kind<G>>(kinds: readonly K[], step: (world: World<G, K>, dt: number, tick: Tick<G>) => void): void;
   /** Says that what is written in this frame was true so long ago, for a game with a fixed step of its own. */
   asOf(secondsAgo: number): void;
 

@@ -96,13 +96,14 @@ pub unsafe extern "C" fn panzer_client_entities(
 ) -> i32 {
     count(|| {
         let client = need(client, "client")?;
-        let chosen = client.schema.select(&kind, client.inner.all_entities())?;
+        let chosen =
+            client.inner.entities_named(client.schema.optional_kind(&kind)?).map(|it| it.id());
         // SAFETY: the header asks for `capacity` ids.
         Ok(unsafe { write_ids(chosen, ids, capacity) })
     })
 }
 
-/// Copies out an entity, smoothed for this frame.
+/// Copies out an entity, smoothed for this frame. While a tick is out, it is as it was when that began.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_client_get(
     client: Option<&Client>,

@@ -41,22 +41,49 @@ pub unsafe extern "C" fn panzer_internal_layout(
     })
 }
 
-/// Writes its struct's index, its entity, its time and its length, without the boxing that
-/// pointers and 64-bit integers would cost LuaJIT.
+/// Writes the index of its function's first struct, its time, its length, whether it is a replay,
+/// whether it is rewound, and the number of its entities. Then it writes each entity's id, its struct's
+/// index and where its state is, as far as `capacity` numbers go. Returns the states, which may be changed.
+///
+/// Doubles spare LuaJIT the boxing that 64-bit integers would cost it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn panzer_internal_tick(tick: Option<&Tick>, numbers: *mut f64) {
-    let facts = tick.map(|Tick { tick, .. }| {
-        [tick.struct_index as f64, tick.id.get() as f64, tick.time, tick.dt]
-    });
-    // SAFETY: the module passes room for four numbers.
-    unsafe { write_items(facts.unwrap_or_default(), numbers, 4) };
+pub unsafe extern "C" fn panzer_internal_tick(
+    tick: Option<&mut Tick>,
+    numbers: *mut f64,
+    capacity: usize,
+) -> *mut u8 {
+    let Some(Tick { tick, .. }) = tick else { return std::ptr::null_mut() };
+    let [replay, rewound] = [tick.replay, tick.rewound].map(|flag| u8::from(flag).into());
+    let facts = [
+        tick.function_index as f64,
+        tick.time,
+        tick.dt,
+        replay,
+        rewound,
+        tick.entities.len() as f64,
+    ];
+    let entities = tick
+        .entities
+        .iter()
+        .flat_map(|it| [it.id.get() as f64, it.struct_index as f64, it.span.start as f64]);
+    // SAFETY: the module passes room for `capacity` numbers.
+    unsafe { write_items(facts.into_iter().chain(entities), numbers, capacity) };
+    tick.states.as_mut_ptr()
+}
+
+/// Has the next poll drop a tick's result, since its function has raised an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_internal_tick_fail(tick: Option<&mut Tick>) {
+    if let Some(tick) = tick {
+        tick.has_failed = true;
+    }
 }
 
 /// The struct of the entity that is being rewound, whose lifetime may be over, or else "".
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_internal_rewound_kind(server: Option<&mut Server>) -> *const c_char {
     let name = |Server { schema, rewinding, .. }: &mut Server| {
-        Some(schema.name(rewinding.get_mut().as_ref()?.1.struct_index()).as_ptr())
+        Some(schema.name(rewinding.get_mut().as_ref()?.struct_index()).as_ptr())
     };
     server.and_then(name).unwrap_or(c"".as_ptr())
 }

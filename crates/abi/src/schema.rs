@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
 
 use panzer::internal::schema::model::Role;
-use panzer::{EntityId, EntityRef, Error};
+use panzer::{EntityRef, Error};
 
 use crate::memory::{Outcome, StructOut, Text, bytes, c_string, need};
 use crate::status::{Status, free, handle, status};
@@ -49,16 +49,11 @@ impl Schema {
         }
     }
 
-    /// The ids of those `entities` that are of a kind, or of all if `kind` is NULL.
-    pub(crate) fn select<'a>(
-        &self,
-        kind: &Text,
-        entities: impl Iterator<Item = EntityRef<'a>>,
-    ) -> Outcome<impl Iterator<Item = EntityId>> {
+    /// The name of a kind of entity, or `None` for NULL, which stands for all.
+    pub(crate) fn optional_kind<'a>(&self, kind: &'a Text) -> Outcome<Option<&'a str>> {
         let kind = kind.optional("kind")?;
         kind.map(|kind| self.check_entity_kind(kind)).transpose()?;
-        let chosen = entities.filter(move |entity| kind.is_none_or(|kind| kind == entity.kind()));
-        Ok(chosen.map(|entity| entity.id()))
+        Ok(kind)
     }
 }
 

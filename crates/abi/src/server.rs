@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 
 use panzer::To;
+use panzer::internal::core::TickScope;
 use panzer::internal::core::server::Rewinding;
 
 use crate::config::{self, Config};
@@ -21,7 +22,9 @@ pub struct Server {
     /// Whether an update stays open until the program has polled for its ticks.
     pub(crate) polls_ticks: bool,
     /// The entity whose ticks are being run again, until panzer_server_as_seen takes it.
-    pub(crate) rewinding: Cell<Option<(EntityId, Rewinding)>>,
+    pub(crate) rewinding: Cell<Option<Rewinding>>,
+    /// The one of those ticks that is out.
+    pub(crate) rewound_tick: Option<TickScope>,
     pub(crate) watch: Option<Watch>,
 }
 
@@ -29,7 +32,14 @@ type Watch = Box<dyn FnMut(&panzer::ServerEvent, &panzer::Server)>;
 
 impl Server {
     pub(crate) fn new(inner: panzer::Server, schema: Schema) -> Self {
-        Self { inner, schema, polls_ticks: false, rewinding: Cell::default(), watch: None }
+        Self {
+            inner,
+            schema,
+            polls_ticks: false,
+            rewinding: Cell::default(),
+            rewound_tick: None,
+            watch: None,
+        }
     }
 }
 
@@ -60,8 +70,9 @@ pub extern "C" fn panzer_server_bind(
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_update(server: Option<&mut Server>) -> Status {
     status(|| {
-        let Server { inner, polls_ticks, rewinding, .. } = need(server, "server")?;
+        let Server { inner, polls_ticks, rewinding, rewound_tick, .. } = need(server, "server")?;
         rewinding.set(None);
+        *rewound_tick = None;
         if *polls_ticks {
             inner.begin_update()
         } else {

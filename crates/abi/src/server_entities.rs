@@ -13,7 +13,12 @@ use crate::status::{Status, count, duration, status, value_or};
 use crate::{ClientId, EntityId, client_number, entity};
 
 fn find(server: Option<&Server>, id: EntityId) -> Outcome<EntityRef<'_>> {
-    need(server, "server")?.inner.entity(entity(id)).ok_or(Error::NoSuchEntity(entity(id)))
+    let Server { inner, rewound_tick, .. } = need(server, "server")?;
+    let found = match *rewound_tick {
+        Some(scope) => inner.core().entity_at(scope, entity(id)),
+        None => inner.entity(entity(id)),
+    };
+    found.ok_or(Error::NoSuchEntity(entity(id)))
 }
 
 /// Makes an entity that the server owns, and returns its id. 0 on failure.
@@ -96,14 +101,16 @@ pub unsafe extern "C" fn panzer_server_entities(
 ) -> i32 {
     count(|| {
         let server = need(server, "server")?;
-        let chosen =
-            server.schema.select(&kind, server.inner.all_entities(&need(room.lossy(), "room")?))?;
+        let (core, kind) = (server.inner.core(), server.schema.optional_kind(&kind)?);
+        let scope = server.rewound_tick.or(core.running_tick());
+        let chosen = core.entities_at(scope, &need(room.lossy(), "room")?, kind).map(|it| it.id());
         // SAFETY: the header asks for `capacity` ids.
         Ok(unsafe { write_ids(chosen, ids, capacity) })
     })
 }
 
-/// Copies out an entity, as it is predicted to be now.
+/// Copies out an entity. One that the server simulates has its true state, and any other is predicted
+/// to be so now. While a tick is out, it is as it was when that began.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_server_get(
     server: Option<&Server>,
@@ -185,10 +192,9 @@ pub unsafe extern "C" fn panzer_server_as_seen(
 ) -> Status {
     status(|| {
         let (Server { inner, rewinding, .. }, event) = (need(server, "server")?, game(event)?);
-        let rewinding =
-            rewinding.take().filter(|(of, _)| *of == id).map(|(_, rewinding)| rewinding);
+        let (core, rewinding) = (inner.core(), rewinding.take().filter(|it| it.id() == entity(id)));
         let seen =
-            rewinding.or_else(|| inner.rewind(event, entity(id))).and_then(|it| inner.rewound(it));
+            rewinding.or_else(|| core.rewind(event, entity(id))).and_then(|it| core.rewound(it));
         // SAFETY: the header asks for `size` bytes.
         let out = unsafe { StructOut::new(&kind, state, size) }?;
         out.fill_from(seen.ok_or(Error::NoSuchEntity(entity(id)))?)
@@ -207,7 +213,9 @@ pub unsafe extern "C" fn panzer_server_all_as_seen(
 ) -> i32 {
     count(|| {
         let server = need(server, "server")?;
-        let chosen = server.schema.select(&kind, server.inner.all_dead_reckoned(game(event)?))?;
+        let (kind, seen) =
+            (server.schema.optional_kind(&kind)?, server.inner.core().seen_by_sender(game(event)?));
+        let chosen = seen.filter(|it| kind.is_none_or(|kind| it.kind() == kind)).map(|it| it.id());
         // SAFETY: the header asks for `capacity` ids.
         Ok(unsafe { write_ids(chosen, ids, capacity) })
     })

@@ -32,6 +32,8 @@ pub const MODULE: &[(&str, &str)] = embed![
     "panzer/server.lua",
     "panzer/server_events.lua",
     "panzer/simulator.lua",
+    "panzer/stepped.lua",
     "panzer/sweep.lua",
-    "panzer/windows.lua"
+    "panzer/windows.lua",
+    "panzer/world.lua"
 ];

@@ -5,22 +5,18 @@
 //!
 //! ```text
 //! driver.begin_update(endpoint, transport);
-//! while let Some(tick) = driver.next_tick(endpoint, transport) {
-//!     endpoint.finish_tick(the game's result for that tick);
+//! while driver.next_tick(endpoint, transport, &mut tick) {
+//!     the game's function changes `tick`
+//!     endpoint.finish_tick(Some(&tick));
 //! }
 //! ```
 
-use std::time::Duration;
-
 use crate::Reason;
-use crate::limits::MAX_SIMULATING_S;
 use crate::simulation::Tick;
 use crate::time::Seconds;
 use crate::transport::{Incoming, Outgoing, Transport};
 
-/// Why ticks are left to dead reckoning when they have taken [`MAX_SIMULATING_S`].
-const TOO_SLOW: &str = "took over ¼ s in one update, so the rest of its ticks were skipped";
-/// Likewise, when a program has asked for ticks and goes on without them.
+/// Why ticks are skipped when a program has asked for them, and goes on without them.
 const NOT_POLLED: &str = "was not run: poll for ticks after each update, until there are none";
 
 /// A client or a server. Each update calls these in the order in which they are listed.
@@ -33,11 +29,12 @@ pub trait Endpoint {
     fn fail(&mut self, _reason: Reason) {}
     /// Finds out which ticks of simulated entities are due.
     fn begin_simulation(&mut self);
-    /// The next tick for the game's function to run.
-    fn next_tick(&mut self) -> Option<&Tick>;
+    /// Fills `tick` with the next for the game's function to run, and returns whether there is one.
+    /// `clock` is the real time, by which the function's own is measured.
+    fn next_tick(&mut self, clock: Seconds, tick: &mut Tick) -> bool;
     /// Applies what the function made of that tick, or `None` if it failed.
-    fn finish_tick(&mut self, result: Option<&[u8]>);
-    /// Does what is due, and queues packets. Any ticks that are left are dead reckoned, and the game
+    fn finish_tick(&mut self, result: Option<&Tick>);
+    /// Does what is due, and queues packets. Any ticks that are left are skipped, and the game
     /// is told of this `failure` of its function.
     fn end_update(&mut self, failure: Option<&str>);
     /// What the transport should do next.
@@ -47,10 +44,7 @@ pub trait Endpoint {
 /// Runs an endpoint's updates over a transport.
 #[derive(Debug, Default)]
 pub struct Driver {
-    /// While an update is open: when its ticks began.
-    began: Option<Duration>,
-    /// A copy of the last tick, so that the game's function can use the endpoint while it runs that.
-    tick: Tick,
+    is_updating: bool,
 }
 
 impl Driver {
@@ -63,28 +57,20 @@ impl Driver {
             endpoint.fail(reason);
         }
         endpoint.begin_simulation();
-        self.began = Some(transport.now());
+        self.is_updating = true;
     }
 
-    /// The next tick to run. When there is none, or the ticks have taken too long, the update ends.
+    /// Fills `tick` with the next to run. When there is none, the update ends and this returns false.
     pub fn next_tick(
         &mut self,
         endpoint: &mut impl Endpoint,
         transport: &mut dyn Transport,
-    ) -> Option<&Tick> {
-        let began = self.began?;
-        let failure = match endpoint.next_tick() {
-            Some(_) if transport.now().saturating_sub(began).as_secs_f64() > MAX_SIMULATING_S => {
-                Some(TOO_SLOW)
-            }
-            Some(tick) => {
-                self.tick.copy_from(tick);
-                return Some(&self.tick);
-            }
-            None => None,
-        };
-        self.end(endpoint, transport, failure);
-        None
+        tick: &mut Tick,
+    ) -> bool {
+        if self.is_updating && !endpoint.next_tick(transport.now().as_secs_f64(), tick) {
+            self.end(endpoint, transport, None);
+        }
+        self.is_updating
     }
 
     /// Ends an open update without running the rest of its ticks.
@@ -92,14 +78,9 @@ impl Driver {
         self.end(endpoint, transport, None);
     }
 
-    /// The tick that [`Self::next_tick`] last gave.
-    pub fn tick(&self) -> &Tick {
-        &self.tick
-    }
-
     /// Whether an update has begun and not ended.
     pub fn is_updating(&self) -> bool {
-        self.began.is_some()
+        self.is_updating
     }
 
     fn end(
@@ -108,7 +89,7 @@ impl Driver {
         transport: &mut dyn Transport,
         failure: Option<&str>,
     ) {
-        if self.began.take().is_some() {
+        if std::mem::take(&mut self.is_updating) {
             endpoint.end_update(failure);
             endpoint.outgoing().drain(|command| transport.run(command));
             transport.flush();

@@ -1,17 +1,37 @@
 //! An `@event` as the game reads it.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use panzer_schema::model::StructDef;
 use panzer_schema::{Record, Schema, Struct};
 
-use crate::ClientId;
 use crate::entity_ref::typed;
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::ViewState;
+use crate::{ClientId, EntityId};
+
+/// On the server: what the sender of an event had on screen.
+#[derive(Debug)]
+pub(crate) struct SenderView {
+    pub state: Arc<ViewState>,
+    /// The time of that frame, as far as the server believes it.
+    pub time: Seconds,
+    /// A time in the tick that has the inputs which the sender had given by then.
+    pub inputs_at: Seconds,
+    /// The simulated entities that have been worked out so far. Those that are stepped together all
+    /// come from one run.
+    pub reruns: Mutex<BTreeMap<EntityId, Vec<u8>>>,
+}
+
+impl SenderView {
+    pub fn new(state: Arc<ViewState>, time: Seconds, inputs_at: Seconds) -> Self {
+        Self { state, time, inputs_at, reruns: Mutex::default() }
+    }
+}
 
 /// One of the schema's `@event` structs, as it was received.
 #[derive(Clone)]
@@ -23,8 +43,7 @@ pub struct GameEvent {
     time: Seconds,
     /// On the server: the number by which the rules can drop it.
     pub(crate) serial: Option<u64>,
-    /// On the server: what its sender had on screen.
-    pub(crate) view_state: Option<Arc<ViewState>>,
+    pub(crate) view: Option<Arc<SenderView>>,
 }
 
 impl GameEvent {
@@ -36,7 +55,7 @@ impl GameEvent {
         time: Seconds,
     ) -> Self {
         let (schema, struct_index) = (catalog.schema.clone(), catalog.struct_index(kind));
-        Self { schema, struct_index, bytes, sender, time, serial: None, view_state: None }
+        Self { schema, struct_index, bytes, sender, time, serial: None, view: None }
     }
 
     /// The name of its struct.
@@ -44,12 +63,12 @@ impl GameEvent {
         &self.def().name
     }
 
-    /// The client that sent it, or `None` if the server did.
+    /// The client that sent it or whose entity emitted it, or `None` if the server did.
     pub fn sender(&self) -> Option<ClientId> {
         self.sender
     }
 
-    /// When it was sent, in server time. What a client claims is clamped to the last second.
+    /// When it was sent or its tick began, in server time. What a client claims is clamped to the last second.
     pub fn time(&self) -> Duration {
         Duration::try_from_secs_f64(self.time).unwrap_or_default()
     }

@@ -47,6 +47,6 @@ pub use game_event::GameEvent;
 pub use ids::{ClientId, EntityId};
 pub use reason::{Cause, Reason};
 pub use room_info::RoomInfo;
-pub use simulation::Tick;
+pub use simulation::{Tick, TickEntity, TickScope};
 pub use sweep::Sweep;
 pub use view::View;

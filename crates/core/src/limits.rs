@@ -55,7 +55,11 @@ pub const ADMISSION_S: f64 = 5.0;
 pub const MAX_REWIND_S: f64 = 1.0;
 /// The longest `input_delay`, in seconds.
 pub const MAX_INPUT_DELAY_S: f64 = 0.25;
-/// The seconds that the game's simulating functions may take in one update.
+/// The seconds that the game's simulating functions may take for one room in one update.
 pub const MAX_SIMULATING_S: f64 = 0.25;
+/// The share of all time that they may take for one room, in the long run.
+pub const MAX_SIMULATING_SHARE: f64 = 0.75;
+/// The most events that one call of such a function may emit.
+pub const MAX_EMITS_PER_TICK: usize = 256;
 /// The furthest back, in seconds, that a write may be dated.
 pub const MAX_AS_OF_S: f64 = 1.0;

@@ -41,8 +41,8 @@ typedef struct panzer_schema panzer_schema;
 // are no events, apply your rules, and wait.
 typedef struct panzer_server panzer_server;
 
-// Room for one tick of one entity, which polling fills. Get its struct, change that by one tick,
-// and set it again. The next poll takes the result.
+// Room for one tick, which polling fills. Get its struct, change that by one tick, and set it again.
+// The next poll takes the result. Kinds that are simulated together have all their entities in one tick.
 typedef struct panzer_tick panzer_tick;
 
 // UTF-8 text that ends in a NUL. Panzer copies what it keeps.
@@ -308,7 +308,7 @@ int32_t panzer_client_entities(const panzer_client *client,
                                panzer_entity_id_t *ids,
                                size_t capacity);
 
-// Copies out an entity, smoothed for this frame.
+// Copies out an entity, smoothed for this frame. While a tick is out, it is as it was when that began.
 panzer_status_t panzer_client_get(const panzer_client *client,
                                   panzer_entity_id_t id,
                                   panzer_text_t kind,
@@ -664,7 +664,8 @@ int32_t panzer_server_entities(const panzer_server *server,
                                panzer_entity_id_t *ids,
                                size_t capacity);
 
-// Copies out an entity, as it is predicted to be now.
+// Copies out an entity. One that the server simulates has its true state, and any other is predicted
+// to be so now. While a tick is out, it is as it was when that began.
 panzer_status_t panzer_server_get(const panzer_server *server,
                                   panzer_entity_id_t id,
                                   panzer_text_t kind,
@@ -745,11 +746,22 @@ panzer_tick *panzer_tick_new(void);
 // until there are none: only that ends the update.
 panzer_status_t panzer_client_simulate(panzer_client *client, panzer_text_t kind);
 
+// Like panzer_client_simulate, for `count` kinds that push each other. Each tick has all of their
+// entities. The kinds must be @authoritative, at one rate.
+panzer_status_t panzer_client_simulate_together(panzer_client *client,
+                                                const panzer_text_t *kinds,
+                                                size_t count);
+
 // Takes back the last tick, and fills `tick` with the next, or returns false if there is none.
 bool panzer_client_poll_tick(panzer_client *client, panzer_tick *tick);
 
 // Like panzer_client_simulate.
 panzer_status_t panzer_server_simulate(panzer_server *server, panzer_text_t kind);
+
+// Like panzer_client_simulate_together. Each tick is for one room.
+panzer_status_t panzer_server_simulate_together(panzer_server *server,
+                                                const panzer_text_t *kinds,
+                                                size_t count);
 
 // Like panzer_client_poll_tick. After panzer_server_rewind, it gives the ticks of that instead.
 bool panzer_server_poll_tick(panzer_server *server, panzer_tick *tick);
@@ -760,10 +772,11 @@ panzer_status_t panzer_server_rewind(panzer_server *server,
                                      const panzer_event *event,
                                      panzer_entity_id_t id);
 
-// Its entity, or 0.
+// Its entity. 0 if it has several kinds.
 panzer_entity_id_t panzer_tick_entity(const panzer_tick *tick);
 
-// The name of its entity's struct, which lasts until the tick is filled again or freed, or NULL.
+// The name of its entity's struct, or of the first kind that is simulated together. It lasts until the
+// tick is filled again or freed. NULL if it has never been filled.
 const char *panzer_tick_kind(const panzer_tick *tick);
 
 // When it begins, in seconds of server time. It is the same at every end that runs it.
@@ -772,20 +785,54 @@ double panzer_tick_time(const panzer_tick *tick);
 // Its length in seconds.
 double panzer_tick_dt(const panzer_tick *tick);
 
-// Whether this end has run it before. Play a sound only if not.
+// Whether this end has run it before.
 bool panzer_tick_is_replay(const panzer_tick *tick);
 
-// Copies out the entity, as it is when the tick begins.
+// False only if its entities are exactly as the last tick for this room left them, but for their inputs.
+// Otherwise a physics engine must be given their state again.
+bool panzer_tick_is_rewound(const panzer_tick *tick);
+
+// The name of its room, which lasts until the tick is filled again or freed, or NULL.
+const char *panzer_tick_room(const panzer_tick *tick);
+
+// Copies out its one entity, as it is when the tick begins.
 panzer_status_t panzer_tick_get(const panzer_tick *tick,
                                 panzer_text_t kind,
                                 void *state,
                                 size_t size);
 
-// Says what the entity is like when the tick ends. Only motion and @carried fields may differ.
+// Says what its one entity is like when the tick ends. Only motion and @carried fields may differ.
 panzer_status_t panzer_tick_set(panzer_tick *tick,
                                 panzer_text_t kind,
                                 const void *state,
                                 size_t size);
+
+// Lists its entities in order of id: those of one kind, or all if `kind` is NULL.
+int32_t panzer_tick_entities(const panzer_tick *tick,
+                             panzer_text_t kind,
+                             panzer_entity_id_t *ids,
+                             size_t capacity);
+
+// Like panzer_tick_get, for any of its entities.
+panzer_status_t panzer_tick_get_entity(const panzer_tick *tick,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       void *state,
+                                       size_t size);
+
+// Like panzer_tick_set, for any of its entities.
+panzer_status_t panzer_tick_set_entity(panzer_tick *tick,
+                                       panzer_entity_id_t id,
+                                       panzer_text_t kind,
+                                       const void *state,
+                                       size_t size);
+
+// Emits a @server event. The rules and the event's audience get it exactly once, however often the tick
+// is replayed.
+panzer_status_t panzer_tick_emit(panzer_tick *tick,
+                                 panzer_text_t kind,
+                                 const void *event,
+                                 size_t size);
 
 // Frees a tick.
 void panzer_tick_free(panzer_tick *tick);

@@ -93,7 +93,7 @@ pub use server::Server;
 pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
 pub use text::text;
-pub use tick::Tick;
+pub use tick::{Tick, World};
 #[cfg(feature = "tokens")]
 pub use token::issue_token;
 

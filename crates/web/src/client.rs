@@ -5,7 +5,7 @@ use panzer_core::bindings::{
 };
 use panzer_core::client::{Client, Settings, Status};
 use panzer_core::driver::{Driver, Endpoint};
-use panzer_core::{ClientId, EntityId, Error, View};
+use panzer_core::{ClientId, EntityId, Error, Tick, View};
 use panzer_invite::{Target, Trust};
 use panzer_schema::{Record, Schema};
 
@@ -16,6 +16,8 @@ pub struct WebClient {
     core: Client,
     driver: Driver,
     transport: BrowserTransport,
+    /// The tick that is out.
+    tick: Tick,
 }
 
 impl WebClient {
@@ -30,7 +32,7 @@ impl WebClient {
         if let Trust::Code(_) = Target::read(invite)?.trust {
             core.note_relay();
         }
-        Ok(Self { core, driver: Driver::default(), transport })
+        Ok(Self { core, driver: Driver::default(), transport, tick: Tick::default() })
     }
 
     pub fn call(
@@ -39,23 +41,21 @@ impl WebClient {
         given: &mut Arguments,
         out: &mut Results,
     ) -> Result<(), Error> {
-        let Self { core, driver, transport } = self;
+        let Self { core, driver, transport, tick } = self;
         match name {
             "transport" => transport.report(given)?,
             "commands" => transport.take_commands(out),
             "beginUpdate" => driver.begin_update(core, transport.at(given.number("the time")?)),
             "nextTick" => {
-                if let Some(tick) = driver.next_tick(core, transport.at(given.number("the time")?))
-                {
-                    out.text(&*core.schema().model().structs[tick.struct_index].name);
-                    out.bytes(&tick.state[..]);
-                    out.number(tick.dt);
-                    out.number(entity_number(tick.id));
-                    out.number(tick.time);
-                    out.bool(tick.replay);
+                if driver.next_tick(core, transport.at(given.number("the time")?), tick) {
+                    write_tick(tick, core.schema(), out);
                 }
             }
-            "finishTick" => core.finish_tick(given.bytes()),
+            "emit" => tick.emit(&read_struct(core, given)?)?,
+            "finishTick" => {
+                let states = given.bytes().map(|states| tick.states = states.to_vec());
+                core.finish_tick(states.map(|()| &*tick));
+            }
             "closeNow" => core.close_now(driver, transport.at(given.number("the time")?)),
             "changed" => {
                 while let Some(id) = core.take_changed() {
@@ -78,6 +78,10 @@ impl WebClient {
             "changeRoom" => core.change_room(given.text("a room's name")?)?,
             "asOf" => core.as_of(given.number("the age of a write")?)?,
             "simulate" => core.simulate(given.text("the kind")?)?,
+            "simulateTogether" => {
+                let kinds = std::iter::from_fn(|| given.optional_text("a kind").transpose());
+                core.simulate_together(&kinds.collect::<Result<Vec<_>, _>>()?)?;
+            }
             "setSmoothing" => {
                 let (kind, mode) = (given.text("the kind")?, given.text("the mode")?);
                 core.set_smoothing(kind, bindings::smoothing(mode, given.number("the delay")?)?)?;
@@ -107,7 +111,7 @@ fn read(core: &Client, name: &str, given: &mut Arguments, out: &mut Results) -> 
         "entities" => {
             let kind = given.optional_text("the kind")?;
             kind.map(|kind| core.check_entity_kind(kind)).transpose()?;
-            for entity in core.entities().filter(|it| kind.is_none_or(|kind| it.kind() == kind)) {
+            for entity in core.entities(kind) {
                 out.number(entity_number(entity.id()));
             }
         }
@@ -175,6 +179,23 @@ fn read_settings(given: &mut Arguments) -> Result<Settings, Error> {
 /// Reads a struct's name and its bytes.
 fn read_struct(core: &Client, given: &mut Arguments) -> Result<Record, Error> {
     Ok(core.schema().decode(given.text("a struct's name")?, given.bytes().unwrap_or_default())?)
+}
+
+/// Gives the name of its function's first struct, its states, its length, time and room, and whether it
+/// is a replay and is rewound. Then comes each entity's id and the name of its struct.
+fn write_tick(tick: &Tick, schema: &Schema, out: &mut Results) {
+    let name = |index: usize| &*schema.model().structs[index].name;
+    out.text(name(tick.function_index));
+    out.bytes(&tick.states[..]);
+    out.number(tick.dt);
+    out.number(tick.time);
+    out.text(tick.room());
+    out.bool(tick.replay);
+    out.bool(tick.rewound);
+    for entity in &tick.entities {
+        out.number(entity_number(entity.id));
+        out.text(name(entity.struct_index));
+    }
 }
 
 /// Gives its name, entity, client, time and struct, and then the name and the value of each text.

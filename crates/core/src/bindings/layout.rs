@@ -2,20 +2,22 @@
 //!
 //! ```text
 //! constant NAME VALUE
-//! struct NAME ROLE SIZE                                 record, entity or event
-//! leaf PATH TYPE OFFSET SIZE SHIFT WIDTH LIMIT MOVES    each number or text of the last struct
-//! list LENGTH_PATH ARRAY_PATH                           each array of the last struct that is a list
+//! struct NAME ROLE SIZE                                       record, entity or event
+//! leaf PATH TYPE OFFSET SIZE SHIFT WIDTH LIMIT MOVES PRESS    each number or text of the last struct
+//! list LENGTH_PATH ARRAY_PATH                                 each array of the last struct that is a list
 //! ```
 //!
 //! - TYPE is `text`, `bool`, or a number's type as Rust spells it.
 //! - SHIFT and WIDTH are 0 unless the leaf is a bit-field.
 //! - LIMIT is the largest magnitude that can be sent.
 //! - MOVES is `rate` or `input` if the leaf keeps an owner's entity moving, and otherwise `-`.
+//! - PRESS is `press` for an input of which every write counts, not only a frame's last, and otherwise `-`.
 
 use std::fmt::{self, Write};
 
 use panzer_schema::model::{Group, LeafType, Model, Role, Scalar, StructDef};
 
+use crate::simulation::has_buttons;
 use crate::wire::payload::magnitude_limit;
 
 /// Describes every struct and constant of a schema.
@@ -63,8 +65,12 @@ fn write_leaf(def: &StructDef, index: usize, out: &mut String) -> fmt::Result {
         limit = limit.min(f32::MAX.into());
     }
     let moves = group.and_then(|group| how_it_moves(def, group, index)).unwrap_or("-");
+    let is_press = def.traits.simulated.as_ref().is_some_and(|simulated| {
+        simulated.pulses.contains(&index) || simulated.inputs.contains(&index) && has_buttons(leaf)
+    });
+    let press = if is_press { "press" } else { "-" };
     let (path, offset, size) = (&leaf.path, leaf.offset, leaf.span().len());
-    writeln!(out, "leaf {path} {ty} {offset} {size} {shift} {width} {limit:e} {moves}")
+    writeln!(out, "leaf {path} {ty} {offset} {size} {shift} {width} {limit:e} {moves} {press}")
 }
 
 fn how_it_moves(def: &StructDef, group: &Group, leaf: usize) -> Option<&'static str> {
@@ -73,7 +79,10 @@ fn how_it_moves(def: &StructDef, group: &Group, leaf: usize) -> Option<&'static 
         return None;
     }
     match &def.traits.simulated {
-        Some(simulated) if simulated.inputs.contains(&leaf) => Some("input"),
+        // An angle that was reset would spin the player round.
+        Some(simulated) if simulated.inputs.contains(&leaf) => {
+            (!def.leaves[leaf].wraps).then_some("input")
+        }
         Some(simulated) if simulated.state.contains(&leaf) => None,
         _ => group.quantities.iter().any(|it| it.rate.contains(&Some(leaf))).then_some("rate"),
     }
@@ -100,7 +109,7 @@ mod tests {
         for line in [
             "constant N 2",
             "struct p entity 20",
-            "leaf vx f32 8 4 0 0 1e12 rate",
+            "leaf vx f32 8 4 0 0 1e12 rate -",
             "list count bag",
         ] {
             assert!(text.lines().any(|it| it == line), "{line} is not in {text}");

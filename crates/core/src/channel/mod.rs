@@ -303,6 +303,12 @@ impl Channel {
         Ok(message.map(|message| (Delivery::Unreliable, message)))
     }
 
+    /// Like [`Self::next_message`], but reads no more of the stream.
+    pub fn next_unreliable_message(&mut self) -> Option<(Delivery, Vec<u8>)> {
+        let read = self.stream_in.received() - self.stream_in.unread() as u64;
+        Some((Delivery::Unreliable, self.unreliable.next_received(read)?))
+    }
+
     /// The largest single item of a state packet.
     fn largest_item(&self) -> usize {
         self.path.datagram_space.saturating_sub(MAX_HEADER_LEN)

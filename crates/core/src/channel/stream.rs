@@ -128,6 +128,11 @@ impl StreamIn {
         self.received
     }
 
+    /// How many of the bytes received have not been taken as messages.
+    pub fn unread(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Handles a segment, which may come early, late or twice.
     pub fn place(&mut self, offset: u64, segment: &[u8]) -> Result<(), Malformed> {
         let segment = &segment[segment.len().min(self.received.saturating_sub(offset) as usize)..];

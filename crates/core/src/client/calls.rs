@@ -10,6 +10,7 @@ use crate::checks::{check_as_of, check_room_name};
 use crate::groups::{Groups, copy_group};
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::replica::Frame;
+use crate::simulation::{Coupling, rebase_write};
 use crate::time::Seconds;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::ViewState;
@@ -31,7 +32,7 @@ impl Client {
         authority::reset_carried(def, &mut self.scratch);
         let mut local = self.scratch.clone();
         self.scene.localise(EntityId::new(0), kind, &mut local)?;
-        let id = self.owned.spawn(kind, &local, |id| self.scene.contains(id));
+        let id = self.owned.spawn(kind, &mut local, |id| self.scene.contains(id));
         self.scene.add_own(id, kind, me, &local, self.owned.now());
         self.scene.draw_rider(id, Frame { time: 0.0, elapsed: 0.0, fade: 0.0 });
         Ok(id)
@@ -116,12 +117,7 @@ impl Client {
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
         let payload = payload::encode(def, 0, &self.scratch, Default::default());
-        let mut view_state = ViewState {
-            time: self.timeline.shown,
-            half_life: self.settings.half_life,
-            lags: self.scene.lags().collect(),
-            receipts: self.timeline.receipts().collect(),
-        };
+        let mut view_state = self.view_state();
         let mut message = self.sender.event(kind, payload.clone(), view_state.clone(), reliable);
         let space = self.connection.channel().space_for_event();
         if !reliable && message.len() > space {
@@ -148,12 +144,16 @@ impl Client {
     }
 
     pub fn set_smoothing(&mut self, kind: &str, smoothing: Smoothing) -> Result<(), Error> {
-        self.catalog.entity_kind(kind).map(|kind| self.scene.set_smoothing(kind, smoothing))
-    }
-
-    /// From now on, ticks of this kind are handed out.
-    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
-        self.ticker.add_function(&self.catalog, kind)
+        let (name, kind) = (kind, self.catalog.entity_kind(kind)?);
+        if self.functions.coupling(kind) == Coupling::Together
+            && smoothing != Smoothing::Extrapolated
+        {
+            return Err(Error::Invalid(format!(
+                "`{name}` is stepped together with other entities, so it is always drawn at the present"
+            )));
+        }
+        self.scene.set_smoothing(kind, smoothing);
+        Ok(())
     }
 
     pub fn close(&mut self) {
@@ -162,6 +162,16 @@ impl Client {
         }
         let transition = self.connection.leave(&mut self.outgoing);
         self.follow(transition);
+    }
+
+    /// What is on screen, for the server's lag compensation.
+    pub(super) fn view_state(&self) -> ViewState {
+        ViewState {
+            time: self.timeline.shown,
+            half_life: self.settings.half_life,
+            lags: self.scene.lags().collect(),
+            receipts: self.timeline.receipts().collect(),
+        }
     }
 
     fn write(
@@ -173,6 +183,12 @@ impl Client {
     ) -> Result<(), Error> {
         self.connection.membership().ok_or(Error::NotJoined)?;
         let kind = self.kind_of_own(id)?;
+        let read = self.ticker.running().and_then(|scope| self.entity_at(scope, id));
+        let rebased = read
+            .zip(self.scene.drawn(id))
+            .map(|(read, present)| rebase_write(state, &read, &present));
+        let rebased = rebased.transpose()?;
+        let state = rebased.as_ref().map_or(state, |record| record);
         self.catalog.encode_as(state, kind, &mut self.scratch)?;
         self.write_scratch(id, kind, groups, age)
     }
@@ -187,7 +203,7 @@ impl Client {
         if self.catalog.def(kind).traits.parent.is_some() {
             self.scene.localise(id, kind, &mut self.scratch)?;
         }
-        let written = self.owned.write(id, groups, &self.scratch, age);
+        let written = self.owned.write(id, groups, &mut self.scratch, age);
         self.scene.echo(id, written, &self.scratch);
         Ok(())
     }
@@ -300,15 +316,26 @@ impl Client {
         self.connection.channel().stats()
     }
 
+    /// An entity as it is drawn, or while a tick is out, as it was when that began.
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.scene.drawn(id)
+        match self.ticker.running() {
+            Some(scope) => self.entity_at(scope, id),
+            None => self.scene.drawn(id),
+        }
     }
 
     pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
         self.scene.newest(id)
     }
 
-    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.scene.all_drawn()
+    /// Like [`Self::entity`], for all in view; of one kind only, if it is named.
+    pub fn entities<'a>(&'a self, kind: Option<&'a str>) -> impl Iterator<Item = EntityRef<'a>> {
+        let scope = self.ticker.running();
+        let chosen =
+            self.scene.all_drawn().filter(move |it| kind.is_none_or(|kind| it.kind() == kind));
+        chosen.filter_map(move |drawn| match scope {
+            Some(scope) => self.entity_at(scope, drawn.id()),
+            None => Some(drawn),
+        })
     }
 }

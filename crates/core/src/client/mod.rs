@@ -14,7 +14,7 @@ mod room_state;
 mod scene;
 mod sender;
 mod settings;
-mod simulated;
+mod simulation;
 mod timed_events;
 mod timeline;
 
@@ -29,7 +29,6 @@ use self::scene::Scene;
 pub use self::scene::Smoothing;
 use self::sender::{SendContext, Sender};
 pub use self::settings::Settings;
-use self::simulated::ClientEntities;
 use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
 use crate::clock::Clock;
@@ -38,13 +37,14 @@ use crate::groups::Groups;
 use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
-use crate::simulation::{Tick, Ticker};
+use crate::simulation::{Functions, Tick, Ticker};
 use crate::time::{Clocks, FrameTime, Seconds};
 use crate::transport::{Delivery, Incoming, Outgoing, Transport};
 use crate::wire::Malformed;
 use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::catalog::Catalog;
 use crate::wire::control::Control;
+use crate::wire::message::ToServer;
 use crate::{ClientId, EntityId, Reason};
 
 /// Stands for the client's id while it has none, and so owns nothing.
@@ -61,7 +61,12 @@ pub struct Client {
     owned: OwnedEntities,
     baselines: ReceivedBaselines,
     sender: Sender,
+    functions: Functions,
     ticker: Ticker,
+    /// The entities that are simulated in the present frame.
+    simulated: Vec<EntityId>,
+    /// Whether one of this client's entities has emitted an event in it.
+    has_predicted_event: bool,
     /// The present frame, from the start of its simulation to its end.
     frame: Option<Frame>,
     timed_events: TimedEvents,
@@ -124,47 +129,36 @@ impl Endpoint for Client {
                 self.run_timers();
             }
             self.scene.advance(frame.elapsed);
-            self.owned.begin_simulation(&mut self.ticker, self.settings.input_delay, &self.scene);
-            if self.ticker.has_any_function() {
-                self.scene.begin_simulation(frame.time, &mut self.ticker);
-            }
+            self.queue_ticks(frame);
             self.frame = Some(frame);
         }
     }
 
-    fn next_tick(&mut self) -> Option<&Tick> {
-        self.ticker.next(
-            &self.catalog,
-            &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
-        )
+    fn next_tick(&mut self, clock: Seconds, tick: &mut Tick) -> bool {
+        self.next_queued_tick(clock, tick)
     }
 
-    fn finish_tick(&mut self, result: Option<&[u8]>) {
-        self.ticker.finish(
-            &self.catalog,
-            &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned },
-            result,
-        );
+    fn finish_tick(&mut self, result: Option<&Tick>) {
+        self.apply_tick(result);
     }
 
     fn end_update(&mut self, failure: Option<&str>) {
-        let entities = &mut ClientEntities { scene: &mut self.scene, owned: &mut self.owned };
-        self.ticker.give_up(&self.catalog, entities, failure);
+        self.end_ticks(failure);
         let Some((frame, &Membership { joined_at, .. })) =
             self.frame.take().zip(self.connection.membership())
         else {
             return;
         };
         let (now, server_time) = (self.frame_time.now, self.timeline.clock.server_time());
-        if let Some((entity, reason)) = self.ticker.take_failure(now).filter(|_| !self.is_closed())
-        {
-            self.events.push(ClientEvent::SimulationFailed { entity, reason });
-        }
         self.owned.end_ticks(frame.fade);
         if self.draws {
             self.draw(frame);
         }
 
+        if std::mem::take(&mut self.has_predicted_event) {
+            let message = ToServer::PredictedEvent(self.view_state()).to_bytes();
+            self.sender.send_twice(self.connection.channel_mut(), message);
+        }
         let (playing, channel) = (self.connection.is_playing(), self.connection.channel_mut());
         self.owned.publish(channel, now, self.settings.fixed_tick);
         if playing {
@@ -176,8 +170,10 @@ impl Endpoint for Client {
                 steering: self.owned.is_predicting(),
             };
             let outbox = &mut self.owned.outbox;
-            self.sender.send(channel, outbox, &self.catalog, context, &mut self.outgoing);
-            if outbox.lists.is_empty() {
+            if self.sender.send(channel, outbox, &self.catalog, context, &mut self.outgoing) {
+                self.owned.note_packet(channel.last_sequence());
+            }
+            if self.owned.outbox.lists.is_empty() {
                 self.connection.part_when_drained(&mut self.outgoing);
             }
         }
@@ -195,6 +191,7 @@ impl Client {
         Self {
             scene: Scene::new(catalog.clone()),
             owned: OwnedEntities::new(catalog.clone(), NOT_JOINED),
+            ticker: Ticker::new(catalog.clone(), ""),
             catalog,
             settings,
             frame_time: FrameTime::default(),
@@ -202,7 +199,9 @@ impl Client {
             timeline: Timeline::default(),
             baselines: ReceivedBaselines::default(),
             sender: Sender::default(),
-            ticker: Ticker::default(),
+            functions: Functions::default(),
+            simulated: Vec::new(),
+            has_predicted_event: false,
             frame: None,
             timed_events: TimedEvents::default(),
             mispredictions: MispredictionWarning::default(),
@@ -256,7 +255,7 @@ impl Client {
     }
 
     fn draw(&mut self, frame: Frame) {
-        self.scene.draw(frame, &self.ticker);
+        self.scene.draw(frame, &self.functions);
         self.owned.draw(None, &mut self.scene);
         // A rider whose parent has gone stays where it is in the world.
         for id in self.scene.draw_riders(frame) {

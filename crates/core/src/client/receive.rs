@@ -2,7 +2,9 @@
 
 use super::Client;
 use super::events::{ClientEvent, Correction};
+use super::owned::EventKey;
 use super::scene::{Receipt, UpdateOutcome};
+use crate::simulation::Coupling;
 use crate::time::Seconds;
 use crate::transport::Delivery;
 use crate::wire::items::{Item, Items, Update};
@@ -26,7 +28,7 @@ impl Client {
         let (frame_time, server_time) = (self.frame_time, self.timeline.clock.server_time());
         let channel = self.connection.channel_mut();
         let Some(packet) = channel.receive(packet, frame_time, server_time)? else { return Ok(()) };
-        self.owned.outbox.queue.acknowledge(&packet.verdicts);
+        self.owned.acknowledge(&packet.verdicts);
         self.timeline.clock.check_not_behind(packet.time);
         if let Some(round_trip) = packet.round_trip {
             self.timeline.clock.observe(packet.time, frame_time.arrival, round_trip);
@@ -85,11 +87,11 @@ impl Client {
                 .reconcile(entity, Sample { time: update.time, payload: update.payload.into() })
         {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Mispredicted });
-            self.mispredictions.note(
-                &self.catalog.def(update.kind).name,
-                self.stats(),
-                self.frame_time.now,
-            );
+            // What depends on others is mispredicted whenever they do something unforeseen.
+            if self.functions.coupling(update.kind) == Coupling::Alone {
+                let name = &self.catalog.def(update.kind).name;
+                self.mispredictions.note(name, self.stats(), self.frame_time.now);
+            }
         }
         outcome != UpdateOutcome::TooEarly
     }
@@ -113,6 +115,12 @@ impl Client {
                     match def.traits.timed {
                         true => self.timed_events.push(event, &self.scene, self.timeline.shown),
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
+                    }
+                }
+                ToClient::Emitted { entity, kind, time, payload } => {
+                    let key = EventKey { entity, kind, time };
+                    if self.owned.predicted_events.confirm(key, payload.is_some()) {
+                        self.deliver_emitted(key, &payload.unwrap_or_default());
                     }
                 }
                 ToClient::ReliableUpdates(updates) => self.reliable_updates(&updates)?,

@@ -20,6 +20,8 @@ const VIEW_PERIOD: Seconds = 0.1;
 /// The server stops a moving entity whose owner falls silent, so such an owner sends keep-alives
 /// more often.
 const KEEP_ALIVE_MOVING: Seconds = 0.1;
+/// The most messages that wait for their second copy.
+const MAX_REPEATS: usize = 8;
 
 /// How things stand at the end of a frame.
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +57,8 @@ pub(super) struct Sender {
     view_throttle: Throttle,
     /// The view state of the last reliable event.
     last_view_state: Option<ViewState>,
+    /// Unreliable messages that are to be sent a second time, each with the last packet before the first.
+    repeats: Vec<(i64, Vec<u8>)>,
 }
 
 impl Default for Sender {
@@ -68,6 +72,7 @@ impl Default for Sender {
             view_sent: View::Own,
             view_throttle: Throttle::default(),
             last_view_state: None,
+            repeats: Vec::new(),
         }
     }
 }
@@ -97,7 +102,15 @@ impl Sender {
         ToServer::Event { kind, payload, view_state: (!repeated).then_some(view_state) }.to_bytes()
     }
 
-    /// Sends a packet, if one is due.
+    /// Sends an unreliable message at once, and again in the packet after that.
+    pub fn send_twice(&mut self, channel: &mut Channel, message: Vec<u8>) {
+        channel.send_event(&message, false);
+        if self.repeats.len() < MAX_REPEATS {
+            self.repeats.push((channel.last_sequence(), message));
+        }
+    }
+
+    /// Sends a packet if one is due, and returns whether it has.
     pub fn send(
         &mut self,
         channel: &mut Channel,
@@ -105,7 +118,7 @@ impl Sender {
         catalog: &Catalog,
         context: SendContext,
         out: &mut Outgoing,
-    ) {
+    ) -> bool {
         let (clocks, now) = (context.clocks, context.clocks.local);
         self.report_view(channel, now);
         if self.adapt_throttle.is_ready(now) {
@@ -118,7 +131,11 @@ impl Sender {
             || now < outbox.next_send_at(channel, context.schedule(), redundancy)
             || channel.budget.available(now).is_none()
         {
-            return;
+            return false;
+        }
+        let last = channel.last_sequence();
+        for (_, message) in self.repeats.extract_if(.., |(before, _)| *before < last) {
+            channel.send_event(&message, false);
         }
         self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
         outbox.lists.send_due(&mut channel.stream_out);
@@ -137,6 +154,7 @@ impl Sender {
                 false
             });
         self.reliable_limit.spend(now, stream_bytes as f64);
+        channel.last_sequence() > last
     }
 
     fn report_view(&mut self, channel: &mut Channel, now: Seconds) {

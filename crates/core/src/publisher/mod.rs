@@ -210,6 +210,13 @@ impl Publisher {
         state.truth_header = state.published_header;
     }
 
+    /// Takes one group of `record` as the true state at `time`, however it got there, and publishes it.
+    pub fn replace(&mut self, def: &StructDef, group: usize, record: &[u8], time: Seconds) {
+        let payload = payload::encode(def, group, record, self.motion_header(group).unboosted());
+        self.adopt(def, group, Sample { time: to_wire_time(time), payload });
+        copy_group(def, group, record, &mut self.truth);
+    }
+
     /// Like [`Self::adopt`], but changes only these leaves of the true state, as of `now`.
     pub fn amend(
         &mut self,

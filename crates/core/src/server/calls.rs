@@ -8,6 +8,7 @@ use super::gateway::Phase;
 use super::{Filter, Server, TimerId, To};
 use crate::checks::{check_as_of, check_room_name};
 use crate::publisher::WriteTime;
+use crate::simulation::rebase_write;
 use crate::time::Seconds;
 use crate::{Cause, ClientId, EntityId, Error, GameEvent, Reason};
 
@@ -33,6 +34,11 @@ impl Server {
         clock: Seconds,
     ) -> Result<(), Error> {
         let (room, key) = self.find_entity(id)?;
+        let read = self.running_tick().and_then(|scope| self.entity_at(scope, id));
+        let rebased =
+            read.map(|read| rebase_write(state, &read, &self.rooms[room].state().read(key)));
+        let rebased = rebased.transpose()?;
+        let state = rebased.as_ref().map_or(state, |record| record);
         let (read_time, clock) = (self.rooms[room].state().read_time(), clock.max(self.now()));
         let stated = self.as_of.map(|ago| clock - ago).or(self.step);
         let at = WriteTime {
@@ -157,11 +163,6 @@ impl Server {
             // It may be leaving already.
             self.kick_with(client, reason.clone()).ok();
         }
-    }
-
-    /// From now on, ticks of this kind are handed out.
-    pub fn simulate(&mut self, kind: &str) -> Result<(), Error> {
-        self.ticker.add_function(&self.catalog, kind)
     }
 
     pub fn set_filter(&mut self, filter: Filter) {

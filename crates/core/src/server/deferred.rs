@@ -37,7 +37,8 @@ pub(super) enum DeferredCommand {
 
 #[derive(Default)]
 pub(super) struct DeferredCommands {
-    commands: VecDeque<(ClientId, DeferredCommand)>,
+    /// Each with its client, unless it passes on an event that a tick has emitted.
+    commands: VecDeque<(Option<ClientId>, DeferredCommand)>,
     last_serial: u64,
     /// The serial numbers of the events that the rules have dropped.
     dropped: BTreeSet<u64>,
@@ -45,10 +46,15 @@ pub(super) struct DeferredCommands {
 
 impl DeferredCommands {
     pub fn push(&mut self, client: ClientId, command: DeferredCommand) {
-        self.commands.push_back((client, command));
+        self.commands.push_back((Some(client), command));
     }
 
-    /// A number for a client's event, by which the rules can drop it.
+    /// Queues a command that is carried out whoever has left meanwhile.
+    pub fn push_own(&mut self, command: DeferredCommand) {
+        self.commands.push_back((None, command));
+    }
+
+    /// A number for an event, by which the rules can drop it.
     pub fn next_serial(&mut self) -> u64 {
         self.last_serial += 1;
         self.last_serial
@@ -59,7 +65,7 @@ impl DeferredCommands {
     }
 
     /// The oldest that was not dropped.
-    pub fn pop(&mut self) -> Option<(ClientId, DeferredCommand)> {
+    pub fn pop(&mut self) -> Option<(Option<ClientId>, DeferredCommand)> {
         while let Some((client, command)) = self.commands.pop_front() {
             if !matches!(&command, DeferredCommand::Relay { serial, .. } if self.dropped.contains(serial))
             {

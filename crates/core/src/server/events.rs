@@ -90,7 +90,8 @@ pub enum ServerEvent {
         /// Its last state.
         last: Record,
     },
-    /// A client has sent one of the schema's events. It is passed on unless it is dropped.
+    /// A client has sent one of the schema's events, or a tick has emitted one. It is passed on unless
+    /// it is dropped.
     Game(GameEvent),
     /// An entity has moved faster than its `@max-speed`, and has been put back.
     #[non_exhaustive]
@@ -101,7 +102,7 @@ pub enum ServerEvent {
         owner: ClientId,
     },
     /// A function given to `simulate` has made a mistake, or has taken too long. This comes at most
-    /// once a second.
+    /// once a second for each room.
     #[non_exhaustive]
     SimulationFailed {
         /// The entity that it was moving.

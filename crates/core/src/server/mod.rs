@@ -10,6 +10,7 @@ mod deferred;
 mod directory;
 mod events;
 mod gateway;
+mod input_barriers;
 mod joining;
 mod keys;
 mod leaving;
@@ -18,6 +19,7 @@ mod receive;
 mod room;
 mod rooms;
 mod settings;
+mod simulation;
 mod timers;
 mod to;
 mod update;
@@ -32,6 +34,7 @@ use self::directory::Directory;
 pub use self::events::{JoinRequest, ServerEvent};
 use self::gateway::Gateway;
 pub use self::gateway::{Authenticator, Pass};
+use self::input_barriers::InputBarriers;
 use self::keys::{EntityKey, MemberKey, RoomKey};
 pub use self::room::rewinding::Rewinding;
 pub use self::room::{ClientRef, DEFAULT_LAYER, Filter, Sight};
@@ -43,7 +46,6 @@ use self::timers::Timers;
 pub use self::to::To;
 use crate::changes::ChangedEntities;
 use crate::queue::EventQueue;
-use crate::simulation::Ticker;
 use crate::time::{FrameTime, Seconds, Throttle};
 use crate::transport::Outgoing;
 use crate::wire::catalog::{Catalog, Kind};
@@ -69,7 +71,9 @@ pub struct Server {
     rooms: Rooms,
     directory: Directory,
     deferred: DeferredCommands,
-    ticker: Ticker,
+    /// The rooms that have ticks left in this update. The last has its turn.
+    ticking: Vec<RoomKey>,
+    input_barriers: InputBarriers,
     /// The authoritative kinds for which the lack of a function has been logged.
     warned_kinds: BTreeSet<Kind>,
     timers: Timers,
@@ -99,11 +103,13 @@ impl Server {
                 catalog: catalog.clone(),
                 settings: settings.clone(),
                 visibility: Default::default(),
+                functions: Default::default(),
                 read_time: Default::default(),
             }),
             directory: Directory::new(settings.list_rooms),
             deferred: DeferredCommands::default(),
-            ticker: Ticker::default(),
+            ticking: Vec::new(),
+            input_barriers: InputBarriers::default(),
             warned_kinds: BTreeSet::new(),
             timers: Timers::default(),
             events: EventQueue::default(),
@@ -130,6 +136,7 @@ impl Server {
         while let Some(output) = self.rooms[key].poll_output() {
             match output {
                 Output::Event(event) => self.emit(event),
+                Output::Emitted(event, relay) => self.pass_emitted(key, event, relay),
                 Output::EntityAdded(id) => _ = self.rooms.by_entity.insert(id, key),
                 Output::EntityRemoved(id) => self.forget_entity(id),
                 Output::RefusedWrite => self.counters.refused_writes += 1,

@@ -4,9 +4,10 @@ use panzer_schema::Schema;
 
 use super::keys::{EntityKey, MemberKey, RoomKey};
 use super::room::State;
-use super::{ClientRef, Counters, Rewinding, Server, Settings};
+use super::{ClientRef, Counters, Server, Settings};
+use crate::simulation::TickScope;
 use crate::time::Seconds;
-use crate::{ClientId, EntityId, EntityRef, GameEvent};
+use crate::{ClientId, EntityId, EntityRef};
 
 #[allow(missing_docs)]
 impl Server {
@@ -46,8 +47,12 @@ impl Server {
         self.client_count() == 0 && !self.gateway.has_connections()
     }
 
+    /// An entity as it is now, or while a tick is out, as it was when that began.
     pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.state_with(id).map(|(state, key)| state.read(key))
+        match self.running_tick() {
+            Some(scope) => self.entity_at(scope, id),
+            None => self.state_with(id).map(|(state, key)| state.read(key)),
+        }
     }
 
     pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
@@ -62,9 +67,19 @@ impl Server {
         self.state_with(id).map(|(state, _)| state.name())
     }
 
-    /// The entities in a room, as they are now; of one kind only, if it is named.
+    /// Like [`Self::entity`], for those in a room; of one kind only, if it is named.
     pub fn entities<'a>(
         &'a self,
+        room: &str,
+        kind: Option<&'a str>,
+    ) -> impl Iterator<Item = EntityRef<'a>> + use<'a> {
+        self.entities_at(self.running_tick(), room, kind)
+    }
+
+    /// Likewise as of the start of a tick, or with `None` as they are now.
+    pub fn entities_at<'a>(
+        &'a self,
+        scope: Option<TickScope>,
         room: &str,
         kind: Option<&'a str>,
     ) -> impl Iterator<Item = EntityRef<'a>> + use<'a> {
@@ -74,7 +89,10 @@ impl Server {
                 self.exists_for_rules(state, key)
                     && kind.is_none_or(|kind| state.def(key).name == kind)
             };
-            state.keys().filter(is_wanted).map(|key| state.read(key))
+            state.keys().filter(is_wanted).filter_map(move |key| match scope {
+                Some(scope) => room.entity_at(self.functions(), scope, state[key].id()),
+                None => Some(state.read(key)),
+            })
         })
     }
 
@@ -110,33 +128,8 @@ impl Server {
         self.gateway.clients().filter_map(|id| self.client(id))
     }
 
-    /// Starts to work out an entity as the sender of `event` saw it.
-    pub fn rewind(&self, event: &GameEvent, id: EntityId) -> Option<Rewinding> {
-        let (room, member) = self.find_for_rules(event.sender()?)?;
-        let (room, state) = (&self.rooms[room], self.rooms[room].state());
-        let key = state
-            .key(id)
-            .filter(|&key| state[key].has_ended() || self.exists_for_rules(state, key))?;
-        Rewinding::new(room, &self.ticker, member, event, key)
-    }
-
-    pub fn rewound(&self, rewinding: Rewinding) -> Option<EntityRef<'_>> {
-        let (id, record) = rewinding.finish()?;
-        let (room, key) = self.rooms.locate(id)?;
-        Some(self.rooms[room].state().with_bytes(key, record))
-    }
-
-    /// The entities that the sender of `event` may have had on screen.
-    pub fn shown_to_sender(&self, event: &GameEvent) -> impl Iterator<Item = EntityId> + use<'_> {
-        let sender = event.sender().and_then(|sender| self.find_for_rules(sender));
-        sender.into_iter().flat_map(|(room, member)| {
-            let room = &self.rooms[room];
-            room.member(member).view.entered().map(|key| room.state()[key].id())
-        })
-    }
-
     /// Finds a client, unless the rules have just kicked it.
-    fn find_for_rules(&self, client: ClientId) -> Option<(RoomKey, MemberKey)> {
+    pub(super) fn find_for_rules(&self, client: ClientId) -> Option<(RoomKey, MemberKey)> {
         self.find_member(client).filter(|_| !self.gateway.departures.is_hidden(client))
     }
 

@@ -73,27 +73,58 @@ impl Server {
                 "sent more reliable events than the others can receive",
             ));
         }
-        while let Some((delivery, message)) = self.sender(from).channel_mut().next_message()? {
+        self.read_messages(from)
+    }
+
+    /// Reads the messages that have waited for this update's ticks.
+    pub(super) fn read_held_messages(&mut self) {
+        for client in self.input_barriers.clients() {
+            let Ok((room, member)) = self.find_staying(client) else {
+                self.input_barriers.remove(client);
+                continue;
+            };
+            if let Err(reason) = self.read_messages(Sender { client, room, member }) {
+                self.disconnect(client, reason);
+            }
+        }
+    }
+
+    /// Reads a client's messages, as far as none has to wait for its inputs.
+    fn read_messages(&mut self, from: Sender) -> Result<(), Reason> {
+        loop {
+            let (now, room) = (self.now(), &mut self.rooms[from.room]);
+            let unread = room.member(from.member).channel().stream_in.unread();
+            let has_run = |time| room.state().has_run_inputs(from.client, time);
+            let is_held = self.input_barriers.holds(from.client, unread, now, has_run);
+            let channel = room.member_mut(from.member).channel_mut();
+            let next =
+                if is_held { channel.next_unreliable_message() } else { channel.next_message()? };
+            let Some((delivery, message)) = next else { return Ok(()) };
             self.receive_message(from, delivery, &message)?;
         }
-        Ok(())
     }
 
     fn sender(&mut self, from: Sender) -> &mut Member {
         self.rooms[from.room].member_mut(from.member)
     }
 
-    fn receive_control(&mut self, from: Sender, packet: &[u8]) -> Result<(), Malformed> {
+    fn receive_control(&mut self, from: Sender, packet: &[u8]) -> Result<(), Reason> {
         match Control::read(packet)? {
             Control::Drain { offset, bytes } => {
-                self.sender(from).channel_mut().receive_drained(offset, bytes)
+                Ok(self.sender(from).channel_mut().receive_drained(offset, bytes)?)
             }
             Control::Goodbye(_) => {
+                // No more inputs will come, so nothing waits for them.
+                while let Some((delivery, message)) =
+                    self.sender(from).channel_mut().next_message()?
+                {
+                    self.receive_message(from, delivery, &message)?;
+                }
                 self.deferred.push(from.client, DeferredCommand::Leave);
                 self.hang_up(from.room, from.member);
                 Ok(())
             }
-            _ => Err(Malformed("a packet out of turn")),
+            _ => Err(Malformed("a packet out of turn").into()),
         }
     }
 
@@ -107,6 +138,9 @@ impl Server {
         match ToServer::read(&self.catalog, message)? {
             ToServer::Event { kind, payload, view_state } => {
                 self.receive_event(from, kind, payload, view_state, delivery);
+            }
+            ToServer::PredictedEvent(view_state) => {
+                self.sender(from).views.note_predicted(view_state)
             }
             _ if delivery == Delivery::Unreliable => {
                 return Err(Malformed("a message outside the stream").into());
@@ -123,6 +157,10 @@ impl Server {
                 self.in_room(room, |it| it.receive_reliable_updates(member, &updates))?;
             }
             ToServer::Patch(patch) => self.in_room(room, |it| it.receive_patch(member, patch))?,
+            ToServer::AfterInputs(time) => {
+                self.sender(from).views.inputs_at = time;
+                self.input_barriers.insert(client, time, self.now());
+            }
             ToServer::View(focus) => self.sender(from).view.focus = focus,
             ToServer::Take(take) => {
                 self.in_room(room, |it| it.request_take(member, take));
@@ -156,7 +194,7 @@ impl Server {
             self.rooms[room].member_mut(member).send_remove(entity, RemoveCause::Refused, None);
             return Ok(());
         }
-        let (def, has_function) = (self.catalog.def(kind), self.ticker.has_function(kind));
+        let (def, has_function) = (self.catalog.def(kind), self.functions().has(kind));
         if def.authoritative().is_some() && !has_function && self.warned_kinds.insert(kind) {
             tracing::warn!(
                 "`{}` is @authoritative, but this server does not `simulate` it, so it will not move",

@@ -7,11 +7,9 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::keys::{EntityKey, RoomKey};
-use super::room::{Room, RoomConfig, State, VisibilityRules};
-use crate::riding::ParentFrame;
-use crate::simulation::{DueTick, SimulatedEntities, SimulatedKind};
-use crate::wire::catalog::Kind;
-use crate::{EntityId, Error};
+use super::room::{Room, RoomConfig, VisibilityRules};
+use crate::EntityId;
+use crate::simulation::Functions;
 
 pub(super) struct Rooms {
     pub config: RoomConfig,
@@ -88,16 +86,22 @@ impl Rooms {
         self.last_spawned
     }
 
+    /// Tells every room which kinds have a function now.
+    pub fn share_functions(&mut self) {
+        self.rooms.values_mut().for_each(|room| room.simulate(&self.config.functions));
+    }
+
+    /// The rooms, with the functions that their ticks need.
+    pub fn with_functions(&mut self) -> (&Functions, &mut SlotMap<RoomKey, Room>) {
+        (&self.config.functions, &mut self.rooms)
+    }
+
     /// Changes the visibility rules of every room, now and to come.
     pub fn change_visibility(&mut self, change: impl Fn(&mut VisibilityRules)) {
         change(&mut self.config.visibility);
         for room in self.rooms.values_mut() {
             change(room.visibility_rules());
         }
-    }
-
-    fn state_with(&self, id: EntityId) -> Option<(&State, EntityKey)> {
-        self.locate(id).map(|(room, key)| (self.rooms[room].state(), key))
     }
 }
 
@@ -112,32 +116,5 @@ impl Index<RoomKey> for Rooms {
 impl IndexMut<RoomKey> for Rooms {
     fn index_mut(&mut self, key: RoomKey) -> &mut Room {
         &mut self.rooms[key]
-    }
-}
-
-impl SimulatedEntities for Rooms {
-    fn kind(&self, id: EntityId) -> Option<Kind> {
-        self.state_with(id).map(|(state, key)| state[key].kind())
-    }
-
-    fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        let (room, key) = self.locate(id)?;
-        self.rooms[room].due_tick(key, sim)
-    }
-
-    fn read(&self, id: EntityId, record: &mut Vec<u8>) {
-        if let Some((state, key)) = self.state_with(id) {
-            *record = state[key].record(state.def(key), state.read_time());
-        }
-    }
-
-    fn parent_frame(&self, id: EntityId, kind: Kind, record: &[u8]) -> Result<ParentFrame, Error> {
-        self.state_with(id).ok_or(Error::NoSuchEntity(id))?.0.parent_frame(id, kind, record)
-    }
-
-    fn last_parent_frame(&self, id: EntityId, _: Kind, record: &[u8]) -> ParentFrame {
-        self.state_with(id)
-            .map(|(state, key)| state.last_parent_frame(key, record))
-            .unwrap_or_default()
     }
 }

@@ -38,7 +38,13 @@ impl Endpoint for Server {
 
         self.finish_unpolled_departures();
         while let Some((client, command)) = self.deferred.pop() {
-            self.run_command(client, command);
+            match (client, command) {
+                (Some(client), command) => self.run_command(client, command),
+                (None, DeferredCommand::Relay { room, relay, .. }) if self.rooms.contains(room) => {
+                    self.in_room(room, |room| room.relay(relay));
+                }
+                (None, _) => {}
+            }
         }
         // A room that the rules made closes when the lifetime of its last entity ends.
         for room in self.in_each_room(Room::finish_commands) {
@@ -51,30 +57,21 @@ impl Endpoint for Server {
     }
 
     fn begin_simulation(&mut self) {
-        if self.ticker.has_any_function() {
-            for (_, room) in self.rooms.iter_mut() {
-                room.begin_simulation(&mut self.ticker);
-            }
-        }
+        self.queue_ticks();
     }
 
-    fn next_tick(&mut self) -> Option<&Tick> {
-        self.ticker.next(&self.catalog, &mut self.rooms)
+    fn next_tick(&mut self, clock: Seconds, tick: &mut Tick) -> bool {
+        self.next_queued_tick(clock, tick)
     }
 
-    fn finish_tick(&mut self, result: Option<&[u8]>) {
-        self.ticker.finish(&self.catalog, &mut self.rooms, result);
+    fn finish_tick(&mut self, result: Option<&Tick>) {
+        self.apply_tick(result);
     }
 
     fn end_update(&mut self, failure: Option<&str>) {
         let now = self.now();
-        self.ticker.give_up(&self.catalog, &mut self.rooms, failure);
-        if let Some((entity, reason)) = self.ticker.take_failure(now) {
-            self.emit(ServerEvent::SimulationFailed { entity, reason });
-        }
-        if self.ticker.has_any_function() {
-            self.in_each_room(Room::end_simulation);
-        }
+        self.end_ticks(failure);
+        self.read_held_messages();
         if self.periodic.timeouts.try_fire(now, TIMEOUT_CHECK_PERIOD) {
             self.check_timeouts();
         }
@@ -142,7 +139,7 @@ impl Server {
     }
 
     /// Changes every room, and then acts on their output. Returns the rooms that had any.
-    fn in_each_room(&mut self, mut change: impl FnMut(&mut Room)) -> Vec<RoomKey> {
+    pub(super) fn in_each_room(&mut self, mut change: impl FnMut(&mut Room)) -> Vec<RoomKey> {
         let mut with_output = Vec::new();
         for (key, room) in self.rooms.iter_mut() {
             change(room);
@@ -184,14 +181,14 @@ impl Server {
             DeferredCommand::Despawn { room, entity, time } => {
                 self.in_room(room, |it| it.despawn_for(client, entity, time));
             }
-            DeferredCommand::Relay { room, relay, .. } => self.relay(room, relay),
+            DeferredCommand::Relay { room, relay, .. } => self.relay(client, room, relay),
         }
     }
 
     /// Passes on a client's event, unless it has been disconnected. If that overloads anyone, the
     /// sender is paused.
-    fn relay(&mut self, room: RoomKey, relay: Relay) {
-        if let Ok((present, sender)) = self.find_staying(relay.sender)
+    fn relay(&mut self, client: ClientId, room: RoomKey, relay: Relay) {
+        if let Ok((present, sender)) = self.find_staying(client)
             && self.in_room(room, |room| room.relay(relay))
         {
             self.rooms[present].member_mut(sender).channel_mut().stream_in.pause();

@@ -1,33 +1,63 @@
-//! An entity that someone else moves: its newest sample, run on to the present.
+//! An entity that another end has authority over: its samples, run on to the present.
 //!
-//! When a sample bends the path, the difference is kept as an error that fades.
+//! A sample or an input that differs from what was assumed rewinds the track, and the ticks since are
+//! replayed. The difference that this makes on screen is kept as an error that fades.
 
 use std::collections::VecDeque;
 
 use glam::DVec3;
 
 use super::kind::SimulatedKind;
-use super::track::{DueTick, Track};
+use super::track::{DueTick, HISTORY, Track};
 use crate::motion::Motion;
 use crate::riding;
 use crate::time::Seconds;
+use crate::wire::input_changes::InputChange;
+use crate::wire::leaf::quantise;
+use crate::wire::sample::Sample;
 
-/// No more than this is ever run at once. A sample is older only if nothing has changed since.
-pub(super) const MAX_REPLAY: Seconds = 1.5;
-/// After a longer gap, this much is run, and the rest is left to dead reckoning.
+/// After a gap longer than [`HISTORY`], this much is run, and the rest is left to dead reckoning.
 const RUN_UP: Seconds = 0.25;
-/// The most samples that wait for their tick to be drawn.
-const MAX_WAITING: usize = 32;
+/// The most samples that it keeps.
+const MAX_CONFIRMED: usize = 64;
 /// An error this small is dropped, so that a resting value comes out exact.
 const FADED: f64 = 1e-6;
 
-#[derive(Debug, Default)]
+/// The state that a sample gives for the start of a tick.
+#[derive(Debug)]
+struct Confirmed {
+    tick: i64,
+    state: Vec<u8>,
+    /// The leaves that are not rounded to their `@step`.
+    exact: Vec<usize>,
+}
+
+impl Confirmed {
+    /// Whether a state rounds to this one. It is then kept, since it is more precise.
+    fn agrees_with(&self, sim: SimulatedKind, state: &[u8]) -> bool {
+        let group = &sim.def.groups[sim.group()];
+        sim.simulated.state.iter().all(|index| {
+            let leaf = &sim.def.leaves[*index];
+            leaf.same(state, &self.state)
+                || !self.exact.contains(index)
+                    && quantise(leaf, group, state) == quantise(leaf, group, &self.state)
+        })
+    }
+}
+
+#[derive(Debug)]
 pub(crate) struct Follower {
-    /// With its count of teleports.
-    track: Option<(Track, u8)>,
-    waiting: VecDeque<(Track, u8)>,
-    /// Where the path that is being replaced had got to.
-    replaced: Option<(i64, Vec<u8>)>,
+    track: Track,
+    /// In order of tick. A replay passes through each again.
+    confirmed: VecDeque<Confirmed>,
+    /// The newest sample.
+    sample: Sample,
+    /// The tick that the last frame reached. `None` if there is nothing to fade from, as after a teleport.
+    drawn_tick: Option<i64>,
+    /// The state that the track had at that tick, if it has been rewound since.
+    replaced: Option<Vec<u8>>,
+    /// Whether any tick has changed since the last frame.
+    is_rewound: bool,
     /// For each quantity.
     errors: Vec<DVec3>,
     until: i64,
@@ -36,34 +66,40 @@ pub(crate) struct Follower {
 }
 
 impl Follower {
-    /// Applies a newer sample of the entity, which counts from its own tick on.
-    pub fn take(&mut self, track: Track, teleport_count: u8) {
-        while self.waiting.pop_back_if(|(waiting, _)| waiting.at >= track.at).is_some() {}
-        if self.waiting.len() == MAX_WAITING {
-            self.waiting.pop_front();
+    pub fn new(sim: SimulatedKind, sample: &Sample) -> Self {
+        let (track, exact) = Track::of(sim, sample);
+        let confirmed = Confirmed { tick: track.at(), state: track.state().to_vec(), exact };
+        Self {
+            confirmed: [confirmed].into(),
+            drawn_tick: None,
+            is_rewound: true,
+            first_new_tick: 0,
+            ..Self::continuing(track, sample)
         }
-        self.waiting.push_back((track, teleport_count));
     }
 
-    /// Carries on from a track that was run elsewhere at this end.
-    pub fn take_over(&mut self, track: Track, teleport_count: u8) {
-        *self = Self {
-            first_new_tick: track.at,
-            track: Some((track, teleport_count)),
-            ..Self::default()
-        };
+    /// Carries on from a track that this end has had authority over, and the last sample of that.
+    pub fn continuing(track: Track, sample: &Sample) -> Self {
+        Self {
+            confirmed: VecDeque::new(),
+            sample: sample.clone(),
+            drawn_tick: Some(track.at()),
+            replaced: None,
+            is_rewound: false,
+            errors: Vec::new(),
+            until: track.at(),
+            first_new_tick: track.at(),
+            track,
+        }
     }
 
-    pub fn track(&self) -> Option<(&Track, u8)> {
-        self.track
-            .as_ref()
-            .or(self.waiting.back())
-            .map(|(track, teleport_count)| (track, *teleport_count))
+    pub fn track(&self) -> &Track {
+        &self.track
     }
 
-    /// Every track that may yet be run.
-    pub(super) fn tracks_mut(&mut self) -> impl Iterator<Item = &mut Track> {
-        self.track.iter_mut().chain(&mut self.waiting).map(|(track, _)| track)
+    /// The newest sample.
+    pub fn sample(&self) -> &Sample {
+        &self.sample
     }
 
     pub fn first_new_tick(&self) -> i64 {
@@ -75,84 +111,189 @@ impl Follower {
         self.first_new_tick = self.first_new_tick.max(first_new_tick);
     }
 
+    /// Applies a newer sample of someone else's entity, with its inputs.
+    pub fn receive(&mut self, sim: SimulatedKind, sample: &Sample) {
+        if *sample != self.sample {
+            let (newer, exact) = Track::of(sim, sample);
+            self.confirm(sim, sample, &newer, exact);
+            let oldest = newer.at() - sim.ticks(2.0 * HISTORY);
+            if let Some(tick) = self.track.inputs.splice(sim, newer.inputs) {
+                self.rewind(tick);
+            }
+            self.track.inputs.forget_before(oldest);
+        }
+    }
+
+    /// Reconciliation: applies a newer sample of an entity whose inputs this end knows better. Returns
+    /// whether the prediction for that tick was wrong by more than the tolerances.
+    pub fn reconcile(&mut self, sim: SimulatedKind, sample: &Sample) -> bool {
+        if *sample == self.sample {
+            return false;
+        }
+        let (newer, exact) = Track::of(sim, sample);
+        let is_wrong = (self.track.first()..=self.track.at()).contains(&newer.at())
+            && sim.teleport_count(sample) == sim.teleport_count(&self.sample)
+            && sim.differ(self.track.state_at(newer.at()), newer.state());
+        self.confirm(sim, sample, &newer, exact);
+        is_wrong
+    }
+
+    /// Adds one of this end's own changes of input.
+    pub fn push_input(&mut self, change: InputChange) {
+        self.rewind(change.tick);
+        self.track.inputs.push(change);
+    }
+
+    /// Has it run with the inputs of another track of its entity.
+    pub fn use_inputs_of(&mut self, other: &Track) {
+        self.track.inputs = other.inputs.clone();
+    }
+
     /// Sets the time that it is to be run to.
     pub fn begin_simulation(&mut self, sim: SimulatedKind, time: Seconds) {
         self.until = sim.next_tick(time);
+        if (self.track.at() - self.until).abs() > sim.ticks(HISTORY) {
+            self.skip_to(sim, self.until - sim.ticks(RUN_UP));
+            self.drawn_tick = None;
+            self.first_new_tick = self.first_new_tick.min(self.until);
+        }
+    }
+
+    pub(super) fn until(&self) -> i64 {
+        self.until
+    }
+
+    /// Whether any tick has changed since the last frame.
+    pub(super) fn is_rewound(&self) -> bool {
+        self.is_rewound
+    }
+
+    /// The tick of the newest sample.
+    pub(super) fn newest_tick(&self, sim: SimulatedKind) -> i64 {
+        sim.ticks(self.sample.time)
+    }
+
+    /// Has the ticks from this one on run again.
+    pub(super) fn rewind(&mut self, tick: i64) {
+        if tick.max(self.track.first()) < self.track.at() {
+            self.note_replaced();
+            self.track.rewind(tick);
+        }
+    }
+
+    /// Goes to a tick by dead reckoning, from the last sample before it if that is ahead of the track.
+    pub(super) fn skip_to(&mut self, sim: SimulatedKind, tick: i64) {
+        let passed = self.confirmed.iter().rfind(|confirmed| confirmed.tick <= tick);
+        if let Some(passed) =
+            passed.filter(|it| it.tick >= self.track.at() || tick < self.track.at())
+        {
+            self.track.restart(passed.tick, &passed.state);
+        }
+        self.track.skip_to(sim, tick, self.track.at() < tick);
     }
 
     pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.take_up(sim);
-        let (track, _) = self.track.as_mut()?;
-        if (track.at - self.until).abs() > sim.ticks(MAX_REPLAY) {
-            track.skip_to(sim, self.until - sim.ticks(RUN_UP), track.at < self.until);
-            self.replaced = None;
-            self.first_new_tick = self.first_new_tick.min(self.until);
-        }
-        if let Some((_, old)) = self.replaced.take_if(|(at, _)| *at <= track.at)
-            && riding::same_parent(sim.def, sim.group(), &old, &track.state)
+        let at = self.track.at();
+        if self.drawn_tick == Some(at)
+            && let Some(old) = self.replaced.take()
         {
-            self.errors.resize(sim.quantities().len(), DVec3::ZERO);
-            for (quantity, error) in sim.quantities().iter().zip(&mut self.errors) {
-                let [old, new] = [&old, &track.state].map(|it| Motion::read(sim.def, quantity, it));
-                *error += old.offset_from(&new);
-            }
+            self.add_error(sim, &old);
         }
-        if track.at >= self.until {
-            self.replaced = None;
+        if at >= self.until {
             return None;
         }
-        track.cue(sim);
-        Some(DueTick { replay: track.at < self.first_new_tick, track })
+        let index = self.confirmed.binary_search_by_key(&at, |confirmed| confirmed.tick);
+        if let Ok(confirmed) = index.map(|index| &self.confirmed[index])
+            && !confirmed.agrees_with(sim, self.track.state())
+        {
+            let old = self.track.state().to_vec();
+            self.track.amend(sim, &sim.simulated.state, &confirmed.state);
+            // In a replay, the difference is measured where that ends.
+            if self.drawn_tick.is_some_and(|tick| tick <= at) {
+                self.add_error(sim, &old);
+            }
+        }
+        Some(DueTick { replay: at < self.first_new_tick, track: &mut self.track })
     }
 
     /// Ends a frame, which this share of each error outlives.
     pub fn fade(&mut self, share: f64) {
-        self.has_run(self.track.as_ref().map_or(0, |(track, _)| track.at));
+        self.has_run(self.track.at().min(self.until));
+        self.drawn_tick = Some(self.track.at());
+        self.replaced = None;
+        self.is_rewound = false;
         for error in &mut self.errors {
             *error *= if error.length_squared() < FADED * FADED { 0.0 } else { share };
         }
     }
 
     pub fn draw(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
-        if let Some((track, _)) = &self.track {
-            track.draw(sim, time, &self.errors, record);
+        self.track.draw(sim, time, &self.errors, record);
+    }
+
+    /// Takes the state of a sample, which is the start of the `newer` track.
+    fn confirm(&mut self, sim: SimulatedKind, sample: &Sample, newer: &Track, exact: Vec<usize>) {
+        let confirmed = Confirmed { tick: newer.at(), state: newer.state().to_vec(), exact };
+        let (tick, track) = (confirmed.tick, &self.track);
+        let is_teleport = sim.teleport_count(sample) != sim.teleport_count(&self.sample);
+        let is_known = (track.first()..=track.at()).contains(&tick);
+        let agrees = is_known && confirmed.agrees_with(sim, track.state_at(tick));
+        let mut supersedes_later = false;
+        while let Some(older) = self.confirmed.pop_back_if(|older| older.tick >= tick) {
+            supersedes_later |= older.tick > tick;
         }
-    }
 
-    /// Like [`Self::draw`], with no error.
-    pub fn draw_truth(&self, sim: SimulatedKind, time: Seconds, record: &mut [u8]) {
-        if let Some((track, _)) = &self.track {
-            track.draw(sim, time, &[], record);
-        }
-    }
-
-    /// Has the next sample count at once, whatever its tick.
-    pub fn forget_tracks(&mut self) {
-        *self = Self { first_new_tick: self.first_new_tick, ..Self::default() };
-    }
-
-    /// Changes to the newest sample that the present track has reached, or at once to a teleport.
-    fn take_up(&mut self, sim: SimulatedKind) {
-        let is_near = |track: &Track| (track.at - self.until).abs() <= sim.ticks(MAX_REPLAY);
-        let reached =
-            self.track.as_ref().filter(|(track, _)| is_near(track)).map(|(track, _)| track.at);
-        let teleports =
-            self.waiting.back().zip(self.track.as_ref()).is_some_and(|(new, old)| new.1 != old.1);
-        let is_ready = |(track, _): &mut (Track, u8)| {
-            teleports || reached.is_none_or(|reached| track.at <= reached && track.at < self.until)
-        };
-        let Some((track, teleport_count)) =
-            std::iter::from_fn(|| self.waiting.pop_front_if(is_ready)).last()
-        else {
-            return;
-        };
-        match self.track.replace((track, teleport_count)) {
-            Some((old, old_teleport_count))
-                if old_teleport_count == teleport_count && reached.is_some() =>
-            {
-                self.replaced.get_or_insert((old.at, old.state));
+        if is_teleport && !agrees {
+            // It shows at once, even if it is ahead of the track.
+            self.rewind(tick);
+            match is_known {
+                true => self.track.amend_drawn(sim, &sim.simulated.state, None, &confirmed.state),
+                false => self.track.restart(tick, &confirmed.state),
             }
-            _ => (self.replaced, self.errors) = (None, Vec::new()),
+            self.is_rewound = true;
+            self.drawn_tick = None;
+            self.errors.clear();
+        } else if tick < self.track.first() {
+            self.note_replaced();
+            self.track.restart(tick, &confirmed.state);
+        } else if !agrees || supersedes_later {
+            self.rewind(tick);
+        }
+
+        let oldest = self.track.first().min(tick);
+        while self.confirmed.len() >= MAX_CONFIRMED
+            || self.confirmed.front().is_some_and(|it| it.tick < oldest)
+        {
+            self.confirmed.pop_front();
+        }
+        self.confirmed.push_back(confirmed);
+        self.sample = sample.clone();
+    }
+
+    /// Remembers what is on screen, ahead of the first rewind since the last frame.
+    fn note_replaced(&mut self) {
+        if !std::mem::replace(&mut self.is_rewound, true) {
+            self.replaced = Some(self.track.state().to_vec());
+        }
+    }
+
+    /// Keeps the picture where the `old` state at the present tick had it, unless the entity has leapt.
+    fn add_error(&mut self, sim: SimulatedKind, old: &[u8]) {
+        let (tick, new) = (self.track.at(), self.track.state());
+        if !riding::same_parent(sim.def, sim.group(), old, new) {
+            return;
+        }
+        self.errors.resize(sim.quantities().len(), DVec3::ZERO);
+        for (quantity, error) in sim.quantities().iter().zip(&mut self.errors) {
+            let [old, new] = [old, new].map(|it| Motion::read(sim.def, quantity, it));
+            let difference = old.offset_from(&new);
+            let is_from_leap = quantity.is_position && {
+                let recent =
+                    self.track.last_leap().filter(|it| tick - it.tick < sim.ticks(HISTORY));
+                let mut leaps = recent.into_iter().chain(self.track.leap(sim, tick - 1));
+                leaps.any(|leap| difference.length() > leap.distance / 2.0)
+            };
+            *error = if is_from_leap { DVec3::ZERO } else { *error + difference };
         }
     }
 }

@@ -1,11 +1,13 @@
 //! One simulated kind: its ticks, and which of its leaves are what.
 
-use panzer_schema::model::{Quantity, Simulated, StructDef};
+use panzer_schema::model::{Leaf, Quantity, Simulated, StructDef};
 
 use crate::motion::{self, Motion};
 use crate::publisher::tolerance;
 use crate::riding;
-use crate::time::{Seconds, to_wire_time};
+use crate::time::{JIFFIES_PER_SECOND, Seconds, to_wire_time};
+use crate::wire::input_changes::Inputs;
+use crate::wire::leaf::round;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
 
@@ -41,6 +43,12 @@ impl<'a> SimulatedKind<'a> {
         (time * self.simulated.hz).floor() as i64 + 1
     }
 
+    /// The tick that is running at `time`. One that begins at that very time counts, even if the wire
+    /// has rounded it.
+    pub fn tick_at(self, time: Seconds) -> i64 {
+        self.next_tick(time + 1.0 / JIFFIES_PER_SECOND) - 1
+    }
+
     pub fn seconds(self, ticks: i64) -> Seconds {
         ticks as f64 / self.simulated.hz
     }
@@ -53,6 +61,67 @@ impl<'a> SimulatedKind<'a> {
     /// The count of teleports in a sample of the simulated group.
     pub fn teleport_count(self, sample: &Sample) -> u8 {
         MotionHeader::of(&self.def.groups[self.group()], &sample.payload).teleport_count
+    }
+
+    /// How much of a record the simulated group needs: all of its leaves are in so many bytes.
+    pub fn state_len(self) -> usize {
+        self.def.groups[self.group()].leaves.last().map_or(0, |&it| self.def.leaves[it].span().end)
+    }
+
+    pub fn inputs(self, record: &[u8]) -> Inputs {
+        Inputs::of(self.def, self.simulated, record)
+    }
+
+    pub fn set_inputs(self, inputs: &Inputs, record: &mut [u8]) {
+        inputs.write(self.def, self.simulated, record);
+    }
+
+    /// Rounds the inputs in a record as the wire does, so that every end runs the same.
+    pub fn round_inputs(self, record: &mut [u8]) {
+        for &leaf in &self.simulated.inputs {
+            round(&self.def.leaves[leaf], &self.def.groups[self.group()], record);
+        }
+    }
+
+    /// Whether the input with this index is a `@pulse`.
+    pub fn is_pulse(self, index: usize) -> bool {
+        self.simulated.pulses.contains(&self.simulated.inputs[index])
+    }
+
+    /// The same inputs a tick later, when each `@pulse` has ended.
+    pub fn without_pulses(self, inputs: &Inputs) -> Inputs {
+        let mut later = inputs.clone();
+        for (value, leaf) in later.0.iter_mut().zip(&self.simulated.inputs) {
+            if self.simulated.pulses.contains(leaf) {
+                *value = self.def.leaves[*leaf].integer(&self.def.defaults) as i64;
+            }
+        }
+        later
+    }
+
+    /// The inputs of a player who presses nothing. Angles stay, or the player would spin round.
+    pub fn released(self, inputs: &Inputs) -> Inputs {
+        let mut released = self.inputs(&self.def.defaults);
+        for (index, &leaf) in self.simulated.inputs.iter().enumerate() {
+            if self.def.leaves[leaf].wraps {
+                released.0[index] = inputs.0[index];
+            }
+        }
+        self.without_pulses(&released)
+    }
+
+    /// Whether the game would miss a press if the input with this index went from `before` to `after`
+    /// without a tick at `value`.
+    pub fn is_press(self, index: usize, [before, value, after]: [i64; 3]) -> bool {
+        let leaf = self.simulated.inputs[index];
+        let default = self.def.leaves[leaf].integer(&self.def.defaults) as i64;
+        if self.is_pulse(index) {
+            value != default
+        } else if has_buttons(&self.def.leaves[leaf]) {
+            (before ^ value) & (value ^ after) != 0
+        } else {
+            value != before && value != after && (before == after || before == default)
+        }
     }
 
     pub fn copy(self, leaves: &[usize], from: &[u8], to: &mut [u8]) {
@@ -111,18 +180,32 @@ impl<'a> SimulatedKind<'a> {
     /// Whether a write puts an entity further away than it could have gone in a moment.
     pub fn is_teleport(self, from: &[u8], to: &[u8]) -> bool {
         riding::same_parent(self.def, self.group(), from, to)
-            && self.quantities().iter().any(|quantity| {
-                let [from, to] = [from, to].map(|record| Motion::read(self.def, quantity, record));
-                self.leaps(quantity, &from, &to)
+            && self.position().filter(|position| position.has_rate()).is_some_and(|position| {
+                let [from, to] = [from, to].map(|record| Motion::read(self.def, position, record));
+                self.is_leap(position, to.offset_from(&from).length(), self.reach(&from, &to))
             })
     }
 
-    /// Whether a quantity has moved further in one tick than its speed can explain.
-    pub fn leaps(self, quantity: &Quantity, from: &Motion, to: &Motion) -> bool {
-        let reach = 4.0 * from.rate.length().max(to.rate.length()) * self.seconds(1);
-        quantity.is_position
-            && quantity.has_rate()
-            && to.offset_from(from).length()
-                > reach + 40.0 * tolerance::tolerance(self.def, quantity, 0.0)
+    /// The position, if the function moves it.
+    pub fn position(self) -> Option<&'a Quantity> {
+        self.quantities().iter().find(|quantity| quantity.is_position)
     }
+
+    /// Whether a position that has moved `distance` in one tick has leapt, if it `usually` moves so
+    /// far.
+    pub fn is_leap(self, position: &Quantity, distance: f64, usually: f64) -> bool {
+        distance > 4.0 * usually
+            && distance > 4.0 * usually + 40.0 * tolerance::tolerance(self.def, position, 0.0)
+    }
+
+    /// How far the faster of two velocities goes in a tick.
+    pub fn reach(self, from: &Motion, to: &Motion) -> f64 {
+        from.rate.length().max(to.rate.length()) * self.seconds(1)
+    }
+}
+
+/// Whether each bit of an input may be a button: it is a `bool`, or a plain unsigned integer.
+pub(crate) fn has_buttons(leaf: &Leaf) -> bool {
+    let is_unsigned = !leaf.is_float() && leaf.integer_bounds().0 == 0;
+    is_unsigned && !leaf.wraps && leaf.range.is_none_or(|(_, high)| high <= 1.0)
 }

@@ -1,123 +1,108 @@
-//! Client-side prediction and reconciliation of an `@authoritative` entity. Its owner sends only
-//! inputs, and predicts the server's result.
+//! Client-side prediction of an `@authoritative` entity. Its owner sends only inputs, and predicts the
+//! server's result.
 
-use std::collections::VecDeque;
-
-use super::follower::{Follower, MAX_REPLAY};
+use super::follower::Follower;
+use super::input_log::InputLog;
 use super::kind::SimulatedKind;
-use super::track::{DueTick, Track};
-use crate::time::{Seconds, Throttle};
-use crate::wire::input_changes::{self, InputChange};
-use crate::wire::motion_header::MotionHeader;
-use crate::wire::payload;
+use crate::time::Seconds;
+use crate::wire::input_changes::{InputChange, MAX_CHANGES};
+use crate::wire::input_report::InputReport;
 use crate::wire::sample::Sample;
 
-/// The server waits this long for an input, so each is repeated for as long.
-pub(crate) const INPUT_WINDOW: Seconds = 0.5;
-/// The server is told this often how far the inputs are decided, and at once of a change.
-const REPORT_PERIOD: Seconds = 0.045;
+/// The server is sent a report this often, and at once after a sudden change.
+pub(crate) const REPORT_PERIOD: Seconds = 0.045;
+/// The same for an entity that has no inputs. A server with no function answers with its state.
+const IDLE_REPORT_PERIOD: Seconds = 0.5;
+/// A change this old has missed its tick. It is repeated only if it has a press.
+const MISSED_AFTER: Seconds = 0.5;
 
 #[derive(Debug)]
 pub(crate) struct Predictor {
     pub follower: Follower,
-    /// Every change of input that a replay may need. The first has the tick `i64::MIN`, so that
-    /// every tick has inputs.
-    log: VecDeque<InputChange>,
-    /// The predicted state at each recent tick.
-    history: VecDeque<(i64, Vec<u8>)>,
-    has_new_inputs: bool,
-    throttle: Throttle,
+    /// The inputs from the first tick that the server is not known to have.
+    unacknowledged: InputLog,
+    acknowledged: i64,
+    /// False while it has only the sample that it started from, which this client may have made up.
+    has_servers_sample: bool,
+    /// A report is sent as soon as this tick has been run.
+    urgent_tick: Option<i64>,
+    reported_at: Seconds,
 }
 
 impl Predictor {
     pub fn new(sim: SimulatedKind, sample: &Sample, first_new_tick: i64) -> Self {
-        let (track, mut follower) = (Track::of(sim, sample), Follower::default());
-        let log = [InputChange { tick: i64::MIN, inputs: track.state.clone() }].into();
-        follower.take_over(track, sim.teleport_count(sample));
+        let mut follower = Follower::new(sim, sample);
         follower.has_run(first_new_tick);
         Self {
+            unacknowledged: follower.track().inputs.clone(),
+            acknowledged: follower.track().at(),
             follower,
-            log,
-            history: VecDeque::new(),
-            has_new_inputs: false,
-            throttle: Throttle::default(),
+            has_servers_sample: false,
+            urgent_tick: None,
+            reported_at: f64::NEG_INFINITY,
         }
     }
 
     pub fn push_input(&mut self, sim: SimulatedKind, change: InputChange) {
-        while self
-            .log
-            .get(1)
-            .is_some_and(|second| second.tick < change.tick - 2 * sim.ticks(MAX_REPLAY))
-        {
-            self.log.pop_front();
+        let tick = change.tick;
+        // Ticks run backwards only when the clock steps.
+        self.acknowledged = self.acknowledged.min(tick);
+        self.unacknowledged.push(change.clone());
+        self.follower.push_input(change);
+        if self.follower.track().inputs.is_sudden(sim, tick) {
+            self.urgent_tick = Some(i64::MIN);
         }
-        while self.log.pop_back_if(|last| last.tick >= change.tick).is_some() {}
-        self.log[0].tick = i64::MIN;
-        self.follower.tracks_mut().for_each(|track| track.input_changes.push_back(change.clone()));
-        self.log.push_back(change);
-        self.has_new_inputs = true;
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        let due = self.follower.due(sim)?;
-        let (at, history) = (due.track.at, &mut self.history);
-        while history.pop_back_if(|(tick, _)| *tick >= at).is_some() {}
-        let oldest = history.pop_front_if(|(tick, _)| *tick < at - sim.ticks(MAX_REPLAY));
-        let mut state = oldest.map(|(_, state)| state).unwrap_or_default();
-        state.clone_from(&due.track.state);
-        history.push_back((at, state));
-        Some(due)
+    /// Reconciliation: see [`Follower::reconcile`].
+    pub fn reconcile(&mut self, sim: SimulatedKind, sample: &Sample) -> bool {
+        self.has_servers_sample = true;
+        self.follower.reconcile(sim, sample)
     }
 
-    /// Reconciliation: compares the server's sample with the prediction for that tick, and returns
-    /// whether the prediction was wrong. If so, or if it is `overruled`, the later ticks are
-    /// replayed from the sample. A correct prediction is kept, since it is more precise than the
-    /// wire.
-    pub fn reconcile(&mut self, sim: SimulatedKind, sample: &Sample, overruled: bool) -> bool {
-        let (mut truth, teleport_count) = (Track::of(sim, sample), sim.teleport_count(sample));
-        let present = self.follower.track().map(|(track, _)| (track.at, &track.state));
-        let mut guesses = self.history.iter().map(|(tick, state)| (*tick, state)).chain(present);
-        let is_wrong = guesses
-            .find(|&(tick, _)| tick == truth.at)
-            .map(|(_, guess)| sim.differ(guess, &truth.state));
-        if is_wrong != Some(false) || overruled {
-            truth.input_changes = self.since(truth.at).cloned().collect();
-            self.history.clear();
-            self.follower.take(truth, teleport_count);
-        }
-        is_wrong == Some(true)
+    /// Whether the server has sent a sample of a later tick than this one.
+    pub fn has_later_sample(&self, sample: &Sample) -> bool {
+        self.has_servers_sample && self.follower.sample().time > sample.time
     }
 
-    /// A report of the recent inputs, if one is due. It is a sample that holds only inputs. Its
-    /// last change marks `until`, the first tick whose inputs are not yet committed.
-    pub fn publish(&mut self, sim: SimulatedKind, until: i64, now: Seconds) -> Option<Sample> {
-        if !(std::mem::take(&mut self.has_new_inputs) || self.throttle.is_ready(now)) {
-            return None;
-        }
-        self.throttle = Throttle::default();
-        self.throttle.fire(now, REPORT_PERIOD, 0.0);
-        let oldest = sim.next_tick(now) - sim.ticks(INPUT_WINDOW);
-        let recent = self.log.iter().rev().take(input_changes::capacity(sim.def, sim.simulated));
-        let from = recent.map(|change| change.tick).min().unwrap_or(oldest).max(oldest).min(until);
-        let mut changes: Vec<InputChange> =
-            self.since(from).filter(|change| change.tick < until).cloned().collect();
-        changes.push(InputChange { tick: until, inputs: changes.last()?.inputs.clone() });
-        changes.iter_mut().for_each(|change| change.tick = change.tick.max(from) - from);
-        let mut record = sim.def.defaults.clone();
-        sim.copy(&sim.simulated.inputs, &changes[0].inputs, &mut record);
-        let payload = payload::encode_with_inputs(
-            sim.def,
-            sim.group(),
-            &record,
-            MotionHeader::default(),
-            &changes[1..],
+    /// Has a report sent as soon as this tick has been run.
+    pub fn hurry(&mut self, tick: i64) {
+        self.urgent_tick = Some(self.urgent_tick.map_or(tick, |earlier| earlier.min(tick)));
+    }
+
+    /// Whether the server is known to have the inputs of a tick.
+    pub fn is_acknowledged(&self, tick: i64) -> bool {
+        tick < self.acknowledged
+    }
+
+    /// Notes that the server has a report of the ticks before `until`.
+    pub fn acknowledge(&mut self, until: i64) {
+        self.acknowledged = self.acknowledged.max(until);
+        self.unacknowledged.forget_before(self.acknowledged);
+    }
+
+    /// Whether it is time for a report. The ticks before `until` have been run.
+    pub fn is_report_due(&self, sim: SimulatedKind, until: i64, now: Seconds) -> bool {
+        let period =
+            if sim.simulated.inputs.is_empty() { IDLE_REPORT_PERIOD } else { REPORT_PERIOD };
+        self.urgent_tick.is_some_and(|tick| tick < until)
+            || !(self.reported_at..self.reported_at + period).contains(&now)
+    }
+
+    /// A report of all the inputs that the server may lack, and the tick that it goes up to.
+    pub fn report(&mut self, sim: SimulatedKind, until: i64, now: Seconds) -> (Sample, i64) {
+        self.urgent_tick = None;
+        self.reported_at = now;
+        self.unacknowledged.keep_presses_before(
+            sim,
+            until - sim.ticks(MISSED_AFTER),
+            4 * MAX_CHANGES,
         );
-        Some(Sample { time: sim.sample_time(from), payload })
-    }
-
-    /// The change that is in force at a tick, and all later ones.
-    fn since(&self, tick: i64) -> impl Iterator<Item = &InputChange> {
-        self.log.range(self.log.partition_point(|change| change.tick <= tick).saturating_sub(1)..)
+        let from = self.acknowledged.min(until);
+        let first = InputChange { tick: 0, inputs: self.unacknowledged.at(sim, from) };
+        let changes = [first].into_iter().chain(self.unacknowledged.relative_to(from)).collect();
+        let (payload, ticks) =
+            InputReport { changes, until: until - from }.encode(sim.def, sim.simulated);
+        (Sample { time: sim.sample_time(from), payload }, from + ticks)
     }
 }

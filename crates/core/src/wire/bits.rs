@@ -9,6 +9,8 @@ pub(crate) type Payload = smallvec::SmallVec<[u8; 32]>;
 /// A sized number is `0` for zero. Otherwise it is `1`, its bit length less one in five bits, and
 /// its bits below the highest. This length code says that six more bits follow, to be added.
 const LONG: u64 = 31;
+/// The Exp-Golomb order for the length of a run of bits.
+const LENGTH_ORDER: u32 = 4;
 const TOO_LONG: Malformed = Malformed("a number of more than 64 bits");
 
 #[derive(Default)]
@@ -56,6 +58,27 @@ impl BitWriter {
         self.put(value, order);
     }
 
+    /// How many bits it holds.
+    pub fn len(&self) -> usize {
+        8 * self.bytes.len() + self.pending_bits as usize
+    }
+
+    /// Appends all of another's bits.
+    pub fn append(&mut self, other: &Self) {
+        other.bytes.iter().for_each(|&byte| self.put(byte.into(), 8));
+        self.put(other.pending as u64, other.pending_bits);
+    }
+
+    /// Appends another's length and then its bits. The length is `0` for none, or else `1` and a code
+    /// for one less.
+    pub fn put_counted(&mut self, other: &Self) {
+        self.put((other.len() > 0).into(), 1);
+        if let Some(rest) = other.len().checked_sub(1) {
+            self.put_golomb(rest as u64, LENGTH_ORDER);
+        }
+        self.append(other);
+    }
+
     /// Fills the present byte with zeros.
     pub fn pad(&mut self) {
         self.put(0, (8 - self.pending_bits) % 8);
@@ -81,6 +104,28 @@ impl<'a> BitReader<'a> {
 
     pub fn bytes_read(&self) -> usize {
         self.bytes_read
+    }
+
+    pub fn bits_read(&self) -> usize {
+        8 * self.bytes_read - self.pending_bits as usize
+    }
+
+    /// Reads a length of at most `most`, and returns the position at which so many bits end.
+    pub fn take_length(&mut self, most: usize) -> Result<usize, Malformed> {
+        let length =
+            if self.take(1)? == 0 { 0 } else { self.take_golomb(LENGTH_ORDER)?.saturating_add(1) };
+        let length = Some(length).filter(|&length| length <= most as u64);
+        Ok(self.bits_read() + length.ok_or(Malformed("an absurd length"))? as usize)
+    }
+
+    /// Reads what [`BitWriter::put_counted`] wrote, of at most `most` bits.
+    pub fn take_counted(&mut self, most: usize) -> Result<BitWriter, Malformed> {
+        let (end, mut copy) = (self.take_length(most)?, BitWriter::default());
+        while self.bits_read() < end {
+            let bits = (end - self.bits_read()).min(64) as u32;
+            copy.put(self.take(bits)?, bits);
+        }
+        Ok(copy)
     }
 
     pub fn take(&mut self, bits: u32) -> Result<u64, Malformed> {

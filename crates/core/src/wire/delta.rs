@@ -1,7 +1,7 @@
 //! Delta compression: a payload, coded against an earlier payload of the same group, the baseline.
 //!
 //! ```text
-//! delta = [motion header] [guess] (unchanged fields, difference)… [unchanged fields] [input changes]
+//! delta = [motion header] [guess] (unchanged fields, difference)… [unchanged fields] [tail]
 //! ```
 //!
 //! It works on the integers that payloads hold, so that every platform gets the same result.
@@ -13,10 +13,10 @@ use super::Malformed;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::{Reader, unzigzag, zigzag};
 use super::code::Code;
-use super::input_changes::{self, InputChange};
 use super::motion_header::MotionHeader;
 use super::payload::Payload;
 use super::sample::Sample;
+use super::tail;
 use crate::time::{JIFFIES_PER_SECOND, Seconds, to_jiffies};
 
 /// The fixed-point unit of [`Rate::ratio`].
@@ -53,7 +53,8 @@ struct Rate {
 struct Parts {
     header: MotionHeader,
     numbers: Numbers,
-    input_changes: Vec<InputChange>,
+    /// The tail of a simulated group, which is passed on as it is.
+    tail: Option<BitWriter>,
 }
 
 /// How a value is assumed to have moved since the baseline. Only its difference from that guess is
@@ -132,7 +133,7 @@ impl DeltaCodec {
         if unchanged > 0 {
             bits.put_golomb(unchanged, 0);
         }
-        Some(self.finish(def, &new.input_changes, bits))
+        Some(new.finish(bits))
     }
 
     /// Reads a delta from the front of `reader`. The baseline is not needed for that.
@@ -152,9 +153,9 @@ impl DeltaCodec {
                 numbers.push(unzigzag(bits.take_golomb(field.order)?.wrapping_add(1)));
             }
         }
-        let input_changes = self.read_input_changes(def, bits)?;
+        let tail = self.read_tail(def, bits)?;
         reader.take(bits.bytes_read())?;
-        Ok(Delta { guess, parts: Parts { header, numbers, input_changes } })
+        Ok(Delta { guess, parts: Parts { header, numbers, tail } })
     }
 
     /// Rebuilds the payload of the sample at `time`. The caller must still validate it.
@@ -176,9 +177,9 @@ impl DeltaCodec {
         }
         let mut bits = BitWriter::default();
         new.header.write(&def.groups[self.group], &mut bits);
-        let fields = self.fields.iter().zip(new.numbers);
-        fields.for_each(|(field, number)| field.code.put(number, &mut bits));
-        Ok(self.finish(def, &new.input_changes, bits))
+        let fields = self.fields.iter().zip(&new.numbers);
+        fields.for_each(|(field, &number)| field.code.put(number, &mut bits));
+        Ok(new.finish(bits))
     }
 
     fn has_rates(&self) -> bool {
@@ -192,21 +193,23 @@ impl DeltaCodec {
         for field in &self.fields {
             numbers.push(field.code.take(bits)?);
         }
-        Ok(Parts { header, numbers, input_changes: self.read_input_changes(def, bits)? })
+        Ok(Parts { header, numbers, tail: self.read_tail(def, bits)? })
     }
 
-    fn read_input_changes(
+    fn read_tail(
         &self,
         def: &StructDef,
         bits: &mut BitReader,
-    ) -> Result<Vec<InputChange>, Malformed> {
-        input_changes::of_group(def, self.group)
-            .map_or(Ok(Vec::new()), |it| input_changes::read(def, it, bits))
+    ) -> Result<Option<BitWriter>, Malformed> {
+        tail::of_group(def, self.group).map(|_| bits.take_counted(tail::MAX_BITS)).transpose()
     }
+}
 
-    fn finish(&self, def: &StructDef, changes: &[InputChange], mut bits: BitWriter) -> Payload {
-        if let Some(simulated) = input_changes::of_group(def, self.group) {
-            input_changes::write(def, simulated, changes, &mut bits);
+impl Parts {
+    /// Ends a payload or a delta with the tail.
+    fn finish(&self, mut bits: BitWriter) -> Payload {
+        if let Some(tail) = &self.tail {
+            bits.put_counted(tail);
         }
         bits.finish()
     }

@@ -8,7 +8,8 @@ use super::bytes::Reader;
 use super::catalog::Catalog;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
 use super::header::{self, Header};
-use super::input_changes::InputChange;
+use super::input_changes::{InputChange, Inputs};
+use super::input_report::InputReport;
 use super::items::{Item, Items, Update};
 use super::message::{FullState, ReliableUpdates, RemoveCause, ToClient, ToServer, ViewState};
 use super::motion_header::MotionHeader;
@@ -18,6 +19,7 @@ use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
+use super::tail::Tail;
 use crate::RoomInfo;
 use crate::{Cause, ClientId, EntityId, Reason, View};
 
@@ -145,6 +147,8 @@ fn messages_to_the_server() {
         (spawn, "01818080c00101807d0d0c2462898203000001010460aa47fe04000000000003a434"),
         (ToServer::Despawn { entity: SHIP, time: None }, "02818080c00100"),
         (ToServer::Despawn { entity: SHIP, time: Some(2.0) }, "02818080c00101807d"),
+        (ToServer::AfterInputs(2.0), "0c807d"),
+        (ToServer::PredictedEvent(view_state.clone()), "0d807d90030101e807028c01cf0f02e807"),
         (
             ToServer::Event { kind: 0, payload: payload(HONK), view_state: Some(view_state) },
             "0300110b01807d90030101e807028c01cf0f02e807",
@@ -206,6 +210,10 @@ fn messages_to_a_client() {
         (
             ToClient::Event { kind: 0, payload: payload(HONK), sender: Some(CLIENT), time: 2.0 },
             "0300110b03807d",
+        ),
+        (
+            ToClient::Emitted { entity: SHIP, kind: 0, time: 2.0, payload: Some(payload(HONK)) },
+            "04818080c00100807d01110b",
         ),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
@@ -368,16 +376,46 @@ fn a_segment_of_the_stream() {
     );
 }
 
+const SIMULATED: &str = "
+    // @entity @simulated 60 @authoritative
+    typedef struct {
+        float fuel; // @carried @step 0.5
+        float yaw;  // @input @angle degrees @step 1
+        int8_t run; // @input @range -1 1
+    } p;";
+
+/// A record with 1.25 of fuel, and changes in which the yaw turns and then the entity runs.
+fn simulated(catalog: &Catalog) -> (Vec<u8>, Vec<InputChange>) {
+    let def = catalog.def(0);
+    let record = |yaw: f64, run: i64| {
+        let mut record = catalog.schema.record("p").unwrap();
+        record.set("fuel", 1.25).unwrap().set("yaw", yaw).unwrap().set("run", run).unwrap();
+        record.bytes().to_vec()
+    };
+    let change = |(tick, yaw, run)| InputChange {
+        tick,
+        inputs: Inputs::of(def, def.authoritative().unwrap(), &record(yaw, run)),
+    };
+    (record(10.0, 0), [(0, 10.0, 0), (3, 15.0, 0), (4, 21.0, -1)].map(change).into())
+}
+
 #[test]
-fn a_simulated_group_with_its_input_changes() {
-    let header = "typedef struct { bool up; /* @carried */ int8_t run; /* @input @range -1 1 */ } p; // @entity @simulated 60";
-    let catalog = Catalog::new(Schema::parse(header).unwrap());
-    let changes = [(3, 255), (4, 0)].map(|(tick, run)| InputChange { tick, inputs: vec![0, run] });
-    let (def, mut record) = (catalog.def(0), [0; 2]);
-    let encoded = payload::encode_with_inputs(def, 0, &[1, 1], MotionHeader::default(), &changes);
-    assert_eq!(encoded, payload("1d0c0902"));
-    assert_eq!(
-        (payload::apply_with_inputs(def, 0, &encoded, &mut record), record),
-        (changes.to_vec(), [1, 1])
-    );
+fn a_simulated_group_with_its_tail() {
+    let catalog = Catalog::new(Schema::parse(SIMULATED).unwrap());
+    let (def, (record, changes)) = (catalog.def(0), simulated(&catalog));
+    let tail = Tail { exact: vec![0], input_changes: changes[1..].to_vec() };
+    let encoded = payload::encode_with_tail(def, 0, &record, MotionHeader::default(), &tail);
+    assert_eq!(encoded, (payload("14565052030080fef8aa0c"), 2));
+    let mut decoded = vec![0; def.size];
+    assert_eq!(payload::apply_with_tail(def, 0, &encoded.0, &mut decoded), tail);
+    assert_eq!(decoded, record);
+}
+
+#[test]
+fn a_report_of_inputs() {
+    let catalog = Catalog::new(Schema::parse(SIMULATED).unwrap());
+    let (def, report) = (catalog.def(0), InputReport { changes: simulated(&catalog).1, until: 6 });
+    let (simulated, hex) = (def.authoritative().unwrap(), "851554e3ab32");
+    assert_eq!(report.encode(def, simulated), (payload(hex), 6));
+    assert_eq!(InputReport::read(def, simulated, &mut Reader(&bytes(hex))).unwrap().0, report);
 }

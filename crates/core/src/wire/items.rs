@@ -3,7 +3,7 @@
 //! ```text
 //! item = 0 barrier length message                                       an unreliable event
 //!      | 1 offset length bytes…                                         a segment of the stream
-//!      | 2 + handle × groups + group, epoch, age, payload               an update from a client
+//!      | 2 + handle × groups + group, epoch, age, payload|report        an update from a client
 //!      | 2 + handle × groups + group, age × 8 + flags, payload|delta    an update to a client
 //!      | 2 + handle × groups + group, age, payload                      the same, in the stream
 //! ```
@@ -12,6 +12,7 @@ use super::Malformed;
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::{Put, Reader, unzigzag, varint_len, zigzag};
 use super::catalog::{Catalog, Kind};
+use super::input_report::{self, InputReport};
 use super::packet::{EVENT, FIRST_UPDATE, SEGMENT};
 use super::payload::{self, Payload};
 use super::sample::Sample;
@@ -93,7 +94,8 @@ impl<'a> Items<'a> {
         Self { reader, packet_time, from_client, restored: Payload::new() }
     }
 
-    /// Reads one item. An update's fields are left in `record`, which takes its struct's size.
+    /// Reads one item. An update's fields are left in `record`, which takes its struct's size, unless
+    /// the update is a report of inputs.
     /// Updates in the server's state packets need the `baselines`, and the packet's number.
     pub fn next(
         &mut self,
@@ -137,6 +139,10 @@ impl<'a> Items<'a> {
             };
             self.restored = delta_codec.apply(def, base, delta, time)?;
             payload::decode(def, group, &mut Reader(&self.restored), record)?
+        } else if let Some(simulated) =
+            input_report::of_group(def, group).filter(|_| self.from_client)
+        {
+            InputReport::read(def, simulated, reader)?.1
         } else {
             payload::decode(def, group, reader, record)?
         };

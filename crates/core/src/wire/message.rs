@@ -5,10 +5,13 @@
 //!                   despawn          = 2 entity (0 | 1 time)
 //!                   event            = 3 kind payload (0 | 1 view_state)
 //!                   view             = 4 (0 | 1 entity | 2 x y z)
+//!                   after inputs     = 12 time
+//!                   predicted event  = 13 view_state
 //! server → client   full state       = 1 entity kind slot owner sequence (epoch time payload)…
 //!                                      [end, with a lifetime] (0 | 1 + count (leaf epoch)…)
 //!                   remove           = 2 entity cause (0 | 1 time)
 //!                   event            = 3 kind payload sender time
+//!                   emitted          = 4 entity kind time (0 | 1 payload)
 //! either way        reliable updates = 5 sequence time update…
 //! ```
 //!
@@ -70,6 +73,11 @@ pub(crate) enum ToServer {
         view_state: Option<ViewState>,
     },
     View(View),
+    /// What follows in the stream waits until the tick that begins at this time has run with the
+    /// client's inputs.
+    AfterInputs(Seconds),
+    /// The frame in which one of the client's entities emitted an event. It travels unreliably.
+    PredictedEvent(ViewState),
     ReliableUpdates(ReliableUpdates),
     Patch(Patch),
     Take(Take),
@@ -92,6 +100,14 @@ pub(crate) enum ToClient {
         payload: Payload,
         sender: Option<ClientId>,
         time: Seconds,
+    },
+    /// One of the client's entities has emitted an event, which the client may have predicted. One
+    /// that is `@to server` has no payload.
+    Emitted {
+        entity: EntityId,
+        kind: Kind,
+        time: Seconds,
+        payload: Option<Payload>,
     },
     ReliableUpdates(ReliableUpdates),
     Patch(Patch),
@@ -169,6 +185,14 @@ impl ToServer {
                 put_head(&mut out, 4, &[2]);
                 out.extend(point.iter().flat_map(|axis| axis.to_le_bytes()));
             }
+            Self::AfterInputs(time) => {
+                out.push(12);
+                out.put_time(*time);
+            }
+            Self::PredictedEvent(view_state) => {
+                out.push(13);
+                view_state.write(&mut out);
+            }
             Self::ReliableUpdates(updates) => updates.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
             Self::Take(take) => take.write(7, &mut out),
@@ -199,6 +223,8 @@ impl ToServer {
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
             7 => Self::Take(Take::read(reader)?),
             8 => Self::Release(OwnershipRequest::read(reader)?),
+            12 => Self::AfterInputs(reader.time()?),
+            13 => Self::PredictedEvent(ViewState::read(reader)?),
             tag => Self::Room(RoomRequest::read(tag, reader)?),
         };
         reader.finish().map(|()| message)
@@ -240,6 +266,12 @@ impl ToClient {
                 out.put_varint(ClientId::to_wire(*sender));
                 out.put_time(*time);
             }
+            Self::Emitted { entity, kind, time, payload } => {
+                put_head(&mut out, 4, &[entity.get(), *kind as u64]);
+                out.put_time(*time);
+                out.push(payload.is_some().into());
+                out.extend(payload.iter().flatten());
+            }
             Self::ReliableUpdates(updates) => updates.write(&mut out),
             Self::Patch(patch) => patch.write(&mut out),
             Self::Answer { request, result } => {
@@ -265,6 +297,13 @@ impl ToClient {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let sender = ClientId::from_wire(reader.varint()?);
                 Self::Event { kind, payload, sender, time: reader.time()? }
+            }
+            4 => {
+                let entity = reader.entity()?;
+                let (kind, time) =
+                    (catalog.kind_from_wire(reader.varint()?, false)?, reader.time()?);
+                let payload = reader.flag()?.then(|| read_payload(catalog.def(kind), 0, reader));
+                Self::Emitted { entity, kind, time, payload: payload.transpose()? }
             }
             5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
             patch::TAG => Self::Patch(Patch::read(catalog, reader)?),

@@ -9,8 +9,9 @@ pub(crate) mod control;
 pub(crate) mod delta;
 pub(crate) mod header;
 pub(crate) mod input_changes;
+pub(crate) mod input_report;
 pub(crate) mod items;
-mod leaf;
+pub(crate) mod leaf;
 mod list;
 mod malformed;
 pub(crate) mod message;
@@ -22,6 +23,7 @@ pub mod payload;
 pub(crate) mod rooms;
 pub(crate) mod sample;
 pub(crate) mod secret;
+pub(crate) mod tail;
 
 #[cfg(test)]
 mod golden;

@@ -1,21 +1,21 @@
 //! One group of fields, quantised and packed.
 //!
 //! ```text
-//! payload = [motion header] leaf… [input changes, in the simulated group] padding to a byte
+//! payload = [motion header] leaf… [tail, in the simulated group] padding to a byte
 //! ```
 
-use panzer_schema::model::{LeafType, StructDef};
+use panzer_schema::model::{Group, LeafType, StructDef};
 
 use super::Malformed;
 pub(crate) use super::bits::Payload;
 use super::bits::{BitReader, BitWriter};
 use super::bytes::Reader;
 use super::code::{Code, bits_for};
-use super::input_changes::{self, InputChange};
 pub use super::leaf::magnitude_limit;
 use super::leaf::{decode_leaf, encode_leaf};
 use super::list;
 use super::motion_header::MotionHeader;
+use super::tail::{self, Tail};
 use crate::Error;
 
 /// Refuses numbers that cannot travel, and clamps the rest to their `@range`.
@@ -31,24 +31,34 @@ pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
             {
                 continue;
             }
-            let given = leaf.number(record);
-            let range = leaf.range.filter(|_| !leaf.wraps && given.is_finite());
-            let value = range.map_or(given, |(low, high)| given.clamp(low, high));
-            let limit = magnitude_limit(leaf, group);
-            if !value.is_finite() || value.abs() > limit {
-                let (name, path) = (&def.name, &leaf.path);
-                let rule =
-                    if value.is_finite() { format!("within ±{limit:e}") } else { "finite".into() };
-                return Err(Error::Invalid(format!(
-                    "`{name}.{path}` is {value:e}; it must be {rule}"
-                )));
-            }
-            if value != given {
-                leaf.set_number(record, value);
-            }
+            prepare_leaf(def, group, index, record)?;
         }
     }
     lists().try_for_each(|it| list::prepare(def, it, record))
+}
+
+/// Like [`prepare`], for one number.
+#[inline]
+pub(crate) fn prepare_leaf(
+    def: &StructDef,
+    group: &Group,
+    index: usize,
+    record: &mut [u8],
+) -> Result<(), Error> {
+    let leaf = &def.leaves[index];
+    let given = leaf.number(record);
+    let range = leaf.range.filter(|_| !leaf.wraps && given.is_finite());
+    let value = range.map_or(given, |(low, high)| given.clamp(low, high));
+    let limit = magnitude_limit(leaf, group);
+    if !value.is_finite() || value.abs() > limit {
+        let (name, path) = (&def.name, &leaf.path);
+        let rule = if value.is_finite() { format!("within ±{limit:e}") } else { "finite".into() };
+        return Err(Error::Invalid(format!("`{name}.{path}` is {value:e}; it must be {rule}")));
+    }
+    if value != given {
+        leaf.set_number(record, value);
+    }
+    Ok(())
 }
 
 /// Packs one group of `record`.
@@ -58,29 +68,27 @@ pub(crate) fn encode(
     record: &[u8],
     header: MotionHeader,
 ) -> Payload {
-    encode_with_inputs(def, group, record, header, &[])
+    encode_with_tail(def, group, record, header, &Tail::default()).0
 }
 
-/// Like [`encode`], with the changes of input that follow a simulated group's tick.
-pub(crate) fn encode_with_inputs(
+/// Like [`encode`], with the tail of a simulated group. Also returns how many of its changes fitted.
+pub(crate) fn encode_with_tail(
     def: &StructDef,
     group: usize,
     record: &[u8],
     header: MotionHeader,
-    changes: &[InputChange],
-) -> Payload {
+    tail: &Tail,
+) -> (Payload, usize) {
     let (simulated, group, mut writer) =
-        (input_changes::of_group(def, group), &def.groups[group], BitWriter::default());
+        (tail::of_group(def, group), &def.groups[group], BitWriter::default());
     header.write(group, &mut writer);
     let write = |leaf: usize, writer: &mut _| encode_leaf(&def.leaves[leaf], group, record, writer);
     match group.is_list() {
         true => list::write(def, group, record, &mut writer, write),
         false => group.leaves.iter().for_each(|&leaf| write(leaf, &mut writer)),
     }
-    if let Some(simulated) = simulated {
-        input_changes::write(def, simulated, changes, &mut writer);
-    }
-    writer.finish()
+    let count = simulated.map_or(0, |simulated| tail.write(def, simulated, record, &mut writer));
+    (writer.finish(), count)
 }
 
 /// Unpacks one group from the front of `reader` into `record`, and returns the bytes that it took.
@@ -96,13 +104,13 @@ pub(crate) fn decode<'a>(
     reader.take(bits.bytes_read())
 }
 
-/// Like [`apply`], and returns the changes of input that follow the fields.
-pub(crate) fn apply_with_inputs(
+/// Like [`apply`], and returns the tail of a simulated group.
+pub(crate) fn apply_with_tail(
     def: &StructDef,
     group: usize,
     payload: &[u8],
     record: &mut [u8],
-) -> Vec<InputChange> {
+) -> Tail {
     unpack(def, group, &mut BitReader::new(payload), record).unwrap_or_default()
 }
 
@@ -112,8 +120,8 @@ fn unpack(
     group: usize,
     bits: &mut BitReader,
     record: &mut [u8],
-) -> Result<Vec<InputChange>, Malformed> {
-    let (simulated, group) = (input_changes::of_group(def, group), &def.groups[group]);
+) -> Result<Tail, Malformed> {
+    let (simulated, group) = (tail::of_group(def, group), &def.groups[group]);
     MotionHeader::read(group, bits)?;
     let read = |leaf: usize, bits: &mut BitReader, record: &mut [u8]| {
         decode_leaf(&def.leaves[leaf], group, bits, record)
@@ -122,7 +130,7 @@ fn unpack(
         true => list::read(def, group, bits, record, read)?,
         false => group.leaves.iter().try_for_each(|&leaf| read(leaf, bits, record))?,
     }
-    simulated.map_or(Ok(Vec::new()), |simulated| input_changes::read(def, simulated, bits))
+    simulated.map_or(Ok(Tail::default()), |simulated| Tail::read(def, simulated, bits, record))
 }
 
 /// Unpacks a payload that is known to be valid.
@@ -131,10 +139,9 @@ pub(crate) fn apply(def: &StructDef, group: usize, payload: &[u8], record: &mut 
     debug_assert!(outcome.is_ok(), "a checked payload failed to decode: {outcome:?}");
 }
 
-/// The fewest and the most bytes that a group's payload can take, with no changes of input.
+/// The fewest and the most bytes that a group's payload can take, with an empty tail.
 pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
-    let (input_changes, group) =
-        (u32::from(input_changes::of_group(def, group).is_some()), &def.groups[group]);
+    let (tail_bits, group) = (u32::from(tail::of_group(def, group).is_some()), &def.groups[group]);
     let sized = |largest: u64| match bits_for(largest) {
         length @ ..=31 => 5 + length,
         length => 11 + length,
@@ -167,7 +174,7 @@ pub fn size_bounds(def: &StructDef, group: usize) -> (usize, usize) {
         fewest += 1;
         most += padded(sized(list.capacity as u64)) + element * list.capacity as u32;
     }
-    ((fewest + input_changes).div_ceil(8) as usize, (most + input_changes).div_ceil(8) as usize)
+    ((fewest + tail_bits).div_ceil(8) as usize, (most + tail_bits).div_ceil(8) as usize)
 }
 
 /// The bytes that a group's payload takes for the values in `record`.

@@ -2,9 +2,10 @@
 
 use panzer_schema::model::StructDef;
 
+use super::input_changes::Inputs;
 use super::motion_header::MotionHeader;
-use super::payload;
 use super::sample::Sample;
+use super::{payload, tail};
 
 /// A group's sample with each `@owner-only` field at its default.
 pub(crate) fn conceal(def: &StructDef, group: usize, sample: &Sample) -> Sample {
@@ -15,13 +16,26 @@ pub(crate) fn conceal(def: &StructDef, group: usize, sample: &Sample) -> Sample 
         return Sample { time: 0.0, payload };
     }
     let mut record = def.defaults.clone();
-    let mut input_changes = payload::apply_with_inputs(def, group, &sample.payload, &mut record);
-    for bytes in input_changes.iter_mut().map(|change| &mut change.inputs).chain([&mut record]) {
+    let mut tail = payload::apply_with_tail(def, group, &sample.payload, &mut record);
+    let hide = |bytes: &mut [u8]| {
         found.secret.iter().for_each(|&leaf| def.leaves[leaf].copy(&def.defaults, bytes));
+    };
+    hide(&mut record);
+    tail.exact.retain(|leaf| !found.secret.contains(leaf));
+    if let Some(simulated) = tail::of_group(def, group) {
+        let (mut last, mut scratch) = (record.clone(), record.clone());
+        // Even its tick would tell of a change in which only secret inputs differ.
+        tail.input_changes.retain_mut(|change| {
+            simulated.pulses.iter().for_each(|&it| def.leaves[it].copy(&def.defaults, &mut last));
+            change.inputs.write(def, simulated, &mut scratch);
+            hide(&mut scratch);
+            change.inputs = Inputs::of(def, simulated, &scratch);
+            let is_public = scratch != last;
+            last.copy_from_slice(&scratch);
+            is_public
+        });
     }
     let header = MotionHeader::of(found, &sample.payload).unboosted();
-    Sample {
-        time: sample.time,
-        payload: payload::encode_with_inputs(def, group, &record, header, &input_changes),
-    }
+    let (payload, _) = payload::encode_with_tail(def, group, &record, header, &tail);
+    Sample { time: sample.time, payload }
 }

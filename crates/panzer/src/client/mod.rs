@@ -30,7 +30,7 @@ pub struct Client {
     functions: Functions,
     driver: Driver,
     /// Where a function leaves its result.
-    tick_result: Vec<u8>,
+    tick: panzer_core::Tick,
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(Lookup, Instant)>,
     trust: Trust,
@@ -119,7 +119,7 @@ impl Client {
             core,
             functions: Functions::default(),
             driver: Driver::default(),
-            tick_result: Vec::new(),
+            tick: panzer_core::Tick::default(),
             lookup: None,
             trust,
             has_credential,
@@ -251,7 +251,7 @@ impl Client {
 
     /// Every `T` in view, smoothed for this frame, one's own included, in the order of their ids.
     pub fn entities<T: Struct>(&self) -> impl Iterator<Item = (EntityId, T)> {
-        self.core.entities().filter_map(|entity| Some((entity.id(), entity.get()?)))
+        self.core.entities(Some(T::NAME)).filter_map(|entity| Some((entity.id(), entity.get()?)))
     }
 
     /// One entity, smoothed for this frame, if it is in view and is a `T`.
@@ -261,7 +261,7 @@ impl Client {
 
     /// Like [`entities`](Self::entities), for every kind.
     pub fn all_entities(&self) -> impl Iterator<Item = EntityRef<'_>> {
-        self.core.entities()
+        self.core.entities(None)
     }
 
     /// Like [`get`](Self::get), for any kind, and with its owner.

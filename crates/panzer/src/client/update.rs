@@ -1,9 +1,10 @@
 //! A client's update, and the ticks that are run in the middle of it.
 
+use panzer_core::TickScope;
 use panzer_core::driver::Endpoint;
 
 use super::Client;
-use crate::tick::{Surroundings, Tick};
+use crate::tick::{Surroundings, Tick, World};
 use crate::{EntityId, EntityRef, Error, Struct};
 
 impl Client {
@@ -18,7 +19,21 @@ impl Client {
         function: impl FnMut(&mut T, &Tick<'_>) + Send + 'static,
     ) -> Result<(), Error> {
         self.simulate_by_polling(T::NAME)?;
-        self.functions.set(self.schema().struct_index(T::NAME)?, function);
+        self.functions.set_for_each(self.schema().struct_index(T::NAME)?, function);
+        Ok(())
+    }
+
+    /// Says how several kinds move that push each other. `function` changes all of their entities by one
+    /// tick. The kinds, such as `[Car::NAME, Ball::NAME]`, must be `@authoritative` at one rate.
+    ///
+    /// When the server's result differs for any of them, all are rolled back and replayed.
+    pub fn simulate_together(
+        &mut self,
+        kinds: &[&str],
+        function: impl FnMut(&mut World<'_>, &Tick<'_>) + Send + 'static,
+    ) -> Result<(), Error> {
+        self.simulate_together_by_polling(kinds)?;
+        self.functions.set(self.schema().struct_index(kinds[0])?, function);
         Ok(())
     }
 
@@ -26,19 +41,24 @@ impl Client {
     /// frame, after moving your own entities and before drawing.
     pub fn update(&mut self) {
         self.begin_update();
-        let mut result = std::mem::take(&mut self.tick_result);
-        while self.next_tick().is_some() {
-            let tick = Tick { tick: self.driver.tick(), surroundings: self };
-            let state = self.functions.run(&tick, &mut result);
-            self.finish_tick(state);
+        let mut tick = std::mem::take(&mut self.tick);
+        while self.next_tick(&mut tick) {
+            let result = self.functions.run(&mut tick, self);
+            self.finish_tick(result);
         }
-        self.tick_result = result;
+        self.tick = tick;
     }
 
     /// For bindings: has [`Self::next_tick`] hand out the ticks of a kind.
     #[doc(hidden)]
     pub fn simulate_by_polling(&mut self, kind: &str) -> Result<(), Error> {
         self.core.simulate(kind)
+    }
+
+    /// For bindings: likewise for several kinds together.
+    #[doc(hidden)]
+    pub fn simulate_together_by_polling(&mut self, kinds: &[&str]) -> Result<(), Error> {
+        self.core.simulate_together(kinds)
     }
 
     /// For bindings: the first half of an update. It ends when [`Self::next_tick`] has no more.
@@ -57,13 +77,23 @@ impl Client {
     }
 
     #[doc(hidden)]
-    pub fn next_tick(&mut self) -> Option<&panzer_core::Tick> {
-        self.driver.next_tick(&mut self.core, self.transport.as_deref_mut()?)
+    pub fn next_tick(&mut self, tick: &mut panzer_core::Tick) -> bool {
+        let transport = self.transport.as_deref_mut();
+        transport.is_some_and(|transport| self.driver.next_tick(&mut self.core, transport, tick))
     }
 
     #[doc(hidden)]
-    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+    pub fn finish_tick(&mut self, result: Option<&panzer_core::Tick>) {
         self.core.finish_tick(result);
+    }
+
+    /// Like [`Self::all_entities`]; of one kind only, if it is named.
+    #[doc(hidden)]
+    pub fn entities_named<'a>(
+        &'a self,
+        kind: Option<&'a str>,
+    ) -> impl Iterator<Item = EntityRef<'a>> {
+        self.core.entities(kind)
     }
 
     /// Draws and sends, if an update is open.
@@ -74,16 +104,18 @@ impl Client {
     }
 }
 
+/// While a tick is out, a client gives every entity as of that tick.
 impl Surroundings for Client {
-    fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
+    fn entity_at(&self, _: TickScope, id: EntityId) -> Option<EntityRef<'_>> {
         self.entity(id)
     }
 
-    fn around<'a>(
+    fn entities_at<'a>(
         &'a self,
-        _: EntityId,
-        _: &'a str,
+        _: TickScope,
+        _: &str,
+        kind: &'a str,
     ) -> Box<dyn Iterator<Item = EntityRef<'a>> + 'a> {
-        Box::new(self.all_entities())
+        Box::new(self.core.entities(Some(kind)))
     }
 }

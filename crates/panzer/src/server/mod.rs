@@ -59,7 +59,7 @@ pub struct Server {
     functions: Functions,
     driver: Driver,
     /// Where a function leaves its result.
-    tick_result: Vec<u8>,
+    tick: panzer_core::Tick,
     transport: Listener,
     invitation: Invitation,
     address: SocketAddr,
@@ -104,7 +104,7 @@ impl Server {
             core,
             functions: Functions::default(),
             driver: Driver::default(),
-            tick_result: Vec::new(),
+            tick: panzer_core::Tick::default(),
             transport,
             invitation,
             address,

@@ -1,11 +1,11 @@
 //! A server's update, the ticks that are run in the middle of it, and those that rewinding needs.
 
+use panzer_core::TickScope;
 use panzer_core::driver::Endpoint;
-use panzer_core::server::Rewinding;
 use panzer_transport::Transport;
 
 use super::Server;
-use crate::tick::{Surroundings, Tick};
+use crate::tick::{Surroundings, Tick, World};
 use crate::{EntityId, EntityRef, Error, GameEvent, Struct};
 
 impl Server {
@@ -18,45 +18,61 @@ impl Server {
         function: impl FnMut(&mut T, &Tick<'_>) + Send + 'static,
     ) -> Result<(), Error> {
         self.simulate_by_polling(T::NAME)?;
-        self.functions.set(self.schema().struct_index(T::NAME)?, function);
+        self.functions.set_for_each(self.schema().struct_index(T::NAME)?, function);
+        Ok(())
+    }
+
+    /// Says how several kinds move that push each other, as
+    /// [`Client::simulate_together`](crate::Client::simulate_together) does. Each call is for one room.
+    pub fn simulate_together(
+        &mut self,
+        kinds: &[&str],
+        function: impl FnMut(&mut World<'_>, &Tick<'_>) + Send + 'static,
+    ) -> Result<(), Error> {
+        self.simulate_together_by_polling(kinds)?;
+        self.functions.set(self.schema().struct_index(kinds[0])?, function);
         Ok(())
     }
 
     /// Receives, passes on what clients did before the last call, and sends. It never blocks.
     pub fn update(&mut self) {
         self.begin_update();
-        let mut result = std::mem::take(&mut self.tick_result);
-        while self.next_tick().is_some() {
-            let tick = Tick { tick: self.driver.tick(), surroundings: self };
-            let state = self.functions.run(&tick, &mut result);
-            self.finish_tick(state);
+        let mut tick = std::mem::take(&mut self.tick);
+        while self.next_tick(&mut tick) {
+            let result = self.functions.run(&mut tick, self);
+            self.finish_tick(result);
         }
-        self.tick_result = result;
+        self.tick = tick;
     }
 
-    /// An entity where the sender of `event` had it on screen when it sent the event, or `None`
+    /// An entity where the sender of `event` had it on screen when it sent or emitted the event, or `None`
     /// if it was not in view or has been despawned. Fields that neither move nor are `@timed` have
     /// their present values.
     ///
     /// Call it in the tick in which the event comes: the server remembers one second.
     pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
-        let (mut rewinding, mut result) = (self.rewind(event, id)?, Vec::new());
-        while let Some(tick) = rewinding.next_tick() {
-            let state = self.functions.run(&Tick { tick, surroundings: self }, &mut result);
-            rewinding.finish_tick(state);
+        let (mut rewinding, mut tick) = (self.core.rewind(event, id)?, Default::default());
+        while self.core.next_rewound_tick(&mut rewinding, &mut tick) {
+            self.core.finish_rewound_tick(&mut rewinding, self.functions.run(&mut tick, self));
         }
-        self.rewound(rewinding)
+        self.core.rewound(rewinding)
     }
 
     /// Like [`as_seen`](Self::as_seen), for all that the sender had in view.
     pub fn all_as_seen(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
-        self.core.shown_to_sender(event).filter_map(|id| self.as_seen(event, id))
+        self.core.seen_by_sender(event).filter_map(|entity| self.as_seen(event, entity.id()))
     }
 
     /// For bindings: has [`Self::next_tick`] hand out the ticks of a kind.
     #[doc(hidden)]
     pub fn simulate_by_polling(&mut self, kind: &str) -> Result<(), Error> {
         self.core.simulate(kind)
+    }
+
+    /// For bindings: likewise for several kinds together.
+    #[doc(hidden)]
+    pub fn simulate_together_by_polling(&mut self, kinds: &[&str]) -> Result<(), Error> {
+        self.core.simulate_together(kinds)
     }
 
     /// For bindings: the first half of an update. It ends when [`Self::next_tick`] has no more.
@@ -78,36 +94,24 @@ impl Server {
     }
 
     #[doc(hidden)]
-    pub fn next_tick(&mut self) -> Option<&panzer_core::Tick> {
-        if !self.driver.is_updating() {
-            return None;
-        }
-        if self.driver.next_tick(&mut self.core, &mut self.transport).is_none() {
+    pub fn next_tick(&mut self, tick: &mut panzer_core::Tick) -> bool {
+        let was_open = self.driver.is_updating();
+        let has_tick = self.driver.next_tick(&mut self.core, &mut self.transport, tick);
+        if was_open && !has_tick {
             self.after_update();
-            return None;
         }
-        Some(self.driver.tick())
+        has_tick
     }
 
     #[doc(hidden)]
-    pub fn finish_tick(&mut self, result: Option<&[u8]>) {
+    pub fn finish_tick(&mut self, result: Option<&panzer_core::Tick>) {
         self.core.finish_tick(result);
     }
 
+    /// For bindings, which run the ticks of lag compensation themselves.
     #[doc(hidden)]
-    pub fn rewind(&self, event: &GameEvent, id: EntityId) -> Option<Rewinding> {
-        self.core.rewind(event, id)
-    }
-
-    #[doc(hidden)]
-    pub fn rewound(&self, rewinding: Rewinding) -> Option<EntityRef<'_>> {
-        self.core.rewound(rewinding)
-    }
-
-    /// Like [`Self::all_as_seen`], without running any function.
-    #[doc(hidden)]
-    pub fn all_dead_reckoned(&self, event: &GameEvent) -> impl Iterator<Item = EntityRef<'_>> {
-        self.core.shown_to_sender(event).filter_map(|id| self.rewound(self.rewind(event, id)?))
+    pub fn core(&self) -> &panzer_core::server::Server {
+        &self.core
     }
 
     /// Sends, if an update is open.
@@ -128,15 +132,16 @@ impl Server {
 }
 
 impl Surroundings for Server {
-    fn entity(&self, id: EntityId) -> Option<EntityRef<'_>> {
-        self.entity(id)
+    fn entity_at(&self, scope: TickScope, id: EntityId) -> Option<EntityRef<'_>> {
+        self.core.entity_at(scope, id)
     }
 
-    fn around<'a>(
+    fn entities_at<'a>(
         &'a self,
-        id: EntityId,
+        scope: TickScope,
+        room: &str,
         kind: &'a str,
     ) -> Box<dyn Iterator<Item = EntityRef<'a>> + 'a> {
-        Box::new(self.core.entities(self.room_of(id).unwrap_or_default(), Some(kind)))
+        Box::new(self.core.entities_at(Some(scope), room, Some(kind)))
     }
 }

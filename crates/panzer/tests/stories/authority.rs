@@ -130,7 +130,7 @@ fn a_client_that_holds_its_inputs_back_cannot_change_the_past() {
     let mut stage = arcade(2, BROADBAND, 1);
     race(&mut stage, |stage, _, time| stage.players[0].line.cut(time % 1.0 < 0.8, false));
 
-    // It runs on for the rules, and its jump of 1.2 s ago is never made.
+    // Its jump of 1.2 s ago is made, but only when that arrives.
     let id = stage.client(0).spawn(&Rival { x: -WALL, run: 1, ..Rival::default() }).unwrap();
     stage.run(0.5);
     stage.players[0].line.cut(true, false);
@@ -138,9 +138,12 @@ fn a_client_that_holds_its_inputs_back_cannot_change_the_past() {
         edit(&mut stage, 0, id, |it: &mut Rival| it.jump = jump);
         stage.run(seconds);
     }
+    assert_eq!(stage.server.get::<Rival>(id).unwrap().jumps, 0);
     stage.players[0].line.cut(false, false);
+    stage.until(0.3, |stage| stage.server.get::<Rival>(id).unwrap().jumps == 1);
+    assert!(stage.server.get::<Rival>(id).unwrap().vy > 0.0);
     stage.run(1.5);
-    assert_eq!([0, 1].map(|player| stage.sees::<Rival>(player, id).unwrap().jumps), [0, 0]);
+    assert_eq!([0, 1].map(|player| stage.sees::<Rival>(player, id).unwrap().jumps), [1, 1]);
 }
 
 #[test]
@@ -174,8 +177,11 @@ fn a_respawn_snaps_and_the_owner_plays_on_from_there() {
             (0..2).all(|player| !(-2.0..5.0).contains(&stage.sees::<Rival>(player, id).unwrap().x))
         );
     });
-    let [own, truth] = [stage.sees::<Rival>(0, id), stage.server.get(id)].map(Option::unwrap);
-    assert!(own.x > -4.0 && (own.x - truth.x).abs() < 0.15, "{own:?} {truth:?}");
+    assert!(stage.sees::<Rival>(0, id).unwrap().x > -4.0);
+    // The rules read the room's last tick, which is behind the owner's. So both are compared at rest.
+    edit(&mut stage, 0, id, |it: &mut Rival| it.run = 0);
+    stage.run(0.5);
+    assert_eq!(stage.sees::<Rival>(0, id), stage.server.get(id));
     assert_eq!(corrections(&stage, Correction::Mispredicted), 0);
 }
 

@@ -2,12 +2,12 @@
 
 use panzer_schema::model::StructDef;
 
-use super::prediction::Prediction;
+use super::prediction::{Prediction, PredictionTime};
 use crate::groups::{Groups, copy_group};
 use crate::outbox::{AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, StoredSample};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
-use crate::simulation::{DueTick, SimulatedKind, Track};
+use crate::simulation::{Follower, Functions, InputBuffer, SimulatedKind};
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
 use crate::wire::message::FullState;
@@ -25,6 +25,8 @@ pub(super) struct OwnedEntity {
     write_detector: WriteDetector,
     /// Runs the simulated group, if this client or the server has a function for it.
     prediction: Option<Box<Prediction>>,
+    /// If its kind is simulated.
+    inputs: Option<Box<InputBuffer>>,
     /// What the game has written since the last frame, and in which groups.
     written: Vec<u8>,
     staged: Groups,
@@ -42,8 +44,15 @@ pub(super) struct OwnedEntity {
 }
 
 impl OwnedEntity {
-    pub fn spawned(def: &StructDef, kind: Kind, record: &[u8], now: Seconds) -> Self {
+    /// Any pulses in `record` are cleared, and wait for its first tick.
+    pub fn spawned(def: &StructDef, kind: Kind, record: &mut [u8], now: Seconds) -> Self {
+        let inputs = SimulatedKind::of(def).map(|sim| {
+            let mut inputs = Box::new(InputBuffer::new(sim, record));
+            inputs.write(sim, record);
+            inputs
+        });
         Self {
+            inputs,
             kind,
             groups: Groups::of_owner(def),
             publisher: Publisher::new(def, record, now),
@@ -65,12 +74,14 @@ impl OwnedEntity {
         let mut owned = Self {
             behind,
             written_since_spawn: None,
-            ..Self::spawned(def, full_state.kind, &def.defaults, now)
+            ..Self::spawned(def, full_state.kind, &mut def.defaults.clone(), now)
         };
         for (group, (epoch, sample)) in full_state.groups.into_iter().enumerate() {
             owned.epochs[group] = epoch;
             owned.publisher.adopt(def, group, sample);
         }
+        let inputs = |sim| Box::new(InputBuffer::new(sim, owned.publisher.published()));
+        owned.inputs = SimulatedKind::of(def).map(inputs);
         owned
     }
 
@@ -80,15 +91,21 @@ impl OwnedEntity {
         self.as_taken.get_or_insert_with(|| Box::new(self.publisher.clone()));
     }
 
-    /// Takes those of the `chosen` groups that an owner writes, and returns them.
+    /// Takes those of the `chosen` groups that an owner writes, and returns them. Any pulses in
+    /// `record` are cleared.
     pub fn write(
         &mut self,
         def: &StructDef,
         chosen: Groups,
-        record: &[u8],
+        record: &mut [u8],
         age: Option<Seconds>,
     ) -> Groups {
         let groups = self.groups.intersection(chosen);
+        if let Some((sim, inputs)) = SimulatedKind::of(def).zip(self.inputs.as_mut())
+            && groups.contains(sim.group())
+        {
+            inputs.write(sim, record);
+        }
         groups.iter().for_each(|group| copy_group(def, group, record, &mut self.written));
         self.staged = self.staged.union(groups);
         self.aged.iter_mut().for_each(|(aged, _)| *aged = aged.without(groups));
@@ -106,8 +123,12 @@ impl OwnedEntity {
     pub fn observe(&mut self, def: &StructDef, last: ReadTime, now: Seconds, age: Seconds) -> bool {
         let read_time = ReadTime { now: last.now - self.behind, ..last };
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
-        let (simulated_groups, teleported) =
-            (self.simulated_groups(def), std::mem::take(&mut self.teleported));
+        // Until its spawn has been sent, the game may still write all of it.
+        let simulated_groups = match self.written_since_spawn {
+            Some(_) => Groups::default(),
+            None => self.simulated_groups(def),
+        };
+        let teleported = std::mem::take(&mut self.teleported);
         let staged = std::mem::take(&mut self.staged);
         let prediction = SimulatedKind::of(def)
             .zip(self.prediction.as_mut())
@@ -143,59 +164,94 @@ impl OwnedEntity {
     pub fn begin_simulation(
         &mut self,
         def: &StructDef,
-        has_function: bool,
-        read_time: ReadTime,
-        delay: Seconds,
+        functions: &Functions,
+        time: PredictionTime,
         first_new_tick: impl Fn() -> i64,
     ) -> bool {
         let sim = SimulatedKind::of(def)
             .filter(|it| self.groups.contains(it.group()) && self.written_since_spawn.is_none());
-        let Some(sim) = sim.filter(|sim| has_function || sim.simulated.authoritative) else {
-            return false;
-        };
+        let sim = sim.filter(|sim| functions.has(self.kind) || sim.simulated.authoritative);
+        let Some((sim, inputs)) = sim.zip(self.inputs.as_mut()) else { return false };
         let prediction = self.prediction.get_or_insert_with(|| {
             let group = sim.group();
-            let is_written =
-                self.publisher.observed_at(group) > self.publisher.sample(group).time + 0.001;
+            let is_written = !sim.simulated.authoritative
+                && self.publisher.observed_at(group) > self.publisher.sample(group).time + 0.001;
             if is_written {
                 self.publisher.publish(def, group, self.publisher.observed_at(group));
             }
-            let mut prediction =
-                Box::new(Prediction::new(sim, self.publisher.sample(group), first_new_tick()));
+            let mut prediction = Box::new(Prediction::new(
+                sim,
+                self.publisher.sample(group),
+                first_new_tick(),
+                inputs,
+            ));
             if is_written {
                 prediction.force_publish();
             }
             prediction
         });
-        prediction.begin_simulation(sim, read_time, delay);
+        prediction.begin_simulation(sim, functions.coupling(self.kind), time, inputs);
         true
     }
 
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.prediction.as_mut()?.due(sim)
+    pub fn prediction(&self) -> Option<&Prediction> {
+        self.prediction.as_deref()
+    }
+
+    pub fn prediction_mut(&mut self) -> Option<&mut Prediction> {
+        self.prediction.as_deref_mut()
     }
 
     /// Ends this frame's ticks, leaving this share of any correction.
-    pub fn end_ticks(&mut self, def: &StructDef, now: Seconds, fade: f64) {
+    pub fn end_ticks(&mut self, def: &StructDef, fade: f64) {
         if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_mut()) {
-            prediction.draw(sim, now, fade);
+            prediction.draw(sim, fade);
         }
     }
 
-    pub fn track(&self) -> Option<Track> {
-        self.prediction.as_ref()?.track().cloned()
+    /// What goes on simulating it, now that it is someone else's.
+    pub fn take_follower(&mut self, def: &StructDef) -> Option<Follower> {
+        let sample = self.publisher.sample(SimulatedKind::of(def)?.group());
+        Some(self.prediction.take()?.into_follower(sample))
     }
 
     /// Whether the server moves it by its inputs.
     pub fn is_predicted(&self) -> bool {
-        self.prediction.as_ref().is_some_and(|prediction| prediction.sample().is_some())
+        self.prediction().is_some_and(|prediction| prediction.predictor().is_some())
     }
 
     /// Reconciles the prediction with the server's sample, and returns whether it was wrong.
     pub fn reconcile(&mut self, def: &StructDef, sample: Sample) -> bool {
         let Some(sim) = SimulatedKind::of(def) else { return false };
-        self.publisher.adopt(def, sim.group(), sample.clone());
-        self.prediction.as_mut().is_some_and(|prediction| prediction.reconcile(sim, sample))
+        let predictor = self.prediction_mut().and_then(Prediction::predictor_mut);
+        let is_wrong = predictor.is_some_and(|predictor| predictor.reconcile(sim, &sample));
+        self.publisher.adopt(def, sim.group(), sample);
+        is_wrong
+    }
+
+    /// When the last tick begins that is needed for the inputs so far to have had their effect. The
+    /// server is told of that tick as soon as it has been run.
+    pub fn hurry_inputs(&mut self, def: &StructDef) -> Option<Seconds> {
+        let (sim, prediction) = (SimulatedKind::of(def)?, self.prediction.as_mut()?);
+        let tick = prediction.last_input_tick(sim, self.inputs.as_ref()?);
+        if let Some(predictor) = prediction.predictor_mut() {
+            predictor.hurry(tick);
+        }
+        Some(sim.seconds(tick))
+    }
+
+    /// Has all of its inputs go with the next writes, since it is about to be despawned or released.
+    pub fn end_inputs(&mut self, def: &StructDef) {
+        if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_mut())
+            && let Some(inputs) = &mut self.inputs
+        {
+            prediction.end_inputs(sim, inputs);
+        }
+    }
+
+    /// Writes a group that is not simulated here, as dead reckoning has it at a time.
+    pub fn read_group(&self, def: &StructDef, group: usize, time: Seconds, record: &mut [u8]) {
+        self.publisher.read(def, group, time, record);
     }
 
     /// Writes it, as the game is to see it, into `record`.
@@ -205,6 +261,7 @@ impl OwnedEntity {
         self.write_detector.overlay(def, read_time, record);
         if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_ref()) {
             prediction.read(sim, record);
+            self.inputs.iter().for_each(|inputs| inputs.read(sim, record));
         }
     }
 
@@ -242,7 +299,12 @@ impl OwnedEntity {
     /// Like [`Self::publish`], whatever the rates. Groups that move are left out unless `moving`.
     pub fn publish_now(&mut self, def: &StructDef, now: Seconds, moving: bool) -> Groups {
         let groups = if moving { Groups::ALL } else { Groups::still(def) };
-        let simulated_groups = if moving && !self.is_predicted() {
+        let simulated_groups = if moving || self.is_predicted() {
+            if let Some((sim, prediction)) = SimulatedKind::of(def).zip(self.prediction.as_mut())
+                && let Some(inputs) = self.inputs.as_mut().filter(|_| !sim.simulated.authoritative)
+            {
+                prediction.decide_early(sim, now, inputs);
+            }
             self.publish_simulated(def, now, true)
         } else {
             Groups::default()
@@ -281,7 +343,8 @@ impl OwnedEntity {
             .prediction
             .as_ref()
             .filter(|_| self.simulated_groups(def).contains(group))
-            .and_then(|it| it.sample());
+            .and_then(|it| it.report())
+            .map(|(report, _)| report);
         OutgoingUpdate {
             kind: self.kind,
             stored: StoredSample::Inline(inputs.unwrap_or(self.publisher.sample(group)).clone()),
@@ -427,7 +490,9 @@ impl OwnedEntity {
 
     fn publish_simulated(&mut self, def: &StructDef, now: Seconds, ignores_rate: bool) -> Groups {
         let prediction = SimulatedKind::of(def).zip(self.prediction.as_mut());
+        // Until a take is granted, this client does not know the secrets that it would overwrite.
         let is_blind = self.as_taken.is_some()
+            && def.authoritative().is_none()
             && !Groups::with_secrets(def).intersection(Groups::simulated(def)).is_empty();
         let has_published = !is_blind
             && prediction.is_some_and(|(sim, prediction)| {
@@ -436,8 +501,12 @@ impl OwnedEntity {
         if has_published { Groups::simulated(def) } else { Groups::default() }
     }
 
+    /// The group that a function moves, here or on the server.
     fn simulated_groups(&self, def: &StructDef) -> Groups {
-        self.prediction.as_ref().map_or(Groups::default(), |_| Groups::simulated(def))
+        match self.prediction.is_some() || def.authoritative().is_some() {
+            true => Groups::simulated(def),
+            false => Groups::default(),
+        }
     }
 
     /// The groups that the publisher polls.

@@ -4,8 +4,10 @@
 //! message follows what was written before it.
 
 mod entity;
+mod predicted_events;
 mod prediction;
 mod send;
+mod simulation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -13,17 +15,19 @@ use std::sync::Arc;
 use panzer_schema::model::StructDef;
 
 use self::entity::OwnedEntity;
+pub(super) use self::predicted_events::EventKey;
+use self::predicted_events::PredictedEvents;
+pub(super) use self::prediction::PredictionTime;
+use self::simulation::SentReport;
 use super::scene::Scene;
 use crate::groups::Groups;
 use crate::outbox::{ListVersion, Outbox};
 use crate::publisher::ReadTime;
 use crate::replica::Handoff;
-use crate::simulation::{DueTick, SimulatedKind, Ticker};
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
-use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId};
 
 /// Something that the game has done in this frame.
@@ -36,6 +40,8 @@ enum QueuedCommand {
     Release(OwnershipRequest),
     ChangeRoom(String),
     Arrive,
+    /// Has the server wait for the tick that begins at this time, before it acts on what follows.
+    AfterInputs(Seconds),
     Event {
         message: Vec<u8>,
         reliable: bool,
@@ -48,7 +54,7 @@ impl QueuedCommand {
     fn follows_writes(&self) -> bool {
         match self {
             Self::Despawn(_) | Self::Release(_) | Self::ChangeRoom(_) | Self::Leave => true,
-            Self::Spawn(_) | Self::Take(..) | Self::Arrive => false,
+            Self::Spawn(_) | Self::Take(..) | Self::Arrive | Self::AfterInputs(_) => false,
             Self::Event { reliable, .. } => *reliable,
         }
     }
@@ -71,6 +77,12 @@ pub(super) struct OwnedEntities {
     commands: VecDeque<QueuedCommand>,
     command_bytes: usize,
     last_spawned: Option<EntityId>,
+    /// Those that were simulated in the last frame, and have inputs.
+    steered: Vec<EntityId>,
+    /// The time in the last `AfterInputs`.
+    last_barrier: Seconds,
+    reports_in_flight: VecDeque<SentReport>,
+    pub predicted_events: PredictedEvents,
     /// The game's present frame, in server time.
     read_time: ReadTime,
     /// How long before the next frame what is written in this one was true.
@@ -91,6 +103,10 @@ impl OwnedEntities {
             commands: VecDeque::new(),
             command_bytes: 0,
             last_spawned: None,
+            steered: Vec::new(),
+            last_barrier: f64::NEG_INFINITY,
+            reports_in_flight: VecDeque::new(),
+            predicted_events: PredictedEvents::default(),
             read_time: ReadTime::default(),
             age: 0.0,
         }
@@ -132,7 +148,7 @@ impl OwnedEntities {
     pub fn spawn(
         &mut self,
         kind: Kind,
-        record: &[u8],
+        record: &mut [u8],
         taken: impl Fn(EntityId) -> bool,
     ) -> EntityId {
         let mut id = self.last_spawned.unwrap_or(EntityId::base(Some(self.me))).next();
@@ -153,7 +169,7 @@ impl OwnedEntities {
         &mut self,
         id: EntityId,
         chosen: Groups,
-        record: &[u8],
+        record: &mut [u8],
         age: Option<Seconds>,
     ) -> Groups {
         let Some(owned) = self.entities.get_mut(&id) else { return Groups::default() };
@@ -174,7 +190,7 @@ impl OwnedEntities {
     pub fn despawn(&mut self, id: EntityId) {
         self.despawned.insert(id);
         self.despawned_this_frame += 1;
-        self.commands.push_back(QueuedCommand::Despawn(id));
+        self.push_command(QueuedCommand::Despawn(id));
     }
 
     /// Makes an entity ours until the server answers, starting from a state that is `behind` the
@@ -202,8 +218,20 @@ impl OwnedEntities {
     pub fn give_back(&mut self, id: EntityId) -> OwnershipRequest {
         let request = self.next_request(id);
         self.released.insert(id);
-        self.commands.push_back(QueuedCommand::Release(request));
+        self.push_command(QueuedCommand::Release(request));
         request
+    }
+
+    /// Queues a command. One that follows the game's writes also follows its inputs, which take effect
+    /// only at their ticks.
+    fn push_command(&mut self, command: QueuedCommand) {
+        if command.follows_writes()
+            && let Some(time) = self.hurry_inputs().filter(|&time| time != self.last_barrier)
+        {
+            self.last_barrier = time;
+            self.commands.push_back(QueuedCommand::AfterInputs(time));
+        }
+        self.commands.push_back(command);
     }
 
     fn next_request(&mut self, entity: EntityId) -> OwnershipRequest {
@@ -214,7 +242,7 @@ impl OwnedEntities {
 
     pub fn change_room(&mut self, room: &str) {
         self.command_bytes += room.len();
-        self.commands.push_back(QueuedCommand::ChangeRoom(room.to_owned()));
+        self.push_command(QueuedCommand::ChangeRoom(room.to_owned()));
     }
 
     /// Confirms a change of room. What the game does from here on is meant for the new room.
@@ -224,7 +252,7 @@ impl OwnedEntities {
 
     pub fn send(&mut self, message: Vec<u8>, reliable: bool) {
         self.command_bytes += message.len();
-        self.commands.push_back(QueuedCommand::Event { message, reliable });
+        self.push_command(QueuedCommand::Event { message, reliable });
     }
 
     /// Has all that was written sent ahead of a goodbye.
@@ -256,43 +284,8 @@ impl OwnedEntities {
         self.read_time.now
     }
 
-    /// Prepares this frame's ticks, and queues the entities that need them.
-    pub fn begin_simulation(&mut self, ticker: &mut Ticker, delay: Seconds, scene: &Scene) {
-        for (&id, owned) in &mut self.entities {
-            let (def, has_function) =
-                (self.catalog.def(owned.kind), ticker.has_function(owned.kind));
-            ticker.queue.extend(
-                owned
-                    .begin_simulation(def, has_function, self.read_time, delay, || {
-                        scene.fresh_tick(id)
-                    })
-                    .then_some(id),
-            );
-        }
-    }
-
-    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.entities.get_mut(&id)?.due(sim)
-    }
-
-    /// Ends this frame's ticks, leaving this share of any correction.
-    pub fn end_ticks(&mut self, fade: f64) {
-        for owned in self.entities.values_mut() {
-            owned.end_ticks(self.catalog.def(owned.kind), self.read_time.now, fade);
-        }
-    }
-
-    /// Whether the server moves any of them by its inputs.
-    pub fn is_predicting(&self) -> bool {
-        self.entities.values().any(OwnedEntity::is_predicted)
-    }
-
-    /// Reconciles a predicted entity with the server's sample, and returns whether the prediction
-    /// was wrong.
-    pub fn reconcile(&mut self, id: EntityId, sample: Sample) -> bool {
-        self.entities
-            .get_mut(&id)
-            .is_some_and(|owned| owned.reconcile(self.catalog.def(owned.kind), sample))
+    pub fn read_time(&self) -> ReadTime {
+        self.read_time
     }
 
     /// Draws all of them, or only one.
@@ -341,9 +334,10 @@ impl OwnedEntities {
     pub fn disown(&mut self, id: EntityId, scene: &mut Scene, shown: Seconds) {
         self.draw(Some(id), scene);
         self.despawned.remove(&id);
-        if let Some(owned) = self.entities.remove(&id) {
+        if let Some(mut owned) = self.entities.remove(&id) {
+            let follower = owned.take_follower(self.catalog.def(owned.kind));
             let handoff = Handoff { shown, now: self.read_time.now };
-            scene.take_over(id, handoff, |group| owned.motion_header(group), owned.track());
+            scene.take_over(id, handoff, |group| owned.motion_header(group), follower);
             self.outbox.forget(id.handle_for(self.me));
         }
     }
@@ -373,14 +367,14 @@ mod tests {
     impl Owner {
         fn new() -> Self {
             let (mut owned, mut scene) = (OwnedEntities::new(catalog(), ME), Scene::new(catalog()));
-            let id = owned.spawn(RUNNER, &runner(&[]), |_| false);
+            let id = owned.spawn(RUNNER, &mut runner(&[]), |_| false);
             scene.add_own(id, RUNNER, ME, &runner(&[]), 0.0);
             Self { owned, scene, id }
         }
 
         /// Writes a frame, and returns how many groups are sent.
         fn frame(&mut self, now: Seconds, state: &[u8]) -> usize {
-            self.owned.write(self.id, Groups::ALL, state, None);
+            self.owned.write(self.id, Groups::ALL, &mut state.to_vec(), None);
             self.owned.begin_frame(now, 0.0, &mut self.scene);
             let mut channel = Channel::new(Side::Client, Budget::new(1e5, 60.0, now), now);
             self.owned.outbox = Outbox::default();

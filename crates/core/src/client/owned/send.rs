@@ -21,6 +21,7 @@ impl OwnedEntities {
         let clocks = Clocks { local: now, server: self.read_time.now };
         // Takes go first, since the writes that are sent below may be to entities just taken.
         self.send_takes(channel);
+        self.send_last_inputs(channel, clocks);
         let mut has_sent_writes = false;
         while let Some(command) = self.commands.pop_front() {
             if command.follows_writes() && !has_sent_writes {
@@ -35,6 +36,9 @@ impl OwnedEntities {
                     channel.send_event(&message, reliable)
                 }
                 QueuedCommand::Arrive => channel.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
+                QueuedCommand::AfterInputs(time) => {
+                    channel.stream_out.push(&ToServer::AfterInputs(time).to_bytes())
+                }
                 QueuedCommand::Release(request) => self.send_release(request, channel, clocks),
                 QueuedCommand::ChangeRoom(room) => {
                     self.send_writes(Writes::All, channel, clocks);
@@ -71,6 +75,18 @@ impl OwnedEntities {
                 sequence: channel.last_sequence(),
             };
             channel.stream_out.push(&ToServer::Take(take).to_bytes());
+        }
+    }
+
+    /// Reports the inputs of the entities that are about to be despawned or released. This goes ahead of
+    /// any message that waits for those inputs.
+    fn send_last_inputs(&mut self, channel: &mut Channel, clocks: Clocks) {
+        let is_leaving = |id: &&EntityId| self.despawned.contains(id) || self.released.contains(id);
+        for id in self.steered.iter().filter(is_leaving).copied().collect::<Vec<_>>() {
+            if let Some(owned) = self.entities.get_mut(&id) {
+                owned.end_inputs(self.catalog.def(owned.kind));
+                self.send_writes(Writes::To(id.handle_for(self.me)), channel, clocks);
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use crate::groups::{Groups, copy_group};
 use crate::motion::{advance_group, is_group_at_rest};
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::riding::parent_of;
-use crate::simulation::{Follower, SimulatedKind, Track};
+use crate::simulation::{Follower, SimulatedKind};
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
 use crate::wire::payload::{self, Payload};
@@ -46,8 +46,10 @@ pub(super) struct SceneEntity {
     pub own: Groups,
     /// Whether it has left the view, and is kept only until the game polls that event.
     pub gone: bool,
+    /// The time of its earliest sample, or of its spawn.
+    pub appeared_at: Seconds,
     pub ends_at: Option<Seconds>,
-    /// If its kind is simulated.
+    /// If its kind is simulated, once it has had a sample.
     pub follower: Option<Box<Follower>>,
     /// If its kind has a parent.
     pub attachment: Option<Box<Attachment>>,
@@ -67,8 +69,9 @@ impl SceneEntity {
             sequences: vec![0; def.groups.len()],
             own: Groups::default(),
             gone: false,
+            appeared_at: f64::INFINITY,
             ends_at: None,
-            follower: def.traits.simulated.as_ref().map(|_| Box::default()),
+            follower: None,
             attachment: def.traits.parent.map(|_| Box::new(Attachment::new(record))),
             timed: VecDeque::new(),
         }
@@ -92,11 +95,12 @@ impl SceneEntity {
             return true;
         }
         let is_new = self.replica.apply(def, received, screen);
-        if let Some((sim, follower)) =
-            SimulatedKind::of(def).filter(|sim| sim.group() == group).zip(self.follower.as_mut())
-        {
-            follower
-                .take(Track::of(sim, &sample()), self.replica.motion_header(group).teleport_count);
+        self.appeared_at = self.appeared_at.min(received.time);
+        if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.group() == group) {
+            match &mut self.follower {
+                Some(follower) => follower.receive(sim, &sample()),
+                None => self.follower = Some(Box::new(Follower::new(sim, &sample()))),
+            }
         }
         is_new
     }
@@ -127,10 +131,19 @@ impl SceneEntity {
         }
     }
 
+    /// Writes one of the groups that others write, as dead reckoning has it at a time.
+    pub fn read_group(&self, def: &StructDef, group: usize, time: Seconds, record: &mut [u8]) {
+        if let Some(sampled_at) = self.replica.sampled_at(group).filter(|it| it.is_finite()) {
+            copy_group(def, group, &self.replica.newest, record);
+            let boost = self.replica.motion_header(group).boost;
+            advance_group(def, group, record, boost, time - sampled_at);
+        }
+    }
+
     /// Whether it has been drawn as it will stay until it next gets a sample.
     pub fn is_resting(&self, def: &StructDef) -> bool {
         self.own.is_empty()
-            && self.follower.is_none()
+            && def.traits.simulated.is_none()
             && self.timed.is_empty()
             && self.replica.is_still()
             && parent_of(def, &self.replica.drawn).is_none()

@@ -6,6 +6,7 @@ mod entity;
 mod jitter_buffer;
 mod ownership;
 mod riders;
+mod simulation;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,9 +17,10 @@ use self::entities::SceneEntities;
 use self::entity::SceneEntity;
 use self::jitter_buffer::JitterBuffer;
 pub use self::jitter_buffer::Smoothing;
+pub(super) use self::simulation::PastEntity;
 use crate::groups::{Groups, copy_group};
 use crate::replica::{Frame, Handoff, Received, Screen};
-use crate::simulation::{DueTick, SimulatedKind, Ticker, Track};
+use crate::simulation::{Follower, Functions, SimulatedKind};
 use crate::time::{Seconds, to_jiffies};
 use crate::wire::Malformed;
 use crate::wire::catalog::{Catalog, Kind};
@@ -160,6 +162,7 @@ impl Scene {
         let def = self.catalog.def(kind);
         let mut entity = SceneEntity::new(def, kind, Some(me), record);
         entity.own = Groups::of_owner(def);
+        entity.appeared_at = now;
         entity.ends_at = def.traits.lifetime.map(|seconds| now + seconds);
         self.endings.extend(entity.ends_at.map(|time| (to_jiffies(time), id)));
         self.entities.remove(&id);
@@ -193,7 +196,7 @@ impl Scene {
         id: EntityId,
         handoff: Handoff,
         header: impl Fn(usize) -> MotionHeader,
-        track: Option<Track>,
+        predicted: Option<Follower>,
     ) {
         let Some(SceneEntity { kind, replica, own, follower, .. }) = self.entities.get_mut(&id)
         else {
@@ -203,9 +206,8 @@ impl Scene {
         for group in std::mem::take(own).iter() {
             replica.take_over(def, group, handoff, header(group));
         }
-        if let (Some(sim), Some(follower), Some(track)) = (SimulatedKind::of(def), follower, track)
-        {
-            follower.take_over(track, header(sim.group()).teleport_count);
+        if let Some(predicted) = predicted {
+            *follower = Some(Box::new(predicted));
         }
     }
 
@@ -371,46 +373,13 @@ impl Scene {
         self.entities.clear();
     }
 
-    /// Prepares the ticks of remote entities for the frame at `time`, and queues those entities.
-    pub fn begin_simulation(&mut self, time: Seconds, ticker: &mut Ticker) {
-        let first = ticker.queue.len();
-        self.entities.for_each_awake(|id, SceneEntity { kind, follower, own, .. }| {
-            if let Some(follower) = follower.as_mut().filter(|_| ticker.has_function(*kind))
-                && let Some(sim) = SimulatedKind::of(self.catalog.def(*kind))
-                    .filter(|it| !own.contains(it.group()))
-            {
-                follower.begin_simulation(sim, time - self.jitter_buffer.style(*kind).lag());
-                ticker.queue.push(id);
-            }
-        });
-        ticker.queue[first..].sort_unstable();
-    }
-
-    /// The kind of a simulated entity, and whether this client writes its simulated group.
-    pub fn simulated(&self, id: EntityId) -> Option<(Kind, bool)> {
-        let SceneEntity { kind, own, .. } = self.entities.get(&id)?;
-        Some((*kind, own.contains(SimulatedKind::of(self.catalog.def(*kind))?.group())))
-    }
-
-    pub fn due(&mut self, id: EntityId, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.entities.get_mut(&id)?.follower.as_mut()?.due(sim)
-    }
-
-    /// The first tick of an entity that has never been run here.
-    pub fn fresh_tick(&self, id: EntityId) -> i64 {
-        self.entities
-            .get(&id)
-            .and_then(|entity| entity.follower.as_ref())
-            .map_or(0, |it| it.first_new_tick())
-    }
-
     /// Brings all that others write to this frame.
-    pub fn draw(&mut self, frame: Frame, ticker: &Ticker) {
+    pub fn draw(&mut self, frame: Frame, functions: &Functions) {
         self.entities.draw(|entity| {
             let (def, style) =
                 (self.catalog.def(entity.kind), self.jitter_buffer.style(entity.kind));
             let was_resting = entity.is_resting(def);
-            entity.draw(def, style, frame, ticker.has_function(entity.kind));
+            entity.draw(def, style, frame, functions.has(entity.kind));
             was_resting
                 && entity.attachment.as_ref().is_none_or(|it| it.shows(&entity.replica.drawn))
         });
@@ -488,7 +457,7 @@ mod tests {
     fn a_frame_draws_the_present_and_keeps_what_was_received() {
         let (scene, moving) = (&mut Scene::new(catalog()), runner(&[("vx", 2.0)]));
         scene.apply_full_state(&full_state(ID, None, 0, &moving), ME, 0.0).unwrap();
-        scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 }, &Ticker::default());
+        scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 }, &Functions::default());
         assert_eq!(scene.drawn(ID).unwrap().position(), Some([6.0, 0.0, 0.0]));
         assert_eq!(scene.newest(ID).unwrap().bytes(), moving);
     }

@@ -3,6 +3,7 @@
 use super::Scene;
 use super::entity::{PendingOwnership, SceneEntity};
 use crate::groups::{Groups, copy_group};
+use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
 use crate::wire::message::FullState;
 use crate::wire::ownership::{OwnershipRequest, PROVISIONAL_EPOCH};
@@ -30,8 +31,9 @@ impl Scene {
         for group in Groups::matching(def, |group| def.groups[group].timed).iter() {
             copy_group(def, group, &replica.newest, &mut record);
         }
-        let inputs = def.traits.simulated.iter().flat_map(|simulated| &simulated.inputs);
-        inputs.for_each(|&leaf| def.leaves[leaf].copy(&def.defaults, &mut record));
+        if let Some(sim) = SimulatedKind::of(def) {
+            sim.set_inputs(&sim.released(&sim.inputs(&record)), &mut record);
+        }
         let sample = |group| Sample {
             time,
             payload: payload::encode(def, group, &record, replica.motion_header(group).unboosted()),

@@ -44,7 +44,7 @@ impl Scene {
     }
 
     /// The frame of reference of a record of `rider`.
-    pub fn parent_frame_for(
+    fn parent_frame_for(
         &self,
         rider: EntityId,
         kind: Kind,
@@ -55,12 +55,6 @@ impl Scene {
         };
         riding::check_parent(rider, Some(parent), |id| self.parent(id))?;
         self.parent_frame(parent).ok_or(Error::NoSuchEntity(parent))
-    }
-
-    /// Like [`Self::parent_frame_for`], but if the parent has gone, its frame as last drawn.
-    pub fn last_parent_frame_for(&self, rider: EntityId, kind: Kind, record: &[u8]) -> ParentFrame {
-        let kept = || Some(self.entities.get(&rider)?.attachment.as_ref()?.parent_frame());
-        self.parent_frame_for(rider, kind, record).ok().or_else(kept).unwrap_or_default()
     }
 
     /// Converts what the game has written from world space. A parent that is not in view is

@@ -103,7 +103,8 @@ impl Room {
 
     pub(super) fn announce_spawn(&mut self, key: EntityKey) {
         if self.state[key].is_pending() {
-            self.state.confirm_spawn(key);
+            let groups = self.state.confirm_spawn(key);
+            self.replication.record(&self.state, key, groups);
             self.replication.announce_spawn(&self.state, key);
         }
     }

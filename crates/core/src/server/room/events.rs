@@ -1,10 +1,14 @@
 //! Who gets an event, and what must reach them before it.
 
+use std::sync::Arc;
+
 use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
 
-use super::{Member, Relay, Room};
-use crate::limits::{MAX_QUEUED_FOR_CLIENT, MAX_REWIND_S};
+use super::output::Near;
+use super::{Member, Output, Relay, Room};
+use crate::limits::MAX_QUEUED_FOR_CLIENT;
 use crate::server::keys::{EntityKey, MemberKey};
+use crate::simulation::Emitted;
 use crate::transport::Delivery;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::{ToClient, ViewState};
@@ -54,47 +58,88 @@ impl Room {
         view_state: Option<ViewState>,
         delivery: Delivery,
     ) -> (GameEvent, Relay) {
-        let view_state = self.member_mut(member).view_state(view_state, delivery);
-        let (state, sender) = (&self.state, self.member(member).id());
-        let time = view_state.time.clamp((state.now() - MAX_REWIND_S).max(0.0), state.now());
+        let now = self.state.now();
+        let view = self.member_mut(member).views.of_sent(view_state, delivery, now);
+        let (state, sender, time) = (&self.state, self.member(member).id(), view.time);
         let def = state.catalog().def(kind);
         let mut record = vec![0; def.size];
         payload::apply(def, 0, &payload, &mut record);
 
-        let avatar = state.avatar(sender).map(|key| state[key].id());
-        let relay = Relay { sender, avatar, kind, payload, time, named: named_in(def, &record) };
+        let near = Near::Sender(state.avatar(sender).map(|key| state[key].id()));
+        let relay = Relay {
+            sender: Some(sender),
+            near,
+            kind,
+            payload,
+            time,
+            named: named_in(def, &record),
+        };
         let mut event = GameEvent::new(state.catalog(), kind, record, Some(sender), time);
-        event.view_state = Some(view_state);
+        event.view = Some(Arc::new(view));
         (event, relay)
     }
 
-    /// Passes a client's event on to its audience. The sender may have moved to another room since.
+    /// Passes an event from a tick to the rules, if the server has authority over what emitted it. The
+    /// owner of that is told at once, so that it can match the event with its prediction.
+    pub(super) fn send_emitted(&mut self, Emitted { entity, time, kind, payload, .. }: Emitted) {
+        // The function may have despawned its entity in the same tick.
+        let key = entity.and_then(|id| self.state.key(id));
+        if key.is_some_and(|key| !self.state[key].is_run_by_server()) {
+            return;
+        }
+        let (catalog, now) = (self.state.catalog().clone(), self.state.now());
+        let (def, owner) = (catalog.def(kind), key.and_then(|key| self.owner_of(key)));
+        let (sender, mut record) = (owner.map(|it| self.member(it).id()), vec![0; def.size]);
+        payload::apply(def, 0, &payload, &mut record);
+        let named = named_in(def, &record);
+        let mut event = GameEvent::new(&catalog, kind, record, sender, time);
+        if let Some((owner, entity)) = owner.zip(entity) {
+            event.view = Some(Arc::new(self.member_mut(owner).view_of_emitted(time, now)));
+            let is_secret = matches!(def.role, Role::Event { to: Audience::Server, .. });
+            let payload = (!is_secret).then(|| payload.clone());
+            let message = ToClient::Emitted { entity, kind, time, payload }.to_bytes();
+            if !self.member(owner).is_closed {
+                self.member_mut(owner).channel_mut().stream_out.push(&message);
+            }
+        }
+        let near = key.map_or(Near::Everyone, |key| {
+            let viewers = self.replication.ensure_viewers_have_full_state(&self.state, key);
+            Near::Clients(viewers.into_iter().map(|viewer| self.member(viewer).id()).collect())
+        });
+        let relay = Relay { sender, near, kind, payload, time, named };
+        self.output.push_back(Output::Emitted(event, relay));
+    }
+
+    /// Passes an event on to its audience. The sender may have moved to another room since.
     /// Returns whether any recipient is now overloaded, so that the sender must be paused.
-    pub fn relay(&mut self, Relay { sender, avatar, kind, payload, time, named }: Relay) -> bool {
+    pub fn relay(&mut self, Relay { sender, near, kind, payload, time, named }: Relay) -> bool {
         let Role::Event { to, reliable } = self.state.catalog().def(kind).role else {
             return false;
         };
         if to == Audience::Server {
             return false;
         }
-        let me = self.member_key(sender);
+        let me = sender.and_then(|sender| self.member_key(sender));
         // Whatever the audience, those who have the sender in view know of it before its event.
-        let viewers = avatar.map(|avatar| match self.state.key(avatar) {
-            Some(key) => self.replication.ensure_viewers_have_full_state(&self.state, key),
-            None => Vec::new(),
-        });
-        let mut recipients = match (to, me, viewers) {
-            (Audience::Near, None, _) => Vec::new(),
-            (Audience::Near, Some(_), Some(viewers)) => viewers,
-            (Audience::Near, Some(me), None) => self.members_near_view(me),
+        let viewers = match near {
+            Near::Sender(Some(avatar)) => Some(self.state.key(avatar).map_or(Vec::new(), |key| {
+                self.replication.ensure_viewers_have_full_state(&self.state, key)
+            })),
+            _ => None,
+        };
+        let mut recipients = match (to, near, me) {
+            (Audience::Near, Near::Sender(_), None) => Vec::new(),
+            (Audience::Near, Near::Sender(_), Some(me)) => {
+                viewers.unwrap_or_else(|| self.members_near_view(me))
+            }
+            (Audience::Near, Near::Clients(clients), _) => {
+                clients.into_iter().filter_map(|client| self.member_key(client)).collect()
+            }
             _ => self.replication.members.keys().collect(),
         };
         recipients.retain(|&other| Some(other) != me);
-        let message = ToClient::Event { kind, payload, sender: Some(sender), time }.to_bytes();
-        self.deliver(
-            &Encoded { message, sender: Some(sender), is_reliable: reliable, named },
-            &recipients,
-        );
+        let message = ToClient::Event { kind, payload, sender, time }.to_bytes();
+        self.deliver(&Encoded { message, sender, is_reliable: reliable, named }, &recipients);
         reliable && recipients.iter().any(|&other| self.member(other).flow_control.is_overloaded())
     }
 

@@ -13,6 +13,7 @@ mod ownership;
 mod receive;
 mod replication;
 pub(super) mod rewinding;
+mod simulation;
 mod state;
 mod takes;
 #[cfg(test)]
@@ -31,6 +32,7 @@ use super::events::ServerEvent;
 use super::keys::{EntityKey, MemberKey};
 use super::settings::Settings;
 use crate::publisher::ReadTime;
+use crate::simulation::{Functions, Ticker};
 use crate::wire::catalog::{Catalog, Kind};
 use crate::{ClientId, EntityId};
 
@@ -40,6 +42,7 @@ pub(crate) struct RoomConfig {
     pub catalog: Catalog,
     pub settings: Settings,
     pub visibility: VisibilityRules,
+    pub functions: Functions,
     /// The server's present update.
     pub read_time: ReadTime,
 }
@@ -50,6 +53,7 @@ pub(crate) struct Room {
     is_made_by_server: bool,
     state: State,
     replication: Replication,
+    ticker: Ticker,
     /// As its members were last told.
     leader: Option<ClientId>,
     takes: PendingTakes,
@@ -62,10 +66,13 @@ pub(crate) struct Room {
 
 impl Room {
     pub fn new(name: &str, is_made_by_server: bool, config: &RoomConfig) -> Self {
+        let mut state = State::new(name, config.catalog.clone(), config.read_time);
+        state.simulate(&config.functions.kinds());
         Self {
             settings: config.settings.clone(),
             is_made_by_server,
-            state: State::new(name, config.catalog.clone(), config.read_time),
+            state,
+            ticker: Ticker::new(config.catalog.clone(), name),
             replication: Replication::new(config.settings.view_radius, config.visibility.clone()),
             leader: None,
             takes: PendingTakes::default(),

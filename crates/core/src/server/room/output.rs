@@ -7,12 +7,14 @@ use crate::wire::catalog::Kind;
 use crate::wire::patch::Patch;
 use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;
-use crate::{ClientId, EntityId, Reason};
+use crate::{ClientId, EntityId, GameEvent, Reason};
 
 /// Something that a room's server must act on.
 pub(crate) enum Output {
     /// For the rules.
     Event(ServerEvent),
+    /// An event from a true tick: for the rules, and then for the clients.
+    Emitted(GameEvent, Relay),
     EntityAdded(EntityId),
     EntityRemoved(EntityId),
     /// A client has written, despawned or sent what it may not.
@@ -48,11 +50,20 @@ pub(crate) enum OwnerWrite {
     Patch(Patch),
 }
 
-/// A client's event, on its way to the other clients.
+/// Who is near an event.
+pub(crate) enum Near {
+    /// Those who see the entity by which its sender was seen, or with `None` are near the sender's view.
+    Sender(Option<EntityId>),
+    /// Those who had the entity in view that emitted it. That may have despawned since.
+    Clients(Vec<ClientId>),
+    /// No one entity emitted it.
+    Everyone,
+}
+
+/// An event that the rules have had, on its way to the clients other than its sender.
 pub(crate) struct Relay {
-    pub sender: ClientId,
-    /// The entity by which the sender was seen when it sent this.
-    pub avatar: Option<EntityId>,
+    pub sender: Option<ClientId>,
+    pub near: Near,
     pub kind: Kind,
     pub payload: Payload,
     pub time: Seconds,

@@ -10,8 +10,8 @@ use crate::wire::catalog::Kind;
 use crate::wire::items::Update;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{Patch, digest};
-use crate::wire::payload;
 use crate::wire::sample::Sample;
+use crate::wire::{input_report, payload};
 use crate::{ClientId, EntityId, Error, Reason};
 
 impl Room {
@@ -36,7 +36,9 @@ impl Room {
             OwnerWrite::Update { handle, kind, group, epoch, sample, arrival } => {
                 let def = self.state.catalog().def(kind);
                 self.scratch.resize(def.size, 0);
-                payload::apply(def, group, &sample.payload, &mut self.scratch);
+                if input_report::of_group(def, group).is_none() {
+                    payload::apply(def, group, &sample.payload, &mut self.scratch);
+                }
                 let update = Update {
                     handle,
                     kind,
@@ -85,12 +87,14 @@ impl Room {
             return epoch != PROVISIONAL_EPOCH;
         }
         let (def, record) = (self.state.def(key), &self.scratch);
-        // Inputs are dated by their ticks, so even a late report of them is of use.
-        let is_inputs = def.authoritative().is_some_and(|it| it.group == group);
-        let counts = is_inputs
-            || (self.state[key].authority(group).is_present_owners(epoch)
-                && self.replication.entities[key].accept_if_newest(group, arrival));
-        if !counts {
+        if !self.state[key].authority(group).is_present_owners(epoch) {
+            return true;
+        } else if input_report::of_group(def, group).is_some() {
+            // Inputs are dated by their ticks, so the order of the packets does not matter.
+            let change = self.state.apply_inputs(key, time, payload);
+            self.replicate(key, change);
+            return true;
+        } else if !self.replication.entities[key].accept_if_newest(group, arrival) {
             return true;
         }
         let is_cycle =

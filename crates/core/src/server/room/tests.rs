@@ -13,6 +13,7 @@ fn room(view_radius: Option<f64>) -> Room {
         catalog: catalog(),
         settings: Settings { view_radius, ..Settings::default() },
         visibility: VisibilityRules::default(),
+        functions: Default::default(),
         read_time: ReadTime::default(),
     };
     Room::new("lobby", false, &config)

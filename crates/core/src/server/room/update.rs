@@ -3,8 +3,6 @@
 use super::{Due, Room};
 use crate::EntityId;
 use crate::publisher::WriteTime;
-use crate::server::keys::EntityKey;
-use crate::simulation::{DueTick, SimulatedKind, Ticker};
 use crate::time::FrameTime;
 use crate::transport::Outgoing;
 
@@ -34,28 +32,6 @@ impl Room {
         self.confirm_pending_spawns();
         self.end_lifetimes();
         self.dismount_orphans();
-    }
-
-    /// Prepares the ticks of the entities for which the rules have a function, and queues those.
-    pub fn begin_simulation(&mut self, ticker: &mut Ticker) {
-        for key in self.state.simulated() {
-            if ticker.has_function(self.state[key].kind()) {
-                self.state.edit(key).begin_simulation();
-                ticker.queue.push(self.state[key].id());
-            }
-        }
-    }
-
-    pub fn due_tick(&mut self, key: EntityKey, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.state.due_tick(key, sim)
-    }
-
-    /// Replicates the results of the ticks.
-    pub fn end_simulation(&mut self) {
-        for key in self.state.simulated() {
-            let groups = self.state.edit(key).publish_simulation(false);
-            self.replicate(key, groups.into());
-        }
     }
 
     /// Does the periodic work that is due, and sends. `note_changed` is given the entities that may

@@ -12,12 +12,15 @@ use super::history::{History, HistoryEntry};
 use super::urgency::urgency;
 use crate::ClientId;
 use crate::groups::Groups;
+use crate::motion::advance_group;
 use crate::outbox::{
     AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, SharedSample, StoredSample,
 };
 use crate::server::keys::{EntityKey, MemberKey, Slot};
 use crate::server::room::state::Entity;
 use crate::time::Seconds;
+use crate::wire::motion_header::MotionHeader;
+use crate::wire::payload;
 use crate::wire::secret::conceal;
 
 /// A busy server sends a small sample whole if the last one is older than this.
@@ -90,6 +93,17 @@ impl ReplicatedEntity {
 
     pub(super) fn history(&self, group: usize) -> &VecDeque<HistoryEntry> {
         self.groups[group].history.entries()
+    }
+
+    /// Writes a moving group as its samples have it at a time. Before its first, it stands where that is.
+    pub fn read_at(&self, def: &StructDef, group: usize, time: Seconds, record: &mut [u8]) {
+        let history = self.history(group);
+        let in_force = history.iter().rfind(|entry| entry.sample.time <= time);
+        if let Some(HistoryEntry { sample, .. }) = in_force.or(history.front()) {
+            payload::apply(def, group, &sample.payload, record);
+            let boost = MotionHeader::of(&def.groups[group], &sample.payload).boost;
+            advance_group(def, group, record, boost, (time - sample.time).max(0.0));
+        }
     }
 
     pub(super) fn list_version(&self, group: usize) -> Option<Arc<ListVersion>> {

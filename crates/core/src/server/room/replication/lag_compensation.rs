@@ -12,13 +12,13 @@ use super::entity::ReplicatedEntity;
 use super::history::{HISTORY, HistoryEntry};
 use super::member::Member;
 use super::sent_log::SentSample;
-use crate::GameEvent;
+use crate::game_event::SenderView;
 use crate::groups::copy_group;
 use crate::limits::MAX_REWIND_S;
 use crate::replica::{Frame, Received, Replica, Screen, Style};
 use crate::server::keys::EntityKey;
 use crate::server::room::state::State;
-use crate::simulation::{Rerun, SimulatedKind};
+use crate::simulation::{ReceivedSamples, SimulatedKind};
 use crate::time::{Seconds, remaining};
 use crate::wire::message::{MAX_RECEIPTS, RECEIPT_LIFE, ViewState};
 use crate::wire::payload;
@@ -70,30 +70,37 @@ impl Replay<'_> {
     }
 }
 
-/// An entity as `member` had it on screen when it sent `event`, but still relative to any parent. A
-/// simulated group is only dead reckoned here. It comes with a [`Rerun`], which simulates it again
-/// with the game's function.
+/// When `member` first had an entity, if it had that on screen at `time`.
+pub(crate) fn seen_since(
+    state: &State,
+    replicated: &ReplicatedEntity,
+    member: &Member,
+    time: Seconds,
+    key: EntityKey,
+) -> Option<Seconds> {
+    let is_owner = state[key].is_owned_by(member.id());
+    let entered_at = replicated.slot_in(member.key()).and_then(|it| member.view.entered_at(it));
+    // A client sees its own spawn before the server has sent it the full state.
+    let entered_at = entered_at.or(is_owner.then_some(time))?;
+    let has_ended = state[key].ends_at().is_some_and(|end| end <= time);
+    ((entered_at <= time + CLOCK_ERROR || is_owner) && !has_ended).then_some(entered_at)
+}
+
+/// An entity as `member` had it on screen in a `view`, but still relative to any parent. A simulated
+/// group is only dead reckoned here. It comes with the samples from which to simulate it again.
 pub(crate) fn as_seen(
     state: &State,
     replicated: &ReplicatedEntity,
     member: &Member,
-    event: &GameEvent,
+    view: &SenderView,
     key: EntityKey,
-) -> Option<(Vec<u8>, Option<Rerun>)> {
+) -> Option<(Vec<u8>, Option<ReceivedSamples>)> {
     let (entity, def) = (&state[key], state.def(key));
-    let in_view =
-        replicated.slot_in(member.key()).and_then(|it| Some((it, member.view.entered_at(it)?)));
-    let (time, view_state) = (event.time().as_secs_f64(), event.view_state.as_ref()?);
-    let is_owner = entity.is_owned_by(member.id());
-    // A client sees its own spawn before the server has sent it the full state.
-    let entered_at = in_view.map(|(_, at)| at).or(is_owner.then_some(time))?;
-    if (entered_at > time + CLOCK_ERROR && !is_owner)
-        || entity.ends_at().is_some_and(|end| end <= time)
-    {
-        return None;
-    }
+    let (time, view_state) = (view.time, &*view.state);
+    let entered_at = seen_since(state, replicated, member, time, key)?;
+    let slot = replicated.slot_in(member.key()).filter(|&it| member.view.entered_at(it).is_some());
 
-    let (mut seen, mut rerun) = (entity.record(def, state.read_time()), None);
+    let (mut seen, mut received) = (entity.record(def, state.read_time()), None);
     let lag = view_state.lags.iter().find(|&&(kind, _)| kind == entity.kind());
     let style = lag.map_or(Style::Extrapolated, |&(_, lag)| Style::Interpolated {
         lag: lag.clamp(0.0, MAX_REWIND_S),
@@ -104,11 +111,12 @@ pub(crate) fn as_seen(
 
     for group in (0..def.groups.len()).filter(|&group| !replicated.history(group).is_empty()) {
         let history = replicated.history(group);
-        let is_own = is_owner && !def.groups[group].server;
-        // A client draws its own entity as it is, and a timed field as of the entity's own time.
-        let (style, half_life) =
-            if is_own { (Style::Extrapolated, 0.0) } else { (style, half_life) };
-        let slot = in_view.map(|(slot, _)| slot).filter(|_| !is_own && !def.groups[group].timed);
+        let is_owned = entity.is_owned_by(member.id()) && !def.groups[group].server;
+        let is_predicted = is_owned && def.authoritative().is_some_and(|it| it.group == group);
+        // A client draws what it writes as it is, and a timed field as of the entity's own time.
+        let is_own = is_owned && !is_predicted;
+        let style = if is_owned { Style::Extrapolated } else { style };
+        let slot = slot.filter(|_| !is_own && !def.groups[group].timed);
         let steps = if let Some(slot) = slot {
             let sent = member.downlink.sent_log.of(slot, group, state.now());
             let sent: Vec<SentSample> = sent.filter(|sent| sent.at >= entered_at).collect();
@@ -121,17 +129,26 @@ pub(crate) fn as_seen(
             });
             entry.or(history.front()).map(|entry| (entry, time)).into_iter().collect()
         };
-        if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.group() == group) {
-            let samples = steps.iter().map(|&(entry, previous_frame)| {
-                (&entry.sample, previous_frame.min(time) - style.lag())
+        if SimulatedKind::of(def).is_some_and(|sim| sim.group() == group) {
+            // Of the samples that came long ago, only the last has left any trace.
+            let first = steps.iter().rposition(|&(_, frame)| frame <= time - HISTORY).unwrap_or(0);
+            received = Some(ReceivedSamples {
+                kind: entity.kind(),
+                record: seen.clone(),
+                samples: steps[first..]
+                    .iter()
+                    .map(|&(entry, frame)| (entry.sample.clone(), frame))
+                    .collect(),
+                lag: style.lag(),
+                own_inputs: entity.track().filter(|_| is_owned).cloned(),
+                fades: !is_own,
             });
-            rerun = Some(Rerun::new(sim, samples, time - style.lag(), half_life));
         }
         replay.style = style;
         replay.run(group, steps.into_iter(), time);
         copy_group(def, group, &replay.replica.drawn, &mut seen);
     }
-    Some((seen, rerun))
+    Some((seen, received))
 }
 
 /// The samples of one group that a client had by `time`, in order, each with the frame before it.

@@ -1,7 +1,6 @@
 //! One client in a room: its channel, its view and its limits. It takes these along to the next room.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 
 use panzer_schema::model::Group;
 
@@ -10,9 +9,11 @@ use super::entity::{ReplicatedEntities, outgoing_for};
 use super::flow_control::FlowControl;
 use super::rate_limits::RateLimits;
 use super::send_schedule::SendPolicy;
+use super::sender_views::SenderViews;
 use super::unconfirmed_moves::UnconfirmedMoves;
 use super::view::ClientView;
 use crate::channel::{Budget, Channel, Side};
+use crate::game_event::SenderView;
 use crate::groups::Groups;
 use crate::motion::is_group_at_rest;
 use crate::outbox::Writes;
@@ -20,8 +21,8 @@ use crate::server::keys::{EntityKey, MemberKey, Slot};
 use crate::server::room::state::State;
 use crate::server::settings::Settings;
 use crate::time::{Clocks, Seconds};
-use crate::transport::{Connection, Delivery};
-use crate::wire::message::{FullState, MAX_OVERRULED, RemoveCause, ToClient, ViewState};
+use crate::transport::Connection;
+use crate::wire::message::{FullState, MAX_OVERRULED, RemoveCause, ToClient};
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, EntityId};
 
@@ -56,8 +57,7 @@ pub(crate) struct Member {
     pub(super) had_waiting_entities: bool,
     /// The time of an update, and whether it was keeping up when that began.
     pub(super) kept_up: (Seconds, bool),
-    /// The view state of its last reliable event.
-    pub(super) last_view_state: Arc<ViewState>,
+    pub views: SenderViews,
 }
 
 impl Member {
@@ -86,7 +86,7 @@ impl Member {
             pressure: 0.0,
             had_waiting_entities: false,
             kept_up: (f64::NEG_INFINITY, true),
-            last_view_state: Arc::default(),
+            views: SenderViews::default(),
         };
         member.attach(connection);
         member
@@ -128,13 +128,10 @@ impl Member {
         }
     }
 
-    /// The view state of one of its events. One that states none has that of the last reliable event.
-    pub fn view_state(&mut self, stated: Option<ViewState>, delivery: Delivery) -> Arc<ViewState> {
-        let view_state = stated.map_or_else(|| self.last_view_state.clone(), Arc::new);
-        if delivery == Delivery::Reliable {
-            self.last_view_state = view_state.clone();
-        }
-        view_state
+    /// See [`SenderViews::of_emitted`].
+    pub fn view_of_emitted(&mut self, time: Seconds, now: Seconds) -> SenderView {
+        let Downlink { sent_log, channel, .. } = &self.downlink;
+        self.views.of_emitted(time, sent_log, channel.meter.rtt(), now)
     }
 
     /// Whether the stream is short enough for a message that could wait.

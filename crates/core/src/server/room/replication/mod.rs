@@ -6,7 +6,7 @@
 //! | `view` | The entities that one member has in view |
 //! | `entity`, `urgency` | What is kept beside each entity, and how soon an update must go |
 //! | `flush`, `send_schedule`, `downlink`, `baselines` | When a packet goes, and what is in it |
-//! | `history`, `sent_log`, `lag_compensation` | Lag compensation |
+//! | `history`, `sent_log`, `sender_views`, `lag_compensation` | Lag compensation |
 //! | `member`, `members`, `flow_control`, `rate_limits` | The clients, and their limits |
 
 mod baselines;
@@ -25,6 +25,7 @@ mod positions;
 mod rate_limits;
 mod scan;
 mod send_schedule;
+mod sender_views;
 mod sent_log;
 mod unconfirmed_moves;
 mod urgency;

@@ -63,10 +63,22 @@ impl SentLog {
     pub fn of(&self, slot: Slot, group: usize, now: Seconds) -> impl Iterator<Item = SentSample> {
         let sent =
             self.sent.iter().filter(move |sent| (sent.slot, sent.group.into()) == (slot, group));
-        sent.map(move |sent| SentSample {
+        sent.map(move |sent| self.unpack(sent, now))
+    }
+
+    /// The sequence number and the time of each packet that had any sample.
+    pub fn packets(&self, now: Seconds) -> impl Iterator<Item = (i64, Seconds)> {
+        let mut last = None;
+        let firsts =
+            self.sent.iter().filter(move |it| last.replace(it.sequence) != Some(it.sequence));
+        firsts.map(move |sent| self.unpack(sent, now)).map(|sent| (sent.sequence, sent.at))
+    }
+
+    fn unpack(&self, sent: &PackedEntry, now: Seconds) -> SentSample {
+        SentSample {
             sequence: unwrap(sent.sequence, 32, self.last_sequence),
             at: now - from_jiffies((to_jiffies(now) as u32).wrapping_sub(sent.jiffies).into()),
             version: sent.version,
-        })
+        }
     }
 }

@@ -6,13 +6,13 @@ use glam::DVec3;
 use panzer_schema::model::StructDef;
 
 use super::authority::GroupAuthority;
-use super::simulated::ServerSimulation;
+use super::simulated::{ServerSimulation, TrueSimulation};
 use super::speed_check::{self, SpeedCheck};
 use crate::groups::Groups;
 use crate::motion::{self, position_quantity};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
-use crate::simulation::SimulatedKind;
+use crate::simulation::{SimulatedKind, Track};
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
 use crate::wire::payload::{self, Payload};
@@ -39,7 +39,7 @@ pub(crate) struct Entity {
     /// `None` until the rules write it.
     pub(super) write_detector: Option<Box<WriteDetector>>,
     /// Runs the simulated group, if the rules have a function for it.
-    pub(super) simulation: Option<Box<ServerSimulation>>,
+    pub(super) simulation: Option<ServerSimulation>,
     pub(super) speed_check: SpeedCheck,
     pub(super) visibility: Option<Box<Visibility>>,
     /// Where its parent was when that despawned.
@@ -79,21 +79,14 @@ impl Spawn {
         }
         if let Some(sim) = SimulatedKind::of(def).filter(|sim| sim.simulated.authoritative) {
             let (group, mut record) = (sim.group(), publisher.published().to_vec());
-            let mut input_changes = payload::apply_with_inputs(
-                def,
-                group,
-                &publisher.sample(group).payload,
-                &mut record,
-            );
             authority::reset_carried(def, &mut record);
             // A server with no function could not check the movement, so the entity stands still.
             if !has_function {
                 motion::stop_group(def, group, &mut record);
                 sim.copy(&sim.simulated.inputs, &def.defaults, &mut record);
-                input_changes.clear();
             }
             let header = publisher.motion_header(group).unboosted();
-            let payload = payload::encode_with_inputs(def, group, &record, header, &input_changes);
+            let payload = payload::encode(def, group, &record, header);
             publisher.adopt(def, group, Sample { time, payload });
         }
         speed_check::restrain_spawn(def, &mut publisher, time);
@@ -199,16 +192,47 @@ impl Entity {
     /// Its state as the rules read it, but still relative to any parent.
     pub fn record(&self, def: &StructDef, read_time: ReadTime) -> Vec<u8> {
         let mut record = vec![0; def.size];
-        for group in 0..def.groups.len() {
-            self.publisher.read(def, group, self.final_time(read_time.now), &mut record);
-        }
-        if let Some(write_detector) = &self.write_detector {
-            write_detector.overlay(def, read_time, &mut record);
-        }
+        self.read_unsimulated(def, read_time, &mut record);
         if let Some((sim, simulation)) = SimulatedKind::of(def).zip(self.simulation.as_ref()) {
             simulation.read(sim, read_time.now, &mut record);
         }
         record
+    }
+
+    /// Like [`Self::record`], but for any group that the server simulates.
+    pub fn read_unsimulated(&self, def: &StructDef, read_time: ReadTime, record: &mut [u8]) {
+        let simulated =
+            self.simulation.as_ref().map_or(Groups::default(), |_| Groups::simulated(def));
+        for group in (0..def.groups.len()).filter(|&group| !simulated.contains(group)) {
+            self.publisher.read(def, group, self.final_time(read_time.now), record);
+        }
+        if let Some(write_detector) = &self.write_detector {
+            write_detector.overlay(def, read_time, record);
+        }
+    }
+
+    /// Its recent ticks, if the server simulates it.
+    pub fn track(&self) -> Option<&Track> {
+        self.simulation.as_ref().map(ServerSimulation::track)
+    }
+
+    /// Whether the server's function moves it, and that result is its true state.
+    pub fn is_run_by_server(&self) -> bool {
+        self.true_simulation().is_some()
+    }
+
+    pub(super) fn true_simulation(&self) -> Option<&TrueSimulation> {
+        match &self.simulation {
+            Some(ServerSimulation::True(simulation)) => Some(simulation),
+            _ => None,
+        }
+    }
+
+    pub(super) fn true_simulation_mut(&mut self) -> Option<&mut TrueSimulation> {
+        match &mut self.simulation {
+            Some(ServerSimulation::True(simulation)) => Some(simulation),
+            _ => None,
+        }
     }
 
     /// Whether it will read the same until it is next edited.

@@ -27,11 +27,14 @@ impl Lifetimes {
         self.ended.len()
     }
 
-    pub fn next_ended(&mut self, now: Seconds) -> Option<EntityKey> {
-        let &first = self.living.first().filter(|(end, _)| *end <= to_jiffies(now))?;
-        self.living.pop_first();
-        self.ended.insert(first);
-        Some(first.1)
+    /// The living entities whose end has come, earliest first.
+    pub fn due(&self, now: Seconds) -> impl Iterator<Item = EntityKey> {
+        self.living.iter().take_while(move |(end, _)| *end <= to_jiffies(now)).map(|&(_, key)| key)
+    }
+
+    pub fn end(&mut self, key: EntityKey, ends_at: Seconds) {
+        self.living.remove(&(to_jiffies(ends_at), key));
+        self.ended.insert((to_jiffies(ends_at), key));
     }
 
     pub fn ended_by(&self, time: Seconds) -> Option<EntityKey> {

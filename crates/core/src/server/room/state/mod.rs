@@ -13,6 +13,7 @@ mod simulated;
 mod speed_check;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod writes;
 
 use std::collections::BTreeSet;
@@ -25,6 +26,7 @@ use slotmap::SlotMap;
 pub(crate) use self::entity::{Entity, Spawn};
 use self::lifetimes::Lifetimes;
 use self::riders::Riders;
+use self::timeline::Timeline;
 use self::writes::EntityMut;
 pub(crate) use self::writes::{Change, OwnerUpdate, plausible_time};
 use crate::changes::Set;
@@ -32,7 +34,6 @@ use crate::groups::Groups;
 use crate::limits::MAX_REWIND_S;
 use crate::publisher::ReadTime;
 use crate::server::keys::EntityKey;
-use crate::simulation::{DueTick, SimulatedKind};
 use crate::time::{Seconds, to_wire_time};
 use crate::wire::catalog::Catalog;
 use crate::{ClientId, EntityId};
@@ -83,6 +84,7 @@ pub(crate) struct State {
     work: WorkLists,
     riders: Riders,
     lifetimes: Lifetimes,
+    timeline: Timeline,
 }
 
 impl State {
@@ -99,6 +101,7 @@ impl State {
             work: WorkLists::default(),
             riders: Riders::default(),
             lifetimes: Lifetimes::default(),
+            timeline: Timeline::default(),
         }
     }
 
@@ -200,9 +203,11 @@ impl State {
         key
     }
 
-    /// Ends the pending state of a spawn.
-    pub fn confirm_spawn(&mut self, key: EntityKey) {
+    /// Ends the pending state of a spawn. Returns the groups that have new samples.
+    pub fn confirm_spawn(&mut self, key: EntityKey) -> Groups {
+        self.start_simulation(key);
         self.entities[key].is_pending = false;
+        self.edit(key).publish_simulation(false)
     }
 
     /// Dates a pending spawn later, if the rules have taken long since they made it. Returns the
@@ -232,7 +237,8 @@ impl State {
 
     /// Ends an entity whose lifetime is over. It is kept a little longer, for lag compensation.
     pub fn end_next_lifetime(&mut self) -> Option<EntityKey> {
-        let key = self.lifetimes.next_ended(self.now())?;
+        let key = self.lifetimes.due(self.now()).find(|&key| !self.has_ticks_left(key))?;
+        self.lifetimes.end(key, self.entities[key].ends_at?);
         self.remove_from_owner(key);
         self.orphan_riders_of(key);
         self.awake.insert(key);
@@ -311,11 +317,6 @@ impl State {
     /// The entities of the kinds that are simulated.
     pub fn simulated(&self) -> Vec<EntityKey> {
         self.work.simulated.iter().copied().collect()
-    }
-
-    /// The next tick of an entity, if one is due.
-    pub fn due_tick(&mut self, key: EntityKey, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.entities[key].simulation.as_mut()?.due(sim)
     }
 
     /// The entities that may read differently than at the last [`Self::sleep_resting`].

@@ -19,19 +19,19 @@ impl EntityMut<'_> {
                     || Groups::simulated(def).contains(group))
         });
         let sim = SimulatedKind::of(def);
-        let authoritative = sim.filter(|sim| sim.simulated.authoritative);
-        if let Some((sim, simulation)) = authoritative.zip(entity.simulation.as_mut()) {
-            simulation.release(sim);
-        }
-        let moving =
-            if authoritative.is_some() { moving.without(Groups::simulated(def)) } else { moving };
+        // The timeline releases the keys of an authoritative entity.
+        let moving = if def.authoritative().is_some() {
+            moving.without(Groups::simulated(def))
+        } else {
+            moving
+        };
         let mut record = def.defaults.clone();
         for group in moving.iter() {
             entity.publisher.read(def, group, time, &mut record);
             // Dead reckoning may have taken it into a wall, which the function could not undo.
             if let Some(sim) = sim.filter(|sim| sim.group() == group) {
                 sim.copy(&sim.simulated.state, entity.publisher.published(), &mut record);
-                sim.copy(&sim.simulated.inputs, &def.defaults, &mut record);
+                sim.set_inputs(&sim.released(&sim.inputs(&record)), &mut record);
             }
             motion::stop_group(def, group, &mut record);
             entity.authorities[group].halted = Some(entity.publisher.sample(group).clone());
@@ -69,28 +69,34 @@ impl EntityMut<'_> {
     pub(super) fn change_owner(&mut self, owner: Option<ClientId>, taken: bool) -> Groups {
         let groups = Groups::of_owner(self.def);
         if let Some(sim) = SimulatedKind::of(self.def).filter(|sim| groups.contains(sim.group())) {
-            let mut record = self.entity.record(self.def, self.read_time);
-            sim.copy(&sim.simulated.inputs, &self.def.defaults, &mut record);
-            let payload = payload::encode(
-                self.def,
-                sim.group(),
-                &record,
-                self.entity.publisher.motion_header(sim.group()),
-            );
-            self.entity.publisher.adopt(
-                self.def,
-                sim.group(),
-                Sample { time: to_wire_time(self.read_time.now), payload },
-            );
-            self.entity.simulation = None;
+            self.hand_over_simulation(sim, owner.is_some());
         }
         self.entity.owner = owner;
         self.entity.write_detector = None;
         self.entity.speed_check.end_dash();
         for group in groups.iter() {
-            self.entity.publisher.publish(self.def, group, self.read_time.now);
+            if !Groups::simulated(self.def).contains(group) {
+                self.entity.publisher.publish(self.def, group, self.read_time.now);
+            }
             self.entity.authorities[group].change_owner(taken);
         }
         self.count_samples(groups)
+    }
+
+    /// Releases its keys, and publishes the state that the next owner goes on from.
+    fn hand_over_simulation(&mut self, sim: SimulatedKind, has_owner: bool) {
+        let (def, group, now) = (self.def, sim.group(), self.read_time.now);
+        if let Some(simulation) = self.entity.true_simulation_mut() {
+            simulation.change_owner(sim, has_owner, now);
+            self.publish_simulation(true);
+            if !sim.simulated.authoritative {
+                self.entity.simulation = None;
+            }
+            return;
+        }
+        let mut record = self.entity.record(def, self.read_time);
+        sim.set_inputs(&sim.released(&sim.inputs(&record)), &mut record);
+        self.entity.publisher.replace(def, group, &record, now);
+        self.entity.simulation = None;
     }
 }

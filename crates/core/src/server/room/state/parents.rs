@@ -92,6 +92,11 @@ impl State {
         self.frame_under(key, record, MAX_DEPTH)
     }
 
+    /// Where a rider's parent was when that despawned.
+    pub fn lost_parent_frame(&self, key: EntityKey) -> ParentFrame {
+        self.entities[key].last_parent_frame.as_deref().copied().unwrap_or_default()
+    }
+
     /// The change of parent that an owner's update of `group` makes at `time`, if any.
     pub fn boarding(
         &self,
@@ -174,7 +179,7 @@ impl State {
         let parent = parent_of(self.def(key), record).filter(|_| depth > 0);
         match parent.and_then(|parent| self.living(parent)) {
             Some(parent) => self.frame_of(parent, depth),
-            None => self.entities[key].last_parent_frame.as_deref().copied().unwrap_or_default(),
+            None => self.lost_parent_frame(key),
         }
     }
 }

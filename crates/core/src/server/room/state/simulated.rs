@@ -2,194 +2,251 @@
 
 use crate::publisher::ReadTime;
 use crate::simulation::{
-    Author, DueTick, Follower, INPUT_WINDOW, InputBuffer, SimulatedKind, Track,
+    Author, Coupling, DueTick, Follower, InputBuffer, InputQueue, SimulatedKind, Track,
 };
 use crate::time::Seconds;
-use crate::wire::input_changes::InputChange;
+use crate::wire::input_report::InputReport;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::sample::Sample;
-
-/// An owner's inputs are taken up to this far ahead of the clock, and wait there for it.
-const MAX_AHEAD: Seconds = 0.5;
 
 /// Where the inputs of an entity that the server moves come from.
 #[derive(Debug)]
 enum Steering {
     Rules(InputBuffer),
-    /// Its ticks run as its inputs come, so loss costs it nothing.
-    Owner {
-        known_until: i64,
-        last: Vec<u8>,
-    },
+    Owner(InputQueue),
 }
 
+impl Steering {
+    fn new(
+        sim: SimulatedKind,
+        author: &Author,
+        has_owner: bool,
+        owner_from: i64,
+        now: Seconds,
+    ) -> Self {
+        if has_owner {
+            return Self::Owner(InputQueue::new(author, owner_from, now));
+        }
+        let (track, mut record) = (author.track(), author.track().state().to_vec());
+        track.read_newest_inputs(sim, &mut record);
+        let mut input_buffer = InputBuffer::new(sim, &record);
+        input_buffer.start(sim, track.at(), &sim.inputs(&record));
+        Self::Rules(input_buffer)
+    }
+}
+
+/// An entity whose true state is the server's result. It runs on the room's timeline.
 #[derive(Debug)]
-pub(super) struct ServerSimulation {
-    /// `None` if the owner has authority.
-    truth: Option<(Author, Steering)>,
-    /// What the rules read of a client's entity: the sample with this `version`, run on to now.
-    present: Follower,
-    version: Option<u32>,
-    /// What the rules have written since the last ticks.
-    written: Option<Vec<u8>>,
+pub(super) struct TrueSimulation {
+    author: Author,
+    steering: Steering,
 }
 
-impl ServerSimulation {
-    pub fn new(sim: SimulatedKind, sample: &Sample, is_the_servers: bool) -> Self {
-        let Track { at, state, .. } = Track::of(sim, sample);
-        let steering = match (is_the_servers, sim.simulated.authoritative) {
-            (true, _) => Some(Steering::Rules(InputBuffer::new(at, &state))),
-            (false, true) => Some(Steering::Owner { known_until: at, last: state }),
-            (false, false) => None,
-        };
-        let truth = steering.map(|steering| (Author::new(sim, sample, at), steering));
-        Self { truth, present: Follower::default(), version: None, written: None }
+impl TrueSimulation {
+    /// Starts from a track. With `is_unsent`, viewers do not have that yet.
+    pub fn new(
+        sim: SimulatedKind,
+        track: Track,
+        is_unsent: bool,
+        has_owner: bool,
+        now: Seconds,
+    ) -> Self {
+        let at = track.at();
+        let mut author = Author::new(track, at);
+        if is_unsent {
+            author.force_publish();
+        }
+        // An owner who has not spawned it has yet to hear of it.
+        let owner_from = if is_unsent { sim.next_tick(now) } else { at };
+        Self { steering: Steering::new(sim, &author, has_owner, owner_from, now), author }
     }
 
-    /// Whether the server's result is the truth.
-    pub fn is_truth(&self) -> bool {
-        self.truth.is_some()
+    pub fn track(&self) -> &Track {
+        self.author.track()
     }
 
-    /// Prepares this update's ticks. The entity's present sample has this `version`.
+    /// The first tick that the room should not run yet, if it waits for an owner's inputs.
+    pub fn waits_at(&self, sim: SimulatedKind, now: Seconds) -> Option<i64> {
+        match &self.steering {
+            Steering::Owner(queue) if !sim.simulated.inputs.is_empty() => queue.waits_at(now),
+            _ => None,
+        }
+    }
+
+    /// Whether a tick and all before it have been run with the owner's inputs.
+    pub fn has_run_inputs(&self, sim: SimulatedKind, tick: i64) -> bool {
+        match &self.steering {
+            Steering::Owner(queue) if !sim.simulated.inputs.is_empty() => {
+                queue.knows(tick) && tick < self.track().at() && !self.author.has_late_inputs()
+            }
+            _ => true,
+        }
+    }
+
+    /// Goes to a later tick without running those between.
+    pub fn skip_to(&mut self, sim: SimulatedKind, tick: i64) {
+        self.author.skip_to(sim, tick);
+    }
+
+    /// Prepares this update's ticks, which end before `until`.
     pub fn begin_simulation(
         &mut self,
         sim: SimulatedKind,
-        read_time: ReadTime,
-        sample: &Sample,
-        version: u32,
+        until: i64,
+        coupling: Coupling,
+        time: ReadTime,
     ) {
-        let (until, was_written) = (sim.next_tick(read_time.now), self.written.take().is_some());
-        match &mut self.truth {
-            Some((author, Steering::Rules(input_buffer))) => {
-                author.begin_simulation(sim, until);
-                return input_buffer
-                    .decide(sim, author.track().at..until, |change| author.push_input(change));
+        let author = &mut self.author;
+        author.begin_simulation(sim, until, coupling, time);
+        match &mut self.steering {
+            Steering::Rules(input_buffer) => {
+                let ticks = author.track().at()..until;
+                input_buffer.decide(sim, ticks, |change| author.push_input(sim, change));
             }
-            Some((author, Steering::Owner { known_until, .. })) => {
-                author.begin_simulation(
-                    sim,
-                    (*known_until).clamp(until - sim.ticks(INPUT_WINDOW), until),
-                );
-                // Whatever is run beyond the truth will be run again.
-                self.present.has_run(i64::MAX);
-            }
-            None => {}
-        }
-        self.present.fade(0.0);
-        if self.version.replace(version) != Some(version) {
-            if was_written {
-                self.present.forget_tracks();
-            }
-            self.present.take(Track::of(sim, sample), sim.teleport_count(sample));
-        }
-        self.present.begin_simulation(sim, read_time.now);
-    }
-
-    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
-        self.truth
-            .as_mut()
-            .and_then(|(author, _)| author.due(sim))
-            .or_else(|| self.present.due(sim))
-    }
-
-    /// Writes the group into `record`, as the rules are to read it.
-    pub fn read(&self, sim: SimulatedKind, now: Seconds, record: &mut [u8]) {
-        match (&self.written, &self.truth) {
-            (Some(written), _) => sim.copy(&sim.def.groups[sim.group()].leaves, written, record),
-            (None, Some((author, Steering::Rules(input_buffer)))) => {
-                author.track().draw(sim, now, &[], record);
-                input_buffer.read(sim, record);
-            }
-            (None, _) => self.present.draw_truth(sim, now, record),
+            Steering::Owner(queue) => queue.check_silence(sim, author, time.now),
         }
     }
 
-    /// Applies what the rules write, having read `present`. Returns whether that changes the truth.
-    pub fn write(
+    /// Skips the rest of this update's ticks. Dead reckoning could take it through a wall.
+    pub fn give_up(&mut self, sim: SimulatedKind) {
+        self.author.give_up(sim);
+    }
+
+    /// Handles an owner's report of its inputs from `time` on.
+    pub fn receive(
         &mut self,
         sim: SimulatedKind,
-        record: &[u8],
-        present: &[u8],
-        teleports: bool,
-    ) -> bool {
-        let leaves = sim.written(record, present);
-        let changes = teleports || !leaves.is_empty();
-        let is_steered = matches!(self.truth, Some((_, Steering::Rules(_))));
-        if changes || is_steered {
-            self.written = Some(record.to_vec());
-        }
-        let Some((author, steering)) = &mut self.truth else { return false };
-        if let Steering::Rules(input_buffer) = steering {
-            input_buffer.write(sim, record);
-        }
-        if changes {
-            let is_teleport = teleports || sim.is_teleport(present, record);
-            let position = sim
-                .def
-                .position
-                .iter()
-                .filter(|leaf| is_teleport && sim.simulated.state.contains(leaf));
-            author.amend(
-                sim,
-                &position.copied().chain(leaves).collect::<Vec<_>>(),
-                present,
-                record,
-                is_teleport,
-            );
-        }
-        changes
-    }
-
-    /// Handles an owner's report of its inputs. It cannot take back any that it has announced.
-    pub fn push_input(&mut self, sim: SimulatedKind, report: &Sample, now: Seconds) {
-        let Some((author, Steering::Owner { known_until, last })) = &mut self.truth else { return };
-        let (report, horizon) = (Track::of(sim, report), sim.next_tick(now + MAX_AHEAD));
-        let mut changes = report.input_changes;
-        changes.push_front(InputChange { tick: report.at, inputs: report.state });
-        let end = changes.back().map_or(report.at, |change| change.tick).min(horizon);
-        let in_force =
-            changes.partition_point(|change| change.tick <= *known_until).saturating_sub(1);
-        for InputChange { tick, inputs } in
-            changes.drain(in_force..).filter(|it| it.tick.max(*known_until) < end)
-        {
-            if !sim.same(&sim.simulated.inputs, &inputs, last) {
-                last.clone_from(&inputs);
-                author.push_input(InputChange {
-                    tick: tick.max(*known_until).max(author.track().at),
-                    inputs,
-                });
-            }
-        }
-        *known_until = end.max(*known_until);
-    }
-
-    /// Resets the inputs of an owner that has fallen silent.
-    pub fn release(&mut self, sim: SimulatedKind) {
-        if let Some((author, Steering::Owner { last, known_until })) = &mut self.truth {
-            last.clone_from(&sim.def.defaults);
-            author.push_input(InputChange {
-                tick: author.track().at.max(*known_until),
-                inputs: last.clone(),
-            });
+        time: Seconds,
+        report: InputReport,
+        now: Seconds,
+    ) {
+        if let Steering::Owner(queue) = &mut self.steering {
+            queue.receive(sim, &mut self.author, sim.ticks(time), report, now);
         }
     }
 
-    /// A new sample, if the server has authority and viewers need one. The last had this `header`.
+    /// Releases its keys, and takes its inputs from a new owner or from the rules.
+    pub fn change_owner(&mut self, sim: SimulatedKind, has_owner: bool, now: Seconds) {
+        self.author.release_inputs(sim);
+        self.steering = Steering::new(sim, &self.author, has_owner, sim.next_tick(now), now);
+    }
+
+    /// A new sample, if viewers need one. The last had this `header`.
     pub fn publish(
         &mut self,
         sim: SimulatedKind,
         header: MotionHeader,
-        now: Seconds,
         ignores_rate: bool,
     ) -> Option<Sample> {
-        self.truth.as_mut()?.0.publish(sim, header, now, ignores_rate)
+        self.author.publish(sim, header, ignores_rate)
     }
 
-    /// Makes the truth exactly what an owner that has just been overruled goes on from.
-    pub fn round(&mut self, sim: SimulatedKind) {
-        if let Some((author, _)) = &mut self.truth {
-            author.round(sim);
+    fn read(&self, sim: SimulatedKind, record: &mut [u8]) {
+        sim.copy(&sim.def.groups[sim.group()].leaves, self.track().state(), record);
+        if let Steering::Rules(input_buffer) = &self.steering {
+            input_buffer.read(sim, record);
+        }
+    }
+
+    fn write(
+        &mut self,
+        sim: SimulatedKind,
+        record: &mut [u8],
+        present: &[u8],
+        teleports: bool,
+    ) -> bool {
+        if let Steering::Rules(input_buffer) = &mut self.steering {
+            input_buffer.write(sim, record);
+        }
+        let leaves = sim.written(record, present);
+        let changes = teleports || !leaves.is_empty();
+        if changes {
+            self.author.amend(sim, &leaves, record, teleports || sim.is_teleport(present, record));
+        }
+        changes
+    }
+}
+
+/// An entity whose true state is its owner's result. The rules read its last sample, run on to now.
+#[derive(Debug)]
+pub(super) struct FollowedSimulation {
+    follower: Follower,
+    /// What the rules have written since the last ticks.
+    written: Option<Vec<u8>>,
+}
+
+impl FollowedSimulation {
+    pub fn new(sim: SimulatedKind, sample: &Sample) -> Self {
+        Self { follower: Follower::new(sim, sample), written: None }
+    }
+
+    /// Prepares the ticks up to `now`, from the entity's present sample.
+    pub fn begin_simulation(&mut self, sim: SimulatedKind, sample: &Sample, now: Seconds) {
+        self.follower.fade(0.0);
+        if self.written.take().is_some() {
+            let first_new_tick = self.follower.first_new_tick();
+            self.follower = Follower::new(sim, sample);
+            self.follower.has_run(first_new_tick);
+        }
+        self.follower.receive(sim, sample);
+        self.follower.begin_simulation(sim, now);
+    }
+
+    fn read(&self, sim: SimulatedKind, now: Seconds, record: &mut [u8]) {
+        if let Some(written) = &self.written {
+            return sim.copy(&sim.def.groups[sim.group()].leaves, written, record);
+        }
+        self.follower.track().draw(sim, now, &[], record);
+        self.follower.track().read_newest_inputs(sim, record);
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum ServerSimulation {
+    True(Box<TrueSimulation>),
+    Followed(Box<FollowedSimulation>),
+}
+
+impl ServerSimulation {
+    pub fn track(&self) -> &Track {
+        match self {
+            Self::True(simulation) => simulation.track(),
+            Self::Followed(simulation) => simulation.follower.track(),
+        }
+    }
+
+    pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
+        match self {
+            Self::True(simulation) => simulation.author.due(sim),
+            Self::Followed(simulation) => simulation.follower.due(sim),
+        }
+    }
+
+    /// Writes the group into `record`, as the rules are to read it.
+    pub fn read(&self, sim: SimulatedKind, now: Seconds, record: &mut [u8]) {
+        match self {
+            Self::True(simulation) => simulation.read(sim, record),
+            Self::Followed(simulation) => simulation.read(sim, now, record),
+        }
+    }
+
+    /// Applies what the rules write, having read `present`, and clears any pulses in `record`. Returns
+    /// whether that changes a state over which the server has authority.
+    pub fn write(
+        &mut self,
+        sim: SimulatedKind,
+        record: &mut [u8],
+        present: &[u8],
+        teleports: bool,
+    ) -> bool {
+        match self {
+            Self::True(simulation) => simulation.write(sim, record, present, teleports),
+            Self::Followed(simulation) => {
+                if teleports || !sim.written(record, present).is_empty() {
+                    simulation.written = Some(record.to_vec());
+                }
+                false
+            }
         }
     }
 }

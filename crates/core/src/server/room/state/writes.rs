@@ -3,7 +3,6 @@
 use panzer_schema::model::StructDef;
 
 use super::entity::{Entity, Visibility};
-use super::simulated::ServerSimulation;
 use super::speed_check::Boarding;
 use crate::groups::Groups;
 use crate::motion;
@@ -18,9 +17,6 @@ use crate::wire::sample::Sample;
 
 /// How far ahead of ours a client's clock may be.
 const CLOCK_SLACK: Seconds = 0.25;
-/// On a server with no function for an authoritative kind, an owner who sends inputs is sent the
-/// entity's state this often. That undoes its prediction.
-const RESEND_STATE_AFTER: Seconds = 0.5;
 /// An update that is dated before the last sample is dead reckoned to that sample's time, by at
 /// most this much.
 const MAX_DEAD_RECKONING: Seconds = 1.0;
@@ -119,19 +115,17 @@ impl EntityMut<'_> {
 
     /// Publishes the result of the server's function, if viewers need it.
     pub fn publish_simulation(&mut self, ignores_rate: bool) -> Groups {
-        let Entity { simulation, publisher, .. } = &mut *self.entity;
-        let Some((sim, simulation)) = SimulatedKind::of(self.def).zip(simulation.as_mut()) else {
+        // Viewers have removed it already, though the room may have its last ticks still to run.
+        let has_ended = self.entity.ends_at.is_some_and(|end| end <= self.read_time.now);
+        let Some(sim) = SimulatedKind::of(self.def).filter(|_| !has_ended) else {
             return Groups::default();
         };
-        let Some(sample) = simulation.publish(
-            sim,
-            publisher.motion_header(sim.group()),
-            self.read_time.now,
-            ignores_rate,
-        ) else {
+        let header = self.entity.publisher.motion_header(sim.group());
+        let simulation = self.entity.true_simulation_mut();
+        let Some(sample) = simulation.and_then(|it| it.publish(sim, header, ignores_rate)) else {
             return Groups::default();
         };
-        publisher.adopt(self.def, sim.group(), sample);
+        self.entity.publisher.adopt(self.def, sim.group(), sample);
         self.count_samples(Groups::simulated(self.def))
     }
 
@@ -149,11 +143,6 @@ impl EntityMut<'_> {
     /// Applies the present owner's newest update. One that is too fast is overruled.
     pub(super) fn apply_owner_update(&mut self, update: OwnerUpdate) -> Change {
         let (def, group) = (self.def, update.sample.group);
-        if let Some(sim) =
-            SimulatedKind::of(def).filter(|it| it.simulated.authoritative && it.group() == group)
-        {
-            return self.apply_inputs(sim, update);
-        }
         let authority = &mut self.entity.authorities[group];
         authority.acknowledge(update.epoch);
         if authority.overruled().len() == def.groups[group].leaves.len() {
@@ -239,24 +228,13 @@ impl EntityMut<'_> {
         self.entity.visibility.get_or_insert_default()
     }
 
-    /// Prepares this update's ticks. It is simulated from now on, if it was not.
-    pub fn begin_simulation(&mut self) {
-        let Some(sim) = SimulatedKind::of(self.def) else { return };
-        let Entity { simulation, publisher, owner, authorities, .. } = &mut *self.entity;
-        let group = sim.group();
-        let simulation = simulation.get_or_insert_with(|| {
-            if publisher.observed_at(group) > publisher.sample(group).time + 0.001 {
-                publisher.publish(sim.def, group, publisher.observed_at(group));
-            }
-            let is_the_servers = owner.is_none() || sim.def.groups[group].server;
-            Box::new(ServerSimulation::new(sim, publisher.sample(group), is_the_servers))
-        });
-        let version = authorities[group].version();
-        simulation.begin_simulation(sim, self.read_time, publisher.sample(group), version);
-    }
-
     /// Applies what the rules write to the simulated group, which they had read as `present`.
-    fn write_simulation(&mut self, record: &[u8], mut present: Vec<u8>, teleport: bool) -> Change {
+    fn write_simulation(
+        &mut self,
+        record: &mut [u8],
+        mut present: Vec<u8>,
+        teleport: bool,
+    ) -> Change {
         let Some((sim, simulation)) =
             SimulatedKind::of(self.def).zip(self.entity.simulation.as_mut())
         else {
@@ -269,41 +247,14 @@ impl EntityMut<'_> {
         let overruled = self.entity.owner.is_some() && !self.def.groups[sim.group()].server;
         let published = self.publish_simulation(overruled);
         if overruled {
-            if let Some(simulation) = &mut self.entity.simulation {
-                simulation.round(sim);
-            }
             self.entity.authorities[sim.group()].overrule(&self.def.groups[sim.group()].leaves);
         }
         Change { groups: published, overruled }
     }
 
-    /// Applies an owner's update of an authoritative entity, in which only the inputs count.
-    fn apply_inputs(
-        &mut self,
-        sim: SimulatedKind,
-        OwnerUpdate { sample, .. }: OwnerUpdate,
-    ) -> Change {
-        let (entity, now) = (&mut *self.entity, self.read_time.now);
-        match &mut entity.simulation {
-            Some(simulation) => simulation.push_input(
-                sim,
-                &Sample { time: sample.time, payload: sample.payload.into() },
-                now,
-            ),
-            None if now - entity.publisher.sample(sim.group()).time > RESEND_STATE_AFTER => {
-                entity.publisher.publish(self.def, sim.group(), now);
-                return self.count_samples(Groups::simulated(self.def)).into();
-            }
-            None => {}
-        }
-        Change::default()
-    }
-
     /// The group whose samples come from the server's function, if any.
     fn simulated_by_server(&self) -> Groups {
-        let is_simulated =
-            self.entity.simulation.as_ref().is_some_and(|simulation| simulation.is_truth());
-        if is_simulated { Groups::simulated(self.def) } else { Groups::default() }
+        if self.entity.is_run_by_server() { Groups::simulated(self.def) } else { Groups::default() }
     }
 
     /// Overrules the owner's fields that differ in `record`, and returns their groups. A teleport
