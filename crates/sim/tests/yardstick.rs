@@ -2,7 +2,9 @@
 
 use panzer::LinkProfile;
 use panzer_sim::Motion;
-use panzer_sim::yardstick::{Method, Score, Simulation, Trial, hit_agreement, measure_all};
+use panzer_sim::yardstick::{
+    Method, Score, Simulation, Trial, football, hit_agreement, measure_all, shooter,
+};
 
 const ANY: f64 = f64::INFINITY;
 
@@ -106,6 +108,30 @@ fn the_servers_verdict_on_a_shot_at_a_jumper_is_the_shooters() {
             agreement.shots > 600 && agreement.as_seen > 0.99 && agreement.present < 0.9,
             "{agreement:?}"
         );
+    }
+}
+
+#[test]
+fn a_ball_among_four_cars_is_drawn_where_the_server_has_it() {
+    use LinkProfile as Link;
+    for (links, most_mean, most_p99) in [
+        ([Link::BROADBAND; 4], 0.5, 6.0),
+        ([Link::FAR; 4], 1.0, 15.0),
+        ([Link::LAN, Link::BROADBAND, Link::FAR, Link::FAR], 1.0, 15.0),
+    ] {
+        for score in [1, 2].map(|seed| football(&links, seed).unwrap()) {
+            assert!(score.touches > 30 && score.down_bytes_per_s <= 5000.0, "{score:?}");
+            assert!(score.mean_error <= most_mean && score.p99_error <= most_p99, "{score:?}");
+            assert!(score.sink <= 2.0 && score.jumps_per_minute <= 3.0, "{score:?}");
+        }
+    }
+}
+
+#[test]
+fn mouse_look_is_cheap_and_the_servers_own_ray_gives_the_shooters_verdict() {
+    for score in [LinkProfile::BROADBAND, LinkProfile::FAR].map(|link| shooter(link, 1).unwrap()) {
+        assert!(score.up_bytes_per_s <= 3500.0 && score.down_bytes_per_s <= 9000.0, "{score:?}");
+        assert!(score.hits > 100 && score.agreement >= 0.99, "{score:?}");
     }
 }
 

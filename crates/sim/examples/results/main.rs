@@ -1,8 +1,9 @@
 //! Measures again every figure of `docs/results.md`, and redraws its picture.
 //!
-//! `cargo run --release -p panzer-sim --example results [-- TRACE.csv]`
+//! `cargo run --release -p panzer-sim --example results [-- TRACE.csv | TABLE…]`
 //!
-//! The table for a recorded trace is left as it is unless the trace is given.
+//! The table for a recorded trace is left as it is unless the trace is given. Naming tables, as the
+//! page's comments do, measures only those.
 
 mod picture;
 
@@ -12,37 +13,53 @@ use std::path::Path;
 use panzer::LinkProfile;
 use panzer_sim::Motion;
 use panzer_sim::yardstick::{
-    Method, Score, Simulation, Trial, comparison, hit_agreement, measure_all,
+    Method, Score, Simulation, Trial, comparison, football, hit_agreement, measure_all, shooter,
 };
 
 type Result<T = String> = std::result::Result<T, Box<dyn Error>>;
 
 const FIGURES: &str = "mean error | p99 error | angle error | roughness | bytes down |";
 const SEEDS: u64 = 5;
+const TABLES: [&str; 9] =
+    ["tank", "stick", "agile", "simulated", "football", "shooter", "settings", "seeds", "hits"];
 
 fn main() -> Result<()> {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
     let mut page = std::fs::read_to_string(docs.join("results.md"))?;
-    if let Some(path) = std::env::args().nth(1) {
+    let (traces, named): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).partition(|it| it.ends_with(".csv"));
+    for path in traces {
         fill(&mut page, "trace", &methods(&[broadband(Motion::from_name(&path)?)])?)?;
     }
-    let links = [LinkProfile::LAN, LinkProfile::BROADBAND, LinkProfile::FAR, LinkProfile::BAD];
-    for motion in [Motion::Tank, Motion::Stick, Motion::Agile] {
-        fill(
-            &mut page,
-            &motion.to_string(),
-            &methods(&links.map(|link| Trial::new(motion.clone(), link)))?,
-        )?;
+    let all = TABLES.map(String::from).to_vec();
+    for name in if named.is_empty() { &all } else { &named } {
+        fill(&mut page, name, &table(name)?)?;
     }
-    fill(&mut page, "simulated", &simulated()?)?;
-    fill(&mut page, "settings", &settings()?)?;
-    fill(&mut page, "seeds", &seeds()?)?;
-    fill(&mut page, "hits", &hits()?)?;
     std::fs::write(docs.join("results.md"), page)?;
 
-    let runs = comparison(&broadband(Motion::Tank));
-    std::fs::write(docs.join("images/results.svg"), picture::draw(&runs, &measure(&runs)?))?;
+    if named.is_empty() {
+        let runs = comparison(&broadband(Motion::Tank));
+        std::fs::write(docs.join("images/results.svg"), picture::draw(&runs, &measure(&runs)?))?;
+    }
     Ok(())
+}
+
+fn table(name: &str) -> Result {
+    let links = [LinkProfile::LAN, LinkProfile::BROADBAND, LinkProfile::FAR, LinkProfile::BAD];
+    let on_each_link =
+        |motion: Motion| methods(&links.map(|link| Trial::new(motion.clone(), link)));
+    match name {
+        "tank" => on_each_link(Motion::Tank),
+        "stick" => on_each_link(Motion::Stick),
+        "agile" => on_each_link(Motion::Agile),
+        "simulated" => simulated(),
+        "football" => footballs(),
+        "shooter" => shooters(),
+        "settings" => settings(),
+        "seeds" => seeds(),
+        "hits" => hits(),
+        _ => Err(format!("there is no table `{name}`, only {}", TABLES.join(", ")).into()),
+    }
 }
 
 /// Replaces what stands between `<!-- name -->` and the next `<!-- end -->`.
@@ -115,6 +132,53 @@ fn simulated() -> Result {
         table += &format!("| {roughness:.2} | {sunk:.2}% | {down:.0} B/s | {up:.0} B/s |\n");
     }
     Ok(table)
+}
+
+fn footballs() -> Result {
+    use LinkProfile as Link;
+    let mut table =
+        "| links | ball's mean error | p99 error | sink | jumps a minute | bytes down |\n\
+        |---|--:|--:|--:|--:|--:|\n"
+            .to_owned();
+    for (name, links) in [
+        ("broadband", [Link::BROADBAND; 4]),
+        ("far", [Link::FAR; 4]),
+        ("lan, broadband and two far", [Link::LAN, Link::BROADBAND, Link::FAR, Link::FAR]),
+        ("bad", [Link::BAD; 4]),
+    ] {
+        let scores =
+            (1..=SEEDS).map(|seed| Ok(football(&links, seed)?)).collect::<Result<Vec<_>>>()?;
+        table += &format!(
+            "| {name} | {:.2} px | {:.1} px | {:.1} px | {:.1} | {:.0} B/s |\n",
+            largest(&scores, |it| it.mean_error),
+            largest(&scores, |it| it.p99_error),
+            largest(&scores, |it| it.sink),
+            largest(&scores, |it| it.jumps_per_minute),
+            largest(&scores, |it| it.down_bytes_per_s),
+        );
+    }
+    Ok(table)
+}
+
+fn shooters() -> Result {
+    let mut table = "| link | bytes up | bytes down | the server gives the shooter's verdict |\n\
+        |---|--:|--:|--:|\n"
+        .to_owned();
+    for link in [LinkProfile::BROADBAND, LinkProfile::FAR] {
+        let scores =
+            (1..=SEEDS).map(|seed| Ok(shooter(link, seed)?)).collect::<Result<Vec<_>>>()?;
+        table += &format!(
+            "| {link} | {:.0} B/s | {:.0} B/s | {:.1}% |\n",
+            largest(&scores, |it| it.up_bytes_per_s),
+            largest(&scores, |it| it.down_bytes_per_s),
+            100.0 * (1.0 - largest(&scores, |it| 1.0 - it.agreement)),
+        );
+    }
+    Ok(table)
+}
+
+fn largest<T>(scores: &[T], figure: impl Fn(&T) -> f64) -> f64 {
+    scores.iter().map(figure).fold(0.0, f64::max)
 }
 
 fn settings() -> Result {

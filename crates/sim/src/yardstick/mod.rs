@@ -2,19 +2,23 @@
 
 mod camera;
 mod contenders;
+mod football;
 mod hits;
 mod report;
 mod score;
+mod shooter;
 mod simulated;
 mod truth;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use football::{FootballScore, football};
 pub use hits::{HitAgreement, hit_agreement};
 use panzer::LinkProfile;
 pub use report::{comparison, report, report_runs};
 pub use score::{Film, Score};
+pub use shooter::{ShooterScore, shooter};
 pub use simulated::Simulation;
 
 use self::camera::Camera;
