@@ -16,6 +16,7 @@ local C = call.C
 ---@field kind string The name of its struct.
 ---@field sender integer? The client that sent it, or nil for the server.
 ---@field time number When it was sent, in seconds of server time.
+---@field room string? On a server, the room in which it was sent or emitted.
 ---@field _handle ffi.cdata*
 
 ---@class panzer.BuiltIn
@@ -138,6 +139,7 @@ local function emit_game_event(self, handle)
     -- The game may keep this event, so the next is polled into another.
     self._event = new_event()
     local event = { kind = kind, sender = sender, time = C.panzer_event_time(handle), _handle = handle }
+    event.room = self._api.side == "server" and detail(handle, "room") or nil
     local passed = self._handlers:emit("game." .. kind, layout.read(struct), sender, event)
     if not passed and self._api.drop_event then
       self._api.drop_event(self._handle, handle)

@@ -14,7 +14,8 @@ pub type EventType = i32;
 
 /// No event has been polled into this handle.
 pub const PANZER_EVENT_NONE: EventType = 0;
-/// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get.
+/// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get. On a
+/// server also room.
 pub const PANZER_EVENT_GAME: EventType = 1;
 /// A client is in its room. On a server: client, room.
 pub const PANZER_EVENT_JOINED: EventType = 2;

@@ -41,6 +41,7 @@ pub struct GameEvent {
     bytes: Vec<u8>,
     sender: Option<ClientId>,
     time: Seconds,
+    pub(crate) room: Option<String>,
     /// On the server: the number by which the rules can drop it.
     pub(crate) serial: Option<u64>,
     pub(crate) view: Option<Arc<SenderView>>,
@@ -55,7 +56,7 @@ impl GameEvent {
         time: Seconds,
     ) -> Self {
         let (schema, struct_index) = (catalog.schema.clone(), catalog.struct_index(kind));
-        Self { schema, struct_index, bytes, sender, time, serial: None, view: None }
+        Self { schema, struct_index, bytes, sender, time, room: None, serial: None, view: None }
     }
 
     /// The name of its struct.
@@ -66,6 +67,11 @@ impl GameEvent {
     /// The client that sent it or whose entity emitted it, or `None` if the server did.
     pub fn sender(&self) -> Option<ClientId> {
         self.sender
+    }
+
+    /// On a server, the room in which it was sent or emitted.
+    pub fn room(&self) -> Option<&str> {
+        self.room.as_deref()
     }
 
     /// When it was sent or its tick began, in server time. What a client claims is clamped to the last second.

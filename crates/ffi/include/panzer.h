@@ -74,7 +74,8 @@ typedef int32_t panzer_visibility_t;
 // No event has been polled into this handle.
 #define PANZER_EVENT_NONE 0
 
-// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get.
+// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get. On a
+// server also room.
 #define PANZER_EVENT_GAME 1
 
 // A client is in its room. On a server: client, room.

@@ -129,7 +129,10 @@ impl FlatEvent {
     }
 
     fn of_game(game: GameEvent) -> Self {
-        let event = Self::new(EventName::Game).client(game.sender()).text("kind", game.kind());
+        let mut event = Self::new(EventName::Game).client(game.sender()).text("kind", game.kind());
+        if let Some(room) = game.room() {
+            event = event.text("room", room);
+        }
         Self { game: Some(game), ..event }
     }
 }

@@ -75,6 +75,7 @@ impl Room {
             named: named_in(def, &record),
         };
         let mut event = GameEvent::new(state.catalog(), kind, record, Some(sender), time);
+        event.room = Some(state.name().into());
         event.view = Some(Arc::new(view));
         (event, relay)
     }
@@ -93,6 +94,7 @@ impl Room {
         payload::apply(def, 0, &payload, &mut record);
         let named = named_in(def, &record);
         let mut event = GameEvent::new(&catalog, kind, record, sender, time);
+        event.room = Some(self.name().into());
         if let Some((owner, entity)) = owner.zip(entity) {
             event.view = Some(Arc::new(self.member_mut(owner).view_of_emitted(time, now)));
             let is_secret = matches!(def.role, Role::Event { to: Audience::Server, .. });
