@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::harness::{LIBRARIES, blocks_of, code_of, luajit, output, repository};
+use crate::harness::{LIBRARIES, blocks_of, code_of, love, luajit, output, repository};
 
 fn panzer() -> Command {
     let mut command = Command::new(LIBRARIES.join("panzer"));
@@ -39,6 +39,36 @@ fn hop_plays_a_round_under_the_commands_rules() {
     server.kill().and_then(|()| server.wait()).unwrap();
     let (played, log) = (played.unwrap(), log.collect::<Vec<_>>().join("\n"));
     assert!(played.status.success() && !log.contains("ERROR"), "{played:?}\n{log}");
+}
+
+#[test]
+#[ignore = "needs love"]
+fn football_plays_a_match() {
+    assert_eq!(output(love().arg(repository("games/football/tests"))), "all passed\n");
+}
+
+#[test]
+#[ignore = "needs love"]
+fn football_has_a_server_with_no_window() {
+    let mut serve = love();
+    serve.arg(repository("games/football")).args(["--serve", "127.0.0.1:0"]).env_remove("DISPLAY");
+    let mut server = serve.stdout(Stdio::piped()).spawn().unwrap();
+    let first = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let watch = r#"local panzer = require "panzer"
+        local client = panzer.connect(os.getenv "INVITE", panzer.schema(io.open("football.h"):read("*a")))
+        local deadline = os.time() + 60
+        while os.time() < deadline do
+          client:update()
+          for _, ball in client:entities("ball") do
+            if ball.x ~= 0 then return print("the bots have kicked off") end
+          end
+        end"#;
+    let mut client = luajit();
+    client.args(["-e", watch]).env("INVITE", first.trim_start_matches("invite: "));
+    let watched = client.current_dir(repository("games/football")).output();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    let watched = watched.unwrap();
+    assert_eq!(watched.stdout, b"the bots have kicked off\n", "{first}\n{watched:?}");
 }
 
 #[test]

@@ -51,7 +51,16 @@ pub fn code_of(page: &str, language: &str) -> String {
 
 /// `luajit`, with the module and the library at hand.
 pub fn luajit() -> Command {
-    let mut command = Command::new("luajit");
+    with_module("luajit")
+}
+
+/// `love`, likewise.
+pub fn love() -> Command {
+    with_module("love")
+}
+
+fn with_module(program: &str) -> Command {
+    let mut command = Command::new(program);
     command.env("PANZER_LIBRARY", &*LIBRARIES);
     let lua = repository("lua").display().to_string();
     command.env("LUA_PATH", format!("{lua}/?.lua;{lua}/?/init.lua"));

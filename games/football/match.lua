@@ -1,0 +1,123 @@
+--- One room's match on the server: its seats, its clock and its score.
+
+local Bot, pitch = require "bot", require "pitch"
+
+local SEATS, MATCH_SECONDS = 4, 180
+local KICK_OFF_SECONDS, CHEERING_SECONDS, FULL_TIME_SECONDS = 3, 2.5, 7
+
+---@class football.Match
+---@field private server panzer.Server
+---@field private room string
+---@field private names table<string, integer> The schema's constants.
+---@field private board panzer.Entity
+---@field private ball panzer.Entity
+---@field private cars panzer.Entity[] By their seat.
+---@field private bots football.Bot[] Likewise.
+local Match = {}
+Match.__index = Match
+
+---@param server panzer.Server
+---@param room string
+---@return football.Match
+function Match.new(server, room)
+  local self = setmetatable({ server = server, room = room, names = server.schema.constants }, Match)
+  self.board, self.ball = server:spawn(room, "scoreboard"), server:spawn(room, "ball")
+  self.cars, self.bots = {}, {}
+  for seat = 1, SEATS do
+    self.cars[seat], self.bots[seat] = server:spawn(room, "car", { seat = seat }), Bot.new()
+  end
+  self:restart()
+  return self
+end
+
+---@package
+function Match:restart()
+  self.board.goals, self.board.remaining = { 0, 0 }, MATCH_SECONDS
+  self:kick_off()
+end
+
+---@private
+function Match:kick_off()
+  local flip = (self.board.goals[1] + self.board.goals[2]) % 2 == 0 and 1 or -1
+  for seat, car in ipairs(self.cars) do
+    local start = pitch.start(seat, flip)
+    car.vx, car.vy, car.spin = 0, 0, 0
+    car.fuel, car.recharge, car.held = self.names.FULL_TANK, 0, 60 * KICK_OFF_SECONDS
+    self.server:teleport(car, start)
+  end
+  self.server:teleport(self.ball, { x = 0, y = 0, vx = 0, vy = 0, is_in = false })
+  self:begin(self.names.KICK_OFF)
+end
+
+---@private
+---@param phase integer
+function Match:begin(phase)
+  self.board.phase, self.board.since = phase, self.server:time()
+end
+
+--- Gives a client the first car that a bot drives. If there is none, the client watches.
+---@param client integer
+function Match:seat(client)
+  for _, car in ipairs(self.cars) do
+    if not self.server:owner(car) then
+      self.server:transfer(car, client)
+      return
+    end
+  end
+end
+
+--- Hands a leaving client's car to one who is watching, or back to its bot.
+---@param client integer
+function Match:unseat(client)
+  local drivers, heir = { [client] = true }, nil
+  for _, car in ipairs(self.cars) do
+    drivers[self.server:owner(car) or client] = true
+  end
+  for _, other in ipairs(self.server:clients(self.room)) do
+    heir = heir or not drivers[other] and other or nil
+  end
+  for _, car in ipairs(self.cars) do
+    if self.server:owner(car) == client then
+      self.server:transfer(car, heir)
+    end
+  end
+end
+
+--- Counts a goal, and returns whether it stands.
+---@param team integer
+---@return boolean
+function Match:score(team)
+  local board = self.board
+  if board.phase ~= self.names.PLAYING then
+    return false
+  end
+  board.goals[team] = board.goals[team] + 1
+  board.remaining = math.max(board.remaining - (self.server:time() - board.since), 0)
+  self:begin(self.names.CHEERING)
+  return true
+end
+
+function Match:update()
+  local board, names, now = self.board, self.names, self.server:time()
+  local elapsed = now - board.since
+  if board.phase == names.KICK_OFF and self.cars[1].held == 0 then
+    self:begin(names.PLAYING)
+  elseif board.phase == names.PLAYING and elapsed > board.remaining and board.goals[1] ~= board.goals[2] then
+    -- A draw goes on until the next goal.
+    board.remaining = 0
+    self:begin(names.FULL_TIME)
+  elseif board.phase == names.CHEERING and elapsed > CHEERING_SECONDS and board.remaining == 0 then
+    self:begin(names.FULL_TIME)
+  elseif board.phase == names.CHEERING and elapsed > CHEERING_SECONDS then
+    self:kick_off()
+  elseif board.phase == names.FULL_TIME and elapsed > FULL_TIME_SECONDS then
+    self:restart()
+  end
+  for seat, car in ipairs(self.cars) do
+    if not self.server:owner(car) then
+      self.bots[seat]:drive(car, self.cars, self.ball, now)
+    end
+  end
+end
+
+return Match

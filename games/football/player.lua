@@ -1,0 +1,43 @@
+--- A client: it predicts the match, and writes its car's inputs.
+
+local panzer = require "panzer"
+local physics = require "physics"
+
+---@class football.Player
+---@field client panzer.Client
+---@field car panzer.Entity? Its own, unless it is watching.
+---@field cars panzer.Entity[]
+---@field ball panzer.Entity?
+---@field board panzer.Entity?
+local Player = {}
+Player.__index = Player
+
+---@param address string
+---@param schema panzer.Schema
+---@param config panzer.ClientConfig
+---@return football.Player
+function Player.join(address, schema, config)
+  local client = panzer.connect(address, schema, config)
+  physics.install(client)
+  return setmetatable({ client = client, cars = {} }, Player)
+end
+
+---@private
+---@param kind string
+---@return panzer.Entity?
+function Player:only(kind)
+  local next_entity, list, start = self.client:entities(kind)
+  return (select(2, next_entity(list, start)))
+end
+
+function Player:update()
+  local client = self.client
+  client:update()
+  self.ball, self.board, self.cars, self.car = self:only("ball"), self:only("scoreboard"), {}, nil
+  for id, car in client:entities("car") do
+    self.cars[#self.cars + 1] = car
+    self.car = client:owner(id) == client:id() and car or self.car
+  end
+end
+
+return Player

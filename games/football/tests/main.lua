@@ -1,0 +1,83 @@
+-- A whole match between two piloted clients on the far link, and two bots. From the checkout:
+--   love games/football/tests [SEED]
+
+local game = love.filesystem.getSource() .. "/.."
+package.path = ("%s/?.lua;%s/../../lua/?.lua;%s/../../lua/?/init.lua;"):format(game, game, game) .. package.path
+local panzer = require "panzer"
+local Bot, Player, pitch = require "bot", require "player", require "pitch"
+
+local schema = panzer.schema(assert(io.open(game .. "/football.h")):read("*a"), "football.h")
+local names = schema.constants
+
+-- How deep the ball is inside a car's box.
+local function sink(car, ball)
+  local cos, sin, dx, dy = math.cos(car.heading), math.sin(car.heading), ball.x - car.x, ball.y - car.y
+  local ahead = math.max(math.abs(dx * cos + dy * sin) - pitch.CAR_LENGTH / 2, 0)
+  local aside = math.max(math.abs(dy * cos - dx * sin) - pitch.CAR_WIDTH / 2, 0)
+  return pitch.BALL_RADIUS - math.sqrt(ahead * ahead + aside * aside)
+end
+
+local function run(seed)
+  math.randomseed(seed)
+  local net = panzer.network(seed)
+  local server = assert(panzer.bind("127.0.0.1:2809", schema, { network = net }))
+  require "rules"(server)
+  local players, sinks = {}, {}
+
+  local function join()
+    local player = Player.join(server:address(), schema, { network = net, link = "far" })
+    player.pilot, player.heard = Bot.new(), { 0, 0 }
+    player.client:on("goal", function(goal) player.heard[goal.team] = player.heard[goal.team] + 1 end)
+    players[#players + 1] = player
+    return player
+  end
+
+  local function play_until(what, done)
+    local deadline = net:time() + 600
+    while not done() do
+      assert(net:time() < deadline, "never: " .. what)
+      for _, player in ipairs(players) do
+        if player.car and player.ball then
+          player.pilot:drive(player.car, player.cars, player.ball, net:time())
+        end
+        player:update()
+        local depth = player.car and player.ball and sink(player.car, player.ball) or 0
+        sinks[#sinks + 1] = depth > 0 and depth or nil
+      end
+      net:advance(1 / 60)
+      server:update()
+    end
+  end
+
+  local first, second = join(), join()
+  local function is_full_time(player) return player.board and player.board.phase == names.FULL_TIME end
+  play_until("the match ends", function() return is_full_time(first) and is_full_time(second) end)
+  assert(pitch.team(first.car) ~= pitch.team(second.car), "the first two players should be rivals")
+  local goals = first.board.goals
+  assert(goals[1] ~= goals[2] and goals[1] + goals[2] >= 3, "a match should have goals, and a winner")
+  for _, player in ipairs(players) do
+    assert(player.heard[1] == goals[1] and player.heard[2] == goals[2], "each goal should be heard once")
+  end
+  table.sort(sinks)
+  io.stderr:write(("%d:%d. In %d frames of touches, a player's car was %.1f px into the ball at the median, %.1f at "
+    .. "the 99th percentile and %.1f at most\n"):format(
+    goals[1], goals[2], #sinks, sinks[math.ceil(#sinks / 2)], sinks[math.ceil(0.99 * #sinks)], sinks[#sinks]))
+  assert(sinks[math.ceil(0.99 * #sinks)] < pitch.BALL_RADIUS / 2, "a car should not be drawn inside the ball")
+
+  local third, fourth = join(), join()
+  play_until("all four cars have a player", function() return third.car and fourth.car end)
+  local watcher = join()
+  play_until("a fifth watches", function() return watcher.ball end)
+  assert(not watcher.car)
+  local seat = first.car.seat
+  table.remove(players, 1).client:close()
+  play_until("the watcher has the leaver's car", function() return watcher.car and watcher.car.seat == seat end)
+  play_until("the next match starts", function() return second.board.phase == names.PLAYING end)
+  assert(second.board.goals[1] + second.board.goals[2] == 0)
+end
+
+function love.load(arguments)
+  local passed, problem = xpcall(run, debug.traceback, tonumber(arguments[1]) or 1)
+  print(passed and "all passed" or problem)
+  love.event.quit(passed and 0 or 1)
+end
