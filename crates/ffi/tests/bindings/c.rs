@@ -49,6 +49,15 @@ fn a_runner_is_simulated_and_seen_by_polling() {
 }
 
 #[test]
+fn a_crate_is_pushed_home_and_that_is_heard_once() {
+    let printed = compile_and_run(include_str!("../../examples/push.c"), "libpanzer.so", &[]);
+    assert_eq!(
+        printed,
+        "a delivery in the lobby\nthe player hears of it\nthe last tick was in the lobby, and followed on\n"
+    );
+}
+
+#[test]
 fn a_chest_is_shared_on_a_virtual_network() {
     let printed = compile_and_run(include_str!("../../examples/chest.c"), "libpanzer.so", &[]);
     assert_eq!(

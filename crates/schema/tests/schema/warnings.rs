@@ -21,6 +21,7 @@ fn one_that_makes_no_sense_warns_with_its_fix_and_changes_nothing() {
         ("@timed", "", "this is no event"),
         ("@input", "", "put it on a field"),
         ("", "@input", "add `@simulated 60`"),
+        ("", "@pulse", "add `@simulated 60`"),
         ("", "@parent", "`uint64_t on; // @parent`"),
         ("@shared steel", "", "did you mean `@shared steal`?"),
         ("", "@shared", "put it on the struct"),
@@ -42,6 +43,7 @@ fn each_that_makes_sense_is_quiet_and_changes_the_fingerprint() {
         ("@simulated 30", ""),
         ("@authoritative @simulated 60", ""),
         ("@simulated 60", "@input"),
+        ("@simulated 60", "@pulse @input"),
         ("@simulated 60", "@carried"),
         ("@lifetime 2", ""),
         ("@server", ""),
@@ -89,4 +91,11 @@ fn a_list_that_cannot_be_one_says_why() {
 fn a_slip_that_was_always_refused_is_offered_the_nearest_word() {
     let report = Schema::parse(&header("", "@parnet")).unwrap_err().to_string();
     assert!(report.contains("did you mean `@parent`?"), "{report}");
+}
+
+#[test]
+fn a_pulse_that_is_no_input_warns() {
+    let schema = Schema::parse(&header("@simulated 60", "@pulse")).unwrap();
+    let warnings: Vec<_> = schema.warnings().collect();
+    assert!(warnings.len() == 1 && warnings[0].contains("`@input @pulse`"), "{warnings:?}");
 }
