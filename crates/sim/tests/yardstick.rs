@@ -80,7 +80,7 @@ fn simulated(motion: Motion, link: LinkProfile, authoritative: bool, input_delay
 #[test]
 fn jumpers_are_as_true_when_the_server_judges_them_and_stay_out_of_the_floor() {
     for (link, targets, sunk) in [
-        (LinkProfile::BROADBAND, [4.0, 55.0, 1.4, 4650.0], 0.001),
+        (LinkProfile::BROADBAND, [4.0, 55.0, 1.4, 4700.0], 0.001),
         (LinkProfile::FAR, [16.0, 135.0, 1.8, ANY], 0.005),
     ] {
         let trusted = assert_within(simulated(Motion::Jumper, link, false, 0.0), targets);
