@@ -253,7 +253,7 @@ pub extern "C" fn panzer_tick_is_rewound(tick: Option<&Tick>) -> bool {
     tick.is_none_or(|tick| tick.tick.rewound)
 }
 
-/// The name of its room, which lasts until the tick is filled again or freed, or NULL.
+/// The name of its room, or NULL if it has been taken back. It lasts until the next poll.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_tick_room(tick: Option<&Tick>) -> *const c_char {
     tick.filter(|tick| tick.is_out).map_or(std::ptr::null(), |Tick { tick, room, .. }| {

@@ -13,7 +13,6 @@ static void step(panzer_tick *tick) {
     int count = panzer_tick_entities(tick, "crate", crates, MAX_CRATES);
     pusher it;
     if (panzer_tick_entities(tick, "pusher", &player, 1) < 1) return;
-    // A physics engine would be given the state here, if panzer_tick_is_rewound(tick).
     panzer_tick_get_entity(tick, player, PANZER_STRUCT(pusher, &it));
     it.x += 5 * it.run * (float)panzer_tick_dt(tick);
     panzer_tick_set_entity(tick, player, PANZER_STRUCT(pusher, &it));
@@ -64,7 +63,10 @@ int main(void) {
         }
 
         panzer_server_update(server);
-        while (panzer_server_poll_tick(server, tick)) step(tick);
+        while (panzer_server_poll_tick(server, tick)) {
+            if (panzer_tick_is_rewound(tick)) printf("an engine would load the %s\n", panzer_tick_room(tick));
+            step(tick);
+        }
         while (panzer_server_poll_event(server, event)) {
             if (panzer_event_type(event) == PANZER_EVENT_JOINED) {
                 panzer_server_transfer(server, mine, panzer_event_client(event));
@@ -73,8 +75,6 @@ int main(void) {
             }
         }
     }
-    printf("the last tick was in the %s, and %s\n", panzer_tick_room(tick),
-           panzer_tick_is_rewound(tick) ? "rewound" : "followed on");
 
     panzer_event_free(event);
     panzer_tick_free(tick);

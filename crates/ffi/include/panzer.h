@@ -793,7 +793,7 @@ bool panzer_tick_is_replay(const panzer_tick *tick);
 // Otherwise a physics engine must be given their state again.
 bool panzer_tick_is_rewound(const panzer_tick *tick);
 
-// The name of its room, which lasts until the tick is filled again or freed, or NULL.
+// The name of its room, or NULL if it has been taken back. It lasts until the next poll.
 const char *panzer_tick_room(const panzer_tick *tick);
 
 // Copies out its one entity, as it is when the tick begins.

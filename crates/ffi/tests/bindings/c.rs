@@ -53,7 +53,7 @@ fn a_crate_is_pushed_home_and_that_is_heard_once() {
     let printed = compile_and_run(include_str!("../../examples/push.c"), "libpanzer.so", &[]);
     assert_eq!(
         printed,
-        "a delivery in the lobby\nthe player hears of it\nthe last tick was in the lobby, and followed on\n"
+        "an engine would load the lobby\na delivery in the lobby\nthe player hears of it\n"
     );
 }
 
