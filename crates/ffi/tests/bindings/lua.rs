@@ -3,13 +3,17 @@
 use std::fs;
 use std::process::Command;
 
-use crate::harness::{LIBRARIES, code_of, luajit, output, repository};
+use crate::harness::{LIBRARIES, code_of, love, luajit, output, repository};
+
+const NO_WINDOW: &str = "function love.conf(t) t.window = false
+    for _, name in ipairs { 'window', 'graphics', 'audio', 'joystick' } do t.modules[name] = false end
+    end";
 
 #[test]
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        for file in ["stories", "careless", "guards", "programs", "simulated", "things"]
+        for file in ["stories", "careless", "guards", "programs", "simulated", "things", "together"]
             .map(|name| format!("lua/tests/{name}.lua"))
         {
             let printed = output(luajit().args([jit, &file]).current_dir(repository("")));
@@ -21,9 +25,17 @@ fn the_modules_stories_pass_with_and_without_the_jit() {
 #[test]
 #[ignore = "needs luajit"]
 fn the_reference_prints_what_it_says() {
-    for page in ["docs/lua.md", "docs/simulation.md"] {
-        assert_eq!(output(luajit().arg("-e").arg(code_of(page, "lua"))), code_of(page, "text"));
-    }
+    let page = "docs/lua.md";
+    assert_eq!(output(luajit().arg("-e").arg(code_of(page, "lua"))), code_of(page, "text"));
+}
+
+#[test]
+#[ignore = "needs love"]
+fn the_simulation_page_prints_what_it_says() {
+    let (page, game) = ("docs/simulation.md", tempfile::tempdir().unwrap());
+    fs::write(game.path().join("conf.lua"), NO_WINDOW).unwrap();
+    fs::write(game.path().join("main.lua"), code_of(page, "lua") + "love.event.quit()").unwrap();
+    assert_eq!(output(love().arg(game.path())), code_of(page, "text"));
 }
 
 #[test]
@@ -39,12 +51,9 @@ fn the_library_is_found_from_a_folder_a_love_file_and_a_fused_game() {
         output(sh.env("XDG_DATA_HOME", home.path().join("saves")))
     };
     shell(r#"mkdir -p game/lib; cp -R "$MODULE" game/lib; cp "$BUILT" game/lib/panzer"#);
-    let conf = "function love.conf(t) t.window = false
-        for _, name in ipairs { 'window', 'graphics', 'audio', 'joystick' } do t.modules[name] = false end
-        end";
     let main = "local ok, panzer = pcall(require, 'lib.panzer')
         print(ok and panzer.tanks():size('player_whois') or panzer) love.event.quit()";
-    fs::write(home.path().join("game/conf.lua"), conf).unwrap();
+    fs::write(home.path().join("game/conf.lua"), NO_WINDOW).unwrap();
     fs::write(home.path().join("game/main.lua"), main).unwrap();
     let pack = r#"rm -f game.love; (cd game; zip -qr0 ../game.love .)
         cat "$(command -v love)" game.love > fused; chmod +x fused"#;

@@ -86,7 +86,8 @@ impl Server {
             .filter_map(|entity| Some((entity.id(), entity.get()?)))
     }
 
-    /// One entity, as it is predicted to be now, if it is a `T`.
+    /// One entity, if it is a `T`. One that the server simulates is as the last tick left it, and any
+    /// other as it is predicted to be now.
     pub fn get<T: Struct>(&self, id: EntityId) -> Option<T> {
         self.entity(id)?.get()
     }
