@@ -1,4 +1,4 @@
---- A driver that writes a car's inputs. Of each team, the better placed attacks and the other guards the goal.
+--- A bot writes a car's inputs. Of each team, the better placed attacks and the other guards the goal.
 
 local pitch = require "pitch"
 

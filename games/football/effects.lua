@@ -59,7 +59,7 @@ local function exhaust(car, dt)
   end
 end
 
----@param player football.Player
+---@param player football.Driver
 ---@param dt number
 function effects.update(player, dt)
   for index = #particles, 1, -1 do

@@ -1,10 +1,10 @@
 --- The game in a window: the menu, the keys and the frame.
 
 local menu = require "menu"
-local Bot, Player = require "bot", require "player"
-local effects, hud, scene = require "effects", require "hud", require "scene"
+local Bot, Driver = require "bot", require "driver"
+local effects, overlay, stadium = require "effects", require "overlay", require "stadium"
 
----@type football.Player
+---@type football.Driver
 local player
 ---@type panzer.Server?
 local server
@@ -34,8 +34,8 @@ function love.update(dt)
 end
 
 function love.draw()
-  scene.draw(player)
-  hud.draw(player)
+  stadium.draw(player)
+  overlay.draw(player)
   local board = player.board
   if board and board.phase ~= player.client.schema.constants.PLAYING then
     menu.draw_invite(love.graphics.getHeight() - 36)
@@ -71,7 +71,7 @@ return function(schema, arguments)
     if server then
       require "rules"(server)
     end
-    player = Player.join(address, schema, { link = line:match("%-%-link (%S+)") })
+    player = Driver.join(address, schema, { link = line:match("%-%-link (%S+)") })
     player.client:on("disconnect", menu.show)
     player.client:on("goal", effects.celebrate)
   end

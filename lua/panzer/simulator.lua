@@ -15,7 +15,7 @@ local C = call.C
 ---@field replay boolean Whether this end has run it before.
 ---@field rewound boolean False only if the entities are exactly as the previous call for this room left them.
 ---@field room string The name of its room.
----@field emit fun(tick: panzer.Tick, kind: string, values?: table) Emits a `@server` event, which is heard exactly once.
+---@field emit fun(tick: panzer.Tick, kind: string, values?: table) Emits a `@server` event, to be heard once.
 
 ---@alias panzer.Step fun(entity: table, dt: number, tick: panzer.Tick)
 ---@alias panzer.WorldStep fun(world: panzer.World, dt: number, tick: panzer.Tick)
@@ -30,7 +30,7 @@ local C = call.C
 ---@field is_running boolean
 ---@field private schema panzer.Schema
 ---@field private functions table<integer, panzer.Function> By the index of their first struct.
----@field private tables table<panzer.Function, table> An entity or a world for each.
+---@field private tables table<panzer.Function, table|false> An entity or a world for each.
 ---@field private handle ffi.cdata*
 ---@field private facts ffi.cdata* What `panzer_internal_tick` has written.
 ---@field private capacity integer How many numbers that holds.

@@ -4,7 +4,7 @@
 local game = love.filesystem.getSource() .. "/.."
 package.path = ("%s/?.lua;%s/../../lua/?.lua;%s/../../lua/?/init.lua;"):format(game, game, game) .. package.path
 local panzer = require "panzer"
-local Bot, Player, pitch = require "bot", require "player", require "pitch"
+local Bot, Driver, pitch = require "bot", require "driver", require "pitch"
 
 local schema = panzer.schema(assert(io.open(game .. "/football.h")):read("*a"), "football.h")
 local names = schema.constants
@@ -25,7 +25,7 @@ local function run(seed)
   local players, sinks = {}, {}
 
   local function join()
-    local player = Player.join(server:address(), schema, { network = net, link = "far" })
+    local player = Driver.join(server:address(), schema, { network = net, link = "far" })
     player.pilot, player.heard = Bot.new(), { 0, 0 }
     player.client:on("goal", function(goal) player.heard[goal.team] = player.heard[goal.team] + 1 end)
     players[#players + 1] = player

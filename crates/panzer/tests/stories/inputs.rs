@@ -140,6 +140,24 @@ fn an_event_is_seen_with_its_senders_aim_when_the_client_has_authority_too() {
 }
 
 #[test]
+fn an_event_that_waits_for_inputs_still_follows_the_writes_to_a_trusted_entity() {
+    let mut stage = pitch(&[FAR], 1);
+    stage.server.simulate(|_: &mut Tourist, _| {}).unwrap();
+    stage.client(0).simulate(|_: &mut Tourist, _| {}).unwrap();
+    let id = stage.client(0).spawn(&Tourist::default()).unwrap();
+    let gunner = deploy(&mut stage, 0, &Gunner::default());
+    for x in [5.0, -3.0, 8.0] {
+        edit(&mut stage, 0, gunner, |it: &mut Gunner| it.fire = true);
+        edit(&mut stage, 0, id, |it: &mut Tourist| it.x = x);
+        stage.client(0).send(&Note::default()).unwrap();
+        stage.events.clear();
+        stage.until(1.0, |stage| !ruled::<Note>(stage).is_empty());
+        assert_eq!(stage.server.get::<Tourist>(id).unwrap().x, x);
+        stage.run(0.5);
+    }
+}
+
+#[test]
 fn a_press_just_before_a_despawn_still_counts() {
     let mut stage = pitch(&[FAR], 1);
     let id = stage.client(0).spawn(&Gunner::default()).unwrap();

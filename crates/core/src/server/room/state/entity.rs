@@ -8,7 +8,7 @@ use panzer_schema::model::StructDef;
 use super::authority::GroupAuthority;
 use super::simulated::{ServerSimulation, TrueSimulation};
 use super::speed_check::{self, SpeedCheck};
-use crate::groups::Groups;
+use crate::groups::{Groups, copy_group};
 use crate::motion::{self, position_quantity};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
@@ -194,9 +194,17 @@ impl Entity {
         let mut record = vec![0; def.size];
         self.read_unsimulated(def, read_time, &mut record);
         if let Some((sim, simulation)) = SimulatedKind::of(def).zip(self.simulation.as_ref()) {
-            simulation.read(sim, read_time.now, &mut record);
+            match self.is_simulation_behind(sim) {
+                true => copy_group(def, sim.group(), self.newest(), &mut record),
+                false => simulation.read(sim, read_time.now, &mut record),
+            }
         }
         record
+    }
+
+    /// Whether its owner's newest sample has yet to be simulated. That sample is then its state.
+    pub(super) fn is_simulation_behind(&self, sim: SimulatedKind) -> bool {
+        self.simulation.as_ref().is_some_and(|it| it.is_behind(self.sample(sim.group())))
     }
 
     /// Like [`Self::record`], but for any group that the server simulates.

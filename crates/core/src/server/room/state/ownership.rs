@@ -96,7 +96,12 @@ impl EntityMut<'_> {
         }
         let mut record = self.entity.record(def, self.read_time);
         sim.set_inputs(&sim.released(&sim.inputs(&record)), &mut record);
-        self.entity.publisher.replace(def, group, &record, now);
+        let time = if self.entity.is_simulation_behind(sim) {
+            self.entity.sample(group).time
+        } else {
+            now
+        };
+        self.entity.publisher.replace(def, group, &record, time);
         self.entity.simulation = None;
     }
 }

@@ -215,6 +215,11 @@ impl ServerSimulation {
         }
     }
 
+    /// Whether the entity's newest `sample` has come since its ticks were last run.
+    pub fn is_behind(&self, sample: &Sample) -> bool {
+        matches!(self, Self::Followed(it) if it.written.is_none() && it.follower.sample() != sample)
+    }
+
     pub fn due(&mut self, sim: SimulatedKind) -> Option<DueTick<'_>> {
         match self {
             Self::True(simulation) => simulation.author.due(sim),

@@ -6,7 +6,7 @@ local graphics, paint = love.graphics, style.paint
 local SMALL, MEDIUM, LARGE = graphics.newFont(14), graphics.newFont(30), graphics.newFont(96)
 local HELP = "Arrows or WASD drive, Shift boosts, Space dashes."
 
-local hud = {}
+local overlay = {}
 
 local function centred(text, font, x, y)
   graphics.printf(text, font, x - style.WIDTH / 2, y - math.floor(font:getHeight() / 2), style.WIDTH, "center")
@@ -47,7 +47,7 @@ local function draw_meter(label, x, share, colour)
   graphics.print(label, SMALL, x, top - 18)
 end
 
----@param player football.Player
+---@param player football.Driver
 ---@param board panzer.Entity
 local function draw_match(player, board)
   local names, car, first_car = player.client.schema.constants, player.car, player.cars[1]
@@ -67,8 +67,8 @@ local function draw_match(player, board)
   end
 end
 
----@param player football.Player
-function hud.draw(player)
+---@param player football.Driver
+function overlay.draw(player)
   local status, left, top = player.client:status(), 100 - style.WIDTH / 2, 12 - style.HEIGHT / 2
   style.push_canvas()
   if player.board then
@@ -84,4 +84,4 @@ function hud.draw(player)
   graphics.pop()
 end
 
-return hud
+return overlay

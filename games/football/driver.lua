@@ -3,34 +3,34 @@
 local panzer = require "panzer"
 local physics = require "physics"
 
----@class football.Player
+---@class football.Driver
 ---@field client panzer.Client
 ---@field car panzer.Entity? Its own, unless it is watching.
 ---@field cars panzer.Entity[]
 ---@field ball panzer.Entity?
 ---@field board panzer.Entity?
-local Player = {}
-Player.__index = Player
+local Driver = {}
+Driver.__index = Driver
 
 ---@param address string
 ---@param schema panzer.Schema
 ---@param config panzer.ClientConfig
----@return football.Player
-function Player.join(address, schema, config)
+---@return football.Driver
+function Driver.join(address, schema, config)
   local client = panzer.connect(address, schema, config)
   physics.install(client)
-  return setmetatable({ client = client, cars = {} }, Player)
+  return setmetatable({ client = client, cars = {} }, Driver)
 end
 
 ---@private
 ---@param kind string
 ---@return panzer.Entity?
-function Player:only(kind)
+function Driver:only(kind)
   local next_entity, list, start = self.client:entities(kind)
   return (select(2, next_entity(list, start)))
 end
 
-function Player:update()
+function Driver:update()
   local client = self.client
   client:update()
   self.ball, self.board, self.cars, self.car = self:only("ball"), self:only("scoreboard"), {}, nil
@@ -40,4 +40,4 @@ function Player:update()
   end
 end
 
-return Player
+return Driver

@@ -6,7 +6,7 @@ local graphics, paint = love.graphics, style.paint
 local GRASS, STRIPES = { 0.14, 0.42, 0.22 }, 12
 local FIELD, WALL = pitch.outline(false), pitch.outline(true)
 
-local scene = {}
+local stadium = {}
 
 --- Draws the half that a team defends.
 ---@param team integer
@@ -122,8 +122,8 @@ local function draw_ball(ball)
   end
 end
 
----@param player football.Player
-function scene.draw(player)
+---@param player football.Driver
+function stadium.draw(player)
   graphics.clear(style.NIGHT)
   style.push_canvas()
   graphics.translate(effects.shake * (math.random() - 0.5), 8 + effects.shake * (math.random() - 0.5))
@@ -138,4 +138,4 @@ function scene.draw(player)
   graphics.pop()
 end
 
-return scene
+return stadium
