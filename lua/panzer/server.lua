@@ -141,6 +141,9 @@ end
 ---@return panzer.Entity entity
 ---@return integer id
 function Server:spawn(room, kind, values)
+  if type(kind) ~= "string" and self.schema._structs[room] then
+    call.raise("a server's spawn takes the room first, as in server:spawn(\"lobby\", %q, values)", room)
+  end
   local struct = layout.fill(self.schema:_struct(kind), values)
   room = any_text(room, "the room")
   return self:_spawned(C.panzer_server_spawn(self:_open(), room, kind, struct.buffer, struct.size))

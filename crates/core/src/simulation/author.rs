@@ -327,7 +327,7 @@ impl Author {
     }
 
     fn is_needed(&self, sim: SimulatedKind) -> bool {
-        let has_changed = || !sim.same(&sim.simulated.state, self.truth.state(), &self.published.1);
+        let has_changed = || !sim.nearly_same(self.truth.state(), &self.published.1);
         let is_regular =
             self.unsent.inputs_from.is_some() || self.coupling != Coupling::Alone && has_changed();
         self.unsent.is_urgent

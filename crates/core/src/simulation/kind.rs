@@ -132,6 +132,17 @@ impl<'a> SimulatedKind<'a> {
         leaves.iter().all(|&leaf| self.def.leaves[leaf].same(a, b))
     }
 
+    /// Whether two states differ by no more than half a step, as a resting body's do from tick to tick.
+    pub fn nearly_same(self, a: &[u8], b: &[u8]) -> bool {
+        self.simulated.state.iter().map(|&leaf| &self.def.leaves[leaf]).all(|leaf| {
+            let is_near = || {
+                let [a, b] = [a, b].map(|record| leaf.number(record));
+                (a - b).abs() <= leaf.step.map_or(ROUNDING * a.abs().max(1.0), |step| step / 2.0)
+            };
+            leaf.same(a, b) || leaf.is_float() && is_near()
+        })
+    }
+
     /// The leaves of the state in which two records differ at all.
     pub fn written(self, a: &[u8], b: &[u8]) -> Vec<usize> {
         self.simulated.state.iter().copied().filter(|&leaf| !self.same(&[leaf], a, b)).collect()

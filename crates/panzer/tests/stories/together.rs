@@ -164,3 +164,24 @@ fn kinds_that_cannot_be_stepped_together_are_refused_with_the_reason() {
     let error = stage.client(0).set_smoothing(Ball::NAME, Smoothing::Adaptive).unwrap_err();
     assert!(error.to_string().contains("always drawn at the present"), "{error}");
 }
+
+#[test]
+fn bodies_that_only_tremble_cost_no_more_than_still_ones() {
+    let bytes_with = |tremor: f32| {
+        let mut stage = seated(empty(structs::schema(), config(), 1), 1, FAR);
+        let step = move |world: &mut panzer::World, _: &panzer::Tick| {
+            for (id, ball) in world.entities::<Ball>() {
+                world.set(id, &Ball { vx: tremor - ball.vx, ..ball });
+            }
+        };
+        stage.server.simulate_together(&TOGETHER, step).unwrap();
+        for _ in 0..30 {
+            stage.server.spawn("lobby", &Ball::default()).unwrap();
+        }
+        stage.run(3.0);
+        let before = stage.server.stats().bytes_out;
+        stage.run(5.0);
+        (stage.server.stats().bytes_out - before) as f64
+    };
+    assert!(bytes_with(1e-4) < 1.5 * bytes_with(0.0));
+}
