@@ -274,7 +274,7 @@ impl Publisher {
     }
 
     fn publish_boosted(&mut self, def: &StructDef, group: usize, time: Seconds, boost: DVec3) {
-        let (state, time) = (&mut self.groups[group], to_wire_time(time));
+        let state = &mut self.groups[group];
         copy_group(def, group, &self.truth, &mut self.published);
         motion::advance_group(
             def,
@@ -290,6 +290,6 @@ impl Publisher {
             MotionHeader { boost, ..state.truth_header },
         );
         payload::apply(def, group, &payload, &mut self.published);
-        state.set_sample(def, group, Sample { time, payload });
+        state.set_sample(def, group, Sample { time: to_wire_time(time), payload });
     }
 }

@@ -3,11 +3,12 @@
 use glam::DVec3;
 use panzer_schema::model::{LeafType, StructDef};
 
+use super::write_detector::MAX_STEP;
 use super::{Publisher, tolerance};
 use crate::groups::Groups;
 use crate::motion::{self, Motion};
 use crate::riding;
-use crate::time::Seconds;
+use crate::time::{Seconds, to_wire_time};
 use crate::wire::payload;
 
 /// `@rate` is an average: after a quiet spell, updates may run this far ahead of it.
@@ -80,6 +81,13 @@ impl Publisher {
             }
             let estimators = state.estimators.iter().filter(|_| is_fresh && !fixed_tick);
             let boost: DVec3 = estimators.map(|estimator| estimator.boost).sum();
+            // A sample of what the game has just written gives the same curve, and is a place where the
+            // entity really was.
+            let is_recent = !fixed_tick
+                && to_wire_time(state.observed_at) > state.sample.time
+                && time - state.observed_at <= MAX_STEP
+                && !motion::is_group_at_rest(def, group, &self.truth);
+            let time = if is_recent { state.observed_at } else { time };
             self.publish_boosted(def, group, time, boost);
         }
         due

@@ -16,7 +16,7 @@ use crate::time::Seconds;
 
 /// The shortest and the longest step that a game is taken to make.
 const SHORTEST_STEP: Seconds = 0.0005;
-const MAX_STEP: Seconds = 0.3;
+pub(super) const MAX_STEP: Seconds = 0.3;
 /// A step is overdue after this many times its length.
 const OVERDUE: f64 = 1.5;
 /// A game that stops stepping but goes on writing has either finished stepping or met a wall. To
@@ -100,6 +100,11 @@ impl StepTracker {
             (false, true) => Stepping::Uncertain,
             (false, false) => Stepping::Idle,
         }
+    }
+
+    fn steps_every_frame(&self, read_time: ReadTime) -> bool {
+        self.stepping(read_time) == Stepping::Active
+            && self.step_period <= OVERDUE * (read_time.now - read_time.before)
     }
 
     /// Handles a write that leaves the value as it was read, and may give it a velocity from rest.
@@ -222,9 +227,20 @@ impl WriteDetector {
         let mut moved_any = false;
         for group in groups.iter() {
             // A bit for each of the group's quantities.
-            let (mut time, mut left) = (at.time, 0u64);
+            let (mut left, mut step, mut last_step) = (0u64, None, None);
             let quantities =
                 || with_velocity(def).enumerate().filter(|(_, (of, _))| *of == group).enumerate();
+            let is_rate =
+                |leaf| quantities().any(|(_, (_, (_, it)))| it.rate.contains(&Some(leaf)));
+            let mut changed = def.groups[group]
+                .leaves
+                .iter()
+                .filter(|&&leaf| !def.leaves[leaf].same(record, &seen));
+            let is_stepping =
+                |index: usize| self.trackers[index].stepping(at.read_time) != Stepping::Idle;
+            // Between two of the game's steps, what it writes is still true of the last.
+            let is_between_steps = quantities().any(|(_, (index, _))| is_stepping(index))
+                && changed.all(|&leaf| is_rate(leaf));
             for (bit, (index, (_, quantity))) in quantities() {
                 let is_as_in = |other: &[u8]| {
                     quantity.value.iter().all(|&leaf| def.leaves[leaf].same(record, other))
@@ -233,8 +249,23 @@ impl WriteDetector {
                 let (moved, stepped) = if is_as_in(&seen) {
                     let [before, after] =
                         [&seen, &*record].map(|it| Motion::read(def, quantity, it).is_at_rest());
+                    let has_turned = quantity
+                        .rate
+                        .iter()
+                        .flatten()
+                        .any(|&it| !def.leaves[it].same(record, &seen));
+                    // It has stepped by nothing, as at a wall.
+                    let is_blocked = tracker.steps_every_frame(at.read_time)
+                        && !before
+                        && (has_turned || !is_between_steps);
                     let stays = tracker.note_unchanged(at.read_time, before && !after);
-                    (stays, stays)
+                    if is_between_steps
+                        && !before
+                        && tracker.stepping(at.read_time) != Stepping::Idle
+                    {
+                        last_step = Some(publisher.observed_at(group));
+                    }
+                    (stays, stays || is_blocked)
                 } else {
                     let [seen, written] =
                         [&seen, &*record].map(|bytes| Motion::read(def, quantity, bytes));
@@ -258,10 +289,11 @@ impl WriteDetector {
                     .filter(|_| moved || tracker.moved_at == at.read_time.now)
                     .chain(quantity.rate.iter().flatten());
                 leaves.for_each(|&leaf| def.leaves[leaf].copy(record, &mut self.written));
-                time = if stepped { at.step_time } else { time };
+                step = step.or(stepped.then_some(at.step_time));
                 moved_any = moved_any || moved;
                 left |= u64::from(!stepped) << bit;
             }
+            let time = step.or(last_step).unwrap_or(at.time);
             for (_, (_, (_, quantity))) in quantities().filter(|(bit, _)| left >> bit & 1 == 1) {
                 dead_reckon(
                     def,

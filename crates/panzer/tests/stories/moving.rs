@@ -185,3 +185,27 @@ fn a_game_with_a_slow_step_that_starts_and_stops_goes_as_far_as_its_steps() {
     });
     assert!(xs.windows(2).all(|pair| (pair[1] - pair[0] - 5.0).abs() < 0.01), "{xs:?}");
 }
+
+#[test]
+fn a_position_that_the_game_clamps_is_never_sent_beyond_the_clamp() {
+    for (frames_a_step, bounces) in [(1, true), (1, false), (3, true), (3, false)] {
+        let mut stage = stage(config(), 1, LAN);
+        let id = stage.client(0).spawn(&Tank { x: 30.0, vx: -60.0, ..Tank::default() }).unwrap();
+        let (mut frame, mut least) = (0, f32::INFINITY);
+        stage.run_with(2.0, |stage, turn| {
+            if turn == Turn::Player(0) {
+                let mut tank: Tank = stage.sees(0, id).unwrap();
+                frame += 1;
+                if frame % frames_a_step == 0 {
+                    let x = tank.x + tank.vx * frames_a_step as f32 / 60.0;
+                    tank.vx = if bounces && tank.x == 0.0 && x < 0.0 { 60.0 } else { tank.vx };
+                    tank.x = x.max(0.0);
+                }
+                stage.client(0).set(id, &tank).unwrap();
+            }
+            least =
+                stage.server.newest(id).map_or(least, |it| least.min(it.get::<Tank>().unwrap().x));
+        });
+        assert!((0.0..3.0).contains(&least), "{least} at {frames_a_step} {bounces}");
+    }
+}
