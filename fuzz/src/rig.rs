@@ -134,7 +134,7 @@ impl Rig {
     }
 
     fn check_server(&mut self) {
-        while let Some(event) = self.server.poll_event() {
+        while let Some(event) = self.server.poll_event(|| 0.0) {
             if let ServerEvent::Game(event) = event {
                 check_finite(def(&self.schema, event.kind()), event.bytes());
                 let rewindings = self

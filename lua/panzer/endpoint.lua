@@ -43,7 +43,6 @@ local C = call.C
 ---@field _cache panzer.EntityCache
 ---@field _simulator panzer.Simulator?
 ---@field _steps table<integer, { step: function, period: number }>? A server's, by their timer.
----@field _has_kicked boolean? Whether the next event may find entities that a kick has hidden.
 local Endpoint = {}
 
 local function new_event()
@@ -161,10 +160,7 @@ local function dispatch(self)
     local handle = self._event
     local event_type = C.panzer_event_type(handle)
     local built_in = self._api.built_in[event_type]
-    if built_in.name or self._has_kicked then
-      self._has_kicked = false
-      self._cache:invalidate()
-    end
+    self._cache:invalidate()
     if built_in.dispatch then
       built_in.dispatch(self, handle)
     else

@@ -271,7 +271,6 @@ end
 ---@return boolean done False if it has gone already.
 function Server:kick(client, reason)
   local status = C.panzer_server_kick(self:_flushed(), call.client(client), any_text(reason, "the reason"))
-  self._has_kicked = true
   self._cache:invalidate()
   return call.done(status)
 end
@@ -446,7 +445,6 @@ end
 ---@param reason string
 function Server:shut_down(reason)
   call.check(C.panzer_server_shut_down(self:_flushed(), any_text(reason, "the reason")))
-  self._has_kicked = true
   self._cache:invalidate()
 end
 

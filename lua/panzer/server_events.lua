@@ -18,6 +18,12 @@ local function parting(event)
   return event.client, event.room, event.reason, event.cause
 end
 
+local function spawned(event, self)
+  local id, kind, owner = event.entity, event.kind, event.client
+  local details = { kind = kind, sender = owner, time = C.panzer_event_time(event.handle), room = self:room_of(id) }
+  return id, kind, self:get(id), owner, details
+end
+
 local function refuse_take(event, self)
   C.panzer_server_refuse_take(self._handle, event.entity, event.client)
 end
@@ -46,7 +52,7 @@ local EVENTS = {
   LEFT = { name = "leave", arguments = parting },
   SPAWNED = {
     name = "spawn",
-    arguments = function(event, self) return event.entity, event.kind, self:get(event.entity), event.client end,
+    arguments = spawned,
     refuse = refuse_spawn,
   },
   DESPAWNED = { name = "despawn", arguments = Endpoint._departure },

@@ -1,6 +1,7 @@
 //! Events of clients and servers, behind one handle.
 
 use std::ffi::{CString, c_char, c_void};
+use std::time::Duration;
 
 use panzer::internal::core::bindings::{EventName, FlatEvent, look_up};
 use panzer::{Error, GameEvent, Record};
@@ -43,7 +44,7 @@ pub const PANZER_EVENT_DISCONNECTED: EventType = 10;
 pub const PANZER_EVENT_JOIN_REQUEST: EventType = 11;
 /// On a server, a client has gone, and its entities before it: client, room, cause, reason.
 pub const PANZER_EVENT_LEFT: EventType = 12;
-/// On a server, a client has spawned an entity: entity, kind, client.
+/// On a server, a client has spawned an entity: entity, kind, client, time.
 pub const PANZER_EVENT_SPAWNED: EventType = 13;
 /// On a server, an entity has passed its @max-speed and has been put back: entity, client.
 pub const PANZER_EVENT_TOO_FAST: EventType = 14;
@@ -78,19 +79,21 @@ pub struct Event {
     entity: EntityId,
     client: ClientId,
     timer: TimerId,
+    time: Option<Duration>,
     texts: Vec<(&'static str, CString)>,
     game: Option<GameEvent>,
     last: Option<Record>,
 }
 
 impl From<FlatEvent> for Event {
-    fn from(FlatEvent { name, entity, client, timer, texts, game, last }: FlatEvent) -> Self {
+    fn from(FlatEvent { name, entity, client, timer, time, texts, game, last }: FlatEvent) -> Self {
         Self {
             ty: type_of(name),
             entity: entity.map_or(0, panzer::EntityId::get),
             client: client_number(client),
             timer: timer.map_or(0, panzer::TimerId::get),
             texts: texts.into_iter().map(|(name, text)| (name, c_string(&text))).collect(),
+            time,
             game,
             last,
         }
@@ -183,10 +186,10 @@ pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const
     })
 }
 
-/// When a game event was sent, in seconds of server time. NaN for any other event.
+/// When a game event was sent or a client's spawn was made, in seconds of server time. NaN for any other event.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_event_time(event: Option<&Event>) -> f64 {
-    value_or(f64::NAN, || Ok(game(event)?.time().as_secs_f64()))
+    event.and_then(|event| event.time).map_or(f64::NAN, |time| time.as_secs_f64())
 }
 
 /// Copies out a game event's struct, or the last state of an entity that has despawned or exited.

@@ -24,6 +24,7 @@ const SERVER: &[(&str, ServerStat)] = &[
     ("refused_spawns", |stats| stats.refused_spawns as f64),
     ("refused_writes", |stats| stats.refused_writes as f64),
     ("speed_corrections", |stats| stats.speed_corrections as f64),
+    ("dropped", |stats| stats.dropped.values().sum::<u64>() as f64),
     ("ticks", |stats| stats.ticks as f64),
     ("tick_time", |stats| stats.tick_time.as_secs_f64()),
 ];
@@ -36,6 +37,9 @@ pub(crate) fn of_server(stats: &ServerStats, name: &str) -> Outcome<f64> {
     if let Some(wanted) = name.strip_prefix("disconnects_") {
         let found = stats.disconnects.iter().find(|(cause, _)| cause.name() == wanted);
         return Ok(found.map_or(0.0, |(_, &count)| count as f64));
+    }
+    if let Some(&count) = name.strip_prefix("dropped_").and_then(|it| stats.dropped.get(it)) {
+        return Ok(count as f64);
     }
     Ok(look_up(SERVER, name, "a server has no figure")?(stats))
 }

@@ -15,6 +15,7 @@ pub mod checks;
 pub mod client;
 mod clock;
 pub mod driver;
+pub mod dropped;
 pub mod emulation;
 mod entity_ref;
 mod error;

@@ -22,7 +22,8 @@ pub(crate) struct EventQueue<E> {
     /// When the second update without a poll began.
     ignored_since: Option<Seconds>,
     polled: bool,
-    warned: bool,
+    /// How many events have been dropped.
+    pub dropped: u64,
 }
 
 impl<E> Default for EventQueue<E> {
@@ -33,7 +34,7 @@ impl<E> Default for EventQueue<E> {
             inserted_at_front: None,
             ignored_since: None,
             polled: true,
-            warned: false,
+            dropped: 0,
         }
     }
 }
@@ -51,7 +52,7 @@ impl<E> EventQueue<E> {
                 self.events.pop_front_if(|_| self.bytes > MAX_UNPOLLED_BYTES)
             {
                 self.bytes -= bytes;
-                self.warn();
+                self.dropped += 1;
             }
         }
     }
@@ -72,9 +73,16 @@ impl<E> EventQueue<E> {
         let fits = self.bytes <= MAX_BYTES;
         match fits {
             true => self.push_sized(event, bytes),
-            false => self.warn(),
+            false => self.dropped += 1,
         }
         fits
+    }
+
+    /// Adds an event that is to be polled next.
+    pub fn push_front(&mut self, event: E) {
+        self.events.push_front((event, OVERHEAD));
+        self.inserted_at_front = self.inserted_at_front.map(|count| count + 1);
+        self.bytes += OVERHEAD;
     }
 
     /// While this is on, new events go ahead of those that were already waiting, as the
@@ -88,12 +96,6 @@ impl<E> EventQueue<E> {
         let (event, bytes) = self.events.pop_front()?;
         self.bytes -= bytes;
         Some(event)
-    }
-
-    fn warn(&mut self) {
-        if !std::mem::replace(&mut self.warned, true) {
-            tracing::warn!("dropping events: call poll_event until it returns nothing");
-        }
     }
 }
 

@@ -106,6 +106,7 @@ pub struct Traffic {
     pub bytes_out: u64,
     pub send_errors: u64,
     pub throttled_connections: u64,
+    pub dropped_by_relay: u64,
 }
 
 /// The reliable packet with which a client leaves.

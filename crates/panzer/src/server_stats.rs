@@ -41,6 +41,8 @@ pub struct ServerStats {
     pub refused_writes: u64,
     /// Times that an owner was put back under `@max-speed`.
     pub speed_corrections: u64,
+    /// Work that was dropped, skipped or refused because of load or a limit, by its kind.
+    pub dropped: BTreeMap<&'static str, u64>,
     /// Calls of `update`.
     pub ticks: u64,
     /// The time spent in them.

@@ -4,6 +4,8 @@
 //! A new event needs an [`EventName`], and then each binding fails its check until it handles that:
 //! the C ABI matches on it, and the types of Lua's and JavaScript's tables are generated from it.
 
+use std::time::Duration;
+
 use panzer_schema::Record;
 
 use crate::client::ClientEvent;
@@ -79,6 +81,7 @@ pub struct FlatEvent {
     pub entity: Option<EntityId>,
     pub client: Option<ClientId>,
     pub timer: Option<TimerId>,
+    pub time: Option<Duration>,
     /// Each under one of the names in [`Self::TEXTS`].
     pub texts: Vec<(&'static str, String)>,
     pub game: Option<GameEvent>,
@@ -97,6 +100,7 @@ impl FlatEvent {
             entity: None,
             client: None,
             timer: None,
+            time: None,
             texts: Vec::new(),
             game: None,
             last: None,
@@ -133,7 +137,7 @@ impl FlatEvent {
         if let Some(room) = game.room() {
             event = event.text("room", room);
         }
-        Self { game: Some(game), ..event }
+        Self { time: Some(game.time()), game: Some(game), ..event }
     }
 }
 
@@ -188,8 +192,8 @@ impl From<ServerEvent> for FlatEvent {
             E::Left { client, room, reason } => {
                 in_room(N::Left, room).client(client).reason(&reason)
             }
-            E::Spawned { entity, kind, owner } => {
-                Self::about(N::Spawned, entity, kind).client(owner)
+            E::Spawned { entity, kind, owner, time } => {
+                Self { time: Some(time), ..Self::about(N::Spawned, entity, kind).client(owner) }
             }
             E::Despawned { entity, kind, last } => {
                 Self::about(N::Despawned, entity, kind).last(last)

@@ -236,6 +236,11 @@ impl Channel {
         self.unreliable.queue(barrier, message, self.largest_item());
     }
 
+    /// How many unreliable events have found no space since the last call.
+    pub fn take_dropped_events(&mut self) -> usize {
+        std::mem::take(&mut self.unreliable.dropped)
+    }
+
     /// The largest message that an unreliable event can be, whatever its barrier.
     pub fn space_for_event(&self) -> usize {
         self.largest_item().saturating_sub(12)
@@ -305,8 +310,7 @@ impl Channel {
 
     /// Like [`Self::next_message`], but reads no more of the stream.
     pub fn next_unreliable_message(&mut self) -> Option<(Delivery, Vec<u8>)> {
-        let read = self.stream_in.received() - self.stream_in.unread() as u64;
-        Some((Delivery::Unreliable, self.unreliable.next_received(read)?))
+        Some((Delivery::Unreliable, self.unreliable.next_received(self.stream_in.read())?))
     }
 
     /// The largest single item of a state packet.

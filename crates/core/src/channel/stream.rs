@@ -115,6 +115,11 @@ impl StreamIn {
         self.paused_at = Some(self.acknowledged());
     }
 
+    /// Like [`Self::pause`], at a count that the peer has been told already.
+    pub fn pause_at(&mut self, count: u64) {
+        self.paused_at = Some(count);
+    }
+
     pub fn resume(&mut self) {
         self.paused_at = None;
     }
@@ -131,6 +136,11 @@ impl StreamIn {
     /// How many of the bytes received have not been taken as messages.
     pub fn unread(&self) -> usize {
         self.bytes.len()
+    }
+
+    /// How many bytes have been taken as messages.
+    pub fn read(&self) -> u64 {
+        self.received - self.bytes.len() as u64
     }
 
     /// Handles a segment, which may come early, late or twice.

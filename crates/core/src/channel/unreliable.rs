@@ -13,6 +13,8 @@ pub(super) struct UnreliableEvents {
     to_send: VecDeque<Vec<u8>>,
     /// Each message with the stream offset that it waits for.
     received: VecDeque<(u64, Vec<u8>)>,
+    /// How many have found no space.
+    pub dropped: usize,
 }
 
 impl UnreliableEvents {
@@ -25,6 +27,8 @@ impl UnreliableEvents {
         let waiting: usize = self.to_send.iter().map(Vec::len).sum();
         if item.len() <= largest_item && waiting < MAX_BYTES {
             self.to_send.push_back(item);
+        } else {
+            self.dropped += 1;
         }
     }
 
@@ -45,6 +49,8 @@ impl UnreliableEvents {
         let waiting: usize = self.received.iter().map(|(_, message)| message.len() + 1).sum();
         if waiting < MAX_BYTES {
             self.received.push_back((barrier, message.to_vec()));
+        } else {
+            self.dropped += 1;
         }
     }
 

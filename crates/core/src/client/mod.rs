@@ -8,6 +8,7 @@ mod calls;
 mod connection;
 mod events;
 mod mispredictions;
+mod newcomers;
 mod owned;
 mod receive;
 mod room_state;
@@ -23,6 +24,7 @@ use panzer_schema::Schema;
 use self::connection::{Connection, Membership, Transition};
 pub use self::events::{ClientEvent, Correction, Status};
 use self::mispredictions::MispredictionWarning;
+use self::newcomers::Newcomers;
 use self::owned::OwnedEntities;
 use self::room_state::RoomState;
 use self::scene::Scene;
@@ -33,6 +35,7 @@ use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
 use crate::clock::Clock;
 use crate::driver::{Driver, Endpoint};
+use crate::dropped::{DropCounter, Dropped};
 use crate::groups::Groups;
 use crate::queue::EventQueue;
 use crate::replica::Frame;
@@ -70,9 +73,11 @@ pub struct Client {
     /// The present frame, from the start of its simulation to its end.
     frame: Option<Frame>,
     timed_events: TimedEvents,
+    newcomers: Newcomers,
     mispredictions: MispredictionWarning,
     room_state: RoomState,
     events: EventQueue<ClientEvent>,
+    dropped: DropCounter,
     /// Whether entities are brought to each frame.
     draws: bool,
     scratch: Vec<u8>,
@@ -84,6 +89,8 @@ impl Endpoint for Client {
         self.frame_time = self.frame_time.next(now);
         self.settle();
         self.events.begin_update(self.frame_time.now);
+        self.dropped.set(Dropped::EVENTS, self.events.dropped);
+        self.dropped.log(self.frame_time.now);
         self.connection.advance(self.frame_time);
         if self.id().is_none() {
             return;
@@ -96,6 +103,9 @@ impl Endpoint for Client {
         }
         for entity in self.owned.send_commands(self.connection.channel_mut(), self.frame_time.now) {
             self.owned.disown(entity, &mut self.scene, self.timeline.shown);
+        }
+        if let Err(malformed) = self.read_held_messages() {
+            self.fail(malformed.into());
         }
     }
 
@@ -204,9 +214,11 @@ impl Client {
             has_predicted_event: false,
             frame: None,
             timed_events: TimedEvents::default(),
+            newcomers: Newcomers::default(),
             mispredictions: MispredictionWarning::default(),
             room_state: RoomState::default(),
             events: EventQueue::default(),
+            dropped: DropCounter::default(),
             draws: true,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
@@ -283,6 +295,9 @@ impl Client {
                     return self.connection.welcome(&welcome).map(Some);
                 }
                 Control::Goodbye(reason) => {
+                    while self.newcomers.is_holding() {
+                        self.read_held_messages()?;
+                    }
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
                 Control::Drain { offset, bytes } if self.connection.is_playing() => {

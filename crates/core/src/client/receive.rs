@@ -2,6 +2,7 @@
 
 use super::Client;
 use super::events::{ClientEvent, Correction};
+use super::newcomers::Removal;
 use super::owned::EventKey;
 use super::scene::{Receipt, UpdateOutcome};
 use crate::simulation::Coupling;
@@ -67,8 +68,26 @@ impl Client {
     pub(super) fn run_timers(&mut self) {
         self.deliver_timed(self.timeline.shown);
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
-            self.remove_from_view(entity, RemoveCause::Despawned, None);
+            if !self.newcomers.postpone(Removal {
+                entity,
+                cause: RemoveCause::Despawned,
+                time: None,
+            }) {
+                self.remove_from_view(entity, RemoveCause::Despawned, None);
+            }
         }
+    }
+
+    /// Carries out the removals that have waited for their entities to be drawn, and reads on.
+    pub(super) fn read_held_messages(&mut self) -> Result<(), Malformed> {
+        let (was_holding, stream) =
+            (self.newcomers.is_holding(), &mut self.connection.channel_mut().stream_in);
+        self.newcomers.acknowledged = stream.acknowledged();
+        stream.resume();
+        for Removal { entity, cause, time } in self.newcomers.begin_update() {
+            self.remove_from_view(entity, cause, time);
+        }
+        if was_holding && !self.is_closed() { self.messages() } else { Ok(()) }
     }
 
     fn deliver_timed(&mut self, until: Seconds) {
@@ -97,11 +116,20 @@ impl Client {
     }
 
     fn messages(&mut self) -> Result<(), Malformed> {
-        while let Some((delivery, message)) = self.connection.channel_mut().next_message()? {
+        while !self.newcomers.is_holding()
+            && let Some((delivery, message)) = self.connection.channel_mut().next_message()?
+        {
             match ToClient::read(&self.catalog, &message)? {
                 ToClient::FullState(full_state) => self.full_state(full_state)?,
                 ToClient::Remove { entity, cause, time } => {
-                    self.remove_from_view(entity, cause, time)
+                    if self.newcomers.hold(Removal { entity, cause, time }, self.frame_time.now) {
+                        self.connection
+                            .channel_mut()
+                            .stream_in
+                            .pause_at(self.newcomers.acknowledged);
+                    } else {
+                        self.remove_from_view(entity, cause, time);
+                    }
                 }
                 // It was sent in the last room, and has been overtaken by the move.
                 ToClient::Event { time, .. }
@@ -219,6 +247,7 @@ impl Client {
         let behind = self.scene.lag(entity);
         let shown = self.scene.apply_full_state(&full_state, me, self.timeline.shown)?;
         if shown.entered {
+            self.newcomers.insert(entity);
             let kind = self.catalog.def(full_state.kind).name.clone();
             self.events.push(ClientEvent::Entered { entity, kind });
         }

@@ -17,8 +17,7 @@ impl Server {
     pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
         check_room_name(room)?;
         let kind = self.catalog.encode(state, true, &mut self.scratch)?;
-        // Rules that have yet to hear that a room has closed do not mean to open it again.
-        let room = self.rooms.open(room, !self.rooms.closing.contains(room));
+        let room = self.open_for_rules(room)?;
         let id = self.rooms.next_id();
         self.rooms[room].spawn(id, kind, &mut self.scratch)?;
         self.collect_output(room);
@@ -71,9 +70,8 @@ impl Server {
     }
 
     pub fn despawn(&mut self, id: EntityId) -> Result<(), Error> {
-        let (room, key) = self.find_entity(id)?;
+        let (room, key) = self.find_entity_as_of_event(id)?;
         self.in_room(room, |room| room.despawn(key));
-        self.close_if_emptied(room);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use super::Server;
 use super::events::{JoinRequest, ServerEvent};
 use super::gateway::{MoveRequest, Phase};
 use crate::checks::check_room_name;
+use crate::dropped::Dropped;
 use crate::wire::rooms::RoomMessage;
 use crate::{Cause, ClientId, Error, Reason};
 
@@ -51,6 +52,9 @@ impl Server {
     }
 
     pub(super) fn refuse_room_change(&mut self, client: ClientId, room: String, reason: Reason) {
+        if matches!(reason.cause(), Cause::Full | Cause::Limit) {
+            self.counters.dropped.add(Dropped::ROOM_CHANGES, 1);
+        }
         if let Some((key, member)) = self.find_member(client) {
             self.rooms[key]
                 .member_mut(member)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Cause;
+use crate::dropped::{DropCounter, Dropped};
 
 /// What has happened since the server started.
 #[derive(Debug, Clone, Default)]
@@ -16,10 +17,16 @@ pub struct Counters {
     pub refused_spawns: u64,
     pub refused_writes: u64,
     pub speed_corrections: u64,
+    pub dropped: DropCounter,
 }
 
 impl Counters {
     pub(super) fn count_disconnect(&mut self, cause: Cause) {
         *self.disconnects.entry(cause).or_default() += 1;
+        match cause {
+            Cause::Full => self.dropped.add(Dropped::JOINS, 1),
+            Cause::Limit => self.dropped.add(Dropped::CLIENTS, 1),
+            _ => {}
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use panzer_schema::Record;
 
@@ -79,6 +80,8 @@ pub enum ServerEvent {
         kind: String,
         /// The client.
         owner: ClientId,
+        /// When it was spawned, in server time. What a client claims is clamped to the last second.
+        time: Duration,
     },
     /// An entity is gone, and not by the server's own `despawn`.
     #[non_exhaustive]
@@ -110,13 +113,15 @@ pub enum ServerEvent {
         /// What went wrong, and how to mend it.
         reason: String,
     },
-    /// A client's join has made a room. It closes, with all that is in it, when the last leaves.
+    /// A client's join or a spawn has made a room. It closes, with all that is in it, when its last client
+    /// leaves, or after the timeout if none comes. A room that is made before the first `update` has neither
+    /// event, and stays.
     #[non_exhaustive]
     RoomOpened {
         /// Its name.
         room: String,
     },
-    /// A room that a client's join made is gone.
+    /// A room is gone.
     #[non_exhaustive]
     RoomClosed {
         /// Its name.

@@ -58,11 +58,7 @@ impl Server {
 
     /// Puts a client into the room with this name, which is made if need be.
     pub(super) fn enter_room(&mut self, member: Member, name: &str) -> (RoomKey, MemberKey) {
-        self.discard_closed_room(name);
-        if self.rooms.key(name).is_none() {
-            self.emit(ServerEvent::RoomOpened { room: name.to_owned() });
-        }
-        let (client, room) = (member.id(), self.rooms.open(name, false));
+        let (client, room) = (member.id(), self.open_for_client(name));
         self.gateway.set_playing(client, room);
         self.deferred.push(client, DeferredCommand::ActivateView);
         (room, self.in_room(room, |room| room.add_member(member)))
@@ -72,21 +68,16 @@ impl Server {
     /// places, and those who are moving to it have theirs.
     pub(super) fn check_room_capacity(&self, name: &str) -> Result<(), Reason> {
         let (key, max_rooms) = (self.rooms.key(name), self.settings.max_rooms);
-        let destinations = || self.gateway.departing().filter_map(Session::destination);
-        let arriving = destinations().filter(|&it| it == name).count();
+        let arriving = self.destinations().filter(|&it| it == name).count();
         let staying = key.map_or(0, |key| {
             self.rooms[key].member_count()
                 - self.gateway.departing().filter(|it| it.room() == Some(key)).count()
         });
-        let rooms_to_open = || destinations().filter(|&it| self.rooms.key(it).is_none()).count();
         let text = match self.settings.max_clients_per_room {
             Some(most) if staying + arriving >= most => {
                 format!("room {name:?} is full: it takes {most} clients")
             }
-            _ if key.is_none()
-                && arriving == 0
-                && self.rooms.names().len() + rooms_to_open() >= max_rooms =>
-            {
+            _ if !self.may_open(name) => {
                 format!("the server has no room to spare: it takes {max_rooms}")
             }
             _ => return Ok(()),

@@ -1,4 +1,4 @@
-//! How a client leaves its room, for another or for good, and how a room closes.
+//! How a client leaves its room, for another or for good.
 //!
 //! A departure has two steps. First the rules get `Leaving`. Once they have handled that, the client is
 //! taken out of its room.
@@ -7,7 +7,7 @@ use super::Server;
 use super::events::ServerEvent;
 use super::gateway::Phase;
 use super::keys::RoomKey;
-use super::room::{Member, Room};
+use super::room::Member;
 use crate::wire::rooms::RoomMessage;
 use crate::{Cause, ClientId, EntityId, Reason};
 
@@ -54,24 +54,6 @@ impl Server {
         }
         while let Some(client) = self.gateway.departures.take_overdue() {
             self.finish_departure(client);
-        }
-    }
-
-    /// Closes a room that the rules made, if its last entity has gone and it has no members.
-    pub(super) fn close_if_emptied(&mut self, room: RoomKey) {
-        if self.rooms[room].is_made_by_server() {
-            self.close_if_deserted(room);
-        }
-    }
-
-    /// Drops whatever the rules have spawned in a room between its closing and their hearing of that.
-    pub(super) fn discard_closed_room(&mut self, name: &str) {
-        if self.rooms.closing.remove(name)
-            && let Some(room) = self.rooms.key(name).and_then(|key| self.rooms.remove(key))
-        {
-            for key in room.state().keys() {
-                self.forget_entity(room.state()[key].id());
-            }
         }
     }
 
@@ -124,17 +106,6 @@ impl Server {
         let member = self.in_room(room, |room| room.remove_member(client, reason));
         self.close_if_deserted(room);
         member
-    }
-
-    fn close_if_deserted(&mut self, key: RoomKey) {
-        if !self.rooms[key].is_deserted() {
-            return;
-        }
-        self.in_room(key, Room::despawn_all);
-        if let Some(room) = self.rooms.remove(key).filter(|room| !room.is_made_by_server()) {
-            self.rooms.closing.insert(room.name().to_owned());
-            self.emit(ServerEvent::RoomClosed { room: room.name().to_owned() });
-        }
     }
 }
 

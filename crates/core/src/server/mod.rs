@@ -17,6 +17,7 @@ mod leaving;
 mod queries;
 mod receive;
 mod room;
+mod room_lifetime;
 mod rooms;
 mod settings;
 mod simulation;
@@ -84,6 +85,10 @@ pub struct Server {
     as_of: Option<Seconds>,
     /// When the step that the rules are handling was due.
     step: Option<Seconds>,
+    /// When the client's event that the rules are handling was sent.
+    event_time: Option<Seconds>,
+    /// Whether it has had its first update.
+    has_started: bool,
     /// The client that the rules have accepted since they last polled. They can still deny it.
     just_accepted: Option<ClientId>,
     scratch: Vec<u8>,
@@ -117,6 +122,8 @@ impl Server {
             counters: Counters::default(),
             as_of: None,
             step: None,
+            event_time: None,
+            has_started: false,
             just_accepted: None,
             scratch: Vec::new(),
             outgoing: Outgoing::default(),
@@ -140,6 +147,7 @@ impl Server {
                 Output::EntityAdded(id) => _ = self.rooms.by_entity.insert(id, key),
                 Output::EntityRemoved(id) => self.forget_entity(id),
                 Output::RefusedWrite => self.counters.refused_writes += 1,
+                Output::Dropped(what, count) => self.counters.dropped.add(what, count),
                 Output::DeferWrite(client, write) => {
                     self.deferred.push(client, DeferredCommand::Write(write))
                 }
@@ -181,6 +189,17 @@ impl Server {
             .locate(id)
             .filter(|&(room, key)| self.exists_for_rules(self.rooms[room].state(), key));
         found.ok_or(Error::NoSuchEntity(id))
+    }
+
+    /// Like [`Self::find_entity`], but also finds one whose lifetime has ended since the event that the
+    /// rules are handling. So a hit counts if it was made while its bullet lived.
+    fn find_entity_as_of_event(&self, id: EntityId) -> Result<(RoomKey, EntityKey), Error> {
+        let has_ended_since = |&(room, key): &(RoomKey, EntityKey)| {
+            let entity = &self.rooms[room].state()[key];
+            entity.has_ended() && self.event_time.is_some_and(|time| Some(time) < entity.ends_at())
+        };
+        self.find_entity(id)
+            .or_else(|error| self.rooms.locate(id).filter(has_ended_since).ok_or(error))
     }
 
     /// Whether an entity has neither ended nor gone with a client that the rules have just kicked.

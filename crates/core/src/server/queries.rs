@@ -5,6 +5,7 @@ use panzer_schema::Schema;
 use super::keys::{EntityKey, MemberKey, RoomKey};
 use super::room::State;
 use super::{ClientRef, Counters, Server, Settings};
+use crate::dropped::DropCounter;
 use crate::simulation::TickScope;
 use crate::time::Seconds;
 use crate::{ClientId, EntityId, EntityRef};
@@ -21,6 +22,11 @@ impl Server {
 
     pub fn counters(&self) -> &Counters {
         &self.counters
+    }
+
+    /// For counting what the transport drops.
+    pub fn dropped(&mut self) -> &mut DropCounter {
+        &mut self.counters.dropped
     }
 
     pub fn now(&self) -> Seconds {
@@ -134,6 +140,6 @@ impl Server {
     }
 
     fn state_with(&self, id: EntityId) -> Option<(&State, EntityKey)> {
-        self.find_entity(id).ok().map(|(room, key)| (self.rooms[room].state(), key))
+        self.find_entity_as_of_event(id).ok().map(|(room, key)| (self.rooms[room].state(), key))
     }
 }

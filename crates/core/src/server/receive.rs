@@ -189,7 +189,9 @@ impl Server {
         if !entity.is_made_by(client) {
             return Err(Malformed("a spawn with someone else's id"));
         }
-        if self.rooms.by_entity.contains_key(&entity) || !self.rooms[room].may_spawn(member, kind) {
+        if self.rooms.by_entity.contains_key(&entity)
+            || !self.in_room(room, |it| it.may_spawn(member, kind))
+        {
             self.counters.refused_spawns += 1;
             self.rooms[room].member_mut(member).send_remove(entity, RemoveCause::Refused, None);
             return Ok(());

@@ -59,10 +59,9 @@ impl Rooms {
     }
 
     /// The room with this name, which is made if need be.
-    pub fn open(&mut self, name: &str, is_made_by_server: bool) -> RoomKey {
+    pub fn open(&mut self, name: &str) -> RoomKey {
         let entry = self.by_name.entry(name.to_owned());
-        *entry
-            .or_insert_with(|| self.rooms.insert(Room::new(name, is_made_by_server, &self.config)))
+        *entry.or_insert_with(|| self.rooms.insert(Room::new(name, &self.config)))
     }
 
     pub fn remove(&mut self, key: RoomKey) -> Option<Room> {

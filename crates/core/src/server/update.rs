@@ -6,6 +6,7 @@ use super::events::ServerEvent;
 use super::keys::RoomKey;
 use super::room::{Due, Fault, Relay, Room};
 use crate::driver::Endpoint;
+use crate::dropped::Dropped;
 use crate::limits::ADMISSION_S;
 use crate::publisher::ReadTime;
 use crate::simulation::Tick;
@@ -26,7 +27,9 @@ impl Endpoint for Server {
         self.frame_time = time;
         self.as_of = None;
         self.step = None;
-        self.timers.begin_update(time.now);
+        self.event_time = None;
+        self.has_started = true;
+        self.counters.dropped.add(Dropped::STEPS, self.timers.begin_update(time.now));
         self.events.begin_update(time.now);
         if time.stall() > 0.0 {
             self.last_stall = time;
@@ -46,10 +49,7 @@ impl Endpoint for Server {
                 (None, _) => {}
             }
         }
-        // A room that the rules made closes when the lifetime of its last entity ends.
-        for room in self.in_each_room(Room::finish_commands) {
-            self.close_if_emptied(room);
-        }
+        self.in_each_room(Room::finish_commands);
     }
 
     fn handle(&mut self, incoming: Incoming) {
@@ -97,15 +97,19 @@ impl Server {
     /// The next thing that happened, or else the next step that is due.
     ///
     /// A poll also says that the rules have handled the previous event. If that was a client's
-    /// `Leaving`, the client is removed now.
-    pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.step = None;
+    /// `Leaving`, the client is removed now. `clock` reads the real time, by which steps are measured.
+    pub fn poll_event(&mut self, clock: impl Fn() -> Seconds) -> Option<ServerEvent> {
+        if self.step.take().is_some() {
+            self.timers.finish_step(clock());
+        }
+        self.event_time = None;
         self.just_accepted = None;
         self.finish_handled_departure();
-        let event = self.next_event()?;
+        let event = self.next_event(clock)?;
         let mut leaving = None;
         match &event {
             ServerEvent::Leaving { client, .. } => leaving = Some(*client),
+            ServerEvent::Game(event) => self.event_time = Some(event.time().as_secs_f64()),
             ServerEvent::RoomClosed { room } => self.discard_closed_room(room),
             ServerEvent::JoinRequest(request) => self.note_request_polled(request.client()),
             _ => {}
@@ -114,7 +118,7 @@ impl Server {
         Some(event)
     }
 
-    fn next_event(&mut self) -> Option<ServerEvent> {
+    fn next_event(&mut self, clock: impl Fn() -> Seconds) -> Option<ServerEvent> {
         while let Some(event) = self.events.pop() {
             match event {
                 ServerEvent::TakeRequest { entity, client }
@@ -125,7 +129,7 @@ impl Server {
                 event => return Some(event),
             }
         }
-        let (timer, due) = self.timers.take_due(self.now())?;
+        let (timer, due) = self.timers.take_due(self.now(), clock)?;
         self.step = Some(due);
         Some(ServerEvent::Step { timer })
     }
@@ -138,8 +142,8 @@ impl Server {
                 .is_ok_and(|(room, _)| self.rooms[room].is_winning_take(entity, client))
     }
 
-    /// Changes every room, and then acts on their output. Returns the rooms that had any.
-    pub(super) fn in_each_room(&mut self, mut change: impl FnMut(&mut Room)) -> Vec<RoomKey> {
+    /// Changes every room, and then acts on their output.
+    pub(super) fn in_each_room(&mut self, mut change: impl FnMut(&mut Room)) {
         let mut with_output = Vec::new();
         for (key, room) in self.rooms.iter_mut() {
             change(room);
@@ -147,10 +151,9 @@ impl Server {
                 with_output.push(key);
             }
         }
-        for &key in &with_output {
+        for key in with_output {
             self.collect_output(key);
         }
-        with_output
     }
 
     fn run_command(&mut self, client: ClientId, command: DeferredCommand) {
@@ -214,6 +217,9 @@ impl Server {
         for (client, room) in self.gateway.take_move_requests_before(now - ADMISSION_S) {
             self.refuse_room_change(client, room, too_late());
         }
+        self.close_unjoined_rooms();
+        self.counters.dropped.set(Dropped::EVENTS, self.events.dropped);
+        self.counters.dropped.log(now);
     }
 
     /// Names the server's own stall, if that is why a client fell silent.

@@ -26,7 +26,7 @@ const REFRESH: Seconds = 0.4;
 /// Whatever has changed at all is sent this often.
 const MAX_SILENCE: Seconds = 1.0;
 /// After a stall, this much of it is run, and the rest has not happened.
-const MAX_STALL: Seconds = 0.75;
+pub(crate) const MAX_STALL: Seconds = 0.75;
 /// Late presses wait for a tick each, up to this far ahead. Beyond that, the last is replaced.
 const MAX_BACKLOG: Seconds = 10.0;
 /// `@rate` is an average: after a quiet spell, samples may run this far ahead of it.

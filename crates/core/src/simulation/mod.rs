@@ -30,7 +30,7 @@ mod tick;
 mod ticker;
 mod track;
 
-pub(crate) use author::Author;
+pub(crate) use author::{Author, MAX_STALL};
 pub(crate) use entities::{PastStates, SimulatedEntities, rebase_write};
 pub(crate) use follower::Follower;
 pub(crate) use functions::{Coupling, Functions};

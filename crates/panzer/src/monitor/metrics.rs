@@ -105,6 +105,12 @@ impl Collector for Metrics {
             ConstCounter::new(count).encode(family.encode_family(&[("cause", cause.name())])?)?;
         }
 
+        let help = "Work that was dropped, skipped or refused because of load or a limit.";
+        let mut family = encoder.encode_descriptor("dropped", help, None, MetricType::Counter)?;
+        for (&kind, &count) in &self.stats.dropped {
+            ConstCounter::new(count).encode(family.encode_family(&[("kind", kind)])?)?;
+        }
+
         let (ticks, help) = (&self.ticks, "The time that each update of the server took.");
         encoder
             .encode_descriptor("tick_seconds", help, None, MetricType::Histogram)?

@@ -8,6 +8,7 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use panzer_core::driver::Driver;
+use panzer_core::dropped::Dropped;
 use panzer_transport::socket::Udp;
 use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, resolve};
 
@@ -137,8 +138,8 @@ impl Server {
     }
 
     /// Asks for a [`Step`](ServerEvent::Step) event at this fixed period, from 1 ms to a day, for at
-    /// most 1,024 timers. Steps follow an update's other events. After a stall, at most ¼ s of them
-    /// is made up.
+    /// most 1,024 timers. Steps follow an update's other events. A timer whose period is over ¼ s loses
+    /// no step. Any other falls at most ¼ s behind, and then slows down, with a warning.
     pub fn every(&mut self, period: Duration) -> Result<TimerId, Error> {
         self.core.every(period.as_secs_f64(), self.transport.now().as_secs_f64())
     }
@@ -150,7 +151,7 @@ impl Server {
 
     /// The next thing that happened, oldest first.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.core.poll_event()
+        self.core.poll_event(|| self.transport.now().as_secs_f64())
     }
 
     /// Stops admitting clients, and disconnects all with this reason. Keep calling
@@ -244,6 +245,7 @@ impl Server {
             refused_spawns: counters.refused_spawns,
             refused_writes: counters.refused_writes,
             speed_corrections: counters.speed_corrections,
+            dropped: Dropped::ALL.iter().map(|&it| (it.name, counters.dropped.total(it))).collect(),
             ticks: self.ticks,
             tick_time: self.tick_time,
         }

@@ -2,6 +2,7 @@
 
 use panzer_core::TickScope;
 use panzer_core::driver::Endpoint;
+use panzer_core::dropped::Dropped;
 use panzer_transport::Transport;
 
 use super::Server;
@@ -121,6 +122,10 @@ impl Server {
 
     /// Counts an update that has ended, and answers the monitor.
     fn after_update(&mut self) {
+        let (traffic, dropped) = (self.transport.traffic(), self.core.dropped());
+        dropped.set(Dropped::CONNECTIONS, traffic.throttled_connections);
+        dropped.set(Dropped::DATAGRAMS, traffic.send_errors);
+        dropped.set(Dropped::RELAYED, traffic.dropped_by_relay);
         self.ticks += 1;
         self.tick_time += self.transport.now().saturating_sub(self.time());
         #[cfg(feature = "monitor")]

@@ -31,6 +31,9 @@ typedef struct {
 // @entity @lifetime 2
 typedef struct { float x, y; /* @position */ float vx, vy; /* @velocity x */ } bullet;
 
+// @entity @lifetime 0.05
+typedef struct { float x, y; /* @position */ } swing;
+
 // @entity @server
 typedef struct {
     float x, y;    // @position

@@ -6,7 +6,7 @@ use crate::harness::*;
 
 panzer::schema!(pub mod structs = "tests/stories/arcade.h");
 pub use structs::{
-    Bullet, Dancer, Hopper, Raft, Rider, Rival, Sailor, Shot, Stamp, Verdict, Walker,
+    Bullet, Dancer, Hopper, Raft, Rider, Rival, Sailor, Shot, Stamp, Swing, Verdict, Walker,
 };
 
 pub const SPEED: f32 = 6.0;

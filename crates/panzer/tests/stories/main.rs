@@ -31,6 +31,7 @@ mod replication;
 mod rewind;
 mod riding;
 mod rogue;
+mod room_lifetime;
 mod rooms;
 mod secrets;
 mod sharing;

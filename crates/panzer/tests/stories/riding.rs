@@ -155,3 +155,26 @@ fn changing_parent_is_no_way_round_the_speed_limit() {
     let x = stage.server.get::<Walker>(walker).unwrap().x;
     assert!(x < 29.0 && stage.server.stats().speed_corrections > 10, "{x}");
 }
+
+#[test]
+fn a_rider_is_hidden_with_its_parent_and_its_owner_keeps_its_place() {
+    let mut stage = bare(config(), 2, BROADBAND, 1);
+    let ids = [0, 1].map(|player| stage.client(player).id().unwrap());
+    let raft = stage.server.spawn("lobby", &Raft { x: 500.0, ..Raft::default() }).unwrap();
+    stage.server.set_visibility(ids[1], raft, Some(false)).unwrap();
+    stage.run(1.0);
+    let aboard = Rider { x: 502.0, on: raft.get(), ..Rider::default() };
+    let (rider, given) =
+        (stage.client(0).spawn(&aboard).unwrap(), stage.server.spawn("lobby", &aboard).unwrap());
+    stage.server.transfer(given, Some(ids[1])).unwrap();
+    stage.run_with(1.0, |stage, _| {
+        let client = &stage.players[1].client;
+        assert!(
+            client.all_entities().all(|it| it.id() == given && it.position().unwrap()[0] == 502.0)
+        );
+    });
+    assert_eq!(stage.server.get::<Rider>(given).unwrap().x, 502.0);
+    stage.server.set_visibility(ids[1], raft, None).unwrap();
+    stage.run(1.0);
+    assert_eq!(stage.sees::<Rider>(1, rider).unwrap().x, 502.0);
+}

@@ -203,9 +203,10 @@ fn what_is_persistent_stops_and_stays_for_as_long_as_its_room() {
 }
 
 #[test]
-fn what_is_left_behind_is_limited_and_keeps_no_room_open() {
-    let mut stage = camp(config().max_entities_per_owner(2).max_persistent_per_room(3), 0, LAN, 1);
-    let fixture = stage.server.spawn("lobby", &Camper::default()).unwrap();
+fn what_is_left_behind_is_limited() {
+    let limits = config().max_entities_per_owner(2).max_persistent_per_room(3);
+    let mut stage = empty(structs::schema(), limits, 1);
+    stage.server.spawn("lobby", &Camper::default()).unwrap();
     for _ in 0..3 {
         let player = stage.join(LAN, ClientConfig::default());
         (0..2).for_each(|_| _ = stage.client(player).spawn(&Cart::default()).unwrap());
@@ -215,8 +216,6 @@ fn what_is_left_behind_is_limited_and_keeps_no_room_open() {
     }
     assert_eq!([0, 1, 2].map(|player| refusals(&stage, player)), [0, 1, 2]);
     assert_eq!(stage.server.entities::<Cart>("lobby").count(), 3);
-    stage.server.despawn(fixture).unwrap();
-    assert_eq!(stage.server.stats().rooms, 0);
 }
 
 #[test]

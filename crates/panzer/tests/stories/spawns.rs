@@ -135,3 +135,62 @@ fn only_the_server_makes_its_own_kinds_and_may_give_them_a_driver() {
     assert_eq!(stage.sees::<Raft>(1, id).unwrap().x, 4.0);
     assert_eq!(stage.heard::<Verdict>(1).len(), 1);
 }
+
+#[test]
+fn a_spawn_has_the_time_at_which_it_was_made_however_late_it_comes() {
+    let mut stage = bare(config(), 1, BAD, 1);
+    let mut made = Vec::new();
+    for _ in 0..40 {
+        stage.client(0).spawn(&Bullet::default()).unwrap();
+        made.push(stage.client(0).server_time().as_secs_f64());
+        stage.run(0.1);
+    }
+    stage.run(2.0);
+    let told = stage.events.iter().filter_map(|event| match event {
+        ServerEvent::Spawned { time, .. } => Some(time.as_secs_f64()),
+        _ => None,
+    });
+    let errors: Vec<_> = told.zip(made).map(|(told, made)| told - made).collect();
+    assert!(errors.len() == 40 && largest(errors) < 0.02);
+}
+
+#[test]
+fn a_hit_that_was_made_while_its_bullet_lived_finds_the_bullet_once() {
+    let mut stage = bare(config(), 1, FAR, 1);
+    let id = stage.client(0).spawn(&Bullet::default()).unwrap();
+    stage.run(1.96);
+    for _ in 0..2 {
+        stage.client(0).send(&Shot { target: id.get() }).unwrap();
+    }
+    let mut verdicts = Vec::new();
+    stage.rule(1.0, |server, event| match event {
+        ServerEvent::Game(event) => {
+            let is_senders = server.entity(id).is_some_and(|it| it.owner() == event.sender());
+            let was_seen = server.as_seen(&event, id).is_some();
+            verdicts.push(is_senders && was_seen && server.despawn(id).is_ok());
+        }
+        ServerEvent::Despawned { .. } => {
+            assert!(verdicts.is_empty() && server.entity(id).is_none())
+        }
+        _ => {}
+    });
+    assert_eq!(verdicts, [true, false]);
+}
+
+#[test]
+fn whatever_enters_a_view_is_there_for_a_frame() {
+    let mut stage = bare(config(), 2, BAD, 1);
+    let (mut spawned, mut drawn) = (Vec::new(), std::collections::BTreeSet::new());
+    for round in 0..33 {
+        if round < 30 {
+            let brief = stage.client(0).spawn(&Dancer::default()).unwrap();
+            stage.client(0).despawn(brief).unwrap();
+            spawned.extend([brief, stage.client(0).spawn(&Swing::default()).unwrap()]);
+        }
+        stage.run_with(0.4, |stage, _| {
+            drawn.extend(stage.client(1).all_entities().map(|it| it.id()))
+        });
+    }
+    assert_eq!(Vec::from_iter(drawn), spawned);
+    assert_eq!(stage.client(1).all_entities().count(), 0);
+}

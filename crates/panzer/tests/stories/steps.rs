@@ -87,3 +87,24 @@ fn a_client_that_is_dropped_on_a_network_is_heard_to_the_last() {
             && server.is_empty()
     );
 }
+
+#[test]
+fn a_step_that_overruns_is_counted_and_holds_up_no_update() {
+    let mut stage = stage(config(), 1, LAN);
+    stage.server.every(Duration::from_millis(20)).unwrap();
+    let (network, mut longest) = (stage.network.clone(), Duration::ZERO);
+    for _ in 0..500 {
+        network.advance_to(network.now() + Duration::from_millis(1));
+        let began = network.now();
+        stage.server.update();
+        while let Some(event) = stage.server.poll_event() {
+            if let ServerEvent::Step { .. } = event {
+                network.advance_to(network.now() + Duration::from_millis(21));
+            }
+        }
+        longest = longest.max(network.now() - began);
+        stage.client(0).update();
+    }
+    assert_eq!(longest, Duration::from_millis(21));
+    assert!((25..50).contains(&stage.server.stats().dropped["steps"]));
+}

@@ -69,11 +69,8 @@ impl OwnedEntities {
                 let key = (request.entity.handle_for(self.me), *group);
                 self.outbox.lists.rebase(key, Some(version.clone()));
             }
-            let take = Take {
-                request,
-                seen: channel.stream_in.received(),
-                sequence: channel.last_sequence(),
-            };
+            let take =
+                Take { request, seen: channel.stream_in.read(), sequence: channel.last_sequence() };
             channel.stream_out.push(&ToServer::Take(take).to_bytes());
         }
     }

@@ -1,6 +1,7 @@
 //! A room's members: their coming and going, their silence, and the leader.
 
 use super::{Fault, Member, Room};
+use crate::dropped::Dropped;
 use crate::outbox::Writes;
 use crate::server::events::ServerEvent;
 use crate::server::keys::MemberKey;
@@ -53,12 +54,13 @@ impl Room {
     /// Takes a client out of the room. The server gets its persistent entities, and the rest despawn.
     pub fn remove_member(&mut self, client: ClientId, reason: Reason) -> Option<Member> {
         let key = self.member_key(client)?;
-        self.inherit_from(client);
+        self.inherit_from(key);
         for entity in self.state.remove_owner(client) {
             self.remove_and_report(entity);
         }
         self.replication.clear_view(&self.state, key);
         let member = self.replication.members.remove(client);
+        self.emptied_at = self.state.now();
         self.emit(ServerEvent::Left { client, room: self.name().to_owned(), reason });
         if self.leader == Some(client) {
             self.set_leader(self.longest_staying());
@@ -86,6 +88,7 @@ impl Room {
     pub fn check_members(&mut self, mut fail: impl FnMut(ClientId, Fault)) {
         let (now, timeout) = (self.state.now(), self.settings.timeout);
         let mut to_halt = Vec::new();
+        let (mut dropped_events, mut pressed, mut full_views) = (0, 0, 0);
         for member in self.replication.members.iter_mut().filter(|member| !member.is_closed) {
             let heard_at = member.channel().heard_at;
             if now - heard_at > timeout {
@@ -94,12 +97,18 @@ impl Room {
             }
             member.channel_mut().meter.advance(now);
             member.channel_mut().adapt_budget(now);
+            dropped_events += member.channel_mut().take_dropped_events();
+            pressed += usize::from(member.is_held_back());
+            full_views += usize::from(member.view.is_full());
             if let Err(reason) = member.flow_control.check(&member.downlink.channel, timeout, now) {
                 fail(member.id(), Fault::Other(reason));
             } else if now - heard_at > HALT_AFTER && !member.is_halted {
                 to_halt.push(member.key());
             }
         }
+        self.count_dropped(Dropped::UNRELIABLE_EVENTS, dropped_events);
+        self.count_dropped(Dropped::UPDATES, pressed);
+        self.count_dropped(Dropped::VIEWS, full_views);
         for member in to_halt {
             self.set_halted(member, true);
         }
@@ -118,8 +127,8 @@ impl Room {
         }
         self.member_mut(member).is_halted = is_halted;
         for key in self.state.owned(self.member(member).id()).to_vec() {
-            let mut entity = self.state.edit(key);
-            let change = if is_halted { entity.halt() } else { entity.unhalt() };
+            let (now, mut entity) = (self.state.now(), self.state.edit(key));
+            let change = if is_halted { entity.halt(now) } else { entity.unhalt() };
             self.replicate(key, change);
         }
     }

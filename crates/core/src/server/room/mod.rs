@@ -31,8 +31,10 @@ use self::takes::PendingTakes;
 use super::events::ServerEvent;
 use super::keys::{EntityKey, MemberKey};
 use super::settings::Settings;
+use crate::dropped::Dropped;
 use crate::publisher::ReadTime;
 use crate::simulation::{Functions, Ticker};
+use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::{ClientId, EntityId};
 
@@ -49,8 +51,10 @@ pub(crate) struct RoomConfig {
 
 pub(crate) struct Room {
     settings: Settings,
-    /// Whether a spawn by the rules made it. Its entities then keep it open.
-    is_made_by_server: bool,
+    /// Whether it stays open with nobody in it.
+    pub is_kept: bool,
+    /// When it opened, or its last member left.
+    emptied_at: Seconds,
     state: State,
     replication: Replication,
     ticker: Ticker,
@@ -65,12 +69,13 @@ pub(crate) struct Room {
 }
 
 impl Room {
-    pub fn new(name: &str, is_made_by_server: bool, config: &RoomConfig) -> Self {
+    pub fn new(name: &str, config: &RoomConfig) -> Self {
         let mut state = State::new(name, config.catalog.clone(), config.read_time);
         state.simulate(&config.functions.kinds());
         Self {
             settings: config.settings.clone(),
-            is_made_by_server,
+            is_kept: false,
+            emptied_at: config.read_time.now,
             state,
             ticker: Ticker::new(config.catalog.clone(), name),
             replication: Replication::new(config.settings.view_radius, config.visibility.clone()),
@@ -90,14 +95,9 @@ impl Room {
         &self.state
     }
 
-    pub fn is_made_by_server(&self) -> bool {
-        self.is_made_by_server
-    }
-
-    /// Whether nothing keeps it open. What clients have left behind does not.
-    pub fn is_deserted(&self) -> bool {
-        let has_servers_entities = self.state.keys().len() > self.state.persistent_count();
-        self.member_count() == 0 && !(self.is_made_by_server && has_servers_entities)
+    /// Since when it has had no members, unless it has some or is kept.
+    pub fn deserted_since(&self) -> Option<Seconds> {
+        (self.member_count() == 0 && !self.is_kept).then_some(self.emptied_at)
     }
 
     pub fn member_count(&self) -> usize {
@@ -130,6 +130,12 @@ impl Room {
 
     fn emit(&mut self, event: ServerEvent) {
         self.output.push_back(Output::Event(event));
+    }
+
+    fn count_dropped(&mut self, what: Dropped, count: usize) {
+        if count > 0 {
+            self.output.push_back(Output::Dropped(what, count as u64));
+        }
     }
 
     /// The member that owns an entity.

@@ -1,6 +1,7 @@
 //! What passes between a room and its server.
 
 use super::replication::Arrival;
+use crate::dropped::Dropped;
 use crate::server::events::ServerEvent;
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
@@ -19,6 +20,7 @@ pub(crate) enum Output {
     EntityRemoved(EntityId),
     /// A client has written, despawned or sent what it may not.
     RefusedWrite,
+    Dropped(Dropped, u64),
     /// A write to an entity that the client is taking, which must wait until the take is decided.
     DeferWrite(ClientId, OwnerWrite),
 }

@@ -3,6 +3,7 @@
 use panzer_schema::model::Tenure;
 
 use super::Room;
+use crate::dropped::Dropped;
 use crate::server::events::ServerEvent;
 use crate::server::keys::{EntityKey, MemberKey};
 use crate::wire::message::ToClient;
@@ -22,12 +23,17 @@ impl Room {
         let (client, entity, now) =
             (self.member(member).id(), take.request.entity, self.state.now());
         self.takes.insert(entity, client);
-        if let Some(size) = self.takeable(member, take).map(|key| self.state.def(key).size)
+        let Some(key) = self.takeable(member, take) else {
+            return self.takes.refuse(entity, client);
+        };
+        let size = self.state.def(key).size;
+        if self.has_space_for(client, key)
             && self.member_mut(member).rate_limits.try_take(size, now)
         {
             self.emit(ServerEvent::TakeRequest { entity, client });
         } else {
             self.takes.refuse(entity, client);
+            self.count_dropped(Dropped::TAKES, 1);
         }
     }
 
@@ -44,6 +50,7 @@ impl Room {
         let client = self.member(member).id();
         match self
             .takeable(member, take)
+            .filter(|&key| self.has_space_for(client, key))
             .filter(|_| self.takes.is_winning(take.request.entity, client))
         {
             Some(key) => {
@@ -73,10 +80,11 @@ impl Room {
     }
 
     /// Gives the server the persistent entities of a client that is leaving.
-    pub(super) fn inherit_from(&mut self, client: ClientId) {
+    pub(super) fn inherit_from(&mut self, member: MemberKey) {
+        let (client, known_until) = (self.member(member).id(), self.member(member).known_until());
         for key in self.state.owned(client).to_vec() {
             if self.state.outlasts_owner(key) {
-                let groups = self.state.edit(key).abandon();
+                let groups = self.state.edit(key).abandon(known_until);
                 self.replication.record(&self.state, key, groups);
                 self.change_owner(key, None, None);
             }
@@ -116,9 +124,12 @@ impl Room {
         let is_free = entity.owner().is_none() || tenure == Tenure::Stealable;
         let slot = self.replication.entities[key].slot_in(member);
         let is_as_seen = slot.is_some_and(|slot| taker.view.knows_owner(slot, seen));
-        let has_space = self.may_own_another(taker.id(), entity.kind());
-        let may = entity.is_owned_by(taker.id()) || (is_free && is_as_seen && has_space);
+        let may = entity.is_owned_by(taker.id()) || (is_free && is_as_seen);
         (may && tenure >= Tenure::Shared && !taker.is_closed).then_some(key)
+    }
+
+    fn has_space_for(&self, client: ClientId, key: EntityKey) -> bool {
+        self.state[key].is_owned_by(client) || self.may_own_another(client, self.state[key].kind())
     }
 
     fn answer(&mut self, member: MemberKey, request: OwnershipRequest, result: OwnershipResult) {

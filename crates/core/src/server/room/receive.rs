@@ -1,10 +1,14 @@
 //! What a member sends to its room. None of it is trusted.
 
+use std::time::Duration;
+
 use panzer_schema::model::Tenure;
 
 use super::replication::Arrival;
 use super::state::{Spawn, plausible_time};
 use super::{IntendedRoom, Output, Room};
+use crate::dropped::Dropped;
+use crate::limits::MAX_REWIND_S;
 use crate::server::events::ServerEvent;
 use crate::server::keys::MemberKey;
 use crate::time::{FrameTime, Seconds};
@@ -67,14 +71,15 @@ impl Room {
     }
 
     /// Whether a member may spawn one more entity of this kind now.
-    pub fn may_spawn(&self, key: MemberKey, kind: Kind) -> bool {
+    pub fn may_spawn(&mut self, key: MemberKey, kind: Kind) -> bool {
         let (member, traits) = (self.member(key), &self.state.catalog().def(kind).traits);
-        let has_space = traits.tenure < Tenure::Persistent
-            || self.state.persistent_count() < self.settings.most_persistent();
-        !traits.server_only
-            && has_space
-            && self.may_own_another(member.id(), kind)
-            && member.moves.intended_room(self.state.now()) == IntendedRoom::Present
+        let is_allowed = !traits.server_only
+            && member.moves.intended_room(self.state.now()) == IntendedRoom::Present;
+        let has_space = self.may_own_another(member.id(), kind)
+            && (traits.tenure < Tenure::Persistent
+                || self.state.persistent_count() < self.settings.most_persistent());
+        self.count_dropped(Dropped::SPAWNS, usize::from(is_allowed && !has_space));
+        is_allowed && has_space
     }
 
     /// Adds a member's spawn, which stays pending. `has_function` is whether the server simulates its kind.
@@ -91,7 +96,12 @@ impl Room {
             (self.member(key).id(), self.state.catalog().def(kind), self.state.now());
         let time = plausible_time(time, (now - self.settings.timeout).max(0.0), now);
         let publisher = Spawn::state_from_client(def, time, payloads, has_function);
-        let event = ServerEvent::Spawned { entity: id, kind: def.name.clone(), owner };
+        let event = ServerEvent::Spawned {
+            entity: id,
+            kind: def.name.clone(),
+            owner,
+            time: Duration::from_secs_f64(time.clamp(now - MAX_REWIND_S, now).max(0.0)),
+        };
         self.insert(Spawn { id, kind, owner: Some(owner), publisher });
         self.emit(event);
     }

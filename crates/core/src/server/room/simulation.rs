@@ -5,11 +5,13 @@ use std::ops::{Deref, DerefMut};
 use super::Room;
 use super::replication::ReplicatedEntities;
 use super::state::State;
+use crate::dropped::Dropped;
 use crate::groups::Groups;
+use crate::publisher::ReadTime;
 use crate::riding::ParentFrame;
 use crate::server::events::ServerEvent;
 use crate::simulation::{
-    DueTick, Functions, PastStates, SimulatedEntities, SimulatedKind, Tick, TickScope,
+    DueTick, Functions, MAX_STALL, PastStates, SimulatedEntities, SimulatedKind, Tick, TickScope,
 };
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
@@ -24,6 +26,10 @@ impl Room {
     /// Queues this update's ticks, and returns whether there are any.
     pub fn begin_simulation(&mut self, functions: &Functions) -> bool {
         let simulated = self.state.begin_simulation(functions);
+        let ReadTime { now, before } = self.state.read_time();
+        if now - before > MAX_STALL {
+            self.count_dropped(Dropped::TICKS, simulated.len());
+        }
         let entities =
             &mut RoomEntities { state: &mut self.state, replicated: &self.replication.entities };
         for id in simulated {
@@ -54,6 +60,7 @@ impl Room {
     /// replicates the results.
     pub fn end_simulation(&mut self, functions: &Functions, failure: Option<&str>) {
         let mut left = self.ticker.end(functions, failure);
+        self.count_dropped(Dropped::TICKS, left.len());
         left.retain(|&id| self.state.key(id).is_some_and(|key| !self.state.skip_ticks(key)));
         let entities =
             &mut RoomEntities { state: &mut self.state, replicated: &self.replication.entities };

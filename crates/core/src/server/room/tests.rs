@@ -16,7 +16,7 @@ fn room(view_radius: Option<f64>) -> Room {
         functions: Default::default(),
         read_time: ReadTime::default(),
     };
-    Room::new("lobby", false, &config)
+    Room::new("lobby", &config)
 }
 
 /// Adds a member who looks from the origin.
@@ -137,5 +137,5 @@ fn a_leavers_entities_go_before_it_and_the_next_member_leads() {
         panic!("the output is out of order");
     };
     assert_eq!((last.bytes(), *client), (&runner(&[("ammo", 3.0)])[..], stayer));
-    assert!(!room.is_deserted());
+    assert_eq!(room.deserted_since(), None);
 }

@@ -1,8 +1,9 @@
 //! A room's part in each of the server's updates, in the order of the calls.
 
-use super::{Due, Room};
+use super::{Due, Member, Room};
 use crate::EntityId;
 use crate::publisher::WriteTime;
+use crate::riding;
 use crate::time::FrameTime;
 use crate::transport::Outgoing;
 
@@ -31,7 +32,7 @@ impl Room {
         self.takes.clear();
         self.confirm_pending_spawns();
         self.end_lifetimes();
-        self.dismount_orphans();
+        self.dismount_stranded();
     }
 
     /// Does the periodic work that is due, and sends. `note_changed` is given the entities that may
@@ -70,12 +71,19 @@ impl Room {
         }
     }
 
-    /// Leaves the server's riders whose parent has gone where they are in the world. A client does
-    /// that for its own.
-    fn dismount_orphans(&mut self) {
-        for key in self.state.orphans() {
-            if self.state[key].owner().is_none() {
+    /// Leaves riders where they are in the world, if whoever moves them has lost their parent. A client
+    /// does that by itself for a parent that has despawned.
+    fn dismount_stranded(&mut self) {
+        for key in self.state.riders() {
+            let is_stranded = match self.owner_of(key) {
+                None => self.state.is_orphan(key),
+                Some(owner) => self.state.parent(key).is_some_and(|parent| {
+                    !self.replication.rules.allow(self.member(owner), parent, &self.state)
+                }),
+            };
+            if is_stranded {
                 self.scratch = self.state.read(key).bytes().to_vec();
+                riding::dismount(self.state.def(key), &mut self.scratch);
                 self.write_scratch(key, false, WriteTime::at(self.state.read_time())).ok();
             }
         }
@@ -85,10 +93,10 @@ impl Room {
     fn enforce_max_speed(&mut self) {
         for key in self.state.dashing() {
             let owner = self.owner_of(key).map(|owner| self.member(owner));
-            let Some(channel) = owner.filter(|it| !it.is_halted).map(|it| it.channel()) else {
+            let Some(known_until) = owner.filter(|it| !it.is_halted).map(Member::known_until)
+            else {
                 continue;
             };
-            let known_until = channel.heard_at - channel.meter.rtt() / 2.0;
             let change = self.state.edit(key).enforce_max_speed(known_until);
             self.replicate_speed_checked(key, change);
         }

@@ -116,6 +116,11 @@ impl Member {
         &mut self.downlink.channel
     }
 
+    /// The time up to which its updates have arrived.
+    pub fn known_until(&self) -> Seconds {
+        self.channel().heard_at - self.channel().meter.rtt() / 2.0
+    }
+
     /// Continues over a new connection.
     pub fn attach(&mut self, connection: Connection) {
         self.address = connection.address;
@@ -137,6 +142,11 @@ impl Member {
     /// Whether the stream is short enough for a message that could wait.
     pub fn has_stream_space(&self) -> bool {
         self.channel().stream_backlog() < ENTER_BACKLOG
+    }
+
+    /// Whether most of its recent flushes have had no space for some updates.
+    pub fn is_held_back(&self) -> bool {
+        self.pressure > 0.5
     }
 
     /// Keeps its next reliable message behind these writes.

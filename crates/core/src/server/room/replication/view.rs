@@ -81,6 +81,10 @@ impl ClientView {
         self.slots.len()
     }
 
+    pub fn is_full(&self) -> bool {
+        self.slots.len() >= MAX_IN_VIEW
+    }
+
     /// Every slot that may be in use.
     pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
         (0..self.slots.capacity().min(MAX_IN_VIEW)).map(|slot| Slot(slot as u16))
@@ -190,7 +194,7 @@ impl ClientView {
 
     /// Gives an entity a slot, unless the view is full.
     pub(super) fn insert(&mut self, key: EntityKey, distance: f64) -> Option<Slot> {
-        if self.slots.len() >= MAX_IN_VIEW {
+        if self.is_full() {
             return None;
         }
         let entry = ViewEntry {

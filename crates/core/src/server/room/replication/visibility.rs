@@ -48,14 +48,21 @@ impl VisibilityRules {
         self.is_used
     }
 
-    /// Whether a member may see an entity. An owner always may.
-    pub(super) fn allow(&self, member: &Member, key: EntityKey, state: &State) -> bool {
+    /// Whether a member may see an entity. An owner always may. Anyone else must also be able to see
+    /// whatever it rides on, or they would draw it in the wrong place.
+    #[inline]
+    pub fn allow(&self, member: &Member, key: EntityKey, state: &State) -> bool {
+        let is_seen = |key: EntityKey| {
+            state[key].is_owned_by(member.id()) || self.allow_by_itself(member, key, state)
+        };
+        !self.is_used || state[key].is_owned_by(member.id()) || state.with_parents(key).all(is_seen)
+    }
+
+    fn allow_by_itself(&self, member: &Member, key: EntityKey, state: &State) -> bool {
         let passes = |filter: &Arc<Mutex<Filter>>| {
             filter.lock().unwrap_or_else(PoisonError::into_inner)(&Sight { state, member, key })
         };
-        !self.is_used
-            || state[key].is_owned_by(member.id())
-            || (self.layers_allow(member, key, state) && self.filter.as_ref().is_none_or(passes))
+        self.layers_allow(member, key, state) && self.filter.as_ref().is_none_or(passes)
     }
 
     fn layers_allow(&self, member: &Member, key: EntityKey, state: &State) -> bool {

@@ -5,14 +5,14 @@ use crate::ClientId;
 use crate::groups::Groups;
 use crate::motion;
 use crate::simulation::SimulatedKind;
-use crate::time::to_wire_time;
+use crate::time::{Seconds, to_wire_time};
 use crate::wire::payload;
 use crate::wire::sample::Sample;
 
 impl EntityMut<'_> {
-    /// Stops it where dead reckoning has taken it, since its owner is silent.
-    pub fn halt(&mut self) -> Change {
-        let (def, entity, time) = (self.def, &mut *self.entity, to_wire_time(self.read_time.now));
+    /// Stops it where dead reckoning has it at a time, since its owner is silent.
+    pub fn halt(&mut self, time: Seconds) -> Change {
+        let (def, entity) = (self.def, &mut *self.entity);
         let moving = Groups::matching(def, |group| {
             !def.groups[group].server
                 && (entity.publisher.is_moving(def, group)
@@ -27,6 +27,7 @@ impl EntityMut<'_> {
         };
         let mut record = def.defaults.clone();
         for group in moving.iter() {
+            let time = to_wire_time(time).max(entity.publisher.sample(group).time);
             entity.publisher.read(def, group, time, &mut record);
             // Dead reckoning may have taken it into a wall, which the function could not undo.
             if let Some(sim) = sim.filter(|sim| sim.group() == group) {
@@ -58,10 +59,10 @@ impl EntityMut<'_> {
         self.count_samples(restored).into()
     }
 
-    /// Stops it, since its owner has left, unless the server's function moves it. Returns the
-    /// groups that have new samples.
-    pub fn abandon(&mut self) -> Groups {
-        if self.entity.simulation.is_none() { self.halt().groups } else { Groups::default() }
+    /// Stops it where its owner had it at a time, since that has left, unless the server's function moves it.
+    /// Returns the groups that have new samples.
+    pub fn abandon(&mut self, time: Seconds) -> Groups {
+        if self.entity.simulation.is_none() { self.halt(time).groups } else { Groups::default() }
     }
 
     /// Starts a new epoch in every group that an owner writes, from the present state. Returns
@@ -75,8 +76,12 @@ impl EntityMut<'_> {
         self.entity.write_detector = None;
         self.entity.speed_check.end_dash();
         for group in groups.iter() {
-            if !Groups::simulated(self.def).contains(group) {
-                self.entity.publisher.publish(self.def, group, self.read_time.now);
+            // It is not dead reckoned to the present, where it may never have been.
+            let written_at = self.entity.publisher.observed_at(group);
+            if !Groups::simulated(self.def).contains(group)
+                && to_wire_time(written_at) > self.entity.sample(group).time
+            {
+                self.entity.publisher.publish(self.def, group, written_at);
             }
             self.entity.authorities[group].change_owner(taken);
         }

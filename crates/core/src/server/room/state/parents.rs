@@ -61,13 +61,15 @@ impl State {
         !self.riders.is_empty()
     }
 
-    /// The riders whose parent has despawned.
-    pub fn orphans(&mut self) -> Vec<EntityKey> {
+    /// The entities that name a parent.
+    pub fn riders(&mut self) -> Vec<EntityKey> {
         self.index_riders();
-        let is_orphan = |&key: &EntityKey| {
-            self.entities[key].last_parent_frame.is_some() && self.parent(key).is_none()
-        };
-        self.riders.all().filter(is_orphan).collect()
+        self.riders.all().collect()
+    }
+
+    /// Whether a rider's parent has despawned.
+    pub fn is_orphan(&self, key: EntityKey) -> bool {
+        self.entities[key].last_parent_frame.is_some() && self.parent(key).is_none()
     }
 
     /// The frame of reference of a record of `rider`. It fails if the parent is missing, or would
@@ -155,7 +157,8 @@ impl State {
         }
     }
 
-    fn with_parents(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> {
+    /// An entity, and then whatever it rides on.
+    pub fn with_parents(&self, key: EntityKey) -> impl Iterator<Item = EntityKey> {
         std::iter::successors(Some(key), |&key| self.parent(key)).take(1 + MAX_DEPTH)
     }
 

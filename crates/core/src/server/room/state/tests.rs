@@ -81,7 +81,8 @@ fn a_halted_entity_stands_until_its_owner_is_back() {
     let mut state = empty();
     let key = spawn(&mut state, Some(OWNER), &runner(&[("vx", 2.0)]));
     state.advance(1.0);
-    assert_eq!(state.edit(key).halt(), Groups::only(MOTION).into());
+    let now = state.now();
+    assert_eq!(state.edit(key).halt(now), Groups::only(MOTION).into());
     state.advance(3.0);
     assert_eq!(state.read(key).bytes(), runner(&[("x", 2.0)]));
     assert_eq!(state.edit(key).unhalt(), Groups::only(MOTION).into());
