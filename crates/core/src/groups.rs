@@ -27,6 +27,11 @@ impl Groups {
         Self::matching(def, |group| def.groups[group].quantities.is_empty())
     }
 
+    /// The lists that a client writes if it owns the entity.
+    pub fn owners_lists(def: &StructDef) -> Self {
+        Self::lists(def).intersection(Self::of_owner(def))
+    }
+
     pub fn lists(def: &StructDef) -> Self {
         Self::matching(def, |group| def.groups[group].is_list())
     }
@@ -85,9 +90,19 @@ impl FromIterator<usize> for Groups {
 }
 
 pub(crate) fn copy_group(def: &StructDef, group: usize, from: &[u8], to: &mut [u8]) {
-    def.groups[group].leaves.iter().for_each(|&leaf| def.leaves[leaf].copy(from, to));
+    let Some(list) = def.groups[group].lists.first() else {
+        return def.groups[group].leaves.iter().for_each(|&leaf| def.leaves[leaf].copy(from, to));
+    };
+    def.leaves[list.length].copy(from, to);
+    for bytes in list.bytes_from(&def.leaves, 0) {
+        to[bytes.clone()].copy_from_slice(&from[bytes]);
+    }
 }
 
 pub(crate) fn same_group(def: &StructDef, group: usize, a: &[u8], b: &[u8]) -> bool {
-    def.groups[group].leaves.iter().all(|&leaf| def.leaves[leaf].same(a, b))
+    let is_same = |leaf: usize| def.leaves[leaf].same(a, b);
+    match def.groups[group].lists.first() {
+        Some(list) => list.leaves_in_use(&def.leaves, a).all(is_same),
+        None => def.groups[group].leaves.iter().copied().all(is_same),
+    }
 }

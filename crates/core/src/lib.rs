@@ -23,6 +23,7 @@ mod game_event;
 mod groups;
 mod ids;
 pub mod limits;
+mod merge;
 mod motion;
 mod outbox;
 mod publisher;

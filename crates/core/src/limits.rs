@@ -40,7 +40,7 @@ pub const PACKETS_PER_S: f64 = 400.0;
 pub const BYTES_PER_S: f64 = 131_072.0;
 /// Reliable bytes a second that a client may send. Ours paces itself to half of it.
 pub const RELIABLE_BYTES_PER_S: f64 = 32_768.0;
-/// Bytes a second of lists that a client may patch, each patch counting as its whole list.
+/// Bytes a second of lists that a client may edit, each edit counting as its list's length and 64. Ours keeps to half.
 pub const PATCHED_BYTES_PER_S: f64 = 2_097_152.0;
 /// Bytes a second of entities that a client may take, each counting as its size and 64 more.
 pub const TAKEN_BYTES_PER_S: f64 = 16_384.0;

@@ -64,6 +64,7 @@ pub fn full_state(
         sequence: 0,
         groups: groups.into(),
         ends_at: None,
+        edit_counts: Vec::new(),
         overruled: None,
     }
 }

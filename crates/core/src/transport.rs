@@ -86,6 +86,12 @@ pub trait Transport: Send {
     fn run(&mut self, command: Command<&[u8]>);
     /// Sends what has been queued, in as few datagrams as it fits.
     fn flush(&mut self);
+
+    /// Like [`Self::flush`], without pacing, for a transport that is about to be dropped.
+    fn flush_all(&mut self) {
+        self.flush();
+    }
+
     /// Sleeps until a datagram comes, for at most this long. Returns false if it cannot sleep.
     fn wait(&mut self, _most: Duration) -> bool {
         false

@@ -31,6 +31,24 @@ impl List {
         (first..self.capacity).flat_map(|index| self.element(index))
     }
 
+    /// The bytes of the elements from `first` on, in each array.
+    pub fn bytes_from(&self, leaves: &[Leaf], first: usize) -> impl Iterator<Item = Range<usize>> {
+        self.arrays.iter().filter(move |_| first < self.capacity).map(move |array| {
+            let start = array.start + first * (array.len() / self.capacity);
+            leaves[start].span().start..leaves[array.end - 1].span().end
+        })
+    }
+
+    /// The length, and the leaves of the elements that count in a record.
+    pub fn leaves_in_use(
+        &self,
+        leaves: &[Leaf],
+        record: &[u8],
+    ) -> impl Iterator<Item = usize> + use<'_> {
+        let elements = 0..self.count(leaves, record).unwrap_or(0);
+        [self.length].into_iter().chain(elements.flat_map(|index| self.element(index)))
+    }
+
     /// All of its leaves, the length included.
     pub fn leaves(&self) -> impl Iterator<Item = usize> {
         self.arrays.iter().cloned().flatten().chain([self.length])

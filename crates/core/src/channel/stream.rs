@@ -170,6 +170,12 @@ impl StreamIn {
         Ok(())
     }
 
+    /// The first byte of the next message, if that has come.
+    pub fn peek(&self) -> Option<u8> {
+        let end_of_length = self.bytes.iter().position(|&byte| byte < 0x80)?;
+        self.bytes.get(end_of_length + 1).copied()
+    }
+
     pub fn next_message(&mut self) -> Result<Option<Vec<u8>>, Malformed> {
         let bytes = self.bytes.make_contiguous();
         let length_is_incomplete = bytes.len() < 3 && bytes.iter().all(|&byte| byte >= 0x80);

@@ -19,6 +19,8 @@ const DIAL_TIMEOUT: Seconds = 1.6;
 const RESUME_TIMEOUT: Seconds = 2.5;
 /// How long a goodbye waits for the server to hang up.
 const GOODBYE_TIMEOUT: Seconds = 2.0;
+/// The most bytes of the stream that go with a goodbye. The server's rate limit always has room for these.
+const MAX_FINAL_BYTES: usize = 60 << 10;
 /// After the game has stalled for this long, the server may have dropped its handshake or its
 /// connection.
 const LONG_STALL: Seconds = 2.0;
@@ -51,6 +53,17 @@ pub(super) enum Transition {
     Ended(Reason),
 }
 
+/// How far the writes and reliable events of a client that is leaving have got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FinalDelivery {
+    /// Some have not been sent, or the server has gone without them.
+    Incomplete,
+    /// All have gone ahead of its goodbye.
+    Sent,
+    /// The server has them all.
+    Confirmed,
+}
+
 /// What the server told us when it let us in.
 pub(super) struct Membership {
     pub id: ClientId,
@@ -70,6 +83,8 @@ pub(super) struct Connection {
     nonce: Option<Secret>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
+    /// Whether the server has hung up in answer to its goodbye, and so has all that went ahead of that.
+    is_goodbye_heard: bool,
     /// The time for which the game has stalled since the server was last heard.
     stalled_for: Seconds,
     /// When the game's last long stall ended, and how long it was.
@@ -89,6 +104,7 @@ impl Connection {
             membership: None,
             nonce: None,
             leaving: false,
+            is_goodbye_heard: false,
             stalled_for: 0.0,
             stall: None,
             is_relayed: false,
@@ -153,6 +169,26 @@ impl Connection {
 
     pub fn is_closed(&self) -> bool {
         matches!(self.phase, Phase::Closed(_))
+    }
+
+    pub fn is_saying_goodbye(&self) -> bool {
+        self.phase == Phase::SayingGoodbye
+    }
+
+    /// Whether the rest of the stream could go with a goodbye.
+    pub fn can_part(&self) -> bool {
+        self.is_playing() && self.channel.stream_out.unacknowledged() <= MAX_FINAL_BYTES
+    }
+
+    pub fn delivery(&self) -> FinalDelivery {
+        let stream = &self.channel.stream_out;
+        if stream.unacknowledged() == 0 || (self.is_goodbye_heard && stream.unsent() == 0) {
+            FinalDelivery::Confirmed
+        } else if self.is_saying_goodbye() && stream.unsent() == 0 {
+            FinalDelivery::Sent
+        } else {
+            FinalDelivery::Incomplete
+        }
     }
 
     /// For how long nothing has come from the server.
@@ -238,7 +274,10 @@ impl Connection {
     pub fn lost(&mut self, out: &mut Outgoing) -> Option<Transition> {
         match self.phase {
             Phase::Playing => return Some(self.redial(out)),
-            Phase::SayingGoodbye => return self.end(Reason::left(), out),
+            Phase::SayingGoodbye => {
+                self.is_goodbye_heard = true;
+                return self.end(Reason::left(), out);
+            }
             Phase::Dialling | Phase::Handshaking => self.enter(Phase::Idle),
             Phase::Idle | Phase::Closed(_) => {}
         }
@@ -295,7 +334,9 @@ impl Connection {
     /// Says goodbye now, if the game has asked to leave. The rest of the stream is sent first.
     pub fn part(&mut self, out: &mut Outgoing) {
         if self.is_playing() && self.leaving {
-            self.channel.drain_stream(usize::MAX, out);
+            let stream = &self.channel.stream_out;
+            let in_flight = stream.unacknowledged() - stream.unsent();
+            self.channel.drain_stream(MAX_FINAL_BYTES.saturating_sub(in_flight), out);
             self.channel.send_control(&Control::Goodbye(Reason::left()), out);
             self.enter(Phase::SayingGoodbye);
         }

@@ -21,6 +21,7 @@ mod timeline;
 
 use panzer_schema::Schema;
 
+pub use self::connection::FinalDelivery;
 use self::connection::{Connection, Membership, Transition};
 pub use self::events::{ClientEvent, Correction, Status};
 use self::mispredictions::MispredictionWarning;
@@ -72,6 +73,8 @@ pub struct Client {
     has_predicted_event: bool,
     /// The present frame, from the start of its simulation to its end.
     frame: Option<Frame>,
+    /// The entity whose take the server has just granted. The game is told when its full state has come.
+    unreported_grant: Option<EntityId>,
     timed_events: TimedEvents,
     newcomers: Newcomers,
     mispredictions: MispredictionWarning,
@@ -98,6 +101,7 @@ impl Endpoint for Client {
         let step = self.timeline.advance(self.frame_time.now);
         self.connection.note_stall(step);
         let server_time = self.timeline.clock.server_time();
+        self.give_up_revoked();
         for entity in self.owned.begin_frame(server_time, step, &mut self.scene) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
@@ -183,9 +187,7 @@ impl Endpoint for Client {
             if self.sender.send(channel, outbox, &self.catalog, context, &mut self.outgoing) {
                 self.owned.note_packet(channel.last_sequence());
             }
-            if self.owned.outbox.lists.is_empty() {
-                self.connection.part_when_drained(&mut self.outgoing);
-            }
+            self.connection.part_when_drained(&mut self.outgoing);
         }
     }
 
@@ -213,6 +215,7 @@ impl Client {
             simulated: Vec::new(),
             has_predicted_event: false,
             frame: None,
+            unreported_grant: None,
             timed_events: TimedEvents::default(),
             newcomers: Newcomers::default(),
             mispredictions: MispredictionWarning::default(),
@@ -254,6 +257,16 @@ impl Client {
         driver.begin_update(self, transport);
         self.connection.part(&mut self.outgoing);
         driver.end_update(self, transport);
+    }
+
+    /// Whether [`Self::close_now`] would send everything. That is known after an update that follows `close`.
+    pub fn can_close_now(&self) -> bool {
+        self.connection.can_part()
+    }
+
+    /// How far its writes and reliable events have got, likewise.
+    pub fn final_delivery(&self) -> FinalDelivery {
+        self.connection.delivery()
     }
 
     /// Has the error for a silent server mention the relay too.
@@ -305,6 +318,11 @@ impl Client {
                 }
                 _ => return Err(Malformed("a packet out of turn")),
             }
+        } else if self.connection.is_saying_goodbye()
+            && matches!(Control::read(packet)?, Control::Goodbye(_))
+        {
+            // The server had let it go already, and so has read none of its last words.
+            return Ok(self.connection.end(Reason::left(), &mut self.outgoing));
         }
         Ok(None)
     }

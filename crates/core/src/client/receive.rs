@@ -8,6 +8,7 @@ use super::scene::{Receipt, UpdateOutcome};
 use crate::simulation::Coupling;
 use crate::time::Seconds;
 use crate::transport::Delivery;
+use crate::wire::edit::EditsApplied;
 use crate::wire::items::{Item, Items, Update};
 use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, ToClient};
 use crate::wire::ownership::{OwnershipRequest, OwnershipResult};
@@ -156,6 +157,11 @@ impl Client {
                     self.scene.patch(&patch, &mut self.scratch, self.timeline.shown)?
                 }
                 ToClient::Answer { request, result } => self.answer(request, result),
+                ToClient::Revoke { entity, taker } => {
+                    self.owned.revoked.retain(|&(other, _)| other != entity);
+                    self.owned.revoked.extend(self.owned.kind(entity).map(|_| (entity, taker)));
+                }
+                ToClient::EditsApplied(applied) => self.edits_applied(applied),
                 ToClient::Room(message) => self.room_message(message),
             }
         }
@@ -167,11 +173,38 @@ impl Client {
         let owner = self.id().filter(|_| result == OwnershipResult::Granted);
         let is_last = self.scene.note_answer(request, owner);
         match result {
-            OwnershipResult::Refused => self.events.push(ClientEvent::Refused { entity }),
-            OwnershipResult::Granted if !is_last => {
-                self.events.push(ClientEvent::Transferred { entity, owner })
+            OwnershipResult::Refused => {
+                if is_last {
+                    self.owned.disown(entity, &mut self.scene, self.timeline.shown);
+                }
+                self.events.push(ClientEvent::Refused { entity });
             }
-            OwnershipResult::Granted | OwnershipResult::Released => {}
+            OwnershipResult::Granted => self.unreported_grant = Some(entity),
+            OwnershipResult::Released => {}
+        }
+    }
+
+    /// Releases the entities that others are stealing. This waits for the frame after the server's request,
+    /// so that the game has had its turn with any that it had only just been granted.
+    pub(super) fn give_up_revoked(&mut self) {
+        let is_answered = |(entity, _): &mut (EntityId, _)| !self.scene.is_unanswered(*entity);
+        for (entity, taker) in self.owned.revoked.extract_if(.., is_answered).collect::<Vec<_>>() {
+            if self.owned.kind(entity).is_some() {
+                self.scene.assume_stolen(self.owned.give_back(entity), taker);
+                self.events.push(ClientEvent::Transferred { entity, owner: Some(taker) });
+            }
+        }
+    }
+
+    fn edits_applied(&mut self, applied: EditsApplied) {
+        let entity = applied.entity;
+        // While a request is unanswered, these are about an earlier ownership.
+        if !self.scene.is_unanswered(entity) {
+            self.owned.confirm_edits(applied);
+        }
+        // An owner has heard of the rules' change from its full state.
+        if applied.has_conflict && self.owned.kind(entity).is_none() {
+            self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
     }
 
@@ -222,6 +255,9 @@ impl Client {
             }
         }
         let (entity, is_mine) = (full_state.entity, full_state.owner == Some(me));
+        if self.unreported_grant.take_if(|granted| *granted == entity).is_some() {
+            self.events.push(ClientEvent::Transferred { entity, owner: Some(me) });
+        }
         // If the server gave it away before our despawn came, it lives on.
         if is_mine && self.owned.is_despawned(entity) {
             return Ok(());

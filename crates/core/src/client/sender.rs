@@ -138,7 +138,6 @@ impl Sender {
             channel.send_event(&message, false);
         }
         self.throttle.fire(now, PACKET_PERIOD, PACKET_PERIOD);
-        outbox.lists.send_due(&mut channel.stream_out);
         let stream_limit = self.reliable_limit.level(now) as usize;
         let queue = &mut outbox.queue;
         let has_updates = !queue.is_empty();

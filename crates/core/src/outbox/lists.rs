@@ -1,4 +1,4 @@
-//! Lists, which travel in the reliable stream as patches to the value that the peer has.
+//! The server's lists, which travel in the reliable stream as patches to the value that the peer has.
 //!
 //! Only a list's newest value waits to be sent, so a slow link skips the others.
 
@@ -11,11 +11,10 @@ use crate::ClientId;
 use crate::channel::StreamOut;
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
-use crate::wire::ownership::PROVISIONAL_EPOCH;
 use crate::wire::patch::{self, Patch};
 
 /// Patches join the stream while no more of it than this is unsent.
-const BACKLOG: usize = 2048;
+pub(crate) const BACKLOG: usize = 2048;
 
 /// One value of a list, shared by all the outboxes that have it.
 #[derive(Debug)]
@@ -41,9 +40,8 @@ impl ListVersion {
 #[derive(Debug, Clone)]
 pub(crate) struct OutgoingList {
     pub kind: Kind,
-    pub epoch: u32,
     pub time: Seconds,
-    /// The client that wrote it, if this end is only passing it on.
+    /// The client that wrote it, unless the rules did.
     pub writer: Option<ClientId>,
     pub version: Arc<ListVersion>,
 }
@@ -113,18 +111,15 @@ impl Lists {
     }
 
     fn send(&mut self, key: GroupKey, list: OutgoingList, stream: &mut StreamOut) {
-        let OutgoingList { kind, epoch, time, version, .. } = list;
+        let OutgoingList { kind, time, version, .. } = list;
         let last = self.sent.insert(key, version.clone());
-        // The server's value may change before it grants the take, so the patch names its base.
-        let base = (epoch == PROVISIONAL_EPOCH)
-            .then(|| patch::digest(last.as_ref().map_or(&[], |last| &last.payload)));
         let steps = match last {
             Some(last) if last.payload == version.payload => return,
             Some(last) => version.steps_from(&last),
             None => patch::steps(&[], &version.payload),
         };
         let mut message = Vec::new();
-        Patch { handle: key.0, kind, group: key.1, epoch, time, base, steps }.write(&mut message);
+        Patch { handle: key.0, kind, group: key.1, time, steps }.write(&mut message);
         stream.push(&message);
     }
 }

@@ -11,7 +11,7 @@ mod queue;
 mod update;
 
 use self::lists::Lists;
-pub(crate) use self::lists::{ListVersion, OutgoingList};
+pub(crate) use self::lists::{BACKLOG, ListVersion, OutgoingList};
 use self::ordering::WriteOrdering;
 pub(crate) use self::pending::Redundancy;
 pub(crate) use self::queue::SendSchedule;
@@ -24,7 +24,7 @@ use crate::wire::catalog::Catalog;
 
 /// With more of the stream than this waiting, a timed group sends only its newest value, and an
 /// event no longer waits for lists.
-const LONG_BACKLOG: usize = 16 << 10;
+pub(crate) const LONG_BACKLOG: usize = 16 << 10;
 
 /// A reliable message follows its sender's movement only if at most this many entities move.
 /// Otherwise each message would publish them all, whatever their rates.

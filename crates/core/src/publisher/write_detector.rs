@@ -211,7 +211,7 @@ impl WriteDetector {
     }
 
     /// Has `publisher` observe some groups of `record`. Whatever the game has left alone is first
-    /// dead reckoned, in `record`. Returns whether the game has moved anything itself.
+    /// dead reckoned, in `record`. Returns whether the game has moved anything other than by a step.
     pub fn write(
         &mut self,
         def: &StructDef,
@@ -224,7 +224,7 @@ impl WriteDetector {
         groups.iter().for_each(|group| publisher.read(def, group, at.read_time.now, &mut seen));
         self.overlay(def, at.read_time, &mut seen);
 
-        let mut moved_any = false;
+        let mut has_jumped = false;
         for group in groups.iter() {
             // A bit for each of the group's quantities.
             let (mut left, mut step, mut last_step) = (0u64, None, None);
@@ -290,7 +290,7 @@ impl WriteDetector {
                     .chain(quantity.rate.iter().flatten());
                 leaves.for_each(|&leaf| def.leaves[leaf].copy(record, &mut self.written));
                 step = step.or(stepped.then_some(at.step_time));
-                moved_any = moved_any || moved;
+                has_jumped |= moved && !stepped;
                 left |= u64::from(!stepped) << bit;
             }
             let time = step.or(last_step).unwrap_or(at.time);
@@ -306,7 +306,7 @@ impl WriteDetector {
             publisher.observe(def, group, record, time);
         }
         self.seen = seen;
-        moved_any
+        has_jumped
     }
 
     /// Overwrites, in a dead-reckoned record, the values that the game is stepping.

@@ -32,11 +32,6 @@ impl InputBarriers {
         self.0.remove(&client);
     }
 
-    /// The clients whose messages may be waiting.
-    pub fn clients(&self) -> Vec<ClientId> {
-        self.0.keys().copied().collect()
-    }
-
     /// Whether a client's `unread` bytes must go on waiting. `has_run` says whether a tick has been run.
     pub fn holds(
         &mut self,

@@ -75,6 +75,8 @@ pub struct Server {
     /// The rooms that have ticks left in this update. The last has its turn.
     ticking: Vec<RoomKey>,
     input_barriers: InputBarriers,
+    /// The clients whose next message has had to wait.
+    held: BTreeSet<ClientId>,
     /// The authoritative kinds for which the lack of a function has been logged.
     warned_kinds: BTreeSet<Kind>,
     timers: Timers,
@@ -115,6 +117,7 @@ impl Server {
             deferred: DeferredCommands::default(),
             ticking: Vec::new(),
             input_barriers: InputBarriers::default(),
+            held: BTreeSet::new(),
             warned_kinds: BTreeSet::new(),
             timers: Timers::default(),
             events: EventQueue::default(),

@@ -50,7 +50,12 @@ impl Server {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.client_count() == 0 && !self.gateway.has_connections()
+        self.client_count() == 0 && self.connection_count() == 0
+    }
+
+    /// How many peers are connected, counting those on their way in or out.
+    pub fn connection_count(&self) -> usize {
+        self.gateway.connection_count()
     }
 
     /// An entity as it is now, or while a tick is out, as it was when that began.

@@ -12,6 +12,7 @@ use crate::wire::Malformed;
 use crate::wire::catalog::Kind;
 use crate::wire::control::Control;
 use crate::wire::message::{RemoveCause, ToServer, ViewState};
+use crate::wire::ownership::TAKE_TAG;
 use crate::wire::payload::Payload;
 use crate::wire::rooms::RoomRequest;
 use crate::{Cause, ClientId, EntityId, Reason};
@@ -76,9 +77,9 @@ impl Server {
         self.read_messages(from)
     }
 
-    /// Reads the messages that have waited for this update's ticks.
+    /// Reads the messages that have waited for this update's ticks, or for a steal.
     pub(super) fn read_held_messages(&mut self) {
-        for client in self.input_barriers.clients() {
+        for client in std::mem::take(&mut self.held) {
             let Ok((room, member)) = self.find_staying(client) else {
                 self.input_barriers.remove(client);
                 continue;
@@ -89,13 +90,18 @@ impl Server {
         }
     }
 
-    /// Reads a client's messages, as far as none has to wait for its inputs.
+    /// Reads a client's messages, as far as none has to wait for its inputs or for a steal.
     fn read_messages(&mut self, from: Sender) -> Result<(), Reason> {
         loop {
             let (now, room) = (self.now(), &mut self.rooms[from.room]);
             let unread = room.member(from.member).channel().stream_in.unread();
             let has_run = |time| room.state().has_run_inputs(from.client, time);
-            let is_held = self.input_barriers.holds(from.client, unread, now, has_run);
+            let is_held = self.input_barriers.holds(from.client, unread, now, has_run)
+                || (room.is_stealing(from.client)
+                    && room.member(from.member).channel().stream_in.peek() != Some(TAKE_TAG));
+            if is_held {
+                self.held.insert(from.client);
+            }
             let channel = room.member_mut(from.member).channel_mut();
             let next =
                 if is_held { channel.next_unreliable_message() } else { channel.next_message()? };
@@ -156,14 +162,18 @@ impl Server {
             ToServer::ReliableUpdates(updates) => {
                 self.in_room(room, |it| it.receive_reliable_updates(member, &updates))?;
             }
-            ToServer::Patch(patch) => self.in_room(room, |it| it.receive_patch(member, patch))?,
+            ToServer::Edits(edits) => {
+                self.in_room(room, |it| {
+                    edits.into_iter().try_for_each(|edit| it.receive_edit(member, edit))
+                })?;
+            }
             ToServer::AfterInputs(time) => {
                 self.sender(from).views.inputs_at = time;
                 self.input_barriers.insert(client, time, self.now());
             }
             ToServer::View(focus) => self.sender(from).view.focus = focus,
             ToServer::Take(take) => {
-                self.in_room(room, |it| it.request_take(member, take));
+                self.in_room(room, |it| it.request_take(member, &take));
                 self.deferred.push(client, DeferredCommand::Take(take));
             }
             ToServer::Release(request) => {

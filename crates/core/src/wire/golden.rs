@@ -7,13 +7,14 @@ use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
 use super::catalog::Catalog;
 use super::control::{Control, Entry, Hello, Resume, Welcome};
+use super::edit::{Before, Edit, EditsApplied};
 use super::header::{self, Header};
 use super::input_changes::{InputChange, Inputs};
 use super::input_report::InputReport;
 use super::items::{Item, Items, Update};
 use super::message::{FullState, ReliableUpdates, RemoveCause, ToClient, ToServer, ViewState};
 use super::motion_header::MotionHeader;
-use super::ownership::{OwnershipRequest, OwnershipResult, Take};
+use super::ownership::{Overwritten, OwnershipRequest, OwnershipResult, Take};
 use super::packet::{event_item, write_segment};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
@@ -175,6 +176,7 @@ fn messages_to_a_client() {
             sequence: 69,
             groups,
             ends_at: None,
+            edit_counts: Vec::new(),
             overruled,
         })
     };
@@ -239,8 +241,13 @@ fn the_hello_of_another_version_is_read_as_far_as_that() {
 #[test]
 fn takes_and_rooms() {
     let (request, room) = (OwnershipRequest { entity: SHIP, serial: 2 }, || "r".to_owned());
+    let take = |overwritten| ToServer::Take(Take { request, seen: 3, sequence: 69, overwritten });
     for (message, hex) in [
-        (ToServer::Take(Take { request, seen: 3, sequence: 69 }), "07818080c001020345"),
+        (take(None), "07818080c00102034500"),
+        (
+            take(Some(Overwritten { leaves: vec![4], digest: 9 })),
+            "07818080c00102034501040900000000000000",
+        ),
         (ToServer::Release(request), "08818080c00102"),
         (ToServer::Room(RoomRequest::Change(room())), "090172"),
         (ToServer::Room(RoomRequest::Arrived), "0a"),
@@ -252,6 +259,16 @@ fn takes_and_rooms() {
     let reason = Reason::new(Cause::Full, "no");
     for (message, hex) in [
         (ToClient::Answer { request, result: OwnershipResult::Granted }, "07818080c0010201"),
+        (ToClient::Revoke { entity: SHIP, taker: CLIENT }, "08818080c00103"),
+        (
+            ToClient::EditsApplied(EditsApplied {
+                entity: SHIP,
+                group: 2,
+                count: 16,
+                has_conflict: true,
+            }),
+            "0d818080c001021001",
+        ),
         (
             ToClient::Room(RoomMessage::Moved { room: room(), leader: Some(CLIENT), time: 2.0 }),
             "09017203807d",
@@ -277,17 +294,17 @@ fn a_list_and_its_patch() {
     let [last, next] = [[5, 1, 2, 3, 4, 5, 9], [6, 7, 1, 2, 3, 4, 5]]
         .map(|record| payload::encode(catalog.def(0), 0, &record, MotionHeader::default()));
     assert_eq!([&last, &next], [&payload("450102030405"), &payload("85070102030405")]);
-    let patch = Patch {
-        handle: 5,
-        kind: 0,
-        group: 0,
-        epoch: 1,
-        time: 2.0,
-        base: None,
-        steps: patch::steps(&last, &next),
-    };
-    assert_eq!(patch.apply(&catalog, &last, &mut Vec::new()), Ok(next));
-    assert_eq!(ToServer::Patch(patch).to_bytes(), bytes("0605000001807d0485070b01"));
+    let patch =
+        Patch { handle: 5, kind: 0, group: 0, time: 2.0, steps: patch::steps(&last, &next) };
+    assert_eq!(patch.apply(&catalog, &last, &mut Vec::new()), Ok(next.clone()));
+    let (steps, before) = (patch.steps.clone(), Before::Whole(patch::steps(&[], &last)));
+    assert_eq!(ToClient::Patch(patch).to_bytes(), bytes("06050000807d0485070b01"));
+    let edit = Edit { handle: 5, kind: 0, group: 0, epoch: 1, time: 2.0, before, steps };
+    assert_eq!(edit.apply(&catalog, &[]), Ok([last, next]));
+    let (message, hex) =
+        (ToServer::Edits(vec![edit]), "0605000001807d02070c450102030405050485070b01");
+    assert_eq!(message.to_bytes(), bytes(hex));
+    assert_eq!(ToServer::read(&catalog, &bytes(hex)), Ok(message));
 }
 
 #[test]

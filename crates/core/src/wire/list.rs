@@ -9,7 +9,8 @@
 use panzer_schema::model::{Group, List, Role, StructDef};
 
 use super::Malformed;
-use super::bits::{BitReader, BitWriter};
+use super::bits::{BitReader, BitWriter, Payload};
+use super::leaf::decode_leaf;
 use crate::Error;
 
 /// Refuses an impossible length, and gives the elements beyond it their defaults.
@@ -28,7 +29,13 @@ pub(super) fn prepare(def: &StructDef, list: &List, record: &mut [u8]) -> Result
 
 /// The leaves of a group that are in no list.
 pub(super) fn unlisted(group: &Group) -> impl Iterator<Item = usize> {
-    group.leaves.iter().copied().filter(|&leaf| !group.lists.iter().any(|list| list.contains(leaf)))
+    let listed: usize = group
+        .lists
+        .iter()
+        .map(|it| 1 + it.arrays.iter().map(|array| array.len()).sum::<usize>())
+        .sum();
+    let is_unlisted = |&leaf: &usize| !group.lists.iter().any(|list| list.contains(leaf));
+    group.leaves.iter().copied().filter(is_unlisted).take(group.leaves.len() - listed)
 }
 
 pub(super) fn is_padded(def: &StructDef) -> bool {
@@ -81,5 +88,31 @@ pub(super) fn read(
 }
 
 fn clear_from(def: &StructDef, list: &List, count: usize, record: &mut [u8]) {
-    list.beyond(count).for_each(|leaf| def.leaves[leaf].copy(&def.defaults, record));
+    for bytes in list.bytes_from(&def.leaves, count) {
+        record[bytes.clone()].copy_from_slice(&def.defaults[bytes]);
+    }
+}
+
+/// The packed elements of an entity's list, whose payload is known to be valid.
+pub(crate) fn split<'a>(def: &StructDef, group: usize, payload: &'a [u8]) -> Vec<&'a [u8]> {
+    let (group, bits) = (&def.groups[group], &mut BitReader::new(payload));
+    let (count, mut record) = (bits.take_sized().unwrap_or(0), def.defaults.clone());
+    let element = |index| {
+        bits.skip_padding();
+        let start = bits.bytes_read();
+        for leaf in group.lists[0].element(index) {
+            decode_leaf(&def.leaves[leaf], group, bits, &mut record).ok();
+        }
+        &payload[start..bits.bytes_read()]
+    };
+    (0..count as usize).map(element).collect()
+}
+
+/// The payload of an entity's list that has these packed elements.
+pub(crate) fn join(elements: &[&[u8]]) -> Payload {
+    let mut length = BitWriter::default();
+    length.put_sized(elements.len() as u64);
+    let mut payload = length.finish();
+    elements.iter().for_each(|element| payload.extend_from_slice(element));
+    payload
 }

@@ -8,26 +8,28 @@
 //!                   after inputs     = 12 time
 //!                   predicted event  = 13 view_state
 //! server → client   full state       = 1 entity kind slot owner sequence (epoch time payload)…
-//!                                      [end, with a lifetime] (0 | 1 + count (leaf epoch)…)
+//!                                      [end, with a lifetime] edit_count… (0 | 1 + count (leaf epoch)…)
 //!                   remove           = 2 entity cause (0 | 1 time)
 //!                   event            = 3 kind payload sender time
 //!                   emitted          = 4 entity kind time (0 | 1 payload)
 //! either way        reliable updates = 5 sequence time update…
 //! ```
 //!
-//! `patch`, `ownership` and `rooms` have the other messages.
+//! `patch`, `edit`, `ownership` and `rooms` have the other messages.
 
 use panzer_schema::model::StructDef;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
 use super::catalog::{Catalog, Kind};
+use super::edit::{self, Edit, EditCount, EditsApplied};
 use super::items::Items;
-use super::ownership::{OwnershipRequest, OwnershipResult, Take};
+use super::ownership::{OwnershipRequest, OwnershipResult, TAKE_TAG, Take};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
+use crate::groups::Groups;
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
 use crate::{ClientId, EntityId, View};
@@ -79,7 +81,8 @@ pub(crate) enum ToServer {
     /// The frame in which one of the client's entities emitted an event. It travels unreliably.
     PredictedEvent(ViewState),
     ReliableUpdates(ReliableUpdates),
-    Patch(Patch),
+    /// All the changes of lists that were made together.
+    Edits(Vec<Edit>),
     Take(Take),
     Release(OwnershipRequest),
     Room(RoomRequest),
@@ -116,6 +119,12 @@ pub(crate) enum ToClient {
         request: OwnershipRequest,
         result: OwnershipResult,
     },
+    /// Asks the owner to release an entity, since this client is stealing it.
+    Revoke {
+        entity: EntityId,
+        taker: ClientId,
+    },
+    EditsApplied(EditsApplied),
     Room(RoomMessage),
 }
 
@@ -153,6 +162,8 @@ pub(crate) struct FullState {
     pub groups: Vec<(u32, Sample)>,
     /// When it ends, if its kind has a `@lifetime`.
     pub ends_at: Option<Seconds>,
+    /// One for each list that an owner writes.
+    pub edit_counts: Vec<EditCount>,
     /// For its owner: each leaf that the server has overruled, with the epoch that began then. With
     /// `None`, as when there are too many to list, a new epoch overrules its whole group.
     pub overruled: Option<Vec<(usize, u32)>>,
@@ -194,8 +205,11 @@ impl ToServer {
                 view_state.write(&mut out);
             }
             Self::ReliableUpdates(updates) => updates.write(&mut out),
-            Self::Patch(patch) => patch.write(&mut out),
-            Self::Take(take) => take.write(7, &mut out),
+            Self::Edits(edits) => {
+                out.push(edit::TAG);
+                edits.iter().for_each(|edit| edit.write(&mut out));
+            }
+            Self::Take(take) => take.write(&mut out),
             Self::Release(request) => request.write(8, &mut out),
             Self::Room(request) => out = request.to_bytes(),
         }
@@ -220,8 +234,11 @@ impl ToServer {
             }
             4 => Self::View(read_view(reader)?),
             5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
-            patch::TAG => Self::Patch(Patch::read(catalog, reader)?),
-            7 => Self::Take(Take::read(reader)?),
+            edit::TAG => {
+                let next = || (!reader.is_empty()).then(|| Edit::read(catalog, reader));
+                Self::Edits(std::iter::from_fn(next).collect::<Result<_, _>>()?)
+            }
+            TAKE_TAG => Self::Take(Take::read(reader)?),
             8 => Self::Release(OwnershipRequest::read(reader)?),
             12 => Self::AfterInputs(reader.time()?),
             13 => Self::PredictedEvent(ViewState::read(reader)?),
@@ -248,6 +265,7 @@ impl ToClient {
                 if let Some(time) = full_state.ends_at {
                     out.put_time(time);
                 }
+                full_state.edit_counts.iter().for_each(|it| out.put_varint(it.to_wire()));
                 out.put_varint(
                     full_state.overruled.as_ref().map_or(0, |leaves| 1 + leaves.len() as u64),
                 );
@@ -278,6 +296,10 @@ impl ToClient {
                 request.write(7, &mut out);
                 out.push(*result as u8);
             }
+            Self::Revoke { entity, taker } => {
+                put_head(&mut out, 8, &[entity.get(), taker.get().into()])
+            }
+            Self::EditsApplied(applied) => applied.write(&mut out),
             Self::Room(message) => out = message.to_bytes(),
         }
         out
@@ -311,6 +333,12 @@ impl ToClient {
                 request: OwnershipRequest::read(reader)?,
                 result: OwnershipResult::read(reader)?,
             },
+            8 => Self::Revoke {
+                entity: reader.entity()?,
+                taker: ClientId::from_wire(reader.varint()?)
+                    .ok_or(Malformed("a take by nobody"))?,
+            },
+            edit::APPLIED_TAG => Self::EditsApplied(EditsApplied::read(reader)?),
             tag => Self::Room(RoomMessage::read(tag, reader)?),
         };
         reader.finish().map(|()| message)
@@ -330,9 +358,12 @@ impl FullState {
         });
         let groups = groups.collect::<Result<_, _>>()?;
         let ends_at = def.traits.lifetime.map(|_| reader.time()).transpose()?;
+        let edit_counts =
+            Groups::owners_lists(def).iter().map(|_| reader.varint().map(EditCount::from_wire));
+        let edit_counts = edit_counts.collect::<Result<_, _>>()?;
         let count = reader.count(1 + MAX_OVERRULED)?.checked_sub(1);
         let overruled = count.map(|count| read_overruled(def, count, reader)).transpose()?;
-        Ok(Self { entity, kind, slot, owner, sequence, groups, ends_at, overruled })
+        Ok(Self { entity, kind, slot, owner, sequence, groups, ends_at, edit_counts, overruled })
     }
 }
 

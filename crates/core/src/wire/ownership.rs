@@ -1,14 +1,24 @@
 //! Ownership requests: the messages by which a client takes an entity and gives it back.
 //!
 //! ```text
-//! client → server   take    = 7 entity serial seen sequence
+//! client → server   take    = 7 entity serial seen sequence count leaf… [digest:64, unless the count is 0]
 //!                   release = 8 entity serial
 //! server → client   answer  = 7 entity serial result
+//!                   revoke  = 8 entity taker
 //! ```
 
+use panzer_schema::model::StructDef;
+
 use super::Malformed;
+use super::bits::BitWriter;
 use super::bytes::{Put, Reader};
+use super::leaf::encode_leaf;
 use crate::EntityId;
+use crate::groups::{Groups, same_group};
+
+pub(crate) const TAKE_TAG: u8 = 7;
+/// The most fields that a take lists as overwritten.
+const MAX_OVERWRITTEN: usize = 64;
 
 /// A client writes under this epoch from its take until it is told the real one.
 pub(crate) const PROVISIONAL_EPOCH: u32 = u32::MAX;
@@ -20,7 +30,7 @@ pub(crate) struct OwnershipRequest {
     pub serial: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Take {
     pub request: OwnershipRequest,
     /// How many bytes of the server's stream the client had. The take fails if those lack a change
@@ -28,6 +38,60 @@ pub(crate) struct Take {
     pub seen: u64,
     /// The client's state packets up to this one are older than the take.
     pub sequence: i64,
+    /// What the client has overwritten already. A steal fails if the owner has changed that meanwhile.
+    pub overwritten: Option<Overwritten>,
+}
+
+/// Some fields of an entity, and the values that a taker found in them.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Overwritten {
+    /// A list's length stands for the whole list.
+    pub leaves: Vec<usize>,
+    pub digest: u64,
+}
+
+impl Overwritten {
+    /// The fields that differ between what was `found` and what has been `written`. Those that move or
+    /// are secret do not count, since the taker could not know their values.
+    pub fn between(def: &StructDef, found: &[u8], written: &[u8]) -> Option<Self> {
+        let mut leaves = Vec::new();
+        for group in Groups::still(def).intersection(Groups::of_owner(def)).iter() {
+            let it = &def.groups[group];
+            match it.lists.first() {
+                Some(list) => {
+                    leaves.extend((!same_group(def, group, found, written)).then_some(list.length))
+                }
+                None => leaves.extend(
+                    it.leaves.iter().filter(|&&leaf| !def.leaves[leaf].same(found, written)),
+                ),
+            }
+        }
+        leaves.retain(|&leaf| !def.is_secret(leaf));
+        leaves.truncate(MAX_OVERWRITTEN);
+        (!leaves.is_empty()).then(|| Self { digest: digest(def, &leaves, found), leaves })
+    }
+
+    /// The same fields, with their values in a record.
+    pub fn in_record(&self, def: &StructDef, record: &[u8]) -> Self {
+        Self { leaves: self.leaves.clone(), digest: digest(def, &self.leaves, record) }
+    }
+}
+
+/// Leaves that do not exist or are secret count for nothing, so a take cannot guess at a secret.
+fn digest(def: &StructDef, leaves: &[usize], record: &[u8]) -> u64 {
+    let mut bits = BitWriter::default();
+    for group in Groups::of_owner(def).iter().map(|group| &def.groups[group]) {
+        let is_known =
+            |leaf: &usize| group.leaves.binary_search(leaf).is_ok() && !def.is_secret(*leaf);
+        let mut put = |leaf: usize| encode_leaf(&def.leaves[leaf], group, record, &mut bits);
+        match group.lists.first() {
+            Some(list) if leaves.iter().any(is_known) => {
+                list.leaves_in_use(&def.leaves, record).for_each(put)
+            }
+            _ => leaves.iter().copied().filter(is_known).for_each(&mut put),
+        }
+    }
+    panzer_schema::fnv(bits.finish().into_iter())
 }
 
 /// The answer to a take or a release.
@@ -60,14 +124,28 @@ impl OwnershipRequest {
 }
 
 impl Take {
-    pub(super) fn write(self, tag: u8, out: &mut Vec<u8>) {
-        self.request.write(tag, out);
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        self.request.write(TAKE_TAG, out);
         out.put_varint(self.seen);
         out.put_varint(self.sequence as u64);
+        out.put_varint(self.overwritten.as_ref().map_or(0, |it| it.leaves.len() as u64));
+        if let Some(Overwritten { leaves, digest }) = &self.overwritten {
+            leaves.iter().for_each(|&leaf| out.put_varint(leaf as u64));
+            out.extend(digest.to_le_bytes());
+        }
     }
 
     pub(super) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
         let (request, seen) = (OwnershipRequest::read(reader)?, reader.varint()?);
-        Ok(Self { request, seen, sequence: reader.varint()? as i64 })
+        let (sequence, count) = (reader.varint()? as i64, reader.count(MAX_OVERWRITTEN)?);
+        let leaves =
+            (0..count).map(|_| Ok(reader.varint()? as usize)).collect::<Result<_, Malformed>>()?;
+        let digest = (count > 0).then(|| reader.array().map(u64::from_le_bytes)).transpose()?;
+        Ok(Self {
+            request,
+            seen,
+            sequence,
+            overwritten: digest.map(|digest| Overwritten { leaves, digest }),
+        })
     }
 }

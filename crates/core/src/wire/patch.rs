@@ -1,17 +1,17 @@
 //! A list's new payload, coded as copies from its last payload and new bytes.
 //!
 //! ```text
-//! patch = 6 handle kind group epoch time [base:64, under the provisional epoch] step…
+//! patch = 6 handle kind group time step…
 //! step  = 2 × count, bytes…  |  2 × count + 1, offset in the last payload
 //! ```
 
+use panzer_schema::model::StructDef;
 use rustc_hash::FxHashMap;
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
 use super::catalog::{Catalog, Kind};
 use super::items::Update;
-use super::ownership::PROVISIONAL_EPOCH;
 use super::payload::{self, Payload};
 use crate::limits::MAX_EVENT;
 use crate::time::Seconds;
@@ -20,42 +20,30 @@ pub(super) const TAG: u8 = 6;
 /// A shorter run costs less to repeat than to point to.
 const SHORTEST_COPY: usize = 4;
 
+/// From the server to a viewer.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Patch {
-    /// The entity's handle on this channel.
+    /// The entity's slot in the view.
     pub handle: u64,
     pub kind: Kind,
     pub group: usize,
-    /// From a client: the epoch under which it wrote the list.
-    pub epoch: u32,
     pub time: Seconds,
-    /// Under the provisional epoch: the [`digest`] of the payload that the patch applies to.
-    pub base: Option<u64>,
     pub steps: Vec<u8>,
 }
 
 impl Patch {
     pub fn write(&self, out: &mut Vec<u8>) {
         out.push(TAG);
-        for number in [self.handle, self.kind as u64, self.group as u64, self.epoch.into()] {
+        for number in [self.handle, self.kind as u64, self.group as u64] {
             out.put_varint(number);
         }
         out.put_time(self.time);
-        out.extend(self.base.iter().flat_map(|base| base.to_le_bytes()));
         out.extend_from_slice(&self.steps);
     }
 
     pub(super) fn read(catalog: &Catalog, reader: &mut Reader) -> Result<Self, Malformed> {
-        let (handle, kind) = (reader.varint()?, catalog.kind_from_wire(reader.varint()?, true)?);
-        let group = reader.varint()? as usize;
-        if !catalog.def(kind).groups.get(group).is_some_and(|group| group.is_list()) {
-            return Err(Malformed("a patch of what is no list"));
-        }
-        let (epoch, time) = (reader.varint()? as u32, reader.time()?);
-        let base = (epoch == PROVISIONAL_EPOCH)
-            .then(|| reader.array().map(u64::from_le_bytes))
-            .transpose()?;
-        Ok(Self { handle, kind, group, epoch, time, base, steps: reader.rest().to_vec() })
+        let (handle, kind, group) = read_list(catalog, reader)?;
+        Ok(Self { handle, kind, group, time: reader.time()?, steps: reader.rest().to_vec() })
     }
 
     /// Applies the patch to the `last` payload. The result is also left decoded in `record`.
@@ -65,24 +53,43 @@ impl Patch {
         last: &[u8],
         record: &mut Vec<u8>,
     ) -> Result<Payload, Malformed> {
-        let (def, next) = (catalog.def(self.kind), follow(&self.steps, last)?);
-        record.resize(def.size, 0);
-        match payload::decode(def, self.group, &mut Reader(&next), record)?.len() == next.len() {
-            true => Ok(next),
-            false => Err(Malformed("a list with bytes to spare")),
-        }
+        follow_checked(catalog.def(self.kind), self.group, &self.steps, last, record)
     }
 
     /// The update that has the same effect as this patch.
     pub fn update<'a>(&self, payload: &'a [u8]) -> Update<'a> {
-        let &Self { handle, kind, group, epoch, time, .. } = self;
-        Update { handle, kind, group, epoch: Some(epoch), time, payload }
+        let &Self { handle, kind, group, time, .. } = self;
+        Update { handle, kind, group, epoch: None, time, payload }
     }
 }
 
-/// A hash by which both ends check that they have the same payload.
-pub(crate) fn digest(payload: &[u8]) -> u64 {
-    panzer_schema::fnv(payload.iter().copied())
+/// Reads the handle, the kind and the group that name a list.
+pub(super) fn read_list(
+    catalog: &Catalog,
+    reader: &mut Reader,
+) -> Result<(u64, Kind, usize), Malformed> {
+    let (handle, kind) = (reader.varint()?, catalog.kind_from_wire(reader.varint()?, true)?);
+    let group = reader.varint()? as usize;
+    match catalog.def(kind).groups.get(group).is_some_and(|group| group.is_list()) {
+        true => Ok((handle, kind, group)),
+        false => Err(Malformed("a patch of what is no list")),
+    }
+}
+
+/// What steps make of the `last` payload, if that is a valid list. It is also left decoded in `record`.
+pub(super) fn follow_checked(
+    def: &StructDef,
+    group: usize,
+    steps: &[u8],
+    last: &[u8],
+    record: &mut Vec<u8>,
+) -> Result<Payload, Malformed> {
+    let next = follow(steps, last)?;
+    record.resize(def.size, 0);
+    match payload::decode(def, group, &mut Reader(&next), record)?.len() == next.len() {
+        true => Ok(next),
+        false => Err(Malformed("a list with bytes to spare")),
+    }
 }
 
 /// The steps that turn `last` into `next`, found in one pass.

@@ -20,21 +20,20 @@ use crate::Error;
 
 /// Refuses numbers that cannot travel, and clamps the rest to their `@range`.
 pub(crate) fn prepare(def: &StructDef, record: &mut [u8]) -> Result<(), Error> {
-    let lists = || def.groups.iter().flat_map(|group| &group.lists);
-    // Before, since rubbish beyond a list's end is no mistake; and after, to undo its clamping.
-    lists().try_for_each(|it| list::prepare(def, it, record))?;
     for group in &def.groups {
-        for &index in &group.leaves {
-            let leaf = &def.leaves[index];
-            if matches!(leaf.ty, LeafType::Text(_))
-                || group.lists.iter().any(|it| it.length == index)
-            {
-                continue;
-            }
-            prepare_leaf(def, group, index, record)?;
+        let prepare = |index: usize, record: &mut [u8]| match def.leaves[index].ty {
+            LeafType::Text(_) => Ok(()),
+            _ => prepare_leaf(def, group, index, record),
+        };
+        list::unlisted(group).try_for_each(|index| prepare(index, record))?;
+        for it in &group.lists {
+            list::prepare(def, it, record)?;
+            it.leaves_in_use(&def.leaves, record)
+                .skip(1)
+                .try_for_each(|index| prepare(index, record))?;
         }
     }
-    lists().try_for_each(|it| list::prepare(def, it, record))
+    Ok(())
 }
 
 /// Like [`prepare`], for one number.

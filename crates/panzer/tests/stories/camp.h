@@ -57,6 +57,25 @@ typedef struct {
     uint16_t kicks;
 } ball;
 
+// @entity @shared steal
+typedef struct {
+    uint16_t gold;
+    uint8_t count;
+    uint16_t loot[40]; // @length count
+} sled;
+
+// @entity @shared steal
+typedef struct {
+    float x, y;   // @position
+    float vx, vy; // @velocity x
+} puck;
+
+// @entity
+typedef struct {
+    uint16_t count;
+    uint32_t marks[1000]; // @length count @rate 60
+} ledger;
+
 // @entity
 typedef struct { float x, y; /* @position @owner-only */ } mine;
 

@@ -6,7 +6,10 @@ pub use crate::arcade::edit;
 use crate::harness::*;
 
 panzer::schema!(pub mod structs = "tests/stories/camp.h");
-pub use structs::{Ball, Box as Crate, Camper, Cart, Diver, Item, Limpet, Mine, Sack, Spy, Trail};
+pub use structs::{
+    Ball, Box as Crate, Camper, Cart, Diver, Item, Ledger, Limpet, Mine, Puck, Sack, Sled, Spy,
+    Trail,
+};
 
 pub fn camp(config: ServerConfig, players: usize, link: LinkProfile, seed: u64) -> Stage {
     seated(empty(structs::schema(), config, seed), players, link)
@@ -31,6 +34,33 @@ pub fn owner(stage: &Stage, id: EntityId) -> Option<ClientId> {
         assert_eq!(client.entity(id).unwrap().owner(), owner);
     }
     owner
+}
+
+pub fn grants(stage: &Stage, player: usize) -> usize {
+    let me = Some(id_of(stage, player));
+    stage.count(
+        player,
+        |event| matches!(event, ClientEvent::Transferred { owner, .. } if *owner == me),
+    )
+}
+
+impl Sled {
+    pub fn of(items: &[u16]) -> Self {
+        let mut sled = Self { count: items.len() as u8, ..Self::default() };
+        sled.loot[..items.len()].copy_from_slice(items);
+        sled
+    }
+
+    pub fn items(&self) -> Vec<u16> {
+        self.loot[..self.count.into()].to_vec()
+    }
+
+    /// A copy whose items have been changed.
+    pub fn with(&self, change: impl FnOnce(&mut Vec<u16>)) -> Self {
+        let mut items = self.items();
+        change(&mut items);
+        Self { gold: self.gold, ..Self::of(&items) }
+    }
 }
 
 pub fn refusals(stage: &Stage, player: usize) -> usize {

@@ -74,14 +74,16 @@ fn a_list_is_never_torn_and_an_event_follows_it() {
 }
 
 #[test]
-fn the_rules_overrule_a_list_as_a_whole() {
+fn the_owner_goes_on_from_a_list_that_it_and_the_rules_have_both_changed() {
     let mut stage = camp(config(), 2, FAR, 1);
     let id = stage.client(0).spawn(&laden(3)).unwrap();
     stage.run(1.0);
     edit(&mut stage, 0, id, |it: &mut Camper| it.bag[0].many = 99);
     stage.server.set(id, &laden(4)).unwrap();
     stage.run(1.0);
-    assert_eq!([stage.sees(0, id), stage.sees(1, id)], [Some(laden(4)); 2]);
+    let mut merged = laden(4);
+    merged.bag[0].many = 99;
+    assert_eq!([stage.sees(0, id), stage.sees(1, id)], [Some(merged); 2]);
     stage.client(0).set(id, &laden(5)).unwrap();
     stage.run(1.0);
     assert_eq!(stage.sees(1, id), Some(laden(5)));

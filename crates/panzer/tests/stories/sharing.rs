@@ -139,11 +139,7 @@ fn one_who_takes_what_has_changed_hands_behind_its_back_is_refused_and_undoes_no
             put_in(&mut stage, 1, id, 3);
         }
         stage.run(2.0);
-        let grants = |player| {
-            stage.count(player, |event| {
-            matches!(event, ClientEvent::Transferred { owner, .. } if *owner == Some(id_of(&stage, player)))
-        })
-        };
+        let grants = |player| grants(&stage, player);
         let truth: Crate = stage.server.get(id).unwrap();
         assert_eq!((grants(0), grants(1) + refusals(&stage, 1)), (2, usize::from(!knew)), "{gap}");
         assert_eq!(truth.loot[..truth.count.into()], [1, 2, 3][..2 + grants(1)], "{gap}");
@@ -151,7 +147,7 @@ fn one_who_takes_what_has_changed_hands_behind_its_back_is_refused_and_undoes_no
 }
 
 #[test]
-fn the_rules_list_stands_against_one_that_was_written_before_the_grant() {
+fn the_rules_list_is_merged_with_one_that_was_written_before_the_grant() {
     let mut stage = camp(config(), 2, FAR, 1);
     let id = placed(&mut stage, &Crate::default());
     let theirs = Crate { count: 2, ..Crate::default() };
@@ -162,7 +158,8 @@ fn the_rules_list_stands_against_one_that_was_written_before_the_grant() {
             server.set(id, &theirs).unwrap();
         }
     });
-    assert_eq!([stage.server.get(id), stage.sees(0, id), stage.sees(1, id)], [Some(theirs); 3]);
+    let both = Crate { count: 3, ..theirs };
+    assert_eq!([stage.server.get(id), stage.sees(0, id), stage.sees(1, id)], [Some(both); 3]);
     assert_eq!(stage.count(0, |event| matches!(event, ClientEvent::Corrected { .. })), 1);
 }
 

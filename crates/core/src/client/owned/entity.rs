@@ -2,17 +2,19 @@
 
 use panzer_schema::model::StructDef;
 
+use super::list::OwnedList;
 use super::prediction::{Prediction, PredictionTime};
 use crate::groups::{Groups, copy_group};
-use crate::outbox::{AT_ONCE, ListVersion, OutgoingList, OutgoingUpdate, StoredSample};
+use crate::outbox::{AT_ONCE, OutgoingUpdate, StoredSample};
 use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
 use crate::simulation::{Follower, Functions, InputBuffer, SimulatedKind};
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
+use crate::wire::edit::{self, Edit};
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
-use crate::wire::ownership::PROVISIONAL_EPOCH;
+use crate::wire::ownership::{Overwritten, PROVISIONAL_EPOCH};
 use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;
 
@@ -21,8 +23,8 @@ pub(super) struct OwnedEntity {
     pub kind: Kind,
     /// The groups that an owner writes.
     groups: Groups,
-    publisher: Publisher,
-    write_detector: WriteDetector,
+    pub publisher: Publisher,
+    pub write_detector: WriteDetector,
     /// Runs the simulated group, if this client or the server has a function for it.
     prediction: Option<Box<Prediction>>,
     /// If its kind is simulated.
@@ -36,11 +38,12 @@ pub(super) struct OwnedEntity {
     /// How far behind the present it is drawn, because it was interpolated until this client gained
     /// it.
     behind: Seconds,
-    epochs: Vec<u32>,
+    pub epochs: Vec<u32>,
     /// The groups that have been written since its spawn. `None` once the spawn has been sent.
     written_since_spawn: Option<Groups>,
     /// Its state when it was taken, until the server grants the take.
-    as_taken: Option<Box<Publisher>>,
+    pub as_taken: Option<Box<Publisher>>,
+    pub lists: Vec<OwnedList>,
 }
 
 impl OwnedEntity {
@@ -66,6 +69,7 @@ impl OwnedEntity {
             epochs: vec![0; def.groups.len()],
             written_since_spawn: Some(Groups::default()),
             as_taken: None,
+            lists: Vec::new(),
         }
     }
 
@@ -82,6 +86,12 @@ impl OwnedEntity {
         }
         let inputs = |sim| Box::new(InputBuffer::new(sim, owned.publisher.published()));
         owned.inputs = SimulatedKind::of(def).map(inputs);
+        let lists = Groups::owners_lists(def).iter().zip(full_state.edit_counts);
+        owned.lists = lists
+            .map(|(group, edits)| {
+                OwnedList::new(group, &owned.publisher.sample(group).payload, edits.is_last)
+            })
+            .collect();
         owned
     }
 
@@ -89,6 +99,9 @@ impl OwnedEntity {
     pub fn assume_ownership(&mut self) {
         self.epochs.fill(PROVISIONAL_EPOCH);
         self.as_taken.get_or_insert_with(|| Box::new(self.publisher.clone()));
+        for list in &mut self.lists {
+            *list = OwnedList::new(list.group, list.expected(), false);
+        }
     }
 
     /// Takes those of the `chosen` groups that an owner writes, and returns them. Any pulses in
@@ -121,7 +134,7 @@ impl OwnedEntity {
     /// Dates what the game has written since the frame of `last`. Most is `age` before `now`.
     /// Returns whether it wrote what only the server may.
     pub fn observe(&mut self, def: &StructDef, last: ReadTime, now: Seconds, age: Seconds) -> bool {
-        let read_time = ReadTime { now: last.now - self.behind, ..last };
+        let read_time = last.shifted(-self.behind);
         self.behind = (self.behind - (1.0 - EASE) * (now - last.now)).max(0.0);
         // Until its spawn has been sent, the game may still write all of it.
         let simulated_groups = match self.written_since_spawn {
@@ -138,7 +151,8 @@ impl OwnedEntity {
         let rest = self.aged.iter().fold(staged, |rest, &(aged, _)| rest.without(aged));
         for (groups, age) in self.aged.drain(..).chain([(rest, age)]).filter(|it| !it.0.is_empty())
         {
-            let at = WriteTime { read_time, step_time: now - age, time: now - age };
+            // A step from where it is drawn leaves it as far behind. Any other move is to the present.
+            let at = WriteTime { read_time, step_time: now - age - self.behind, time: now - age };
             if self.write_detector.write(
                 def,
                 &mut self.publisher,
@@ -274,6 +288,8 @@ impl OwnedEntity {
         if !written.is_empty() {
             (0..def.groups.len()).for_each(|group| self.publisher.publish(def, group, time));
         }
+        let list = |group| OwnedList::new(group, &self.publisher.sample(group).payload, true);
+        self.lists = Groups::owners_lists(def).iter().map(list).collect();
         (
             time,
             (0..def.groups.len())
@@ -357,15 +373,50 @@ impl OwnedEntity {
         }
     }
 
-    pub fn outgoing_list(&self, group: usize) -> OutgoingList {
-        let Sample { time, payload } = self.publisher.sample(group);
-        OutgoingList {
-            kind: self.kind,
-            epoch: self.epochs[group],
-            time: *time,
-            writer: None,
-            version: ListVersion::new(payload),
+    /// Adds an edit for each list that has changed, whatever its rate. Returns what they cost together.
+    pub fn take_edits(
+        &mut self,
+        def: &StructDef,
+        handle: u64,
+        now: Seconds,
+        edits: &mut Vec<Edit>,
+    ) -> usize {
+        if self.lists.is_empty() {
+            return 0;
         }
+        let groups = self.polled_groups(def).intersection(Groups::lists(def));
+        self.publisher.poll_unthrottled(def, groups, now);
+        let mut cost = 0;
+        for list in self.lists.iter_mut().filter(|list| groups.contains(list.group)) {
+            let (group, Sample { time, payload }) = (list.group, self.publisher.sample(list.group));
+            if payload != list.expected() {
+                cost += edit::cost(payload.len().max(list.expected().len()));
+                let (before, steps) = list.edit(payload);
+                edits.push(Edit {
+                    handle,
+                    kind: self.kind,
+                    group,
+                    epoch: self.epochs[group],
+                    time: *time,
+                    before,
+                    steps,
+                });
+            }
+        }
+        cost
+    }
+
+    pub fn confirm_edits(&mut self, group: usize, count: u64) {
+        if let Some(list) = self.lists.iter_mut().find(|list| list.group == group) {
+            list.confirm(count);
+        }
+    }
+
+    /// What the game has overwritten since it took the entity.
+    pub fn overwritten(&self, def: &StructDef, now: Seconds) -> Option<Overwritten> {
+        let mut written = def.defaults.clone();
+        self.groups.iter().for_each(|group| self.publisher.read(def, group, now, &mut written));
+        Overwritten::between(def, self.as_taken.as_ref()?.published(), &written)
     }
 
     /// Whether it moves, or has moved since it was last published exactly.
@@ -376,105 +427,6 @@ impl OwnedEntity {
     /// Whether viewers have it in motion.
     pub fn is_moving(&self, def: &StructDef) -> bool {
         self.groups.iter().any(|group| self.publisher.is_moving(def, group))
-    }
-
-    /// Applies the full state that grants a pending take, or returns `None` if there is no such take.
-    ///
-    /// The game keeps what it has written since the take, and the movement that it saw. The other
-    /// fields get the server's values, and so does a list that has changed on the server. Returns
-    /// the lists that have been sent since the take, and whether a list that the game wrote was
-    /// overruled.
-    pub fn confirm_take(
-        &mut self,
-        def: &StructDef,
-        full_state: &FullState,
-        now: Seconds,
-    ) -> Option<(Groups, bool)> {
-        let (as_taken, mut written) = (self.as_taken.take()?, Groups::default());
-        let (mut ours, mut is_overruled) = (def.defaults.clone(), false);
-        for (group, (epoch, sample)) in full_state.groups.iter().enumerate() {
-            self.epochs[group] = *epoch;
-            let found = &def.groups[group];
-            self.publisher.read(def, group, now, &mut ours);
-            let is_written = |&leaf: &usize| !def.leaves[leaf].same(&ours, as_taken.published());
-            let is_sent = self.publisher.sample(group) != as_taken.sample(group);
-            let has_changed = is_sent || found.leaves.iter().any(is_written);
-            let is_authoritative = SimulatedKind::of(def)
-                .is_some_and(|it| it.simulated.authoritative && it.group() == group);
-            let is_teleport = MotionHeader::of(found, &sample.payload).teleport_count
-                != as_taken.motion_header(group).teleport_count;
-            let is_stale = found.is_list() && sample.payload != as_taken.sample(group).payload;
-            is_overruled |= is_stale && has_changed;
-            let is_theirs = |leaf: &usize| match found.is_list() {
-                _ if is_authoritative
-                    || is_teleport
-                    || found.secret.binary_search(leaf).is_ok() =>
-                {
-                    true
-                }
-                true => is_stale || !has_changed,
-                false if Groups::rewound(def).contains(group) && !found.timed => false,
-                false => !is_written(leaf),
-            };
-            if !found.server {
-                let leaves: Vec<usize> = found.leaves.iter().copied().filter(is_theirs).collect();
-                self.overrule(def, group, sample.clone(), &leaves, now);
-            }
-            if is_sent {
-                // Our update may have overwritten, on the server, the values that we have just
-                // adopted.
-                self.publisher.force(Groups::only(group));
-                written = written.union(Groups::only(group));
-            }
-        }
-        Some((written.intersection(Groups::lists(def)), is_overruled))
-    }
-
-    /// Applies the corrections in a full state, and returns the groups that they touch.
-    pub fn correct(&mut self, def: &StructDef, full_state: FullState, now: Seconds) -> Groups {
-        let mut corrected = Groups::default();
-        for (group, (epoch, sample)) in full_state.groups.into_iter().enumerate() {
-            let known = std::mem::replace(&mut self.epochs[group], epoch);
-            if known == epoch || !self.groups.contains(group) {
-                continue;
-            }
-            let is_new = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
-            let all = &def.groups[group].leaves;
-            let leaves = full_state
-                .overruled
-                .as_ref()
-                .filter(|_| !def.groups[group].is_list())
-                .map_or(all.clone(), |overruled| {
-                    let here = overruled
-                        .iter()
-                        .filter(|(leaf, began)| is_new(*began) && all.binary_search(leaf).is_ok());
-                    here.map(|&(leaf, _)| leaf).collect()
-                });
-            self.overrule(def, group, sample, &leaves, now);
-            corrected = corrected.union(Groups::only(group));
-        }
-        corrected
-    }
-
-    /// Takes some leaves of the server's sample.
-    fn overrule(
-        &mut self,
-        def: &StructDef,
-        group: usize,
-        sample: Sample,
-        leaves: &[usize],
-        now: Seconds,
-    ) {
-        let prediction =
-            SimulatedKind::of(def).filter(|it| it.group() == group).zip(self.prediction.as_mut());
-        if let Some((sim, prediction)) = prediction {
-            prediction.overrule(sim, &sample, leaves);
-        }
-        match leaves.len() < def.groups[group].leaves.len() {
-            true => self.publisher.amend(def, group, sample, leaves, now),
-            false => self.publisher.adopt(def, group, sample),
-        }
-        self.write_detector.reset(def, |leaf| leaves.contains(&leaf));
     }
 
     /// Shifts all times after the clock has stepped.

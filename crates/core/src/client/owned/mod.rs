@@ -3,29 +3,30 @@
 //! Nothing is sent until the frame ends. So a spawn includes what was written after it, and a
 //! message follows what was written before it.
 
+mod corrections;
 mod entity;
+mod list;
 mod predicted_events;
 mod prediction;
 mod send;
 mod simulation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::Arc;
-
-use panzer_schema::model::StructDef;
 
 use self::entity::OwnedEntity;
 pub(super) use self::predicted_events::EventKey;
 use self::predicted_events::PredictedEvents;
 pub(super) use self::prediction::PredictionTime;
+use self::send::EditPacer;
 use self::simulation::SentReport;
 use super::scene::Scene;
 use crate::groups::Groups;
-use crate::outbox::{ListVersion, Outbox};
+use crate::outbox::Outbox;
 use crate::publisher::ReadTime;
 use crate::replica::Handoff;
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
+use crate::wire::edit::EditsApplied;
 use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
 use crate::{ClientId, EntityId};
@@ -35,8 +36,7 @@ use crate::{ClientId, EntityId};
 enum QueuedCommand {
     Spawn(EntityId),
     Despawn(EntityId),
-    /// With the entity's lists as they were when it was taken.
-    Take(OwnershipRequest, Vec<(usize, Arc<ListVersion>)>),
+    Take(OwnershipRequest),
     Release(OwnershipRequest),
     ChangeRoom(String),
     Arrive,
@@ -74,6 +74,9 @@ pub(super) struct OwnedEntities {
     /// Entities that were released in this frame. They too stay in `entities` until it ends.
     released: BTreeSet<EntityId>,
     last_serial: u64,
+    edits: EditPacer,
+    /// The entities that the server has asked it to give up, each with the client that is stealing it.
+    pub revoked: Vec<(EntityId, ClientId)>,
     commands: VecDeque<QueuedCommand>,
     command_bytes: usize,
     last_spawned: Option<EntityId>,
@@ -100,6 +103,8 @@ impl OwnedEntities {
             despawned_this_frame: 0,
             released: BTreeSet::new(),
             last_serial: 0,
+            edits: EditPacer::default(),
+            revoked: Vec::new(),
             commands: VecDeque::new(),
             command_bytes: 0,
             last_spawned: None,
@@ -203,14 +208,9 @@ impl OwnedEntities {
             self.commands
                 .retain(|command| !matches!(command, QueuedCommand::Release(it) if it.entity == request.entity));
         }
-        let lists = if self.entities.contains_key(&request.entity) {
-            Vec::new()
-        } else {
-            list_versions(def, &full_state)
-        };
         let granted = || OwnedEntity::granted(def, full_state, behind, self.read_time.now);
         self.entities.entry(request.entity).or_insert_with(granted).assume_ownership();
-        self.commands.push_back(QueuedCommand::Take(request, lists));
+        self.commands.push_back(QueuedCommand::Take(request));
         request
     }
 
@@ -306,28 +306,19 @@ impl OwnedEntities {
     pub fn adopt(&mut self, full_state: FullState, behind: Seconds) -> bool {
         let (def, now, id) =
             (self.catalog.def(full_state.kind), self.read_time.now, full_state.entity);
-        let lists = list_versions(def, &full_state);
-        let (mut renewed, mut unsure, mut is_overruled) = (Groups::ALL, Groups::default(), false);
         match self.entities.get_mut(&id) {
+            Some(owned) => owned.adopt(def, &full_state, now),
             None => {
-                _ = self.entities.insert(id, OwnedEntity::granted(def, full_state, behind, now))
+                self.entities.insert(id, OwnedEntity::granted(def, full_state, behind, now));
+                false
             }
-            Some(owned) => match owned.confirm_take(def, &full_state, now) {
-                Some(settled) => (unsure, is_overruled) = settled,
-                None => {
-                    renewed = owned.correct(def, full_state, now);
-                    is_overruled = !renewed.is_empty();
-                }
-            },
         }
-        for (group, list_version) in lists.into_iter().filter(|&(group, _)| renewed.contains(group))
-        {
-            self.outbox.lists.rebase(
-                (id.handle_for(self.me), group),
-                (!unsure.contains(group)).then_some(list_version),
-            );
+    }
+
+    pub fn confirm_edits(&mut self, EditsApplied { entity, group, count, .. }: EditsApplied) {
+        if let Some(owned) = self.entities.get_mut(&entity) {
+            owned.confirm_edits(group, count);
         }
-        is_overruled
     }
 
     /// Hands an entity that is no longer ours over to the scene. The last frame showed `shown`.
@@ -341,13 +332,6 @@ impl OwnedEntities {
             self.outbox.forget(id.handle_for(self.me));
         }
     }
-}
-
-fn list_versions(def: &StructDef, full_state: &FullState) -> Vec<(usize, Arc<ListVersion>)> {
-    Groups::lists(def)
-        .iter()
-        .map(|group| (group, ListVersion::new(&full_state.groups[group].1.payload)))
-        .collect()
 }
 
 #[cfg(test)]

@@ -1,18 +1,44 @@
 //! Sends what the game has done and written, in an order that keeps its meaning.
 
 use std::collections::BTreeSet;
+use std::ops::{Bound, RangeBounds};
 
 use super::entity::OwnedEntity;
 use super::{OwnedEntities, QueuedCommand};
 use crate::EntityId;
 use crate::channel::Channel;
 use crate::groups::Groups;
-use crate::outbox::{ListVersion, MAX_MOVING_ENTITIES, Outbox, Writes};
-use crate::time::{Clocks, Seconds};
+use crate::limits::{BURST_S, PATCHED_BYTES_PER_S};
+use crate::outbox::{BACKLOG, LONG_BACKLOG, MAX_MOVING_ENTITIES, Outbox, Writes};
+use crate::time::{Clocks, Seconds, TokenBucket};
 use crate::wire::catalog::Catalog;
+use crate::wire::edit;
 use crate::wire::message::ToServer;
 use crate::wire::ownership::{OwnershipRequest, Take};
 use crate::wire::rooms::RoomRequest;
+
+/// When the lists that have changed are sent. They go in one message, so that an item which moves from one
+/// to another is never in both or neither.
+#[derive(Debug)]
+pub(super) struct EditPacer {
+    /// Whether any list's `@rate` has let a change through.
+    is_due: bool,
+    /// Half of what the server allows.
+    allowance: TokenBucket,
+    /// The stream offset at which the last edits end.
+    last_end: u64,
+}
+
+impl Default for EditPacer {
+    fn default() -> Self {
+        let per_s = PATCHED_BYTES_PER_S / 2.0;
+        Self {
+            is_due: false,
+            allowance: TokenBucket::new(per_s, per_s * BURST_S / 2.0),
+            last_end: 0,
+        }
+    }
+}
 
 impl OwnedEntities {
     /// Sends the queued commands. This comes before any packet is read, which could undo them.
@@ -58,19 +84,51 @@ impl OwnedEntities {
         for (id, owned) in &mut self.entities {
             let groups = owned.publish(self.catalog.def(owned.kind), clocks.server, fixed_tick);
             let handle = id.handle_for(self.me);
-            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+            self.edits.is_due |=
+                queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+        }
+        // A slow link skips to the newest values, but events cannot starve the lists.
+        let stream = &channel.stream_out;
+        let has_space = stream.unsent() < BACKLOG || self.edits.last_end <= stream.sent();
+        if self.edits.is_due && has_space && self.edits.allowance.level(now) > 0.0 {
+            self.send_edits(.., channel, clocks);
+        }
+    }
+
+    fn send_edits(
+        &mut self,
+        ids: impl RangeBounds<EntityId>,
+        channel: &mut Channel,
+        clocks: Clocks,
+    ) {
+        self.edits.is_due &= ids.start_bound() != Bound::Unbounded;
+        let mut edits = Vec::new();
+        for (id, owned) in self.entities.range_mut(ids) {
+            let cost = owned.take_edits(
+                self.catalog.def(owned.kind),
+                id.handle_for(self.me),
+                clocks.server,
+                &mut edits,
+            );
+            self.edits.allowance.spend(clocks.local, cost as f64);
+        }
+        for message in edit::messages(&edits) {
+            channel.stream_out.push(&message);
+            self.edits.last_end = channel.stream_out.end();
         }
     }
 
     fn send_takes(&mut self, channel: &mut Channel) {
         for command in &self.commands {
-            let &QueuedCommand::Take(request, ref lists) = command else { continue };
-            for (group, version) in lists {
-                let key = (request.entity.handle_for(self.me), *group);
-                self.outbox.lists.rebase(key, Some(version.clone()));
-            }
-            let take =
-                Take { request, seen: channel.stream_in.read(), sequence: channel.last_sequence() };
+            let &QueuedCommand::Take(request) = command else { continue };
+            let owned = self.entities.get(&request.entity);
+            let take = Take {
+                request,
+                seen: channel.stream_in.read(),
+                sequence: channel.last_sequence(),
+                overwritten: owned
+                    .and_then(|it| it.overwritten(self.catalog.def(it.kind), self.read_time.now)),
+            };
             channel.stream_out.push(&ToServer::Take(take).to_bytes());
         }
     }
@@ -91,10 +149,6 @@ impl OwnedEntities {
         let Some(owned) = self.entities.get_mut(&entity) else { return };
         let (kind, def) = (owned.kind, self.catalog.def(owned.kind));
         let (time, payloads) = owned.spawn_state(def);
-        for group in Groups::lists(def).iter() {
-            let key = (entity.handle_for(self.me), group);
-            self.outbox.lists.rebase(key, Some(ListVersion::new(&payloads[group])));
-        }
         channel.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
     }
 
@@ -110,7 +164,8 @@ impl OwnedEntities {
         let handle = request.entity.handle_for(self.me);
         if let Some(owned) = self.entities.get_mut(&request.entity) {
             let groups = owned.publish_last(self.catalog.def(owned.kind), clocks.server);
-            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+            self.edits.is_due |=
+                queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
         }
         self.send_writes(Writes::To(handle), channel, clocks);
         channel.stream_out.push(&ToServer::Release(request).to_bytes());
@@ -129,7 +184,19 @@ impl OwnedEntities {
         for (id, owned) in entities {
             let groups = owned.publish_now(self.catalog.def(owned.kind), clocks.server, moving);
             let handle = id.handle_for(self.me);
-            queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+            self.edits.is_due |=
+                queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
+        }
+        let is_keeping_up = channel.stream_backlog() < LONG_BACKLOG
+            && self.edits.allowance.level(clocks.local) > 0.0;
+        match writes {
+            Writes::To(handle) if !is_keeping_up => {
+                let id = EntityId::from_handle(handle, self.me);
+                self.send_edits(id..=id, channel, clocks);
+            }
+            Writes::By(_) if !is_keeping_up => {}
+            _ if self.edits.is_due => self.send_edits(.., channel, clocks),
+            _ => {}
         }
         self.outbox.send_reliably(writes, channel, &self.catalog, clocks);
     }
@@ -140,7 +207,7 @@ impl OwnedEntities {
     }
 }
 
-/// Puts the samples of these groups into the outbox.
+/// Puts the samples of these groups into the outbox. Returns whether any is a list, which goes as an edit instead.
 fn queue(
     owned: &OwnedEntity,
     handle: u64,
@@ -149,14 +216,16 @@ fn queue(
     channel: &mut Channel,
     catalog: &Catalog,
     clocks: Clocks,
-) {
+) -> bool {
     let def = catalog.def(owned.kind);
+    let mut has_list = false;
     for group in groups.iter() {
         match def.groups[group].is_list() {
-            true => outbox.lists.insert((handle, group), owned.outgoing_list(group)),
+            true => has_list = true,
             false => {
                 outbox.push((handle, group), owned.outgoing(def, group), channel, catalog, clocks)
             }
         }
     }
+    has_list
 }

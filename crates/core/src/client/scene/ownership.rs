@@ -5,6 +5,7 @@ use super::entity::{PendingOwnership, SceneEntity};
 use crate::groups::{Groups, copy_group};
 use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
+use crate::wire::edit::EditCount;
 use crate::wire::message::FullState;
 use crate::wire::ownership::{OwnershipRequest, PROVISIONAL_EPOCH};
 use crate::wire::payload;
@@ -22,6 +23,17 @@ impl Scene {
         if owner.is_some() {
             entity.own = Groups::of_owner(self.catalog.def(entity.kind));
         }
+    }
+
+    /// Likewise for the release of an entity that another client is stealing, as the game has been told.
+    pub fn assume_stolen(&mut self, request: OwnershipRequest, taker: ClientId) {
+        let Some(entity) = self.entities.get_mut(&request.entity) else { return };
+        entity.owner = Some(taker);
+        entity.pending = Some(PendingOwnership {
+            serial: request.serial,
+            is_answered: false,
+            reported_owner: entity.owner,
+        });
     }
 
     /// An entity's drawn state at `time`, in the form of the full state that would grant it.
@@ -48,20 +60,19 @@ impl Scene {
             sequence: 0,
             groups,
             ends_at: *ends_at,
+            edit_counts: Groups::owners_lists(def).iter().map(|_| EditCount::default()).collect(),
             overruled: None,
         })
     }
 
     /// Handles the answer to a request, which may have `granted` the entity to this client. Returns
-    /// whether a full state will report that to the game, which it will not if the client has
-    /// released the entity since.
+    /// whether that was the last request.
     pub fn note_answer(&mut self, request: OwnershipRequest, granted: Option<ClientId>) -> bool {
         let pending =
             self.entities.get_mut(&request.entity).and_then(|entity| entity.pending.as_mut());
         pending.is_some_and(|pending| {
             pending.is_answered |= pending.serial == request.serial;
-            pending.reported_owner =
-                granted.filter(|_| !pending.is_answered).or(pending.reported_owner);
+            pending.reported_owner = granted.or(pending.reported_owner);
             pending.is_answered
         })
     }

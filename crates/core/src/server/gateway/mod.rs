@@ -89,8 +89,8 @@ impl Gateway {
         self.connections.get(&id).copied()
     }
 
-    pub fn has_connections(&self) -> bool {
-        !self.connections.is_empty()
+    pub fn connection_count(&self) -> usize {
+        self.connections.len()
     }
 
     pub fn session(&self, client: ClientId) -> Option<&Session> {

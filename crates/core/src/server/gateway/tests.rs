@@ -40,11 +40,11 @@ fn a_client_that_is_not_admitted_in_time_is_sent_a_goodbye_and_then_cut_off() {
     assert_eq!(gateway.check_timeouts(ADMISSION_S, &mut out), []);
     assert_eq!(gateway.check_timeouts(ADMISSION_S + 0.1, &mut out), [id]);
     gateway.close(id, &Reason::new(Cause::TimedOut, ""), 20.0, &mut out);
-    assert!(gateway.session(client).is_none() && gateway.has_connections());
+    assert!(gateway.session(client).is_none() && gateway.connection_count() > 0);
 
     gateway.check_timeouts(20.1 + CLOSING_TIMEOUT, &mut out);
     assert_eq!(commands(&mut out).last(), Some(&Command::HangUp(id)));
-    assert!(!gateway.has_connections() && gateway.client_with_nonce([0; 16]).is_none());
+    assert!(gateway.connection_count() == 0 && gateway.client_with_nonce([0; 16]).is_none());
 }
 
 #[test]

@@ -54,6 +54,7 @@ impl Room {
     /// Takes a client out of the room. The server gets its persistent entities, and the rest despawn.
     pub fn remove_member(&mut self, client: ClientId, reason: Reason) -> Option<Member> {
         let key = self.member_key(client)?;
+        self.cancel_steals(Some(client));
         self.inherit_from(key);
         for entity in self.state.remove_owner(client) {
             self.remove_and_report(entity);

@@ -15,18 +15,20 @@ mod replication;
 pub(super) mod rewinding;
 mod simulation;
 mod state;
+mod steals;
 mod takes;
 #[cfg(test)]
 mod tests;
 mod update;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 pub(crate) use self::output::{Due, Fault, Output, OwnerWrite, Relay};
 use self::replication::Replication;
 pub use self::replication::{ClientRef, DEFAULT_LAYER, Filter, Sight};
 pub(crate) use self::replication::{IntendedRoom, Member, VisibilityRules};
 pub(crate) use self::state::State;
+use self::steals::Steal;
 use self::takes::PendingTakes;
 use super::events::ServerEvent;
 use super::keys::{EntityKey, MemberKey};
@@ -61,6 +63,7 @@ pub(crate) struct Room {
     /// As its members were last told.
     leader: Option<ClientId>,
     takes: PendingTakes,
+    steals: BTreeMap<EntityId, Steal>,
     /// What the rules have spawned since the last update, and may still be setting up.
     pending_spawns: Vec<EntityId>,
     output: VecDeque<Output>,
@@ -81,6 +84,7 @@ impl Room {
             replication: Replication::new(config.settings.view_radius, config.visibility.clone()),
             leader: None,
             takes: PendingTakes::default(),
+            steals: BTreeMap::new(),
             pending_spawns: Vec::new(),
             output: VecDeque::new(),
             scratch: Vec::new(),

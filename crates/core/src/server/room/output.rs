@@ -5,7 +5,7 @@ use crate::dropped::Dropped;
 use crate::server::events::ServerEvent;
 use crate::time::Seconds;
 use crate::wire::catalog::Kind;
-use crate::wire::patch::Patch;
+use crate::wire::edit::Edit;
 use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;
 use crate::{ClientId, EntityId, GameEvent, Reason};
@@ -49,7 +49,7 @@ pub(crate) enum OwnerWrite {
         sample: Sample,
         arrival: Arrival,
     },
-    Patch(Patch),
+    Edit(Edit),
 }
 
 /// Who is near an event.

@@ -1,4 +1,4 @@
-//! What an owner writes to its entities: updates, and patches of lists.
+//! What an owner writes to its entities: updates, and edits of lists.
 
 use super::replication::Arrival;
 use super::state::{Change, OwnerUpdate};
@@ -7,22 +7,26 @@ use crate::replica::Received;
 use crate::server::events::ServerEvent;
 use crate::server::keys::{EntityKey, MemberKey};
 use crate::wire::catalog::Kind;
+use crate::wire::edit::{self, Edit, EditsApplied};
 use crate::wire::items::Update;
+use crate::wire::message::ToClient;
 use crate::wire::ownership::PROVISIONAL_EPOCH;
-use crate::wire::patch::{Patch, digest};
 use crate::wire::sample::Sample;
 use crate::wire::{input_report, payload};
 use crate::{ClientId, EntityId, Error, Reason};
 
+/// An owner keeps its edits of a list until it is told that they have been applied, which is after this many.
+const EDITS_PER_RECEIPT: u64 = 16;
+
 impl Room {
-    /// Applies a patch from the stream. An error is the reason to disconnect the member.
-    pub fn receive_patch(&mut self, member: MemberKey, patch: Patch) -> Result<(), Reason> {
+    /// Applies an edit from the stream. An error is the reason to disconnect the member.
+    pub fn receive_edit(&mut self, member: MemberKey, edit: Edit) -> Result<(), Reason> {
         let client = self.member(member).id();
-        if self.takes.contains(EntityId::from_handle(patch.handle, client), client) {
-            self.output.push_back(Output::DeferWrite(client, OwnerWrite::Patch(patch)));
+        if self.takes.contains(EntityId::from_handle(edit.handle, client), client) {
+            self.output.push_back(Output::DeferWrite(client, OwnerWrite::Edit(edit)));
             return Ok(());
         }
-        self.apply_patch(member, &patch)
+        self.apply_edit(member, &edit)
     }
 
     /// Applies a write that has waited for its take. An error is the reason to disconnect the member.
@@ -32,7 +36,7 @@ impl Room {
         write: OwnerWrite,
     ) -> Result<(), Reason> {
         match write {
-            OwnerWrite::Patch(patch) => self.apply_patch(member, &patch)?,
+            OwnerWrite::Edit(edit) => self.apply_edit(member, &edit)?,
             OwnerWrite::Update { handle, kind, group, epoch, sample, arrival } => {
                 let def = self.state.catalog().def(kind);
                 self.scratch.resize(def.size, 0);
@@ -87,7 +91,8 @@ impl Room {
             return epoch != PROVISIONAL_EPOCH;
         }
         let (def, record) = (self.state.def(key), &self.scratch);
-        if !self.state[key].authority(group).is_present_owners(epoch) {
+        if !self.state[key].authority(group).is_present_owners(epoch) || def.groups[group].is_list()
+        {
             return true;
         } else if input_report::of_group(def, group).is_some() {
             // Inputs are dated by their ticks, so the order of the packets does not matter.
@@ -115,27 +120,28 @@ impl Room {
         true
     }
 
-    fn apply_patch(&mut self, member: MemberKey, patch: &Patch) -> Result<(), Reason> {
-        let (client, now) = (self.member(member).id(), self.state.now());
-        let Some(key) = self.state.key(EntityId::from_handle(patch.handle, client)) else {
+    fn apply_edit(&mut self, member: MemberKey, edit: &Edit) -> Result<(), Reason> {
+        let (client, now, group) = (self.member(member).id(), self.state.now(), edit.group);
+        let Some(key) = self.state.key(EntityId::from_handle(edit.handle, client)) else {
             return Ok(());
         };
-        if !self.may_write(client, key, patch.kind, patch.group, patch.epoch) {
-            return Ok(());
-        }
-        // A patch means nothing unless the server has the value that it was made from.
-        let last = &self.state[key].sample(patch.group).payload;
-        if !self.state[key].authority(patch.group).is_current(patch.epoch)
-            || patch.base.is_some_and(|base| base != digest(last))
+        if !self.may_write(client, key, edit.kind, group, edit.epoch)
+            || !self.state[key].authority(group).is_present_owners(edit.epoch)
         {
             return Ok(());
         }
-        let payload = patch.apply(self.state.catalog(), last, &mut self.scratch)?;
-        let size = self.state.def(key).size.max(payload.len());
-        self.member_mut(member).rate_limits.charge_patch(size, now)?;
-        // The stream keeps patches in order, so each is the newest.
-        let arrival = Arrival { sequence: i64::MAX, is_reliable: true, last_heard: now };
-        self.apply_update(client, &patch.update(&payload), arrival);
+        let values = edit.apply(self.state.catalog(), self.state[key].owners_list(group))?;
+        let longest =
+            values[0].len().max(values[1].len()).max(self.state[key].sample(group).payload.len());
+        self.member_mut(member).rate_limits.charge_patch(edit::cost(longest), now)?;
+        let (change, has_conflict) = self.state.edit(key).apply_edit(group, values, edit.time);
+        self.replicate(key, change);
+        let (entity, count) = (self.state[key].id(), self.state[key].edit_count(group).count);
+        if has_conflict || count.is_multiple_of(EDITS_PER_RECEIPT) {
+            let message =
+                ToClient::EditsApplied(EditsApplied { entity, group, count, has_conflict });
+            self.member_mut(member).channel_mut().stream_out.push(&message.to_bytes());
+        }
         Ok(())
     }
 

@@ -19,21 +19,26 @@ impl Room {
     }
 
     /// Puts a take to the rules, unless it cannot succeed. The next update decides it.
-    pub fn request_take(&mut self, member: MemberKey, take: Take) {
+    pub fn request_take(&mut self, member: MemberKey, take: &Take) {
         let (client, entity, now) =
             (self.member(member).id(), take.request.entity, self.state.now());
         self.takes.insert(entity, client);
         let Some(key) = self.takeable(member, take) else {
             return self.takes.refuse(entity, client);
         };
-        let size = self.state.def(key).size;
-        if self.has_space_for(client, key)
-            && self.member_mut(member).rate_limits.try_take(size, now)
+        let (size, is_steal) = (self.state.def(key).size, self.victim(client, key).is_some());
+        if !self.has_space_for(client, key)
+            || !self.member_mut(member).rate_limits.try_take(size, now)
         {
-            self.emit(ServerEvent::TakeRequest { entity, client });
-        } else {
             self.takes.refuse(entity, client);
             self.count_dropped(Dropped::TAKES, 1);
+        } else if is_steal && !self.is_unchanged(key, take.overwritten.as_ref()) {
+            self.takes.refuse(entity, client);
+        } else {
+            if is_steal {
+                self.takes.note_steal(client);
+            }
+            self.emit(ServerEvent::TakeRequest { entity, client });
         }
     }
 
@@ -48,20 +53,24 @@ impl Room {
 
     pub fn decide_take(&mut self, member: MemberKey, take: Take) {
         let client = self.member(member).id();
-        match self
-            .takeable(member, take)
-            .filter(|&key| self.has_space_for(client, key))
-            .filter(|_| self.takes.is_winning(take.request.entity, client))
-        {
-            Some(key) => {
-                self.answer(member, take.request, OwnershipResult::Granted);
-                self.change_owner(key, Some(client), Some(take.sequence));
-            }
-            None => {
-                self.answer(member, take.request, OwnershipResult::Refused);
-                self.request_full_state(member, take.request.entity);
-            }
+        let key = self.takeable(member, &take).filter(|&key| {
+            self.has_space_for(client, key) && self.takes.is_winning(take.request.entity, client)
+        });
+        match key.map(|key| (key, self.victim(client, key))) {
+            Some((key, Some(victim))) => self.begin_steal(member, victim, key, take),
+            Some((key, None)) => self.grant(member, key, &take),
+            None => self.refuse(member, take.request),
         }
+    }
+
+    pub(super) fn grant(&mut self, member: MemberKey, key: EntityKey, take: &Take) {
+        self.answer(member, take.request, OwnershipResult::Granted);
+        self.change_owner(key, Some(self.member(member).id()), Some(take.sequence));
+    }
+
+    pub(super) fn refuse(&mut self, member: MemberKey, request: OwnershipRequest) {
+        self.answer(member, request, OwnershipResult::Refused);
+        self.request_full_state(member, request.entity);
     }
 
     pub fn release(&mut self, member: MemberKey, request: OwnershipRequest) {
@@ -74,6 +83,7 @@ impl Room {
         });
         self.answer(member, request, OwnershipResult::Released);
         match releasable {
+            Some(key) if self.finish_steal(key) => {}
             Some(key) => self.change_owner(key, None, None),
             None => self.request_full_state(member, request.entity),
         }
@@ -117,7 +127,7 @@ impl Room {
 
     /// The entity, if the member has it in view and may have it. A take of one that has changed hands
     /// without the member knowing is refused, since its writes would undo the other owner's.
-    fn takeable(&self, member: MemberKey, Take { request, seen, .. }: Take) -> Option<EntityKey> {
+    fn takeable(&self, member: MemberKey, &Take { request, seen, .. }: &Take) -> Option<EntityKey> {
         let key = self.state.living(request.entity)?;
         let (entity, tenure, taker) =
             (&self.state[key], self.state.def(key).traits.tenure, self.member(member));
@@ -125,10 +135,11 @@ impl Room {
         let slot = self.replication.entities[key].slot_in(member);
         let is_as_seen = slot.is_some_and(|slot| taker.view.knows_owner(slot, seen));
         let may = entity.is_owned_by(taker.id()) || (is_free && is_as_seen);
-        (may && tenure >= Tenure::Shared && !taker.is_closed).then_some(key)
+        let is_promised = self.steals.contains_key(&request.entity);
+        (may && tenure >= Tenure::Shared && !taker.is_closed && !is_promised).then_some(key)
     }
 
-    fn has_space_for(&self, client: ClientId, key: EntityKey) -> bool {
+    pub(super) fn has_space_for(&self, client: ClientId, key: EntityKey) -> bool {
         self.state[key].is_owned_by(client) || self.may_own_another(client, self.state[key].kind())
     }
 

@@ -30,6 +30,7 @@ impl Room {
     /// Follows the clients' deferred commands: confirms the rules' spawns, and ends lifetimes.
     pub fn finish_commands(&mut self) {
         self.takes.clear();
+        self.cancel_steals(None);
         self.confirm_pending_spawns();
         self.end_lifetimes();
         self.dismount_stranded();

@@ -167,7 +167,6 @@ impl ReplicatedEntity {
         Some(OutgoingList {
             version: self.list_version(group)?,
             kind: entity.kind(),
-            epoch: 0,
             time: entity.sample(group).time,
             writer: writer_of(entity, def, group),
         })

@@ -193,6 +193,8 @@ impl Member {
         let is_owner = entity.is_owned_by(self.id);
         let updates: Vec<_> =
             (0..def.groups.len()).map(|group| outgoing_for(entity, def, group, self.id)).collect();
+        let edit_count =
+            |group| if is_owner { entity.edit_count(group) } else { Default::default() };
         let full_state = FullState {
             entity: entity.id(),
             kind: entity.kind(),
@@ -201,6 +203,7 @@ impl Member {
             sequence: self.channel().last_sequence(),
             groups: updates.iter().map(|update| (update.epoch, update.sample().clone())).collect(),
             ends_at: entity.ends_at(),
+            edit_counts: Groups::owners_lists(def).iter().map(edit_count).collect(),
             overruled: is_owner.then(|| entity.overruled()).filter(|it| it.len() <= MAX_OVERRULED),
         };
         self.downlink.forget(handle);

@@ -76,7 +76,7 @@ impl RateLimits {
         self.reliable_bytes.charge(bytes, now)
     }
 
-    /// Counts a patch of a list of this size.
+    /// Counts an edit of a list.
     pub fn charge_patch(&mut self, bytes: usize, now: Seconds) -> Result<(), Reason> {
         self.patched_bytes.charge(bytes, now)
     }

@@ -5,6 +5,7 @@
 //! that update had not seen.
 
 use crate::wire::ownership::PROVISIONAL_EPOCH;
+use crate::wire::payload::Payload;
 use crate::wire::sample::Sample;
 
 #[derive(Debug, Default)]
@@ -21,6 +22,8 @@ pub(crate) struct GroupAuthority {
     version: u32,
     /// The owner's last sample, while the group is stopped because the owner is silent.
     pub(super) halted: Option<Sample>,
+    /// If it is a list: its value as the owner last had it, and how many edits that owner has made.
+    pub(super) owners_list: (Payload, u64),
 }
 
 impl GroupAuthority {
@@ -35,11 +38,6 @@ impl GroupAuthority {
     /// Whether an update under this epoch is from the present owner.
     pub fn is_present_owners(&self, epoch: u32) -> bool {
         self.age(self.resolve(epoch)) <= self.age(self.granted)
-    }
-
-    /// Whether an update under this epoch had seen every correction.
-    pub fn is_current(&self, epoch: u32) -> bool {
-        self.resolve(epoch) == self.epoch
     }
 
     pub(super) fn overruled(&self) -> &[(usize, u32)] {

@@ -6,6 +6,7 @@
 mod authority;
 mod entity;
 mod lifetimes;
+mod lists;
 mod ownership;
 mod parents;
 mod riders;
@@ -189,6 +190,7 @@ impl State {
         let key = self.entities.insert(Entity::new(spawn, self.now()));
         let all = Groups::all_of(self.def(key));
         self.edit(key).count_samples(all);
+        self.entities[key].restart_edits(self.catalog.def(kind));
         self.keys.insert(id, key);
         self.persistent_count += usize::from(self.counts_as_persistent(key));
         self.work.unsettled.insert(key);

@@ -85,6 +85,7 @@ impl EntityMut<'_> {
             }
             self.entity.authorities[group].change_owner(taken);
         }
+        self.entity.restart_edits(self.def);
         self.count_samples(groups)
     }
 

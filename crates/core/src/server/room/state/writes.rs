@@ -4,7 +4,7 @@ use panzer_schema::model::StructDef;
 
 use super::entity::{Entity, Visibility};
 use super::speed_check::Boarding;
-use crate::groups::Groups;
+use crate::groups::{Groups, same_group};
 use crate::motion;
 use crate::publisher::{ReadTime, WriteDetector, WriteTime};
 use crate::replica::Received;
@@ -265,15 +265,17 @@ impl EntityMut<'_> {
         payload::prepare(def, &mut present).ok();
         let differs = |leaf: &usize| !def.leaves[*leaf].same(&present, record);
         let taken = Groups::matching(def, |group| {
-            !def.groups[group].server && def.groups[group].leaves.iter().any(differs)
+            !def.groups[group].server && !same_group(def, group, &present, record)
         })
         .without(self.simulated_by_server());
         for group in taken.iter() {
             let is_taken =
                 |leaf: &usize| differs(leaf) || (teleport && def.position.contains(leaf));
-            // A list is overruled as a whole, which its new epoch says by itself.
-            let leaves = def.groups[group].leaves.iter().filter(|_| !def.groups[group].is_list());
-            let leaves: Vec<usize> = leaves.copied().filter(is_taken).collect();
+            // The owner's edits of a list are merged instead.
+            let leaves: Vec<usize> = match def.groups[group].is_list() {
+                true => Vec::new(),
+                false => def.groups[group].leaves.iter().copied().filter(is_taken).collect(),
+            };
             self.entity.publisher.observe(def, group, record, now);
             if teleport {
                 self.entity.publisher.mark_teleport(def, group);
