@@ -196,7 +196,14 @@ pub extern "C" fn panzer_client_close(client: Option<&mut Client>) -> Status {
     })
 }
 
-/// Closes a client, waits up to 0.4 s for the server to hear, and frees it.
+/// Leaves, and returns whether the server has all the writes and reliable events so far. It waits up to 3 s
+/// for that. It does not wait for a server in this process or on a virtual network.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_client_close_and_wait(client: Option<&mut Client>) -> bool {
+    value_or(false, || Ok(need(client, "client")?.inner.close_and_wait()))
+}
+
+/// Closes a client as panzer_client_close_and_wait does, and frees it.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_free(client: Option<Box<Client>>) {
     free(client);

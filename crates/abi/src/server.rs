@@ -299,7 +299,7 @@ pub extern "C" fn panzer_server_is_empty(server: Option<&Server>) -> bool {
     server.is_none_or(|server| server.inner.is_empty())
 }
 
-/// Shuts a server down, waits up to 0.4 s for its clients to hear, and frees it.
+/// Shuts a server down, waits up to 0.4 s for clients in other processes to hear, and frees it.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_free(server: Option<Box<Server>>) {
     free(server);

@@ -115,7 +115,7 @@ typedef int32_t panzer_visibility_t;
 // On a server, a client has gone, and its entities before it: client, room, cause, reason.
 #define PANZER_EVENT_LEFT 12
 
-// On a server, a client has spawned an entity: entity, kind, client.
+// On a server, a client has spawned an entity: entity, kind, client, time.
 #define PANZER_EVENT_SPAWNED 13
 
 // On a server, an entity has passed its @max-speed and has been put back: entity, client.
@@ -263,7 +263,11 @@ double panzer_client_stat(const panzer_client *client, panzer_text_t name);
 // Starts to leave, without waiting. Keep updating until the DISCONNECTED event, or free it.
 panzer_status_t panzer_client_close(panzer_client *client);
 
-// Closes a client, waits up to 0.4 s for the server to hear, and frees it.
+// Leaves, and returns whether the server has all the writes and reliable events so far. It waits up to 3 s
+// for that. It does not wait for a server in this process or on a virtual network.
+bool panzer_client_close_and_wait(panzer_client *client);
+
+// Closes a client as panzer_client_close_and_wait does, and frees it.
 void panzer_client_free(panzer_client *client);
 
 // Makes an entity that this client owns, and returns its id. 0 on failure.
@@ -374,7 +378,7 @@ panzer_timer_id_t panzer_event_timer(const panzer_event *event);
 // has none, and NULL for any other name. The text lasts until the event is filled again or freed.
 const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
 
-// When a game event was sent, in seconds of server time. NaN for any other event.
+// When a game event was sent or a client's spawn was made, in seconds of server time. NaN for any other event.
 double panzer_event_time(const panzer_event *event);
 
 // Copies out a game event's struct, or the last state of an entity that has despawned or exited.
@@ -560,7 +564,7 @@ panzer_status_t panzer_server_shut_down(panzer_server *server, panzer_text_t rea
 // Whether nobody is in the server, or on the way in or out.
 bool panzer_server_is_empty(const panzer_server *server);
 
-// Shuts a server down, waits up to 0.4 s for its clients to hear, and frees it.
+// Shuts a server down, waits up to 0.4 s for clients in other processes to hear, and frees it.
 void panzer_server_free(panzer_server *server);
 
 // Signs a token that lets `player` join a server with this "token_secret" for `lifetime` seconds:

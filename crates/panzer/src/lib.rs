@@ -48,6 +48,7 @@ mod client;
 mod client_config;
 mod hosting;
 mod key_file;
+mod local_servers;
 #[cfg(feature = "monitor")]
 mod monitor;
 mod network;

@@ -3,7 +3,7 @@
 use panzer_core::bindings::{
     self, CLIENT_SETTINGS, FlatEvent, LINK_STATS, Setting, SettingValue, look_up,
 };
-use panzer_core::client::{Client, Settings, Status};
+use panzer_core::client::{Client, FinalDelivery, Settings, Status};
 use panzer_core::driver::{Driver, Endpoint};
 use panzer_core::{ClientId, EntityId, Error, Tick, View};
 use panzer_invite::{Target, Trust};
@@ -56,7 +56,14 @@ impl WebClient {
                 let states = given.bytes().map(|states| tick.states = states.to_vec());
                 core.finish_tick(states.map(|()| &*tick));
             }
-            "closeNow" => core.close_now(driver, transport.at(given.number("the time")?)),
+            "closeNow" => {
+                core.close_now(driver, transport.at(given.number("the time")?));
+                out.text(match core.final_delivery() {
+                    FinalDelivery::Incomplete => "incomplete",
+                    FinalDelivery::Sent => "sent",
+                    FinalDelivery::Confirmed => "confirmed",
+                });
+            }
             "changed" => {
                 while let Some(id) = core.take_changed() {
                     out.number(entity_number(id));

@@ -1,5 +1,6 @@
 //! The client that a game holds.
 
+mod closing;
 mod update;
 
 use std::fmt;
@@ -11,20 +12,19 @@ use panzer_core::driver::{Driver, Endpoint};
 use panzer_transport::socket::{Candidates, Conditioner, Line};
 use panzer_transport::{Dialler, Lookup, Socket, Target, Traffic, Transport, Trust};
 
+pub(crate) use self::closing::LINGER;
+use crate::local_servers::LocalClient;
 use crate::tick::Functions;
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
     LinkStats, Reason, RoomInfo, Schema, Smoothing, Status, Struct, View,
 };
 
-/// How long dropping a client or a server waits for its goodbyes to be heard.
-pub(crate) const LINGER: Duration = Duration::from_millis(400);
-
 /// One player's connection to a server.
 ///
 /// Each frame: [`set`](Self::set) what you own, [`update`](Self::update), handle
 /// [`poll_event`](Self::poll_event) until it is empty, and draw [`entities`](Self::entities).
-/// None of these blocks. Dropping a client closes it, and waits up to 0.4 s for the server to hear.
+/// None of these blocks. Dropping a client calls [`close_and_wait`](Self::close_and_wait), which does.
 pub struct Client {
     core: panzer_core::client::Client,
     functions: Functions,
@@ -38,8 +38,9 @@ pub struct Client {
     has_credential: bool,
     transport: Option<Box<dyn Transport>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
-    /// On a virtual network, which has the pretend link in its own hands.
-    line: Option<Line>,
+    /// On a virtual network, which has the pretend link in its own hands: the line, and the server's address.
+    line: Option<(Line, SocketAddr)>,
+    local: Option<LocalClient>,
 }
 
 impl Client {
@@ -61,7 +62,7 @@ impl Client {
             let (socket, line) = network.0.socket(link.or(Some(LinkProfile::PERFECT)));
             let (server, trust) = (place.on_virtual_network(), client.trust.clone());
             client.transport = Some(Box::new(Dialler::new(Box::new(socket), server, trust)?));
-            client.line = Some(line);
+            client.line = Some((line, server));
             return Ok(client);
         }
         match Lookup::start(&place)? {
@@ -126,6 +127,7 @@ impl Client {
             transport: None,
             link,
             line: None,
+            local: None,
         })
     }
 
@@ -145,6 +147,7 @@ impl Client {
             return Ok(());
         }
         let (socket, server) = Candidates::towards(addresses)?;
+        self.local = addresses.iter().find_map(|&address| LocalClient::of(address));
         self.open(socket, server)
     }
 
@@ -287,7 +290,7 @@ impl Client {
     /// Changes or removes the pretend link of [`ClientConfig::link`] while playing.
     pub fn set_link(&mut self, link: Option<LinkProfile>) {
         *self.link.lock().unwrap_or_else(PoisonError::into_inner) = link;
-        if let Some(line) = &self.line {
+        if let Some((line, _)) = &self.line {
             line.set_link(link.unwrap_or(LinkProfile::PERFECT));
         }
     }
@@ -354,31 +357,6 @@ impl Client {
     #[doc(hidden)]
     pub fn traffic(&self) -> Traffic {
         self.transport.as_deref().map(Transport::traffic).unwrap_or_default()
-    }
-}
-
-impl Drop for Client {
-    fn drop(&mut self) {
-        self.end_update();
-        self.close();
-        if self.line.is_some() {
-            // No time can pass on a virtual network meanwhile, so nothing could be sent again.
-            self.set_link(None);
-            if let Some(transport) = self.transport.as_deref_mut() {
-                self.core.close_now(&mut self.driver, transport);
-            }
-            return;
-        }
-        let began = Instant::now();
-        while !std::thread::panicking() && began.elapsed() < LINGER {
-            self.begin_update();
-            self.end_update();
-            let waited =
-                |transport: &mut Box<dyn Transport>| transport.wait(Duration::from_millis(2));
-            if self.core.is_closed() || !self.transport.as_mut().is_some_and(waited) {
-                break;
-            }
-        }
     }
 }
 

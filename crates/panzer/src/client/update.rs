@@ -65,6 +65,7 @@ impl Client {
     #[doc(hidden)]
     pub fn begin_update(&mut self) {
         self.finish_lookup();
+        self.local.take_if(|_| self.core.is_closed());
         if let Some(transport) = self.transport.as_deref_mut() {
             self.driver.begin_update(&mut self.core, transport);
         }

@@ -14,6 +14,7 @@ use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, res
 
 use crate::client::LINGER;
 use crate::hosting::Invitation;
+use crate::local_servers::LocalServer;
 use crate::tick::Functions;
 use crate::{
     ClientId, ClientRef, DEFAULT_PORT, Error, Network, Schema, ServerConfig, ServerEvent,
@@ -35,7 +36,8 @@ pub fn tick_period(clients: usize, flush_hz: f64) -> Duration {
 /// Each tick: [`update`](Self::update), handle [`poll_event`](Self::poll_event) until it is empty,
 /// apply your rules, and [`wait`](Self::wait). A listen server skips the wait, and is updated once
 /// a frame beside its [`Client`](crate::Client). Dropping a server shuts it down, and waits up to
-/// 0.4 s for its clients to hear.
+/// 0.4 s for clients in other processes to hear. To save its players first, call [`shut_down`](Self::shut_down)
+/// and handle the events that follow.
 ///
 /// ```no_run
 /// # use panzer::{Server, ServerConfig, ServerEvent};
@@ -69,6 +71,7 @@ pub struct Server {
     /// The clock at the first write since the last update, so that all of them have one time.
     written_at: Option<Duration>,
     network: Option<Network>,
+    local: Option<LocalServer>,
     #[cfg(feature = "monitor")]
     monitor: Option<crate::Monitor>,
 }
@@ -83,7 +86,9 @@ impl Server {
         }
         let socket = Udp::listen(resolve(address, DEFAULT_PORT)?)?;
         let address = socket.local_addr()?;
-        Self::on_socket(Box::new(socket), address, schema, config)
+        let mut server = Self::on_socket(Box::new(socket), address, schema, config)?;
+        server.local = Some(LocalServer::new(address));
+        Ok(server)
     }
 
     #[doc(hidden)]
@@ -113,6 +118,7 @@ impl Server {
             tick_time: Duration::ZERO,
             written_at: None,
             network,
+            local: None,
             #[cfg(feature = "monitor")]
             monitor,
         })
@@ -277,11 +283,15 @@ impl Drop for Server {
         }
         self.shut_down("the server has stopped");
         let began = Instant::now();
-        while !self.is_empty() && began.elapsed() < LINGER {
+        loop {
             self.begin_update();
             self.end_update();
             while self.poll_event().is_some() {}
-            if !self.transport.wait(Duration::from_millis(2)) {
+            let local_clients = self.local.as_ref().map_or(0, LocalServer::client_count);
+            if self.core.connection_count() <= local_clients
+                || began.elapsed() > LINGER
+                || !self.transport.wait(Duration::from_millis(2))
+            {
                 break;
             }
         }

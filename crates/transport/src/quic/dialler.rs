@@ -145,6 +145,13 @@ impl Transport for Dialler {
         });
     }
 
+    fn flush_all(&mut self) {
+        if let Some(links) = &mut self.links {
+            links.stop_pacing();
+        }
+        self.flush();
+    }
+
     fn wait(&mut self, most: Duration) -> bool {
         self.socket.wait(most)
     }

@@ -249,6 +249,11 @@ impl Link {
         self.is_urgent = true;
     }
 
+    pub fn stop_pacing(&mut self) {
+        super::tuning::stop_pacing(&self.quic);
+        self.is_urgent = true;
+    }
+
     /// Ends it, and drops what is queued. The next flush tells the peer.
     pub fn close(&mut self, now: Instant) {
         self.quic.close(now, 0u8.into(), Bytes::new());

@@ -97,6 +97,13 @@ impl Links {
         }
     }
 
+    /// Has the next flush send all that each link holds, without pacing.
+    pub fn stop_pacing(&mut self) {
+        for index in 0..self.slots.len() {
+            self.with_link(index, |link, _| link.stop_pacing());
+        }
+    }
+
     pub fn flush(&mut self, wire: SendDatagram) {
         for index in self.listed.drain(..) {
             let slot = &mut self.slots[index];

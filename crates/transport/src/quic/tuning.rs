@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use panzer_core::transport::Path;
@@ -79,7 +80,7 @@ pub(super) fn transport(Streams { both_ways, one_way }: Streams) -> Arc<Transpor
     let mut config = TransportConfig::default();
     config
         .ack_frequency_config(Some(acks))
-        .congestion_controller_factory(Arc::new(FixedWindow))
+        .congestion_controller_factory(Arc::new(FixedWindow::default()))
         .mtu_discovery_config(None)
         .initial_rtt(Duration::from_millis(100))
         .max_concurrent_bidi_streams(both_ways.into())
@@ -94,8 +95,19 @@ pub(super) fn transport(Streams { both_ways, one_way }: Streams) -> Arc<Transpor
 
 /// QUIC's usual controllers take any loss for congestion, and would hold back half of a game's
 /// datagrams on a poor link. Panzer's own budget backs off instead.
-#[derive(Clone)]
-struct FixedWindow;
+#[derive(Clone, Default)]
+struct FixedWindow {
+    /// Shared with its clones, since a connection gives out no other access to its controller.
+    is_unlimited: Arc<AtomicBool>,
+}
+
+/// Has a connection send all that it holds at its next flush. quinn does not pace an unlimited window.
+pub(super) fn stop_pacing(connection: &quinn_proto::Connection) {
+    let controller = connection.congestion_state().clone_box().into_any();
+    if let Some(window) = controller.downcast_ref::<FixedWindow>() {
+        window.is_unlimited.store(true, Ordering::Relaxed);
+    }
+}
 
 impl Controller for FixedWindow {
     fn on_congestion_event(&mut self, _: Instant, _: Instant, _: bool, _: u64) {}
@@ -103,7 +115,7 @@ impl Controller for FixedWindow {
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        MAX_IN_FLIGHT
+        if self.is_unlimited.load(Ordering::Relaxed) { u64::MAX } else { MAX_IN_FLIGHT }
     }
 
     fn initial_window(&self) -> u64 {
@@ -111,7 +123,7 @@ impl Controller for FixedWindow {
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self)
+        Box::new(self.clone())
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -121,6 +133,6 @@ impl Controller for FixedWindow {
 
 impl ControllerFactory for FixedWindow {
     fn build(self: Arc<Self>, _: Instant, _: u16) -> Box<dyn Controller> {
-        Box::new(Self)
+        Box::new(Self::default())
     }
 }

@@ -195,6 +195,11 @@ impl Line {
         self.with(|node| node.address).unwrap_or((Ipv4Addr::UNSPECIFIED, 0).into())
     }
 
+    /// Whether any machine has this address.
+    pub fn reaches(&self, address: SocketAddr) -> bool {
+        self.network.lock().routes.contains_key(&address)
+    }
+
     /// Changes its delay, jitter and loss.
     pub fn set_link(&self, link: LinkProfile) {
         self.with(|node| node.link = Some(link));

@@ -97,6 +97,11 @@ impl Udp {
         }
     }
 
+    /// Whether an address is one of this machine's own.
+    pub fn is_own(address: SocketAddr) -> bool {
+        UdpSocket::bind((address.ip(), 0)).is_ok()
+    }
+
     /// The address that it is bound to.
     pub fn local_addr(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
