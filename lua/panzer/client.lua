@@ -34,6 +34,7 @@ local C = call.C
 ---@class panzer.Client: panzer.Endpoint
 ---@field _lists table
 ---@field _stats panzer.LinkStats
+---@field _has_delivered boolean
 ---@field _last_reason string? What `status` gives once the client is closed.
 local Client = Endpoint._class()
 
@@ -231,10 +232,17 @@ function Client:status()
   return status, status == "disconnected" and call.read_short_text(C.panzer_client_text, handle, "reason") or nil
 end
 
---- Says goodbye, waits up to 0.4 s for that and all before it to be heard, and frees it.
+--- Leaves, waits up to 3 s for all that it has written and sent to arrive, and frees it. It does not wait for a server
+--- in this process.
+---@return boolean delivered False if any of that may have been lost.
 function Client:close()
-  self._last_reason = select(2, self:status())
-  Endpoint.close(self)
+  if self._handle then
+    self._last_reason = select(2, self:status())
+    self._cache:flush_all(true)
+    self._has_delivered = C.panzer_client_close_and_wait(self._handle)
+    self:_free()
+  end
+  return self._has_delivered
 end
 
 --- Its id, from the join until it disconnects.
@@ -263,7 +271,7 @@ end
 
 --- Starts to leave, without the wait of `close`. Keep updating until the "disconnect" event.
 function Client:leave()
-  self._cache:flush_all()
+  self._cache:flush_all(true)
   call.check(C.panzer_client_close(self:_open()))
 end
 

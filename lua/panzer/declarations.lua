@@ -115,6 +115,7 @@ double panzer_client_view_radius(const panzer_client *client);
 double panzer_client_server_time(const panzer_client *client);
 double panzer_client_stat(const panzer_client *client, panzer_text_t name);
 panzer_status_t panzer_client_close(panzer_client *client);
+bool panzer_client_close_and_wait(panzer_client *client);
 void panzer_client_free(panzer_client *client);
 panzer_entity_id_t panzer_client_spawn(panzer_client *client,
                                        panzer_text_t kind,

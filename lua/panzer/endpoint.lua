@@ -155,7 +155,9 @@ Endpoint._game_event = { dispatch = emit_game_event }
 ---@nodoc
 Endpoint._simulation_failed = { dispatch = report_failure }
 
-local function dispatch(self)
+--- Calls the handlers of all the events that wait.
+---@nodoc
+function Endpoint:_dispatch()
   while self._handle and self._api.poll_event(self._handle, self._event) do
     local handle = self._event
     local event_type = C.panzer_event_type(handle)
@@ -188,9 +190,21 @@ end
 --- the handlers. Call it once a frame. It never blocks, and does nothing once closed. If a handler
 --- raises an error, the others still run, and then this raises it.
 function Endpoint:update()
-  if self._simulator and self._simulator.is_running then
+  if self:_is_simulating() then
     call.raise("a simulating function cannot call `update`")
-  elseif self._handle then
+  end
+  self:_update()
+  self._handlers:raise()
+end
+
+---@nodoc
+function Endpoint:_is_simulating()
+  return self._simulator ~= nil and self._simulator.is_running
+end
+
+---@nodoc
+function Endpoint:_update()
+  if self._handle then
     self._cache:flush_all()
     call.check(self._api.update(self._handle))
     if self._simulator then
@@ -198,9 +212,8 @@ function Endpoint:update()
       self._cache:flush()
     end
     self._cache:refresh()
-    dispatch(self)
+    self:_dispatch()
   end
-  self._handlers:raise()
 end
 
 --- Says how a `@simulated` kind moves. `step` changes a table of one entity by one tick, and may write
@@ -349,11 +362,10 @@ function Endpoint:view_radius()
   return call.nonzero(self._api.view_radius(self._handle))
 end
 
---- Says goodbye, waits up to 0.4 s for that and all before it to be heard, and frees it.
-function Endpoint:close()
+---@nodoc
+function Endpoint:_free()
   local handle = self._handle
   if handle then
-    self._cache:flush_all()
     self._handle = nil
     self._cache:close()
     self._handlers:stop()

@@ -3,12 +3,15 @@
 local here = (...):match("^(.*[./])")
 local ffi = require "ffi"
 local call = require(here .. "call")
+local layout = require(here .. "layout")
 local live = require(here .. "live")
 local C = call.C
 
 --- A write to an array cannot be intercepted, so arrays are compared with their last values. Before each message, that
 --- is done for this many entities, and for any whose array the game has just read. The rest wait for the next update.
 local MAX_WATCHED = 32
+--- The game may also keep an array, and write it at any later time. Each update looks into this many such, in turn.
+local MAX_KEPT = 256
 local NONE = {}
 
 ---@class panzer.EntityCache
@@ -22,7 +25,8 @@ local NONE = {}
 ---@field private lost table<integer, true> Those that were this end's, left its view, and may come back.
 ---@field private despawned table<integer, panzer.Entity> Those that it has despawned, while the game keeps them.
 ---@field private touched panzer.LiveState[] Those that the game may have written.
----@field private with_arrays table<integer, panzer.LiveState> Those of which the game may hold an array.
+---@field private with_arrays panzer.LiveState[] Those of which the game may hold an array.
+---@field private turn integer The last of those that was looked into.
 ---@field private tick_depth integer How many simulators are running. Entities are then read as of their tick.
 ---@field private tick_time number?
 ---@field private tick_function table?
@@ -40,7 +44,7 @@ function EntityCache.new(api, handle, schema, fail)
   local self = { api = api, handle = handle, schema = schema, fail = fail }
   self.version, self.states, self.departed, self.touched, self.with_arrays = 0, {}, {}, {}, {}
   self.lost, self.despawned = {}, setmetatable({}, { __mode = "v" })
-  self.tick_depth, self.in_the_past = 0, {}
+  self.tick_depth, self.in_the_past, self.turn = 0, {}, 0
   -- The library lists changes from the first time that it is asked.
   api.changed(handle)
   return setmetatable(self, EntityCache)
@@ -188,7 +192,7 @@ end
 ---@param state panzer.LiveState
 function EntityCache:note_array_read(state)
   if not state.has_exposed_array and self.states[state.id] == state then
-    self.with_arrays[state.id] = state
+    self.with_arrays[#self.with_arrays + 1] = state
   end
   state.has_exposed_array = true
   self:touch(state)
@@ -252,16 +256,45 @@ function EntityCache:flush()
   end
 end
 
---- Like `flush`, and looks into every array that the game has ever had.
-function EntityCache:flush_all()
+--- Like `flush`, and looks into the arrays that the game may have kept: all of them, or those whose turn it is.
+---@param is_last? boolean Whether there will be no further turn.
+function EntityCache:flush_all(is_last)
   self:flush()
-  for id, state in pairs(self.with_arrays) do
-    if self.states[id] ~= state then
-      self.with_arrays[id] = nil
-    elseif not state.is_touched then
+  local kept = self.with_arrays
+  for _ = 1, is_last and 2 * #kept or math.min(#kept, MAX_KEPT) do
+    self.turn = self.turn > 1 and math.min(self.turn - 1, #kept) or #kept
+    local state = kept[self.turn]
+    if state and self.states[state.id] ~= state then
+      kept[self.turn] = kept[#kept]
+      kept[#kept] = nil
+    elseif state and not state.is_touched then
       self:commit_or_fail(state)
     end
   end
+end
+
+--- Shows what the library has of an entity, and says whether it has it. A write to a kept array whose turn has not come
+--- is put on top of that.
+---@private
+---@param state panzer.LiveState
+---@return boolean
+function EntityCache:reload(state)
+  local may_be_written = state.has_exposed_array and #self.with_arrays > MAX_KEPT
+  local written = may_be_written and live.has_array_writes(state) and live.written_arrays(state)
+  if not self:fetch(state) then
+    return false
+  elseif written then
+    local struct = state.struct
+    local problem = layout.put(struct, struct, written)
+    if problem then
+      self.fail(problem)
+    else
+      self.api.set(self.handle, state.id, struct.name, struct.buffer, struct.size)
+    end
+    self:fetch(state)
+  end
+  live.show(state)
+  return true
 end
 
 --- Brings every entity up to date, and visits only those that may have changed.
@@ -273,9 +306,7 @@ function EntityCache:refresh()
   local id = self.api.changed(self.handle)
   while id ~= 0 do
     local state = self.states[id]
-    if state and self:fetch(state) then
-      live.show(state)
-    elseif state then
+    if state and not self:reload(state) then
       self.states[id], self.departed[id] = nil, state
     end
     id = self.api.changed(self.handle)

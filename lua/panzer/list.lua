@@ -8,6 +8,8 @@ local layout = require(here .. "layout")
 ---@class panzer.List
 ---@field node table
 ---@field view table What the game holds.
+---@field length_as_read integer? When the game last read that from the length field.
+---@field private is_appended_as_in_c boolean? Whether the game has since written the element after that.
 ---@field private made table<table, integer> The tables that it made, each with the last load that used it.
 ---@field private loads integer
 local List = {}
@@ -34,8 +36,13 @@ end
 ---@param describe fun(list: table): string
 ---@return panzer.List
 function List.new(node, describe)
-  local view = setmetatable({}, { __newindex = guard(node).__newindex, __tostring = describe })
-  return setmetatable({ node = node, view = view, made = setmetatable({}, { __mode = "k" }), loads = 0 }, List)
+  local self = setmetatable({ node = node, made = setmetatable({}, { __mode = "k" }), loads = 0 }, List)
+  local function add(view, key, value)
+    guard(node).__newindex(view, key, value)
+    self.is_appended_as_in_c = value ~= nil and key - 1 == self.length_as_read
+  end
+  self.view = setmetatable({}, { __newindex = add, __tostring = describe })
+  return self
 end
 
 --- What the buffer holds at a node. It reuses the `old` table, unless that is the game's own or is in use.
@@ -56,7 +63,7 @@ end
 --- Shows what the buffer holds.
 function List:load()
   local node, view, count = self.node, self.view, layout.count(self.node)
-  self.loads = self.loads + 1
+  self.loads, self.length_as_read, self.is_appended_as_in_c = self.loads + 1, nil, false
   for index = 1, count do
     rawset(view, index, self:read(node.children[index], rawget(view, index)))
   end
@@ -75,6 +82,16 @@ function List:empty()
   for key in pairs(self.view) do
     self.view[key] = nil
   end
+end
+
+--- The length that the game means by writing this one. After `list[n + 1] = x` the length has grown already, so
+--- `n = n + 1` adds nothing.
+---@param written any
+---@return any
+function List:meant_length(written)
+  local is_repeat = self.is_appended_as_in_c and written == #self.view + 1
+  self.is_appended_as_in_c = false
+  return is_repeat and #self.view or written
 end
 
 --- Cuts it short, or makes it up with elements that have their defaults.

@@ -33,7 +33,20 @@ local live = {}
 
 --- The length of the lists that a leaf counts, which the game may have changed since it was loaded.
 local function length(state, leaf)
-  return #state.lists[leaf.counts[1]].view
+  local shortest = math.huge
+  for _, array in ipairs(leaf.counts) do
+    shortest = math.min(shortest, #state.lists[array].view)
+  end
+  return shortest
+end
+
+--- Likewise, for a game that reads the leaf.
+local function read_length(state, leaf)
+  local count = length(state, leaf)
+  for _, array in ipairs(leaf.counts) do
+    state.lists[array].length_as_read = count
+  end
+  return count
 end
 
 --- How a struct's fields are read. If it may hold an array, it notes when the game takes a part.
@@ -46,7 +59,7 @@ local function reader(cell, state)
       state.cache:note_array_read(state)
     end
     local child = cell.node.children[key]
-    return child and child.counts and length(state, child) or cell.values[key]
+    return child and child.counts and read_length(state, child) or cell.values[key]
   end
 end
 
@@ -156,7 +169,9 @@ function live.assign(state, cell, key, value)
   if type(value) == "number" and value - value ~= 0 then
     call.raise("`%s` must be finite, not %s", node.path, value)
   end
-  if not node.type then
+  if node.counts then
+    value = state.lists[node.counts[1]]:meant_length(value)
+  elseif not node.type then
     ffi.copy(struct.buffer, struct.defaults, struct.size)
   end
   local problem = layout.put(struct, node, value)
@@ -182,24 +197,55 @@ function live.assign(state, cell, key, value)
   end
 end
 
---- Puts an entity into its struct's buffer. Returns whether the game has written it, and any problem.
-function live.store(state)
-  local struct, shown = state.struct, state.shown
-  if not (state.written or state.has_exposed_array) then
-    return false
+--- Whether a value is other than what the buffer holds at a node.
+local function differs(node, value)
+  if node.type then
+    return value ~= node.type.read(node, value)
+  elseif type(value) ~= "table" then
+    return true
   end
-  local buffer = struct.buffer
-  ffi.copy(buffer, shown, struct.size)
-  local problem = layout.put(struct, struct, state.entity, shown)
-  if problem or state.written then
-    return true, problem
+  local meta, count = getmetatable(value), layout.count(node)
+  local values = meta and meta.live_values or value
+  if node.is_array and #values ~= count then
+    return true
   end
-  for index = 0, struct.size - 1 do
-    if buffer[index] ~= shown[index] then
+  for index = 1, count do
+    local key = node.keys[index]
+    if differs(node.children[key], rawget(values, key)) then
       return true
     end
   end
   return false
+end
+
+--- Whether the game has written one of an entity's arrays since it was last shown.
+---@param state panzer.LiveState
+---@return boolean
+function live.has_array_writes(state)
+  ffi.copy(state.struct.buffer, state.shown, state.struct.size)
+  return differs(state.struct, state.entity)
+end
+
+--- Puts an entity into its struct's buffer. Returns whether the game has written it, and any problem.
+function live.store(state)
+  local struct, shown = state.struct, state.shown
+  if not (state.written or state.has_exposed_array and live.has_array_writes(state)) then
+    return false
+  end
+  ffi.copy(struct.buffer, shown, struct.size)
+  return true, layout.put(struct, struct, state.entity, shown)
+end
+
+--- The fields that hold the arrays which the game has written, with their values.
+---@param state panzer.LiveState
+---@return table<string, table>
+function live.written_arrays(state)
+  local written = {}
+  ffi.copy(state.struct.buffer, state.shown, state.struct.size)
+  for key, cell in pairs(state.root.cells) do
+    written[key] = differs(cell.node, cell.view) and cell.view or nil
+  end
+  return written
 end
 
 local STEPPED = "a simulating function's table: use `tick.id`"

@@ -51,6 +51,7 @@ local C, any_text = call.C, call.any_text
 ---@field _lists table<string, table>
 ---@field _layers table<string, integer>
 ---@field _layer_count integer
+---@field _is_closing boolean?
 ---@field _rewinder panzer.Simulator?
 ---@field _stats table<string, number>
 local Server = Endpoint._class()
@@ -113,8 +114,8 @@ function Server:wait()
   call.check(C.panzer_server_wait(self:_open()))
 end
 
---- Calls `step` from `update` at a fixed period, after the handlers. `wait` wakes for it, and after a
---- stall at most a quarter of a second is made up.
+--- Calls `step` from `update` at a fixed period, after the handlers. `wait` wakes for it. With a period over a
+--- quarter of a second, no step is ever lost. Any other timer falls at most that far behind, and then slows down.
 ---@param seconds number From 0.001 to a day.
 ---@param step fun(dt: number)
 ---@return integer timer For `cancel`. A server has at most 1,024.
@@ -446,6 +447,27 @@ end
 function Server:shut_down(reason)
   call.check(C.panzer_server_shut_down(self:_flushed(), any_text(reason, "the reason")))
   self._cache:invalidate()
+end
+
+--- Disconnects everyone, runs their "leaving" handlers, and frees it. It waits up to 0.4 s for clients in other
+--- processes to hear. If a handler raises an error, the others still run, and then this raises it.
+function Server:close()
+  if not self._handle or self._is_closing then
+    return
+  end
+  self._is_closing = true
+  for timer in pairs(self._steps) do
+    self:cancel(timer)
+  end
+  self._cache:flush_all(true)
+  -- One update reads the clients' last words, and the next carries them out.
+  for _ = 1, self:_is_simulating() and 0 or 2 do
+    self:_update()
+  end
+  self:shut_down("the server has stopped")
+  self:_dispatch()
+  self:_free()
+  self._handlers:raise()
 end
 
 --- Whether nobody is in the server, or on the way in or out.

@@ -20,6 +20,7 @@ export class Client {
   #handle;
   /** What is left to read once it is. @type {any} */
   #lastFacts;
+  #isDelivered = Promise.resolve(false);
   #handlers;
   #cache;
   #simulator;
@@ -209,8 +210,8 @@ export class Client {
   }
 
   close() {
-    if (this.#handle === undefined) return;
-    this.#closeNow();
+    if (this.#handle === undefined) return this.#isDelivered;
+    const delivery = this.#closeNow();
     this.#lastFacts = { status: "disconnected", reason: this.reason(), serverTime: this.serverTime(), stats: this.stats() };
     call("free", this.#handle);
     this.#handle = undefined;
@@ -218,7 +219,9 @@ export class Client {
     this.#simulator.stop();
     this.#cache.clear();
     this.#background.end();
-    this.#transport.quit();
+    const isHeard = this.#transport.quit();
+    this.#isDelivered = delivery === "sent" ? isHeard : Promise.resolve(delivery === "confirmed");
+    return this.#isDelivered;
   }
 
   /** @param {string} name @param {unknown[]} given */
@@ -287,11 +290,12 @@ export class Client {
     this.#handlers.raise();
   }
 
-  /** Says goodbye now, since there may be no further frame. */
+  /** Says goodbye now, since there may be no further frame. Returns how far its writes and events have got. */
   #closeNow() {
     this.#cache.flush();
-    this.#call("closeNow", performance.now() / 1000);
+    const [delivery] = this.#call("closeNow", performance.now() / 1000);
     this.#transport.runCommands();
+    return delivery;
   }
 
   /** @param {EventName} type @param {CoreEvent} event */

@@ -201,8 +201,8 @@ export interface Client<G extends Game = AnyGame> {
 
   /** Starts to leave. Keep updating until the "disconnect" event. */
   leave(): void;
-  /** Leaves, behind all that has been written and sent, and calls no more handlers. */
-  close(): void;
+  /** Leaves, and calls no more handlers. Within 3 s, the promise says whether all that was written and sent has arrived. */
+  close(): Promise<boolean>;
 }
 
 /** Each test gives the share of the way, from 0 to 1, at which it first touches, or undefined for a miss. */

@@ -9,7 +9,7 @@ import { Failure, Route, obstacle } from "./route.js";
 /** Browsers slow a page down whose handshakes keep failing, so a first connection gets this many tries. */
 const MAX_FAILURES = 2;
 /** For how long a goodbye may take to be heard. */
-const LINGER_MS = 400;
+const LINGER_MS = 3000;
 
 export class Transport {
   /** @type {Session | undefined} */
@@ -20,6 +20,9 @@ export class Transport {
   #isOver = false;
   #hasConnected = false;
   #failures = 0;
+  #reliableCount = 0;
+  /** The end of the newest session's stream. */
+  #streamEnd = Promise.resolve();
   #route;
   #call;
   #wake;
@@ -40,11 +43,16 @@ export class Transport {
     }
   }
 
-  quit() {
+  /** Resolves to whether the server has hung up in answer to a goodbye. A goodbye of its own does not count. */
+  async quit() {
+    const [wasConnected, received] = [this.#session !== undefined, this.#reliableCount];
     this.#isOver = true;
     this.#retire();
     const sessions = this.#earlier.splice(0);
-    setTimeout(() => sessions.forEach((session) => session.close()), LINGER_MS);
+    const timeout = new Promise((resolve) => setTimeout(resolve, wasConnected ? LINGER_MS : 0, false));
+    const hasHungUp = await Promise.race([this.#streamEnd.then(() => wasConnected), timeout]);
+    sessions.forEach((session) => session.close());
+    return hasHungUp === true && this.#reliableCount === received;
   }
 
   #retire() {
@@ -79,13 +87,15 @@ export class Transport {
     [this.#session, this.#hasConnected] = [session, true];
     this.#report("connected", crypto.getRandomValues(new Uint8Array(16)));
     this.#listen(session, false);
-    await this.#listen(session, true);
+    this.#streamEnd = this.#listen(session, true);
+    await this.#streamEnd;
     if (session === this.#session) this.#report("disconnected");
   }
 
   /** @param {Session} session @param {boolean} isReliable */
   async #listen(session, isReliable) {
     for await (const packet of isReliable ? session.reliable() : session.unreliable()) {
+      if (isReliable) this.#reliableCount++;
       if (session !== this.#session) continue;
       if (!isReliable) for (const earlier of this.#earlier.splice(0)) earlier.close();
       this.#report(isReliable ? "reliable" : "unreliable", packet);

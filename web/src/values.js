@@ -33,6 +33,10 @@ class Guard {
   isShuffled = false;
   /** The array of which it is an element. @type {Guard | undefined} */
   home;
+  /** A list's length, when the game last read that from its field. @type {number | undefined} */
+  lengthAsRead;
+  /** Whether the game has appended at that index, as C does before it adds one to the length. */
+  isAppendedAsInC = false;
 
   /** @param {Branch} branch @param {Keeper} keeper */
   constructor(branch, keeper) {
@@ -50,12 +54,16 @@ class Guard {
     if (this.branch.isArray || typeof key === "symbol") return Reflect.get(values, key, receiver);
     const child = this.branch.children.get(key);
     if (!child && !isProbe(key)) throw this.#unknown(key);
-    return child instanceof Leaf && child.counts.length > 0 ? values[child.counts[0]].length : values[key];
+    if (!(child instanceof Leaf && child.counts.length > 0)) return values[key];
+    const length = Math.min(...child.counts.map((list) => values[list].length));
+    for (const list of child.counts) guardOf(values[list]).lengthAsRead = length;
+    return length;
   }
 
   /** @param {Part} values @param {string | symbol} key @param {any} value */
   set(values, key, value) {
     if (!this.keeper.keepsWrite()) return true;
+    this.isAppendedAsInC = key === String(values.length) && values.length === this.lengthAsRead;
     if (this.branch.isArray && key === "length") this.#setLength(value);
     else if (this.branch.isArray && guards.get(value)?.home === this) this.#move(String(key), value);
     else this.put(String(key), value);
@@ -73,7 +81,7 @@ class Guard {
   put(key, value) {
     const child = this.#child(key);
     const checked = child instanceof Leaf ? child.check(value) : this.#adopt(filled(child, this.keeper, value));
-    if (child instanceof Leaf) for (const list of child.counts) guardOf(this.values[list]).#setLength(checked);
+    if (child instanceof Leaf) for (const list of child.counts) guardOf(this.values[list]).#follow(checked);
     this.#place(key, checked);
   }
 
@@ -119,6 +127,12 @@ class Guard {
   #place(key, value) {
     if (this.branch.isArray && Number(key) > this.values.length) this.complete(Number(key));
     this.values[key] = value;
+  }
+
+  /** Follows its length field. After `list[n] = x`, that has grown already, so `n += 1` adds nothing. @param {any} length */
+  #follow(length) {
+    if (!this.isAppendedAsInC || length !== this.values.length + 1) this.#setLength(length);
+    this.isAppendedAsInC = false;
   }
 
   /** @param {any} length */
@@ -191,6 +205,8 @@ const viewOf = (bytes) => new DataView(bytes.buffer, bytes.byteOffset, bytes.len
 /** @type {(branch: Branch, guard: Guard, view: DataView) => void} */
 function loadBranch(branch, guard, view) {
   const { values } = guard;
+  guard.lengthAsRead = undefined;
+  guard.isAppendedAsInC = false;
   if (guard.isShuffled) {
     const distinct = [...new Set(/** @type {Part[]} */ (values))];
     Object.assign(values, distinct, { length: distinct.length });
