@@ -8,7 +8,7 @@ local C = call.C
 
 --- A game's structs, read from a C header.
 ---@class panzer.Schema
----@field constants table<string, integer> The header's enum constants and `#define`d integers.
+---@field constants table<string, number> The header's enum constants and `#define`d numbers.
 ---@field _handle ffi.cdata*
 ---@field _structs table<string, table>
 local Schema = {}

@@ -40,7 +40,7 @@ export type Link = "lan" | "broadband" | "far" | "bad" | (string & {});
 
 /** A game's structs, read from a C header. */
 export interface Schema<G extends Game = AnyGame> {
-  /** The header's enum constants and `#define`d integers. */
+  /** The header's enum constants and `#define`d numbers. */
   readonly constants: G["constants"];
   /** The exact C bytes of a struct. */
   encode<K extends keyof G["structs"] & string>(kind: K, values?: Values<G["structs"][K]>): Uint8Array;

@@ -175,11 +175,13 @@ fn only_line(bytes: &[u8]) -> Result<String, String> {
     if !matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) && str::from_utf8(bytes).is_err() {
         return Err("it is not UTF-8 or UTF-16 text".into());
     }
-    match decode_text(bytes).trim_end_matches(['\r', '\n']) {
-        "" => Err("it is empty".into()),
-        line if line.len() > MAX_CREDENTIAL => Err(format!("it is over {MAX_CREDENTIAL} bytes")),
-        line if line.contains(['\r', '\n']) => Err("it has more than one line".into()),
-        line => Ok(line.into()),
+    let text = decode_text(bytes);
+    let lines: Vec<_> = text.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).collect();
+    match lines[..] {
+        [] => Err("it is empty".into()),
+        [line] if line.len() > MAX_CREDENTIAL => Err(format!("it is over {MAX_CREDENTIAL} bytes")),
+        [line] => Ok(line.into()),
+        _ => Err("it has more than one line".into()),
     }
 }
 
@@ -192,9 +194,13 @@ mod tests {
         let saved = "\u{FEFF}sé same\r\n";
         let little: Vec<u8> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = saved.encode_utf16().flat_map(u16::to_be_bytes).collect();
-        for bytes in
-            ["sé same".as_bytes(), "sé same\n\n".as_bytes(), saved.as_bytes(), &little, &big]
-        {
+        for bytes in [
+            "sé same".as_bytes(),
+            "\n\t\nsé same\n  \r\n\n".as_bytes(),
+            saved.as_bytes(),
+            &little,
+            &big,
+        ] {
             assert_eq!(only_line(bytes).unwrap(), "sé same");
         }
     }

@@ -18,7 +18,7 @@ pub fn types(model: &Model) -> String {
         let chosen = structs().filter(|(def, _)| has_role(&def.role));
         chosen.map(|(def, name)| format!("    {}: {name};\n", def.name)).collect::<String>()
     };
-    let constants = model.constants.iter().map(|(name, value)| format!("    {name}: {value};\n"));
+    let constants = model.constants.iter().map(|it| format!("    {}: {};\n", it.name, it.literal));
     let game = [
         ("structs", those(|_| true)),
         ("entities", those(|role| matches!(role, Role::Entity { .. }))),

@@ -3,7 +3,9 @@
 //! Paths are absolute and locals start with `__`, so that no name in a header can shadow them.
 
 use panzer_schema::Schema;
-use panzer_schema::model::{BitField, Element, Field, LeafType, Model, Scalar, StructDef};
+use panzer_schema::model::{
+    BitField, Constant, Element, Field, LeafType, Model, Scalar, StructDef,
+};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -37,12 +39,17 @@ fn stand_in(c_name: &str, name: &Ident, reason: &str) -> TokenStream {
 fn constants(model: &Model) -> Result<TokenStream, String> {
     let mut values = Namespace::default();
     values.claim("schema()", "schema".into())?;
-    let constant = |((c_name, value), &scalar): (&(String, i64), &Scalar)| {
-        let (name, ty) = (values.value(c_name)?, primitive(scalar));
-        let (doc, value) = (format!("The header's `{c_name}`."), Literal::i64_unsuffixed(*value));
-        Ok(quote! { #[doc = #doc] pub const #name: #ty = #value; })
+    let constant = |constant: &Constant| {
+        let (name, ty) = (values.value(&constant.name)?, primitive(constant.scalar));
+        let doc = format!("The header's `{}`.", constant.name);
+        let value: TokenStream = constant.literal.parse().map_err(|_| &constant.literal)?;
+        Ok(quote! {
+            #[doc = #doc]
+            #[allow(clippy::approx_constant, clippy::excessive_precision)]
+            pub const #name: #ty = #value;
+        })
     };
-    model.constants.iter().zip(&model.constant_types).map(constant).collect()
+    model.constants.iter().map(constant).collect()
 }
 
 fn structure(def: &StructDef, name: &Ident, structs: &[Ident]) -> Result<TokenStream, String> {

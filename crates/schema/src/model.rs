@@ -8,10 +8,19 @@ pub use crate::list::List;
 pub struct Model {
     /// The structs.
     pub structs: Vec<StructDef>,
-    /// Enum constants and `#define`d integers, in the order declared.
-    pub constants: Vec<(String, i64)>,
-    /// The type of each of `constants`. An enum's constants have the type of its fields.
-    pub constant_types: Vec<Scalar>,
+    /// Enum constants and `#define`d numbers, in the order declared.
+    pub constants: Vec<Constant>,
+}
+
+/// A named number.
+#[derive(Debug)]
+pub struct Constant {
+    /// Its name in C.
+    pub name: String,
+    /// Its value, as Rust, Lua and JavaScript all write it.
+    pub literal: String,
+    /// An enum's constants have the type of its fields.
+    pub scalar: Scalar,
 }
 
 impl Model {

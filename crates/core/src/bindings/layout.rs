@@ -28,8 +28,8 @@ pub fn describe_layout(model: &Model) -> String {
 }
 
 fn write_model(model: &Model, out: &mut String) -> fmt::Result {
-    for (name, value) in &model.constants {
-        writeln!(out, "constant {name} {value}")?;
+    for constant in &model.constants {
+        writeln!(out, "constant {} {}", constant.name, constant.literal)?;
     }
     for def in &model.structs {
         let role = match def.role {

@@ -1,6 +1,7 @@
 //! Enums and their constants.
 
 use super::Parser;
+use super::constant::as_float;
 use super::lexer::{Kind, Token};
 use super::structure::defined_twice;
 use super::types::{Base, scalar_holding};
@@ -60,7 +61,7 @@ impl<'a> Parser<'a> {
             next = self.enumerator(name, next);
             match &mut next {
                 Ok(value) => {
-                    self.add_constant(name, *value as i64);
+                    self.add_integer(name, *value as i64);
                     *value += 1;
                 }
                 Err(fault) => {
@@ -73,7 +74,7 @@ impl<'a> Parser<'a> {
         }
         self.cursor.take();
         let constants = &mut self.header.constants[first..];
-        let values = constants.iter().map(|constant| constant.value);
+        let values = constants.iter().map(|constant| as_float(&constant.value) as i64);
         let scalar = scalar_holding(values.clone().fold(0, i64::min), values.fold(0, i64::max));
         constants.iter_mut().for_each(|constant| constant.scalar = scalar);
         outcome.map(|()| scalar)

@@ -4,6 +4,7 @@ mod attach;
 pub mod constant;
 mod cursor;
 mod declaration;
+mod defines;
 mod enumeration;
 mod expression;
 mod layout;
@@ -25,7 +26,6 @@ use crate::error::{Checked, Span};
 use crate::model::{Field, Scalar};
 use attach::Attachments;
 use cursor::Cursor;
-use macros::Macros;
 pub use recovery::SetAside;
 use types::Type;
 
@@ -33,18 +33,18 @@ use types::Type;
 #[derive(Default)]
 pub struct Header<'a> {
     pub structs: Vec<Structure<'a>>,
-    /// Enum constants and `#define`d integers, in the order declared.
+    /// Enum constants and `#define`d numbers, in the order declared.
     pub constants: Vec<Constant<'a>>,
-    /// The constants by name, and `#define`d floats too, for annotations to use.
+    /// The constants by name, for annotations to use.
     pub numbers: HashMap<&'a str, Value>,
     /// What cannot travel, and was not asked to.
     pub set_aside: SetAside,
 }
 
-/// A named integer.
+/// A named number.
 pub struct Constant<'a> {
     pub name: &'a str,
-    pub value: i64,
+    pub value: Value,
     pub scalar: Scalar,
     span: Span,
 }
@@ -111,38 +111,12 @@ pub fn parse(source: &str) -> Checked<Header<'_>> {
 }
 
 impl<'a> Parser<'a> {
-    /// Keeps each `#define` that is a number. Any other is none of our business.
-    fn adopt_defines(&mut self, macros: &mut Macros<'a>) {
-        for name in macros.object_names() {
-            let Ok(tokens) = macros.expand(&[name]) else { continue };
-            if self.header.numbers.contains_key(name.text)
-                || !tokens.iter().all(|token| self.knows(token))
-            {
-                continue;
-            }
-            let bare =
-                tokens.iter().map(|token| token.text).filter(|text| !matches!(*text, "(" | ")"));
-            let float = constant::parse(&bare.collect::<String>(), &self.header.numbers);
-            match (self.evaluate(tokens).map(i64::try_from), float) {
-                (Ok(Ok(value)), _) => self.add_constant(name, value),
-                (_, Some(value)) => drop(self.header.numbers.insert(name.text, value)),
-                _ => {}
-            }
-        }
+    fn add_integer(&mut self, name: lexer::Token<'a>, value: i64) {
+        self.add_constant(name, value.into(), types::scalar_holding(value, value));
     }
 
-    /// Whether a token could be part of a number. Asking first saves a search for a suggestion.
-    fn knows(&self, token: &lexer::Token) -> bool {
-        token.kind != lexer::Kind::Word
-            || matches!(token.text, "sizeof" | "struct" | "M_PI")
-            || self.header.numbers.contains_key(token.text)
-            || self.struct_tags.contains_key(token.text)
-            || self.is_type(token.text)
-    }
-
-    fn add_constant(&mut self, name: lexer::Token<'a>, value: i64) {
-        let scalar = types::scalar_holding(value, value);
-        self.header.numbers.insert(name.text, value.into());
+    fn add_constant(&mut self, name: lexer::Token<'a>, value: Value, scalar: Scalar) {
+        self.header.numbers.insert(name.text, value.clone());
         self.header.constants.push(Constant { name: name.text, value, scalar, span: name.span });
     }
 }

@@ -119,6 +119,14 @@ impl<'a> Parser<'a> {
                 shape,
                 width,
             });
+            if self.cursor.sees("=") || self.cursor.sees("{") {
+                let fix = "give the value in a comment instead, as in `int lives; // @default 3`";
+                return self
+                    .cursor
+                    .peek()
+                    .span
+                    .fail("a field of a C struct cannot have an initialiser", fix);
+            }
             if !self.cursor.eat(",") {
                 break;
             }

@@ -38,15 +38,15 @@ pub fn model(header: &Header, warnings: &mut Vec<Fault>) -> Checked<Model> {
     for def in &mut structs {
         def.fingerprint = fingerprint::of(def);
     }
-    Ok(Model {
-        structs,
-        constants: header
-            .constants
-            .iter()
-            .map(|constant| (constant.name.into(), constant.value))
-            .collect(),
-        constant_types: header.constants.iter().map(|constant| constant.scalar).collect(),
-    })
+    let constants = header.constants.iter().map(|constant| crate::model::Constant {
+        name: constant.name.into(),
+        literal: match constant.value {
+            crate::Value::Integer(number) => number.to_string(),
+            ref float => format!("{:?}", crate::c::constant::as_float(float)),
+        },
+        scalar: constant.scalar,
+    });
+    Ok(Model { structs, constants: constants.collect() })
 }
 
 fn struct_def(

@@ -84,8 +84,32 @@ fn constants_follow_the_arithmetic_of_c() {
     ";
     let schema = Schema::parse(header).unwrap();
     let constants: Vec<_> =
-        schema.model().constants.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    assert_eq!(constants.join(" "), "SUM=3 A=7 B=8 C=4294967295 D=12 E=97 F=-3 G=255 H=16");
+        schema.model().constants.iter().map(|it| format!("{}={}", it.name, it.literal)).collect();
+    assert_eq!(
+        constants.join(" "),
+        "SUM=3 SPEED=1.5 A=7 B=8 C=4294967295 D=12 E=97 F=-3 G=255 H=16"
+    );
+}
+
+#[test]
+fn a_define_of_a_float_is_a_constant_with_the_value_and_type_that_c_gives_it() {
+    for (text, expected) in [
+        ("-9.81", "-9.81 F64"),
+        (".5f", "0.5 F32"),
+        ("1e-3", "0.001 F64"),
+        ("(1.0f / 4)", "0.25 F32"),
+        ("2 * (1.5f + 0.5) - 1", "3.0 F64"),
+        ("1 / 2 * 3.0", "0.0 F64"),
+        ("((float)3 / -2)", "-1.5 F32"),
+        ("(1.0 / 0)", ""),
+        ("1e39f", ""),
+        ("1.5 +", ""),
+    ] {
+        let schema = Schema::parse(&format!("#define A {text}\nstruct s {{ int n; }};")).unwrap();
+        let found =
+            schema.model().constants.iter().map(|it| format!("{} {:?}", it.literal, it.scalar));
+        assert_eq!(found.collect::<String>(), expected, "{text}");
+    }
 }
 
 #[test]

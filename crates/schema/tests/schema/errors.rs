@@ -59,6 +59,8 @@ fn layouts_that_compilers_dispute_are_refused() {
 #[test]
 fn broken_c_is_refused() {
     field("float x§\nfloat y;", "add `;`");
+    field("int id §= 0;", "@default");
+    field("int id§{0};", "@default");
     field("int n[§COUNT];", "unknown constant");
     field("int n[§];", "at least 1");
     field("int n[1 §/ 0];", "divides by zero");

@@ -188,6 +188,7 @@ mod tests {
             ("t,id,x,y\n0,a,1,2\n1,a,NaN,2\n", "line 3: x"),
             ("t,id,x,y\n# a note, skipped\n#N/A,a,1,2\n", "line 3: t"),
             ("t,id,x,y\n0,a,1,2\n1,a,2\n", "line 3: y is empty"),
+            ("t,id,x,y,z\n0,a,1,2,\n1,a,2,2\n0,b,1,2,3\n1,b,2,2,\n", "line 5: z is empty"),
             ("t,id,x,y\n0,a,1,5,2,5\n", "line 2 has 6 cells"),
             ("t;id;x;y\n0.5;a;1,234;2\n", "both"),
             ("t,id,x,y\n0,a,1,2\n0,a,5,2\n", "lines 2 and 3"),

@@ -25,6 +25,8 @@ pub(super) struct Row {
     pub line: u64,
     pub time: f64,
     pub position: DVec3,
+    /// If not, its `z` is 0.
+    has_z: bool,
 }
 
 /// Where a header was found, and which of its cells is each of [`COLUMNS`].
@@ -53,6 +55,11 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<HashMap<String, Vec<Row>>, String> 
                 line(&cells)
             ));
         }
+    }
+    // A track may be flat, but one that lacks only some heights would seem to fall.
+    let tracks_with_z = by_id.values().filter(|rows| rows.iter().any(|row| row.has_z));
+    if let Some(line) = tracks_with_z.flatten().filter(|row| !row.has_z).map(|row| row.line).min() {
+        return Err(format!("line {line}: z is empty, though other rows of its id have one"));
     }
     if by_id.is_empty() { Err("there are no rows below the header".into()) } else { Ok(by_id) }
 }
@@ -169,12 +176,13 @@ fn read_row(
         }
     };
     let mut number = |index: usize| numbers.parse(cell(index)?, line, COLUMNS[index][0]);
-    let (time, position) = (number(0)?, DVec3::new(number(2)?, number(3)?, number(4)?));
+    let (time, x, y, has_z) = (number(0)?, number(2)?, number(3)?, cell(4).is_ok());
+    let position = DVec3::new(x, y, if has_z { number(4)? } else { 0.0 });
     // A spreadsheet may write 7 as 7.0 or 007.
     let id = cell(1)?;
     let whole = parse(id).filter(|id| id.fract() == 0.0 && id.abs() < 1e15);
     let id = whole.map_or_else(|| id.to_owned(), |id| (id as i64).to_string());
-    Ok((id, Row { line, time, position }))
+    Ok((id, Row { line, time, position, has_z }))
 }
 
 /// A number with either decimal mark and either minus sign.
