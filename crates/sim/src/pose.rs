@@ -1,5 +1,7 @@
 //! Where a simulated player is, and how it moves between ticks.
 
+use std::f64::consts::{PI, TAU};
+
 use glam::{DVec2, DVec3};
 
 /// Every motion is simulated at 60 Hz.
@@ -18,6 +20,17 @@ pub struct Pose {
 }
 
 impl Pose {
+    /// A `share` of the way to `other`, turning the shorter way round, and with `other`'s rates.
+    pub(crate) fn towards(&self, other: &Self, share: f64) -> Self {
+        let turned = |from: f64, to: f64| from + ((to - from + PI).rem_euclid(TAU) - PI) * share;
+        Self {
+            position: self.position.lerp(other.position, share),
+            heading: turned(self.heading, other.heading),
+            turret: turned(self.turret, other.turret),
+            ..*other
+        }
+    }
+
     /// Where it is `elapsed` later with the same inputs: along an exact arc.
     pub fn advanced(mut self, elapsed: f64) -> Self {
         let half = self.turn_rate * elapsed / 2.0;

@@ -3,7 +3,7 @@
 use panzer::LinkProfile;
 use panzer_sim::Motion;
 use panzer_sim::yardstick::{
-    Method, Score, Simulation, Trial, football, hit_agreement, measure_all, shooter,
+    Method, Score, Simulation, Trial, comparison, football, hit_agreement, measure_all, shooter,
 };
 
 const ANY: f64 = f64::INFINITY;
@@ -88,6 +88,24 @@ fn jumpers_are_as_true_when_the_server_judges_them_and_stay_out_of_the_floor() {
             assert_within(simulated(Motion::Jumper, link, true, 0.0), targets.map(|it| 1.25 * it));
         assert!(trusted.sunk_share < sunk && judged.sunk_share < sunk);
         assert!(judged.mean_error < 1.25 * trusted.mean_error && judged.up_bytes_per_s < 2000.0);
+    }
+}
+
+#[test]
+fn every_method_is_filmed_on_the_journeys_that_the_simulated_players_make() {
+    for motion in [Motion::Jumper, Motion::Tank] {
+        let trial = Trial { players: 3, ..simulated(motion, LinkProfile::FAR, true, 0.0) };
+        let scores = scores(&comparison(&trial));
+        for other in &scores[1..] {
+            for (ours, theirs) in scores[0].films.iter().zip(&other.films) {
+                let gap = |frame: &[f32; 7]| {
+                    let same = ours.iter().find(|it| (it[0] - frame[0]).abs() < 0.001)?;
+                    Some((same[1] - frame[1]).hypot(same[2] - frame[2]))
+                };
+                let gaps: Vec<_> = theirs.iter().filter_map(gap).collect();
+                assert!(gaps.len() > 1000 && gaps.iter().all(|&gap| gap < 0.001), "{gaps:?}");
+            }
+        }
     }
 }
 

@@ -137,7 +137,8 @@ impl Contender for PanzerContender {
 
     fn own(&self, player: usize) -> Option<Pose> {
         let id = self.controllers.get(player).and(self.entities[player])?;
-        self.pose(&self.stage.players[player].client.entity(id)?)
+        let entity = self.stage.players[player].client.entity(id)?;
+        simulated::with_rates(self.pose(&entity)?, &entity)
     }
 
     fn bytes(&self) -> [u64; 2] {

@@ -4,6 +4,7 @@ mod camera;
 mod contenders;
 mod football;
 mod hits;
+mod journeys;
 mod report;
 mod score;
 mod shooter;
@@ -156,7 +157,10 @@ impl Method {
 /// Runs one trial of one method. `progress` grows by 100 in the course of it.
 pub fn measure(trial: &Trial, method: Method, progress: &AtomicU64) -> Result<Score, Error> {
     let trial = &trial.clone().checked()?;
-    let truth = Truth::new(trial);
+    let truth = match trial.simulation.is_some() && method != Method::Panzer {
+        true => journeys::simulated_truth(trial)?,
+        false => Truth::new(trial),
+    };
     match method {
         Method::Classic => run(trial, truth, ClassicContender::new, progress),
         _ => run(trial, truth, |trial, truth| PanzerContender::new(trial, truth, method), progress),

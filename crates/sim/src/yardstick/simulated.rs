@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use glam::{DVec2, DVec3};
-use panzer::{Client, EntityId, Server, Tick};
+use panzer::{Client, EntityId, EntityRef, Server, Tick};
 
 use super::Trial;
 use crate::pose::TICK;
@@ -58,6 +58,17 @@ fn posed(pose: &Pose, tank: wire::Tank) -> wire::Tank {
     let [heading, turn_rate, turret, turret_rate] =
         [pose.heading, pose.turn_rate, pose.turret, pose.turret_rate].map(|it| it as f32);
     wire::Tank { x, y, vx, vy, heading, turn_rate, turret, turret_rate, ..tank }
+}
+
+/// `pose`, with the rates that a simulated player has.
+pub(super) fn with_rates(pose: Pose, entity: &EntityRef) -> Option<Pose> {
+    let velocity = |x: f32, y: f32| DVec3::new(x.into(), y.into(), 0.0);
+    if let Some(jumper) = entity.get::<wire::Jumper>() {
+        return Some(Pose { velocity: velocity(jumper.vx, jumper.vy), ..pose });
+    }
+    let tank = entity.get::<wire::Tank>()?;
+    let (turn_rate, turret_rate) = (tank.turn_rate.into(), tank.turret_rate.into());
+    Some(Pose { velocity: velocity(tank.vx, tank.vy), turn_rate, turret_rate, ..pose })
 }
 
 pub(super) fn teach_client(client: &mut Client) -> Result<(), panzer::Error> {
@@ -137,27 +148,8 @@ impl OwnerTruth {
     ) {
         let OwnerFrames { last, sightings } = &mut self.0[owner];
         let (before, from) = last.replace((now, pose)).unwrap_or((now - TICK, pose));
-        let turn = |from: f64, to: f64| {
-            (to - from + std::f64::consts::PI).rem_euclid(std::f64::consts::TAU)
-                - std::f64::consts::PI
-        };
         for (time, viewer, drawn) in sightings.drain(..) {
-            let share = (time - before) / (now - before);
-            let (heading, turret) = (
-                from.heading + turn(from.heading, pose.heading) * share,
-                from.turret + turn(from.turret, pose.turret) * share,
-            );
-            each(
-                time,
-                viewer,
-                &drawn,
-                &Pose {
-                    position: from.position.lerp(pose.position, share),
-                    heading,
-                    turret,
-                    ..from
-                },
-            );
+            each(time, viewer, &drawn, &from.towards(&pose, (time - before) / (now - before)));
         }
     }
 }

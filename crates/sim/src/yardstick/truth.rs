@@ -76,6 +76,12 @@ impl Truth {
         Self { cursors, phases, recorded, start: f64::INFINITY }
     }
 
+    /// With these poses for each player instead, one for each tick.
+    pub fn following<I: Iterator<Item = Pose> + 'static>(self, poses: impl Fn(usize) -> I) -> Self {
+        let cursors = (0..self.cursors.len()).map(|player| PoseCursor::new(0.0, poses(player)));
+        Self { cursors: cursors.collect(), recorded: true, ..self }
+    }
+
     /// `time` must be a whole number of ticks.
     pub fn start_at(&mut self, time: f64) {
         self.start = time;
