@@ -45,7 +45,7 @@ function panzer.connect(address, schema, config)
 end
 
 --- Starts a server. If the system refuses the address, as when it is in use, returns nil and why.
----@param address string Such as "0.0.0.0:2809". Port 0 takes any that is free.
+---@param address string Such as ":2809". Port 0 takes any that is free.
 ---@param schema panzer.Schema
 ---@param config? panzer.ServerConfig
 ---@return panzer.Server? server

@@ -51,7 +51,7 @@ pub(crate) fn change(
     status(|| body(&mut need(server, "server")?.inner))
 }
 
-/// Listens on `address`, such as "0.0.0.0:2809". Port 0 takes any that is free. `config` may be
+/// Listens on `address`, such as ":2809". Port 0 takes any that is free. `config` may be
 /// NULL. NULL on failure.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_server_bind(

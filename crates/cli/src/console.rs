@@ -76,6 +76,7 @@ impl Write for Outbox {
 }
 
 /// The process's standard error.
+#[derive(Clone)]
 pub struct Console {
     outbox: Outbox,
     is_live: bool,
@@ -111,7 +112,7 @@ impl Console {
     }
 
     /// Clears the status, and waits a moment for the last logs to be written.
-    pub fn close(self) {
+    pub fn close(&self) {
         let (done, closed) = mpsc::sync_channel(1);
         if self.outbox.messages.try_send(Message::Close(done)).is_ok() {
             closed.recv_timeout(CLOSING_WAIT).ok();

@@ -7,7 +7,7 @@ use panzer::internal::transport::relay::{
     DEFAULT_RELAY_PORT, Quotas, Relay, RelayStats, is_answering,
 };
 use panzer::internal::transport::socket::Udp;
-use panzer::internal::transport::{HostPort, Lookup, resolve};
+use panzer::internal::transport::{HostPort, Lookup, listen};
 use serde_json::json;
 
 use crate::console::{Console, Progress};
@@ -19,7 +19,7 @@ use crate::{args, words};
 #[derive(clap::Args)]
 pub struct Args {
     /// The UDP address for hosts and players. Port 0 takes any that is free
-    #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:2811")]
+    #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = ":2811")]
     listen: String,
 
     /// Stop after this many seconds [default: at Ctrl-C or SIGTERM]
@@ -59,7 +59,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if let Some(address) = &args.check {
         return check(address);
     }
-    let socket = Udp::listen(resolve(&args.listen, DEFAULT_RELAY_PORT)?)?;
+    let socket = listen(&args.listen, DEFAULT_RELAY_PORT)?;
     let (stop, mut status) = (Stop::after(args.duration)?, console.status());
     tracing::info!(address = %socket.local_addr()?, "listening");
     let quotas = Quotas {
@@ -75,7 +75,13 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         status.update(|| relay.stats());
     }
     let RelayStats {
-        hosts_peak, datagrams_forwarded, bytes_forwarded, datagrams_over_quota, ..
+        hosts_peak,
+        datagrams_forwarded,
+        bytes_forwarded,
+        datagrams_over_quota,
+        hosts_refused,
+        players_refused,
+        ..
     } = relay.stats();
     let text = format!(
         "relayed for at most {}\nforwarded {datagrams_forwarded} datagrams, {}; {datagrams_over_quota} were over quota",
@@ -87,6 +93,8 @@ pub fn run(args: Args, console: &Console) -> Outcome {
         "datagrams_forwarded": datagrams_forwarded,
         "bytes_forwarded": bytes_forwarded,
         "datagrams_over_quota": datagrams_over_quota,
+        "hosts_refused": hosts_refused,
+        "players_refused": players_refused,
     });
     Ok(Report::new(text, json))
 }

@@ -14,6 +14,7 @@ const INTERRUPTED: i32 = 130;
 const SPARE_FILES: u64 = 96;
 
 /// When to stop: at Ctrl-C, at SIGTERM or after `--duration`. A second signal exits at once.
+#[derive(Clone)]
 pub struct Stop {
     signalled: Arc<AtomicBool>,
     began: Instant,
@@ -25,12 +26,17 @@ impl Stop {
     pub fn after(duration: Option<Duration>) -> Result<Self, Failure> {
         let signalled = Arc::new(AtomicBool::new(false));
         let flag = signalled.clone();
+        let was_hangup_ignored = ignore_hangup();
         ctrlc::set_handler(move || {
             if flag.swap(true, Ordering::Relaxed) {
                 std::process::exit(INTERRUPTED);
             }
         })
         .map_err(|error| Failure::Run(format!("cannot handle signals: {error}")))?;
+        // ctrlc takes SIGHUP too, even under `nohup`.
+        if was_hangup_ignored {
+            ignore_hangup();
+        }
         Ok(Self { signalled, began: Instant::now(), duration })
     }
 
@@ -43,6 +49,19 @@ impl Stop {
     pub fn is_signalled(&self) -> bool {
         self.signalled.load(Ordering::Relaxed)
     }
+}
+
+/// Has the process ignore SIGHUP, and returns whether it did already.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "this is the boundary with the operating system")]
+fn ignore_hangup() -> bool {
+    // SAFETY: ignoring a signal installs no code of ours.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
+}
+
+#[cfg(not(unix))]
+fn ignore_hangup() -> bool {
+    false
 }
 
 /// Raises the soft limit on open files, so that each of `clients` can have a socket.

@@ -479,7 +479,7 @@ panzer_status_t panzer_schema_defaults(const panzer_schema *schema,
 // Frees a schema. Clients and servers keep their own copy.
 void panzer_schema_free(panzer_schema *schema);
 
-// Listens on `address`, such as "0.0.0.0:2809". Port 0 takes any that is free. `config` may be
+// Listens on `address`, such as ":2809". Port 0 takes any that is free. `config` may be
 // NULL. NULL on failure.
 panzer_server *panzer_server_bind(panzer_text_t address,
                                   const panzer_schema *schema,

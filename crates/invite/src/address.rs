@@ -24,6 +24,11 @@ impl HostPort {
         split(address, default_port).map(|(host, port)| Self { host: host.into(), port })
     }
 
+    /// Whether an address is `:port` or `port`.
+    pub fn is_port_only(address: &str) -> bool {
+        address.trim().trim_start_matches(':').parse::<u16>().is_ok() && !address.contains("::")
+    }
+
     /// Whether it could name another machine, unlike a wildcard or the start of a number.
     pub fn is_whole(&self) -> bool {
         let is_name = || {
@@ -86,6 +91,8 @@ mod tests {
         ] {
             assert_eq!(split(typed, 9).unwrap(), expected);
         }
+        let is_port_only = [" :80", "80", "::80", "0.0.0.0:80"].map(HostPort::is_port_only);
+        assert_eq!(is_port_only, [true, true, false, false]);
         for typed in ["", "localhost:", "localhost:99999", "udp://localhost"] {
             assert!(split(typed, 9).is_err(), "{typed}");
         }

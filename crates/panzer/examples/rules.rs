@@ -8,7 +8,7 @@ use panzer::{Error, Server, ServerConfig, ServerEvent, Text, To};
 panzer::schema!(mod game = "examples/game.h");
 
 fn main() -> Result<(), Error> {
-    let address = std::env::args().nth(1).unwrap_or_else(|| "0.0.0.0:2809".into());
+    let address = std::env::args().nth(1).unwrap_or_else(|| ":2809".into());
     let mut server = Server::bind(&address, game::schema(), ServerConfig::default())?;
     println!("listening on {}", server.local_addr());
     loop {

@@ -7,6 +7,7 @@ use panzer_transport::relay::{DEFAULT_RELAY_PORT, Uplink};
 use panzer_transport::socket::Udp;
 use panzer_transport::{HostPort, Identity, Lookup, Target, Trust};
 
+use crate::certificate_files::CertificateFiles;
 use crate::{Error, key_file};
 
 /// [`ServerConfig`](crate::ServerConfig) explains each.
@@ -27,16 +28,20 @@ pub(crate) struct Invitation {
     trust: Trust,
 }
 
+/// What a server's hosting settings come to.
+pub(crate) struct Opened {
+    pub identity: Identity,
+    pub invitation: Invitation,
+    pub uplink: Option<Uplink>,
+    pub certificate: Option<CertificateFiles>,
+}
+
 impl Hosting {
     /// For a server that is bound to `local`.
-    pub fn open(
-        &self,
-        local: SocketAddr,
-        is_virtual: bool,
-    ) -> Result<(Identity, Invitation, Option<Uplink>), Error> {
+    pub fn open(&self, local: SocketAddr, is_virtual: bool) -> Result<Opened, Error> {
         let public = place(self.public_address.as_deref(), "the public address", local.port())?;
         let relay = place(self.relay.as_deref(), "the relay", DEFAULT_RELAY_PORT)?;
-        let (identity, trust) = match (&self.cert, &self.cert_key) {
+        let (identity, trust, certificate) = match (&self.cert, &self.cert_key) {
             (None, None) => {
                 let made = || {
                     Identity::new_key()
@@ -45,11 +50,12 @@ impl Hosting {
                 };
                 let identity = self.key_file.as_deref().map_or_else(made, key_file::open)?;
                 let trust = identity.key().map_or(Trust::Pin(identity.pin()), Trust::Key);
-                (identity, trust)
+                (identity, trust, None)
             }
             (Some(cert), Some(key)) => {
                 let name = self.certified_name(public.as_ref())?;
-                (key_file::open_certified(cert, key, name)?, Trust::Authority(name.into()))
+                let files = CertificateFiles::new(cert.clone(), key.clone(), name);
+                (files.open()?, Trust::Authority(name.into()), Some(files))
             }
             _ => return Err(Error::Invalid("cert and cert_key go together: give both".into())),
         };
@@ -61,7 +67,9 @@ impl Hosting {
             };
             Ok::<_, Error>(Uplink::new(relay, lookup, local))
         };
-        Ok((identity, Invitation { public, local, trust }, relay.map(uplink).transpose()?))
+        let (invitation, uplink) =
+            (Invitation { public, local, trust }, relay.map(uplink).transpose()?);
+        Ok(Opened { identity, invitation, uplink, certificate })
     }
 
     fn certified_name<'a>(&self, public: Option<&'a HostPort>) -> Result<&'a str, Error> {

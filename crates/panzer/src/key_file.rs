@@ -34,17 +34,6 @@ pub(crate) fn open(path: &Path) -> Result<Identity, Error> {
     })
 }
 
-/// The identity in an authority's certificate for `name`, and in its key.
-pub(crate) fn open_certified(chain: &Path, key: &Path, name: &str) -> Result<Identity, Error> {
-    Identity::certified(&read(chain, "certificate")?, &read(key, "certificate's key")?, name)
-        .map_err(|fault| {
-            let (chain, key) = (chain.display(), key.display());
-            Error::Invalid(format!(
-                "cannot use the certificate {chain} with the key {key}: {fault}"
-            ))
-        })
-}
-
 /// It appears whole or not at all, and on Unix only its owner can read it.
 fn create(path: &Path) -> io::Result<()> {
     let key = Identity::new_key().map_err(io::Error::other)?;
@@ -68,7 +57,7 @@ fn parse(text: &str) -> Result<Identity, String> {
 }
 
 /// A file's lines, without the white space that PEM has no place for.
-fn read(path: &Path, what: &str) -> Result<String, Error> {
+pub(crate) fn read(path: &Path, what: &str) -> Result<String, Error> {
     let failed =
         |why: String| Error::Invalid(format!("cannot read the {what} {}: {why}", path.display()));
     let mut bytes = Vec::new();

@@ -44,6 +44,7 @@
 //! - `tokens`: a server can check and issue signed tokens.
 
 mod access;
+mod certificate_files;
 mod client;
 mod client_config;
 mod hosting;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use panzer_invite::certificate;
 use rcgen::PublicKeyData;
-use rustls::SignatureScheme;
+use rustls::client::verify_server_cert_signed_by_trust_anchor;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivateSec1KeyDer, ServerName};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivateSec1KeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::sign::CertifiedKey;
+use rustls::{CertificateError, RootCertStore, SignatureScheme};
 
 use crate::fixed_length::FixedLengthKey;
 use crate::{Key, Pin};
@@ -65,7 +66,13 @@ impl Identity {
         let name = ServerName::try_from(name).map_err(|error| error.to_string())?;
         let first = ParsedCertificate::try_from(&chain[0]).map_err(|error| error.to_string())?;
         rustls::client::verify_server_name(&first, &name).map_err(|error| error.to_string())?;
+        check_dates(&first)?;
         Self::new(chain, private_key(key)?)
+    }
+
+    /// Whether both show the same certificates.
+    pub fn has_chain_of(&self, other: &Self) -> bool {
+        self.key.cert == other.key.cert
     }
 
     fn new(
@@ -115,6 +122,33 @@ pub(crate) fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
+/// Verifying checks the dates first, so with no authority to trust, any other fault is expected.
+fn check_dates(certificate: &ParsedCertificate) -> Result<(), String> {
+    let date = |time: UnixTime| {
+        time::UtcDateTime::from_unix_timestamp(time.as_secs() as i64)
+            .map(|it| it.date().to_string())
+            .unwrap_or_default()
+    };
+    let nobody = RootCertStore::empty();
+    match verify_server_cert_signed_by_trust_anchor(certificate, &nobody, &[], UnixTime::now(), &[])
+    {
+        Err(rustls::Error::InvalidCertificate(CertificateError::ExpiredContext {
+            not_after,
+            ..
+        })) => Err(format!("the certificate expired on {}", date(not_after))),
+        Err(rustls::Error::InvalidCertificate(CertificateError::NotValidYetContext {
+            not_before,
+            ..
+        })) => Err(format!("the certificate is not valid until {}", date(not_before))),
+        _ => Ok(()),
+    }
+}
+
 fn private_key(pem: &str) -> Result<PrivateKeyDer<'static>, &'static str> {
+    if pem.contains("ENCRYPTED PRIVATE KEY") || pem.contains("4,ENCRYPTED") {
+        return Err(
+            "the key is encrypted with a passphrase, which `openssl pkey -in OLD -out NEW` removes",
+        );
+    }
     PrivateKeyDer::from_pem_slice(pem.as_bytes()).map_err(|_| "no whole private key is there")
 }

@@ -19,7 +19,7 @@ mod transport;
 
 pub use identity::Identity;
 pub use listener::Listener;
-pub use lookup::{Lookup, resolve};
+pub use lookup::{Lookup, listen, resolve};
 pub use panzer_core::emulation::LinkProfile;
 pub use panzer_core::transport::{Command, Connection, ConnectionId, Delivery, Incoming};
 pub use panzer_invite::{Code, DEFAULT_PORT, HostPort, Key, Pin, Target, Trust};

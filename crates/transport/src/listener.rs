@@ -1,5 +1,6 @@
 //! A server's one port: QUIC and WebTransport, which come directly or through a relay.
 
+use std::borrow::Cow;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -45,10 +46,10 @@ impl Port {
         &mut self,
         from: SocketAddr,
         datagram: &'a [u8],
-    ) -> Option<(SocketAddr, &'a [u8])> {
+    ) -> Option<(SocketAddr, Cow<'a, [u8]>)> {
         match &mut self.uplink {
             Some(uplink) if uplink.is_relay(from) => uplink.receive(datagram),
-            _ => Some((from, datagram)),
+            _ => Some((from, datagram.into())),
         }
     }
 }
@@ -72,6 +73,12 @@ impl Listener {
         &self.identity
     }
 
+    /// Shows another certificate from now on. Those who are connected stay.
+    pub fn set_identity(&mut self, identity: Identity) {
+        self.quic.set_identity(&identity);
+        self.identity = identity;
+    }
+
     /// The way to it through its relay, once the relay has taken it.
     pub fn code(&self) -> Option<Target> {
         self.port.uplink.as_ref()?.target(self.identity.pin().code())
@@ -91,7 +98,7 @@ impl Transport for Listener {
             let Some((from, length)) = port.socket.receive(&mut buffer[..]) else { break };
             count_received(&mut port.traffic, length);
             if let Some((player, datagram)) = port.unwrap(from, &buffer[..length])
-                && let Some(answer) = quic.receive(player, datagram, now, handle)
+                && let Some(answer) = quic.receive(player, &datagram, now, handle)
             {
                 port.send(player, answer);
             }
@@ -115,7 +122,12 @@ impl Transport for Listener {
     }
 
     fn traffic(&self) -> Traffic {
-        Traffic { throttled_connections: self.quic.throttled, ..self.port.traffic }
+        let dropped_by_relay = self.port.uplink.as_ref().map_or(0, |uplink| uplink.dropped);
+        Traffic {
+            throttled_connections: self.quic.throttled,
+            dropped_by_relay,
+            ..self.port.traffic
+        }
     }
 }
 

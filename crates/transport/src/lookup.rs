@@ -7,6 +7,8 @@ use std::thread::JoinHandle;
 use panzer_core::Error;
 use panzer_invite::HostPort;
 
+use crate::socket::Udp;
+
 /// A server's address, which may still be on its way from the name service.
 #[allow(missing_docs)]
 pub enum Lookup {
@@ -18,14 +20,10 @@ impl Lookup {
     /// Starts to look up a place's name, if it has one.
     pub fn start(place: &HostPort) -> io::Result<Self> {
         let HostPort { host, port } = place.clone();
-        Ok(match host.parse() {
+        Ok(match host.parse::<IpAddr>() {
             // A server's own address, as it prints it, should do for reaching it.
-            Ok(IpAddr::V4(Ipv4Addr::UNSPECIFIED)) => {
-                Self::Literal((Ipv4Addr::LOCALHOST, port).into())
-            }
-            Ok(IpAddr::V6(Ipv6Addr::UNSPECIFIED)) => {
-                Self::Literal((Ipv6Addr::LOCALHOST, port).into())
-            }
+            // Either wildcard takes IPv4, and some machines have no IPv6 loopback.
+            Ok(ip) if ip.is_unspecified() => Self::Literal((Ipv4Addr::LOCALHOST, port).into()),
             Ok(ip) => Self::Literal((ip, port).into()),
             Err(_) => {
                 let thread = std::thread::Builder::new().name("panzer-dns".into());
@@ -56,6 +54,18 @@ pub fn resolve(address: &str, default_port: u16) -> Result<SocketAddr, Error> {
     Ok(look_up(&host, port)?[0])
 }
 
+/// A server's socket at such an address. A port alone takes both IPv4 and IPv6, if the machine has them.
+pub fn listen(address: &str, default_port: u16) -> Result<Udp, Error> {
+    let resolved = resolve(address, default_port)?;
+    if HostPort::is_port_only(address) {
+        match Udp::listen((Ipv6Addr::UNSPECIFIED, resolved.port()).into()) {
+            Err(error) if error.kind() != io::ErrorKind::AddrInUse => {}
+            outcome => return Ok(outcome?),
+        }
+    }
+    Ok(Udp::listen(resolved)?)
+}
+
 fn look_up(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     let failed = |why: String| io::Error::other(format!("cannot find {host:?}: {why}"));
     let found = (host, port).to_socket_addrs().map_err(|error| failed(error.to_string()))?;
@@ -64,7 +74,7 @@ fn look_up(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
         .ok_or_else(|| failed("it has no address".into()))
 }
 
-/// The two families alternate. IPv4 is first, since a server listens there unless told otherwise.
+/// The two families alternate. IPv4 is first, since more servers can be reached there.
 fn in_turn(found: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
     let (v4, v6): (Vec<_>, Vec<_>) = found.partition(SocketAddr::is_ipv4);
     let pairs = (0..v4.len().max(v6.len())).flat_map(|index| [v4.get(index), v6.get(index)]);

@@ -114,8 +114,8 @@ fn bind(options: &Options) -> Result<Server, Error> {
     let bind = |address: &str| Server::bind(address, game::schema(), config.clone());
     let asked = options.host.as_deref().or(options.dedicated.as_deref());
     let usual =
-        if options.is_open_to_friends || options.relay.is_some() { "0.0.0.0" } else { "127.0.0.1" };
-    match (bind(asked.unwrap_or(usual)), asked) {
+        if options.is_open_to_friends || options.relay.is_some() { "" } else { "127.0.0.1" };
+    match (bind(asked.unwrap_or(&format!("{usual}:{}", panzer::DEFAULT_PORT))), asked) {
         (Err(Error::Io(error)), None) if error.kind() == ErrorKind::AddrInUse => {
             bind(&format!("{usual}:0"))
         }

@@ -15,7 +15,7 @@ pub struct Options {
     /// Join the match with this invite or code, or at this address
     #[arg(long, value_name = "ADDR", group = "role")]
     pub join: Option<String>,
-    /// Host a match on this address and play in it; 0.0.0.0 lets other machines join
+    /// Host a match on this address and play in it; :2809 lets other machines join
     #[arg(long, value_name = "ADDR", group = "role")]
     pub host: Option<String>,
     /// Host a match on this address, with no window

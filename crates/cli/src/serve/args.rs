@@ -28,7 +28,7 @@ pub struct Args {
     pub list_rooms: bool,
 
     /// The UDP address for clients. Port 0 takes any that is free
-    #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = "0.0.0.0:2809")]
+    #[arg(long, env = "PANZER_LISTEN", value_name = "ADDR", default_value = ":2809")]
     pub listen: String,
 
     /// The HTTP address of the live map, /metrics and /healthz, or `off` [default:

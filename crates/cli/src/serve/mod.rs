@@ -2,10 +2,12 @@
 
 mod agones;
 mod args;
+mod error_log;
 mod invites;
 mod rules;
 mod services;
 mod status;
+mod watchdog;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -19,6 +21,7 @@ use self::agones::Agones;
 use self::invites::InvitePublisher;
 use self::rules::{Loaded, Rules};
 use self::status::Load;
+use self::watchdog::Watchdog;
 use crate::access::Access;
 use crate::console::Console;
 use crate::outcome::{Failure, Outcome, Report};
@@ -45,6 +48,9 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     if args.approve_joins && args.rules.is_none() {
         return Err(Failure::Input("--approve-joins needs --rules to do the approving".into()));
     }
+    let stop = Stop::after(args.duration)?;
+    let watchdog =
+        args.rules.is_some().then(|| Watchdog::start(stop.clone(), console.clone())).transpose()?;
     let rules = args.rules.as_deref().map(Loaded::read).transpose()?;
 
     let config = args.limits.config().approve_joins(args.approve_joins).list_rooms(args.list_rooms);
@@ -62,7 +68,6 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     let _bots = (args.bots > 0)
         .then(|| services::run_bots(args.bots, &args.play, server, &access))
         .transpose()?;
-    let stop = Stop::after(args.duration)?;
 
     tracing::info!(address = %server.local_addr(), access = access.name(), "listening");
     if let Some(gateway) = &gateway {
@@ -74,7 +79,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     invites.update(server);
     let _gateway = gateway.map(services::run_gateway).transpose()?;
     let agones = agones_port.map(Agones::start).transpose()?;
-    Ok(Serving { rules, embedded, monitor, invites, agones, joins, is_over: false }
+    Ok(Serving { rules, embedded, watchdog, monitor, invites, agones, joins, is_over: false }
         .until(&stop, console))
 }
 
@@ -83,6 +88,7 @@ struct Serving {
     /// First, so that they are dropped first.
     rules: Option<Rules>,
     embedded: EmbeddedServer,
+    watchdog: Option<Watchdog>,
     monitor: Option<Monitor>,
     invites: InvitePublisher,
     agones: Option<Agones>,
@@ -116,6 +122,9 @@ impl Serving {
     }
 
     fn tick(&mut self) {
+        if let Some(watchdog) = &self.watchdog {
+            watchdog.note_tick();
+        }
         let is_ruled = self.rules.as_ref().is_some_and(Rules::update);
         let server = self.embedded.server();
         if !is_ruled {

@@ -4,19 +4,17 @@ use std::cell::RefCell;
 use std::fs::File;
 use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mlua::{Function, LightUserData, Lua, LuaString};
 use panzer::internal::schema::decode_text;
 use panzer_abi::embedded::{self, EmbeddedServer};
 
+use super::error_log::ErrorLog;
 use crate::lua_files::MODULE;
 use crate::outcome::Failure;
 
 const MAX_BYTES: u64 = 16 << 20;
-/// An error that recurs, as one in a step does, is logged this seldom.
-const REMINDER: Duration = Duration::from_secs(5);
-const REMEMBERED_ERRORS: usize = 64;
 
 /// What the boot script gives: the next step, or why there is none.
 type Step = (Option<Function>, Option<LuaString>);
@@ -83,9 +81,9 @@ fn boot(lua: &Lua, rules: &Path) -> mlua::Result<Function> {
         tracing::info!(text = text.to_string_lossy(), "the rules say");
         Ok(())
     };
-    let recent_errors = RefCell::new(RecentErrors::default());
+    let errors = RefCell::new(ErrorLog::default());
     let complain = move |_: &Lua, text: LuaString| {
-        recent_errors.borrow_mut().log(text.to_string_lossy());
+        errors.borrow_mut().log(&text.to_string_lossy(), Instant::now());
         Ok(())
     };
     let host = lua.create_table()?;
@@ -96,24 +94,4 @@ fn boot(lua: &Lua, rules: &Path) -> mlua::Result<Function> {
     host.set("say", lua.create_function(say)?)?;
     host.set("complain", lua.create_function(complain)?)?;
     lua.load(include_str!("boot.lua")).set_name("@panzer/boot.lua").call(host)
-}
-
-/// The errors that were logged lately, each with when.
-#[derive(Default)]
-struct RecentErrors(Vec<(String, Instant)>);
-
-impl RecentErrors {
-    fn log(&mut self, text: String) {
-        self.0.retain(|(_, at)| at.elapsed() < REMINDER);
-        if self.0.len() < REMEMBERED_ERRORS && self.0.iter().all(|(logged, _)| *logged != text) {
-            let (error, traceback) = text.split_once("\nstack traceback:\n").unwrap_or((&text, ""));
-            // What lies below the game's own lines is the module's, and the same every time.
-            let lines = traceback.lines().map(str::trim);
-            let lines: Vec<_> =
-                lines.filter(|it| !it.starts_with("panzer/") && !it.starts_with("[C]")).collect();
-            let traceback = Some(lines.join(" < ")).filter(|it| !it.is_empty());
-            tracing::error!(error, traceback, "an error in the rules");
-            self.0.push((text, Instant::now()));
-        }
-    }
 }

@@ -62,19 +62,21 @@ fn with_encryption_required_its_bots_join_and_a_bare_address_is_told_why_not() {
 }
 
 /// Writes an authority's certificate, and one that it has issued for localhost, with its key.
-fn certify(folder: &Path) {
+fn certify(folder: &Path, valid_until_year: i32) {
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(rcgen::DnType::CommonName, "an authority");
     let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
-    let issued =
-        CertificateParams::new(["localhost".into()]).unwrap().signed_by(&key, &authority).unwrap();
+    let mut issued = CertificateParams::new(["localhost".into()]).unwrap();
+    issued.not_after = rcgen::date_time_ymd(valid_until_year, 3, 4);
+    let issued = issued.signed_by(&key, &authority).unwrap();
     let other = KeyPair::generate().unwrap().serialize_pem();
     for (name, text) in [
         ("ca.pem", authority.pem()),
         ("cert.pem", issued.pem()),
         ("key.pem", key.serialize_pem()),
+        ("locked.pem", other.replace("PRIVATE KEY", "ENCRYPTED PRIVATE KEY")),
         ("other.pem", other),
     ] {
         fs::write(folder.join(name), text).unwrap();
@@ -84,13 +86,16 @@ fn certify(folder: &Path) {
 #[test]
 fn a_certified_server_has_an_invite_with_no_key_which_those_who_trust_its_authority_can_use() {
     let folder = tempfile::tempdir().unwrap();
-    certify(folder.path());
+    certify(folder.path(), 2020);
     let certified = |key: &str, name: &str| {
         let mut command =
             serve(&format!("--cert cert.pem --cert-key {key} --public-address {name}"));
         command.current_dir(&folder);
         command
     };
+    run(&mut certified("key.pem", "localhost")).assert_fails(2, "expired on 2020-03-04");
+    certify(folder.path(), 4000);
+    run(&mut certified("locked.pem", "localhost")).assert_fails(2, "encrypted with a passphrase");
     run(&mut certified("other.pem", "localhost"))
         .assert_fails(2, "the key is not the certificate's");
     run(&mut certified("key.pem", "game.example")).assert_fails(2, "game.example");
@@ -100,6 +105,14 @@ fn a_certified_server_has_an_invite_with_no_key_which_those_who_trust_its_author
     assert_eq!(invite, format!("panzer://{}", address.replace("127.0.0.1", "localhost")));
     let bots = || panzer(&format!("bots {invite} --count 1 --duration 60"));
     run(bots().env_remove("SSL_CERT_FILE")).assert_fails(1, "UnknownIssuer");
+    let _bots = Running::start(bots().env("SSL_CERT_FILE", folder.path().join("ca.pem")));
+    server.log("joined");
+
+    // Only the new authority is trusted from here on.
+    fs::write(folder.path().join("cert.pem"), "half written").unwrap();
+    server.line("goes on with the certificate that it has");
+    certify(folder.path(), 4000);
+    server.log("the certificate has been renewed");
     let _bots = Running::start(bots().env("SSL_CERT_FILE", folder.path().join("ca.pem")));
     server.log("joined");
 }

@@ -61,3 +61,25 @@ fn a_host_whose_relay_is_silent_says_so_and_serves_on() {
     server.line("it does not answer");
     join(&address, ClientConfig::default()).unwrap();
 }
+
+#[test]
+#[cfg(unix)]
+fn a_hangup_stops_it_unless_it_was_started_with_nohup() {
+    let mut plain = relay("127.0.0.1:0");
+    plain.address();
+    plain.signal("HUP");
+    plain.end().json(0);
+
+    let mut nohup = std::process::Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_panzer")).args([
+        "relay",
+        "--log-format=json",
+        "--listen=127.0.0.1:0",
+    ]);
+    let mut relay = Running::start(&mut nohup);
+    let address = relay.address();
+    relay.signal("HUP");
+    let _host = Running::start(&mut serve(&format!("--relay {address}")));
+    relay.log("a host has come");
+    assert_eq!(run(&mut panzer(&format!("relay --check {address}"))).code, Some(0));
+}

@@ -68,3 +68,14 @@ fn a_mistake_in_setting_up_stops_the_command_and_rules_may_end_it_themselves() {
         assert_eq!(run(serve("--rules").arg(path)).json(0)["clients_peak"], 0);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn rules_that_are_stuck_are_warned_of_and_do_not_outlast_sigterm() {
+    let rules = "return function(server) server:every(0.05, function() while true do end end) end";
+    let (_folder, path) = file("rules.lua", rules);
+    let mut server = Running::start(serve("--rules").arg(path));
+    server.line("the rules seem stuck");
+    server.signal("TERM");
+    server.end().assert_fails(1, "still stuck");
+}

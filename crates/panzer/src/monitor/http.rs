@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
 
+use panzer_core::dropped::{DropCounter, Dropped};
+
 use super::target::Target;
 
 /// Any more are closed at once.
@@ -16,6 +18,10 @@ pub const MAX_CONNECTIONS: usize = 32;
 /// Browsers send `localhost` the cookies of every other program that runs there.
 const MAX_REQUEST: usize = 32 << 10;
 const MAX_HEADERS: usize = 100;
+const REFUSED: Dropped = Dropped {
+    name: "requests",
+    warning: "the monitor refused connections, since too many were open",
+};
 /// For the whole of a request, and again for the whole of its response.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -106,10 +112,14 @@ fn named_thread() -> Builder {
 }
 
 fn accept(socket: &TcpListener, handler: Arc<Handler>, is_closed: &AtomicBool) {
+    let (began, mut dropped) = (Instant::now(), DropCounter::default());
     for stream in socket.incoming().take_while(|_| !is_closed.load(Ordering::SeqCst)) {
         match stream {
             // This thread holds one reference, and each connection another.
-            Ok(_) if Arc::strong_count(&handler) > MAX_CONNECTIONS => {}
+            Ok(_) if Arc::strong_count(&handler) > MAX_CONNECTIONS => {
+                dropped.add(REFUSED, 1);
+                dropped.log(began.elapsed().as_secs_f64());
+            }
             Ok(stream) => {
                 let handler = handler.clone();
                 named_thread().spawn(move || serve(stream, &*handler).ok()).ok();

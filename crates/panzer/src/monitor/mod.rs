@@ -44,7 +44,7 @@ use crate::{DEFAULT_PORT, Error, Server};
 /// ```no_run
 /// # use panzer::{Monitor, Schema, Server, ServerConfig};
 /// # fn main() -> Result<(), panzer::Error> {
-/// let mut server = Server::bind("0.0.0.0:2809", Schema::tanks(), ServerConfig::default())?;
+/// let mut server = Server::bind(":2809", Schema::tanks(), ServerConfig::default())?;
 /// let mut monitor = Monitor::bind("127.0.0.1:2810")?;
 /// println!("see http://{}", monitor.local_addr());
 /// loop {

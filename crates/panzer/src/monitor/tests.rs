@@ -22,7 +22,7 @@ struct Watched {
 
 impl Watched {
     fn new() -> Self {
-        let config = ServerConfig::default().view_radius(50.0);
+        let config = ServerConfig::default().view_radius(50.0).max_rooms(2 * MAX_ROOMS);
         let server = Server::bind("127.0.0.1:0", Schema::tanks(), config).unwrap();
         Self { clients: Vec::new(), server, monitor: Monitor::bind("127.0.0.1:0").unwrap() }
     }

@@ -16,9 +16,9 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
+use panzer_core::dropped::{DropCounter, Dropped};
 use panzer_transport::enet::Host;
-use panzer_transport::socket::Udp;
-use panzer_transport::{Command, Connection, ConnectionId, Incoming, Socket, Transport, resolve};
+use panzer_transport::{Command, Connection, ConnectionId, Incoming, Socket, Transport};
 
 use self::dialect::Dialect;
 use self::ids::Ids;
@@ -51,6 +51,7 @@ pub struct Gateway {
     peers: BTreeMap<ConnectionId, Peer>,
     /// The clients of peers that have gone, until they have said goodbye.
     parting: Vec<Client>,
+    dropped: DropCounter,
 }
 
 impl Gateway {
@@ -61,7 +62,7 @@ impl Gateway {
         schema: Schema,
         client_config: Configure,
     ) -> Result<Self, Error> {
-        let socket = Udp::listen(resolve(listen, DEFAULT_PORT)?)?;
+        let socket = panzer_transport::listen(listen, DEFAULT_PORT)?;
         let (address, shared_schema) = (socket.local_addr()?, schema.clone());
         let dial = move |config| Client::connect(&server.to_string(), schema.clone(), config);
         Self::on_socket(Box::new(socket), address, shared_schema, client_config, Box::new(dial))
@@ -86,6 +87,7 @@ impl Gateway {
             shared: Shared { dialect, ids, stats: GatewayStats::default() },
             peers: BTreeMap::new(),
             parting: Vec::new(),
+            dropped: DropCounter::default(),
         })
     }
 
@@ -96,6 +98,11 @@ impl Gateway {
         self.parting.iter_mut().for_each(Client::update);
         self.parting.retain(|client| client.id().is_some());
         self.host.flush();
+        let traffic = self.host.traffic();
+        self.dropped.set(Dropped::CONNECTIONS, traffic.throttled_connections);
+        self.dropped.set(Dropped::DATAGRAMS, traffic.send_errors);
+        self.dropped.set(Dropped::CLIENTS, self.shared.stats.over_limit);
+        self.dropped.log(self.host.now().as_secs_f64());
     }
 
     /// Sleeps until the next [`update`](Self::update) is worth it: 2 ms, or up to 50 ms while

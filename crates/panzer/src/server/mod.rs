@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use panzer_core::driver::Driver;
 use panzer_core::dropped::Dropped;
-use panzer_transport::socket::Udp;
-use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, resolve};
+use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, listen};
 
+use crate::certificate_files::CertificateFiles;
 use crate::client::LINGER;
-use crate::hosting::Invitation;
+use crate::hosting::{Invitation, Opened};
 use crate::local_servers::LocalServer;
 use crate::tick::Functions;
 use crate::{
@@ -43,7 +43,7 @@ pub fn tick_period(clients: usize, flush_hz: f64) -> Duration {
 /// # use panzer::{Server, ServerConfig, ServerEvent};
 /// # panzer::schema!(mod game = "examples/game.h");
 /// # fn main() -> Result<(), panzer::Error> {
-/// let mut server = Server::bind("0.0.0.0:2809", game::schema(), ServerConfig::default())?;
+/// let mut server = Server::bind(":2809", game::schema(), ServerConfig::default())?;
 /// loop {
 ///     server.update();
 ///     while let Some(event) = server.poll_event() {
@@ -65,6 +65,7 @@ pub struct Server {
     tick: panzer_core::Tick,
     transport: Listener,
     invitation: Invitation,
+    certificate: Option<CertificateFiles>,
     address: SocketAddr,
     ticks: u64,
     tick_time: Duration,
@@ -77,14 +78,15 @@ pub struct Server {
 }
 
 impl Server {
-    /// Listens on `address`, such as `"0.0.0.0:2809"`. Port 0 takes any that is free.
+    /// Listens on `address`, such as `":2809"`. A port alone takes IPv4 and IPv6 on every interface, and
+    /// port 0 takes any that is free.
     pub fn bind(address: &str, schema: Schema, config: ServerConfig) -> Result<Self, Error> {
         if let Some(network) = &config.network {
             let (socket, line) =
                 network.0.listen(HostPort::read(address, DEFAULT_PORT)?.on_virtual_network())?;
             return Self::on_socket(Box::new(socket), line.address(), schema, config);
         }
-        let socket = Udp::listen(resolve(address, DEFAULT_PORT)?)?;
+        let socket = listen(address, DEFAULT_PORT)?;
         let address = socket.local_addr()?;
         let mut server = Self::on_socket(Box::new(socket), address, schema, config)?;
         server.local = Some(LocalServer::new(address));
@@ -103,7 +105,8 @@ impl Server {
         let (network, hosting) = (config.network.clone(), config.hosting.clone());
         let (settings, authenticator) = config.checked()?;
         let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
-        let (identity, invitation, uplink) = hosting.open(address, network.is_some())?;
+        let Opened { identity, invitation, uplink, certificate } =
+            hosting.open(address, network.is_some())?;
         let transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
         let core = panzer_core::server::Server::new(schema, settings, authenticator);
         Ok(Self {
@@ -113,6 +116,7 @@ impl Server {
             tick: panzer_core::Tick::default(),
             transport,
             invitation,
+            certificate,
             address,
             ticks: 0,
             tick_time: Duration::ZERO,

@@ -126,6 +126,10 @@ impl Server {
         dropped.set(Dropped::CONNECTIONS, traffic.throttled_connections);
         dropped.set(Dropped::DATAGRAMS, traffic.send_errors);
         dropped.set(Dropped::RELAYED, traffic.dropped_by_relay);
+        let (present, now) = (self.transport.identity(), self.transport.now());
+        if let Some(renewed) = self.certificate.as_mut().and_then(|it| it.renewal(present, now)) {
+            self.transport.set_identity(renewed);
+        }
         self.ticks += 1;
         self.tick_time += self.transport.now().saturating_sub(self.time());
         #[cfg(feature = "monitor")]

@@ -167,13 +167,13 @@ fn sent_per_s(link: LinkProfile, seed: u64) -> u64 {
 
 #[test]
 fn loss_that_is_the_links_own_does_not_cut_the_budget() {
-    for link in [FAR, "60,5,15".parse().unwrap()] {
-        let per_s = sent_per_s(link, 1);
-        assert!(per_s > 55_000, "{per_s} on {link:?}");
+    let on_far = sent_per_s(FAR, 1);
+    assert!(on_far > 55_000, "{on_far}");
+    // A run of losses close together looks like a full link, so one seed says little.
+    for (link, least) in [("60,5,15".parse().unwrap(), 55_000), (BAD, 50_000)] {
+        let per_s = [1, 2, 3].map(|seed| sent_per_s(link, seed));
+        assert!(per_s.iter().sum::<u64>() / 3 > least, "{per_s:?} on {link:?}");
     }
-    // A run of outages close together looks like a full link, so one seed says little.
-    let on_bad = [1, 2, 3].map(|seed| sent_per_s(BAD, seed));
-    assert!(on_bad.iter().sum::<u64>() / 3 > 50_000, "{on_bad:?}");
 }
 
 #[test]

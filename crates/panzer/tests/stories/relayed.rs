@@ -204,3 +204,40 @@ fn a_host_can_reach_only_those_who_wrote_to_it_and_only_with_its_token() {
         [Some((relay, 4)), None, None]
     );
 }
+
+#[test]
+fn a_full_host_at_the_default_budget_is_within_the_default_quota() {
+    let (quotas, budget) = (Quotas::default(), 64_000);
+    assert!(quotas.bytes_per_s as usize > quotas.players_per_host * budget);
+}
+
+#[test]
+fn a_host_is_told_what_its_quota_has_cost_it() {
+    let mut town = Town::new(Quotas { bytes_per_s: 32_000, ..Quotas::default() });
+    let player = town.join();
+    (0..10).for_each(|number| town.stage.client(player).send(&long_chat(number, 3900)).unwrap());
+    town.run(30.0);
+    let dropped = town.relay.unwrap().stats().datagrams_over_quota;
+    assert!(dropped > 0);
+    assert_eq!(town.stage.server.stats().dropped["relayed"], dropped);
+}
+
+#[test]
+fn after_a_restart_a_host_with_players_gets_its_place_back_from_one_that_was_waiting() {
+    let quotas = Quotas { hosts: 1, ..Quotas::default() };
+    let mut town = Town::new(quotas);
+    let (alice, bob) = (town.join(), town.join());
+    let (mut waiting, _) = town.second_host();
+    assert!(town.relay.take().unwrap().stats().hosts_refused > 0);
+
+    // Only the waiting host is heard at first.
+    town.relay = relay(&town.stage.network, quotas);
+    while waiting.code().is_none() {
+        town.stage.network.advance_to(town.stage.network.now() + Duration::from_millis(50));
+        waiting.update();
+        town.relay.iter_mut().for_each(Relay::update);
+    }
+    town.let_register(&mut waiting);
+    town.let_register(&mut waiting);
+    assert!(town.carries(alice, bob));
+}

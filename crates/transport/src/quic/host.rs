@@ -57,6 +57,10 @@ impl Host {
         }
     }
 
+    pub fn set_identity(&mut self, identity: &Identity) {
+        self.links.endpoint.set_server_config(Some(tls::for_server(identity).into()));
+    }
+
     pub fn begin_poll(&mut self, now: Duration) {
         self.links.set_time(now);
     }

@@ -109,7 +109,7 @@ impl Bookings {
     pub fn update(
         &mut self,
         socket: &mut dyn Socket,
-        find: impl Fn(Code) -> Result<Key, Message<'static>>,
+        mut find: impl FnMut(Code) -> Result<Key, Message<'static>>,
     ) {
         let now = socket.now();
         self.quic.begin_poll(now);
@@ -140,6 +140,11 @@ impl Bookings {
             self.quic.run(&Command::HangUp(id));
         }
         self.quic.flush(now, &mut |to, datagram| _ = socket.send(to, datagram));
+    }
+
+    /// How many browsers' attempts a limit has deferred since the last call.
+    pub fn take_throttled(&mut self) -> u64 {
+        std::mem::take(&mut self.quic.throttled)
     }
 
     /// Forgets the addresses that have fallen silent.

@@ -3,9 +3,12 @@
 
 mod bookings;
 mod proof;
+mod quotas;
+mod seniority;
 mod service;
 mod uplink;
 
 pub use panzer_invite::DEFAULT_RELAY_PORT;
-pub use service::{Quotas, Relay, RelayStats, is_answering};
+pub use quotas::{Quotas, RelayStats};
+pub use service::{Relay, is_answering};
 pub use uplink::Uplink;

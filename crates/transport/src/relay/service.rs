@@ -4,15 +4,19 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use panzer_core::dropped::DropCounter;
 use panzer_core::time::TokenBucket;
 use subtle::ConstantTimeEq;
 
 use super::bookings::Bookings;
 use super::proof::{Cookies, proven_key};
+use super::quotas::{Quotas, RelayStats};
+use super::seniority::{Rank, Seniority};
+use crate::relay_protocol::fragments::Splitter;
 use crate::relay_protocol::message::{Cookie, Message, Token, is_quic};
 use crate::socket::Socket;
 use crate::throttle::{AddressThrottle, subscriber};
-use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA, UDP_OVERHEAD};
+use crate::transport::{LARGEST_DATAGRAM, READ_QUOTA};
 use crate::{Code, Key};
 
 /// A host or a player that has been silent for this long is forgotten.
@@ -21,37 +25,6 @@ const EXPIRY: Duration = Duration::from_secs(10);
 const IDLE: Duration = Duration::from_secs(2);
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 
-/// What a relay allows.
-#[derive(Debug, Clone, Copy)]
-pub struct Quotas {
-    /// Hosts in all.
-    pub hosts: usize,
-    /// Hosts at one IPv4 address or IPv6 /64.
-    pub hosts_per_address: usize,
-    /// Players of one host.
-    pub players_per_host: usize,
-    /// What one host may send. Its players together may send as much, and each an eighth of that.
-    pub bytes_per_s: u32,
-}
-
-impl Default for Quotas {
-    fn default() -> Self {
-        Self { hosts: 1024, hosts_per_address: 16, players_per_host: 64, bytes_per_s: 1_000_000 }
-    }
-}
-
-/// What a relay holds, and what it has done. Bytes include 28 a datagram for UDP and IP.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct RelayStats {
-    pub hosts: usize,
-    pub hosts_peak: usize,
-    pub players: usize,
-    pub datagrams_forwarded: u64,
-    pub bytes_forwarded: u64,
-    pub datagrams_over_quota: u64,
-}
-
 struct Host {
     key: Key,
     code: Code,
@@ -59,6 +32,9 @@ struct Host {
     heard_at: Duration,
     sending: TokenBucket,
     receiving: TokenBucket,
+    /// Datagrams over its quota, of which it has not been told.
+    unreported_drops: u32,
+    splitter: Splitter,
     /// By their addresses as the host is told them.
     players: HashMap<SocketAddr, Player>,
 }
@@ -78,6 +54,7 @@ pub struct Relay {
     throttle: AddressThrottle,
     hosts: HashMap<SocketAddr, Host>,
     by_code: HashMap<Code, SocketAddr>,
+    seniority: Seniority,
     /// Made when the first browser comes.
     bookings: Option<Bookings>,
     /// The players whose datagrams name no code, each with its host's.
@@ -85,6 +62,7 @@ pub struct Relay {
     now: Duration,
     swept_at: Duration,
     stats: RelayStats,
+    dropped: DropCounter,
     buffer: Vec<u8>,
 }
 
@@ -93,22 +71,21 @@ impl Relay {
     pub fn new(mut socket: Box<dyn Socket>, quotas: Quotas) -> Self {
         let mut secret = [0; 32];
         socket.random(&mut secret);
-        let (throttle, hosts, by_code, bookings, browsers, now, swept_at, stats, buffer) =
-            Default::default();
-        let cookies = Cookies::new(&secret);
         Self {
-            socket,
             quotas,
-            cookies,
-            throttle,
-            hosts,
-            by_code,
-            bookings,
-            browsers,
-            now,
-            swept_at,
-            stats,
-            buffer,
+            cookies: Cookies::new(&secret),
+            throttle: AddressThrottle::default(),
+            hosts: HashMap::new(),
+            by_code: HashMap::new(),
+            seniority: Seniority::new(socket.now()),
+            bookings: None,
+            browsers: HashMap::new(),
+            now: Duration::ZERO,
+            swept_at: Duration::ZERO,
+            stats: RelayStats::default(),
+            dropped: DropCounter::default(),
+            buffer: Vec::new(),
+            socket,
         }
     }
 
@@ -140,8 +117,10 @@ impl Relay {
                 let host = host.ok_or(Message::NoSuchHost)?;
                 let has_place = host.players.len() < self.quotas.players_per_host
                     || host.players.values().any(|player| self.now - player.heard_at > IDLE);
+                self.stats.players_refused += u64::from(!has_place);
                 has_place.then_some(host.key).ok_or(Message::HostIsFull)
             });
+            self.stats.throttled_connections += bookings.take_throttled();
         }
         if self.now - self.swept_at >= SWEEP_PERIOD {
             self.sweep();
@@ -160,33 +139,43 @@ impl Relay {
     }
 
     fn send(&mut self, to: SocketAddr, message: Message) {
-        self.socket.send(to, message.write(&mut self.buffer));
+        self.stats.send_errors += u64::from(!self.socket.send(to, message.write(&mut self.buffer)));
     }
 
     fn keep(&mut self, from: SocketAddr, token: Token) {
         match self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into()) {
             Some(host) => {
                 host.heard_at = self.now;
+                let drops = std::mem::take(&mut host.unreported_drops);
                 self.send(from, Message::Registered(token));
+                if drops > 0 {
+                    self.send(from, Message::OverQuota(token, drops));
+                }
             }
-            None => self.send(from, Message::Challenge(self.cookies.make(from, self.now))),
+            None => {
+                let rank = if token == Token::default() { Rank::New } else { Rank::Returning };
+                self.seniority.note(from, rank, self.now);
+                self.send(from, Message::Challenge(self.cookies.make(from, self.now)));
+            }
         }
     }
 
     /// Registers a host. One whose address has changed keeps its code, and one that has restarted
     /// replaces the old entry for its address.
     fn register(&mut self, from: SocketAddr, cookie: &Cookie, key: &[u8; 65], signature: &[u8]) {
-        let is_worth_checking = self.cookies.is_fresh(cookie, from, self.now)
-            && self.throttle.allows(from.ip(), self.now.as_secs_f64());
-        let key = is_worth_checking.then(|| proven_key(cookie, key, signature));
-        let Some((key, code)) = key.flatten().map(|key| (key, key.pin().code())) else { return };
+        if !self.cookies.is_fresh(cookie, from, self.now) {
+            return;
+        }
+        if !self.throttle.allows(from.ip(), self.now.as_secs_f64()) {
+            self.stats.throttled_connections += 1;
+            return;
+        }
+        let Some(key) = proven_key(cookie, key, signature) else { return };
+        let code = key.pin().code();
         let former = self.by_code.get(&code).copied().and_then(|address| self.remove(address));
         self.remove(from);
-        let neighbours =
-            self.hosts.keys().filter(|it| subscriber(it.ip()) == subscriber(from.ip()));
-        if self.hosts.len() >= self.quotas.hosts
-            || neighbours.count() >= self.quotas.hosts_per_address
-        {
+        if !self.make_place_for(from) {
+            self.stats.hosts_refused += 1;
             return self.send(from, Message::RelayIsFull);
         }
         let host = former.unwrap_or_else(|| {
@@ -201,6 +190,8 @@ impl Relay {
                 heard_at: self.now,
                 sending,
                 receiving,
+                unreported_drops: 0,
+                splitter: Splitter::default(),
                 players: HashMap::new(),
             }
         });
@@ -208,6 +199,21 @@ impl Relay {
         self.by_code.insert(code, from);
         self.hosts.insert(from, Host { heard_at: self.now, ..host });
         self.stats.hosts_peak = self.stats.hosts_peak.max(self.hosts.len());
+    }
+
+    /// Whether the quotas leave a place for a host at this address, if need be that of a junior one.
+    fn make_place_for(&mut self, newcomer: SocketAddr) -> bool {
+        let is_neighbour = |host: &SocketAddr| subscriber(host.ip()) == subscriber(newcomer.ip());
+        let hosts = self.hosts.keys().copied();
+        let neighbours = hosts.clone().filter(is_neighbour);
+        let junior = if neighbours.clone().count() >= self.quotas.hosts_per_address {
+            self.seniority.displaced_by(newcomer, neighbours)
+        } else if self.hosts.len() >= self.quotas.hosts {
+            self.seniority.displaced_by(newcomer, hosts)
+        } else {
+            return true;
+        };
+        junior.and_then(|junior| self.remove(junior)).is_some()
     }
 
     fn remove_host(&mut self, address: SocketAddr, token: Token) {
@@ -241,7 +247,10 @@ impl Relay {
         let (now, name) = (self.now, name_of(from));
         if host.players.len() >= self.quotas.players_per_host && !host.players.contains_key(&name) {
             let idle = host.players.iter().find(|(_, player)| now - player.heard_at > IDLE);
-            let Some((&idle, _)) = idle else { return self.send(from, Message::HostIsFull) };
+            let Some((&idle, _)) = idle else {
+                self.stats.players_refused += 1;
+                return self.send(from, Message::HostIsFull);
+            };
             host.players.remove(&idle);
         }
         let rate = f64::from(self.quotas.bytes_per_s) / 8.0;
@@ -250,9 +259,19 @@ impl Relay {
         let player = host.players.entry(name).or_insert(newcomer);
         player.heard_at = now;
         let token = host.token;
-        if self.stats.charge([&mut player.sending, &mut host.receiving], now, datagram) {
-            self.send(address, Message::Forward(token, name, datagram));
+        if !self.stats.charge([&mut player.sending, &mut host.receiving], now, datagram) {
+            host.unreported_drops = host.unreported_drops.saturating_add(1);
+            return;
         }
+        let message = Message::Forward(token, name, datagram).write(&mut self.buffer);
+        let is_sent = match host.splitter.split(message) {
+            None => self.socket.send(address, message),
+            Some(halves) => halves.into_iter().all(|(number, half)| {
+                self.socket
+                    .send(address, Message::Fragment(token, number, half).write(&mut Vec::new()))
+            }),
+        };
+        self.stats.send_errors += u64::from(!is_sent);
     }
 
     fn forward_to_player(
@@ -262,11 +281,15 @@ impl Relay {
         to: SocketAddr,
         datagram: &[u8],
     ) {
-        if let Some(host) = self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into())
-            && let Some(player) = host.players.get(&to)
-            && self.stats.charge([&mut host.sending], self.now, datagram)
-        {
-            self.socket.send(player.address, datagram);
+        let Some(host) = self.hosts.get_mut(&from).filter(|host| host.token.ct_eq(&token).into())
+        else {
+            return self.seniority.note(from, Rank::Playing, self.now);
+        };
+        let Some(player) = host.players.get(&to) else { return };
+        if self.stats.charge([&mut host.sending], self.now, datagram) {
+            self.stats.send_errors += u64::from(!self.socket.send(player.address, datagram));
+        } else {
+            host.unreported_drops = host.unreported_drops.saturating_add(1);
         }
     }
 
@@ -281,7 +304,14 @@ impl Relay {
             host.players.retain(|_, player| now - player.heard_at <= EXPIRY);
         }
         self.browsers.retain(|&from, code| is_player(&self.hosts, self.by_code.get(code), from));
-        self.bookings.iter_mut().for_each(|bookings| bookings.sweep(now));
+        if let Some(bookings) = &mut self.bookings {
+            bookings.sweep(now);
+        }
+        self.seniority.sweep(now);
+        for (what, total) in self.stats.dropped() {
+            self.dropped.set(what, total);
+        }
+        self.dropped.log(now.as_secs_f64());
     }
 }
 
@@ -296,23 +326,6 @@ fn is_player(
     from: SocketAddr,
 ) -> bool {
     host.and_then(|at| hosts.get(at)).is_some_and(|host| host.players.contains_key(&name_of(from)))
-}
-
-impl RelayStats {
-    /// Counts a datagram as forwarded if every quota has room for it, and returns whether they have.
-    fn charge<const N: usize>(
-        &mut self,
-        quotas: [&mut TokenBucket; N],
-        now: Duration,
-        datagram: &[u8],
-    ) -> bool {
-        let size = datagram.len() + UDP_OVERHEAD;
-        let fits = quotas.into_iter().all(|quota| quota.try_spend(now.as_secs_f64(), size as f64));
-        self.datagrams_forwarded += u64::from(fits);
-        self.bytes_forwarded += if fits { size as u64 } else { 0 };
-        self.datagrams_over_quota += u64::from(!fits);
-        fits
-    }
 }
 
 /// Whether a relay at `address` answers as it would a new host, within two seconds.

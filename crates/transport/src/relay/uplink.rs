@@ -1,5 +1,6 @@
 //! A host's side of a relay.
 
+use std::borrow::Cow;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use crate::HostPort;
 use crate::identity::Identity;
 use crate::lookup::Lookup;
 use crate::relay_protocol::alias::{alias_of, as_v6, player_behind};
+use crate::relay_protocol::fragments::Reassembler;
 use crate::relay_protocol::message::{Cookie, Message, Token};
 use crate::{Target, Trust};
 
@@ -38,6 +40,11 @@ pub struct Uplink {
     /// What is wrong, unless the relay has said otherwise since the last check.
     trouble: Option<String>,
     has_warned: bool,
+    /// How often the relay's name has been looked up. Each time, the next of its addresses is tried.
+    lookups: usize,
+    reassembler: Reassembler,
+    /// How many datagrams the relay has dropped as over this host's quota.
+    pub(crate) dropped: u64,
     buffer: Vec<u8>,
 }
 
@@ -58,6 +65,9 @@ impl Uplink {
             check_at: Duration::ZERO,
             trouble: None,
             has_warned: false,
+            lookups: 0,
+            reassembler: Reassembler::default(),
+            dropped: 0,
             buffer: Vec::new(),
         }
     }
@@ -71,10 +81,23 @@ impl Uplink {
     }
 
     /// Takes in a datagram from the relay, and returns the player's that it holds, if any.
-    pub(crate) fn receive<'a>(&mut self, datagram: &'a [u8]) -> Option<(SocketAddr, &'a [u8])> {
+    pub(crate) fn receive<'a>(
+        &mut self,
+        datagram: &'a [u8],
+    ) -> Option<(SocketAddr, Cow<'a, [u8]>)> {
         match Message::read(datagram)? {
             Message::Forward(token, player, datagram) if self.token == Some(token) => {
-                return Some((alias_of(player)?, datagram));
+                return Some((alias_of(player)?, datagram.into()));
+            }
+            Message::Fragment(token, number, half) if self.token == Some(token) => {
+                let whole = self.reassembler.add(number, half)?;
+                let Message::Forward(_, player, datagram) = Message::read(&whole)? else {
+                    return None;
+                };
+                return Some((alias_of(player)?, datagram.to_vec().into()));
+            }
+            Message::OverQuota(token, count) if self.token == Some(token) => {
+                self.dropped = self.dropped.saturating_add(count.into());
             }
             Message::Challenge(cookie) if self.expects_challenge => {
                 self.challenge = Some(cookie);
@@ -149,8 +172,10 @@ impl Uplink {
 
     fn finish_lookup(&mut self) {
         match self.lookup.take_if(|lookup| lookup.is_finished()).map(Lookup::finish) {
-            Some(Ok(found)) => {
-                let usable = found.into_iter().find(|it| self.is_v6 || it.is_ipv4());
+            Some(Ok(mut found)) => {
+                found.retain(|it| self.is_v6 || it.is_ipv4());
+                let usable = found.get(self.lookups % found.len().max(1)).copied();
+                self.lookups += 1;
                 let mapped = |it: SocketAddr| {
                     if self.is_v6 { (as_v6(it.ip()), it.port()).into() } else { it }
                 };

@@ -41,6 +41,11 @@ pub(crate) enum Message<'a> {
     Forward(Token, SocketAddr, &'a [u8]),
     /// To a host for which there is no place.
     RelayIsFull,
+    /// To a host: how many datagrams have been dropped as over its quota since the last such message.
+    OverQuota(Token, u32),
+    /// To a host: half of a `Forward` that is too long for some paths. The first half has an even
+    /// number, and the second the next.
+    Fragment(Token, u16, &'a [u8]),
 }
 
 impl<'a> Message<'a> {
@@ -59,6 +64,8 @@ impl<'a> Message<'a> {
             0x42 => Self::Registered(*take(rest)?),
             0x43 => Self::Forward(*take(rest)?, read_address(rest)?, quic(rest)?),
             0x44 => Self::RelayIsFull,
+            0x45 => Self::OverQuota(*take(rest)?, u32::from_be_bytes(*take(rest)?)),
+            0x46 => Self::Fragment(*take(rest)?, u16::from_be_bytes(*take(rest)?), rest),
             _ => return None,
         })
     }
@@ -89,6 +96,8 @@ impl<'a> Message<'a> {
             Self::Challenge(cookie) => put(0x41, &[cookie]),
             Self::Registered(token) => put(0x42, &[token]),
             Self::RelayIsFull => put(0x44, &[]),
+            Self::OverQuota(token, count) => put(0x45, &[token, &count.to_be_bytes()]),
+            Self::Fragment(token, number, half) => put(0x46, &[token, &number.to_be_bytes(), half]),
         }
         buffer
     }
@@ -135,6 +144,8 @@ mod tests {
             (Message::Registered(token), format!("42{t}")),
             (Message::Forward(token, v6, b"@"), format!("43{t}06{}01000340", "00".repeat(15))),
             (Message::RelayIsFull, "44".into()),
+            (Message::OverQuota(token, 258), format!("45{t}00000102")),
+            (Message::Fragment(token, 3, b"@"), format!("46{t}000340")),
         ] {
             let bytes = message.write(&mut Vec::new()).to_vec();
             assert_eq!(data_encoding::HEXLOWER.encode(&bytes), hex);

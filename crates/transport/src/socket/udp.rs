@@ -1,7 +1,7 @@
 //! The operating system's socket.
 
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
 use socket2::{Domain, Type};
@@ -34,7 +34,7 @@ impl Udp {
             }
         }
         if address.is_ipv6() {
-            socket.set_only_v6(false).ok();
+            socket.set_only_v6(false)?;
         }
         #[cfg(windows)]
         super::windows::keep_to_ourselves(&socket)?;
@@ -85,16 +85,18 @@ impl Udp {
     /// Where other machines find a socket that is bound to `local`: for a wildcard, at the address
     /// of the default route, or of loopback if there is none. Nothing is sent to find out.
     pub fn outward(local: SocketAddr) -> SocketAddr {
-        let probe = || {
-            let socket = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0))?;
-            // An address that is kept for documentation, so only the default route has it.
-            socket.connect((Ipv4Addr::new(203, 0, 113, 1), 9))?;
-            socket.local_addr()
+        let probe = |own: IpAddr, far: IpAddr| {
+            let socket = UdpSocket::bind((own, 0)).ok()?;
+            socket.connect((far, 9)).ok()?;
+            Some(socket.local_addr().ok()?.ip())
         };
-        match local.ip().is_unspecified() {
-            true => (probe().map_or(Ipv4Addr::LOCALHOST.into(), |it| it.ip()), local.port()).into(),
-            false => local,
+        if !local.ip().is_unspecified() {
+            return local;
         }
+        // These addresses are kept for documentation, so only a default route has them.
+        let by_v4 = probe(Ipv4Addr::UNSPECIFIED.into(), [203, 0, 113, 1].into());
+        let by_v6 = || probe(local.ip(), [0x2001, 0xdb8, 0xffff, 0, 0, 0, 0, 1].into());
+        (by_v4.or_else(by_v6).unwrap_or(Ipv4Addr::LOCALHOST.into()), local.port()).into()
     }
 
     /// Whether an address is one of this machine's own.

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::io::{self, IoSliceMut};
 use std::net::{IpAddr, SocketAddr, UdpSocket};
+use std::time::{Duration, Instant};
 
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 
@@ -13,12 +14,14 @@ use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 const LARGEST_READ: usize = 64 << 10;
 /// A peer is forgotten once this many others, or up to twice as many, have written since.
 const PEERS: usize = 1 << 15;
+/// After this long a silence, the route chooses again, since this machine's address may have changed.
+const MAX_AGE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(super) struct Wildcard {
     state: UdpSocketState,
-    /// Where each peer last wrote to: the newer generation, then the older.
-    written_to: [HashMap<SocketAddr, IpAddr>; 2],
+    /// Where and when each peer last wrote: the newer generation, then the older.
+    written_to: [HashMap<SocketAddr, (IpAddr, Instant)>; 2],
     read: Vec<u8>,
     meta: RecvMeta,
     /// How much of what was read has been handed on.
@@ -43,7 +46,8 @@ impl Wildcard {
         destination: SocketAddr,
         contents: &[u8],
     ) -> io::Result<()> {
-        let src_ip = self.written_to.iter().find_map(|peers| peers.get(&destination)).copied();
+        let written_to = self.written_to.iter().find_map(|peers| peers.get(&destination));
+        let src_ip = written_to.filter(|(_, at)| at.elapsed() < MAX_AGE).map(|&(ours, _)| ours);
         let transmit = Transmit { destination, ecn: None, contents, segment_size: None, src_ip };
         self.state.try_send(socket.into(), &transmit)
     }
@@ -71,6 +75,6 @@ impl Wildcard {
         if newer.len() == PEERS {
             *older = std::mem::take(newer);
         }
-        newer.extend(self.meta.dst_ip.map(|ours| (self.meta.addr, ours)));
+        newer.extend(self.meta.dst_ip.map(|ours| (self.meta.addr, (ours, Instant::now()))));
     }
 }

@@ -55,7 +55,7 @@ pub fn open(options: Options, session: Option<Session>) {
         Err(panic) if OPENED.load(Ordering::Relaxed) => panic::resume_unwind(panic),
         _ => crate::fail(
             &"cannot open a window: there is no display, or it has no OpenGL.\n\
-              To host a match without one, run: panzer-tanks --dedicated 0.0.0.0:2809 --bots 4",
+              To host a match without one, run: panzer-tanks --dedicated :2809 --bots 4",
             1,
         ),
     }
