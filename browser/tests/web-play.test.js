@@ -105,3 +105,14 @@ test("a handler that throws spares the others, and one that closes ends it all",
   });
   assert.deepEqual(seen, [["first", "second", "thrown"], "bye", false, [], undefined]);
 });
+
+test("closing delivers the events that were sent just before, and says so", async (t) => {
+  const page = await pair(t);
+  const outcome = await page.evaluate(async () => {
+    let heard = 0;
+    window.alice.client.on("chat", () => heard++);
+    for (let count = 0; count < 500; count++) window.bob.client.send("chat", { text: "the last words" });
+    return [await window.bob.client.close(), await until(() => heard === 500)];
+  });
+  assert.deepEqual(outcome, [true, true]);
+});

@@ -9,7 +9,7 @@ local layout = require(here .. "layout")
 ---@field node table
 ---@field view table What the game holds.
 ---@field length_as_read integer? When the game last read that from the length field.
----@field private is_appended_as_in_c boolean? Whether the game has since written the element after that.
+---@field is_appended_as_in_c boolean? Whether the game has since written the element after that.
 ---@field private made table<table, integer> The tables that it made, each with the last load that used it.
 ---@field private loads integer
 local List = {}
@@ -100,7 +100,7 @@ function List:resize(count)
   local node, view = self.node, self.view
   node.clear()
   for index = #view + 1, count do
-    view[index] = self:read(node.children[index])
+    rawset(view, index, self:read(node.children[index]))
   end
   for index = #view, count + 1, -1 do
     view[index] = nil

@@ -105,7 +105,7 @@ story("closing a server saves everyone with their last writes, even if a handler
 end)
 
 story("a spawn has its time, and a hit counts once though its bullet has ended on the way", function()
-  local stage, verdicts, made, told = rig.stage(schema, 1), {}, nil, nil
+  local stage, verdicts, told = rig.stage(schema, 1), {}, nil
   local server, client = stage.server, stage[1]
   client:set_link("far")
   stage:play(3)
@@ -115,7 +115,7 @@ story("a spawn has its time, and a hit counts once though its bullet has ended o
     verdicts[#verdicts + 1] = tostring(is_fair and server:despawn(hit.bullet))
   end)
   local _, id = client:spawn("bullet")
-  made = client:server_time()
+  local made = client:server_time()
   stage:play(0.48)
   client:send("hit", { bullet = id })
   client:send("hit", { bullet = id })
