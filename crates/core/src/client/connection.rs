@@ -321,7 +321,14 @@ impl Connection {
     /// Starts to leave. A client that has not joined has nothing to send, and ends at once.
     pub fn leave(&mut self, out: &mut Outgoing) -> Option<Transition> {
         self.leaving = true;
-        self.membership.is_none().then(|| self.end(Reason::left(), out))?
+        if self.membership.is_some() {
+            return None;
+        }
+        // The server may have let it in already.
+        if self.is_handshaking() {
+            self.channel.send_control(&Control::Goodbye(Reason::left()), out);
+        }
+        self.end(Reason::left(), out)
     }
 
     /// Says goodbye once the game has asked to leave and everything before it has been sent.

@@ -37,6 +37,13 @@ impl Server {
                 }
             }
             Incoming::Packet(id, delivery, packet) => match self.gateway.connection(id) {
+                // Before its welcome, a client says nothing more but goodbye.
+                Some(ConnectionState::InSession(client))
+                    if delivery == Delivery::Reliable
+                        && self.awaiting_approval(client).is_some() =>
+                {
+                    self.refuse_connection(id, &Reason::left());
+                }
                 Some(ConnectionState::InSession(client)) => {
                     if let Err(reason) = self.receive_packet(client, delivery, packet) {
                         self.disconnect(client, reason);

@@ -60,3 +60,16 @@ fn a_client_says_whether_a_distant_server_has_its_last_events() {
         assert_eq!((is_delivered, arrived), (is_answering, if is_answering { 20 } else { 0 }));
     }
 }
+
+#[test]
+fn a_client_that_closes_at_any_moment_of_its_join_leaves_nobody_behind() {
+    for (step, approves) in (0..40).flat_map(|step| [(step, false), (step, true)]) {
+        let mut stage = empty(game::schema(), config().approve_joins(approves), 1);
+        let player = stage.add("120,0,0".parse().unwrap(), ClientConfig::default()).unwrap();
+        stage.run(0.02 * f64::from(step));
+        stage.client(player).close();
+        stage.run(1.0);
+        assert!(stage.server.accept(panzer::ClientId::new(1)).is_err());
+        assert_eq!(stage.server.stats().clients, 0, "at step {step}");
+    }
+}
