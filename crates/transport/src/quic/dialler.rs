@@ -84,6 +84,8 @@ impl Dialler {
     }
 
     fn hang_up(&mut self) {
+        // Closing would drop a goodbye that is still queued.
+        self.flush();
         let Some(links) = &mut self.links else { return };
         let open = links.iter().next().map(|link| link.id);
         open.into_iter().for_each(|id| links.run(&Command::HangUp(id)));
