@@ -12,7 +12,7 @@ use quote::{ToTokens, format_ident, quote};
 use crate::names::Namespace;
 
 /// Every constant and struct, or the reason why Rust cannot name them all.
-pub fn items(schema: &Schema) -> Result<TokenStream, String> {
+pub fn items(schema: &Schema, derives: &[syn::Path]) -> Result<TokenStream, String> {
     let model = schema.model();
     let mut items = constants(model)?;
     let mut types = Namespace::default();
@@ -22,7 +22,7 @@ pub fn items(schema: &Schema) -> Result<TokenStream, String> {
         .map(|def| types.structure(&def.name))
         .collect::<Result<Vec<_>, _>>()?;
     for (def, name) in model.structs.iter().zip(&names) {
-        items.extend(structure(def, name, &names)?);
+        items.extend(structure(def, name, &names, derives)?);
     }
     for (c_name, reason) in schema.set_aside() {
         items.extend(types.structure(c_name).ok().map(|name| stand_in(c_name, &name, reason)));
@@ -45,14 +45,18 @@ fn constants(model: &Model) -> Result<TokenStream, String> {
         let value: TokenStream = constant.literal.parse().map_err(|_| &constant.literal)?;
         Ok(quote! {
             #[doc = #doc]
-            #[allow(clippy::approx_constant, clippy::excessive_precision)]
             pub const #name: #ty = #value;
         })
     };
     model.constants.iter().map(constant).collect()
 }
 
-fn structure(def: &StructDef, name: &Ident, structs: &[Ident]) -> Result<TokenStream, String> {
+fn structure(
+    def: &StructDef,
+    name: &Ident,
+    structs: &[Ident],
+    derives: &[syn::Path],
+) -> Result<TokenStream, String> {
     let mut namespace = Namespace::default();
     let fields = def
         .fields
@@ -68,7 +72,7 @@ fn structure(def: &StructDef, name: &Ident, structs: &[Ident]) -> Result<TokenSt
     let doc = format!("The header's `{c_name}`.");
     Ok(quote! {
         #[doc = #doc]
-        #[derive(Debug, Clone, Copy, PartialEq)]
+        #[derive(Debug, Clone, Copy, PartialEq, #(#derives),*)]
         pub struct #name {
             #(#[doc = #docs] pub #fields: #types,)*
         }

@@ -9,6 +9,7 @@ use panzer_schema::Schema;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
 use syn::{Attribute, Ident, LitStr, Token, Visibility};
 
 /// Makes a module of Rust structs from a C header, at compile time.
@@ -17,8 +18,10 @@ use syn::{Attribute, Ident, LitStr, Token, Visibility};
 /// calling file. A mistake in it is a compile error. The module holds:
 ///
 /// - `schema()`, which returns the header as a `Schema`;
-/// - each enum constant and `#define`d integer;
+/// - each enum constant and `#define`d number;
 /// - each struct, named in CamelCase, with public fields and a `Default` that follows `@default`.
+///
+/// A `#[derive(..)]` before `mod` goes on every struct, beside `Debug`, `Clone`, `Copy` and `PartialEq`.
 #[proc_macro]
 pub fn schema(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let request = syn::parse_macro_input!(input as Request);
@@ -57,7 +60,12 @@ fn expand(request: &Request, folders: &[&Path]) -> Result<TokenStream, String> {
     // The compiler puts its own "error: " in front.
     let schema =
         Schema::load(&path).map_err(|error| error.to_string().replacen("error: ", "", 1))?;
-    let items = generate::items(&schema)?;
+    let (derives, attributes): (Vec<_>, Vec<_>) =
+        attributes.iter().partition(|it| it.path().is_ident("derive"));
+    let items =
+        generate::items(&schema, &extra_derives(&derives).map_err(|error| error.to_string())?)?;
+    // A derive may be named as the caller has imported it.
+    let imports = (!derives.is_empty()).then(|| quote! { #[allow(unused_imports)] use super::*; });
     let path = path.to_str().ok_or("the header's path is not UTF-8")?;
     let doc = format!("The structs and constants of `{}`.", header.value());
     Ok(quote! {
@@ -66,6 +74,8 @@ fn expand(request: &Request, folders: &[&Path]) -> Result<TokenStream, String> {
         #[allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals, unreachable_pub)]
         #[allow(clippy::all, clippy::pedantic)]
         #visibility mod #module {
+            #imports
+
             /// The schema that these structs come from.
             pub fn schema() -> ::panzer::Schema {
                 // Including the header also makes Cargo rebuild when it changes.
@@ -79,6 +89,20 @@ fn expand(request: &Request, folders: &[&Path]) -> Result<TokenStream, String> {
             #items
         }
     })
+}
+
+/// The traits in these attributes that a struct does not have anyway.
+fn extra_derives(attributes: &[&Attribute]) -> syn::Result<Vec<syn::Path>> {
+    let mut paths = Vec::new();
+    for attribute in attributes {
+        paths.extend(
+            attribute.parse_args_with(Punctuated::<syn::Path, Token![,]>::parse_terminated)?,
+        );
+    }
+    paths.retain(|path| {
+        !["Debug", "Clone", "Copy", "PartialEq", "Default"].iter().any(|it| path.is_ident(it))
+    });
+    Ok(paths)
 }
 
 fn locate(header: &str, folders: &[&Path]) -> Result<PathBuf, String> {
@@ -118,7 +142,7 @@ mod tests {
     #[test]
     fn a_struct_that_cannot_travel_is_a_stand_in_that_says_why() {
         let schema = Schema::parse("struct a { int x; }; struct list { char *p; };").unwrap();
-        let items = generate::items(&schema).unwrap().to_string();
+        let items = generate::items(&schema, &[]).unwrap().to_string();
         assert!(items.contains("`list` cannot be used: a pointer cannot travel"), "{items}");
     }
 

@@ -122,6 +122,8 @@ pub struct Traits {
     pub timed: bool,
     /// What becomes of an entity without its owner.
     pub tenure: Tenure,
+    /// For an event that is a request: the name of the event that answers it.
+    pub reply: Option<String>,
 }
 
 /// How an entity is held. Each includes those before it.

@@ -40,6 +40,7 @@ pub enum Tag {
     Parent,
     Length,
     OwnerOnly,
+    Reply,
 }
 
 /// What an annotation can be put on.
@@ -80,7 +81,7 @@ const fn row(
 }
 
 /// In the order of [`Tag`].
-const TABLE: [Row; 35] = {
+const TABLE: [Row; 36] = {
     use Check::{InContext, Strict};
     use Place::{Either, Field, Struct};
     [
@@ -119,6 +120,7 @@ const TABLE: [Row; 35] = {
         row(Tag::Parent, "parent", "", Field, InContext),
         row(Tag::Length, "length", "count", Field, InContext),
         row(Tag::OwnerOnly, "owner-only", "", Field, InContext),
+        row(Tag::Reply, "reply", "receipt", Struct, InContext),
     ]
 };
 

@@ -27,7 +27,7 @@ pub fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
 
 /// A line for each that it has, so that a struct with none keeps the fingerprint that 0.1 gave it.
 fn traits(def: &StructDef) -> impl Iterator<Item = String> {
-    let Traits { simulated, parent, lifetime, server_only, timed, tenure } = &def.traits;
+    let Traits { simulated, parent, lifetime, server_only, timed, tenure, reply } = &def.traits;
     let timed_groups = (0..def.groups.len()).filter(|&group| def.groups[group].timed);
     let lines = [
         simulated.as_ref().map(|it| {
@@ -52,6 +52,7 @@ fn traits(def: &StructDef) -> impl Iterator<Item = String> {
             Tenure::Shared => Some("shared".into()),
             Tenure::Stealable => Some("shared steal".into()),
         },
+        reply.as_ref().map(|name| format!("reply {name}")),
     ];
     let secrets = def.groups.iter().filter(|group| !group.secret.is_empty());
     let lists = def.groups.iter().flat_map(|group| &group.lists).map(|it| {

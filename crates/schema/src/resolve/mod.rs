@@ -8,22 +8,25 @@ mod marks;
 mod motion;
 mod notes;
 mod packets;
+mod replies;
 mod role;
 mod traits;
 mod wire;
 
 pub use self::fingerprint::fnv;
+use self::replies::Replies;
 use crate::c::{Header, Structure};
 use crate::error::{Checked, Fault};
 use crate::limits;
-use crate::model::{Model, Role, StructDef};
+use crate::model::{Model, Role, StructDef, Traits};
 
 /// Checks every annotation of a header, and works out what each means.
 pub fn model(header: &Header, warnings: &mut Vec<Fault>) -> Checked<Model> {
     let mut structs = Vec::new();
     let mut travelling = 0;
+    let replies = Replies::read(header, warnings);
     for structure in &header.structs {
-        let def = struct_def(header, structure, warnings)?;
+        let def = struct_def(header, structure, &replies, warnings)?;
         travelling += usize::from(def.role != Role::Record);
         if travelling > limits::ENTITIES_AND_EVENTS {
             let message = format!(
@@ -52,9 +55,10 @@ pub fn model(header: &Header, warnings: &mut Vec<Fault>) -> Checked<Model> {
 fn struct_def(
     header: &Header,
     structure: &Structure,
+    replies: &Replies,
     warnings: &mut Vec<Fault>,
 ) -> Checked<StructDef> {
-    let role = role::of(structure, &header.numbers)?;
+    let role = replies.role_of(structure, role::of(structure, &header.numbers)?);
     let mut flat = flatten::flatten(header, structure)?;
     role::check_size(role, structure, &flat.leaves)?;
     let notes = notes::gather(&flat, &header.numbers)?;
@@ -75,7 +79,7 @@ fn struct_def(
         size: structure.size,
         align: structure.align,
         role,
-        traits: marks.traits,
+        traits: Traits { reply: replies.reply_to(structure), ..marks.traits },
         packet: None,
         fields: structure.fields.clone(),
         position,

@@ -86,6 +86,8 @@ impl Reader<'_> {
             number.ok_or((format!("it needs a number from {least} to {most}"), example))
         };
         match tag {
+            // `replies` reads it, since it names another struct.
+            Tag::Reply => {}
             Tag::Server => traits.server_only = true,
             Tag::Timed if matches!(self.role, Role::Event { .. }) => traits.timed = true,
             Tag::Timed => {
