@@ -1,5 +1,6 @@
-//! Any text as an invite, a code or a key.
+//! Any text as an invite, a code, a key or a ticket.
 
+use panzer::internal::core::client::Settings;
 use panzer::internal::transport::{Identity, Target, Trust};
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
@@ -7,6 +8,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         "panzer://192.0.2.7:2809#1.DCBX3WQ15H14FY5WWVJP7920Y9VG6ZC15QNK787MM4WMBP4RRAB4ZRT2WBZ1MZWVHVKYPJKW1YF1CAYE6DBPPCAYSV5VCG386YZN3X8",
         " <panzer://game.example:2809/>\n",
         "werc8-gmrzg@[2001:db8::1]:2811",
+        "panzer-ticket.1.000102030405060708090a0b0c0d0e0f.WERC8GMRZG",
         include_str!("../../crates/panzer/tests/released/server.key"),
     ];
     seeds.map(Vec::from).into()
@@ -15,6 +17,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 pub(super) fn run(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     Identity::pinned(&text).ok();
+    Settings { ticket: text.to_string(), ..Settings::default() }.check().ok();
     let Ok(target) = Target::read(&text) else { return };
     let names_a_key = text.contains(['#', '@']) || text.contains("panzer://");
     assert!(target.trust != Trust::Unverified || !names_a_key, "{text:?} would trust anyone");

@@ -40,7 +40,7 @@ pub const DATAGRAMS: Target =
     Target { name: "datagrams", run: datagrams::run, seeds: datagrams::seeds };
 /// QUIC and the relay, fed raw datagrams.
 pub const RELAY: Target = Target { name: "relay", run: relay::run, seeds: relay::seeds };
-/// The readers of invites, codes and keys.
+/// The readers of invites, codes, keys and tickets.
 pub const INVITE: Target = Target { name: "invite", run: invite::run, seeds: invite::seeds };
 /// The reader of browsers' requests.
 pub const BROWSER: Target = Target { name: "browser", run: browser::run, seeds: browser::seeds };

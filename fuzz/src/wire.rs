@@ -129,9 +129,15 @@ impl Game {
             (11 | 27, _) if peer == SUBJECT => _ = self.chest.map(|id| client.take(id)),
             (14 | 34, _) if peer == SUBJECT => _ = self.chest.map(|id| client.release(id)),
             (15, _) => _ = client.rooms(),
-            (38, _) if peer == SUBJECT => _ = client.change_room("cave"),
+            (38, _) if peer == SUBJECT => _ = client.change_room("cave", "open sesame"),
+            (42, _) if peer == SUBJECT => {
+                _ = client.quick_join([("mode".into(), "duel".into())].into())
+            }
+            (16, _) => _ = client.ticket(),
             (20, _) => _ = owned.pop().map(|id| client.despawn(id)),
-            (_, 5) => records.iter().for_each(|event| _ = client.send(event)),
+            (_, 5) => records.iter().for_each(|event| {
+                _ = client.send(event).or_else(|_| client.request(event).map(drop))
+            }),
             (_, 0) if peer == SUBJECT => {
                 owned.iter().zip(&records).for_each(|(&id, state)| _ = client.set(id, state));
                 self.prize.inspect(|&id| _ = client.set(id, &records[0]));

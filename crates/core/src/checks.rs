@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use crate::Error;
-use crate::limits::{MAX_AS_OF_S, MAX_ROOM_NAME};
+use crate::limits::{
+    MAX_AS_OF_S, MAX_INFO_BYTES, MAX_INFO_ENTRIES, MAX_ROOM_NAME, MAX_ROOM_PASSWORD,
+};
 use crate::time::Seconds;
+use crate::{Error, Info};
 
 /// How long either end bears with the other's silence, unless it is told otherwise.
 pub(crate) const DEFAULT_TIMEOUT: Seconds = 10.0;
@@ -39,4 +41,14 @@ pub fn check_room_name(name: &str) -> Result<(), Error> {
     }
     let rule = format!("a room's name is 1 to {MAX_ROOM_NAME} bytes, with no control characters");
     Err(Error::Invalid(rule))
+}
+
+pub(crate) fn check_room_password(password: &str) -> Result<(), Error> {
+    check_range("the bytes of a room's password", password.len(), 0..=MAX_ROOM_PASSWORD)
+}
+
+pub(crate) fn check_info(info: &Info) -> Result<(), Error> {
+    let bytes = info.iter().map(|(key, value)| key.len() + value.len()).sum();
+    check_range("the entries of a room's info", info.len(), 0..=MAX_INFO_ENTRIES)?;
+    check_range("the bytes of a room's info", bytes, 0..=MAX_INFO_BYTES)
 }

@@ -35,6 +35,8 @@ kinds! {
     EVENTS "events" "events were dropped: call poll_event until it returns nothing"
     JOINS "joins" "joins were refused: see max_clients, max_clients_per_room and max_rooms"
     RELAYED "relayed" "the relay dropped datagrams that were over this host's quota: see its --host-budget"
+    PASSWORD_GUESSES "password_guesses" "passwords for rooms were refused unread, since their address had tried too many"
+    REQUESTS "requests" "requests were refused, since the rules did not answer within 10 s or too many were open"
     ROOM_CHANGES "room_changes" "changes of room were refused, since they came too fast or the room was full"
     SPAWNS "spawns" "spawns were refused: see max_entities_per_owner, max_controlled_per_owner, max_persistent_per_room and max_rooms"
     STEPS "steps" "fixed steps were skipped, since they overran their period or the server stalled"

@@ -29,6 +29,9 @@ pub enum Error {
     /// The client has left, or never was.
     #[error("there is no client {0}")]
     NoSuchClient(ClientId),
+    /// The room has closed, or never was.
+    #[error("there is no room {0:?}")]
+    NoSuchRoom(String),
     /// Someone else owns the entity.
     #[error("entity {0} belongs to someone else")]
     NotOwner(EntityId),

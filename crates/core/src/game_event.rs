@@ -42,7 +42,7 @@ pub struct GameEvent {
     sender: Option<ClientId>,
     time: Seconds,
     pub(crate) room: Option<String>,
-    /// On the server: the number by which the rules can drop it.
+    /// On the server: the number by which the rules can drop or answer it.
     pub(crate) serial: Option<u64>,
     pub(crate) view: Option<Arc<SenderView>>,
 }
@@ -62,6 +62,11 @@ impl GameEvent {
     /// The name of its struct.
     pub fn kind(&self) -> &str {
         &self.def().name
+    }
+
+    /// If it is a request, the name of the struct that answers it.
+    pub fn reply_kind(&self) -> Option<&str> {
+        self.def().traits.reply.as_deref()
     }
 
     /// The client that sent it or whose entity emitted it, or `None` if the server did.

@@ -1,4 +1,4 @@
-//! The names of clients and entities.
+//! The names of clients, entities and requests.
 
 use std::fmt;
 
@@ -9,6 +9,17 @@ pub struct ClientId(u32);
 /// An entity. It is the same on every machine, so events can carry it in a `uint64_t`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntityId(u64);
+
+/// One of a client's requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(pub(crate) u64);
+
+impl RequestId {
+    /// Its number. A client counts them from 1.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
 
 /// An entity id is its creator's id above a serial number, so a client can name its entities
 /// without asking. Together they take 49 bits, which a Lua number holds exactly.

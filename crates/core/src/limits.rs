@@ -24,6 +24,16 @@ pub const MAX_QUEUED_FOR_CLIENT: usize = 16 << 20;
 pub const MAX_IN_VIEW: usize = 1 << 16;
 /// The most rooms that a client is told of. They are the busiest.
 pub const MAX_LISTED_ROOMS: usize = 256;
+/// The most bytes in that list.
+pub const MAX_LISTING: usize = 30 << 10;
+/// The most entries in a room's `info`.
+pub const MAX_INFO_ENTRIES: usize = 16;
+/// The most bytes in all their keys and values.
+pub const MAX_INFO_BYTES: usize = 512;
+/// The longest password of a room, in bytes.
+pub const MAX_ROOM_PASSWORD: usize = 256;
+/// The most requests that a client may have open.
+pub const MAX_OPEN_REQUESTS: usize = 256;
 /// The most timers that a server has.
 pub const MAX_TIMERS: usize = 1024;
 /// The largest magnitude of anything that moves or is quantised.
@@ -46,11 +56,17 @@ pub const PATCHED_BYTES_PER_S: f64 = 2_097_152.0;
 pub const TAKEN_BYTES_PER_S: f64 = 16_384.0;
 /// Changes of room that a client may ask for each second.
 pub const ROOM_CHANGES_PER_S: f64 = 4.0;
+/// Wrong passwords for rooms that one address may try at once, and then each second.
+pub const PASSWORD_GUESSES: f64 = 5.0;
+/// See [`PASSWORD_GUESSES`].
+pub const PASSWORD_GUESSES_PER_S: f64 = 0.5;
 /// For how many seconds' worth of each rate a client may burst.
 pub const BURST_S: f64 = 4.0;
 
 /// Seconds that a peer may stay connected without being admitted.
 pub const ADMISSION_S: f64 = 5.0;
+/// Seconds for which a request waits for its answer.
+pub const REQUEST_TIMEOUT_S: f64 = 10.0;
 /// The furthest back, in seconds, that an event may claim to have happened.
 pub const MAX_REWIND_S: f64 = 1.0;
 /// The longest `input_delay`, in seconds.

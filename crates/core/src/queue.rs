@@ -78,13 +78,6 @@ impl<E> EventQueue<E> {
         fits
     }
 
-    /// Adds an event that is to be polled next.
-    pub fn push_front(&mut self, event: E) {
-        self.events.push_front((event, OVERHEAD));
-        self.inserted_at_front = self.inserted_at_front.map(|count| count + 1);
-        self.bytes += OVERHEAD;
-    }
-
     /// While this is on, new events go ahead of those that were already waiting, as the
     /// consequences of the event that was last polled.
     pub fn set_insert_at_front(&mut self, on: bool) {

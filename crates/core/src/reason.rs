@@ -37,10 +37,12 @@ pub enum Cause {
     /// The server is not the one that the invite or code names, or a password or token would have
     /// gone to a server that neither names.
     Identity,
+    /// The same player has come back in another run of the game.
+    Replaced,
 }
 
 /// In the order of their numbers on the wire.
-const CAUSES: [(Cause, &str); 14] = [
+const CAUSES: [(Cause, &str); 15] = [
     (Cause::Other, "other"),
     (Cause::Left, "left"),
     (Cause::TimedOut, "timed_out"),
@@ -55,6 +57,7 @@ const CAUSES: [(Cause, &str); 14] = [
     (Cause::Protocol, "protocol"),
     (Cause::Moved, "moved"),
     (Cause::Identity, "identity"),
+    (Cause::Replaced, "replaced"),
 ];
 
 impl Cause {

@@ -1,6 +1,6 @@
 //! All that the state machines know of a transport: what it tells them, and what they ask of it.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -115,10 +115,10 @@ pub struct Traffic {
     pub dropped_by_relay: u64,
 }
 
-/// The reliable packet with which a client leaves.
-pub fn goodbye() -> Vec<u8> {
+/// The reliable packet with which a client says that its game has ended.
+pub fn exit_packet() -> Vec<u8> {
     let mut packet = Vec::new();
-    Control::Goodbye(Reason::left()).write(&mut packet);
+    Control::Exit.write(&mut packet);
     packet
 }
 
@@ -172,5 +172,13 @@ impl Outgoing {
 
     pub(crate) fn quit(&mut self) {
         self.commands.push(Command::Quit);
+    }
+}
+
+/// What counts as one address for a limit: an IPv4 address, or an IPv6 /64.
+pub fn subscriber(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
     }
 }

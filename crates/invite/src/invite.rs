@@ -28,6 +28,19 @@ pub enum Trust {
     Authority(String),
 }
 
+impl Trust {
+    /// One name for the server, however it is reached. `None` if it could be anyone.
+    pub fn server_name(&self) -> Option<String> {
+        match self {
+            Self::Unverified => None,
+            Self::Key(key) => Some(key.pin().code().to_string()),
+            Self::Pin(pin) => Some(pin.code().to_string()),
+            Self::Code(code) => Some(code.to_string()),
+            Self::Authority(name) => Some(name.to_ascii_lowercase()),
+        }
+    }
+}
+
 /// Where a client is to connect, and how.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Target {

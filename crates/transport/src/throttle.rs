@@ -1,9 +1,10 @@
 //! How often one address may try to connect.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 
 use panzer_core::time::{Seconds, TokenBucket};
+pub(crate) use panzer_core::transport::subscriber;
 
 /// Enough for a LAN party behind one NAT to join at once.
 const BURST: f64 = 128.0;
@@ -33,14 +34,6 @@ impl AddressThrottle {
         let bucket =
             self.buckets.entry(key).or_insert(TokenBucket::new(PER_S * factor, BURST * factor));
         bucket.try_spend(now, 1.0)
-    }
-}
-
-/// Who is behind an address. In IPv6, one subscriber has a whole /64.
-pub(crate) fn subscriber(ip: IpAddr) -> IpAddr {
-    match ip.to_canonical() {
-        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        ip => ip,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::client::{Settings, Smoothing};
-use crate::{Error, LinkStats};
+use crate::{Error, Info, LinkStats};
 
 /// What a binding has given for a setting. A switch is the number 0 or 1.
 #[derive(Debug, Clone)]
@@ -11,6 +11,7 @@ use crate::{Error, LinkStats};
 pub enum SettingValue {
     Number(f64),
     Bytes(Vec<u8>),
+    Texts(Info),
 }
 
 /// One setting, as a binding has given it. Each method reads it as one type, or says what it must be.
@@ -27,6 +28,9 @@ pub type ClientSetter = fn(&mut Settings, &Setting) -> Result<(), Error>;
 /// A client's settings.
 pub const CLIENT_SETTINGS: &[(&str, ClientSetter)] = &[
     ("room", |settings, given| given.text().map(|it| settings.room = it.into())),
+    ("room_password", |settings, given| given.text().map(|it| settings.room_password = it.into())),
+    ("quick_join", |settings, given| given.optional_texts().map(|it| settings.quick_join = it)),
+    ("ticket", |settings, given| given.text().map(|it| settings.ticket = it.into())),
     ("password", |settings, given| given.text().map(|it| settings.password = it.into())),
     ("token", |settings, given| given.text().map(|it| settings.token = it.into())),
     ("timeout", |settings, given| given.seconds().map(|it| settings.timeout = it.as_secs_f64())),
@@ -95,7 +99,7 @@ impl Setting {
     pub fn bytes(&self) -> Result<&[u8], Error> {
         match &self.value {
             SettingValue::Bytes(bytes) => Ok(bytes),
-            SettingValue::Number(_) => Err(self.must_be("text")),
+            _ => Err(self.must_be("text")),
         }
     }
 
@@ -106,7 +110,18 @@ impl Setting {
     pub fn number(&self) -> Result<f64, Error> {
         match self.value {
             SettingValue::Number(number) => Ok(number),
-            SettingValue::Bytes(_) => Err(self.must_be("a number")),
+            _ => Err(self.must_be("a number")),
+        }
+    }
+
+    /// A table of texts. True is an empty one, and false is none.
+    pub fn optional_texts(&self) -> Result<Option<Info>, Error> {
+        match &self.value {
+            SettingValue::Texts(texts) => Ok(Some(texts.clone())),
+            _ => self
+                .flag()
+                .map(|on| on.then(Info::new))
+                .map_err(|_| self.must_be("a table of texts")),
         }
     }
 

@@ -10,7 +10,7 @@ use panzer_schema::Record;
 
 use crate::client::ClientEvent;
 use crate::server::{ServerEvent, TimerId};
-use crate::{ClientId, EntityId, GameEvent, Reason};
+use crate::{ClientId, EntityId, GameEvent, Reason, RequestId};
 
 const CLIENT: u8 = 1;
 const SERVER: u8 = 2;
@@ -54,6 +54,8 @@ event_names! {
     Step = "STEP" on SERVER,
     RoomChanged = "ROOM_CHANGED" on CLIENT,
     RoomRefused = "ROOM_REFUSED" on CLIENT,
+    Rejoined = "REJOINED" on CLIENT | SERVER,
+    Replied = "REPLIED" on CLIENT,
 }
 
 impl EventName {
@@ -81,6 +83,7 @@ pub struct FlatEvent {
     pub entity: Option<EntityId>,
     pub client: Option<ClientId>,
     pub timer: Option<TimerId>,
+    pub request: Option<RequestId>,
     pub time: Option<Duration>,
     /// Each under one of the names in [`Self::TEXTS`].
     pub texts: Vec<(&'static str, String)>,
@@ -91,8 +94,8 @@ pub struct FlatEvent {
 
 impl FlatEvent {
     /// The names of the texts that an event may have.
-    pub const TEXTS: [&str; 8] =
-        ["kind", "room", "cause", "reason", "address", "player", "credential", "why"];
+    pub const TEXTS: [&str; 9] =
+        ["kind", "room", "cause", "reason", "address", "player", "credential", "why", "reply"];
 
     fn new(name: EventName) -> Self {
         Self {
@@ -100,6 +103,7 @@ impl FlatEvent {
             entity: None,
             client: None,
             timer: None,
+            request: None,
             time: None,
             texts: Vec::new(),
             game: None,
@@ -137,6 +141,9 @@ impl FlatEvent {
         if let Some(room) = game.room() {
             event = event.text("room", room);
         }
+        if let Some(reply) = game.reply_kind() {
+            event = event.text("reply", reply);
+        }
         Self { time: Some(game.time()), game: Some(game), ..event }
     }
 }
@@ -147,6 +154,12 @@ impl From<ClientEvent> for FlatEvent {
         match event {
             E::Game(game) => Self::of_game(game),
             E::Joined => Self::new(N::Joined),
+            E::Rejoined => Self::new(N::Rejoined),
+            E::Replied { request, reply } => {
+                let event = reply
+                    .map_or_else(|reason| Self::new(N::Replied).reason(&reason), Self::of_game);
+                Self { name: N::Replied, request: Some(request), ..event }
+            }
             E::Despawned { entity, kind, last } => {
                 Self::about(N::Despawned, entity, kind).last(last)
             }
@@ -186,6 +199,7 @@ impl From<ServerEvent> for FlatEvent {
                 .text("player", request.player().unwrap_or_default())
                 .text("credential", request.credential()),
             E::Joined { client, room } => in_room(N::Joined, room).client(client),
+            E::Rejoined { client, room } => in_room(N::Rejoined, room).client(client),
             E::Leaving { client, room, reason } => {
                 in_room(N::Leaving, room).client(client).reason(&reason)
             }

@@ -4,9 +4,10 @@ use panzer_schema::model::Tenure;
 use panzer_schema::{Encode, Schema};
 
 use super::connection::Membership;
-use super::{Client, ClientEvent, Smoothing, Status};
+use super::ticket::UNVERIFIED;
+use super::{Client, ClientEvent, Smoothing, Status, exposed};
 use crate::authority;
-use crate::checks::{check_as_of, check_room_name};
+use crate::checks::{check_as_of, check_info, check_room_name, check_room_password};
 use crate::groups::{Groups, copy_group};
 use crate::limits::{MAX_MAGNITUDE, MAX_QUEUED};
 use crate::replica::Frame;
@@ -15,7 +16,8 @@ use crate::time::Seconds;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::ViewState;
 use crate::wire::payload;
-use crate::{ClientId, EntityId, EntityRef, Error, LinkStats, RoomInfo, View};
+use crate::wire::rooms::{Destination, RoomRequest};
+use crate::{ClientId, EntityId, EntityRef, Error, Info, LinkStats, RequestId, RoomInfo, View};
 
 /// What the game does.
 #[allow(missing_docs)]
@@ -104,30 +106,81 @@ impl Client {
         Ok(())
     }
 
-    pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
+    /// The password is empty if there is none.
+    pub fn change_room(&mut self, room: &str, password: &str) -> Result<(), Error> {
         check_room_name(room)?;
+        check_room_password(password)?;
         self.ready_to_send()?;
-        self.owned.change_room(room);
+        if self.is_exposed && !password.is_empty() {
+            self.events.push(ClientEvent::RoomRefused { room: room.into(), reason: exposed() });
+        } else {
+            self.owned
+                .change_room(Destination::Named { room: room.into(), password: password.into() });
+        }
         Ok(())
+    }
+
+    pub fn quick_join(&mut self, info: Info) -> Result<(), Error> {
+        check_info(&info)?;
+        self.ready_to_send()?;
+        self.owned.change_room(Destination::Quick(info));
+        Ok(())
+    }
+
+    /// Reading it tells the server that this client may come back.
+    pub fn ticket(&mut self) -> Option<String> {
+        let mut ticket = self.connection.membership()?.ticket.clone();
+        if self.is_exposed {
+            ticket.server_name = UNVERIFIED.into();
+        } else if !std::mem::replace(&mut self.room_state.has_read_ticket, true) {
+            self.connection.channel_mut().stream_out.push(&RoomRequest::HasTicket.to_bytes());
+        }
+        Some(ticket.to_string())
     }
 
     pub fn send(&mut self, event: &dyn Encode) -> Result<(), Error> {
         let kind = self.catalog.encode_for_client(event, false, &mut self.scratch)?;
+        if self.catalog.reply_kind(kind).is_some() {
+            return Err(Error::Invalid(format!(
+                "`{}` has a @reply, so send it with `request`",
+                event.struct_name()
+            )));
+        }
         self.ready_to_send()?;
+        self.send_scratch(kind, None);
+        Ok(())
+    }
+
+    pub fn request(&mut self, event: &dyn Encode) -> Result<RequestId, Error> {
+        let kind = self.catalog.encode_for_client(event, false, &mut self.scratch)?;
+        let reply = self.catalog.reply_kind(kind).ok_or_else(|| {
+            Error::Invalid(format!(
+                "`{}` has no reply: add `@reply NAME` beside its @event",
+                event.struct_name()
+            ))
+        })?;
+        self.ready_to_send()?;
+        let request = self.requests.open(reply, self.frame_time.now)?;
+        self.send_scratch(kind, Some(request));
+        Ok(request)
+    }
+
+    /// Sends the event that is in `scratch`.
+    fn send_scratch(&mut self, kind: Kind, request: Option<RequestId>) {
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
         let payload = payload::encode(def, 0, &self.scratch, Default::default());
         let mut view_state = self.view_state();
-        let mut message = self.sender.event(kind, payload.clone(), view_state.clone(), reliable);
+        let mut message =
+            self.sender.event(kind, payload.clone(), view_state.clone(), reliable, request);
         let space = self.connection.channel().space_for_event();
         if !reliable && message.len() > space {
             // Without these the server cannot rewind for the event, but it fits a datagram.
             view_state.receipts.clear();
             view_state.lags.clear();
-            message = self.sender.event(kind, payload, view_state, reliable);
+            message = self.sender.event(kind, payload, view_state, reliable, request);
         }
         self.owned.send(message, reliable);
-        Ok(())
     }
 
     pub fn set_view(&mut self, view: View) -> Result<(), Error> {
@@ -281,7 +334,7 @@ impl Client {
     }
 
     pub fn status(&self) -> Status {
-        self.connection.status()
+        if self.room_state.is_rejoining { Status::Connecting } else { self.connection.status() }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -326,6 +379,12 @@ impl Client {
 
     pub fn newest(&self, id: EntityId) -> Option<EntityRef<'_>> {
         self.scene.newest(id)
+    }
+
+    /// Like [`Self::entities`], for its own.
+    pub fn owned<'a>(&'a self, kind: Option<&'a str>) -> impl Iterator<Item = EntityRef<'a>> {
+        let own = self.owned.ids().filter_map(|id| self.entity(id));
+        own.filter(move |it| kind.is_none_or(|kind| it.kind() == kind))
     }
 
     /// Like [`Self::entity`], for all in view; of one kind only, if it is named.

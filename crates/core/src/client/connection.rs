@@ -2,6 +2,7 @@
 
 use super::events::Status;
 use super::settings::Settings;
+use super::ticket::Ticket;
 use crate::channel::{Budget, Channel, Side};
 use crate::limits::{ADMISSION_S, BYTES_PER_S};
 use crate::time::{FrameTime, Seconds};
@@ -9,7 +10,8 @@ use crate::transport::{self, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::catalog::Catalog;
 use crate::wire::control::{Control, Entry, Hello, Resume, Secret, Welcome};
-use crate::{Cause, ClientId, Reason};
+use crate::wire::rooms::Destination;
+use crate::{Cause, ClientId, EntityId, Reason};
 
 /// After this much silence the path may have changed, so a new connection is tried.
 const REDIAL_AFTER_SILENCE: Seconds = 2.0;
@@ -42,8 +44,12 @@ enum Phase {
 /// A change in the connection that the rest of the client must react to.
 #[derive(Debug, PartialEq)]
 pub(super) enum Transition {
-    /// With a first guess at the server's time.
-    Joined(Seconds),
+    Joined {
+        /// A first guess.
+        server_time: Seconds,
+        /// See [`Welcome::rejoined`].
+        rejoined: Option<EntityId>,
+    },
     Reconnecting,
     /// With the time of the welcome, and how long it took.
     Reconnected {
@@ -68,6 +74,7 @@ pub enum FinalDelivery {
 pub(super) struct Membership {
     pub id: ClientId,
     secret: Secret,
+    pub ticket: Ticket,
     pub entity_limit: u64,
     pub controlled_limit: u64,
     pub view_radius: Option<f64>,
@@ -83,6 +90,8 @@ pub(super) struct Connection {
     nonce: Option<Secret>,
     /// The game has asked to leave, and the stream is draining.
     leaving: bool,
+    /// It is leaving only because the game has ended, so it says `Exit` instead of goodbye.
+    is_exiting: bool,
     /// Whether the server has hung up in answer to its goodbye, and so has all that went ahead of that.
     is_goodbye_heard: bool,
     /// The time for which the game has stalled since the server was last heard.
@@ -104,6 +113,7 @@ impl Connection {
             membership: None,
             nonce: None,
             leaving: false,
+            is_exiting: false,
             is_goodbye_heard: false,
             stalled_for: 0.0,
             stall: None,
@@ -213,11 +223,18 @@ impl Connection {
                 secret: membership.secret,
                 received: self.channel.stream_in.received(),
             }),
-            None => Entry::Join { nonce: *self.nonce.get_or_insert(connection.secret) },
+            None => Entry::Join {
+                nonce: *self.nonce.get_or_insert(connection.secret),
+                ticket: settings.ticket().map(|ticket| ticket.secret),
+            },
         };
         let hello = Hello {
             has_verified: connection.is_verified,
-            room: &settings.room,
+            destination: if self.membership.is_some() {
+                Destination::named("")
+            } else {
+                settings.destination()
+            },
             credential: if self.membership.is_some() { "" } else { settings.credential() },
             kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
             entry,
@@ -227,7 +244,11 @@ impl Connection {
         self.enter(Phase::Handshaking);
     }
 
-    pub fn welcome(&mut self, welcome: &Welcome) -> Result<Transition, Malformed> {
+    pub fn welcome(
+        &mut self,
+        welcome: &Welcome,
+        settings: &Settings,
+    ) -> Result<Transition, Malformed> {
         if self.phase != Phase::Handshaking {
             return Err(Malformed("a second welcome"));
         }
@@ -241,7 +262,10 @@ impl Connection {
         if self.membership.is_some() {
             return Ok(Transition::Reconnected { sent: welcome.time, round_trip });
         }
+        let earlier = settings.ticket().filter(|_| welcome.rejoined.is_some());
+        let secret = earlier.map(|ticket| ticket.secret).or(self.nonce).unwrap_or_default();
         self.membership = Some(Membership {
+            ticket: Ticket { secret, server_name: welcome.server_name.into() },
             id: welcome.client,
             secret: welcome.secret,
             entity_limit: welcome.entity_limit,
@@ -249,7 +273,10 @@ impl Connection {
             view_radius: welcome.view_radius,
             joined_at: self.now,
         });
-        Ok(Transition::Joined(welcome.time.max(0.0) + one_way))
+        Ok(Transition::Joined {
+            server_time: welcome.time.max(0.0) + one_way,
+            rejoined: welcome.rejoined,
+        })
     }
 
     /// Handles the server's goodbye. If the game's own stall caused it, the reason says so.
@@ -318,6 +345,11 @@ impl Connection {
         None
     }
 
+    /// Has a departure that starts after this count as the end of the game, and not as its choice.
+    pub fn note_exit(&mut self) {
+        self.is_exiting |= !self.leaving;
+    }
+
     /// Starts to leave. A client that has not joined has nothing to send, and ends at once.
     pub fn leave(&mut self, out: &mut Outgoing) -> Option<Transition> {
         self.leaving = true;
@@ -326,7 +358,7 @@ impl Connection {
         }
         // The server may have let it in already.
         if self.is_handshaking() {
-            self.channel.send_control(&Control::Goodbye(Reason::left()), out);
+            self.send_goodbye(out);
         }
         self.end(Reason::left(), out)
     }
@@ -344,7 +376,7 @@ impl Connection {
             let stream = &self.channel.stream_out;
             let in_flight = stream.unacknowledged() - stream.unsent();
             self.channel.drain_stream(MAX_FINAL_BYTES.saturating_sub(in_flight), out);
-            self.channel.send_control(&Control::Goodbye(Reason::left()), out);
+            self.send_goodbye(out);
             self.enter(Phase::SayingGoodbye);
         }
     }
@@ -357,6 +389,12 @@ impl Connection {
         out.quit();
         self.enter(Phase::Closed(reason.clone()));
         Some(Transition::Ended(reason))
+    }
+
+    fn send_goodbye(&self, out: &mut Outgoing) {
+        let goodbye =
+            if self.is_exiting { Control::Exit } else { Control::Goodbye(Reason::left()) };
+        self.channel.send_control(&goodbye, out);
     }
 
     fn timed_out(&self, seconds: Seconds) -> Reason {
@@ -419,8 +457,10 @@ mod tests {
             controlled_limit: 1,
             view_radius: None,
             room: "lobby",
+            server_name: "",
+            rejoined: None,
         };
-        (hello.entry, it.welcome(&welcome).unwrap())
+        (hello.entry, it.welcome(&welcome, &Settings::default()).unwrap())
     }
 
     /// Runs frames of 0.1 s until something happens.
@@ -438,7 +478,10 @@ mod tests {
         assert_eq!(it.status(), Status::Connecting);
         assert_eq!(
             shake_hands(it, out),
-            (Entry::Join { nonce: connection(0).secret }, Transition::Joined(100.0))
+            (
+                Entry::Join { nonce: connection(0).secret, ticket: None },
+                Transition::Joined { server_time: 100.0, rejoined: None }
+            )
         );
 
         assert_eq!((wait(it, out), it.status()), (Transition::Reconnecting, Status::Reconnecting));

@@ -2,7 +2,7 @@
 
 use panzer_schema::Record;
 
-use crate::{ClientId, EntityId, GameEvent, Reason};
+use crate::{ClientId, EntityId, GameEvent, Reason, RequestId};
 
 /// Something that happened to a client.
 ///
@@ -13,6 +13,9 @@ use crate::{ClientId, EntityId, GameEvent, Reason};
 pub enum ClientEvent {
     /// The server has let the client into its room. It can now spawn entities and send events.
     Joined,
+    /// In place of `Joined`: its ticket has made it the same client as in an earlier run of the game. It
+    /// is in that one's room, and already has all that it owns. Those entities enter like any others.
+    Rejoined,
     /// An entity that the client did not spawn has come into view: it has just spawned, has come
     /// near, or was there at the join.
     #[non_exhaustive]
@@ -84,7 +87,7 @@ pub enum ClientEvent {
     /// The server has refused a change of room, and the client stays where it is.
     #[non_exhaustive]
     RoomRefused {
-        /// The room that it asked for.
+        /// The room that it asked for, which for a quick join is empty.
         room: String,
         /// Why.
         reason: Reason,
@@ -98,6 +101,14 @@ pub enum ClientEvent {
     },
     /// Another client or the server has sent one of the schema's events.
     Game(GameEvent),
+    /// A request has ended. Each ends exactly once, and before `Disconnected`.
+    #[non_exhaustive]
+    Replied {
+        /// What `request` returned.
+        request: RequestId,
+        /// The reply, or why there is none. A refusal by the rules has the cause `Denied`.
+        reply: Result<GameEvent, Reason>,
+    },
     /// The link has gone quiet, and the client is trying to get it back. The game can go on.
     Reconnecting,
     /// The link is back, with the same identity and entities and no reliable event lost.

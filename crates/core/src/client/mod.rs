@@ -11,11 +11,13 @@ mod mispredictions;
 mod newcomers;
 mod owned;
 mod receive;
+mod requests;
 mod room_state;
 mod scene;
 mod sender;
 mod settings;
 mod simulation;
+mod ticket;
 mod timed_events;
 mod timeline;
 
@@ -27,6 +29,7 @@ pub use self::events::{ClientEvent, Correction, Status};
 use self::mispredictions::MispredictionWarning;
 use self::newcomers::Newcomers;
 use self::owned::OwnedEntities;
+use self::requests::OpenRequests;
 use self::room_state::RoomState;
 use self::scene::Scene;
 pub use self::scene::Smoothing;
@@ -49,7 +52,7 @@ use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::catalog::Catalog;
 use crate::wire::control::Control;
 use crate::wire::message::ToServer;
-use crate::{ClientId, EntityId, Reason};
+use crate::{Cause, ClientId, EntityId, Reason};
 
 /// Stands for the client's id while it has none, and so owns nothing.
 const NOT_JOINED: ClientId = ClientId::new(0);
@@ -79,6 +82,9 @@ pub struct Client {
     newcomers: Newcomers,
     mispredictions: MispredictionWarning,
     room_state: RoomState,
+    requests: OpenRequests,
+    /// Whether someone else could be posing as the server.
+    is_exposed: bool,
     events: EventQueue<ClientEvent>,
     dropped: DropCounter,
     /// Whether entities are brought to each frame.
@@ -220,6 +226,8 @@ impl Client {
             newcomers: Newcomers::default(),
             mispredictions: MispredictionWarning::default(),
             room_state: RoomState::default(),
+            requests: OpenRequests::default(),
+            is_exposed: false,
             events: EventQueue::default(),
             dropped: DropCounter::default(),
             draws: true,
@@ -235,6 +243,9 @@ impl Client {
 
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        if self.room_state.is_rejoining {
+            return None;
+        }
         let event = self.events.pop()?;
         match event {
             ClientEvent::Exited { entity, .. } | ClientEvent::Despawned { entity, .. } => {
@@ -267,6 +278,19 @@ impl Client {
     /// How far its writes and reliable events have got, likewise.
     pub fn final_delivery(&self) -> FinalDelivery {
         self.connection.delivery()
+    }
+
+    /// Has it keep its place when it next closes, if the game has read its ticket.
+    pub fn note_exit(&mut self) {
+        self.connection.note_exit();
+    }
+
+    /// Says that the server is at a bare address on another machine. A client that has a secret ends here.
+    pub fn distrust_server(&mut self) {
+        self.is_exposed = true;
+        if self.settings.has_secret() {
+            self.fail(exposed());
+        }
     }
 
     /// Has the error for a silent server mention the relay too.
@@ -305,7 +329,7 @@ impl Client {
                         self.room_state.room = welcome.room.into();
                         self.room_state.leader = welcome.leader;
                     }
-                    return self.connection.welcome(&welcome).map(Some);
+                    return self.connection.welcome(&welcome, &self.settings).map(Some);
                 }
                 Control::Goodbye(reason) => {
                     while self.newcomers.is_holding() {
@@ -344,12 +368,18 @@ impl Client {
     fn follow(&mut self, transition: Option<Transition>) {
         let event = match transition {
             None => return,
-            Some(Transition::Joined(server_time)) => {
+            Some(Transition::Joined { server_time, rejoined }) => {
                 self.owned =
                     OwnedEntities::new(self.catalog.clone(), self.id().unwrap_or(NOT_JOINED));
                 self.timeline = Timeline::new(Clock::new(self.frame_time.now, server_time));
                 self.owned.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
-                self.events.push(ClientEvent::Joined);
+                self.owned.last_spawned = rejoined;
+                self.room_state.is_rejoining = rejoined.is_some();
+                self.events.push(if rejoined.is_some() {
+                    ClientEvent::Rejoined
+                } else {
+                    ClientEvent::Joined
+                });
                 let Some(client) = self.room_state.leader else { return };
                 ClientEvent::Leader { client }
             }
@@ -358,8 +388,20 @@ impl Client {
                 self.timeline.clock.check(sent, round_trip);
                 ClientEvent::Reconnected
             }
-            Some(Transition::Ended(reason)) => ClientEvent::Disconnected(reason),
+            Some(Transition::Ended(reason)) => {
+                self.room_state.is_rejoining = false;
+                while let Some(request) = self.requests.oldest() {
+                    self.end_request(request, Err(reason.clone()));
+                }
+                ClientEvent::Disconnected(reason)
+            }
         };
         self.events.push(event);
     }
+}
+
+fn exposed() -> Reason {
+    let text = "a password, token or ticket is not sent to a bare address, where anyone could pose as \
+                the server: use the server's invite or code";
+    Reason::new(Cause::Identity, text)
 }

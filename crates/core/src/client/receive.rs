@@ -5,17 +5,20 @@ use super::events::{ClientEvent, Correction};
 use super::newcomers::Removal;
 use super::owned::EventKey;
 use super::scene::{Receipt, UpdateOutcome};
+use crate::limits::REQUEST_TIMEOUT_S;
 use crate::simulation::Coupling;
 use crate::time::Seconds;
 use crate::transport::Delivery;
+use crate::wire::catalog::Kind;
 use crate::wire::edit::EditsApplied;
 use crate::wire::items::{Item, Items, Update};
 use crate::wire::message::{FullState, ReliableUpdates, RemoveCause, ToClient};
 use crate::wire::ownership::{OwnershipRequest, OwnershipResult};
+use crate::wire::payload::Payload;
 use crate::wire::rooms::RoomMessage;
 use crate::wire::sample::Sample;
 use crate::wire::{Malformed, payload};
-use crate::{EntityId, GameEvent};
+use crate::{Cause, ClientId, EntityId, GameEvent, Reason, RequestId};
 
 /// The full state of one's own spawn is ignored if the entity's lifetime ends within this time.
 const LIFETIME_MARGIN: Seconds = 0.05;
@@ -68,6 +71,12 @@ impl Client {
     /// Delivers the timed events that are due, and removes the entities whose lifetime is over.
     pub(super) fn run_timers(&mut self) {
         self.deliver_timed(self.timeline.shown);
+        while let Some(request) =
+            self.requests.overdue(self.connection.silence(), self.frame_time.now)
+        {
+            let text = format!("the server was silent for {REQUEST_TIMEOUT_S} s");
+            self.end_request(request, Err(Reason::new(Cause::TimedOut, text)));
+        }
         while let Some(entity) = self.scene.next_ended(self.timeline.server_time) {
             if !self.newcomers.postpone(Removal {
                 entity,
@@ -137,10 +146,8 @@ impl Client {
                     if delivery == Delivery::Unreliable
                         && self.room_state.moved_at > Some(time) => {}
                 ToClient::Event { kind, payload, sender, time } => {
-                    let def = self.catalog.def(kind);
-                    let mut bytes = vec![0; def.size];
-                    payload::apply(def, 0, &payload, &mut bytes);
-                    let event = GameEvent::new(&self.catalog, kind, bytes, sender, time);
+                    let (def, event) =
+                        (self.catalog.def(kind), self.decode_event(kind, &payload, sender, time));
                     match def.traits.timed {
                         true => self.timed_events.push(event, &self.scene, self.timeline.shown),
                         false => _ = self.events.push_game(ClientEvent::Game(event), def.size),
@@ -162,10 +169,47 @@ impl Client {
                     self.owned.revoked.extend(self.owned.kind(entity).map(|_| (entity, taker)));
                 }
                 ToClient::EditsApplied(applied) => self.edits_applied(applied),
+                ToClient::Reply { request, answer } => self.reply(request, answer)?,
                 ToClient::Room(message) => self.room_message(message),
             }
         }
         Ok(())
+    }
+
+    fn reply(
+        &mut self,
+        request: RequestId,
+        answer: Result<(Kind, Payload), Reason>,
+    ) -> Result<(), Malformed> {
+        let expected = self.requests.reply_kind(request);
+        if answer.as_ref().is_ok_and(|(kind, _)| expected.is_some_and(|it| it != *kind)) {
+            return Err(Malformed("a reply of the wrong kind"));
+        }
+        let reply = answer.map(|(kind, payload)| {
+            self.decode_event(kind, &payload, None, self.timeline.server_time)
+        });
+        self.end_request(request, reply);
+        Ok(())
+    }
+
+    pub(super) fn end_request(&mut self, request: RequestId, reply: Result<GameEvent, Reason>) {
+        if self.requests.end(request) {
+            let size = reply.as_ref().map_or(0, |event| event.bytes().len());
+            self.events.push_sized(ClientEvent::Replied { request, reply }, size);
+        }
+    }
+
+    fn decode_event(
+        &self,
+        kind: Kind,
+        payload: &[u8],
+        sender: Option<ClientId>,
+        time: Seconds,
+    ) -> GameEvent {
+        let def = self.catalog.def(kind);
+        let mut bytes = vec![0; def.size];
+        payload::apply(def, 0, payload, &mut bytes);
+        GameEvent::new(&self.catalog, kind, bytes, sender, time)
     }
 
     fn answer(&mut self, request: OwnershipRequest, result: OwnershipResult) {
@@ -229,6 +273,7 @@ impl Client {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
             }
             RoomMessage::Rooms(rooms) => self.room_state.take_rooms(rooms),
+            RoomMessage::Rejoined => self.room_state.is_rejoining = false,
             RoomMessage::Leader(client) => {
                 self.room_state.leader = Some(client);
                 self.events.push(ClientEvent::Leader { client });

@@ -17,6 +17,9 @@ pub(super) struct RoomState {
     /// How many changes of room the game has yet to poll. Until it has, what it does is meant for
     /// the old room.
     pub unpolled_moves: usize,
+    /// It is back by its ticket, and waits for what it owns. The game hears of nothing until then.
+    pub is_rejoining: bool,
+    pub has_read_ticket: bool,
     listed: Vec<RoomInfo>,
     is_wanted: bool,
     asking: Throttle,

@@ -1,6 +1,5 @@
 //! When the client sends a packet.
 
-use crate::View;
 use crate::channel::{Channel, Delays, KEEP_ALIVE};
 use crate::clock::WARM_UP;
 use crate::limits::{BURST_S, RELIABLE_BYTES_PER_S};
@@ -10,6 +9,7 @@ use crate::transport::Outgoing;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::message::{ToServer, ViewState};
 use crate::wire::payload::Payload;
+use crate::{RequestId, View};
 
 /// A little faster than 60 a second, so that no frame at that rate has to wait.
 const PACKET_PERIOD: Seconds = 1.0 / 64.0;
@@ -96,10 +96,12 @@ impl Sender {
         payload: Payload,
         view_state: ViewState,
         reliable: bool,
+        request: Option<RequestId>,
     ) -> Vec<u8> {
         let repeated = reliable
             && self.last_view_state.replace(view_state.clone()).as_ref() == Some(&view_state);
-        ToServer::Event { kind, payload, view_state: (!repeated).then_some(view_state) }.to_bytes()
+        ToServer::Event { kind, payload, view_state: (!repeated).then_some(view_state), request }
+            .to_bytes()
     }
 
     /// Sends an unreliable message at once, and again in the packet after that.

@@ -1,16 +1,25 @@
 //! A client's settings, with their defaults and their ranges. `panzer::ClientConfig` explains each.
 
-use crate::Error;
-use crate::checks::{DEFAULT_TIMEOUT, check_range, check_room_name, check_timeout};
+use super::ticket::{Ticket, UNVERIFIED};
+use crate::checks::{
+    DEFAULT_TIMEOUT, check_info, check_range, check_room_name, check_room_password, check_timeout,
+};
 use crate::emulation::LinkProfile;
 use crate::limits::{MAX_CREDENTIAL, MAX_INPUT_DELAY_S};
 use crate::time::Seconds;
+use crate::wire::rooms::Destination;
+use crate::{Error, Info};
 
 /// A client's settings.
 #[derive(Clone)]
 #[allow(missing_docs)]
 pub struct Settings {
     pub room: String,
+    pub room_password: String,
+    pub quick_join: Option<Info>,
+    pub ticket: String,
+    /// Whom the transport expects, if the client has an invite or a code.
+    pub server_name: Option<String>,
     /// Empty if there is none, as is the token.
     pub password: String,
     pub token: String,
@@ -26,6 +35,10 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             room: String::new(),
+            room_password: String::new(),
+            quick_join: None,
+            ticket: String::new(),
+            server_name: None,
             password: String::new(),
             token: String::new(),
             timeout: DEFAULT_TIMEOUT,
@@ -43,11 +56,40 @@ impl Settings {
         if self.token.is_empty() { &self.password } else { &self.token }
     }
 
+    /// Whether its hello would hold anything that only the true server may see.
+    pub fn has_secret(&self) -> bool {
+        !self.credential().is_empty() || !self.room_password.is_empty() || self.ticket().is_some()
+    }
+
+    /// Its ticket, unless that is for another server, which could use it there.
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        let is_ours =
+            |it: &Ticket| self.server_name.as_ref().is_none_or(|name| *name == it.server_name);
+        Ticket::read(&self.ticket).ok()?.filter(|it| it.server_name != UNVERIFIED && is_ours(it))
+    }
+
+    pub(super) fn destination(&self) -> Destination {
+        match &self.quick_join {
+            Some(info) => Destination::Quick(info.clone()),
+            None => {
+                Destination::Named { room: self.room.clone(), password: self.room_password.clone() }
+            }
+        }
+    }
+
     /// Names the first that is out of range.
     pub fn check(&self) -> Result<(), Error> {
         if !self.room.is_empty() {
             check_room_name(&self.room)?;
         }
+        if self.quick_join.is_some() && !(self.room.is_empty() && self.room_password.is_empty()) {
+            return Err(Error::Invalid(
+                "a quick join chooses the room: leave out the room and its password".into(),
+            ));
+        }
+        self.quick_join.as_ref().map(check_info).transpose()?;
+        check_room_password(&self.room_password)?;
+        Ticket::read(&self.ticket)?;
         if !self.password.is_empty() && !self.token.is_empty() {
             return Err(Error::Invalid(
                 "a client has a password or a token, not both: leave one out".into(),

@@ -17,7 +17,7 @@ impl Server {
     pub fn spawn(&mut self, room: &str, state: &dyn Encode) -> Result<EntityId, Error> {
         check_room_name(room)?;
         let kind = self.catalog.encode(state, true, &mut self.scratch)?;
-        let room = self.open_for_rules(room)?;
+        let room = self.open_for_spawn(room)?;
         let id = self.rooms.next_id();
         self.rooms[room].spawn(id, kind, &mut self.scratch)?;
         self.collect_output(room);
@@ -97,6 +97,7 @@ impl Server {
     pub fn drop_event(&mut self, event: &GameEvent) {
         if let Some(serial) = event.serial {
             self.deferred.drop_event(serial);
+            self.refuse(event, "the server's rules have dropped the request").ok();
         }
     }
 
@@ -123,11 +124,11 @@ impl Server {
 
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
         let result = if let Some(connection) = self.awaiting_approval(client) {
-            self.admit(client).inspect_err(|reason| self.refuse_connection(connection, reason))
+            self.approve_join(client)
+                .inspect_err(|reason| self.refuse_connection(connection, reason))
         } else {
-            let room = self.take_move_request(client)?;
-            let result = self.move_client(client, &room);
-            result.inspect_err(|reason| self.refuse_room_change(client, room, reason.clone()))
+            let request = self.take_move_request(client)?;
+            self.approve_move(client, request)
         };
         result.map_err(into_limit)?;
         self.just_accepted = Some(client);
@@ -139,8 +140,8 @@ impl Server {
         if self.just_accepted == Some(client) || self.awaiting_approval(client).is_some() {
             return self.kick_with(client, reason);
         }
-        let room = self.take_move_request(client)?;
-        self.refuse_room_change(client, room, reason);
+        let request = self.take_move_request(client)?;
+        self.refuse_room_change(client, &request.destination, reason);
         Ok(())
     }
 
@@ -200,7 +201,7 @@ impl Server {
     }
 
     /// Disconnects a client, even one that waits for approval. To the rules it is gone at once.
-    fn kick_with(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
+    pub(super) fn kick_with(&mut self, client: ClientId, reason: Reason) -> Result<(), Error> {
         if let Some(connection) = self.awaiting_approval(client) {
             self.refuse_connection(connection, &reason);
             return Ok(());

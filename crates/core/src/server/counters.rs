@@ -12,6 +12,7 @@ pub struct Counters {
     pub clients_peak: usize,
     pub joins: u64,
     pub resumes: u64,
+    pub rejoins: u64,
     /// Clients refused or disconnected, by cause.
     pub disconnects: BTreeMap<Cause, u64>,
     pub refused_spawns: u64,

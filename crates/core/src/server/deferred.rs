@@ -7,12 +7,15 @@ use super::keys::RoomKey;
 use super::room::{OwnerWrite, Relay};
 use crate::time::Seconds;
 use crate::wire::ownership::{OwnershipRequest, Take};
+use crate::wire::rooms::Destination;
 use crate::{ClientId, EntityId};
 
 /// Those that name no room are for whichever the client is in by then.
 pub(super) enum DeferredCommand {
     /// Fills the view of a client that has come into a room.
     ActivateView,
+    /// Likewise for one that has come back by its ticket.
+    FinishRejoin,
     ConfirmSpawn {
         room: RoomKey,
         entity: EntityId,
@@ -31,7 +34,7 @@ pub(super) enum DeferredCommand {
     /// A write to an entity that the client is taking.
     Write(OwnerWrite),
     Release(OwnershipRequest),
-    ChangeRoom(String),
+    ChangeRoom(Destination),
     Leave,
 }
 

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use super::rooms::Rooms;
 use crate::RoomInfo;
-use crate::limits::MAX_LISTED_ROOMS;
+use crate::limits::{MAX_LISTED_ROOMS, MAX_LISTING};
 use crate::time::{Seconds, Throttle};
-use crate::wire::rooms::RoomMessage;
+use crate::wire::rooms::{RoomMessage, listed_size};
 
 /// However many clients ask, it is made at most this often.
 const PERIOD: Seconds = 0.25;
@@ -16,6 +16,7 @@ pub(super) struct Directory {
     throttle: Throttle,
     is_public: bool,
     message: Vec<u8>,
+    version: u64,
 }
 
 impl Directory {
@@ -24,20 +25,32 @@ impl Directory {
             throttle: Throttle::default(),
             is_public,
             message: RoomMessage::Rooms(None).to_bytes(),
+            version: 0,
         }
     }
 
-    pub fn message(&mut self, rooms: &Rooms, now: Seconds) -> &[u8] {
+    /// The list, and a number that changes whenever it does.
+    pub fn message(&mut self, rooms: &Rooms, now: Seconds) -> (u64, &[u8]) {
         if self.is_public && self.throttle.try_fire(now, PERIOD) {
-            let clients = |name| Some((name, rooms.named(name)?.member_count()));
-            let mut listed: Vec<_> = rooms.names().filter_map(clients).collect();
-            listed.sort_by_key(|&(_, clients)| Reverse(clients));
-            listed.truncate(MAX_LISTED_ROOMS);
-            listed.sort_unstable();
-            let listed =
-                listed.into_iter().map(|(name, clients)| RoomInfo { name: name.into(), clients });
-            self.message = RoomMessage::Rooms(Some(listed.collect())).to_bytes();
+            let message = RoomMessage::Rooms(Some(busiest(rooms))).to_bytes();
+            self.version += u64::from(message != self.message);
+            self.message = message;
         }
-        &self.message
+        (self.version, &self.message)
     }
+}
+
+/// As many as fit, in the order of their names.
+fn busiest(rooms: &Rooms) -> Vec<RoomInfo> {
+    let mut all: Vec<_> = rooms.iter().filter(|room| room.options().is_listed()).collect();
+    all.sort_unstable_by_key(|room| (Reverse(room.member_count()), room.name()));
+    let mut size = 0;
+    let fits = |room: &RoomInfo| {
+        size += listed_size(room);
+        size <= MAX_LISTING
+    };
+    let mut listed: Vec<_> =
+        all.iter().take(MAX_LISTED_ROOMS).map(|room| room.describe()).take_while(fits).collect();
+    listed.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    listed
 }

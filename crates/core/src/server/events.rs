@@ -27,6 +27,14 @@ pub enum ServerEvent {
         /// The name of its room.
         room: String,
     },
+    /// A client's game has restarted, and is back by its ticket. It has kept its room and its entities.
+    #[non_exhaustive]
+    Rejoined {
+        /// Its id.
+        client: ClientId,
+        /// The name of its room.
+        room: String,
+    },
     /// A client is going, or with the cause [`Moved`](crate::Cause::Moved) is changing room. Until the next event is polled, it and its entities can still be read,
     /// and an entity that is transferred is kept.
     #[non_exhaustive]
@@ -94,7 +102,7 @@ pub enum ServerEvent {
         last: Record,
     },
     /// A client has sent one of the schema's events, or a tick has emitted one. It is passed on unless
-    /// it is dropped.
+    /// it is dropped. A request is not, and waits for `reply` or `refuse`.
     Game(GameEvent),
     /// An entity has moved faster than its `@max-speed`, and has been put back.
     #[non_exhaustive]
@@ -113,9 +121,8 @@ pub enum ServerEvent {
         /// What went wrong, and how to mend it.
         reason: String,
     },
-    /// A client's join or a spawn has made a room. It closes, with all that is in it, when its last client
-    /// leaves, or after the timeout if none comes. A room that is made before the first `update` has neither
-    /// event, and stays.
+    /// A room has opened. This is the time to set its options, since only the client that opened it is in it yet.
+    /// A room that is made before the first `update` has no such event.
     #[non_exhaustive]
     RoomOpened {
         /// Its name.

@@ -3,25 +3,77 @@
 use super::Server;
 use super::deferred::DeferredCommand;
 use super::events::{JoinRequest, ServerEvent};
-use super::gateway::{PendingClient, Phase, Request, Session};
+use super::gateway::{Arrival, ConnectionState, PendingClient, Phase, Request, Session};
 use super::keys::{MemberKey, RoomKey};
+use super::placement::Seeker;
+use super::rejoining::Predecessor;
 use super::room::Member;
 use crate::transport::{Connection, ConnectionId};
 use crate::wire::Malformed;
 use crate::wire::control::{Control, Resume, Welcome};
-use crate::{Cause, ClientId, Reason};
+use crate::wire::rooms::Destination;
+use crate::{Cause, ClientId, EntityId, Reason};
 
 impl Server {
     pub(super) fn receive_hello(&mut self, connection: Connection, packet: &[u8]) {
-        let result = match self.gateway.read_hello(packet, &self.settings, &self.catalog) {
-            Ok(Request::Join(hello)) => self.join(connection, hello),
-            Ok(Request::Resume(resume)) => {
-                self.resume(connection, &resume).inspect(|()| self.counters.resumes += 1)
+        // After its hello, a client says nothing more but goodbye.
+        if self.arrivals.iter().any(|it| it.connection.id == connection.id) {
+            return self.refuse_connection(connection.id, &Reason::left());
+        }
+        match self.gateway.read_hello(packet, &self.settings, &self.catalog) {
+            Ok(Request::Join(hello)) => {
+                let arrival = Arrival { connection, hello, since: self.now() };
+                // No command of the earlier run may be left to carry out when this one takes over.
+                match self.ticket_holder(&arrival.hello) {
+                    Some(_) => self.arrivals.push(arrival),
+                    None => self.handle_arrival(arrival),
+                }
             }
-            Err(reason) => Err(reason),
-        };
-        if let Err(reason) = result {
-            self.refuse_connection(connection.id, &reason);
+            Ok(Request::Resume(resume)) => match self.resume(connection, &resume) {
+                Ok(()) => self.counters.resumes += 1,
+                Err(reason) => self.refuse_connection(connection.id, &reason),
+            },
+            Err(reason) => self.refuse_connection(connection.id, &reason),
+        }
+    }
+
+    /// Looks again at the hellos that have had to wait.
+    pub(super) fn retry_arrivals(&mut self) {
+        for arrival in std::mem::take(&mut self.arrivals) {
+            if let Some(ConnectionState::AwaitingHello { .. }) =
+                self.gateway.connection(arrival.connection.id)
+            {
+                self.handle_arrival(arrival);
+            }
+        }
+    }
+
+    fn handle_arrival(&mut self, arrival: Arrival) {
+        match self.try_arrival(&arrival) {
+            Ok(true) => {}
+            Ok(false) => self.arrivals.push(arrival),
+            Err(reason) => self.refuse_connection(arrival.connection.id, &reason),
+        }
+    }
+
+    /// Returns false if it must wait.
+    fn try_arrival(&mut self, arrival: &Arrival) -> Result<bool, Reason> {
+        let &Arrival { connection, ref hello, .. } = arrival;
+        // A client that has had no answer dials again, and must not get a second session.
+        if let Some(client) = self.gateway.client_with_nonce(hello.nonce) {
+            let Some(earlier) = self.awaiting_approval(client) else {
+                return self.repeat_welcome(connection, client).map(|()| true);
+            };
+            self.gateway.disconnect(earlier);
+            self.outgoing.hang_up(earlier);
+        }
+        match self.find_predecessor(arrival) {
+            Predecessor::Unknown => Ok(false),
+            Predecessor::Gone(client) => {
+                self.rejoin(client, arrival);
+                Ok(true)
+            }
+            Predecessor::None => self.join(connection, hello.join.clone()?),
         }
     }
 
@@ -33,21 +85,58 @@ impl Server {
         }
     }
 
-    /// Lets in a client that waits for approval, if there is still a place for it.
-    pub(super) fn admit(&mut self, client: ClientId) -> Result<(), Reason> {
+    /// Lets in a client that the rules have accepted, if there is still a place for it. If a quick join now
+    /// leads to another room, they are asked again.
+    pub(super) fn approve_join(&mut self, client: ClientId) -> Result<(), Reason> {
         let Some(Session {
-            phase: Phase::AwaitingApproval { connection, room, player, .. }, ..
+            phase: Phase::AwaitingApproval { connection, room, destination, .. },
+            only_room,
+            ..
         }) = self.gateway.session(client)
         else {
             return Ok(());
         };
-        self.check_server_capacity(room)?;
-        let member = Member::new(client, player.clone(), *connection, &self.settings, self.now());
-        let (room, member) = self.enter_room(member, &room.clone());
+        let (connection, approved) = (*connection, room.clone());
+        let (destination, only_room) = (destination.clone(), only_room.clone());
+        let chosen = self.choose_first_room(connection, &destination, only_room.as_deref())?;
+        if chosen == approved {
+            self.open_destination(&chosen, &destination, true);
+            self.admit(client, connection, &chosen);
+        } else {
+            self.ask_rules_about_join(client, chosen);
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, client: ClientId, connection: Connection, room: &str) {
+        let player = self.gateway.session(client).and_then(|it| it.player.clone());
+        let member = Member::new(client, player, connection, &self.settings, self.now());
+        let (room, member) = self.enter_room(member, room);
         self.counters.joins += 1;
         self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
         self.send_welcome(room, member);
-        Ok(())
+    }
+
+    fn ask_rules_about_join(&mut self, client: ClientId, chosen: String) {
+        let Some(Session {
+            phase: Phase::AwaitingApproval { connection, room, .. },
+            player,
+            credential,
+            ..
+        }) = self.gateway.session_mut(client)
+        else {
+            return;
+        };
+        room.clone_from(&chosen);
+        let (address, player, credential) =
+            (connection.address, player.clone(), credential.clone());
+        self.emit(ServerEvent::JoinRequest(JoinRequest {
+            client,
+            address,
+            room: chosen,
+            player,
+            credential,
+        }));
     }
 
     /// Refuses a connection that was never admitted.
@@ -61,28 +150,9 @@ impl Server {
         let (client, room) = (member.id(), self.open_for_client(name));
         self.gateway.set_playing(client, room);
         self.deferred.push(client, DeferredCommand::ActivateView);
-        (room, self.in_room(room, |room| room.add_member(member)))
-    }
-
-    /// Checks that a room can take one more client. Those who are leaving it have given up their
-    /// places, and those who are moving to it have theirs.
-    pub(super) fn check_room_capacity(&self, name: &str) -> Result<(), Reason> {
-        let (key, max_rooms) = (self.rooms.key(name), self.settings.max_rooms);
-        let arriving = self.destinations().filter(|&it| it == name).count();
-        let staying = key.map_or(0, |key| {
-            self.rooms[key].member_count()
-                - self.gateway.departing().filter(|it| it.room() == Some(key)).count()
-        });
-        let text = match self.settings.max_clients_per_room {
-            Some(most) if staying + arriving >= most => {
-                format!("room {name:?} is full: it takes {most} clients")
-            }
-            _ if !self.may_open(name) => {
-                format!("the server has no room to spare: it takes {max_rooms}")
-            }
-            _ => return Ok(()),
-        };
-        Err(Reason::new(Cause::Full, text))
+        let member = self.in_room(room, |room| room.add_member(member));
+        self.rooms.reindex(room);
+        (room, member)
     }
 
     /// Ends a member's connection, if it has one. Its session goes on.
@@ -93,24 +163,21 @@ impl Server {
         }
     }
 
-    fn join(&mut self, connection: Connection, hello: PendingClient) -> Result<(), Reason> {
-        // A client that has had no answer dials again, and must not get a second session.
-        if let Some(client) = self.gateway.client_with_nonce(hello.nonce) {
-            let Some(earlier) = self.awaiting_approval(client) else {
-                return self.repeat_welcome(connection, client);
-            };
-            self.gateway.disconnect(earlier);
-            self.outgoing.hang_up(earlier);
+    /// Opens a session for a new client. Returns false if it must wait.
+    fn join(&mut self, connection: Connection, hello: PendingClient) -> Result<bool, Reason> {
+        let destination = hello.destination.clone();
+        let room = self.choose_first_room(connection, &destination, hello.only_room.as_deref())?;
+        if self.rooms.fresh.contains(&room) {
+            return Ok(false);
         }
-        self.check_server_capacity(&hello.room)?;
-        let PendingClient { room, player, credential, .. } = hello.clone();
-        let client = self.gateway.open(connection, hello, self.now());
-        if !self.settings.approves_joins() {
-            return self.admit(client);
+        let client = self.gateway.open(connection, hello, room.clone(), self.now());
+        if self.settings.approves_joins() {
+            self.ask_rules_about_join(client, room);
+        } else {
+            self.open_destination(&room, &destination, false);
+            self.admit(client, connection, &room);
         }
-        let request = JoinRequest { client, address: connection.address, room, player, credential };
-        self.emit(ServerEvent::JoinRequest(request));
-        Ok(())
+        Ok(true)
     }
 
     /// Moves a session whose client has missed its welcome onto a new connection.
@@ -140,7 +207,12 @@ impl Server {
         Ok(())
     }
 
-    fn check_server_capacity(&self, room: &str) -> Result<(), Reason> {
+    fn choose_first_room(
+        &mut self,
+        connection: Connection,
+        destination: &Destination,
+        only_room: Option<&str>,
+    ) -> Result<String, Reason> {
         let max_clients = self.settings.max_clients;
         if self.gateway.staying_count() >= max_clients {
             return Err(Reason::new(
@@ -148,10 +220,15 @@ impl Server {
                 format!("the server is full: it takes {max_clients} clients"),
             ));
         }
-        self.check_room_capacity(room)
+        self.choose_room(&Seeker {
+            destination,
+            only_room,
+            present: None,
+            address: connection.address,
+        })
     }
 
-    fn send_welcome(&mut self, room: RoomKey, member: MemberKey) {
+    pub(super) fn send_welcome(&mut self, room: RoomKey, member: MemberKey) {
         let (room, member) = (&self.rooms[room], self.rooms[room].member(member));
         let Some(session) = self.gateway.session(member.id()) else { return };
         let welcome = Welcome {
@@ -164,6 +241,10 @@ impl Server {
             view_radius: self.settings.view_radius,
             room: room.name(),
             leader: room.leader(),
+            server_name: &self.settings.server_name,
+            rejoined: session
+                .has_rejoined
+                .then(|| session.last_spawned.unwrap_or(EntityId::base(Some(member.id())))),
         };
         member.channel().send_control(&Control::Welcome(welcome), &mut self.outgoing);
     }

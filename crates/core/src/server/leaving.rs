@@ -21,6 +21,7 @@ impl Server {
             self.gateway.close(connection, &reason, self.now(), &mut self.outgoing);
         }
         self.counters.count_disconnect(reason.cause());
+        self.requests.forget(client);
         if self.gateway.depart(client, Phase::Leaving { room, reason: reason.clone() }) {
             self.emit_leaving(client, room, reason);
         }
@@ -104,6 +105,7 @@ impl Server {
         reason: Reason,
     ) -> Option<Member> {
         let member = self.in_room(room, |room| room.remove_member(client, reason));
+        self.rooms.reindex(room);
         self.close_if_deserted(room);
         member
     }

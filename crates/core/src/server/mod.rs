@@ -14,10 +14,15 @@ mod input_barriers;
 mod joining;
 mod keys;
 mod leaving;
+mod placement;
 mod queries;
+mod quick_join;
 mod receive;
+mod rejoining;
+mod requests;
 mod room;
 mod room_lifetime;
+mod room_options;
 mod rooms;
 mod settings;
 mod simulation;
@@ -33,13 +38,16 @@ pub use self::counters::Counters;
 use self::deferred::{DeferredCommand, DeferredCommands};
 use self::directory::Directory;
 pub use self::events::{JoinRequest, ServerEvent};
-use self::gateway::Gateway;
+use self::gateway::{Arrival, Gateway};
 pub use self::gateway::{Authenticator, Pass};
 use self::input_barriers::InputBarriers;
 use self::keys::{EntityKey, MemberKey, RoomKey};
+use self::placement::PasswordGuesses;
+use self::requests::OpenRequests;
 pub use self::room::rewinding::Rewinding;
 pub use self::room::{ClientRef, DEFAULT_LAYER, Filter, Sight};
 use self::room::{Output, Room, RoomConfig, State};
+pub use self::room_options::RoomOptions;
 use self::rooms::Rooms;
 pub use self::settings::Settings;
 pub use self::timers::TimerId;
@@ -50,6 +58,7 @@ use crate::queue::EventQueue;
 use crate::time::{FrameTime, Seconds, Throttle};
 use crate::transport::Outgoing;
 use crate::wire::catalog::{Catalog, Kind};
+use crate::wire::rooms::Destination;
 use crate::{ClientId, EntityId, Error};
 
 /// When each kind of periodic work is next due.
@@ -71,6 +80,13 @@ pub struct Server {
     gateway: Gateway,
     rooms: Rooms,
     directory: Directory,
+    /// The hellos and the changes of room that wait for a later update, oldest first.
+    arrivals: Vec<Arrival>,
+    waiting_moves: Vec<(ClientId, Destination)>,
+    password_guesses: PasswordGuesses,
+    /// Whether it opens no more rooms.
+    is_draining: bool,
+    requests: OpenRequests,
     deferred: DeferredCommands,
     /// The rooms that have ticks left in this update. The last has its turn.
     ticking: Vec<RoomKey>,
@@ -114,6 +130,11 @@ impl Server {
                 read_time: Default::default(),
             }),
             directory: Directory::new(settings.list_rooms),
+            arrivals: Vec::new(),
+            waiting_moves: Vec::new(),
+            password_guesses: PasswordGuesses::default(),
+            is_draining: false,
+            requests: OpenRequests::default(),
             deferred: DeferredCommands::default(),
             ticking: Vec::new(),
             input_barriers: InputBarriers::default(),

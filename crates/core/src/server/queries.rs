@@ -8,7 +8,7 @@ use super::{ClientRef, Counters, Server, Settings};
 use crate::dropped::DropCounter;
 use crate::simulation::TickScope;
 use crate::time::Seconds;
-use crate::{ClientId, EntityId, EntityRef};
+use crate::{ClientId, EntityId, EntityRef, RoomInfo};
 
 #[allow(missing_docs)]
 impl Server {
@@ -128,6 +128,14 @@ impl Server {
 
     pub fn rooms(&self) -> impl ExactSizeIterator<Item = &str> {
         self.rooms.names()
+    }
+
+    pub fn room(&self, name: &str) -> Option<RoomInfo> {
+        self.open_key(name).map(|key| self.rooms[key].describe())
+    }
+
+    pub fn is_draining(&self) -> bool {
+        self.is_draining
     }
 
     pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {

@@ -5,17 +5,17 @@ use super::deferred::DeferredCommand;
 use super::events::ServerEvent;
 use super::gateway::ConnectionState;
 use super::keys::{MemberKey, RoomKey};
-use super::room::{IntendedRoom, Member};
+use super::room::{IntendedRoom, Member, Relay};
 use crate::time::Seconds;
 use crate::transport::{Delivery, Incoming};
 use crate::wire::Malformed;
 use crate::wire::catalog::Kind;
 use crate::wire::control::Control;
-use crate::wire::message::{RemoveCause, ToServer, ViewState};
+use crate::wire::message::{RemoveCause, ToServer};
 use crate::wire::ownership::TAKE_TAG;
 use crate::wire::payload::Payload;
 use crate::wire::rooms::RoomRequest;
-use crate::{Cause, ClientId, EntityId, Reason};
+use crate::{Cause, ClientId, EntityId, GameEvent, Reason, RequestId};
 
 /// The client that a packet is from.
 #[derive(Clone, Copy)]
@@ -126,14 +126,19 @@ impl Server {
             Control::Drain { offset, bytes } => {
                 Ok(self.sender(from).channel_mut().receive_drained(offset, bytes)?)
             }
-            Control::Goodbye(_) => {
+            goodbye @ (Control::Goodbye(_) | Control::Exit) => {
                 // No more inputs will come, so nothing waits for them.
                 while let Some((delivery, message)) =
                     self.sender(from).channel_mut().next_message()?
                 {
                     self.receive_message(from, delivery, &message)?;
                 }
-                self.deferred.push(from.client, DeferredCommand::Leave);
+                match self.gateway.session_mut(from.client) {
+                    Some(session) if goodbye == Control::Exit && session.has_ticket => {
+                        session.has_exited = true
+                    }
+                    _ => self.deferred.push(from.client, DeferredCommand::Leave),
+                }
                 self.hang_up(from.room, from.member);
                 Ok(())
             }
@@ -149,8 +154,10 @@ impl Server {
     ) -> Result<(), Reason> {
         let Sender { client, room, member } = from;
         match ToServer::read(&self.catalog, message)? {
-            ToServer::Event { kind, payload, view_state } => {
-                self.receive_event(from, kind, payload, view_state, delivery);
+            ToServer::Event { kind, payload, view_state, request } => {
+                let (event, relay) =
+                    self.rooms[room].read_event(member, kind, payload, view_state, delivery);
+                self.receive_event(from, event, relay, request);
             }
             ToServer::PredictedEvent(view_state) => {
                 self.sender(from).views.note_predicted(view_state)
@@ -186,8 +193,13 @@ impl Server {
             ToServer::Release(request) => {
                 self.deferred.push(client, DeferredCommand::Release(request))
             }
-            ToServer::Room(RoomRequest::Change(name)) => {
-                self.deferred.push(client, DeferredCommand::ChangeRoom(name))
+            ToServer::Room(RoomRequest::Change(destination)) => {
+                self.deferred.push(client, DeferredCommand::ChangeRoom(destination))
+            }
+            ToServer::Room(RoomRequest::HasTicket) => {
+                if let Some(session) = self.gateway.session_mut(client) {
+                    session.has_ticket = true;
+                }
             }
             ToServer::Room(RoomRequest::Arrived) => self.sender(from).moves.confirm_oldest(),
             ToServer::Room(RoomRequest::List) => self.list_rooms(from),
@@ -205,6 +217,9 @@ impl Server {
     ) -> Result<(), Malformed> {
         if !entity.is_made_by(client) {
             return Err(Malformed("a spawn with someone else's id"));
+        }
+        if let Some(session) = self.gateway.session_mut(client) {
+            session.last_spawned = Some(entity);
         }
         if self.rooms.by_entity.contains_key(&entity)
             || !self.in_room(room, |it| it.may_spawn(member, kind))
@@ -230,38 +245,48 @@ impl Server {
     fn receive_event(
         &mut self,
         from: Sender,
-        kind: Kind,
-        payload: Payload,
-        view_state: Option<ViewState>,
-        delivery: Delivery,
+        mut event: GameEvent,
+        relay: Relay,
+        request: Option<RequestId>,
     ) {
         let now = self.now();
-        let (mut event, relay) =
-            self.rooms[from.room].read_event(from.member, kind, payload, view_state, delivery);
         let room = match self.sender(from).moves.intended_room(now) {
             IntendedRoom::Present => Some(from.room),
             IntendedRoom::Former(room) => Some(room),
             IntendedRoom::None => None,
         };
-        let Some(room) = room.filter(|_| !self.catalog.def(kind).traits.server_only) else {
-            self.counters.refused_writes += 1;
-            return;
-        };
+        let room = room.filter(|_| !self.catalog.def(relay.kind).traits.server_only);
+        self.counters.refused_writes += u64::from(room.is_none());
         let (serial, size) = (self.deferred.next_serial(), event.bytes().len());
         event.serial = Some(serial);
         // The rules could not drop an event for which their queue has no space, so it goes no further.
-        if self.events.push_game(ServerEvent::Game(event), size) {
-            self.deferred.push(from.client, DeferredCommand::Relay { room, serial, relay });
+        let is_queued = room.is_some()
+            && (request.is_none() || self.requests.has_space_for(from.client))
+            && self.events.push_game(ServerEvent::Game(event), size);
+        match (request, room.filter(|_| is_queued)) {
+            (None, Some(room)) => {
+                self.deferred.push(from.client, DeferredCommand::Relay { room, serial, relay })
+            }
+            (None, None) => {}
+            (Some(id), Some(_)) => self.requests.insert(serial, from.client, id, now),
+            (Some(id), None) => self.turn_request_away(from.client, id),
         }
     }
 
     fn list_rooms(&mut self, from: Sender) {
         let now = self.now();
         if self.sender(from).has_stream_space()
-            && self.gateway.session_mut(from.client).is_some_and(|it| it.may_list_rooms(now))
+            && let Some(session) = self.gateway.session_mut(from.client)
+            && session.may_list_rooms(now)
         {
-            let message = self.directory.message(&self.rooms, now);
-            self.rooms[from.room].member_mut(from.member).channel_mut().stream_out.push(message);
+            let (version, message) = self.directory.message(&self.rooms, now);
+            if session.listing.replace(version) != Some(version) {
+                self.rooms[from.room]
+                    .member_mut(from.member)
+                    .channel_mut()
+                    .stream_out
+                    .push(message);
+            }
         }
     }
 }

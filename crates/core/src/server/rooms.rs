@@ -7,9 +7,11 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use super::keys::{EntityKey, RoomKey};
+use super::quick_join::QuickJoinIndex;
 use super::room::{Room, RoomConfig, VisibilityRules};
-use crate::EntityId;
+use super::room_options::RoomOptions;
 use crate::simulation::Functions;
+use crate::{EntityId, Error};
 
 pub(super) struct Rooms {
     pub config: RoomConfig,
@@ -18,6 +20,12 @@ pub(super) struct Rooms {
     pub by_entity: FxHashMap<EntityId, RoomKey>,
     /// The names of the rooms whose `RoomClosed` the rules have yet to poll.
     pub closing: BTreeSet<String>,
+    /// Those that clients have opened in this update. Nobody else enters until the rules have had their
+    /// chance to set the options.
+    pub fresh: BTreeSet<String>,
+    pub quick_join: QuickJoinIndex,
+    /// The number in the name of the last room that a quick join opened.
+    pub quick_opened: u64,
     last_spawned: EntityId,
 }
 
@@ -29,6 +37,9 @@ impl Rooms {
             by_name: BTreeMap::new(),
             by_entity: FxHashMap::default(),
             closing: BTreeSet::new(),
+            fresh: BTreeSet::new(),
+            quick_join: QuickJoinIndex::default(),
+            quick_opened: 0,
             last_spawned: EntityId::base(None),
         }
     }
@@ -67,7 +78,28 @@ impl Rooms {
     pub fn remove(&mut self, key: RoomKey) -> Option<Room> {
         let room = self.rooms.remove(key)?;
         self.by_name.remove(room.name());
+        self.quick_join.remove(key);
         Some(room)
+    }
+
+    pub fn change_options(&mut self, key: RoomKey, changes: RoomOptions) -> Result<(), Error> {
+        let options = self.rooms[key].options().changed(changes)?;
+        self.rooms[key].set_options(options);
+        self.reindex(key);
+        Ok(())
+    }
+
+    /// Brings the index for quick joins up to date with a room's members and options.
+    pub fn reindex(&mut self, key: RoomKey) {
+        let (room, options) = (&self.rooms[key], self.rooms[key].options());
+        let is_open = options.is_listed()
+            && !options.is_locked()
+            && !options.has_password()
+            && room.capacity().is_none_or(|most| room.member_count() < most);
+        self.quick_join.remove(key);
+        if let Some(info) = options.public_info().filter(|_| is_open) {
+            self.quick_join.insert(key, room.member_count(), info);
+        }
     }
 
     /// Finds an entity, even one whose lifetime has ended.

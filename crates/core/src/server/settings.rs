@@ -25,6 +25,8 @@ pub struct Settings {
     pub list_rooms: bool,
     pub require_encryption: bool,
     pub fixed_tick: bool,
+    /// What clients that have verified the server know it as. Its tickets say this.
+    pub server_name: String,
 }
 
 impl Default for Settings {
@@ -45,6 +47,7 @@ impl Default for Settings {
             list_rooms: false,
             require_encryption: false,
             fixed_tick: false,
+            server_name: String::new(),
         }
     }
 }

@@ -39,7 +39,9 @@ impl Endpoint for Server {
         let is_busy = self.gateway.admitted_count() > BUSY_FROM;
         self.in_each_room(|room| room.begin_update(time, is_busy));
 
+        self.rooms.fresh.clear();
         self.finish_unpolled_departures();
+        self.retry_room_changes();
         while let Some((client, command)) = self.deferred.pop() {
             match (client, command) {
                 (Some(client), command) => self.run_command(client, command),
@@ -50,6 +52,7 @@ impl Endpoint for Server {
             }
         }
         self.in_each_room(Room::finish_commands);
+        self.retry_arrivals();
     }
 
     fn handle(&mut self, incoming: Incoming) {
@@ -161,6 +164,7 @@ impl Server {
         let Some((present, member)) = self.find_member(client) else { return };
         match command {
             DeferredCommand::ActivateView => self.in_room(present, |it| it.activate_view(member)),
+            DeferredCommand::FinishRejoin => self.in_room(present, |it| it.finish_rejoin(member)),
             DeferredCommand::Take(take) => self.in_room(present, |it| it.decide_take(member, take)),
             DeferredCommand::Release(request) => {
                 self.in_room(present, |it| it.release(member, request))
@@ -172,7 +176,9 @@ impl Server {
                     self.disconnect(client, reason);
                 }
             }
-            DeferredCommand::ChangeRoom(room) => self.request_room_change(client, room),
+            DeferredCommand::ChangeRoom(destination) => {
+                self.request_room_change(client, destination)
+            }
             DeferredCommand::Leave => self.disconnect(client, Reason::left()),
             DeferredCommand::ConfirmSpawn { room, .. }
             | DeferredCommand::Despawn { room, .. }
@@ -214,9 +220,11 @@ impl Server {
             };
             self.disconnect(client, reason);
         }
-        for (client, room) in self.gateway.take_move_requests_before(now - ADMISSION_S) {
-            self.refuse_room_change(client, room, too_late());
+        for (client, request) in self.gateway.take_move_requests_before(now - ADMISSION_S) {
+            self.refuse_room_change(client, &request.destination, too_late());
         }
+        self.refuse_overdue_requests();
+        self.password_guesses.forget_old(now);
         self.close_unjoined_rooms();
         self.counters.dropped.set(Dropped::EVENTS, self.events.dropped);
         self.counters.dropped.log(now);

@@ -97,6 +97,11 @@ impl Catalog {
         self.kind_named(name, true)
     }
 
+    /// The kind that answers a request of this kind.
+    pub fn reply_kind(&self, request: Kind) -> Option<Kind> {
+        self.kind_named(self.def(request).traits.reply.as_ref()?, false).ok()
+    }
+
     /// Turns a value into checked C bytes in `record`, and returns its kind.
     pub fn encode(
         &self,

@@ -1,11 +1,13 @@
 //! Control packets, which travel reliably: the handshake and the goodbye.
 //!
 //! ```text
-//! hello   = 1 version verified room credential count (name fingerprint)… entry
-//! entry   = 0 nonce | client secret received
+//! hello   = 1 version verified destination credential count (name fingerprint)… entry
+//! entry   = 0 nonce (0 | 1 ticket) | client secret received
 //! welcome = 2 client secret time received entity_limit controlled_limit view_radius room leader
+//!           server_name (0 | last_entity)
 //! goodbye = 3 cause text
 //! drain   = 4 offset bytes…
+//! exit    = 5
 //! ```
 //!
 //! The start of a hello and the whole of a goodbye are the same in every version, so that any two
@@ -13,11 +15,14 @@
 
 use super::Malformed;
 use super::bytes::{Put, Reader};
+use super::rooms::Destination;
 use crate::limits::{MAX_CREDENTIAL, MAX_PACKET, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
-use crate::{Cause, ClientId, Reason};
+use crate::{Cause, ClientId, EntityId, Reason};
 
 pub(crate) const VERSION: u64 = 2;
+/// As long as a name in the DNS can be.
+const MAX_SERVER_NAME: usize = 255;
 
 /// Proves, on a new connection, that a client is the one that had a session.
 pub(crate) type Secret = [u8; 16];
@@ -37,13 +42,16 @@ pub(crate) enum Control<'a> {
         offset: u64,
         bytes: &'a [u8],
     },
+    /// In place of a goodbye: the game has ended without choosing to leave. A client that has a ticket
+    /// keeps its place.
+    Exit,
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Hello<'a> {
     /// Whether the client has checked who the server is, by an invite or a code.
     pub has_verified: bool,
-    pub room: &'a str,
+    pub destination: Destination,
     pub credential: &'a str,
     /// The name and fingerprint of each entity and event struct.
     pub kinds: Vec<(&'a str, u64)>,
@@ -57,6 +65,8 @@ pub(crate) enum Entry {
     /// dial again gets one session and not two.
     Join {
         nonce: Secret,
+        /// The nonce of an earlier run of the game, whose client this one wants to be.
+        ticket: Option<Secret>,
     },
     Resume(Resume),
 }
@@ -83,6 +93,10 @@ pub(crate) struct Welcome<'a> {
     pub view_radius: Option<f64>,
     pub room: &'a str,
     pub leader: Option<ClientId>,
+    /// What its tickets say, so that a client shows them to no other server.
+    pub server_name: &'a str,
+    /// For a client that is back by its ticket: the id after which its spawns go on.
+    pub rejoined: Option<EntityId>,
 }
 
 impl<'a> Control<'a> {
@@ -109,6 +123,7 @@ impl<'a> Control<'a> {
                 out.put_varint(*offset);
                 out.extend_from_slice(bytes);
             }
+            Self::Exit => out.push(5),
         }
     }
 
@@ -125,6 +140,7 @@ impl<'a> Control<'a> {
                 Self::Goodbye(Reason::new(cause, reader.text(MAX_REASON)?))
             }
             4 => Self::Drain { offset: reader.varint()?, bytes: reader.rest() },
+            5 => Self::Exit,
             _ => return Err(Malformed("a packet of an unknown type")),
         };
         reader.finish().map(|()| control)
@@ -134,7 +150,7 @@ impl<'a> Control<'a> {
 impl<'a> Hello<'a> {
     fn write(&self, out: &mut Vec<u8>) {
         out.push(self.has_verified.into());
-        out.put_counted(self.room.as_bytes());
+        self.destination.write(out);
         out.put_counted(self.credential.as_bytes());
         out.put_varint(self.kinds.len() as u64);
         for (name, fingerprint) in &self.kinds {
@@ -142,9 +158,11 @@ impl<'a> Hello<'a> {
             out.extend(fingerprint.to_le_bytes());
         }
         match self.entry {
-            Entry::Join { nonce } => {
+            Entry::Join { nonce, ticket } => {
                 out.put_varint(ClientId::to_wire(None));
                 out.extend(nonce);
+                out.push(ticket.is_some().into());
+                out.extend(ticket.iter().flatten());
             }
             Entry::Resume(Resume { client, secret, received }) => {
                 out.put_varint(ClientId::to_wire(Some(client)));
@@ -156,7 +174,7 @@ impl<'a> Hello<'a> {
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
         let has_verified = reader.flag()?;
-        let (room, credential) = (reader.text(MAX_ROOM_NAME)?, reader.text(MAX_CREDENTIAL)?);
+        let (destination, credential) = (Destination::read(reader)?, reader.text(MAX_CREDENTIAL)?);
         let kinds = (0..reader.count(MAX_PACKET)?)
             .map(|_| Ok((reader.text(MAX_PACKET)?, u64::from_le_bytes(reader.array()?))))
             .collect::<Result<_, _>>()?;
@@ -166,9 +184,12 @@ impl<'a> Hello<'a> {
                 secret: reader.array()?,
                 received: reader.varint()?,
             }),
-            None => Entry::Join { nonce: reader.array()? },
+            None => Entry::Join {
+                nonce: reader.array()?,
+                ticket: reader.flag()?.then(|| reader.array()).transpose()?,
+            },
         };
-        Ok(Self { has_verified, room, credential, kinds, entry })
+        Ok(Self { has_verified, destination, credential, kinds, entry })
     }
 }
 
@@ -183,6 +204,8 @@ impl<'a> Welcome<'a> {
         out.extend(self.view_radius.unwrap_or(0.0).to_le_bytes());
         out.put_counted(self.room.as_bytes());
         out.put_varint(ClientId::to_wire(self.leader));
+        out.put_counted(self.server_name.as_bytes());
+        out.put_varint(self.rejoined.map_or(0, EntityId::get));
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
@@ -196,6 +219,8 @@ impl<'a> Welcome<'a> {
             view_radius: Some(reader.f64()?).filter(|&radius| radius > 0.0),
             room: reader.text(MAX_ROOM_NAME)?,
             leader: ClientId::from_wire(reader.varint()?),
+            server_name: reader.text(MAX_SERVER_NAME)?,
+            rejoined: Some(EntityId::new(reader.varint()?)).filter(|id| id.is_valid()),
         })
     }
 }

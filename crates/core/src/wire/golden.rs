@@ -18,11 +18,11 @@ use super::ownership::{Overwritten, OwnershipRequest, OwnershipResult, Take};
 use super::packet::{event_item, write_segment};
 use super::patch::{self, Patch};
 use super::payload::{self, Payload};
-use super::rooms::{RoomMessage, RoomRequest};
+use super::rooms::{Destination, RoomMessage, RoomRequest};
 use super::sample::Sample;
 use super::tail::Tail;
 use crate::RoomInfo;
-use crate::{Cause, ClientId, EntityId, Reason, View};
+use crate::{Cause, ClientId, EntityId, Info, Reason, RequestId, View};
 
 /// `honk` is kind 0, and `ship` kind 1.
 const HEADER: &str = "
@@ -91,13 +91,17 @@ fn payloads() {
     assert_eq!(decoded, ship.bytes());
 }
 
+fn info() -> Info {
+    [("k".into(), "v".into())].into()
+}
+
 #[test]
 fn control_packets() {
     let (client, secret, room) = (CLIENT, [9; 16], "r");
     let entry = Entry::Resume(Resume { client, secret, received: 200 });
     let hello = Hello {
         has_verified: true,
-        room,
+        destination: Destination::named(room),
         credential: "pw",
         kinds: vec![("ship", 0x0102_0304_0506_0708)],
         entry,
@@ -112,20 +116,28 @@ fn control_packets() {
         controlled_limit: 16,
         view_radius: Some(100.0),
         room,
+        server_name: "s",
+        rejoined: Some(SHIP),
     };
-    let first = Hello { entry: Entry::Join { nonce: secret }, kinds: Vec::new(), ..hello };
+    let (entry, destination) =
+        (Entry::Join { nonce: secret, ticket: Some([7; 16]) }, Destination::Quick(info()));
+    let first = Hello { entry, destination, kinds: Vec::new(), ..hello };
     for (packet, hex) in [
-        (Control::Hello(first), "0102010172027077000009090909090909090909090909090909"),
+        (
+            Control::Hello(first),
+            "0102010101016b01760270770000090909090909090909090909090909090107070707070707070707070707070707",
+        ),
         (
             Control::Hello(hello),
-            "010201017202707701047368697008070605040302010309090909090909090909090909090909c801",
+            "0102010001720002707701047368697008070605040302010309090909090909090909090909090909c801",
         ),
         (
             Control::Welcome(welcome),
-            "020309090909090909090909090909090909e05d008008100000000000005940017203",
+            "020309090909090909090909090909090909e05d0080081000000000000059400172030173818080c001",
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
         (Control::Drain { offset: 200, bytes: &[7, 8] }, "04c8010708"),
+        (Control::Exit, "05"),
     ] {
         let mut written = Vec::new();
         packet.write(&mut written);
@@ -151,7 +163,12 @@ fn messages_to_the_server() {
         (ToServer::AfterInputs(2.0), "0c807d"),
         (ToServer::PredictedEvent(view_state.clone()), "0d807d90030101e807028c01cf0f02e807"),
         (
-            ToServer::Event { kind: 0, payload: payload(HONK), view_state: Some(view_state) },
+            ToServer::Event {
+                kind: 0,
+                payload: payload(HONK),
+                view_state: Some(view_state),
+                request: None,
+            },
             "0300110b01807d90030101e807028c01cf0f02e807",
         ),
         (
@@ -249,7 +266,14 @@ fn takes_and_rooms() {
             "07818080c00102034501040900000000000000",
         ),
         (ToServer::Release(request), "08818080c00102"),
-        (ToServer::Room(RoomRequest::Change(room())), "090172"),
+        (
+            ToServer::Room(RoomRequest::Change(Destination::Named {
+                room: room(),
+                password: "p".into(),
+            })),
+            "090001720170",
+        ),
+        (ToServer::Room(RoomRequest::HasTicket), "0e"),
         (ToServer::Room(RoomRequest::Arrived), "0a"),
         (ToServer::Room(RoomRequest::List), "0b"),
     ] {
@@ -275,11 +299,27 @@ fn takes_and_rooms() {
         ),
         (ToClient::Room(RoomMessage::Refused { room: room(), reason }), "0a017207026e6f"),
         (
-            ToClient::Room(RoomMessage::Rooms(Some(vec![RoomInfo { name: room(), clients: 5 }]))),
-            "0b02017205",
+            ToClient::Room(RoomMessage::Rooms(Some(vec![RoomInfo {
+                name: room(),
+                clients: 5,
+                max_clients: Some(8),
+                locked: true,
+                has_password: false,
+                info: info(),
+            }]))),
+            "0b0201720508010001016b0176",
         ),
         (ToClient::Room(RoomMessage::Rooms(None)), "0b00"),
         (ToClient::Room(RoomMessage::Leader(CLIENT)), "0c03"),
+        (ToClient::Room(RoomMessage::Rejoined), "0f"),
+        (ToClient::Reply { request: RequestId(2), answer: Ok((0, payload(HONK))) }, "0e020100110b"),
+        (
+            ToClient::Reply {
+                request: RequestId(2),
+                answer: Err(Reason::new(Cause::Denied, "no")),
+            },
+            "0e020006026e6f",
+        ),
     ] {
         assert_eq!(message.to_bytes(), bytes(hex));
         assert_eq!(ToClient::read(&catalog(), &bytes(hex)), Ok(message));

@@ -3,7 +3,7 @@
 //! ```text
 //! client → server   spawn            = 1 entity kind time payload…
 //!                   despawn          = 2 entity (0 | 1 time)
-//!                   event            = 3 kind payload (0 | 1 view_state)
+//!                   event            = 3 kind payload (0 | 1 view_state) [request, with a reply]
 //!                   view             = 4 (0 | 1 entity | 2 x y z)
 //!                   after inputs     = 12 time
 //!                   predicted event  = 13 view_state
@@ -12,6 +12,7 @@
 //!                   remove           = 2 entity cause (0 | 1 time)
 //!                   event            = 3 kind payload sender time
 //!                   emitted          = 4 entity kind time (0 | 1 payload)
+//!                   reply            = 14 request (0 cause text | 1 kind payload)
 //! either way        reliable updates = 5 sequence time update…
 //! ```
 //!
@@ -30,9 +31,9 @@ use super::payload::{self, Payload};
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
 use crate::groups::Groups;
-use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE};
+use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE, MAX_REASON};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
-use crate::{ClientId, EntityId, View};
+use crate::{Cause, ClientId, EntityId, Reason, RequestId, View};
 
 /// The most state packets that a [`ViewState`] lists.
 pub(crate) const MAX_RECEIPTS: usize = 24;
@@ -73,6 +74,7 @@ pub(crate) enum ToServer {
         kind: Kind,
         payload: Payload,
         view_state: Option<ViewState>,
+        request: Option<RequestId>,
     },
     View(View),
     /// What follows in the stream waits until the tick that begins at this time has run with the
@@ -125,6 +127,11 @@ pub(crate) enum ToClient {
         taker: ClientId,
     },
     EditsApplied(EditsApplied),
+    /// Ends a request.
+    Reply {
+        request: RequestId,
+        answer: Result<(Kind, Payload), Reason>,
+    },
     Room(RoomMessage),
 }
 
@@ -182,12 +189,15 @@ impl ToServer {
                 put_head(&mut out, 2, &[entity.get()]);
                 put_optional_time(&mut out, *time);
             }
-            Self::Event { kind, payload, view_state } => {
+            Self::Event { kind, payload, view_state, request } => {
                 put_head(&mut out, 3, &[*kind as u64]);
                 out.extend_from_slice(payload);
                 out.push(view_state.is_some().into());
                 if let Some(view_state) = view_state {
                     view_state.write(&mut out);
+                }
+                if let Some(request) = request {
+                    out.put_varint(request.get());
                 }
             }
             Self::View(View::Own) => put_head(&mut out, 4, &[0]),
@@ -230,7 +240,9 @@ impl ToServer {
             3 => {
                 let (kind, payload) = read_event(catalog, reader)?;
                 let view_state = reader.flag()?.then(|| ViewState::read(reader)).transpose()?;
-                Self::Event { kind, payload, view_state }
+                let request =
+                    catalog.def(kind).traits.reply.as_ref().map(|_| reader.varint().map(RequestId));
+                Self::Event { kind, payload, view_state, request: request.transpose()? }
             }
             4 => Self::View(read_view(reader)?),
             5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
@@ -300,6 +312,14 @@ impl ToClient {
                 put_head(&mut out, 8, &[entity.get(), taker.get().into()])
             }
             Self::EditsApplied(applied) => applied.write(&mut out),
+            Self::Reply { request, answer: Ok((kind, payload)) } => {
+                put_head(&mut out, 14, &[request.get(), 1, *kind as u64]);
+                out.extend_from_slice(payload);
+            }
+            Self::Reply { request, answer: Err(reason) } => {
+                put_head(&mut out, 14, &[request.get(), 0, reason.cause() as u64]);
+                out.put_counted(reason.to_string().as_bytes());
+            }
             Self::Room(message) => out = message.to_bytes(),
         }
         out
@@ -339,6 +359,15 @@ impl ToClient {
                     .ok_or(Malformed("a take by nobody"))?,
             },
             edit::APPLIED_TAG => Self::EditsApplied(EditsApplied::read(reader)?),
+            14 => Self::Reply {
+                request: RequestId(reader.varint()?),
+                answer: match reader.flag()? {
+                    true => Ok(read_event(catalog, reader)?),
+                    false => {
+                        Err(Reason::new(Cause::from_wire(reader.byte()?), reader.text(MAX_REASON)?))
+                    }
+                },
+            },
             tag => Self::Room(RoomMessage::read(tag, reader)?),
         };
         reader.finish().map(|()| message)

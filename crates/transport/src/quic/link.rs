@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use bytes::{Buf, Bytes, BytesMut};
 use panzer_core::limits::MAX_PACKET;
-use panzer_core::transport::{Connection, ConnectionId, Delivery, Incoming, goodbye};
+use panzer_core::transport::{Connection, ConnectionId, Delivery, Incoming, exit_packet};
 use quinn_proto::{ConnectionError, Dir, Event, StreamEvent, StreamId};
 
 use super::SendDatagram;
@@ -159,7 +159,7 @@ impl Link {
             && self.has_spoken
             && (is_over || error.as_ref().is_some_and(browser::is_deliberate))
         {
-            handle(Incoming::Packet(self.id, Delivery::Reliable, &goodbye()));
+            handle(Incoming::Packet(self.id, Delivery::Reliable, &exit_packet()));
         }
         if is_over {
             matches!(self.phase, Phase::Up(_)).then(|| handle(Incoming::Disconnected(self.id)));

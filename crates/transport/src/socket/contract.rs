@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 /// All that Panzer needs from the system: datagrams, time and randomness.
-pub trait Socket: Send {
+pub trait Socket: Send + Sync {
     /// A monotonic time that starts near zero.
     fn now(&self) -> Duration;
     /// Sends a datagram, and returns whether the system took it.

@@ -21,6 +21,7 @@ use self::send::EditPacer;
 use self::simulation::SentReport;
 use super::scene::Scene;
 use crate::groups::Groups;
+use crate::limits::MAX_INFO_BYTES;
 use crate::outbox::Outbox;
 use crate::publisher::ReadTime;
 use crate::replica::Handoff;
@@ -29,6 +30,7 @@ use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::edit::EditsApplied;
 use crate::wire::message::FullState;
 use crate::wire::ownership::OwnershipRequest;
+use crate::wire::rooms::Destination;
 use crate::{ClientId, EntityId};
 
 /// Something that the game has done in this frame.
@@ -38,7 +40,7 @@ enum QueuedCommand {
     Despawn(EntityId),
     Take(OwnershipRequest),
     Release(OwnershipRequest),
-    ChangeRoom(String),
+    ChangeRoom(Destination),
     Arrive,
     /// Has the server wait for the tick that begins at this time, before it acts on what follows.
     AfterInputs(Seconds),
@@ -79,7 +81,7 @@ pub(super) struct OwnedEntities {
     pub revoked: Vec<(EntityId, ClientId)>,
     commands: VecDeque<QueuedCommand>,
     command_bytes: usize,
-    last_spawned: Option<EntityId>,
+    pub last_spawned: Option<EntityId>,
     /// Those that were simulated in the last frame, and have inputs.
     steered: Vec<EntityId>,
     /// The time in the last `AfterInputs`.
@@ -119,6 +121,11 @@ impl OwnedEntities {
 
     pub fn len(&self) -> usize {
         self.entities.len() - self.despawned_this_frame - self.released.len()
+    }
+
+    /// In order.
+    pub fn ids(&self) -> impl Iterator<Item = EntityId> {
+        self.entities.keys().copied().filter(|&id| self.kind(id).is_some())
     }
 
     /// How many of them are authoritative, with inputs.
@@ -240,9 +247,9 @@ impl OwnedEntities {
         OwnershipRequest { entity, serial: self.last_serial }
     }
 
-    pub fn change_room(&mut self, room: &str) {
-        self.command_bytes += room.len();
-        self.push_command(QueuedCommand::ChangeRoom(room.to_owned()));
+    pub fn change_room(&mut self, destination: Destination) {
+        self.command_bytes += MAX_INFO_BYTES;
+        self.push_command(QueuedCommand::ChangeRoom(destination));
     }
 
     /// Confirms a change of room. What the game does from here on is meant for the new room.

@@ -66,9 +66,9 @@ impl OwnedEntities {
                     channel.stream_out.push(&ToServer::AfterInputs(time).to_bytes())
                 }
                 QueuedCommand::Release(request) => self.send_release(request, channel, clocks),
-                QueuedCommand::ChangeRoom(room) => {
+                QueuedCommand::ChangeRoom(destination) => {
                     self.send_writes(Writes::All, channel, clocks);
-                    channel.stream_out.push(&RoomRequest::Change(room).to_bytes());
+                    channel.stream_out.push(&RoomRequest::Change(destination).to_bytes());
                 }
                 QueuedCommand::Leave => self.send_writes(Writes::All, channel, clocks),
             }

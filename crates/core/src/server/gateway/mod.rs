@@ -7,14 +7,14 @@ mod session;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use rustc_hash::FxHashMap;
 
 use subtle::ConstantTimeEq;
 
 use self::departures::Departures;
-pub(super) use self::hello::PendingClient;
+pub(super) use self::hello::{Arrival, Newcomer, PendingClient};
 pub use self::hello::{Authenticator, Pass};
 pub(super) use self::session::{MoveRequest, Phase, Session};
 use super::keys::RoomKey;
@@ -48,7 +48,7 @@ pub(super) enum ConnectionState {
 /// What a hello asks for.
 #[derive(Debug)]
 pub(super) enum Request {
-    Join(PendingClient),
+    Join(Newcomer),
     Resume(Resume),
 }
 
@@ -61,6 +61,9 @@ pub(super) struct Gateway {
     /// How many of the sessions are in a room.
     admitted: usize,
     by_nonce: BTreeMap<Secret, ClientId>,
+    /// Hashed with a random key, so that the time of a search says nothing of any ticket.
+    by_ticket: HashMap<Secret, ClientId>,
+    by_player: BTreeSet<(String, ClientId)>,
     last_client: ClientId,
     pub departures: Departures,
     /// Why each of the last clients was disconnected, for one that missed its goodbye and comes back.
@@ -78,6 +81,8 @@ impl Gateway {
             clients: BTreeSet::new(),
             admitted: 0,
             by_nonce: BTreeMap::new(),
+            by_ticket: HashMap::new(),
+            by_player: BTreeSet::new(),
             last_client: ClientId::new(0),
             departures: Departures::default(),
             goodbyes: VecDeque::new(),
@@ -153,8 +158,9 @@ impl Gateway {
             Control::Hello(hello) => match (&self.shutdown, hello.entry) {
                 (Some(reason), _) => Err(reason.clone()),
                 (None, Entry::Resume(resume)) => Ok(Request::Resume(resume)),
-                (None, Entry::Join { nonce }) => {
-                    hello::check(&hello, nonce, &self.authenticator, catalog).map(Request::Join)
+                (None, Entry::Join { nonce, ticket }) => {
+                    hello::check(&hello, nonce, ticket, &self.authenticator, catalog)
+                        .map(Request::Join)
                 }
             },
             Control::Foreign { version } => {
@@ -170,16 +176,62 @@ impl Gateway {
         self.by_nonce.get(&nonce).copied()
     }
 
-    /// Opens a session, which waits for approval.
-    pub fn open(&mut self, connection: Connection, hello: PendingClient, now: Seconds) -> ClientId {
+    pub fn client_with_ticket(&self, ticket: Secret) -> Option<ClientId> {
+        self.by_ticket.get(&ticket).copied()
+    }
+
+    /// The clients whose tokens name this player.
+    pub fn clients_of(&self, player: &str) -> impl Iterator<Item = ClientId> {
+        let [first, last] = [0, u32::MAX].map(|number| (player.to_owned(), ClientId::new(number)));
+        self.by_player.range(first..=last).map(|&(_, client)| client)
+    }
+
+    /// Gives a session to a new run of its game. The old run is told why, if it tries to resume.
+    pub fn hand_over(
+        &mut self,
+        client: ClientId,
+        connection: Connection,
+        nonce: Secret,
+        reason: Reason,
+    ) {
+        let Some(session) = self.sessions.get_mut(&client) else { return };
+        self.by_nonce.remove(&std::mem::replace(&mut session.nonce, nonce));
+        self.by_nonce.insert(nonce, client);
+        session.has_ticket = true;
+        session.has_exited = false;
+        session.has_rejoined = true;
+        session.move_request = None;
+        session.listing = None;
+        let old_secret = std::mem::replace(&mut session.secret, connection.secret);
+        self.note_goodbye(old_secret, reason);
+        self.attach(connection.id, client);
+    }
+
+    fn note_goodbye(&mut self, secret: Secret, reason: Reason) {
+        if self.goodbyes.len() == MAX_GOODBYES {
+            self.goodbyes.pop_front();
+        }
+        self.goodbyes.push_back((secret, reason));
+    }
+
+    /// Opens a session, which waits for approval to enter a room.
+    pub fn open(
+        &mut self,
+        connection: Connection,
+        hello: PendingClient,
+        room: String,
+        now: Seconds,
+    ) -> ClientId {
         let mut client = self.last_client.next();
         while self.sessions.contains_key(&client) {
             client = client.next();
         }
         self.last_client = client;
         self.by_nonce.insert(hello.nonce, client);
+        self.by_ticket.entry(hello.nonce).or_insert(client);
+        self.by_player.extend(hello.player.clone().map(|player| (player, client)));
         self.clients.insert(client);
-        self.sessions.insert(client, Session::new(connection, hello, now));
+        self.sessions.insert(client, Session::new(connection, hello, room, now));
         self.attach(connection.id, client);
         client
     }
@@ -216,14 +268,12 @@ impl Gateway {
     /// or `Leaving`. Returns whether the departure is new.
     pub fn depart(&mut self, client: ClientId, phase: Phase) -> bool {
         let Some(session) = self.sessions.get_mut(&client) else { return false };
-        if let Phase::Leaving { reason, .. } = &phase {
-            if self.goodbyes.len() == MAX_GOODBYES {
-                self.goodbyes.pop_front();
-            }
-            self.goodbyes.push_back((session.secret, reason.clone()));
-            self.by_nonce.remove(&session.nonce);
-        }
         let is_new = matches!(std::mem::replace(&mut session.phase, phase), Phase::Playing { .. });
+        if let Phase::Leaving { reason, .. } = &session.phase {
+            let (secret, reason) = (session.secret, reason.clone());
+            self.by_nonce.remove(&session.nonce);
+            self.note_goodbye(secret, reason);
+        }
         if is_new {
             self.departures.push(client);
         }
@@ -232,10 +282,17 @@ impl Gateway {
 
     pub fn remove(&mut self, client: ClientId) {
         self.clients.remove(&client);
-        match self.sessions.remove(&client) {
-            Some(session) if session.room().is_some() => self.admitted -= 1,
-            Some(session) => _ = self.by_nonce.remove(&session.nonce),
-            None => {}
+        let Some(session) = self.sessions.remove(&client) else { return };
+        if session.room().is_some() {
+            self.admitted -= 1;
+        } else {
+            self.by_nonce.remove(&session.nonce);
+        }
+        if self.client_with_ticket(session.ticket) == Some(client) {
+            self.by_ticket.remove(&session.ticket);
+        }
+        if let Some(player) = session.player {
+            self.by_player.remove(&(player, client));
         }
     }
 
@@ -279,9 +336,9 @@ impl Gateway {
     }
 
     /// Ends the requests for a change of room that were made before `time`, and returns them.
-    pub fn take_move_requests_before(&mut self, time: Seconds) -> Vec<(ClientId, String)> {
+    pub fn take_move_requests_before(&mut self, time: Seconds) -> Vec<(ClientId, MoveRequest)> {
         let take = |(&client, session): (&ClientId, &mut Session)| {
-            Some((client, session.move_request.take_if(|request| request.since < time)?.room))
+            Some((client, session.move_request.take_if(|request| request.since < time)?))
         };
         self.sessions.iter_mut().filter_map(take).collect()
     }

@@ -5,6 +5,7 @@ use crate::server::keys::RoomKey;
 use crate::time::{Seconds, Throttle, TokenBucket};
 use crate::transport::Connection;
 use crate::wire::control::Secret;
+use crate::wire::rooms::Destination;
 use crate::{Cause, EntityId, Reason};
 
 use super::hello::PendingClient;
@@ -24,8 +25,9 @@ pub(crate) enum Phase {
     /// Its hello is in order. If the rules approve joins, it waits here for their answer.
     AwaitingApproval {
         connection: Connection,
+        /// Where its `destination` led when the rules were asked.
         room: String,
-        player: Option<String>,
+        destination: Destination,
         since: Seconds,
     },
     Playing {
@@ -48,7 +50,9 @@ pub(crate) enum Phase {
 /// A change of room that waits for the rules' approval.
 #[derive(Debug)]
 pub(crate) struct MoveRequest {
+    /// Where its `destination` led when the rules were asked.
     pub room: String,
+    pub destination: Destination,
     pub since: Seconds,
     /// Until the rules have polled it, an `accept` or a `deny` cannot be meant for it.
     pub is_polled: bool,
@@ -62,22 +66,48 @@ pub(crate) struct Session {
     pub secret: Secret,
     /// Identifies the hellos that the client sent before its welcome.
     pub(super) nonce: Secret,
+    /// Proves that a new run of the game is this client. It is the nonce of its first run.
+    pub(super) ticket: Secret,
+    /// Whether the game has read that, and so keeps its place when it exits.
+    pub has_ticket: bool,
+    /// Whether the game has ended, and its place is being kept.
+    pub has_exited: bool,
+    /// Whether its present run came by the ticket.
+    pub has_rejoined: bool,
+    /// The entity that it spawned last. A new run of the game goes on from that id.
+    pub last_spawned: Option<EntityId>,
+    /// Whom its token names.
+    pub player: Option<String>,
+    /// The version of the list of rooms that it was sent last.
+    pub listing: Option<u64>,
     /// For rules that approve its changes of room.
     pub credential: String,
     /// The only room that its token opens.
-    only_room: Option<String>,
+    pub only_room: Option<String>,
     room_changes: TokenBucket,
     listings: Throttle,
 }
 
 impl Session {
-    pub(super) fn new(connection: Connection, hello: PendingClient, now: Seconds) -> Self {
-        let PendingClient { room, only_room, player, credential, nonce } = hello;
+    pub(super) fn new(
+        connection: Connection,
+        hello: PendingClient,
+        room: String,
+        now: Seconds,
+    ) -> Self {
+        let PendingClient { destination, only_room, player, credential, nonce } = hello;
         Self {
-            phase: Phase::AwaitingApproval { connection, room, player, since: now },
+            phase: Phase::AwaitingApproval { connection, room, destination, since: now },
             move_request: None,
             secret: connection.secret,
             nonce,
+            ticket: nonce,
+            has_ticket: false,
+            has_exited: false,
+            has_rejoined: false,
+            last_spawned: None,
+            player,
+            listing: None,
             credential,
             only_room,
             room_changes: TokenBucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S),
@@ -115,14 +145,13 @@ impl Session {
 
     /// Counts the client's own request for a change of room against its limits.
     pub fn charge_room_change(&mut self, now: Seconds) -> Result<(), Reason> {
-        let text = match &self.move_request {
-            Some(MoveRequest { room, .. }) => {
-                format!("the change to room {room:?} waits for approval")
-            }
-            None if self.room_changes.try_spend(now, 1.0) => return Ok(()),
-            None => format!("a client may change room {ROOM_CHANGES_PER_S} times a second"),
-        };
-        Err(Reason::new(Cause::Limit, text))
+        match self.room_changes.try_spend(now, 1.0) {
+            true => Ok(()),
+            false => Err(Reason::new(
+                Cause::Limit,
+                format!("a client may change room {ROOM_CHANGES_PER_S} times a second"),
+            )),
+        }
     }
 
     /// Whether it may be sent the list of rooms again.

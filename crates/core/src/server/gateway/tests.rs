@@ -11,22 +11,29 @@ fn gateway(only: Option<&'static str>) -> Gateway {
 fn hello(gateway: &Gateway, room: &str) -> Result<PendingClient, Cause> {
     let (catalog, mut packet) = (catalog(), Vec::new());
     let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
-    let entry = Entry::Join { nonce: [0; 16] };
-    Control::Hello(Hello { has_verified: false, room, credential: "", kinds, entry })
-        .write(&mut packet);
+    let entry = Entry::Join { nonce: [0; 16], ticket: None };
+    Control::Hello(Hello {
+        has_verified: false,
+        destination: crate::wire::rooms::Destination::named(room),
+        credential: "",
+        kinds,
+        entry,
+    })
+    .write(&mut packet);
     match gateway.read_hello(&packet, &Settings::default(), &catalog).map_err(|it| it.cause())? {
-        Request::Join(pending) => Ok(pending),
+        Request::Join(newcomer) => newcomer.join.map_err(|it| it.cause()),
         Request::Resume(_) => panic!("it did not ask to resume"),
     }
 }
 
 fn open(gateway: &mut Gateway) -> ClientId {
-    gateway.open(connection(1), hello(gateway, "").unwrap(), 0.0)
+    gateway.open(connection(1), hello(gateway, "").unwrap(), "lobby".into(), 0.0)
 }
 
 #[test]
 fn the_room_is_the_tokens_or_the_one_asked_for_or_the_lobby() {
-    let room = |only, asked| hello(&gateway(only), asked).map(|it| it.room);
+    let room =
+        |only, asked| hello(&gateway(only), asked).map(|it| it.destination.room().to_owned());
     assert_eq!(room(None, ""), Ok("lobby".into()));
     assert_eq!(room(None, "duel"), Ok("duel".into()));
     assert_eq!(room(Some("final"), ""), Ok("final".into()));

@@ -13,7 +13,7 @@ use crate::transport::Delivery;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::{ToClient, ViewState};
 use crate::wire::payload::{self, Payload};
-use crate::{ClientId, EntityId, Error, GameEvent};
+use crate::{ClientId, EntityId, Error, GameEvent, Reason, RequestId};
 
 /// An event that is ready to send.
 struct Encoded {
@@ -30,11 +30,31 @@ impl Room {
         kind: Kind,
         record: &[u8],
     ) -> Result<(), Error> {
-        self.send(kind, record, |_| vec![member])
+        self.send(kind, record, None, |_| vec![member])
+    }
+
+    pub fn reply(
+        &mut self,
+        member: MemberKey,
+        request: RequestId,
+        kind: Kind,
+        record: &[u8],
+    ) -> Result<(), Error> {
+        self.send(kind, record, Some(request), |_| vec![member])
+    }
+
+    /// Like a reply, a refusal follows what the rules have written.
+    pub fn refuse_request(&mut self, member: MemberKey, request: RequestId, reason: Reason) {
+        let message = ToClient::Reply { request, answer: Err(reason) }.to_bytes();
+        self.publish_throttled();
+        self.deliver(
+            &Encoded { message, sender: None, is_reliable: true, named: Vec::new() },
+            &[member],
+        );
     }
 
     pub fn send_to_all(&mut self, kind: Kind, record: &[u8]) -> Result<(), Error> {
-        self.send(kind, record, |room| room.replication.members.keys().collect())
+        self.send(kind, record, None, |room| room.replication.members.keys().collect())
     }
 
     pub fn send_to_viewers(
@@ -43,7 +63,7 @@ impl Room {
         kind: Kind,
         record: &[u8],
     ) -> Result<(), Error> {
-        self.send(kind, record, |room| {
+        self.send(kind, record, None, |room| {
             room.confirm_spawn(room.state[entity].id());
             room.replication.ensure_viewers_have_full_state(&room.state, entity)
         })
@@ -145,19 +165,24 @@ impl Room {
         reliable && recipients.iter().any(|&other| self.member(other).flow_control.is_overloaded())
     }
 
-    /// Sends an event of the server's own to the members that `choose` gives.
+    /// Sends an event of the server's own to the members that `choose` gives. It may answer a request.
     fn send(
         &mut self,
         kind: Kind,
         record: &[u8],
+        request: Option<RequestId>,
         choose: impl FnOnce(&mut Self) -> Vec<MemberKey>,
     ) -> Result<(), Error> {
         let (def, time) = (self.state.catalog().def(kind), self.state.now());
         let payload = payload::encode(def, 0, record, Default::default());
+        let message = match request {
+            Some(request) => ToClient::Reply { request, answer: Ok((kind, payload)) },
+            None => ToClient::Event { kind, payload, sender: None, time },
+        };
         let event = Encoded {
-            message: ToClient::Event { kind, payload, sender: None, time }.to_bytes(),
+            message: message.to_bytes(),
             sender: None,
-            is_reliable: is_reliable(def),
+            is_reliable: request.is_some() || is_reliable(def),
             named: named_in(def, record),
         };
         // The event may name an entity that the rules have only just spawned.

@@ -6,7 +6,7 @@ use crate::outbox::Writes;
 use crate::server::events::ServerEvent;
 use crate::server::keys::MemberKey;
 use crate::time::Seconds;
-use crate::transport::Outgoing;
+use crate::transport::{Connection, Outgoing};
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, Reason};
 
@@ -33,6 +33,28 @@ impl Room {
     /// Fills a new member's view, once the rules have had their chance to set what it may see.
     pub fn activate_view(&mut self, member: MemberKey) {
         self.replication.activate_view(&self.state, member);
+    }
+
+    /// Starts a member afresh on a new connection, since its game has restarted. It keeps what it owns,
+    /// each under a new epoch.
+    pub fn restart_member(&mut self, key: MemberKey, connection: Connection) {
+        let client = self.member(key).id();
+        self.cancel_steals(Some(client));
+        for entity in self.state.owned(client).to_vec() {
+            self.change_owner(entity, Some(client), None);
+        }
+        self.replication.clear_view(&self.state, key);
+        self.replication.members[key].restart(connection, &self.settings, self.state.now());
+    }
+
+    /// Sends a restarted member what it owns, and then says that it has all of that.
+    pub fn finish_rejoin(&mut self, key: MemberKey) {
+        self.replication.add_owned_to_view(&self.state, key);
+        self.activate_view(key);
+        for &entity in self.state.owned(self.member(key).id()) {
+            self.replication.ensure_full_state(&self.state, key, entity);
+        }
+        self.member_mut(key).send_room_message(&RoomMessage::Rejoined);
     }
 
     pub fn set_member_layers(&mut self, member: MemberKey, layers: u32) {

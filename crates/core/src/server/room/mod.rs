@@ -32,13 +32,14 @@ use self::steals::Steal;
 use self::takes::PendingTakes;
 use super::events::ServerEvent;
 use super::keys::{EntityKey, MemberKey};
+use super::room_options::RoomOptions;
 use super::settings::Settings;
 use crate::dropped::Dropped;
 use crate::publisher::ReadTime;
 use crate::simulation::{Functions, Ticker};
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
-use crate::{ClientId, EntityId};
+use crate::{ClientId, EntityId, RoomInfo};
 
 /// What every room of a server starts with.
 #[derive(Clone)]
@@ -53,8 +54,9 @@ pub(crate) struct RoomConfig {
 
 pub(crate) struct Room {
     settings: Settings,
-    /// Whether it stays open with nobody in it.
-    pub is_kept: bool,
+    options: RoomOptions,
+    /// The rules have closed it, and its members are on their way out.
+    pub is_closing: bool,
     /// When it opened, or its last member left.
     emptied_at: Seconds,
     state: State,
@@ -77,7 +79,8 @@ impl Room {
         state.simulate(&config.functions.kinds());
         Self {
             settings: config.settings.clone(),
-            is_kept: false,
+            options: RoomOptions::default(),
+            is_closing: false,
             emptied_at: config.read_time.now,
             state,
             ticker: Ticker::new(config.catalog.clone(), name),
@@ -101,7 +104,36 @@ impl Room {
 
     /// Since when it has had no members, unless it has some or is kept.
     pub fn deserted_since(&self) -> Option<Seconds> {
-        (self.member_count() == 0 && !self.is_kept).then_some(self.emptied_at)
+        let is_kept = self.options.is_kept() && !self.is_closing;
+        (self.member_count() == 0 && !is_kept).then_some(self.emptied_at)
+    }
+
+    pub fn options(&self) -> &RoomOptions {
+        &self.options
+    }
+
+    pub fn set_options(&mut self, options: RoomOptions) {
+        self.options = options;
+    }
+
+    /// The most members that it takes, by its own limit and the server's.
+    pub fn capacity(&self) -> Option<usize> {
+        self.options.limit().into_iter().chain(self.settings.max_clients_per_room).min()
+    }
+
+    pub fn describe(&self) -> RoomInfo {
+        RoomInfo {
+            name: self.name().into(),
+            clients: self.member_count(),
+            max_clients: self.capacity(),
+            locked: self.options.is_locked(),
+            has_password: self.options.has_password(),
+            info: self.options.public_info().cloned().unwrap_or_default(),
+        }
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = ClientId> {
+        self.replication.members.by_seniority().map(Member::id)
     }
 
     pub fn member_count(&self) -> usize {

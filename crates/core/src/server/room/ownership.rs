@@ -102,7 +102,12 @@ impl Room {
     }
 
     /// For a take, `taken_after` is the new owner's last packet before it.
-    fn change_owner(&mut self, key: EntityKey, owner: Option<ClientId>, taken_after: Option<i64>) {
+    pub(super) fn change_owner(
+        &mut self,
+        key: EntityKey,
+        owner: Option<ClientId>,
+        taken_after: Option<i64>,
+    ) {
         let old_owner = self.owner_of(key);
         // The client that spawned it must be told, so the spawn can no longer wait.
         if old_owner.is_some() {

@@ -93,6 +93,16 @@ impl Replication {
         member.send_reliably(Writes::By(writer), state);
     }
 
+    /// Puts what a member owns into its view, at whatever distance.
+    pub fn add_owned_to_view(&mut self, state: &State, member: MemberKey) {
+        let member = &mut self.members[member];
+        for &key in state.owned(member.id()) {
+            if self.entities[key].slot_in(member.key()).is_none() {
+                member.add_to_view(key, 0.0, &mut self.entities);
+            }
+        }
+    }
+
     /// Empties the view of a member that is leaving the room.
     pub fn clear_view(&mut self, state: &State, member: MemberKey) {
         self.positions.views.remove(member);

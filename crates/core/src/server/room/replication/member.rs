@@ -92,6 +92,12 @@ impl Member {
         member
     }
 
+    /// Forgets all that it has sent and received. Its view must be empty.
+    pub fn restart(&mut self, connection: Connection, settings: &Settings, now: Seconds) {
+        let fresh = Self::new(self.id, self.player.take(), connection, settings, now);
+        *self = Self { key: self.key, layers: self.layers, ..fresh };
+    }
+
     pub fn id(&self) -> ClientId {
         self.id
     }
