@@ -1,8 +1,8 @@
 //! Values that several commands take.
 
 use std::path::Path;
-use std::time::Duration;
 
+pub use panzer::internal::service::seconds;
 use panzer::{Schema, SchemaError};
 
 /// The schema at `path`, or else the built-in one.
@@ -10,12 +10,6 @@ pub fn schema(path: Option<&Path>) -> Result<Schema, SchemaError> {
     let schema = path.map_or_else(|| Ok(Schema::tanks()), Schema::load)?;
     schema.warnings().for_each(|warning| eprintln!("{warning}\n"));
     Ok(schema)
-}
-
-/// Parses a number of seconds.
-pub fn seconds(text: &str) -> Result<Duration, String> {
-    let duration = text.trim().parse().ok().and_then(|s| Duration::try_from_secs_f64(s).ok());
-    duration.ok_or_else(|| "give a number of seconds, such as 30 or 0.5".into())
 }
 
 /// Parses a finite number above zero.

@@ -5,15 +5,13 @@ use std::time::{Duration, Instant};
 
 use clap::builder::RangedU64ValueParser;
 use panzer::internal::core::limits::MAX_CLIENTS;
+use panzer::internal::service::{Access, AccessArgs, Console, Progress, Stop, words};
 use panzer::{Cause, ClientConfig, LinkProfile, Reason, Schema};
 use panzer_sim::{Motion, Swarm, SwarmConfig, SwarmReport};
 use serde_json::json;
 
-use crate::access::{self, Access};
-use crate::console::{Console, Progress};
 use crate::outcome::{Failure, Outcome, Report};
-use crate::system::{self, Stop};
-use crate::{args, words};
+use crate::{args, open_files};
 
 /// A step gives each bot a frame at most, so one this long means under four frames a second.
 const SLOW_STEP: Duration = Duration::from_millis(250);
@@ -50,7 +48,7 @@ pub struct Args {
     play: Play,
 
     #[command(flatten)]
-    access: access::Args,
+    access: AccessArgs,
 
     /// A token for all the bots. With the token secret instead, each signs its own
     #[arg(long, env = "PANZER_TOKEN", hide_env_values = true, help_heading = "Access")]
@@ -84,7 +82,7 @@ impl Play {
         config: impl Fn(&str) -> ClientConfig + Send + 'static,
     ) -> Result<Swarm, Failure> {
         let motion = Motion::from_name(&self.motion)?;
-        system::allow_sockets(count)?;
+        open_files::allow_sockets(count)?;
         Ok(Swarm::new(SwarmConfig {
             address,
             schema,
@@ -106,7 +104,7 @@ pub fn count_from(least: u64) -> RangedU64ValueParser<usize> {
 /// Plays until it is time to stop, or until no bot is left.
 pub fn run(args: Args, console: &Console) -> Outcome {
     let schema = args::schema(args.schema.as_deref())?;
-    let access = Access::read(args.access)?;
+    let access = Access::read(&args.access)?;
     let mut config = ClientConfig::default().room(args.room.unwrap_or_default());
     if let Some(link) = args.link {
         config = config.link(link);

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use panzer::internal::core::wire::payload::{size_bounds, size_of};
 use panzer::internal::schema::model::{Audience, Field, Role, StructDef, Tenure};
+use panzer::internal::service::words;
 use serde_json::{Value, json};
 
 use crate::outcome::{Outcome, Report};
-use crate::{args, typescript, words};
+use crate::{args, typescript};
 
 const LEGEND: &str = "\
 The fields of a group travel together, and only when they change. Their bytes depend on their
@@ -121,6 +122,8 @@ fn role_text(def: &StructDef) -> String {
         Tenure::Shared => format!("shared {role}"),
         Tenure::Stealable => format!("shared {role} that can be stolen"),
     };
+    let role =
+        def.traits.reply.as_ref().map_or(role, |reply| format!("request, answered by {reply}"));
     match &def.packet {
         Some(packet) => format!("{role}, plain packet {}", packet.type_byte),
         None => role,

@@ -1,30 +1,26 @@
 //! The `panzer` command. Each subcommand is a module with `Args` and a `run` that returns a
 //! [`Report`](outcome::Report); `outcome` alone prints results and chooses exit codes.
 
-mod access;
 mod args;
 mod bots;
 mod check;
-mod console;
 mod libraries;
 mod lua_files;
 mod new;
+mod open_files;
 mod outcome;
 mod pack;
 mod relay;
 mod serve;
 mod sim;
-mod system;
 mod token;
 mod typescript;
-mod words;
 
 use std::process::ExitCode;
 
 use clap::builder::BoolishValueParser;
 use clap::{Parser, Subcommand};
-
-use crate::console::Console;
+use panzer::internal::service::{Console, LogArgs};
 
 /// Real-time networking for multiplayer games: C structs in, a running game server out.
 #[derive(Parser)]
@@ -40,7 +36,7 @@ struct Cli {
     json: bool,
 
     #[command(flatten)]
-    logs: console::Args,
+    logs: LogArgs,
 }
 
 #[derive(Subcommand)]

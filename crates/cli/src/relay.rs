@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
+use panzer::internal::service::{Console, Progress, Stop, words};
 use panzer::internal::transport::relay::{
     DEFAULT_RELAY_PORT, Quotas, Relay, RelayStats, is_answering,
 };
@@ -10,10 +11,8 @@ use panzer::internal::transport::socket::Udp;
 use panzer::internal::transport::{HostPort, Lookup, listen};
 use serde_json::json;
 
-use crate::console::{Console, Progress};
+use crate::args;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::system::Stop;
-use crate::{args, words};
 
 /// Forward encrypted datagrams for hosts behind home routers. It needs no schema, and has no game's keys
 #[derive(clap::Args)]
@@ -72,7 +71,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     while !stop.is_due() {
         relay.wait(Duration::from_millis(50));
         relay.update();
-        status.update(|| relay.stats());
+        status.update(|| Load(relay.stats()));
     }
     let RelayStats {
         hosts_peak,
@@ -110,15 +109,17 @@ fn check(address: &str) -> Outcome {
     }
 }
 
-impl Progress for RelayStats {
+struct Load(RelayStats);
+
+impl Progress for Load {
     fn live(&self) -> String {
         let (hosts, players) =
-            (words::count(self.hosts, "host"), words::count(self.players, "player"));
-        format!("{hosts}, {players}; {} forwarded", words::bytes(self.bytes_forwarded as f64))
+            (words::count(self.0.hosts, "host"), words::count(self.0.players, "player"));
+        format!("{hosts}, {players}; {} forwarded", words::bytes(self.0.bytes_forwarded as f64))
     }
 
     fn log(&self) {
-        let Self { hosts, players, bytes_forwarded, datagrams_over_quota, .. } = *self;
+        let RelayStats { hosts, players, bytes_forwarded, datagrams_over_quota, .. } = self.0;
         tracing::info!(hosts, players, bytes_forwarded, datagrams_over_quota, "status");
     }
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use panzer::internal::service::TokenArgs;
 use serde_json::json;
 
-use crate::access::TokenArgs;
 use crate::args;
 use crate::outcome::{Failure, Outcome, Report};
 

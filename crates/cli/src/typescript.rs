@@ -18,11 +18,16 @@ pub fn types(model: &Model) -> String {
         let chosen = structs().filter(|(def, _)| has_role(&def.role));
         chosen.map(|(def, name)| format!("    {}: {name};\n", def.name)).collect::<String>()
     };
+    let reply = |def: &StructDef| {
+        let index = model.index_of(def.traits.reply.as_ref()?)?;
+        Some(format!("    {}: {};\n", def.name, names[1 + index]))
+    };
     let constants = model.constants.iter().map(|it| format!("    {}: {};\n", it.name, it.literal));
     let game = [
         ("structs", those(|_| true)),
         ("entities", those(|role| matches!(role, Role::Entity { .. }))),
         ("events", those(|role| matches!(role, Role::Event { .. }))),
+        ("replies", model.structs.iter().filter_map(reply).collect()),
         ("constants", constants.collect()),
     ];
     let game = game.map(|(name, members)| format!("  {name}: {{\n{members}  }};\n")).concat();

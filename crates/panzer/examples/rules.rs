@@ -1,17 +1,15 @@
 //! A complete server with rules: each room has a coin, whoever touches it scores, and nobody
 //! may shout.
 //!
-//! Run it with `cargo run -p panzer --example rules`.
+//! Run it with `cargo run -p panzer --example rules -- --help`. It has the flags of `panzer serve`.
 
-use panzer::{Error, Server, ServerConfig, ServerEvent, Text, To};
+use panzer::{Error, Server, ServerConfig, ServerEvent, Service, Text, To};
 
 panzer::schema!(mod game = "examples/game.h");
 
 fn main() -> Result<(), Error> {
-    let address = std::env::args().nth(1).unwrap_or_else(|| ":2809".into());
-    let mut server = Server::bind(&address, game::schema(), ServerConfig::default())?;
-    println!("listening on {}", server.local_addr());
-    loop {
+    let (mut server, mut service) = Service::start(game::schema(), ServerConfig::default());
+    while service.wait(&mut server) {
         server.update();
         while let Some(event) = server.poll_event() {
             match event {
@@ -27,8 +25,8 @@ fn main() -> Result<(), Error> {
         for room in server.rooms().map(String::from).collect::<Vec<_>>() {
             award_coin(&mut server, &room)?;
         }
-        server.wait();
     }
+    Ok(())
 }
 
 fn shouts(chat: game::Chat) -> bool {

@@ -18,6 +18,16 @@ pub(crate) struct Access {
 }
 
 impl Access {
+    /// Its kind, for the log.
+    #[cfg(feature = "service")]
+    pub fn name(&self) -> &'static str {
+        match (&self.password, &self.token_secret) {
+            (Some(_), _) => "password",
+            (_, Some(_)) => "tokens",
+            _ => "open",
+        }
+    }
+
     pub fn authenticator(self) -> Result<Authenticator, Error> {
         let invalid = |text: &str| Err(Error::Invalid(text.into()));
         match (self.password, self.token_secret) {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use panzer_core::Info;
 use panzer_core::client::Settings;
 use panzer_transport::Trust;
 
@@ -27,6 +28,26 @@ impl ClientConfig {
     /// `lobby`.
     pub fn room(mut self, name: impl Into<String>) -> Self {
         self.settings.room = name.into();
+        self
+    }
+
+    /// The password of that [room](Self::room). It is sent only where the server's would be.
+    pub fn room_password(mut self, password: impl Into<String>) -> Self {
+        self.settings.room_password = password.into();
+        self
+    }
+
+    /// Joins by a [quick join](crate::Client::quick_join), in place of a room by name.
+    pub fn quick_join(mut self, info: &[(&str, &str)]) -> Self {
+        self.settings.quick_join = Some(to_info(info));
+        self
+    }
+
+    /// The [ticket](crate::Client::ticket) of an earlier run of the game. If that client has gone silent and still has its
+    /// place, this one is it again, and gets [`Rejoined`](crate::ClientEvent::Rejoined). Otherwise it joins as
+    /// usual, as it does with an empty text. It is sent only where a password would be, and only to the server that gave it.
+    pub fn ticket(mut self, ticket: impl Into<String>) -> Self {
+        self.settings.ticket = ticket.into();
         self
     }
 
@@ -101,8 +122,13 @@ impl ClientConfig {
     }
 
     pub(crate) fn checked(self) -> Result<Settings, Error> {
-        self.settings.check().map(|()| self.settings)
+        self.settings.check()?;
+        Ok(Settings { server_name: self.trust.server_name(), ..self.settings })
     }
+}
+
+pub(crate) fn to_info(entries: &[(&str, &str)]) -> Info {
+    entries.iter().map(|&(key, value)| (key.into(), value.into())).collect()
 }
 
 impl fmt::Debug for ClientConfig {

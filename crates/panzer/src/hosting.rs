@@ -87,6 +87,10 @@ impl Hosting {
 }
 
 impl Invitation {
+    pub fn server_name(&self) -> String {
+        self.trust.server_name().unwrap_or_default()
+    }
+
     /// The machine's own address is found afresh, since it may have changed networks.
     pub fn target(&self) -> Target {
         let place = self.public.clone().unwrap_or_else(|| Udp::outward(self.local).into());

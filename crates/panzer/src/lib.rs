@@ -41,6 +41,8 @@
 //! # Features
 //!
 //! - `monitor`: a server can show a live map, Prometheus metrics and its health over HTTP.
+//! - `serde`: a `Text` can be serialized, for structs that derive that.
+//! - `service`: a dedicated server gets the flags, logs, signals, monitor and Agones of `panzer serve`.
 //! - `tokens`: a server can check and issue signed tokens.
 
 mod access;
@@ -58,6 +60,8 @@ mod plain;
 mod server;
 mod server_config;
 mod server_stats;
+#[cfg(feature = "service")]
+mod service;
 mod text;
 mod tick;
 #[cfg(feature = "tokens")]
@@ -76,10 +80,11 @@ pub use network::Network;
 pub use panzer_core::Sweep;
 pub use panzer_core::client::{ClientEvent, Correction, Smoothing, Status};
 pub use panzer_core::server::{
-    ClientRef, DEFAULT_LAYER, JoinRequest, ServerEvent, Sight, TimerId, To,
+    ClientRef, DEFAULT_LAYER, JoinRequest, RoomOptions, ServerEvent, Sight, TimerId, To,
 };
 pub use panzer_core::{
-    Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, RoomInfo, View,
+    Cause, ClientId, EntityId, EntityRef, Error, GameEvent, LinkStats, Reason, RequestId, RoomInfo,
+    View,
 };
 pub use panzer_macros::schema;
 pub use panzer_schema::{Encode, Record, RecordError, Schema, SchemaError, Struct, Text, Value};
@@ -94,6 +99,8 @@ pub use panzer_transport::LinkProfile;
 pub use server::Server;
 pub use server_config::ServerConfig;
 pub use server_stats::ServerStats;
+#[cfg(feature = "service")]
+pub use service::{Service, ServiceArgs};
 pub use text::text;
 pub use tick::{Tick, World};
 #[cfg(feature = "tokens")]
@@ -109,6 +116,8 @@ pub mod internal {
     #[cfg(feature = "plain")]
     pub use crate::plain::{Gateway, GatewayStats};
     pub use crate::server::tick_period;
+    #[cfg(feature = "service")]
+    pub use crate::service::parts as service;
     #[cfg(feature = "tokens")]
     pub use crate::token::issue_token_for;
 }

@@ -19,7 +19,7 @@ use crate::{Error, Network};
 #[must_use]
 pub struct ServerConfig {
     settings: Settings,
-    access: Access,
+    pub(crate) access: Access,
     pub(crate) hosting: Hosting,
     pub(crate) network: Option<Network>,
     #[cfg(feature = "monitor")]

@@ -33,6 +33,8 @@ pub struct ServerStats {
     pub joins: u64,
     /// Times that a client came back on a new connection.
     pub reconnects: u64,
+    /// Times that a restarted game came back by its ticket.
+    pub rejoins: u64,
     /// Clients that were refused or have gone, by cause.
     pub disconnects: BTreeMap<Cause, u64>,
     /// Spawns refused because their owner had too many entities.

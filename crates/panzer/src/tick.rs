@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use panzer_core::{TickEntity, TickScope};
@@ -136,11 +137,11 @@ type Function = Box<dyn FnMut(&mut World, &Tick) + Send>;
 
 /// An endpoint's functions, by the index of their first struct. `as_seen` runs them through `&self`.
 #[derive(Default)]
-pub(crate) struct Functions(RefCell<Vec<Option<Function>>>);
+pub(crate) struct Functions(Mutex<Vec<Option<Function>>>);
 
 impl Functions {
     pub fn set(&mut self, index: usize, function: impl FnMut(&mut World, &Tick) + Send + 'static) {
-        let functions = self.0.get_mut();
+        let functions = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
         functions.resize_with(functions.len().max(index + 1), || None);
         functions[index] = Some(Box::new(function));
     }
@@ -165,7 +166,7 @@ impl Functions {
         tick: &'a mut panzer_core::Tick,
         surroundings: &dyn Surroundings,
     ) -> Option<&'a panzer_core::Tick> {
-        let mut functions = self.0.borrow_mut();
+        let mut functions = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let function = functions.get_mut(tick.function_index)?.as_mut()?;
         let mut states = std::mem::take(&mut tick.states);
         let mut world = World { tick, states: &mut states, mistake: None };

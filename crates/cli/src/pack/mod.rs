@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use panzer::internal::service::{file_beside, words};
 use serde_json::json;
 use zip::write::SimpleFileOptions;
 
@@ -15,7 +16,6 @@ use self::contents::Contents;
 use crate::libraries::{self, Library, PLATFORMS};
 use crate::lua_files::MODULE;
 use crate::outcome::{Failure, Outcome, Report};
-use crate::{system, words};
 
 /// Beside a release's libraries, and in every game that has them.
 const NOTICES: &str = "NOTICES.txt";
@@ -114,8 +114,7 @@ fn gather(
 
 /// Returns the size. An earlier pack stays as it is unless the new one is whole.
 fn write(out: &Path, contents: &Contents, added: &[(String, &[u8])]) -> io::Result<u64> {
-    let (mut zip, options) =
-        (zip::ZipWriter::new(system::file_beside(out)?), SimpleFileOptions::default());
+    let (mut zip, options) = (zip::ZipWriter::new(file_beside(out)?), SimpleFileOptions::default());
     for (name, path) in
         contents.files.iter().filter(|it| added.iter().all(|(name, _)| *name != it.0))
     {

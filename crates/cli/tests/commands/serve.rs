@@ -138,3 +138,17 @@ fn a_second_signal_exits_at_once() {
     let ended = server.end();
     assert_eq!((ended.code, &*ended.stdout), (Some(130), ""));
 }
+
+#[cfg(unix)]
+#[test]
+fn draining_ends_at_its_time_limit_or_at_a_second_signal() {
+    for (seconds, signals) in [("0.2", 1), ("600", 2)] {
+        let mut server = Running::start(&mut serve(&format!("--drain {seconds}")));
+        let _client = join(&server.address(), ClientConfig::default()).unwrap();
+        server.signal("TERM");
+        server.log("draining");
+        (1..signals).for_each(|_| server.signal("TERM"));
+        assert_eq!(server.log("left")["cause"], "shutdown");
+        server.end().json(0);
+    }
+}

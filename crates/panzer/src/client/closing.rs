@@ -71,6 +71,7 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         if !std::thread::panicking() && !self.core.is_closed() {
+            self.core.note_exit();
             self.close_and_wait();
         }
     }

@@ -1,6 +1,7 @@
 //! The client that a game holds.
 
 mod closing;
+mod matches;
 mod update;
 
 use std::fmt;
@@ -17,7 +18,7 @@ use crate::local_servers::LocalClient;
 use crate::tick::Functions;
 use crate::{
     Cause, ClientConfig, ClientEvent, ClientId, Encode, EntityId, EntityRef, Error, LinkProfile,
-    LinkStats, Reason, RoomInfo, Schema, Smoothing, Status, Struct, View,
+    LinkStats, Reason, RequestId, Schema, Smoothing, Status, Struct, View,
 };
 
 /// One player's connection to a server.
@@ -34,9 +35,7 @@ pub struct Client {
     /// The look-up of the server's name, and when to give up on it.
     lookup: Option<(Lookup, Instant)>,
     trust: Trust,
-    /// Whether it has a password or a token.
-    has_credential: bool,
-    transport: Option<Box<dyn Transport>>,
+    transport: Option<Box<dyn Transport + Sync>>,
     link: Arc<Mutex<Option<LinkProfile>>>,
     /// On a virtual network, which has the pretend link in its own hands: the line, and the server's address.
     line: Option<(Line, SocketAddr)>,
@@ -48,7 +47,7 @@ impl Client {
     /// [code](crate::Server::code), or a bare address: a name or number with an optional port.
     ///
     /// The link is always encrypted. A bare address does not say who the server is, so a client that
-    /// has a password or a token disconnects without sending anything, unless the address is loopback.
+    /// has a password, a token or a ticket disconnects without sending anything, unless the address is loopback.
     ///
     /// It returns at once. A [`Joined`](ClientEvent::Joined) or
     /// [`Disconnected`](ClientEvent::Disconnected) event tells how it went.
@@ -99,7 +98,7 @@ impl Client {
     /// For tests that read or write its packets, which on the socket are encrypted.
     #[doc(hidden)]
     pub fn on_transport(
-        transport: Box<dyn Transport>,
+        transport: Box<dyn Transport + Sync>,
         schema: Schema,
         config: ClientConfig,
     ) -> Result<Self, Error> {
@@ -111,7 +110,6 @@ impl Client {
     fn unconnected(schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let (link, trust) = (Arc::new(Mutex::new(config.settings.link)), config.trust.clone());
         let settings = config.checked()?;
-        let has_credential = !settings.credential().is_empty();
         let mut core = panzer_core::client::Client::new(schema, settings);
         if let Trust::Code(_) = trust {
             core.note_relay();
@@ -123,7 +121,6 @@ impl Client {
             tick: panzer_core::Tick::default(),
             lookup: None,
             trust,
-            has_credential,
             transport: None,
             link,
             line: None,
@@ -140,10 +137,10 @@ impl Client {
 
     fn open_any(&mut self, addresses: &[SocketAddr]) -> Result<(), Error> {
         let is_local = addresses.iter().all(|address| address.ip().to_canonical().is_loopback());
-        if self.has_credential && self.trust == Trust::Unverified && !is_local {
-            let text = "a password or token is not sent to a bare address, where anyone could pose as \
-                        the server: use the server's invite or code";
-            self.core.fail(Reason::new(Cause::Identity, text));
+        if self.trust == Trust::Unverified && !is_local {
+            self.core.distrust_server();
+        }
+        if self.core.is_closed() {
             return Ok(());
         }
         let (socket, server) = Candidates::towards(addresses)?;
@@ -230,26 +227,27 @@ impl Client {
         self.core.release(id)
     }
 
-    /// Asks to move to another room, on the same connection and with the same id. A
-    /// [`RoomChanged`](ClientEvent::RoomChanged) or [`RoomRefused`](ClientEvent::RoomRefused) event
-    /// tells how it went, unless it is there already. Until then it is in its old room, where all
-    /// that it owns stays behind.
-    pub fn change_room(&mut self, room: &str) -> Result<(), Error> {
-        self.core.change_room(room)
-    }
-
-    /// The server's rooms as last heard, in the order of their names, if it
-    /// [lists them](crate::ServerConfig::list_rooms). At first there are none. They are fetched twice
-    /// a second for as long as this is being called.
-    pub fn rooms(&mut self) -> &[RoomInfo] {
-        self.core.rooms()
-    }
-
     /// Sends an `@event` to the server and, as its `@to` says, to the other clients. It is dated
     /// to the frame last drawn, for [`Server::as_seen`](crate::Server::as_seen). A reliable one
     /// arrives after what was set before it.
     pub fn send(&mut self, event: &impl Encode) -> Result<(), Error> {
         self.core.send(event)
+    }
+
+    /// Sends an `@event` that has a `@reply` to the rules alone. Exactly one [`Replied`](ClientEvent::Replied)
+    /// event follows, with their answer or why there is none. At most 256 may be open at once.
+    pub fn request(&mut self, event: &impl Encode) -> Result<RequestId, Error> {
+        self.core.request(event)
+    }
+
+    /// Every `T` that this client owns, in the order of their ids.
+    pub fn owned<T: Struct>(&self) -> impl Iterator<Item = (EntityId, T)> {
+        self.core.owned(Some(T::NAME)).filter_map(|entity| Some((entity.id(), entity.get()?)))
+    }
+
+    /// Like [`owned`](Self::owned), for every kind.
+    pub fn all_owned(&self) -> impl Iterator<Item = EntityRef<'_>> {
+        self.core.owned(None)
     }
 
     /// Every `T` in view, smoothed for this frame, one's own included, in the order of their ids.
@@ -295,7 +293,7 @@ impl Client {
         }
     }
 
-    /// Starts to leave. Keep calling [`update`](Self::update) until the
+    /// Starts to leave for good. Keep calling [`update`](Self::update) until the
     /// [`Disconnected`](ClientEvent::Disconnected) event, or drop the client; either way, the
     /// writes and reliable events so far go first.
     pub fn close(&mut self) {
@@ -356,7 +354,7 @@ impl Client {
 
     #[doc(hidden)]
     pub fn traffic(&self) -> Traffic {
-        self.transport.as_deref().map(Transport::traffic).unwrap_or_default()
+        self.transport.as_deref().map(|it| it.traffic()).unwrap_or_default()
     }
 }
 

@@ -67,7 +67,7 @@ impl Metrics {
         ]
     }
 
-    fn counters(&self) -> [(&str, &str, u64); 11] {
+    fn counters(&self) -> [(&str, &str, u64); 12] {
         let stats = &self.stats;
         [
             ("datagrams_in", "Datagrams received.", stats.datagrams_in),
@@ -82,6 +82,7 @@ impl Metrics {
             ),
             ("joins", "Clients admitted.", stats.joins),
             ("reconnects", "Returns of a client on a new connection.", stats.reconnects),
+            ("rejoins", "Returns of a restarted game by its ticket.", stats.rejoins),
             ("refused_spawns", "Spawns beyond an owner's limit.", stats.refused_spawns),
             ("refused_writes", "Updates to what was not the sender's.", stats.refused_writes),
             ("speed_corrections", "Owners put back under @max-speed.", stats.speed_corrections),

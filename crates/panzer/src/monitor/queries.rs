@@ -1,5 +1,6 @@
 //! How a request's thread reads the server: it leaves a query, and a tick runs it.
 
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -18,7 +19,8 @@ type Query = Box<dyn FnOnce(&Server, &Ticks) + Send>;
 
 /// The tick's end.
 pub struct QueryQueue {
-    waiting: Receiver<Query>,
+    /// Never locked. The mutex only makes a server `Sync`.
+    waiting: Mutex<Receiver<Query>>,
     rested_at: Instant,
 }
 
@@ -28,12 +30,13 @@ pub struct QuerySender(SyncSender<Query>);
 impl QueryQueue {
     pub fn new() -> (Self, QuerySender) {
         let (sender, waiting) = mpsc::sync_channel(MAX_CONNECTIONS);
-        (Self { waiting, rested_at: Instant::now() }, QuerySender(sender))
+        (Self { waiting: Mutex::new(waiting), rested_at: Instant::now() }, QuerySender(sender))
     }
 
     pub fn run_one(&mut self, now: Instant, server: &Server, ticks: &Ticks) {
         if now >= self.rested_at
-            && let Ok(query) = self.waiting.try_recv()
+            && let Ok(waiting) = self.waiting.get_mut()
+            && let Ok(query) = waiting.try_recv()
         {
             query(server, ticks);
             self.rested_at = now + (now.elapsed() * REST_FACTOR).min(MAX_REST);

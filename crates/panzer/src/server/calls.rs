@@ -8,7 +8,7 @@ use super::Server;
 use crate::{ClientId, Encode, EntityId, EntityRef, Error, GameEvent, Sight, Struct, To};
 
 impl Server {
-    /// Makes an entity that the server owns. A room that this makes stays while it has entities.
+    /// Makes an entity that the server owns. Its room is opened if need be.
     pub fn spawn(&mut self, room: &str, state: &impl Encode) -> Result<EntityId, Error> {
         self.core.spawn(room, state)
     }
@@ -65,7 +65,18 @@ impl Server {
         self.core.send(to, event)
     }
 
-    /// Keeps a client's event from the other clients, if called before the next `update`.
+    /// Answers a request with the struct that its `@reply` names, at once or within 10 s. The answer arrives after
+    /// what was set before it. For a request that has ended, this is an [`Error::NoSuchClient`].
+    pub fn reply(&mut self, request: &GameEvent, reply: &impl Encode) -> Result<(), Error> {
+        self.core.reply(request, reply)
+    }
+
+    /// Like [`reply`](Self::reply), but says no, with a reason that the player can be shown.
+    pub fn refuse(&mut self, request: &GameEvent, reason: &str) -> Result<(), Error> {
+        self.core.refuse(request, reason)
+    }
+
+    /// Keeps a client's event from the other clients, if called before the next `update`. A request is refused.
     pub fn drop_event(&mut self, event: &GameEvent) {
         self.core.drop_event(event);
     }
@@ -156,19 +167,6 @@ impl Server {
     /// been taken meanwhile, it is refused, and this is an [`Error::Limit`].
     pub fn accept(&mut self, client: ClientId) -> Result<(), Error> {
         self.core.accept(client)
-    }
-
-    /// Moves a client to another room, which is made if need be. It leaves and then joins, with
-    /// those events; an entity of that room can be transferred to it at once.
-    ///
-    /// A full room, or one that its token forbids, is an [`Error::Limit`].
-    pub fn change_room(&mut self, client: ClientId, room: &str) -> Result<(), Error> {
-        self.core.change_room(client, room)
-    }
-
-    /// The client that has been in a room longest.
-    pub fn leader(&self, room: &str) -> Option<ClientId> {
-        self.core.leader(room)
     }
 
     /// Refuses a client's [`JoinRequest`](crate::ServerEvent::JoinRequest), and tells it the reason. One

@@ -1,6 +1,8 @@
 //! The server that a game with rules embeds, and that `panzer serve` runs.
 
 mod calls;
+mod event_log;
+mod rooms;
 mod update;
 
 use std::fmt;
@@ -103,10 +105,11 @@ impl Server {
         #[cfg(feature = "monitor")]
         let monitor = config.monitor.as_deref().map(crate::Monitor::bind).transpose()?;
         let (network, hosting) = (config.network.clone(), config.hosting.clone());
-        let (settings, authenticator) = config.checked()?;
+        let (mut settings, authenticator) = config.checked()?;
         let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
         let Opened { identity, invitation, uplink, certificate } =
             hosting.open(address, network.is_some())?;
+        settings.server_name = invitation.server_name();
         let transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
         let core = panzer_core::server::Server::new(schema, settings, authenticator);
         Ok(Self {
@@ -161,7 +164,9 @@ impl Server {
 
     /// The next thing that happened, oldest first.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.core.poll_event(|| self.transport.now().as_secs_f64())
+        let event = self.core.poll_event(|| self.transport.now().as_secs_f64())?;
+        self.log(&event);
+        Some(event)
     }
 
     /// Stops admitting clients, and disconnects all with this reason. Keep calling
@@ -184,11 +189,6 @@ impl Server {
     /// One client.
     pub fn client(&self, id: ClientId) -> Option<ClientRef<'_>> {
         self.core.client(id)
-    }
-
-    /// The names of the rooms, in order.
-    pub fn rooms(&self) -> impl Iterator<Item = &str> {
-        self.core.rooms()
     }
 
     /// How far clients see, if there is a limit.
@@ -251,6 +251,7 @@ impl Server {
             throttled_connections: traffic.throttled_connections,
             joins: counters.joins,
             reconnects: counters.resumes,
+            rejoins: counters.rejoins,
             disconnects: counters.disconnects.clone(),
             refused_spawns: counters.refused_spawns,
             refused_writes: counters.refused_writes,

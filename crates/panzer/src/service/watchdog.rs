@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use crate::console::Console;
-use crate::outcome::Failure;
-use crate::system::{Stop, Worker};
+use super::console::Console;
+use super::stop::Stop;
+use super::worker::Worker;
+use crate::Error;
 
 /// Time is counted in these periods, so that a process that was suspended does not seem stuck.
 const PERIOD: Duration = Duration::from_millis(50);
@@ -22,7 +23,7 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    pub fn start(stop: Stop, console: Console) -> Result<Self, Failure> {
+    pub fn start(stop: Stop, console: Console) -> Result<Self, Error> {
         let waited = Arc::new(AtomicU32::new(0));
         let (counter, mut stopping) = (waited.clone(), 0);
         let watch = move || {
@@ -32,7 +33,7 @@ impl Watchdog {
             if waited % (REMINDER_S * PERIODS_PER_S) == STUCK_S * PERIODS_PER_S {
                 tracing::warn!(seconds, "the rules seem stuck, and no player is being served");
             }
-            stopping += u32::from(stop.is_due());
+            stopping += u32::from(stop.is_due() || stop.is_signalled());
             if waited.min(stopping) > STUCK_S * PERIODS_PER_S {
                 tracing::error!(
                     seconds,

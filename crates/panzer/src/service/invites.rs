@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::{Server, ServerConfig};
 use clap::builder::BoolishValueParser;
-use panzer::internal::schema::decode_text;
-use panzer::internal::transport::Target;
-use panzer::{Server, ServerConfig};
+use panzer_schema::decode_text;
+use panzer_transport::Target;
 
-use super::args::set;
-use crate::outcome::Failure;
+use super::limits::set;
+use crate::Error;
 
 /// How often to look whether the invite has changed.
 const PERIOD: Duration = Duration::from_millis(100);
@@ -60,8 +60,9 @@ impl Args {
         let config = set(config, self.cert_key.clone(), ServerConfig::cert_key);
         let config = set(config, self.public_address.clone(), ServerConfig::public_address);
         let config = set(config, self.allowed_origins.clone(), ServerConfig::allowed_origins);
+        let config =
+            set(config, self.require_encryption.then_some(true), ServerConfig::require_encryption);
         set(config, self.relay.clone(), ServerConfig::relay)
-            .require_encryption(self.require_encryption)
     }
 }
 
@@ -76,11 +77,12 @@ pub struct InvitePublisher {
 
 impl InvitePublisher {
     /// Takes away the invite of an earlier run, and finds out whether a new one can be written.
-    pub fn new(args: &Args) -> Result<Self, Failure> {
+    pub fn new(args: &Args, config: &ServerConfig) -> Result<Self, Error> {
         if let Some(file) = &args.invite_file {
-            clear(file).map_err(|error| Failure::Input(unwritable(file, &error)))?;
+            clear(file).map_err(|error| Error::Invalid(unwritable(file, &error)))?;
         }
-        let is_relayed = args.relay.as_ref().is_some_and(|relay| !relay.trim().is_empty());
+        let is_relayed =
+            config.hosting.relay.as_ref().is_some_and(|relay| !relay.trim().is_empty());
         let file = args.invite_file.clone();
         Ok(Self { file, is_relayed, invite: None, code: None, due_at: Duration::ZERO })
     }
@@ -105,6 +107,13 @@ impl InvitePublisher {
     }
 }
 
+/// A temporary file that can replace `path` atomically, with the usual permissions.
+pub fn file_beside(path: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(&path), |it| std::fs::File::create_new(it))
+}
+
 /// Removes the file only if it is empty or holds an invite, in case the user has named a key file
 /// by mistake.
 fn clear(file: &Path) -> io::Result<()> {
@@ -117,13 +126,13 @@ fn clear(file: &Path) -> io::Result<()> {
         }
         std::fs::remove_file(file)?;
     }
-    crate::system::file_beside(file).map(drop)
+    file_beside(file).map(drop)
 }
 
 /// Whoever watches the file never sees half of it.
 fn publish(file: &Path, text: &str) {
     let write = || {
-        let mut temporary = crate::system::file_beside(file)?;
+        let mut temporary = file_beside(file)?;
         writeln!(temporary, "{text}")?;
         Ok(temporary.persist(file).map(drop)?)
     };

@@ -83,7 +83,7 @@ pub struct Console {
 }
 
 impl Console {
-    /// Starts logging.
+    /// Starts logging, unless the program has its own subscriber.
     pub fn open(args: &Args) -> Self {
         let (messages, inbox) = mpsc::sync_channel(BACKLOG);
         let outbox = Outbox { messages, dropped_logs: Arc::default() };
@@ -95,20 +95,20 @@ impl Console {
             .with_max_level(args.log_level)
             .with_target(false)
             .with_writer(move || writer.clone());
-        match args.log_format {
-            Format::Text => logs.init(),
-            Format::Json => logs.json().flatten_event(true).init(),
-        }
+        let installed = match args.log_format {
+            Format::Text => logs.try_init(),
+            Format::Json => logs.json().flatten_event(true).try_init(),
+        };
         let is_terminal =
             io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|t| t != "dumb");
         let wants_status = args.log_format == Format::Text && args.log_level >= LevelFilter::INFO;
-        Self { outbox, is_live: is_terminal && wants_status }
+        Self { outbox, is_live: is_terminal && wants_status && installed.is_ok() }
     }
 
     /// A status for a command that runs for a while.
-    pub fn status(&self) -> Status<'_> {
+    pub fn status(&self) -> Status {
         let first = if self.is_live { LIVE_PERIOD } else { FIRST_LOGGED };
-        Status { console: self, due: Instant::now() + first }
+        Status { console: self.clone(), due: Instant::now() + first }
     }
 
     /// Clears the status, and waits a moment for the last logs to be written.
@@ -130,12 +130,12 @@ pub trait Progress {
 }
 
 /// Shows [`Progress`] as often as suits the console.
-pub struct Status<'a> {
-    console: &'a Console,
+pub struct Status {
+    console: Console,
     due: Instant,
 }
 
-impl Status<'_> {
+impl Status {
     /// Call it often: `progress` is only measured when it is due to be shown.
     pub fn update<P: Progress>(&mut self, progress: impl FnOnce() -> P) {
         let now = Instant::now();

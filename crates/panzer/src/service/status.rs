@@ -1,10 +1,9 @@
 //! Who is playing, and their traffic.
 
-use panzer::{ClientRef, Monitor, Server};
+use crate::{ClientRef, Monitor, Server};
 
-use super::services::monitor_url;
-use crate::console::Progress;
-use crate::words;
+use super::console::Progress;
+use super::words;
 
 /// With the headings, this many fit a terminal of 24 lines.
 const LISTED_CLIENTS: usize = 16;
@@ -88,4 +87,9 @@ impl Progress for Load<'_> {
             );
         }
     }
+}
+
+/// Where a browser finds it.
+pub fn monitor_url(monitor: &Monitor) -> String {
+    format!("http://{}/", monitor.local_addr())
 }

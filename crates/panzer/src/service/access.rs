@@ -5,12 +5,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use panzer::internal::core::limits::MAX_CREDENTIAL;
-use panzer::internal::issue_token_for;
-use panzer::internal::schema::decode_text;
-use panzer::{ClientConfig, ServerConfig};
+use crate::token::issue_token_for;
+use crate::{ClientConfig, ServerConfig};
+use panzer_core::limits::MAX_CREDENTIAL;
+use panzer_schema::decode_text;
 
-use crate::outcome::Failure;
+use crate::Error;
 
 /// Our own clients present their tokens at once.
 const OWN_TOKEN_LIFETIME: Duration = Duration::from_secs(600);
@@ -60,10 +60,11 @@ struct SecretArgs {
 
 impl TokenArgs {
     /// The issuer, if a secret was given.
-    pub fn read(self) -> Result<Option<Issuer>, Failure> {
-        let SecretArgs { token_secret, token_secret_file } = self.secret;
-        let secret = given_or_read("token secret", token_secret, token_secret_file)?;
-        Ok(secret.map(|secret| Issuer { secret, audience: self.token_audience }))
+    pub fn read(&self) -> Result<Option<Issuer>, Error> {
+        let SecretArgs { token_secret, token_secret_file } = &self.secret;
+        let secret =
+            given_or_read("token secret", token_secret.as_deref(), token_secret_file.as_deref())?;
+        Ok(secret.map(|secret| Issuer { secret, audience: self.token_audience.clone() }))
     }
 }
 
@@ -81,13 +82,14 @@ impl Issuer {
         player: &str,
         room: Option<&str>,
         lifetime: Duration,
-    ) -> Result<String, panzer::Error> {
+    ) -> Result<String, Error> {
         issue_token_for(self.audience.as_deref(), self.secret.as_bytes(), player, room, lifetime)
     }
 }
 
 /// Who may join. It has no `Debug`, so it cannot end up in a log.
 #[derive(Clone)]
+#[allow(missing_docs)]
 pub enum Access {
     Open,
     Password(String),
@@ -96,23 +98,15 @@ pub enum Access {
 
 impl Access {
     /// Reads whichever secret the flags name.
-    pub fn read(args: Args) -> Result<Self, Failure> {
+    pub fn read(args: &Args) -> Result<Self, Error> {
         if let Some(issuer) = args.tokens.read()? {
             // A bad secret is reported now, so that `admit` cannot fail later.
             issuer.issue("", None, Duration::ZERO)?;
             return Ok(Self::Tokens(issuer));
         }
-        let password = given_or_read("password", args.password, args.password_file)?;
+        let password =
+            given_or_read("password", args.password.as_deref(), args.password_file.as_deref())?;
         Ok(password.map_or(Self::Open, Self::Password))
-    }
-
-    /// Its kind, for the log.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Password(_) => "password",
-            Self::Tokens(_) => "tokens",
-        }
     }
 
     /// Makes a server ask for it.
@@ -144,15 +138,15 @@ impl Access {
 /// White space stays in a secret, since the other end may have it too, but it is seldom meant.
 fn given_or_read(
     what: &str,
-    given: Option<String>,
-    file: Option<PathBuf>,
-) -> Result<Option<String>, Failure> {
+    given: Option<&str>,
+    file: Option<&Path>,
+) -> Result<Option<String>, Error> {
     let read = |path: &Path| {
         read_secret(path).map_err(|why| {
-            Failure::Input(format!("cannot read a secret from {}: {why}", path.display()))
+            Error::Invalid(format!("cannot read a secret from {}: {why}", path.display()))
         })
     };
-    let secret = file.as_deref().map(read).transpose()?.or(given);
+    let secret = file.map(read).transpose()?.or(given.map(String::from));
     if let Some(secret) = secret.as_deref().filter(|secret| secret.trim() != *secret) {
         let end = if secret.ends_with(char::is_whitespace) { "ends" } else { "starts" };
         let place = file.map(|path| format!(" in {}", path.display())).unwrap_or_default();
