@@ -16,9 +16,14 @@ local function add_ripple(at)
   ripples[#ripples + 1] = { x = at.x, y = at.y, age = 0 }
 end
 
-local function spawn()
+--- Spawns a player, unless this is a restart and the server has kept the old one.
+local function enter()
+  love.filesystem.write("ticket", client:ticket() or "")
+  for _, player in client:owned("player") do
+    me = player
+  end
   local random = love.math.random
-  me = client:spawn("player", {
+  me = me or client:spawn("player", {
     x = random(120, 520),
     y = random(120, 360),
     colour = COLOURS[client:id() % #COLOURS + 1],
@@ -31,8 +36,10 @@ local function start(address, hosted)
   if server then
     require "rules"(server)
   end
-  client = panzer.connect(address, schema) -- add { link = "far" } to feel a 120 ms round trip
-  client:on("join", spawn)
+  -- Add `link = "far"` to feel a 120 ms round trip.
+  client = panzer.connect(address, schema, { ticket = love.filesystem.read("ticket") })
+  client:on("join", enter)
+  client:on("rejoin", enter)
   client:on("ripple", add_ripple)
   client:on("disconnect", menu.show)
 end
@@ -73,7 +80,7 @@ end
 
 function love.keypressed(key)
   menu.keypressed(key)
-  if key == "space" and client:id() then
+  if key == "space" and me then
     client:send("ripple", { x = me.x, y = me.y })
     add_ripple(me) -- an event goes to the others, not back to its sender
   elseif key == "escape" then
@@ -123,10 +130,8 @@ function love.draw()
   love.graphics.print(HELP, 12, love.graphics.getHeight() - 24)
 end
 
+-- The client is not closed, so its player waits for a restart until the server's timeout.
 function love.quit()
-  if client then
-    client:close()
-  end
   if server then
     server:close()
   end

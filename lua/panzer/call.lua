@@ -79,6 +79,7 @@ end
 ---@return boolean
 function call.is_gone(status)
   return status == C.PANZER_NO_SUCH_ENTITY or status == C.PANZER_NO_SUCH_CLIENT or status == C.PANZER_NOT_JOINED
+    or status == C.PANZER_NO_SUCH_ROOM
 end
 
 --- Whether a call did what was asked. It raises an error unless the reason is that something has gone.
@@ -174,6 +175,25 @@ function call.figures(read)
   })
 end
 
+--- Calls `take(array, count)` with a table of texts as the library takes one, and returns its status.
+--- False is an empty text.
+---@param entries table
+---@param take fun(array: ffi.cdata*, count: integer): integer
+---@return integer
+function call.with_texts(entries, take)
+  local texts = {}
+  for key, value in pairs(call.expect(entries, "table", "a room's info")) do
+    local is_plain = type(value) == "string" or type(value) == "number" or type(value) == "boolean"
+    texts[#texts + 1] = call.any_text(key, "a key of a room's info")
+    texts[#texts + 1] = is_plain and call.valid_text(value and tostring(value) or "")
+      or call.raise("the entry `%s` of a room's info must be text, not a %s", key, type(value))
+  end
+  local status = take(ffi.new("const char *[?]", #texts + 1, texts), #texts / 2)
+  -- The array does not keep the texts from the collector, so their table is used until here.
+  texts[1] = nil
+  return status
+end
+
 --- A table of settings as the library's config.
 function call.config(settings)
   local config = call.own(C.panzer_config_new(), C.panzer_config_free)
@@ -186,6 +206,8 @@ function call.config(settings)
     elseif name == "network" then
       local network = type(value) == "table" and rawget(value, "_network")
       call.check(C.panzer_config_set_network(config, network or call.raise("expected a network from panzer.network")))
+    elseif type(value) == "table" then
+      call.check(call.with_texts(value, function(...) return C.panzer_config_set_texts(config, name, ...) end))
     else
       call.raise("the setting `%s` cannot be a %s", name, type(value))
     end

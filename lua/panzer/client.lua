@@ -5,10 +5,14 @@ local Endpoint = require(here .. "endpoint")
 local call = require(here .. "call")
 local layout = require(here .. "layout")
 local live = require(here .. "live")
+local room_info = require(here .. "room_info")
 local C = call.C
 
 ---@class panzer.ClientConfig
 ---@field room? string The room to join. By default it is the token's room, or else "lobby".
+---@field room_password? string
+---@field quick_join? table<string, string|number>|boolean Joins as `quick_join` does, in place of a room by name.
+---@field ticket? string From `ticket` in an earlier run. If that client still has its place, this one gets "rejoin".
 ---@field password? string
 ---@field token? string
 ---@field timeout? number Seconds for which a silent server is tried: 10 by default.
@@ -31,8 +35,13 @@ local C = call.C
 ---@field down_bytes_per_s number
 ---@field up_bytes_per_s number
 
+--- It gets the reply, or nil, why there is none and the cause.
+---@alias panzer.ReplyHandler fun(reply: table?, why: string?, cause: string?)
+
 ---@class panzer.Client: panzer.Endpoint
 ---@field _lists table
+---@field _owned_lists table
+---@field _requests table<integer, panzer.ReplyHandler> Those that are open.
 ---@field _stats panzer.LinkStats
 ---@field _has_delivered boolean
 ---@field _last_reason string? What `status` gives once the client is closed.
@@ -59,11 +68,26 @@ local function disconnect(event, self)
   return event.reason, event.cause
 end
 
+local function replied(self, event)
+  local request, kind = tonumber(C.panzer_event_request(event)) or 0, Endpoint._detail(event, "kind")
+  local handler = self._requests[request]
+  self._requests[request] = nil
+  if kind == "" then
+    self._handlers:call(handler, nil, Endpoint._detail(event, "reason"), Endpoint._detail(event, "cause"))
+  else
+    local struct = self.schema:_struct(kind)
+    call.check(C.panzer_event_get(event, kind, struct.buffer, struct.size))
+    self._handlers:call(handler, layout.read(struct))
+  end
+end
+
 ---@type panzer.ClientEvents
 local EVENTS = {
   GAME = Endpoint._game_event,
   SIMULATION_FAILED = Endpoint._simulation_failed,
   JOINED = { name = "join", arguments = nothing },
+  REJOINED = { name = "rejoin", arguments = nothing },
+  REPLIED = { dispatch = replied },
   ENTERED = {
     name = "enter",
     arguments = function(event, self) return event.entity, event.kind, self:get(event.entity) end,
@@ -87,7 +111,7 @@ local API = Endpoint._new_api("client", owns, EVENTS)
 
 ---@nodoc
 function Client.new(address, schema, config)
-  local self = setmetatable({ _lists = {} }, Client)
+  local self = setmetatable({ _lists = {}, _owned_lists = {}, _requests = {} }, Client)
   self:_init(API, Endpoint._start(C.panzer_client_connect, address, schema, config), schema)
   self._stats = call.figures(function(name) return C.panzer_client_stat(self:_open(), name) end)
   return self
@@ -127,6 +151,28 @@ function Client:send(kind, values)
   return done(self, C.panzer_client_send(handle, kind, struct.buffer, struct.size))
 end
 
+--- Sends an `@event` that has a `@reply` to the rules alone. `handler` is called exactly once: from `update`, or
+--- at once if the client has left. At most 256 requests may be open.
+---@param kind string
+---@param values? table
+---@param handler? panzer.ReplyHandler
+---@return boolean done False once the client has left.
+---@overload fun(self: panzer.Client, kind: string, handler: panzer.ReplyHandler): boolean
+function Client:request(kind, values, handler)
+  if type(values) == "function" and not handler then
+    values, handler = nil, values
+  end
+  handler = call.expect(handler or nothing, "function", "the handler")
+  local handle, struct = self:_flushed(), layout.fill(self.schema:_struct(kind), values)
+  local request = tonumber(C.panzer_client_request(handle, kind, struct.buffer, struct.size)) or 0
+  if request == 0 and not done(self, C.panzer_last_status()) then
+    handler(nil, "left the server", "left")
+    return false
+  end
+  self._requests[request] = handler
+  return true
+end
+
 --- Makes a `@shared` entity this client's at once, provisionally. The server picks one winner, who gets
 --- "transfer". A loser gets "refused", and the entity fades back.
 ---@param entity panzer.Entity|integer
@@ -155,19 +201,37 @@ end
 --- Asks to move to another room, keeping the connection and the id. "room" or "room_refused" tells
 --- how it went, unless it is there already. All that it owns stays behind.
 ---@param name string
+---@param password? string
 ---@return boolean done False once the client has left.
-function Client:change_room(name)
+function Client:change_room(name, password)
   self._cache:flush_all()
-  return done(self, C.panzer_client_change_room(self:_open(), call.any_text(name, "the room")))
+  name, password = call.any_text(name, "the room"), call.any_text(password or "", "the password")
+  return done(self, C.panzer_client_change_room_with_password(self:_open(), name, password))
+end
+
+--- Like `change_room`, to the fullest other room that has these entries in its `info`, or else to a new one.
+---@param info? table<string, string|number>
+---@return boolean done False once the client has left.
+function Client:quick_join(info)
+  self._cache:flush_all()
+  local handle = self:_open()
+  return done(self, call.with_texts(info or {}, function(...) return C.panzer_client_quick_join(handle, ...) end))
+end
+
+--- A secret text for the game to store, after the join. With it as the setting `ticket`, a later run of the game is
+--- this client again. From now on, only `close` and `leave` give up its place before the server's timeout.
+---@return string?
+function Client:ticket()
+  return call.read_text(function(text, capacity) return C.panzer_client_ticket(self._handle, text, capacity) end)
 end
 
 --- The rooms as last heard, from a server with `list_rooms`. They stay fresh while this is being called.
----@return { name: string, clients: integer }[]
+---@return panzer.RoomInfo[]
 function Client:rooms()
   local handle, rooms = self._handle, {}
   for index = 1, handle and C.panzer_client_rooms(handle) or 0 do
     local name = call.read_short_text(C.panzer_client_rooms_name, handle, index - 1)
-    rooms[index] = { name = name, clients = C.panzer_client_rooms_clients(handle, index - 1) }
+    rooms[index] = room_info(name, C.panzer_client_rooms_get(handle, index - 1))
   end
   return rooms
 end
@@ -189,6 +253,24 @@ end
 ---@return integer
 function Client:entities(kind)
   return self:_iterate(self._lists, list_entities, nil, kind)
+end
+
+local function list_owned(handle, _, kind, ids, capacity)
+  return C.panzer_client_owned(handle, kind, ids, capacity)
+end
+
+--- Like `entities`, for those that this client owns.
+---@param kind? string Only those of this struct.
+---@return fun(list: table, previous: integer): integer, panzer.Entity
+---@return table
+---@return integer
+function Client:owned(kind)
+  -- A take or a release changes these, and not what is in view.
+  local list = self._owned_lists[kind or true]
+  if list then
+    list.version = nil
+  end
+  return self:_iterate(self._owned_lists, list_owned, nil, kind)
 end
 
 --- Chooses how entities of a kind are drawn.
@@ -241,6 +323,11 @@ function Client:close()
     self._cache:flush_all(true)
     self._has_delivered = C.panzer_client_close_and_wait(self._handle)
     self:_free()
+    for request, handler in pairs(self._requests) do
+      self._requests[request] = nil
+      self._handlers:call(handler, nil, "left the server", "left")
+    end
+    self._handlers:raise()
   end
   return self._has_delivered
 end

@@ -16,6 +16,8 @@
 ---@field LEADER panzer.BuiltIn
 ---@field ROOM_CHANGED panzer.BuiltIn
 ---@field ROOM_REFUSED panzer.BuiltIn
+---@field REJOINED panzer.BuiltIn
+---@field REPLIED panzer.BuiltIn
 
 ---@class panzer.ServerEvents
 ---@field GAME panzer.BuiltIn
@@ -32,12 +34,14 @@
 ---@field LEADER panzer.BuiltIn
 ---@field TAKE_REQUEST panzer.BuiltIn
 ---@field STEP panzer.BuiltIn
+---@field REJOINED panzer.BuiltIn
 
 return { version = "0.2.0", c = [[
 typedef struct panzer_client panzer_client;
 typedef struct panzer_config panzer_config;
 typedef struct panzer_event panzer_event;
 typedef struct panzer_network panzer_network;
+typedef struct panzer_room panzer_room;
 typedef struct panzer_schema panzer_schema;
 typedef struct panzer_server panzer_server;
 typedef struct panzer_tick panzer_tick;
@@ -47,6 +51,7 @@ typedef uint64_t panzer_entity_id_t;
 typedef uint32_t panzer_client_id_t;
 typedef int32_t panzer_event_type_t;
 typedef uint32_t panzer_timer_id_t;
+typedef uint64_t panzer_request_id_t;
 typedef uint32_t panzer_layers_t;
 typedef int32_t panzer_visibility_t;
 static const int PANZER_EVENT_NONE = 0;
@@ -74,6 +79,8 @@ static const int PANZER_EVENT_TAKE_REQUEST = 21;
 static const int PANZER_EVENT_STEP = 22;
 static const int PANZER_EVENT_ROOM_CHANGED = 23;
 static const int PANZER_EVENT_ROOM_REFUSED = 24;
+static const int PANZER_EVENT_REJOINED = 25;
+static const int PANZER_EVENT_REPLIED = 26;
 static const int PANZER_DEFAULT_LAYER = 1;
 static const int PANZER_BY_LAYERS = 0;
 static const int PANZER_VISIBLE = 1;
@@ -88,6 +95,7 @@ static const int PANZER_NO_SUCH_CLIENT = -6;
 static const int PANZER_NOT_OWNER = -7;
 static const int PANZER_IO = -8;
 static const int PANZER_PANIC = -9;
+static const int PANZER_NO_SUCH_ROOM = -10;
 const char *panzer_version(void);
 panzer_client *panzer_client_connect(panzer_text_t address,
                                      const panzer_schema *schema,
@@ -139,6 +147,10 @@ int32_t panzer_client_entities(const panzer_client *client,
                                panzer_text_t kind,
                                panzer_entity_id_t *ids,
                                size_t capacity);
+int32_t panzer_client_owned(const panzer_client *client,
+                            panzer_text_t kind,
+                            panzer_entity_id_t *ids,
+                            size_t capacity);
 panzer_status_t panzer_client_get(const panzer_client *client,
                                   panzer_entity_id_t id,
                                   panzer_text_t kind,
@@ -161,6 +173,10 @@ panzer_status_t panzer_config_set_bytes(panzer_config *config,
                                         panzer_text_t name,
                                         const void *value,
                                         size_t size);
+panzer_status_t panzer_config_set_texts(panzer_config *config,
+                                        panzer_text_t name,
+                                        const panzer_text_t *texts,
+                                        size_t count);
 panzer_status_t panzer_config_set_network(panzer_config *config, const panzer_network *network);
 void panzer_config_free(panzer_config *config);
 panzer_event *panzer_event_new(void);
@@ -168,6 +184,7 @@ panzer_event_type_t panzer_event_type(const panzer_event *event);
 panzer_entity_id_t panzer_event_entity(const panzer_event *event);
 panzer_client_id_t panzer_event_client(const panzer_event *event);
 panzer_timer_id_t panzer_event_timer(const panzer_event *event);
+panzer_request_id_t panzer_event_request(const panzer_event *event);
 const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
 double panzer_event_time(const panzer_event *event);
 panzer_status_t panzer_event_get(const panzer_event *event,
@@ -203,11 +220,47 @@ panzer_network *panzer_network_new(uint64_t seed);
 panzer_status_t panzer_network_advance(const panzer_network *network, double seconds);
 double panzer_network_time(const panzer_network *network);
 void panzer_network_free(panzer_network *network);
+panzer_request_id_t panzer_client_request(panzer_client *client,
+                                          panzer_text_t kind,
+                                          const void *contents,
+                                          size_t size);
+panzer_status_t panzer_server_reply(panzer_server *server,
+                                    const panzer_event *event,
+                                    panzer_text_t kind,
+                                    const void *contents,
+                                    size_t size);
+panzer_status_t panzer_server_refuse(panzer_server *server,
+                                     const panzer_event *event,
+                                     panzer_text_t reason);
+int32_t panzer_room_number(const panzer_room *room, panzer_text_t name);
+const char *panzer_room_info(const panzer_room *room, panzer_text_t key);
+const char *panzer_room_info_key(const panzer_room *room, size_t index);
+void panzer_room_free(panzer_room *room);
 panzer_status_t panzer_client_change_room(panzer_client *client, panzer_text_t room);
+panzer_status_t panzer_client_change_room_with_password(panzer_client *client,
+                                                        panzer_text_t room,
+                                                        panzer_text_t password);
+panzer_status_t panzer_client_quick_join(panzer_client *client,
+                                         const panzer_text_t *texts,
+                                         size_t count);
+int32_t panzer_client_ticket(panzer_client *client, char *text, size_t capacity);
 panzer_client_id_t panzer_client_leader(const panzer_client *client);
 int32_t panzer_client_rooms(panzer_client *client);
 int32_t panzer_client_rooms_name(panzer_client *client, size_t index, char *text, size_t capacity);
 int32_t panzer_client_rooms_clients(panzer_client *client, size_t index);
+panzer_room *panzer_client_rooms_get(panzer_client *client, size_t index);
+panzer_room *panzer_server_get_room(const panzer_server *server, panzer_text_t room);
+panzer_status_t panzer_server_open_room(panzer_server *server,
+                                        panzer_text_t room,
+                                        const panzer_config *options);
+panzer_status_t panzer_server_set_room(panzer_server *server,
+                                       panzer_text_t room,
+                                       const panzer_config *options);
+panzer_status_t panzer_server_close_room(panzer_server *server,
+                                         panzer_text_t room,
+                                         panzer_text_t reason);
+panzer_status_t panzer_server_drain(panzer_server *server);
+bool panzer_server_is_draining(const panzer_server *server);
 panzer_status_t panzer_server_change_room(panzer_server *server,
                                           panzer_client_id_t client,
                                           panzer_text_t room);

@@ -143,6 +143,8 @@ local function emit_game_event(self, handle)
     if not passed and self._api.drop_event then
       self._api.drop_event(self._handle, handle)
     end
+  elseif self._api.side == "server" and detail(handle, "reply") ~= "" then
+    C.panzer_server_refuse(self._handle, handle, ("the server's rules do not handle `%s`"):format(kind))
   end
 end
 
@@ -150,6 +152,8 @@ local function report_failure(self, handle)
   self._handlers:fail(select(2, pcall(call.raise, "%s", detail(handle, "reason"))))
 end
 
+---@nodoc
+Endpoint._detail = detail
 ---@nodoc
 Endpoint._game_event = { dispatch = emit_game_event }
 ---@nodoc

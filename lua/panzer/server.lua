@@ -55,6 +55,9 @@ local C, any_text = call.C, call.any_text
 ---@field _rewinder panzer.Simulator?
 ---@field _stats table<string, number>
 local Server = Endpoint._class()
+for name, method in pairs(require(here .. "server_rooms")) do
+  Server[name] = method
+end
 
 local function unless_empty(text)
   return text ~= "" and text or nil
@@ -91,7 +94,8 @@ local function note_join_handlers(self)
 end
 
 --- Calls `handler` from `update` at each such event, after any handlers that it already has. If it raises
---- an error, the join, spawn, take or event is refused. With one for "join_request", each join waits for approval.
+--- an error, the join, spawn, take, request or event is refused. With one for "join_request", each join waits
+--- for approval.
 ---@param name string A built-in event, or an `@event` struct.
 ---@param handler function
 ---@return function handler For `off`.
@@ -214,6 +218,27 @@ function Server:drop_event(event)
   call.check(C.panzer_server_drop_event(self:_open(), handle_of(event)))
 end
 
+--- Answers a request with the struct that its `@reply` names, at once or within 10 s.
+---@param event panzer.GameEvent
+---@param values? table
+---@return boolean done False if the request has ended.
+function Server:reply(event, values)
+  local handle, request = self:_flushed(), handle_of(event)
+  local kind = unless_empty(ffi.string(C.panzer_event_text(request, "reply")))
+    or call.raise("`%s` is no request: add `@reply NAME` beside its @event", event.kind)
+  local struct = layout.fill(self.schema:_struct(kind), values)
+  return call.done(C.panzer_server_reply(handle, request, kind, struct.buffer, struct.size))
+end
+
+--- Says no to a request, with a reason that the player can be shown.
+---@param event panzer.GameEvent
+---@param reason? string
+---@return boolean done False if the request has ended.
+function Server:refuse(event, reason)
+  reason = any_text(reason or "refused", "the reason")
+  return call.done(C.panzer_server_refuse(self:_flushed(), handle_of(event), reason))
+end
+
 --- A plain table of an entity where the sender of `event` had it on screen, or nil if it was not
 --- in view. Call it in the tick in which the event comes.
 ---@param event panzer.GameEvent
@@ -276,24 +301,6 @@ function Server:kick(client, reason)
   return call.done(status)
 end
 
---- Moves a client to another room, with "leaving", "leave" and then "join".
----@param client integer
----@param room string
----@return boolean done False if it has gone, the room is full, or its token forbids it.
----@return string? problem
-function Server:change_room(client, room)
-  local status = C.panzer_server_change_room(self:_flushed(), call.client(client), any_text(room, "the room"))
-  local moved = status ~= C.PANZER_LIMIT and call.done(status)
-  return moved, not moved and call.last_error() or nil
-end
-
---- The client that has been in a room longest.
----@param room string
----@return integer?
-function Server:leader(room)
-  return call.nonzero(C.panzer_server_leader(self._handle, any_text(room, "the room")))
-end
-
 --- The ids of the clients in a room, or in all rooms.
 ---@param room? string
 ---@return integer[]
@@ -334,18 +341,6 @@ function Server:client(client)
     return figure ~= figure and call.is_gone(C.panzer_last_status()) and 0 or figure
   end)
   return info
-end
-
---- The names of the rooms, in order.
----@return string[]
-function Server:rooms()
-  local rooms = {}
-  for index = 1, self._stats.rooms do
-    rooms[index] = call.read_text(function(text, capacity)
-      return C.panzer_server_room(self._handle, index - 1, text, capacity)
-    end)
-  end
-  return rooms
 end
 
 --- The library knows layers as bits, which names are given as they are first used.

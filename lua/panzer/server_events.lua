@@ -48,6 +48,7 @@ local EVENTS = {
   STEP = { dispatch = run_step },
   JOIN_REQUEST = { name = "join_request", arguments = join_request, refuse = refuse_join },
   JOINED = { name = "join", arguments = function(event) return event.client, event.room end },
+  REJOINED = { name = "rejoin", arguments = function(event) return event.client, event.room end },
   LEAVING = { name = "leaving", arguments = parting },
   LEFT = { name = "leave", arguments = parting },
   SPAWNED = {

@@ -203,7 +203,8 @@ pub extern "C" fn panzer_client_close_and_wait(client: Option<&mut Client>) -> b
     value_or(false, || Ok(need(client, "client")?.inner.close_and_wait()))
 }
 
-/// Closes a client as panzer_client_close_and_wait does, and frees it.
+/// Closes a client as panzer_client_close_and_wait does, and frees it. But one whose ticket has been read keeps
+/// its place, unless it has been closed.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_free(client: Option<Box<Client>>) {
     free(client);

@@ -103,6 +103,24 @@ pub unsafe extern "C" fn panzer_client_entities(
     })
 }
 
+/// Like panzer_client_entities, for those that it owns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_client_owned(
+    client: Option<&Client>,
+    kind: Text,
+    ids: *mut EntityId,
+    capacity: usize,
+) -> i32 {
+    count(|| {
+        let client = need(client, "client")?;
+        let kind = client.schema.optional_kind(&kind)?;
+        let chosen =
+            client.inner.all_owned().filter(|it| kind.is_none_or(|kind| it.kind() == kind));
+        // SAFETY: the header asks for `capacity` ids.
+        Ok(unsafe { write_ids(chosen.map(|it| it.id()), ids, capacity) })
+    })
+}
+
 /// Copies out an entity, smoothed for this frame. While a tick is out, it is as it was when that began.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_client_get(

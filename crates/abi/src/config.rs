@@ -5,14 +5,13 @@ use std::ffi::c_void;
 use panzer::internal::core::bindings::{
     CLIENT_SETTINGS, ClientSetter, Setting, SettingValue, look_up,
 };
-use panzer::{ClientConfig, ServerConfig};
+use panzer::{ClientConfig, RoomOptions, ServerConfig};
 
-use crate::memory::{Outcome, Text, bytes, need};
+use crate::memory::{Outcome, Text, bytes, entries, need};
 use crate::network::Network;
 use crate::status::{Status, free, handle, status};
 
-/// Settings for a client or a server. They are checked by panzer_client_connect and
-/// panzer_server_bind.
+/// Settings for a client or a server, or options for a room. They are checked by the call that takes them.
 #[derive(Default)]
 pub struct Config {
     settings: Vec<Setting>,
@@ -50,6 +49,30 @@ const SERVER_SETTINGS: &[(&str, ServerSetter)] = &[
     ("approve_joins", |config, given| Ok(config.approve_joins(given.flag()?))),
     ("fixed_tick", |config, given| Ok(config.fixed_tick(given.flag()?))),
 ];
+
+type RoomSetter = fn(RoomOptions, &Setting) -> Outcome<RoomOptions>;
+
+const ROOM_OPTIONS: &[(&str, RoomSetter)] = &[
+    ("max_clients", |options, given| Ok(options.max_clients(given.count()?))),
+    ("password", |options, given| match given.flag() {
+        Ok(false) => Ok(options.password("")),
+        _ => Ok(options.password(given.text()?)),
+    }),
+    ("locked", |options, given| Ok(options.locked(given.flag()?))),
+    ("listed", |options, given| Ok(options.listed(given.flag()?))),
+    ("keep", |options, given| Ok(options.keep(given.flag()?))),
+    ("info", |options, given| {
+        Ok(given.optional_texts()?.into_iter().fold(options, RoomOptions::info))
+    }),
+];
+
+pub(crate) fn for_room(config: Option<&Config>) -> Outcome<RoomOptions> {
+    let mut built = RoomOptions::default();
+    for setting in config.iter().flat_map(|config| &config.settings) {
+        built = look_up(ROOM_OPTIONS, &setting.name, "a room has no option")?(built, setting)?;
+    }
+    Ok(built)
+}
 
 pub(crate) fn for_client(config: Option<&Config>) -> Outcome<ClientConfig> {
     let mut built = ClientConfig::default();
@@ -122,6 +145,18 @@ pub unsafe extern "C" fn panzer_config_set_bytes(
         let value = unsafe { bytes(value, size, "setting's value") }?;
         add(config, &name, SettingValue::Bytes(value.into()))
     })
+}
+
+/// Sets a table of texts, such as "quick_join" or "info". `texts` has a key and then a value for each of `count` entries.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn panzer_config_set_texts(
+    config: Option<&mut Config>,
+    name: Text,
+    texts: *const Text,
+    count: usize,
+) -> Status {
+    // SAFETY: the header asks for two texts for each entry.
+    status(|| add(config, &name, SettingValue::Texts(unsafe { entries(texts, count) }?)))
 }
 
 /// Puts the client or server on a virtual network, where it opens no socket.

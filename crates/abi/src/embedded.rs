@@ -3,8 +3,6 @@
 use std::cell::UnsafeCell;
 use std::ffi::c_void;
 
-use panzer::ServerEvent;
-
 use crate::schema::Schema;
 use crate::server::Server;
 
@@ -20,13 +18,10 @@ pub struct EmbeddedServer {
 }
 
 impl EmbeddedServer {
-    /// `watch` sees each event as it is polled.
-    pub fn new(
-        server: panzer::Server,
-        watch: impl FnMut(&ServerEvent, &panzer::Server) + 'static,
-    ) -> Self {
+    /// Takes the server over.
+    pub fn new(server: panzer::Server) -> Self {
         let schema = Schema::silent(server.schema().clone());
-        let server = Server { watch: Some(Box::new(watch)), ..Server::new(server, schema.clone()) };
+        let server = Server::new(server, schema.clone());
         Self { server: Box::new(server.into()), schema: Box::new(schema) }
     }
 

@@ -8,7 +8,7 @@ use panzer::{Error, GameEvent, Record};
 
 use crate::memory::{Outcome, StructOut, Text, c_string, need};
 use crate::status::{Status, free, handle, status, value_or};
-use crate::{ClientId, EntityId, TimerId, client_number};
+use crate::{ClientId, EntityId, RequestId, TimerId, client_number};
 
 /// What an event is about. Each type lists what it has. Ignore the types that you do not know.
 pub type EventType = i32;
@@ -16,7 +16,7 @@ pub type EventType = i32;
 /// No event has been polled into this handle.
 pub const PANZER_EVENT_NONE: EventType = 0;
 /// One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get. On a
-/// server also room.
+/// server also room, and for a request reply, the struct that answers it.
 pub const PANZER_EVENT_GAME: EventType = 1;
 /// A client is in its room. On a server: client, room.
 pub const PANZER_EVENT_JOINED: EventType = 2;
@@ -48,9 +48,9 @@ pub const PANZER_EVENT_LEFT: EventType = 12;
 pub const PANZER_EVENT_SPAWNED: EventType = 13;
 /// On a server, an entity has passed its @max-speed and has been put back: entity, client.
 pub const PANZER_EVENT_TOO_FAST: EventType = 14;
-/// On a server, a client's join has made a room: room.
+/// On a server, a room has opened, and this is the time to set its options: room.
 pub const PANZER_EVENT_ROOM_OPENED: EventType = 15;
-/// On a server, a room that a client's join made is gone: room.
+/// On a server, a room is gone: room.
 pub const PANZER_EVENT_ROOM_CLOSED: EventType = 16;
 /// On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
 /// entities can still be read, and an entity that is transferred is kept.
@@ -71,6 +71,12 @@ pub const PANZER_EVENT_STEP: EventType = 22;
 pub const PANZER_EVENT_ROOM_CHANGED: EventType = 23;
 /// A client's change of room was refused, and it stays where it is: room, cause, reason.
 pub const PANZER_EVENT_ROOM_REFUSED: EventType = 24;
+/// A restarted game is back by its ticket, and has kept its room and its entities. A client gets this in
+/// place of JOINED. On a server: client, room.
+pub const PANZER_EVENT_REJOINED: EventType = 25;
+/// A client's request has ended: request. With a reply: kind, and panzer_event_get. Otherwise the kind
+/// is empty: cause, reason.
+pub const PANZER_EVENT_REPLIED: EventType = 26;
 
 /// Room for one event, which polling fills. It keeps the event until it is filled again.
 #[derive(Default)]
@@ -79,6 +85,7 @@ pub struct Event {
     entity: EntityId,
     client: ClientId,
     timer: TimerId,
+    request: RequestId,
     time: Option<Duration>,
     texts: Vec<(&'static str, CString)>,
     game: Option<GameEvent>,
@@ -86,12 +93,15 @@ pub struct Event {
 }
 
 impl From<FlatEvent> for Event {
-    fn from(FlatEvent { name, entity, client, timer, time, texts, game, last }: FlatEvent) -> Self {
+    fn from(
+        FlatEvent { name, entity, client, timer, request, time, texts, game, last }: FlatEvent,
+    ) -> Self {
         Self {
             ty: type_of(name),
             entity: entity.map_or(0, panzer::EntityId::get),
             client: client_number(client),
             timer: timer.map_or(0, panzer::TimerId::get),
+            request: request.map_or(0, panzer::RequestId::get),
             texts: texts.into_iter().map(|(name, text)| (name, c_string(&text))).collect(),
             time,
             game,
@@ -126,6 +136,8 @@ fn type_of(name: EventName) -> EventType {
         EventName::Step => PANZER_EVENT_STEP,
         EventName::RoomChanged => PANZER_EVENT_ROOM_CHANGED,
         EventName::RoomRefused => PANZER_EVENT_ROOM_REFUSED,
+        EventName::Rejoined => PANZER_EVENT_REJOINED,
+        EventName::Replied => PANZER_EVENT_REPLIED,
     }
 }
 
@@ -174,7 +186,13 @@ pub extern "C" fn panzer_event_timer(event: Option<&Event>) -> TimerId {
     event.map_or(0, |event| event.timer)
 }
 
-/// Its "kind", "room", "cause", "reason", "address", "player", "credential" or "why": empty if it
+/// Its request, or 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_event_request(event: Option<&Event>) -> RequestId {
+    event.map_or(0, |event| event.request)
+}
+
+/// Its "kind", "room", "cause", "reason", "address", "player", "credential", "why" or "reply": empty if it
 /// has none, and NULL for any other name. The text lasts until the event is filled again or freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const c_char {
@@ -192,7 +210,7 @@ pub extern "C" fn panzer_event_time(event: Option<&Event>) -> f64 {
     event.and_then(|event| event.time).map_or(f64::NAN, |time| time.as_secs_f64())
 }
 
-/// Copies out a game event's struct, or the last state of an entity that has despawned or exited.
+/// Copies out a game event's or a reply's struct, or the last state of an entity that has despawned or exited.
 /// It fails if that is of another kind.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_event_get(

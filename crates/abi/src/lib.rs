@@ -14,6 +14,8 @@ mod for_lua;
 mod layers;
 mod memory;
 mod network;
+mod requests;
+mod room_info;
 mod rooms;
 mod schema;
 mod server;
@@ -36,6 +38,9 @@ pub type ClientId = u32;
 
 /// One of a server's fixed steps. It is never 0.
 pub type TimerId = u32;
+
+/// One of a client's requests. It is never 0, and is below 2^53.
+pub type RequestId = u64;
 
 /// The library's version, such as "0.2.0".
 #[unsafe(no_mangle)]

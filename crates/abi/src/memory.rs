@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::{ptr, slice};
 
+use panzer::internal::core::Info;
 use panzer::{Encode, EntityRef, Error, RecordError};
 
 use crate::EntityId;
@@ -41,6 +42,21 @@ impl Text {
     pub(crate) fn get(&self, name: &str) -> Outcome<&str> {
         need(self.optional(name)?, name)
     }
+}
+
+/// Reads `count` entries, each of which is two texts: a key and its value.
+pub(crate) unsafe fn entries(texts: *const Text, count: usize) -> Outcome<Info> {
+    let texts = if count == 0 {
+        &[]
+    } else {
+        let first = need(ptr::NonNull::new(texts.cast_mut()), "array of texts")?;
+        // SAFETY: the caller promises two texts for each entry.
+        unsafe { slice::from_raw_parts(first.as_ptr(), 2 * count) }
+    };
+    let entry = |pair: &[Text]| {
+        Ok((need(pair[0].lossy(), "key")?.into(), need(pair[1].lossy(), "value")?.into()))
+    };
+    texts.chunks(2).map(entry).collect()
 }
 
 /// One of the schema's structs, as the C program holds it.

@@ -25,21 +25,11 @@ pub struct Server {
     pub(crate) rewinding: Cell<Option<Rewinding>>,
     /// The one of those ticks that is out.
     pub(crate) rewound_tick: Option<TickScope>,
-    pub(crate) watch: Option<Watch>,
 }
-
-type Watch = Box<dyn FnMut(&panzer::ServerEvent, &panzer::Server)>;
 
 impl Server {
     pub(crate) fn new(inner: panzer::Server, schema: Schema) -> Self {
-        Self {
-            inner,
-            schema,
-            polls_ticks: false,
-            rewinding: Cell::default(),
-            rewound_tick: None,
-            watch: None,
-        }
+        Self { inner, schema, polls_ticks: false, rewinding: Cell::default(), rewound_tick: None }
     }
 }
 
@@ -130,10 +120,8 @@ pub extern "C" fn panzer_server_poll_event(
     event: Option<&mut Event>,
 ) -> bool {
     value_or(false, || {
-        let Server { inner, watch, .. } = need(server, "server")?;
-        let next =
-            || inner.poll_event().inspect(|it| watch.iter_mut().for_each(|watch| watch(it, inner)));
-        deliver(next, event)
+        let server = &mut need(server, "server")?.inner;
+        deliver(|| server.poll_event(), event)
     })
 }
 

@@ -20,6 +20,7 @@ const SERVER: &[(&str, ServerStat)] = &[
     ("throttled_connections", |stats| stats.throttled_connections as f64),
     ("joins", |stats| stats.joins as f64),
     ("reconnects", |stats| stats.reconnects as f64),
+    ("rejoins", |stats| stats.rejoins as f64),
     ("disconnects", |stats| stats.disconnects.values().sum::<u64>() as f64),
     ("refused_spawns", |stats| stats.refused_spawns as f64),
     ("refused_writes", |stats| stats.refused_writes as f64),

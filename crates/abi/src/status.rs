@@ -33,6 +33,8 @@ pub const PANZER_NOT_OWNER: Status = -7;
 pub const PANZER_IO: Status = -8;
 /// A bug in Panzer. Free the handle that the call was given, and please report the message.
 pub const PANZER_PANIC: Status = -9;
+/// The room has closed, or never was.
+pub const PANZER_NO_SUCH_ROOM: Status = -10;
 
 thread_local! {
     static LAST_FAILURE: RefCell<(Status, CString)> = RefCell::default();
@@ -96,6 +98,7 @@ fn status_of(error: &Error) -> Status {
         Error::NotJoined => PANZER_NOT_JOINED,
         Error::NoSuchEntity(_) => PANZER_NO_SUCH_ENTITY,
         Error::NoSuchClient(_) => PANZER_NO_SUCH_CLIENT,
+        Error::NoSuchRoom(_) => PANZER_NO_SUCH_ROOM,
         Error::NotOwner(_) => PANZER_NOT_OWNER,
         Error::Io(_) => PANZER_IO,
         _ => PANZER_INVALID,

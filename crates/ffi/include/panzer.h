@@ -23,8 +23,7 @@
 // are no events, and draw. None of these blocks.
 typedef struct panzer_client panzer_client;
 
-// Settings for a client or a server. They are checked by panzer_client_connect and
-// panzer_server_bind.
+// Settings for a client or a server, or options for a room. They are checked by the call that takes them.
 typedef struct panzer_config panzer_config;
 
 // Room for one event, which polling fills. It keeps the event until it is filled again.
@@ -33,6 +32,9 @@ typedef struct panzer_event panzer_event;
 // A network in memory, with a clock of its own. The same seed and the same calls give the same
 // run. Clients and servers whose config has it open no socket.
 typedef struct panzer_network panzer_network;
+
+// A copy of one room's facts. Its texts last until it is freed.
+typedef struct panzer_room panzer_room;
 
 // A game's structs, read from a C header.
 typedef struct panzer_schema panzer_schema;
@@ -63,6 +65,9 @@ typedef int32_t panzer_event_type_t;
 // One of a server's fixed steps. It is never 0.
 typedef uint32_t panzer_timer_id_t;
 
+// One of a client's requests. It is never 0, and is below 2^53.
+typedef uint64_t panzer_request_id_t;
+
 // A set of up to 32 layers, one to a bit. A client sees an entity only if they share a layer.
 // Both start on PANZER_DEFAULT_LAYER alone. Owners always see their own, and the view radius
 // still applies.
@@ -75,7 +80,7 @@ typedef int32_t panzer_visibility_t;
 #define PANZER_EVENT_NONE 0
 
 // One of the schema's @event structs: kind, client (its sender), time, and panzer_event_get. On a
-// server also room.
+// server also room, and for a request reply, the struct that answers it.
 #define PANZER_EVENT_GAME 1
 
 // A client is in its room. On a server: client, room.
@@ -121,10 +126,10 @@ typedef int32_t panzer_visibility_t;
 // On a server, an entity has passed its @max-speed and has been put back: entity, client.
 #define PANZER_EVENT_TOO_FAST 14
 
-// On a server, a client's join has made a room: room.
+// On a server, a room has opened, and this is the time to set its options: room.
 #define PANZER_EVENT_ROOM_OPENED 15
 
-// On a server, a room that a client's join made is gone: room.
+// On a server, a room is gone: room.
 #define PANZER_EVENT_ROOM_CLOSED 16
 
 // On a server, a client is going: client, room, cause, reason. Until the next poll, it and its
@@ -153,6 +158,14 @@ typedef int32_t panzer_visibility_t;
 
 // A client's change of room was refused, and it stays where it is: room, cause, reason.
 #define PANZER_EVENT_ROOM_REFUSED 24
+
+// A restarted game is back by its ticket, and has kept its room and its entities. A client gets this in
+// place of JOINED. On a server: client, room.
+#define PANZER_EVENT_REJOINED 25
+
+// A client's request has ended: request. With a reply: kind, and panzer_event_get. Otherwise the kind
+// is empty: cause, reason.
+#define PANZER_EVENT_REPLIED 26
 
 // The layer that every client and entity starts on.
 #define PANZER_DEFAULT_LAYER 1
@@ -195,6 +208,9 @@ typedef int32_t panzer_visibility_t;
 
 // A bug in Panzer. Free the handle that the call was given, and please report the message.
 #define PANZER_PANIC -9
+
+// The room has closed, or never was.
+#define PANZER_NO_SUCH_ROOM -10
 
 #ifdef __cplusplus
 extern "C" {
@@ -267,7 +283,8 @@ panzer_status_t panzer_client_close(panzer_client *client);
 // for that. It does not wait for a server in this process or on a virtual network.
 bool panzer_client_close_and_wait(panzer_client *client);
 
-// Closes a client as panzer_client_close_and_wait does, and frees it.
+// Closes a client as panzer_client_close_and_wait does, and frees it. But one whose ticket has been read keeps
+// its place, unless it has been closed.
 void panzer_client_free(panzer_client *client);
 
 // Makes an entity that this client owns, and returns its id. 0 on failure.
@@ -313,6 +330,12 @@ int32_t panzer_client_entities(const panzer_client *client,
                                panzer_entity_id_t *ids,
                                size_t capacity);
 
+// Like panzer_client_entities, for those that it owns.
+int32_t panzer_client_owned(const panzer_client *client,
+                            panzer_text_t kind,
+                            panzer_entity_id_t *ids,
+                            size_t capacity);
+
 // Copies out an entity, smoothed for this frame. While a tick is out, it is as it was when that began.
 panzer_status_t panzer_client_get(const panzer_client *client,
                                   panzer_entity_id_t id,
@@ -353,6 +376,12 @@ panzer_status_t panzer_config_set_bytes(panzer_config *config,
                                         const void *value,
                                         size_t size);
 
+// Sets a table of texts, such as "quick_join" or "info". `texts` has a key and then a value for each of `count` entries.
+panzer_status_t panzer_config_set_texts(panzer_config *config,
+                                        panzer_text_t name,
+                                        const panzer_text_t *texts,
+                                        size_t count);
+
 // Puts the client or server on a virtual network, where it opens no socket.
 panzer_status_t panzer_config_set_network(panzer_config *config, const panzer_network *network);
 
@@ -374,14 +403,18 @@ panzer_client_id_t panzer_event_client(const panzer_event *event);
 // Its timer, or 0.
 panzer_timer_id_t panzer_event_timer(const panzer_event *event);
 
-// Its "kind", "room", "cause", "reason", "address", "player", "credential" or "why": empty if it
+// Its request, or 0.
+panzer_request_id_t panzer_event_request(const panzer_event *event);
+
+// Its "kind", "room", "cause", "reason", "address", "player", "credential", "why" or "reply": empty if it
 // has none, and NULL for any other name. The text lasts until the event is filled again or freed.
-const char *panzer_event_text(const panzer_event *event, panzer_text_t name);
+const char *panzer_event_text(const panzer_event *event,
+                              panzer_text_t name);
 
 // When a game event was sent or a client's spawn was made, in seconds of server time. NaN for any other event.
 double panzer_event_time(const panzer_event *event);
 
-// Copies out a game event's struct, or the last state of an entity that has despawned or exited.
+// Copies out a game event's or a reply's struct, or the last state of an entity that has despawned or exited.
 // It fails if that is of another kind.
 panzer_status_t panzer_event_get(const panzer_event *event,
                                  panzer_text_t kind,
@@ -434,9 +467,60 @@ double panzer_network_time(const panzer_network *network);
 // Frees the handle. The network lasts for as long as anything is on it.
 void panzer_network_free(panzer_network *network);
 
+// Sends an @event that has a @reply to the rules alone. Exactly one REPLIED event follows, with the number
+// that this returns. At most 256 may be open at once. 0 on failure.
+panzer_request_id_t panzer_client_request(panzer_client *client,
+                                          panzer_text_t kind,
+                                          const void *contents,
+                                          size_t size);
+
+// Answers a request, at once or within 10 s. To answer later, keep its event and poll into another. For a
+// request that has ended, it fails with PANZER_NO_SUCH_CLIENT.
+panzer_status_t panzer_server_reply(panzer_server *server,
+                                    const panzer_event *event,
+                                    panzer_text_t kind,
+                                    const void *contents,
+                                    size_t size);
+
+// Like panzer_server_reply, but says no, with a reason that the player can be shown.
+panzer_status_t panzer_server_refuse(panzer_server *server,
+                                     const panzer_event *event,
+                                     panzer_text_t reason);
+
+// Its "clients", its "max_clients", which is 0 with no limit, or whether it is "locked" or "has_password".
+int32_t panzer_room_number(const panzer_room *room,
+                           panzer_text_t name);
+
+// The value that its "info" has under a key, or NULL.
+const char *panzer_room_info(const panzer_room *room, panzer_text_t key);
+
+// The key of that at `index`, from 0, or NULL after the last.
+const char *panzer_room_info_key(const panzer_room *room, size_t index);
+
+// Frees it.
+void panzer_room_free(panzer_room *room);
+
 // Asks to move to another room, keeping the connection and the id. A ROOM_CHANGED or ROOM_REFUSED
 // event tells how it went, unless it is there already. All that it owns stays behind.
 panzer_status_t panzer_client_change_room(panzer_client *client, panzer_text_t room);
+
+// Like panzer_client_change_room, for a room that has a password.
+panzer_status_t panzer_client_change_room_with_password(panzer_client *client,
+                                                        panzer_text_t room,
+                                                        panzer_text_t password);
+
+// Like panzer_client_change_room, to the fullest other room whose "info" has these entries, or else to a new
+// one. `texts` has a key and then a value for each of `count` entries.
+panzer_status_t panzer_client_quick_join(panzer_client *client,
+                                         const panzer_text_t *texts,
+                                         size_t count);
+
+// Writes a secret text for the game to store, and returns the length. With it as the setting "ticket", a later
+// run of the game is this client again. From now on, freeing the client keeps its place until the
+// server's timeout, unless it has been closed.
+int32_t panzer_client_ticket(panzer_client *client,
+                             char *text,
+                             size_t capacity);
 
 // The client that has been in its room longest, or 0.
 panzer_client_id_t panzer_client_leader(const panzer_client *client);
@@ -450,6 +534,34 @@ int32_t panzer_client_rooms_name(panzer_client *client, size_t index, char *text
 
 // How many clients the one of those rooms at `index` has.
 int32_t panzer_client_rooms_clients(panzer_client *client, size_t index);
+
+// All the facts of the one of those rooms at `index`, to be freed. NULL on failure.
+panzer_room *panzer_client_rooms_get(panzer_client *client, size_t index);
+
+// The facts of a room, to be freed. NULL if it is not open.
+panzer_room *panzer_server_get_room(const panzer_server *server, panzer_text_t room);
+
+// Opens a room. `options` may be NULL, or have "max_clients", "password", "locked", "listed", "keep" and "info".
+// It fails with PANZER_LIMIT if a room has that name already, or the server opens no more.
+panzer_status_t panzer_server_open_room(panzer_server *server,
+                                        panzer_text_t room,
+                                        const panzer_config *options);
+
+// Changes those of a room's options that are given.
+panzer_status_t panzer_server_set_room(panzer_server *server,
+                                       panzer_text_t room,
+                                       const panzer_config *options);
+
+// Closes a room with all that is in it, and kicks its clients. The reason may be NULL.
+panzer_status_t panzer_server_close_room(panzer_server *server,
+                                         panzer_text_t room,
+                                         panzer_text_t reason);
+
+// Opens no more rooms from now on. Clients can still join and rejoin those that are open.
+panzer_status_t panzer_server_drain(panzer_server *server);
+
+// Whether it is draining.
+bool panzer_server_is_draining(const panzer_server *server);
 
 // Moves a client to another room: it leaves, and then joins. It fails with PANZER_LIMIT if the
 // room is full, or the client's token forbids it.

@@ -67,6 +67,15 @@ fn a_chest_is_shared_on_a_virtual_network() {
 }
 
 #[test]
+fn a_match_is_found_asked_and_rejoined() {
+    let printed = compile_and_run(include_str!("../../examples/match.c"), "libpanzer.so", &[]);
+    assert_eq!(
+        printed,
+        "request 1: 7 gold\nrequest 2: too dear\nback with 1 fighter\na duel for 2\n"
+    );
+}
+
+#[test]
 fn the_reference_prints_what_it_says() {
     let printed = compile_and_run(&code_of("docs/c.md", "c"), "libpanzer.so", &[]);
     assert_eq!(printed, code_of("docs/c.md", "text"));

@@ -84,7 +84,13 @@ fn a_new_games_test_passes_as_it_is_written() {
 #[test]
 #[ignore = "needs luajit"]
 fn the_recipes_do_what_they_say() {
-    let (page, game) = ("docs/recipes.md", tempfile::tempdir().unwrap());
+    play_recipes("docs/recipes.md");
+    play_recipes("docs/matches.md");
+}
+
+/// A page's last block of Lua is a test, and the others are the rules.
+fn play_recipes(page: &str) {
+    let game = tempfile::tempdir().unwrap();
     let mut recipes = blocks_of(page, "lua");
     let test = recipes.pop().unwrap();
     let rules = format!("return function(server)\n{}end", recipes.concat());

@@ -13,9 +13,18 @@ const NO_WINDOW: &str = "function love.conf(t) t.window = false
 #[ignore = "needs luajit"]
 fn the_modules_stories_pass_with_and_without_the_jit() {
     for jit in ["-jon", "-joff"] {
-        for file in
-            ["stories", "careless", "guards", "loss", "programs", "simulated", "things", "together"]
-                .map(|name| format!("lua/tests/{name}.lua"))
+        for file in [
+            "stories",
+            "careless",
+            "guards",
+            "loss",
+            "matches",
+            "programs",
+            "simulated",
+            "things",
+            "together",
+        ]
+        .map(|name| format!("lua/tests/{name}.lua"))
         {
             let printed = output(luajit().args([jit, &file]).current_dir(repository("")));
             assert!(printed.ends_with("all passed\n"), "{printed}");
