@@ -22,7 +22,7 @@ async function watcher(t, invite, header) {
   await page.evaluate(async (invite) => {
     const { client } = await settle(invite);
     window.first = await until(() => [...client.entities("player")][0]?.[1]);
-    window.start = { ...window.first };
+    window.atStart = { ...window.first };
     for (const name of client.schema.events) client.on(name, () => (window.event_ = name));
   }, invite);
   return (test) => page.waitForFunction(test, undefined, { polling: 20 });
@@ -35,9 +35,15 @@ test("the example plays the game that `panzer new` writes, by keyboard", async (
   await says(page, "#status", "You are Player 1");
   const sees = await watcher(t, invite, await read("web/example/game.h"));
   await page.keyboard.down("ArrowRight");
-  await sees(() => window.first.x > window.start.x + 50);
+  await sees(() => window.first.x > window.atStart.x + 50);
   await page.keyboard.press("Space");
   await sees(() => window.event_ === "ripple");
+
+  await page.keyboard.up("ArrowRight");
+  await page.reload();
+  await says(page, "#status", "You are Player 1");
+  await page.keyboard.down("ArrowDown");
+  await sees(() => window.first.y > window.atStart.y + 50);
 });
 
 test("on a phone it asks for an invite, and is played by touch", async (t) => {
@@ -53,7 +59,7 @@ test("on a phone it asks for an invite, and is played by touch", async (t) => {
   await sees(() => window.event_ === "ripple");
   await fingers.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 150, y: 300 }] });
   await fingers.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 150, y: 220 }] });
-  await sees(() => window.first.y < window.start.y - 50);
+  await sees(() => window.first.y < window.atStart.y - 50);
 });
 
 test("the tutorial's page is seen to move", async (t) => {

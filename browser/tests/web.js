@@ -73,7 +73,7 @@ export async function pageWith(t, header, origin) {
         return error.message;
       }
     };
-    Object.assign(window, { panzer, game, settle, sleep, until, thrown });
+    Object.assign(window, { panzer, game, start, settle, sleep, until, thrown });
   }, header);
   return page;
 }

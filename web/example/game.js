@@ -37,11 +37,16 @@ function play(client) {
   // An event goes to the others, and not back to its sender.
   const push = watchControls(canvas, () => me && client.send("ripple", { x: me.x, y: me.y }) && addRipple(me));
 
-  client.on("join", () => {
+  const enter = () => {
+    // The first outlasts a reload of this tab, and the second a restart of the browser.
+    sessionStorage.ticket = localStorage.ticket = client.ticket();
     const [id, x, y] = [client.id() ?? 0, 120 + 400 * Math.random(), 120 + 240 * Math.random()];
-    me = client.spawn("player", { x, y, colour: COLOURS[id % COLOURS.length], name: `Player ${id}` });
+    for (const [, player] of client.owned("player")) me = player;
+    me ??= client.spawn("player", { x, y, colour: COLOURS[id % COLOURS.length], name: `Player ${id}` });
     show(true, `You are ${me.name}`);
-  });
+  };
+  client.on("join", enter);
+  client.on("rejoin", enter);
   client.on("ripple", addRipple);
   client.on("reconnecting", () => show(true, "Reconnecting…"));
   client.on("reconnect", () => show(true, `You are ${me?.name}`));
@@ -70,7 +75,7 @@ addEventListener("hashchange", () => location.reload());
 try {
   form.invite.value = decodeURIComponent(invite.replace(/^#/, ""));
   const game = await schema(await (await fetch("game.h")).text(), "game.h");
-  if (form.invite.value) play(connect(form.invite.value, game));
+  if (form.invite.value) play(connect(form.invite.value, game, { ticket: sessionStorage.ticket ?? localStorage.ticket }));
   show(Boolean(form.invite.value), form.invite.value ? "Connecting…" : "");
 } catch (error) {
   show(false, /** @type {Error} */ (error).message);

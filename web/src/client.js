@@ -5,6 +5,7 @@ import { Refusal, call, pairs } from "./core.js";
 import { BUILT_IN } from "./events.js";
 import { Handlers } from "./handlers.js";
 import { EntityCache, idOf } from "./entity-cache.js";
+import { infoArguments, readRooms, settingsArguments } from "./rooms.js";
 import { Simulator } from "./simulator.js";
 import { Transport } from "./transport.js";
 import { make } from "./values.js";
@@ -14,6 +15,8 @@ import { make } from "./values.js";
 /** @import { CoreEvent } from "./events.js" */
 /** @import { Schema } from "./schema.js" */
 
+const hasLeft = () => new Error("left the server", { cause: "left" });
+
 /** @implements {api.Client} */
 export class Client {
   /** The core's name for it, until it is closed. @type {number | undefined} */
@@ -21,6 +24,8 @@ export class Client {
   /** What is left to read once it is. @type {any} */
   #lastFacts;
   #isDelivered = Promise.resolve(false);
+  /** What settles each open request. @type {Map<number, {resolve(reply: any): void, reject(error: Error): void}>} */
+  #requests = new Map();
   #handlers;
   #cache;
   #simulator;
@@ -40,9 +45,12 @@ export class Client {
       pause: () => this.#cache.pause(),
       resume: () => this.#cache.resume(),
       update: () => this.#update(),
-      close: () => this.#closeNow(),
+      close: () => {
+        this.#call("noteExit");
+        this.#closeNow();
+      },
     });
-    [this.#handle] = call("connect", schema.handle, invite, ...Object.entries(settings).flat());
+    [this.#handle] = call("connect", schema.handle, invite, ...settingsArguments(settings));
   }
 
   update() {
@@ -72,6 +80,13 @@ export class Client {
   /** @param {string} kind @param {object} [values] */
   send(kind, values) {
     return this.#does("send", kind, this.schema.encode(kind, values));
+  }
+
+  /** @param {string} kind @param {object} [values] @returns {Promise<any>} */
+  request(kind, values) {
+    this.#cache.flush();
+    const [id] = this.#attempt("request", kind, this.schema.encode(kind, values)) ?? [];
+    return new Promise((resolve, reject) => (id ? this.#requests.set(id, { resolve, reject }) : reject(hasLeft())));
   }
 
   /** @param {api.Subject} entity @param {any} values */
@@ -117,6 +132,11 @@ export class Client {
     return this.#visit(this.#handle === undefined ? [] : this.#call("entities", kind));
   }
 
+  /** @param {string} [kind] @returns {IterableIterator<[number, any]>} */
+  owned(kind) {
+    return this.#visit(this.#handle === undefined ? [] : this.#call("owned", kind));
+  }
+
   /** @param {api.Id} id @returns {any} */
   get(id) {
     return this.#find(id)?.entity;
@@ -144,14 +164,23 @@ export class Client {
     return position?.length ? /** @type {[number, number, number]} */ (position) : undefined;
   }
 
-  /** @param {string} name */
-  changeRoom(name) {
+  /** @param {string} name @param {string} [password] */
+  changeRoom(name, password) {
     if (typeof name !== "string") throw new TypeError(`a room's name must be text, not ${name}`);
-    return this.#does("changeRoom", name);
+    return this.#does("changeRoom", name, password);
+  }
+
+  /** @param {api.Info} info */
+  quickJoin(info = {}) {
+    return this.#does("quickJoin", ...infoArguments(info));
+  }
+
+  ticket() {
+    return this.#fact("ticket");
   }
 
   rooms() {
-    return this.#handle === undefined ? [] : pairs(this.#call("rooms")).map(([name, clients]) => ({ name, clients }));
+    return this.#handle === undefined ? [] : readRooms(this.#call("rooms"));
   }
 
   /** @type {api.Client["setSmoothing"]} */
@@ -215,6 +244,7 @@ export class Client {
     this.#lastFacts = { status: "disconnected", reason: this.reason(), serverTime: this.serverTime(), stats: this.stats() };
     call("free", this.#handle);
     this.#handle = undefined;
+    for (const { reject } of this.#requests.values()) reject(hasLeft());
     this.#handlers.stop();
     this.#simulator.stop();
     this.#cache.clear();
@@ -284,8 +314,8 @@ export class Client {
       this.#cache.refresh();
     }
     for (let results; this.#handle !== undefined && (results = this.#call("pollEvent")).length > 0; ) {
-      const [type, entity, client, time, bytes, ...texts] = results;
-      this.#dispatch(type, /** @type {CoreEvent} */ ({ entity, client, time, bytes, ...Object.fromEntries(pairs(texts)) }));
+      const [type, entity, client, request, time, bytes, ...texts] = results;
+      this.#dispatch(type, /** @type {CoreEvent} */ ({ entity, client, request, time, bytes, ...Object.fromEntries(pairs(texts)) }));
     }
     this.#handlers.raise();
   }
@@ -298,10 +328,19 @@ export class Client {
     return delivery;
   }
 
+  /** @param {CoreEvent} event */
+  #settle({ request, kind, bytes, reason, cause }) {
+    const promise = this.#requests.get(request);
+    this.#requests.delete(request);
+    if (kind) promise?.resolve(this.schema.decode(kind, bytes));
+    else promise?.reject(new Error(reason, { cause }));
+  }
+
   /** @param {EventName} type @param {CoreEvent} event */
   #dispatch(type, event) {
     const { entity, client, time, kind, bytes } = event;
     if (type === "GAME") return this.#handlers.emit(`game.${kind}`, this.schema.decode(kind, bytes), client, { kind, sender: client, time });
+    if (type === "REPLIED") return this.#settle(event);
     if (type === "SIMULATION_FAILED") return this.#handlers.fail(new Error(event.reason));
     const [name, ...keys] = BUILT_IN[type];
     /** @type {unknown[]} */

@@ -5,13 +5,16 @@ import { packed } from "./wasm.js";
 /** @typedef {{memory: WebAssembly.Memory, input: (capacity: number) => number, call: (length: number) => number}} Exports */
 /** @typedef {(name: string, ...given: unknown[]) => any[]} Call */
 
-const [UNDEFINED, FALSE, TRUE, NUMBER, TEXT, BYTES] = [0, 1, 2, 3, 4, 5];
+const [UNDEFINED, FALSE, TRUE, NUMBER, TEXT, BYTES, ENTRIES] = [0, 1, 2, 3, 4, 5, 6];
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 
 /** @type {Promise<void> | undefined} */
 let loading;
 /** @type {Exports | undefined} */
 let core;
+
+/** As an argument, it starts a table of texts: keys and their values, and then `undefined`. */
+export const TABLE = Symbol("a table of texts");
 
 /** What the core has refused. Its `why` is "gone", "notOwner", "notJoined" or "invalid". */
 export class Refusal extends Error {
@@ -69,6 +72,8 @@ function write(values, buffer, start) {
       at += 5 + length;
     } else if (value === undefined || value === null) {
       bytes[at++] = UNDEFINED;
+    } else if (value === TABLE) {
+      bytes[at++] = ENTRIES;
     } else if (typeof value === "boolean") {
       bytes[at++] = value ? TRUE : FALSE;
     } else {

@@ -14,4 +14,6 @@ export type EventName =
   | "SIMULATION_FAILED"
   | "LEADER"
   | "ROOM_CHANGED"
-  | "ROOM_REFUSED";
+  | "ROOM_REFUSED"
+  | "REJOINED"
+  | "REPLIED";

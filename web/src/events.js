@@ -7,6 +7,7 @@
  * @typedef {object} CoreEvent
  * @property {number} entity
  * @property {number | undefined} client
+ * @property {number} request
  * @property {number} time
  * @property {Uint8Array} bytes
  * @property {string} kind
@@ -17,12 +18,13 @@
  */
 
 /**
- * The built-in events. The other two, GAME and SIMULATION_FAILED, have no handlers of their own.
+ * The built-in events. The others, GAME, REPLIED and SIMULATION_FAILED, have no handlers of their own.
  * The client adds the live entity to the arguments of `enter`, `exit` and `despawn`.
- * @type {Record<Exclude<EventName, "GAME" | "SIMULATION_FAILED">, [name: string, ...details: (keyof CoreEvent)[]]>}
+ * @type {Record<Exclude<EventName, "GAME" | "REPLIED" | "SIMULATION_FAILED">, [name: string, ...details: (keyof CoreEvent)[]]>}
  */
 export const BUILT_IN = {
   JOINED: ["join"],
+  REJOINED: ["rejoin"],
   ENTERED: ["enter", "entity", "kind"],
   EXITED: ["exit", "entity", "kind"],
   DESPAWNED: ["despawn", "entity", "kind"],

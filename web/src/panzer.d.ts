@@ -5,6 +5,8 @@ export interface Game {
   structs: object;
   entities: object;
   events: object;
+  /** For each request, its reply. */
+  replies?: object;
   constants: object;
 }
 
@@ -13,6 +15,7 @@ export interface AnyGame {
   structs: Record<string, Record<string, any>>;
   entities: Record<string, Record<string, any>>;
   events: Record<string, Record<string, any>>;
+  replies: Record<string, any>;
   constants: Record<string, number>;
 }
 
@@ -53,6 +56,11 @@ export interface Schema<G extends Game = AnyGame> {
 export interface Settings {
   /** The room to join. By default it is the token's room, or else "lobby". */
   room?: string;
+  roomPassword?: string;
+  /** Joins as `quickJoin` does, in place of a room by name. */
+  quickJoin?: Info | boolean;
+  /** What `ticket` gave in an earlier run. If that client still has its place, this one is it again, and gets "rejoin". */
+  ticket?: string | null;
   password?: string;
   token?: string;
   /** For how long a silent server is tried: 10 by default. */
@@ -64,6 +72,19 @@ export interface Settings {
   /** Sends every number at its full `@rate`, changed or not. */
   fixedTick?: boolean;
   link?: Link;
+}
+
+/** Entries of a room's public information, such as its mode. */
+export type Info = Record<string, string | number>;
+
+export interface RoomInfo {
+  name: string;
+  clients: number;
+  maxClients: number | undefined;
+  locked: boolean;
+  hasPassword: boolean;
+  /** It may hold a player's text. */
+  info: Record<string, string>;
 }
 
 export interface LinkStats {
@@ -109,6 +130,7 @@ export interface GameEvent {
 /** The built-in events, and what their handlers are given. */
 export interface BuiltIn<G extends Game> {
   join: [];
+  rejoin: [];
   enter: Sighting<G>;
   exit: Sighting<G>;
   despawn: Sighting<G>;
@@ -149,6 +171,8 @@ export interface Client<G extends Game = AnyGame> {
   spawn<K extends Kind<G>>(kind: K, values?: Values<G["entities"][K]>): G["entities"][K];
   /** Sends an `@event` to the server and, as its `@to` says, to the other clients. False once the client has left. */
   send<K extends keyof G["events"] & string>(kind: K, values?: Values<G["events"][K]>): boolean;
+  /** Sends an `@event` that has a `@reply` to the rules. A refusal rejects with an error that has their reason, and a `cause`. */
+  request<K extends keyof G["replies"] & keyof G["events"] & string>(kind: K, values?: Values<G["events"][K]>): Promise<G["replies"][K]>;
   /** Writes any `values` to an entity, and has the others see it snap to its new state. */
   teleport<T extends object>(entity: T | Id, values?: Values<T>): boolean;
   despawn(entity: Subject): boolean;
@@ -165,6 +189,8 @@ export interface Client<G extends Game = AnyGame> {
 
   /** The entities in view, smoothed for this frame, one's own included, in the order of their ids. */
   entities<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
+  /** Likewise those that this client owns. */
+  owned<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
   /** It is the same object for as long as it is in view. */
   get<T extends Entity<G> = Entity<G>>(id: Id): T | undefined;
   /** Its values as they were last received, neither predicted nor smoothed. */
@@ -176,9 +202,13 @@ export interface Client<G extends Game = AnyGame> {
   position(entity: Subject): [x: number, y: number, z: number] | undefined;
 
   /** Asks to move to another room. "room" or "roomRefused" tells how it went. */
-  changeRoom(name: string): boolean;
+  changeRoom(name: string, password?: string): boolean;
+  /** Likewise to the fullest other room that has these entries in its `info`, or else to a new one. */
+  quickJoin(info?: Info): boolean;
+  /** A secret for the setting `ticket`, after the join. Once it has been read, closing or reloading the page keeps the player's place. */
+  ticket(): string | undefined;
   /** The rooms as last heard, from a server with `list_rooms`. They stay fresh while this is being called. */
-  rooms(): { name: string; clients: number }[];
+  rooms(): RoomInfo[];
   /** `delay` is for "interpolated", and is 0.1 by default. */
   setSmoothing(kind: Kind<G>, mode: Smoothing, delay?: number): void;
   /** Centres the area of interest on a point, on an entity, or with no arguments on one's own again. */

@@ -5,7 +5,7 @@ use panzer_core::bindings::{
 };
 use panzer_core::client::{Client, FinalDelivery, Settings, Status};
 use panzer_core::driver::{Driver, Endpoint};
-use panzer_core::{ClientId, EntityId, Error, Tick, View};
+use panzer_core::{ClientId, EntityId, EntityRef, Error, Info, RoomInfo, Tick, View};
 use panzer_invite::{Target, Trust};
 use panzer_schema::{Record, Schema};
 
@@ -24,12 +24,13 @@ impl WebClient {
     /// Reads the invite, and then the name and the value of each setting.
     pub fn new(schema: Schema, given: &mut Arguments) -> Result<Self, Error> {
         let invite = given.text("the invite")?;
-        let settings = read_settings(given)?;
+        let trust = Target::read(invite)?.trust;
+        let settings = Settings { server_name: trust.server_name(), ..read_settings(given)? };
         let transport = BrowserTransport::new(settings.link);
         let mut core = Client::new(schema, settings);
         // The first call starts the list of changes.
         core.take_changed();
-        if let Trust::Code(_) = Target::read(invite)?.trust {
+        if let Trust::Code(_) = trust {
             core.note_relay();
         }
         Ok(Self { core, driver: Driver::default(), transport, tick: Tick::default() })
@@ -56,6 +57,7 @@ impl WebClient {
                 let states = given.bytes().map(|states| tick.states = states.to_vec());
                 core.finish_tick(states.map(|()| &*tick));
             }
+            "noteExit" => core.note_exit(),
             "closeNow" => {
                 core.close_now(driver, transport.at(given.number("the time")?));
                 out.text(match core.final_delivery() {
@@ -79,10 +81,19 @@ impl WebClient {
             "set" => core.set(given.entity()?, &read_struct(core, given)?)?,
             "teleport" => core.teleport(given.entity()?, &read_struct(core, given)?)?,
             "send" => core.send(&read_struct(core, given)?)?,
+            "request" => out.number(core.request(&read_struct(core, given)?)?.get() as f64),
             "despawn" => core.despawn(given.entity()?)?,
             "take" => out.bool(core.take(given.entity()?)?),
             "release" => core.release(given.entity()?)?,
-            "changeRoom" => core.change_room(given.text("a room's name")?)?,
+            "changeRoom" => {
+                let room = given.text("a room's name")?;
+                core.change_room(
+                    room,
+                    given.optional_text("a room's password")?.unwrap_or_default(),
+                )?;
+            }
+            "quickJoin" => core.quick_join(read_info(given)?)?,
+            "ticket" => out.text(core.ticket().as_deref()),
             "asOf" => core.as_of(given.number("the age of a write")?)?,
             "simulate" => core.simulate(given.text("the kind")?)?,
             "simulateTogether" => {
@@ -102,8 +113,7 @@ impl WebClient {
             "leave" => core.close(),
             "rooms" => {
                 for room in core.rooms() {
-                    out.text(&*room.name);
-                    out.number(room.clients as f64);
+                    write_room(room, out);
                 }
             }
             _ => read(core, name, given, out)?,
@@ -115,11 +125,14 @@ impl WebClient {
 /// The calls that change nothing.
 fn read(core: &Client, name: &str, given: &mut Arguments, out: &mut Results) -> Result<(), Error> {
     match name {
-        "entities" => {
+        "entities" | "owned" => {
             let kind = given.optional_text("the kind")?;
             kind.map(|kind| core.check_entity_kind(kind)).transpose()?;
-            for entity in core.entities(kind) {
-                out.number(entity_number(entity.id()));
+            let write = |entity: EntityRef| out.number(entity_number(entity.id()));
+            if name == "owned" {
+                core.owned(kind).for_each(write)
+            } else {
+                core.entities(kind).for_each(write)
             }
         }
         "get" => {
@@ -176,11 +189,35 @@ fn read_settings(given: &mut Arguments) -> Result<Settings, Error> {
             Some(Value::Number(number)) => SettingValue::Number(number),
             Some(Value::Text(text)) => SettingValue::Bytes(text.into()),
             Some(Value::Bytes(bytes)) => SettingValue::Bytes(bytes.into()),
+            Some(Value::Entries) => SettingValue::Texts(read_info(given)?),
             Some(Value::Undefined) | None => continue,
         };
         set(&mut settings, &Setting { name: name.into(), value })?;
     }
     settings.check().map(|()| settings)
+}
+
+/// Reads keys and their values, up to the end or an `undefined`.
+fn read_info(given: &mut Arguments) -> Result<Info, Error> {
+    let mut info = Info::new();
+    while let Some(key) = given.optional_text("a key")? {
+        info.insert(key.into(), given.text("a value")?.into());
+    }
+    Ok(info)
+}
+
+/// Gives its name, clients, limit, lock, whether it has a password and the size of its info, and then that.
+fn write_room(room: &RoomInfo, out: &mut Results) {
+    out.text(&*room.name);
+    out.number(room.clients as f64);
+    out.number(room.max_clients.map(|most| most as f64));
+    out.bool(room.locked);
+    out.bool(room.has_password);
+    out.number(room.info.len() as f64);
+    for (key, value) in &room.info {
+        out.text(&**key);
+        out.text(&**value);
+    }
 }
 
 /// Reads a struct's name and its bytes.
@@ -205,11 +242,12 @@ fn write_tick(tick: &Tick, schema: &Schema, out: &mut Results) {
     }
 }
 
-/// Gives its name, entity, client, time and struct, and then the name and the value of each text.
+/// Gives its name, entity, client, request, time and struct, and then the name and the value of each text.
 fn write_event(event: &FlatEvent, out: &mut Results) {
     out.text(event.name.as_str());
     out.number(event.entity.map(entity_number));
     out.number(client_number(event.client));
+    out.number(event.request.map(|request| request.get() as f64));
     out.number(event.game.as_ref().map(|game| game.time().as_secs_f64()));
     out.bytes(
         event.game.as_ref().map(|game| game.bytes()).or(event.last.as_ref().map(Record::bytes)),

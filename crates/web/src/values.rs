@@ -11,6 +11,7 @@ const TRUE: u8 = 2;
 const NUMBER: u8 = 3;
 const TEXT: u8 = 4;
 const BYTES: u8 = 5;
+const ENTRIES: u8 = 6;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Value<'a> {
@@ -19,6 +20,8 @@ pub enum Value<'a> {
     Number(f64),
     Text(&'a str),
     Bytes(&'a [u8]),
+    /// Starts a table of texts.
+    Entries,
 }
 
 /// A call's arguments. Each method reads the next, and its error calls that `what`.
@@ -84,6 +87,7 @@ impl<'a> Iterator for Arguments<'a> {
             [NUMBER] => Value::Number(f64::from_le_bytes(self.take()?)),
             [TEXT] => Value::Text(str::from_utf8(self.take_counted()?).ok()?),
             [BYTES] => Value::Bytes(self.take_counted()?),
+            [ENTRIES] => Value::Entries,
             _ => Value::Undefined,
         })
     }
