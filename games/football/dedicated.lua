@@ -7,7 +7,7 @@ local panzer = require "panzer"
 return function(schema, arguments)
   local line = table.concat(arguments, " ")
   local address, relay = line:match("%-%-serve ([^-%s]%S*)") or ":2809", line:match("%-%-relay (%S+)")
-  local server = assert(panzer.bind(address, schema, { relay = relay }))
+  local server = assert(panzer.bind(address, schema, { relay = relay, list_rooms = true }))
   require "rules"(server)
 
   local printed

@@ -5,7 +5,7 @@ local physics = require "physics"
 
 ---@class football.Driver
 ---@field client panzer.Client
----@field car panzer.Entity? Its own, unless it is watching.
+---@field car panzer.Entity? Its own, unless it is in the lobby.
 ---@field cars panzer.Entity[]
 ---@field ball panzer.Entity?
 ---@field board panzer.Entity?
@@ -18,7 +18,13 @@ Driver.__index = Driver
 ---@return football.Driver
 function Driver.join(address, schema, config)
   local client = panzer.connect(address, schema, config)
-  physics.install(client)
+  local free_engine, room = physics.install(client), nil
+  for _, event in ipairs { "join", "rejoin", "room" } do
+    client:on(event, function()
+      free_engine(room or "")
+      room = client:room()
+    end)
+  end
   return setmetatable({ client = client, cars = {} }, Driver)
 end
 
@@ -34,9 +40,11 @@ function Driver:update()
   local client = self.client
   client:update()
   self.ball, self.board, self.cars, self.car = self:only("ball"), self:only("scoreboard"), {}, nil
-  for id, car in client:entities("car") do
+  for _, car in client:entities("car") do
     self.cars[#self.cars + 1] = car
-    self.car = client:owner(id) == client:id() and car or self.car
+  end
+  for _, car in client:owned("car") do
+    self.car = car
   end
 end
 

@@ -41,3 +41,9 @@ typedef struct {
 // The ball has crossed a goal line. The function emits this.
 // @event @server
 typedef struct { uint8_t team; float x, y; } goal;
+
+// A player asks to drive for the other team, and is given a seat in it.
+typedef struct { uint8_t seat; } new_seat;
+
+// @event @reply new_seat
+typedef struct { uint8_t team; } join_team;

@@ -1,5 +1,5 @@
 -- Car football. From the checkout:
---   love games/football [--host ADDRESS | --join INVITE] [--relay ADDRESS] [--link far] [--autopilot]
+--   love games/football [--host ADDRESS | --join INVITE] [--relay ADDRESS] [--link far] [--quick] [--autopilot]
 --   love games/football --serve [ADDRESS]
 
 -- A game of your own would hold copies of the module and the menu. This one shares the checkout's.

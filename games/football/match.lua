@@ -13,7 +13,7 @@ local KICK_OFF_SECONDS, CHEERING_SECONDS, FULL_TIME_SECONDS = 3, 2.5, 7
 ---@field private ball panzer.Entity
 ---@field private cars panzer.Entity[] By their seat.
 ---@field private bots football.Bot[] Likewise.
-local Match = {}
+local Match = { SEATS = SEATS }
 Match.__index = Match
 
 ---@param server panzer.Server
@@ -53,32 +53,29 @@ end
 ---@param phase integer
 function Match:begin(phase)
   self.board.phase, self.board.since = phase, self.server:time()
+  self.server:set_room(self.room, { info = { score = table.concat(self.board.goals, " : ") } })
 end
 
---- Gives a client the first car that a bot drives. If there is none, the client watches.
+--- Moves a client into the first car that a bot drives, of one team or of either.
 ---@param client integer
-function Match:seat(client)
-  for _, car in ipairs(self.cars) do
-    if not self.server:owner(car) then
+---@param team? integer
+---@return integer? seat
+function Match:seat(client, team)
+  for seat, car in ipairs(self.cars) do
+    if not self.server:owner(car) and (team or pitch.team(car)) == pitch.team(car) then
+      self:unseat(client)
       self.server:transfer(car, client)
-      return
+      return seat
     end
   end
 end
 
---- Hands a leaving client's car to one who is watching, or back to its bot.
+--- Hands a client's car back to its bot.
 ---@param client integer
 function Match:unseat(client)
-  local drivers, heir = { [client] = true }, nil
-  for _, car in ipairs(self.cars) do
-    drivers[self.server:owner(car) or client] = true
-  end
-  for _, other in ipairs(self.server:clients(self.room)) do
-    heir = heir or not drivers[other] and other or nil
-  end
   for _, car in ipairs(self.cars) do
     if self.server:owner(car) == client then
-      self.server:transfer(car, heir)
+      self.server:transfer(car, nil)
     end
   end
 end

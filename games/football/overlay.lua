@@ -5,8 +5,26 @@ local effects, physics, style = require "effects", require "physics", require "s
 local graphics, paint = love.graphics, style.paint
 local SMALL, MEDIUM, LARGE = graphics.newFont(14), graphics.newFont(30), graphics.newFont(96)
 local HELP = "Arrows or WASD drive, Shift boosts, Space dashes."
+local MORE_HELP = "T changes team, Esc leaves."
+local NOTICE_SECONDS = 3
 
 local overlay = {}
+local notice, noticed_at = "", -math.huge
+
+--- Shows a line for a few seconds.
+---@param text string
+function overlay.tell(text)
+  notice, noticed_at = text, love.timer.getTime()
+end
+
+function overlay.draw_notice()
+  if love.timer.getTime() - noticed_at < NOTICE_SECONDS then
+    style.push_canvas()
+    paint(style.FLAME)
+    graphics.printf(notice, MEDIUM, -style.WIDTH / 2, style.HEIGHT / 2 - 110, style.WIDTH, "center")
+    graphics.pop()
+  end
+end
 
 local function centred(text, font, x, y)
   graphics.printf(text, font, x - style.WIDTH / 2, y - math.floor(font:getHeight() / 2), style.WIDTH, "center")
@@ -76,8 +94,9 @@ function overlay.draw(player)
   end
   paint(style.INK, 0.6)
   if status == "joined" then
-    graphics.print(player.car and HELP or "All four cars are taken. You get the next.", SMALL, left - 60, top + 4)
-    graphics.print(("Ping %d ms"):format(1000 * player.client:stats().rtt), SMALL, left - 60, top + 24)
+    graphics.print(HELP, SMALL, left - 60, top + 4)
+    local ping = 1000 * player.client:stats().rtt
+    graphics.print(("%s Ping %d ms"):format(MORE_HELP, ping), SMALL, left - 60, top + 24)
   else
     centred(status, MEDIUM, 0, -40)
   end

@@ -1,4 +1,5 @@
--- A whole match between two piloted clients on the far link, and two bots. From the checkout:
+-- A whole match between two piloted clients on the far link, and two bots. One client is killed and
+-- restarted on the way. From the checkout:
 --   love games/football/tests [SEED]
 
 local game = love.filesystem.getSource() .. "/.."
@@ -20,12 +21,13 @@ end
 local function run(seed)
   math.randomseed(seed)
   local net = panzer.network(seed)
-  local server = assert(panzer.bind("127.0.0.1:2809", schema, { network = net }))
+  local server = assert(panzer.bind("127.0.0.1:2809", schema, { network = net, list_rooms = true }))
   require "rules"(server)
   local players, sinks = {}, {}
 
-  local function join()
-    local player = Driver.join(server:address(), schema, { network = net, link = "far" })
+  local function join(ticket)
+    local config = { network = net, link = "far", quick_join = true, ticket = ticket }
+    local player = Driver.join(server:address(), schema, config)
     player.pilot, player.heard = Bot.new(), { 0, 0 }
     player.client:on("goal", function(goal) player.heard[goal.team] = player.heard[goal.team] + 1 end)
     players[#players + 1] = player
@@ -50,6 +52,14 @@ local function run(seed)
   end
 
   local first, second = join(), join()
+  play_until("a goal is cheered", function() return second.heard[1] + second.heard[2] > 0 end)
+  local killed, id, seat = table.remove(players), second.client:id(), second.car.seat
+  killed.client:set_link("0,0,100")
+  second = join(killed.client:ticket())
+  second.heard = killed.heard
+  play_until("the restarted game has its car", function() return second.car end)
+  assert(second.client:id() == id and second.car.seat == seat, "it should be the same player")
+
   local function is_full_time(player) return player.board and player.board.phase == names.FULL_TIME end
   play_until("the match ends", function() return is_full_time(first) and is_full_time(second) end)
   assert(pitch.team(first.car) ~= pitch.team(second.car), "the first two players should be rivals")
@@ -64,14 +74,20 @@ local function run(seed)
     goals[1], goals[2], #sinks, sinks[math.ceil(#sinks / 2)], sinks[math.ceil(0.99 * #sinks)], sinks[#sinks]))
   assert(sinks[math.ceil(0.99 * #sinks)] < pitch.BALL_RADIUS / 2, "a car should not be drawn inside the ball")
 
-  local third, fourth = join(), join()
-  play_until("all four cars have a player", function() return third.car and fourth.car end)
-  local watcher = join()
-  play_until("a fifth watches", function() return watcher.ball end)
-  assert(not watcher.car)
-  local seat = first.car.seat
-  table.remove(players, 1).client:close()
-  play_until("the watcher has the leaver's car", function() return watcher.car and watcher.car.seat == seat end)
+  local function ask_for_team(team)
+    local answer
+    first.client:request("join_team", { team = team }, function(reply, why) answer = reply and reply.seat or why end)
+    play_until("the rules answer", function() return answer end)
+    return answer
+  end
+  local rivals = pitch.team(second.car)
+  assert(ask_for_team(rivals) == first.car.seat and pitch.team(first.car) == rivals, "both should be in one team")
+  local third, fourth, fifth = join(), join(), join()
+  play_until("all have a car", function() return third.car and fourth.car and fifth.car end)
+  assert(ask_for_team(3 - rivals) == "That team is full.")
+  play_until("a second match is listed", function() return first.client:rooms()[2] end)
+  local listed = first.client:rooms()
+  assert(listed[1].clients == 4 and listed[2].clients == 1 and listed[2].info.score == "0 : 0")
   play_until("the next match starts", function() return second.board.phase == names.PLAYING end)
   assert(second.board.goals[1] + second.board.goals[2] == 0)
 end
