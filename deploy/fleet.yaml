@@ -5,8 +5,14 @@ metadata:
   name: panzer
 spec:
   replicas: 2
+  # After an upgrade, the servers that still have matches get this label, and so no new ones.
+  allocationOverflow:
+    labels: { outdated: "true" }
   template:
     spec:
+      counters:
+        rooms: { count: 0, capacity: 32 }
+        players: { count: 0, capacity: 256 }
       ports:
         - name: game
           portPolicy: Dynamic
@@ -22,12 +28,14 @@ spec:
             prometheus.io/scrape: "true"
             prometheus.io/port: "2810"
         spec:
+          terminationGracePeriodSeconds: 910 # A little longer than PANZER_DRAIN.
           containers:
             - name: panzer
               image: registry.example.com/panzer:0.2.0 # Yours, built from deploy/Dockerfile.
               args: [serve]
               env:
                 - { name: PANZER_AGONES, value: "true" }
+                - { name: PANZER_DRAIN, value: "900" }
                 - { name: PANZER_SCHEMA, value: /etc/panzer/schema/game.h }
                 - { name: PANZER_RULES, value: /etc/panzer/schema/rules.lua }
                 - { name: PANZER_TOKEN_SECRET_FILE, value: /etc/panzer/tokens/secret }
