@@ -62,7 +62,7 @@ impl Rig {
                 rig.clients[HONEST].simulate(&def.name).expect("it is simulated");
             }
         }
-        (0..4).for_each(|_| rig.tick(FRAME));
+        (0..5).for_each(|_| rig.tick(FRAME));
         assert!(rig.clients.iter().all(|client| client.id().is_some()), "the handshake failed");
         rig
     }

@@ -22,8 +22,14 @@ impl Server {
         }
         self.counters.count_disconnect(reason.cause());
         self.requests.forget(client);
+        let destination =
+            self.gateway.session(client).and_then(|it| self.open_key(it.destination()?));
         if self.gateway.depart(client, Phase::Leaving { room, reason: reason.clone() }) {
             self.emit_leaving(client, room, reason);
+        }
+        // A room that has opened only for this client's move need not wait for its timeout.
+        if let Some(key) = destination.filter(|&key| self.rooms[key].is_untouched()) {
+            self.close_if_deserted(key);
         }
     }
 

@@ -86,21 +86,15 @@ impl Rogue {
 
     /// Connects, and says hello.
     pub fn greet(stage: &mut Stage) -> Self {
-        let schema = stage.server.schema().clone();
-        let mut kinds: Vec<_> =
-            schema.model().structs.iter().filter(|def| !def.groups.is_empty()).collect();
-        kinds.sort_by_key(|def| &def.name);
-        let mut hello = vec![1, 2, 0, 0, 0, kinds.len() as u8];
-        for def in kinds {
-            hello.extend(
-                [&[def.name.len() as u8], def.name.as_bytes(), &def.fingerprint.to_le_bytes()]
-                    .concat(),
-            );
-        }
+        let [(1, hash)] = stage.server.schema().outline().hashes[..] else {
+            panic!("it has grown")
+        };
+        let mut hello = [&[1, 2, 0, 0, 0, 0, 0, 1, 1][..], &hash.to_le_bytes(), &[0]].concat();
         let mut nonce = [0; 16];
         stage.network.socket(None).0.random(&mut nonce);
         hello.push(0);
         hello.extend(nonce);
+        hello.push(0);
 
         let mut rogue = Self::lurk(stage);
         rogue.send(Delivery::Reliable, &hello);

@@ -108,6 +108,11 @@ impl Room {
         (self.member_count() == 0 && !is_kept).then_some(self.emptied_at)
     }
 
+    /// Whether it has neither entities nor options.
+    pub fn is_untouched(&self) -> bool {
+        self.state.keys().len() == 0 && self.options.is_blank()
+    }
+
     pub fn options(&self) -> &RoomOptions {
         &self.options
     }
