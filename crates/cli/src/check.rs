@@ -169,7 +169,7 @@ impl Cost {
     fn of_groups(def: &StructDef) -> impl Iterator<Item = Self> {
         let names = |leaves: &[usize]| {
             let mut fields: Vec<String> = Vec::new();
-            for name in leaves.iter().map(|&leaf| without_indices(&def.leaves[leaf].path)) {
+            for name in leaves.iter().map(|&leaf| def.leaves[leaf].field()) {
                 if !fields.contains(&name) {
                     fields.push(name);
                 }
@@ -227,9 +227,4 @@ impl Cost {
             rows.join(",\n    ")
         )
     }
-}
-
-/// `wheels[2].spin` is `wheels.spin`, so that an array is named once.
-fn without_indices(path: &str) -> String {
-    path.split(['[', ']']).step_by(2).collect()
 }

@@ -1,5 +1,10 @@
 //! One number or text inside a struct, and how to read and write it in the struct's bytes.
 
+/// A version of a schema, as `@since` gives it.
+pub type Version = u16;
+/// The version of all that has no `@since`.
+pub const FIRST_VERSION: Version = 1;
+
 /// A C arithmetic type. `char` is signed, and an enum is an integer of four bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -77,13 +82,20 @@ pub struct Leaf {
     pub range: Option<(f64, f64)>,
     /// Whether it is an angle, which wraps into `range` instead of being clamped to it.
     pub wraps: bool,
+    /// The version of the schema that added it.
+    pub since: Version,
 }
 
 impl Leaf {
     /// A leaf that travels exactly.
     #[inline]
     pub(crate) fn plain(path: String, offset: usize, ty: LeafType, bits: Option<BitField>) -> Self {
-        Self { path, offset, ty, bits, step: None, range: None, wraps: false }
+        Self { path, offset, ty, bits, step: None, range: None, wraps: false, since: FIRST_VERSION }
+    }
+
+    /// Its path without indices: `wheels[2].spin` is `wheels.spin`, so that an array is named once.
+    pub fn field(&self) -> String {
+        self.path.split(['[', ']']).step_by(2).collect()
     }
 
     /// The bytes of the struct that it touches.

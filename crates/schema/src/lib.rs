@@ -14,6 +14,7 @@ mod limits;
 mod list;
 pub mod model;
 mod number;
+mod outline;
 mod protection;
 mod record;
 mod report;
@@ -29,6 +30,8 @@ pub use encoding::decode as decode_text;
 #[doc(hidden)]
 pub use error::closest;
 pub use error::{RecordError, SchemaError};
+#[doc(hidden)]
+pub use outline::{FieldOutline, Outline, StructOutline};
 pub use record::Record;
 #[doc(hidden)]
 pub use resolve::fnv;

@@ -32,3 +32,5 @@ pub const INPUTS: usize = 16;
 pub const LISTS: usize = 16;
 /// Any more are not reported.
 pub const WARNINGS: usize = 20;
+/// The highest `@since`. Any higher number is prose, such as a year.
+pub const VERSION: u16 = 999;

@@ -1,6 +1,6 @@
 //! What a header means once it is parsed, laid out and checked.
 
-pub use crate::leaf::{BitField, Leaf, LeafType, Scalar};
+pub use crate::leaf::{BitField, FIRST_VERSION, Leaf, LeafType, Scalar, Version};
 pub use crate::list::List;
 
 /// Every struct of one header, in the order declared.
@@ -41,6 +41,8 @@ pub struct StructDef {
     pub align: usize,
     /// What the network does with it.
     pub role: Role,
+    /// The version of the schema that added it.
+    pub since: Version,
     /// What else its annotations ask for.
     pub traits: Traits,
     /// How plain clients use it, if they do.
@@ -51,11 +53,11 @@ pub struct StructDef {
     pub leaves: Vec<Leaf>,
     /// The leaves of its `@position`: none, two or three.
     pub position: Vec<usize>,
-    /// A partition of the leaves. An event has exactly one group, and a record none.
+    /// A partition of the leaves, oldest version first. An event has one group for each version, and a record none.
     pub groups: Vec<Group>,
     /// The struct's bytes with every `@default` in place.
     pub defaults: Vec<u8>,
-    /// Changes with anything that both ends must agree on; never with comments or spacing.
+    /// A hash of its layout and all its annotations. Comments and spacing do not change it.
     pub fingerprint: u64,
 }
 
@@ -224,6 +226,8 @@ pub enum Element {
 pub struct Group {
     /// Indices into [`StructDef::leaves`], ascending.
     pub leaves: Vec<usize>,
+    /// The version of the schema that added them all.
+    pub since: Version,
     /// What moves between updates. Empty unless this is a motion group.
     pub quantities: Vec<Quantity>,
     /// The most updates a second.

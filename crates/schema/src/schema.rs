@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::error::closest;
 use crate::model::Model;
-use crate::{RecordError, SchemaError, c, encoding, limits, resolve};
+use crate::{Outline, RecordError, SchemaError, c, encoding, limits, resolve};
 
 /// The header of the built-in schema, [`Schema::tanks`].
 pub const TANKS: &str = include_str!("tanks.h");
@@ -22,6 +22,7 @@ struct Shared {
     model: Model,
     /// For each struct, its leaves by path. Only records need them, so they are made on demand.
     paths: Vec<OnceLock<HashMap<String, usize>>>,
+    outline: OnceLock<Outline>,
     set_aside: c::SetAside,
     warnings: Vec<String>,
     /// The header's name and text, to report a struct that was set aside when it is asked for.
@@ -54,7 +55,16 @@ impl Schema {
             .map(|problem| problem.warning(name, &source))
             .collect();
         let paths = model.structs.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self(Arc::new(Shared { model, paths, set_aside, warnings, file: name.into(), source })))
+        let outline = OnceLock::new();
+        Ok(Self(Arc::new(Shared {
+            model,
+            paths,
+            outline,
+            set_aside,
+            warnings,
+            file: name.into(),
+            source,
+        })))
     }
 
     /// Reads a header from a file.
@@ -82,6 +92,23 @@ impl Schema {
     #[inline]
     pub fn model(&self) -> &Model {
         &self.0.model
+    }
+
+    /// Its highest `@since`, or 1.
+    pub fn version(&self) -> u16 {
+        self.outline().version()
+    }
+
+    /// What a peer's schema must agree with.
+    #[doc(hidden)]
+    pub fn outline(&self) -> &Outline {
+        self.0.outline.get_or_init(|| Outline::of(self.model()))
+    }
+
+    /// The header's text.
+    #[doc(hidden)]
+    pub fn source(&self) -> &str {
+        &self.0.source
     }
 
     /// The index of the struct `name`.

@@ -41,6 +41,7 @@ pub enum Tag {
     Length,
     OwnerOnly,
     Reply,
+    Since,
 }
 
 /// What an annotation can be put on.
@@ -81,7 +82,7 @@ const fn row(
 }
 
 /// In the order of [`Tag`].
-const TABLE: [Row; 36] = {
+const TABLE: [Row; 37] = {
     use Check::{InContext, Strict};
     use Place::{Either, Field, Struct};
     [
@@ -121,6 +122,7 @@ const TABLE: [Row; 36] = {
         row(Tag::Length, "length", "count", Field, InContext),
         row(Tag::OwnerOnly, "owner-only", "", Field, InContext),
         row(Tag::Reply, "reply", "receipt", Struct, InContext),
+        row(Tag::Since, "since", "2", Either, InContext),
     ]
 };
 

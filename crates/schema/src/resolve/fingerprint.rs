@@ -1,7 +1,9 @@
-//! The hash by which two ends see that they mean the same struct. docs/schema.md specifies it.
+//! A hash of all that a header says about one struct. It tells whether two records are of one type, and lets
+//! the tests see that a released header has kept its meaning.
 
 use crate::model::{
-    Audience, Group, Leaf, LeafType, Quantity, Role, Scalar, Shape, StructDef, Tenure, Traits,
+    Audience, FIRST_VERSION, Group, Leaf, LeafType, Quantity, Role, Scalar, Shape, StructDef,
+    Tenure, Traits,
 };
 
 /// The hash of the struct's canonical text.
@@ -58,12 +60,17 @@ fn traits(def: &StructDef) -> impl Iterator<Item = String> {
     let lists = def.groups.iter().flat_map(|group| &group.lists).map(|it| {
         format!("length {} {}", it.length, list(it.arrays.iter().map(|array| array.start)))
     });
-    let lines =
-        lines.into_iter().flatten().chain(timed_groups.map(|group| format!("timed {group}")));
+    let grown = def.groups.iter().enumerate().filter(|(_, group)| group.since != FIRST_VERSION);
+    let versions = grown.map(|(index, group)| format!("since {index} {}", group.since));
+    let lines = lines
+        .into_iter()
+        .flatten()
+        .chain(versions)
+        .chain(timed_groups.map(|group| format!("timed {group}")));
     lines.chain(secrets.map(|group| format!("owner-only {}", list(&group.secret)))).chain(lists)
 }
 
-fn float(number: f64) -> String {
+pub fn float(number: f64) -> String {
     // Adding zero turns -0 into 0.
     format!("{:016x}", (number + 0.0).to_bits())
 }
@@ -72,11 +79,11 @@ fn optional(text: Option<String>) -> String {
     text.unwrap_or("-".into())
 }
 
-fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
 }
 
-fn role(role: Role) -> String {
+pub fn role(role: Role) -> String {
     match role {
         Role::Record => "record".into(),
         Role::Entity { global, priority } => {
@@ -93,14 +100,18 @@ fn role(role: Role) -> String {
     }
 }
 
-fn leaf(leaf: &Leaf) -> String {
-    let ty = match leaf.ty {
+pub fn leaf_type(leaf: &Leaf) -> String {
+    match leaf.ty {
         LeafType::Text(length) => format!("text{length}"),
         LeafType::Number(Scalar::Bool) => "bool".into(),
         LeafType::Number(scalar) if scalar.is_float() => format!("f{}", 8 * scalar.size()),
         LeafType::Number(scalar) if scalar.is_signed() => format!("i{}", 8 * scalar.size()),
         LeafType::Number(scalar) => format!("u{}", 8 * scalar.size()),
-    };
+    }
+}
+
+fn leaf(leaf: &Leaf) -> String {
+    let ty = leaf_type(leaf);
     let bits = optional(leaf.bits.map(|bits| list([bits.shift, bits.width])));
     let step = optional(leaf.step.map(float));
     let range = optional(leaf.range.map(|(low, high)| list([low, high].map(float))));
@@ -116,13 +127,17 @@ fn group(group: &Group) -> String {
     format!("group {} {} {}", list(&group.leaves), float(group.rate_hz), u8::from(group.server))
 }
 
-fn quantity(quantity: &Quantity) -> String {
-    let shape = match quantity.shape {
+pub fn shape(quantity: &Quantity) -> String {
+    match quantity.shape {
         Shape::Line if quantity.is_position => "position".into(),
         Shape::Line => "line".into(),
         Shape::Angle { turn } => format!("angle:{}", float(turn)),
         Shape::Quaternion => "quaternion".into(),
-    };
+    }
+}
+
+fn quantity(quantity: &Quantity) -> String {
+    let shape = shape(quantity);
     let rate = list(quantity.rate.map(|rate| optional(rate.map(|leaf| leaf.to_string()))));
     let steer =
         list(quantity.steer.map(|steer| {

@@ -8,7 +8,7 @@ use super::notes::Notes;
 use crate::annotation::Tag;
 use crate::error::{Checked, Span};
 use crate::limits;
-use crate::model::{Group, Leaf, LeafType, List, Role, Simulated};
+use crate::model::{FIRST_VERSION, Group, Leaf, LeafType, List, Role, Simulated};
 
 const MOTION_HZ: f64 = 20.0;
 const STATE_HZ: f64 = 5.0;
@@ -24,18 +24,18 @@ pub fn partition(
 ) -> Checked<Vec<Group>> {
     match role {
         Role::Record => Ok(Vec::new()),
-        Role::Event { .. } => {
-            let whole = still((0..leaves.len()).collect(), STATE_HZ, false);
-            Ok(vec![Group { lists: marks.lists.clone(), ..whole }])
-        }
+        Role::Event { .. } => Ok(event_groups(leaves, &marks.lists)),
         Role::Entity { .. } => {
             let mut groups = state_groups(leaves, notes, &motion.parts, marks);
             let mut moving = motion_groups(span, notes, motion)?;
             let simulated_leaf = gather_simulated(&mut moving, notes, marks);
             groups.extend(moving);
             groups.extend(marks.lists.iter().map(|list| list_group(list, notes)));
-            groups.iter_mut().for_each(|group| keep_secrets(group, marks));
-            groups.sort_by_key(|group| group.leaves[0]);
+            for group in &mut groups {
+                keep_secrets(group, marks);
+                group.since = leaves[group.leaves[0]].since;
+            }
+            groups.sort_by_key(|group| (group.since, group.leaves[0]));
             let group = groups.iter().position(|group| Some(group.leaves[0]) == simulated_leaf);
             marks.traits.simulated = marks
                 .traits
@@ -62,6 +62,7 @@ pub fn partition(
 fn still(leaves: Vec<usize>, rate_hz: f64, server: bool) -> Group {
     Group {
         leaves,
+        since: FIRST_VERSION,
         quantities: Vec::new(),
         rate_hz,
         server,
@@ -69,6 +70,18 @@ fn still(leaves: Vec<usize>, rate_hz: f64, server: bool) -> Group {
         secret: Vec::new(),
         lists: Vec::new(),
     }
+}
+
+fn event_groups(leaves: &[Leaf], lists: &[List]) -> Vec<Group> {
+    let mut by_version = BTreeMap::<_, Vec<_>>::new();
+    for (index, leaf) in leaves.iter().enumerate() {
+        by_version.entry(leaf.since).or_default().push(index);
+    }
+    let group = |(since, own)| {
+        let lists = lists.iter().filter(|list| leaves[list.length].since == since);
+        Group { since, lists: lists.cloned().collect(), ..still(own, STATE_HZ, false) }
+    };
+    by_version.into_iter().map(group).collect()
 }
 
 /// A list and its length are one group, so that they change together.
@@ -92,7 +105,7 @@ fn keep_secrets(group: &mut Group, marks: &Marks) {
 
 fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks) -> Vec<Group> {
     let mut groups = Vec::new();
-    // For each rate and authority: the group being filled, and its bytes so far.
+    // For each rate, authority and version: the group being filled, and its bytes so far.
     let mut open = HashMap::<_, (usize, usize)>::new();
     let listed = marks.lists.iter().flat_map(List::leaves);
     let elsewhere: HashSet<usize> =
@@ -105,7 +118,7 @@ fn state_groups(leaves: &[Leaf], notes: &[Notes], parts: &[Part], marks: &Marks)
         let timed = marks.timed.contains(&index);
         let alone = Group { timed, ..still(vec![index], rate_hz, server) };
         let (key, size) = (
-            (rate_hz.to_bits(), server, timed, marks.secret.contains(&index)),
+            (rate_hz.to_bits(), server, timed, marks.secret.contains(&index), leaves[index].since),
             leaves[index].span().len(),
         );
         match (leaves[index].ty, open.get_mut(&key)) {

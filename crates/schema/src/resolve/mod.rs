@@ -1,6 +1,6 @@
 //! Turns laid-out structs and their annotations into the model.
 
-mod fingerprint;
+pub(crate) mod fingerprint;
 mod flatten;
 mod groups;
 mod lists;
@@ -11,6 +11,7 @@ mod packets;
 mod replies;
 mod role;
 mod traits;
+mod versions;
 mod wire;
 
 pub use self::fingerprint::fnv;
@@ -73,12 +74,15 @@ fn struct_def(
         defaults: &defaults,
     };
     let (mut marks, position) = (reader.read(structure, warnings)?, motion.position());
+    let since = replies.since(structure);
+    versions::mark_leaves(&mut flat, (role, since), &motion.parts, &marks, warnings);
     let groups = groups::partition(role, structure.span, &flat.leaves, &notes, motion, &mut marks)?;
     Ok(StructDef {
         name: structure.name.clone(),
         size: structure.size,
         align: structure.align,
         role,
+        since: flat.leaves.iter().map(|leaf| leaf.since).min().unwrap_or(since),
         traits: Traits { reply: replies.reply_to(structure), ..marks.traits },
         packet: None,
         fields: structure.fields.clone(),

@@ -1,13 +1,13 @@
 //! `@reply`, which makes an event a request.
 
-use super::role;
+use super::{role, versions};
 use crate::annotation::{Tag, unbracketed};
 use crate::c::{Header, Structure};
 use crate::error::{Fault, suggest};
-use crate::model::{Audience, Role};
+use crate::model::{Audience, Role, Version};
 
-/// Each request's name, with that of its reply.
-pub struct Replies<'h>(Vec<(&'h str, &'h str)>);
+/// Each request, with the name of its reply.
+pub struct Replies<'h>(Vec<(&'h Structure<'h>, &'h str)>);
 
 impl<'h> Replies<'h> {
     /// A `@reply` that makes no sense is prose, with a warning.
@@ -35,7 +35,7 @@ impl<'h> Replies<'h> {
                     (format!("`{name}` is an entity"), "name a plain struct, or an event".into())
                 }
                 (Some(Role::Event { .. }), _) => {
-                    pairs.push((request.name.as_str(), name));
+                    pairs.push((request, name));
                     continue;
                 }
                 _ => ("this is no event".into(), "add `@event`".to_owned()),
@@ -46,7 +46,15 @@ impl<'h> Replies<'h> {
     }
 
     pub fn reply_to(&self, request: &Structure) -> Option<String> {
-        self.0.iter().find(|(name, _)| *name == request.name).map(|(_, reply)| (*reply).into())
+        self.0.iter().find(|(it, _)| it.name == request.name).map(|(_, reply)| (*reply).into())
+    }
+
+    /// The version that added a struct. A plain one that answers requests is as old as the first of them.
+    pub fn since(&self, structure: &Structure) -> Version {
+        let is_plain = structure.annotations.is_empty();
+        let requests = self.0.iter().filter(|(_, reply)| is_plain && *reply == structure.name);
+        let first = requests.map(|(request, _)| versions::of_struct(request)).min();
+        first.unwrap_or_else(|| versions::of_struct(structure))
     }
 
     /// A plain struct that answers a request travels as an event. Neither is passed on to other clients.

@@ -41,7 +41,9 @@ impl Reader<'_> {
             .collect();
         // These two depend on what the other remarks say.
         of_fields.sort_by_key(|(remark, _)| matches!(remark.tag, Some(Tag::Length | Tag::Pulse)));
-        for (remark, site) in own.chain(of_fields) {
+        // `versions` reads `@since`.
+        let remarks = own.chain(of_fields).filter(|(remark, _)| remark.tag != Some(Tag::Since));
+        for (remark, site) in remarks {
             let suits = if site.is_some() { Tag::suits_field } else { Tag::suits_struct };
             let Some(tag) = remark.tag.filter(|&tag| suits(tag)) else {
                 warnings.extend(self.stray(remark));

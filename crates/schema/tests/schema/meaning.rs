@@ -208,7 +208,7 @@ fn prose_spacing_aliases_and_order_leave_the_fingerprint_alone() {
 }
 
 #[test]
-fn whatever_both_ends_must_agree_on_changes_the_fingerprint() {
+fn each_type_and_annotation_changes_the_fingerprint() {
     let notes = [
         "",
         "@step 1",
@@ -230,7 +230,7 @@ fn whatever_both_ends_must_agree_on_changes_the_fingerprint() {
 }
 
 #[test]
-fn the_fingerprint_hashes_the_documented_text() {
+fn the_fingerprint_hashes_a_canonical_text() {
     let canonical = "struct e 12 entity 0 3ff0000000000000
 leaf x 0 f32 - 3fe0000000000000 - 0
 leaf y 4 f32 - 3fe0000000000000 - 0
