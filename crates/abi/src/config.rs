@@ -33,6 +33,7 @@ const SERVER_SETTINGS: &[(&str, ServerSetter)] = &[
         Ok(config.max_controlled_per_owner(given.count()?))
     }),
     ("max_persistent_per_room", |config, given| Ok(config.max_persistent_per_room(given.count()?))),
+    ("oldest_schema", |config, given| Ok(config.oldest_schema(given.count()?))),
     ("list_rooms", |config, given| Ok(config.list_rooms(given.flag()?))),
     ("monitor", |config, given| Ok(config.monitor(given.text()?))),
     ("network", |_, given| Err(given.must_be("a virtual network"))),

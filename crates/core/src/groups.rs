@@ -54,6 +54,11 @@ impl Groups {
         Self::matching(def, is_drawn_in_time).union(Self::simulated(def))
     }
 
+    /// The first so many.
+    pub fn first(count: usize) -> Self {
+        (0..count).collect()
+    }
+
     pub fn only(group: usize) -> Self {
         Self(1 << group)
     }
@@ -105,4 +110,28 @@ pub(crate) fn same_group(def: &StructDef, group: usize, a: &[u8], b: &[u8]) -> b
         Some(list) => list.leaves_in_use(&def.leaves, a).all(is_same),
         None => def.groups[group].leaves.iter().copied().all(is_same),
     }
+}
+
+/// A leaf's number on the wire: its place in the groups, taken in turn. Unlike its index, that does not
+/// change as the schema grows.
+pub(crate) fn leaf_number(def: &StructDef, leaf: usize) -> usize {
+    let mut before = 0;
+    for group in &def.groups {
+        match group.leaves.binary_search(&leaf) {
+            Ok(place) => return before + place,
+            Err(_) => before += group.leaves.len(),
+        }
+    }
+    before
+}
+
+/// The group and the leaf that have this [number](leaf_number).
+pub(crate) fn numbered_leaf(def: &StructDef, mut number: usize) -> Option<(usize, usize)> {
+    for (index, group) in def.groups.iter().enumerate() {
+        match group.leaves.get(number) {
+            Some(&leaf) => return Some((index, leaf)),
+            None => number -= group.leaves.len(),
+        }
+    }
+    None
 }

@@ -7,7 +7,7 @@ use panzer_core::server::{Authenticator, Settings};
 
 use crate::access::Access;
 use crate::hosting::Hosting;
-use crate::{Error, Network};
+use crate::{Error, Network, Schema};
 
 /// How a [`Server`](crate::Server) admits clients and what it sends them.
 ///
@@ -191,14 +191,21 @@ impl ServerConfig {
         self
     }
 
+    /// Turns away clients whose [schema](Schema::version) is of a lower version, and tells them to update.
+    /// By default it takes any with which it can play.
+    pub fn oldest_schema(mut self, version: usize) -> Self {
+        self.settings.oldest_schema = version;
+        self
+    }
+
     /// Sends every number that the server writes at its full `@rate`, changed or not. Off by default.
     pub fn fixed_tick(mut self, on: bool) -> Self {
         self.settings.fixed_tick = on;
         self
     }
 
-    pub(crate) fn checked(self) -> Result<(Settings, Authenticator), Error> {
-        self.settings.check()?;
+    pub(crate) fn checked(self, schema: &Schema) -> Result<(Settings, Authenticator), Error> {
+        self.settings.check(schema)?;
         Ok((self.settings, self.access.authenticator()?))
     }
 }

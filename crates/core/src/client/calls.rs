@@ -14,8 +14,8 @@ use crate::replica::Frame;
 use crate::simulation::{Coupling, rebase_write};
 use crate::time::Seconds;
 use crate::wire::catalog::{Kind, is_reliable};
+use crate::wire::event;
 use crate::wire::message::ViewState;
-use crate::wire::payload;
 use crate::wire::rooms::{Destination, RoomRequest};
 use crate::{ClientId, EntityId, EntityRef, Error, Info, LinkStats, RequestId, RoomInfo, View};
 
@@ -169,7 +169,7 @@ impl Client {
     fn send_scratch(&mut self, kind: Kind, request: Option<RequestId>) {
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
-        let payload = payload::encode(def, 0, &self.scratch, Default::default());
+        let payload = event::known_part(&self.catalog, kind, &event::encode(def, &self.scratch));
         let mut view_state = self.view_state();
         let mut message =
             self.sender.event(kind, payload.clone(), view_state.clone(), reliable, request);
@@ -327,6 +327,10 @@ impl Client {
 impl Client {
     pub fn schema(&self) -> &Schema {
         &self.catalog.schema
+    }
+
+    pub fn schema_version(&self) -> Option<u16> {
+        self.id().map(|_| self.catalog.version())
     }
 
     pub fn check_entity_kind(&self, name: &str) -> Result<(), Error> {

@@ -236,7 +236,7 @@ impl Connection {
                 settings.destination()
             },
             credential: if self.membership.is_some() { "" } else { settings.credential() },
-            kinds: catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect(),
+            outline: catalog.schema.outline().clone(),
             entry,
         };
         self.channel.attach(connection.id, connection.path);
@@ -458,6 +458,7 @@ mod tests {
             view_radius: None,
             room: "lobby",
             server_name: "",
+            schema_version: 1,
             rejoined: None,
         };
         (hello.entry, it.welcome(&welcome, &Settings::default()).unwrap())

@@ -329,7 +329,10 @@ impl Client {
                         self.room_state.room = welcome.room.into();
                         self.room_state.leader = welcome.leader;
                     }
-                    return self.connection.welcome(&welcome, &self.settings).map(Some);
+                    let transition = self.connection.welcome(&welcome, &self.settings)?;
+                    self.catalog =
+                        self.catalog.at(welcome.schema_version.min(self.catalog.schema.version()));
+                    return Ok(Some(transition));
                 }
                 Control::Goodbye(reason) => {
                     while self.newcomers.is_holding() {

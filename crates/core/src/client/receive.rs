@@ -17,7 +17,7 @@ use crate::wire::ownership::{OwnershipRequest, OwnershipResult};
 use crate::wire::payload::Payload;
 use crate::wire::rooms::RoomMessage;
 use crate::wire::sample::Sample;
-use crate::wire::{Malformed, payload};
+use crate::wire::{Malformed, event};
 use crate::{Cause, ClientId, EntityId, GameEvent, Reason, RequestId};
 
 /// The full state of one's own spawn is ignored if the entity's lifetime ends within this time.
@@ -206,9 +206,7 @@ impl Client {
         sender: Option<ClientId>,
         time: Seconds,
     ) -> GameEvent {
-        let def = self.catalog.def(kind);
-        let mut bytes = vec![0; def.size];
-        payload::apply(def, 0, payload, &mut bytes);
+        let bytes = event::decode(self.catalog.def(kind), payload);
         GameEvent::new(&self.catalog, kind, bytes, sender, time)
     }
 

@@ -13,8 +13,8 @@ use crate::simulation::{
     SimulatedKind, Tick, TickScope, Ticker, roll_back,
 };
 use crate::time::Seconds;
+use crate::wire;
 use crate::wire::catalog::{Catalog, Kind};
-use crate::wire::payload;
 use crate::{EntityId, EntityRef, Error, GameEvent};
 
 const NOT_AUTHORITATIVE: &str = "emitted an event, which only the server's own entities and \
@@ -108,8 +108,7 @@ impl Client {
         payload: &[u8],
     ) {
         let def = self.catalog.def(kind);
-        let mut bytes = vec![0; def.size];
-        payload::apply(def, 0, payload, &mut bytes);
+        let bytes = wire::event::decode(def, payload);
         let event = GameEvent::new(&self.catalog, kind, bytes, self.id(), time);
         self.events.push_game(ClientEvent::Game(event), def.size);
     }

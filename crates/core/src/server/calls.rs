@@ -60,8 +60,17 @@ impl Server {
             // A client whose own `Leaving` is still to come can be given it, to pass it on then.
             let unannounced =
                 self.find_member(client).filter(|_| self.gateway.departures.is_unannounced(client));
-            let (present, _) = unannounced.map_or_else(|| self.find_staying(client), Ok)?;
-            if present != room {
+            let (present, member) = unannounced.map_or_else(|| self.find_staying(client), Ok)?;
+            let (catalog, kind) = (
+                self.rooms[present].member(member).catalog(),
+                self.rooms[room].state()[key].kind(),
+            );
+            if !catalog.knows(kind) {
+                let (name, version) = (&catalog.def(kind).name, catalog.version());
+                return Err(Error::Limit(format!(
+                    "client {client} plays at version {version} of the schema, which has no `{name}`"
+                )));
+            } else if present != room {
                 return self.transfer_after_move(id, client, self.rooms[room].name().to_owned());
             }
         }

@@ -1,5 +1,7 @@
 //! How a connection becomes a member of a room: the hello, the rules' approval, and resuming.
 
+use panzer_schema::model::Version;
+
 use super::Server;
 use super::deferred::DeferredCommand;
 use super::events::{JoinRequest, ServerEvent};
@@ -73,7 +75,7 @@ impl Server {
                 self.rejoin(client, arrival);
                 Ok(true)
             }
-            Predecessor::None => self.join(connection, hello.join.clone()?),
+            Predecessor::None => self.join(connection, hello.join.clone()?, hello.schema_version),
         }
     }
 
@@ -109,8 +111,9 @@ impl Server {
     }
 
     fn admit(&mut self, client: ClientId, connection: Connection, room: &str) {
-        let player = self.gateway.session(client).and_then(|it| it.player.clone());
-        let member = Member::new(client, player, connection, &self.settings, self.now());
+        let Some(session) = self.gateway.session(client) else { return };
+        let (player, catalog) = (session.player.clone(), self.catalog.at(session.schema_version));
+        let member = Member::new(client, player, connection, catalog, &self.settings, self.now());
         let (room, member) = self.enter_room(member, room);
         self.counters.joins += 1;
         self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
@@ -164,13 +167,18 @@ impl Server {
     }
 
     /// Opens a session for a new client. Returns false if it must wait.
-    fn join(&mut self, connection: Connection, hello: PendingClient) -> Result<bool, Reason> {
+    fn join(
+        &mut self,
+        connection: Connection,
+        hello: PendingClient,
+        schema_version: Version,
+    ) -> Result<bool, Reason> {
         let destination = hello.destination.clone();
         let room = self.choose_first_room(connection, &destination, hello.only_room.as_deref())?;
         if self.rooms.fresh.contains(&room) {
             return Ok(false);
         }
-        let client = self.gateway.open(connection, hello, room.clone(), self.now());
+        let client = self.gateway.open(connection, hello, schema_version, room.clone(), self.now());
         if self.settings.approves_joins() {
             self.ask_rules_about_join(client, room);
         } else {
@@ -242,6 +250,7 @@ impl Server {
             room: room.name(),
             leader: room.leader(),
             server_name: &self.settings.server_name,
+            schema_version: member.catalog().version(),
             rejoined: session
                 .has_rejoined
                 .then(|| session.last_spawned.unwrap_or(EntityId::base(Some(member.id())))),

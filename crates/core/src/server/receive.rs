@@ -153,7 +153,7 @@ impl Server {
         message: &[u8],
     ) -> Result<(), Reason> {
         let Sender { client, room, member } = from;
-        match ToServer::read(&self.catalog, message)? {
+        match ToServer::read(self.rooms[room].member(member).catalog(), message)? {
             ToServer::Event { kind, payload, view_state, request } => {
                 let (event, relay) =
                     self.rooms[room].read_event(member, kind, payload, view_state, delivery);

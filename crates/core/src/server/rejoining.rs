@@ -71,7 +71,8 @@ impl Server {
         self.requests.forget(client);
         self.input_barriers.remove(client);
         self.waiting_moves.retain(|(other, _)| *other != client);
-        self.in_room(room, |room| room.restart_member(member, connection));
+        let catalog = self.catalog.at(hello.schema_version);
+        self.in_room(room, |room| room.restart_member(member, connection, catalog));
         self.counters.rejoins += 1;
         self.emit(ServerEvent::Rejoined { client, room: self.rooms[room].name().to_owned() });
         self.deferred.push(client, DeferredCommand::FinishRejoin);

@@ -1,5 +1,7 @@
 //! A server's settings, with their defaults and their ranges. `panzer::ServerConfig` explains each.
 
+use panzer_schema::Schema;
+
 use crate::Error;
 use crate::checks::{DEFAULT_TIMEOUT, check_range, check_timeout};
 use crate::limits::{MAX_CLIENTS, MAX_IN_VIEW, MAX_MAGNITUDE};
@@ -25,6 +27,7 @@ pub struct Settings {
     pub list_rooms: bool,
     pub require_encryption: bool,
     pub fixed_tick: bool,
+    pub oldest_schema: usize,
     /// What clients that have verified the server know it as. Its tickets say this.
     pub server_name: String,
 }
@@ -47,6 +50,7 @@ impl Default for Settings {
             list_rooms: false,
             require_encryption: false,
             fixed_tick: false,
+            oldest_schema: 1,
             server_name: String::new(),
         }
     }
@@ -63,8 +67,8 @@ impl Settings {
         self.max_persistent_per_room.unwrap_or(4 * self.max_entities_per_owner)
     }
 
-    /// Names the first that is out of range.
-    pub fn check(&self) -> Result<(), Error> {
+    /// Names the first that is out of range, for a server with this schema.
+    pub fn check(&self, schema: &Schema) -> Result<(), Error> {
         let (radius, per_room) = (self.view_radius, self.max_clients_per_room);
         check_range("the flush rate", self.flush_hz, 5.0..=240.0)?;
         check_range("the view radius", radius.unwrap_or(1.0), 0.001..=MAX_MAGNITUDE)?;
@@ -80,6 +84,11 @@ impl Settings {
             0..=MAX_IN_VIEW / 2,
         )?;
         check_range("the most persistent entities in a room", self.most_persistent(), 0..=1 << 24)?;
+        check_range(
+            "the oldest version of the schema",
+            self.oldest_schema,
+            1..=schema.version().into(),
+        )?;
         check_timeout(self.timeout)
     }
 }

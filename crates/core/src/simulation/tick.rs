@@ -11,7 +11,7 @@ use crate::limits::MAX_EMITS_PER_TICK;
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::payload::{self, Payload};
-use crate::{EntityId, Error};
+use crate::{EntityId, Error, wire};
 
 /// What all the ticks of one room share.
 #[derive(Debug)]
@@ -122,7 +122,7 @@ impl Tick {
         } else if self.emitted.len() == MAX_EMITS_PER_TICK {
             return Err(Error::Limit(format!("a tick emits at most {MAX_EMITS_PER_TICK} events")));
         }
-        self.emitted.push((kind, payload::encode(def, 0, &record, Default::default())));
+        self.emitted.push((kind, wire::event::encode(def, &record)));
         Ok(())
     }
 

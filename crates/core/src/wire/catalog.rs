@@ -1,28 +1,37 @@
 //! The numbers by which a schema's structs and groups go on the wire.
+//!
+//! They are counted oldest version first, so a peer with an older schema has the same numbers for all that it knows.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use panzer_schema::model::{Role, StructDef};
+use panzer_schema::model::{Role, StructDef, Version};
 use panzer_schema::{Encode, Schema};
 
+use super::bytes::Reader;
 use super::delta::DeltaCodec;
+use super::payload::Payload;
 use super::{Malformed, payload};
 use crate::Error;
 use crate::limits::{MAX_EVENT, MAX_ITEM};
 
-/// An entity or event struct's place among them all, sorted by name.
+/// An entity or event struct's place among them all, sorted by version and name.
 pub(crate) type Kind = usize;
 
-/// A clone shares everything.
+/// A schema, as it is spoken with one peer. A clone shares everything.
 #[derive(Debug, Clone)]
 pub(crate) struct Catalog {
     pub schema: Schema,
-    /// For each kind, its index in the schema and the number of its first group.
-    kinds: Arc<[(usize, usize)]>,
+    /// The lower of the two ends' versions.
+    version: Version,
+    /// How many of `groups` that version has.
+    group_count: u64,
+    /// For each kind, its index in the schema and the numbers of its groups.
+    kinds: Arc<[(usize, Vec<u64>)]>,
     /// For each group of each entity kind, that kind and the group's place in it.
     groups: Arc<[(Kind, usize)]>,
-    /// The groups, of any kind, that some values would make too large to send.
-    bulky: Arc<[(Kind, usize)]>,
+    /// The groups that some values would make too large to send. All those of an event count together.
+    bulky: Arc<[(Kind, Range<usize>)]>,
     /// One for each of `groups`.
     delta_codecs: Arc<[Option<DeltaCodec>]>,
 }
@@ -32,27 +41,74 @@ impl Catalog {
         let structs = &schema.model().structs;
         let mut indices: Vec<usize> =
             (0..structs.len()).filter(|&index| structs[index].role != Role::Record).collect();
-        indices.sort_by_key(|&index| &structs[index].name);
-
-        let (mut kinds, mut groups, mut bulky) = (Vec::new(), Vec::new(), Vec::new());
-        for (kind, index) in indices.into_iter().enumerate() {
-            kinds.push((index, groups.len()));
-            let def = &structs[index];
-            let own = (0..def.groups.len()).map(|group| (kind, group));
-            groups.extend(own.clone().filter(|_| is_entity(def)));
-            bulky.extend(own.filter(|&(_, group)| {
-                payload::size_bounds(def, group).1 > largest_payload(def, group)
-            }));
+        indices.sort_by_key(|&index| (structs[index].since, &structs[index].name));
+        let (mut groups, mut bulky) = (Vec::new(), Vec::new());
+        for (kind, def) in indices.iter().map(|&index| &structs[index]).enumerate() {
+            let own = 0..def.groups.len();
+            groups.extend(own.clone().filter(|_| is_entity(def)).map(|group| (kind, group)));
+            let pieces = match is_entity(def) {
+                true => own.map(|group| group..group + 1).collect(),
+                false => vec![own],
+            };
+            let is_bulky = |piece: &Range<usize>| {
+                let most: usize = piece.clone().map(|it| payload::size_bounds(def, it).1).sum();
+                most > largest_payload(def, piece.start)
+            };
+            bulky.extend(pieces.into_iter().filter(is_bulky).map(|piece| (kind, piece)));
+        }
+        groups.sort_by_key(|&(kind, group)| structs[indices[kind]].groups[group].since);
+        let mut kinds: Vec<_> = indices.into_iter().map(|index| (index, Vec::new())).collect();
+        for (number, &(kind, _)) in (0..).zip(&groups) {
+            kinds[kind].1.push(number);
         }
         let delta_codec =
             |&(kind, group): &(Kind, usize)| DeltaCodec::new(&structs[kinds[kind].0], group);
         let delta_codecs = groups.iter().map(delta_codec).collect();
         Self {
+            version: schema.version(),
+            group_count: groups.len() as u64,
             schema,
             kinds: kinds.into(),
             groups: groups.into(),
             bulky: bulky.into(),
             delta_codecs,
+        }
+    }
+
+    /// The same schema, for a peer with which it agrees up to this version.
+    pub fn at(&self, version: Version) -> Self {
+        let is_known =
+            |&(kind, group): &(Kind, usize)| self.def(kind).groups[group].since <= version;
+        Self { version, group_count: self.groups.partition_point(is_known) as u64, ..self.clone() }
+    }
+
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// Whether the peer has this kind.
+    pub fn knows(&self, kind: Kind) -> bool {
+        self.def(kind).since <= self.version
+    }
+
+    /// How many of a kind's groups the peer has. They are the first.
+    pub fn known_groups(&self, kind: Kind) -> usize {
+        self.def(kind).groups.partition_point(|group| group.since <= self.version)
+    }
+
+    /// Reads a group's payload. For one that the peer does not have, it reads nothing and gives the defaults.
+    pub fn read_payload(
+        &self,
+        kind: Kind,
+        group: usize,
+        reader: &mut Reader,
+    ) -> Result<Payload, Malformed> {
+        let def = self.def(kind);
+        match group < self.known_groups(kind) {
+            true => {
+                payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
+            }
+            false => Ok(payload::encode(def, group, &def.defaults, Default::default())),
         }
     }
 
@@ -69,11 +125,11 @@ impl Catalog {
     }
 
     pub fn group_count(&self) -> u64 {
-        self.groups.len() as u64
+        self.group_count
     }
 
     pub fn group_number(&self, kind: Kind, group: usize) -> u64 {
-        (self.kinds[kind].1 + group) as u64
+        self.kinds[kind].1[group]
     }
 
     /// The inverse of [`Self::group_number`], for a number below [`Self::group_count`].
@@ -89,7 +145,9 @@ impl Catalog {
     /// Checks a kind that came from the network.
     pub fn kind_from_wire(&self, number: u64, entity: bool) -> Result<Kind, Malformed> {
         let kind = number as Kind;
-        let fits = number < self.kinds.len() as u64 && is_entity(self.def(kind)) == entity;
+        let fits = number < self.kinds.len() as u64
+            && self.knows(kind)
+            && is_entity(self.def(kind)) == entity;
         fits.then_some(kind).ok_or(Malformed("an unknown kind"))
     }
 
@@ -134,11 +192,15 @@ impl Catalog {
     ) -> Result<Kind, Error> {
         let kind = self.encode(value, entity, record)?;
         let (def, verb) = (self.def(kind), if entity { "spawns" } else { "sends" });
-        match def.traits.server_only {
-            true => {
-                Err(Error::Invalid(format!("`{}` is @server: only the server {verb} it", def.name)))
-            }
-            false => Ok(kind),
+        if def.traits.server_only {
+            Err(Error::Invalid(format!("`{}` is @server: only the server {verb} it", def.name)))
+        } else if !self.knows(kind) {
+            let (name, version) = (&def.name, self.version);
+            Err(Error::Limit(format!(
+                "the server's schema is of version {version}, which has no `{name}`"
+            )))
+        } else {
+            Ok(kind)
         }
     }
 
@@ -158,8 +220,10 @@ impl Catalog {
 
     fn check_size(&self, kind: Kind, record: &[u8]) -> Result<(), Error> {
         let (def, groups) = (self.def(kind), self.bulky.iter().filter(|bulky| bulky.0 == kind));
-        let mut sizes = groups
-            .map(|&(_, group)| (payload::size_of(def, group, record), largest_payload(def, group)));
+        let mut sizes = groups.map(|(_, piece)| {
+            let size: usize = piece.clone().map(|group| payload::size_of(def, group, record)).sum();
+            (size, largest_payload(def, piece.start))
+        });
         let Some((size, most)) = sizes.find(|(size, most)| size > most) else { return Ok(()) };
         let name = &def.name;
         Err(Error::Limit(format!(

@@ -1,10 +1,10 @@
 //! Control packets, which travel reliably: the handshake and the goodbye.
 //!
 //! ```text
-//! hello   = 1 version verified destination credential count (name fingerprint)… entry
+//! hello   = 1 version verified destination credential outline entry
 //! entry   = 0 nonce (0 | 1 ticket) | client secret received
 //! welcome = 2 client secret time received entity_limit controlled_limit view_radius room leader
-//!           server_name (0 | last_entity)
+//!           server_name schema_version (0 | last_entity)
 //! goodbye = 3 cause text
 //! drain   = 4 offset bytes…
 //! exit    = 5
@@ -13,10 +13,13 @@
 //! The start of a hello and the whole of a goodbye are the same in every version, so that any two
 //! releases can tell each other that their versions differ.
 
-use super::Malformed;
+use panzer_schema::Outline;
+use panzer_schema::model::Version;
+
 use super::bytes::{Put, Reader};
 use super::rooms::Destination;
-use crate::limits::{MAX_CREDENTIAL, MAX_PACKET, MAX_REASON, MAX_ROOM_NAME};
+use super::{Malformed, outline};
+use crate::limits::{MAX_CREDENTIAL, MAX_REASON, MAX_ROOM_NAME};
 use crate::time::Seconds;
 use crate::{Cause, ClientId, EntityId, Reason};
 
@@ -53,8 +56,7 @@ pub(crate) struct Hello<'a> {
     pub has_verified: bool,
     pub destination: Destination,
     pub credential: &'a str,
-    /// The name and fingerprint of each entity and event struct.
-    pub kinds: Vec<(&'a str, u64)>,
+    pub outline: Outline,
     pub entry: Entry,
 }
 
@@ -95,6 +97,8 @@ pub(crate) struct Welcome<'a> {
     pub leader: Option<ClientId>,
     /// What its tickets say, so that a client shows them to no other server.
     pub server_name: &'a str,
+    /// The lower of the two ends' versions of the schema.
+    pub schema_version: Version,
     /// For a client that is back by its ticket: the id after which its spawns go on.
     pub rejoined: Option<EntityId>,
 }
@@ -152,11 +156,7 @@ impl<'a> Hello<'a> {
         out.push(self.has_verified.into());
         self.destination.write(out);
         out.put_counted(self.credential.as_bytes());
-        out.put_varint(self.kinds.len() as u64);
-        for (name, fingerprint) in &self.kinds {
-            out.put_counted(name.as_bytes());
-            out.extend(fingerprint.to_le_bytes());
-        }
+        outline::write(&self.outline, out);
         match self.entry {
             Entry::Join { nonce, ticket } => {
                 out.put_varint(ClientId::to_wire(None));
@@ -175,9 +175,7 @@ impl<'a> Hello<'a> {
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
         let has_verified = reader.flag()?;
         let (destination, credential) = (Destination::read(reader)?, reader.text(MAX_CREDENTIAL)?);
-        let kinds = (0..reader.count(MAX_PACKET)?)
-            .map(|_| Ok((reader.text(MAX_PACKET)?, u64::from_le_bytes(reader.array()?))))
-            .collect::<Result<_, _>>()?;
+        let outline = outline::read(reader)?;
         let entry = match ClientId::from_wire(reader.varint()?) {
             Some(client) => Entry::Resume(Resume {
                 client,
@@ -189,7 +187,7 @@ impl<'a> Hello<'a> {
                 ticket: reader.flag()?.then(|| reader.array()).transpose()?,
             },
         };
-        Ok(Self { has_verified, destination, credential, kinds, entry })
+        Ok(Self { has_verified, destination, credential, outline, entry })
     }
 }
 
@@ -205,6 +203,7 @@ impl<'a> Welcome<'a> {
         out.put_counted(self.room.as_bytes());
         out.put_varint(ClientId::to_wire(self.leader));
         out.put_counted(self.server_name.as_bytes());
+        out.put_varint(self.schema_version.into());
         out.put_varint(self.rejoined.map_or(0, EntityId::get));
     }
 
@@ -220,6 +219,7 @@ impl<'a> Welcome<'a> {
             room: reader.text(MAX_ROOM_NAME)?,
             leader: ClientId::from_wire(reader.varint()?),
             server_name: reader.text(MAX_SERVER_NAME)?,
+            schema_version: outline::read_version(reader)?,
             rejoined: Some(EntityId::new(reader.varint()?)).filter(|id| id.is_valid()),
         })
     }

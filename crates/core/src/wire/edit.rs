@@ -22,7 +22,7 @@ pub(super) const TAG: u8 = 6;
 pub(super) const APPLIED_TAG: u8 = 13;
 
 /// What a list was before an edit.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Before {
     /// The owner's last value that the server has.
     Last,
@@ -32,7 +32,7 @@ pub(crate) enum Before {
     Whole(Vec<u8>),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Edit {
     pub handle: u64,
     pub kind: Kind,

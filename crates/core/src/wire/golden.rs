@@ -1,7 +1,7 @@
 //! Golden vectors for `docs/protocol.md`. Changing them needs a new `control::VERSION`.
 
 use glam::DVec3;
-use panzer_schema::Schema;
+use panzer_schema::{FieldOutline, Outline, Schema, StructOutline};
 
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
@@ -99,11 +99,15 @@ fn info() -> Info {
 fn control_packets() {
     let (client, secret, room) = (CLIENT, [9; 16], "r");
     let entry = Entry::Resume(Resume { client, secret, received: 200 });
+    let field =
+        FieldOutline { name: "x".into(), since: 2, is_predicted: true, aspects: [1, 2, 3, 4, 5] };
+    let ship = StructOutline { name: "ship".into(), since: 1, annotations: 6, fields: vec![field] };
+    let outline = Outline { hashes: vec![(1, 0x0102_0304_0506_0708)], structs: vec![ship] };
     let hello = Hello {
         has_verified: true,
         destination: Destination::named(room),
         credential: "pw",
-        kinds: vec![("ship", 0x0102_0304_0506_0708)],
+        outline,
         entry,
     };
     let welcome = Welcome {
@@ -117,23 +121,24 @@ fn control_packets() {
         view_radius: Some(100.0),
         room,
         server_name: "s",
+        schema_version: 2,
         rejoined: Some(SHIP),
     };
     let (entry, destination) =
         (Entry::Join { nonce: secret, ticket: Some([7; 16]) }, Destination::Quick(info()));
-    let first = Hello { entry, destination, kinds: Vec::new(), ..hello };
+    let first = Hello { entry, destination, outline: Outline::default(), ..hello };
     for (packet, hex) in [
         (
             Control::Hello(first),
-            "0102010101016b01760270770000090909090909090909090909090909090107070707070707070707070707070707",
+            "0102010101016b0176027077000000090909090909090909090909090909090107070707070707070707070707070707",
         ),
         (
             Control::Hello(hello),
-            "0102010001720002707701047368697008070605040302010309090909090909090909090909090909c801",
+            "01020100017200027077010108070605040302010104736869700106000101780201010002000300040005000309090909090909090909090909090909c801",
         ),
         (
             Control::Welcome(welcome),
-            "020309090909090909090909090909090909e05d0080081000000000000059400172030173818080c001",
+            "020309090909090909090909090909090909e05d008008100000000000005940017203017302818080c001",
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
         (Control::Drain { offset: 200, bytes: &[7, 8] }, "04c8010708"),

@@ -20,16 +20,16 @@
 
 use panzer_schema::model::StructDef;
 
-use super::Malformed;
 use super::bytes::{Put, Reader};
 use super::catalog::{Catalog, Kind};
 use super::edit::{self, Edit, EditCount, EditsApplied};
 use super::items::Items;
 use super::ownership::{OwnershipRequest, OwnershipResult, TAKE_TAG, Take};
 use super::patch::{self, Patch};
-use super::payload::{self, Payload};
+use super::payload::Payload;
 use super::rooms::{RoomMessage, RoomRequest};
 use super::sample::Sample;
+use super::{Malformed, event};
 use crate::groups::Groups;
 use crate::limits::{MAX_IN_VIEW, MAX_MAGNITUDE, MAX_REASON};
 use crate::time::{Seconds, from_jiffies, to_jiffies};
@@ -57,7 +57,7 @@ pub(crate) struct ViewState {
     pub receipts: Vec<(i64, Seconds)>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ToServer {
     Spawn {
         entity: EntityId,
@@ -90,7 +90,7 @@ pub(crate) enum ToServer {
     Room(RoomRequest),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ToClient {
     FullState(FullState),
     /// An entity leaves the client's view. For one that despawned while moving, `time` tells the
@@ -145,7 +145,7 @@ pub(crate) enum RemoveCause {
 }
 
 /// Updates that are sent in the reliable stream, so that the next message cannot overtake them.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct ReliableUpdates {
     /// State packets up to this one are older than these updates.
     pub sequence: i64,
@@ -157,7 +157,7 @@ pub(crate) struct ReliableUpdates {
 
 /// An entity's whole state. It brings the entity into view, and is sent again when the owner or an
 /// epoch changes.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct FullState {
     pub entity: EntityId,
     pub kind: Kind,
@@ -171,12 +171,26 @@ pub(crate) struct FullState {
     pub ends_at: Option<Seconds>,
     /// One for each list that an owner writes.
     pub edit_counts: Vec<EditCount>,
-    /// For its owner: each leaf that the server has overruled, with the epoch that began then. With
+    /// For its owner: the [number](crate::groups::leaf_number) of each leaf that the server has overruled, with the epoch that began then. With
     /// `None`, as when there are too many to list, a new epoch overrules its whole group.
     pub overruled: Option<Vec<(usize, u32)>>,
 }
 
 impl ToServer {
+    /// Its bytes, without the fields that the server does not have. `None` if it does not have the struct.
+    pub fn to_bytes_for(&self, peer: &Catalog) -> Option<Vec<u8>> {
+        let mut message = self.clone();
+        match &mut message {
+            Self::Spawn { kind, .. } | Self::Event { kind, .. } if !peer.knows(*kind) => {
+                return None;
+            }
+            Self::Spawn { kind, payloads, .. } => payloads.truncate(peer.known_groups(*kind)),
+            Self::Event { kind, payload, .. } => *payload = event::known_part(peer, *kind, payload),
+            _ => {}
+        }
+        Some(message.to_bytes())
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         match self {
@@ -232,8 +246,8 @@ impl ToServer {
             1 => {
                 let entity = reader.entity()?;
                 let kind = catalog.kind_from_wire(reader.varint()?, true)?;
-                let (def, time) = (catalog.def(kind), reader.time()?);
-                let payloads = (0..def.groups.len()).map(|group| read_payload(def, group, reader));
+                let (groups, time) = (0..catalog.def(kind).groups.len(), reader.time()?);
+                let payloads = groups.map(|group| catalog.read_payload(kind, group, reader));
                 Self::Spawn { entity, kind, time, payloads: payloads.collect::<Result<_, _>>()? }
             }
             2 => Self::Despawn { entity: reader.entity()?, time: reader.optional_time()? },
@@ -261,6 +275,21 @@ impl ToServer {
 }
 
 impl ToClient {
+    /// Its bytes, without the fields of an event that the client does not have. `None` if it does not have the event.
+    pub fn to_bytes_for(&self, peer: &Catalog) -> Option<Vec<u8>> {
+        let mut message = self.clone();
+        if let Self::Event { kind, payload, .. }
+        | Self::Emitted { kind, payload: Some(payload), .. }
+        | Self::Reply { answer: Ok((kind, payload)), .. } = &mut message
+        {
+            *payload = event::known_part(peer, *kind, payload);
+        }
+        match message {
+            Self::Event { kind, .. } | Self::Emitted { kind, .. } if !peer.knows(kind) => None,
+            _ => Some(message.to_bytes()),
+        }
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::with_capacity(64);
         match self {
@@ -344,7 +373,7 @@ impl ToClient {
                 let entity = reader.entity()?;
                 let (kind, time) =
                     (catalog.kind_from_wire(reader.varint()?, false)?, reader.time()?);
-                let payload = reader.flag()?.then(|| read_payload(catalog.def(kind), 0, reader));
+                let payload = reader.flag()?.then(|| event::read(catalog, kind, reader));
                 Self::Emitted { entity, kind, time, payload: payload.transpose()? }
             }
             5 => Self::ReliableUpdates(ReliableUpdates::read(reader)?),
@@ -380,15 +409,18 @@ impl FullState {
         let kind = catalog.kind_from_wire(reader.varint()?, true)?;
         let slot = reader.count(MAX_IN_VIEW - 1)?;
         let (owner, sequence) = (ClientId::from_wire(reader.varint()?), reader.varint()? as i64);
-        let def = catalog.def(kind);
+        let (def, known) = (catalog.def(kind), catalog.known_groups(kind));
         let groups = (0..def.groups.len()).map(|group| {
-            let (epoch, time) = (reader.varint()? as u32, reader.time()?);
-            Ok((epoch, Sample { time, payload: read_payload(def, group, reader)? }))
+            let (epoch, time) =
+                if group < known { (reader.varint()? as u32, reader.time()?) } else { (0, 0.0) };
+            Ok((epoch, Sample { time, payload: catalog.read_payload(kind, group, reader)? }))
         });
         let groups = groups.collect::<Result<_, _>>()?;
         let ends_at = def.traits.lifetime.map(|_| reader.time()).transpose()?;
-        let edit_counts =
-            Groups::owners_lists(def).iter().map(|_| reader.varint().map(EditCount::from_wire));
+        let edit_counts = Groups::owners_lists(def).iter().map(|group| match group < known {
+            true => reader.varint().map(EditCount::from_wire),
+            false => Ok(EditCount::default()),
+        });
         let edit_counts = edit_counts.collect::<Result<_, _>>()?;
         let count = reader.count(1 + MAX_OVERRULED)?.checked_sub(1);
         let overruled = count.map(|count| read_overruled(def, count, reader)).transpose()?;
@@ -458,10 +490,6 @@ fn put_optional_time(out: &mut Vec<u8>, time: Option<Seconds>) {
     }
 }
 
-fn read_payload(def: &StructDef, group: usize, reader: &mut Reader) -> Result<Payload, Malformed> {
-    payload::decode(def, group, reader, &mut vec![0; def.size]).map(Payload::from_slice)
-}
-
 fn read_overruled(
     def: &StructDef,
     count: usize,
@@ -473,7 +501,7 @@ fn read_overruled(
 
 fn read_event(catalog: &Catalog, reader: &mut Reader) -> Result<(Kind, Payload), Malformed> {
     let kind = catalog.kind_from_wire(reader.varint()?, false)?;
-    Ok((kind, read_payload(catalog.def(kind), 0, reader)?))
+    Ok((kind, event::read(catalog, kind, reader)?))
 }
 
 fn read_view(reader: &mut Reader) -> Result<View, Malformed> {

@@ -7,6 +7,8 @@
 //!                   revoke  = 8 entity taker
 //! ```
 
+use std::collections::BTreeSet;
+
 use panzer_schema::model::StructDef;
 
 use super::Malformed;
@@ -14,7 +16,7 @@ use super::bits::BitWriter;
 use super::bytes::{Put, Reader};
 use super::leaf::encode_leaf;
 use crate::EntityId;
-use crate::groups::{Groups, same_group};
+use crate::groups::{Groups, leaf_number, numbered_leaf, same_group};
 
 pub(crate) const TAKE_TAG: u8 = 7;
 /// The most fields that a take lists as overwritten.
@@ -45,17 +47,17 @@ pub(crate) struct Take {
 /// Some fields of an entity, and the values that a taker found in them.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Overwritten {
-    /// A list's length stands for the whole list.
+    /// Each by its [number](leaf_number). A list's length stands for the whole list.
     pub leaves: Vec<usize>,
     pub digest: u64,
 }
 
 impl Overwritten {
-    /// The fields that differ between what was `found` and what has been `written`. Those that move or
+    /// The fields of these groups that differ between what was `found` and what has been `written`. Those that move or
     /// are secret do not count, since the taker could not know their values.
-    pub fn between(def: &StructDef, found: &[u8], written: &[u8]) -> Option<Self> {
+    pub fn between(def: &StructDef, groups: Groups, found: &[u8], written: &[u8]) -> Option<Self> {
         let mut leaves = Vec::new();
-        for group in Groups::still(def).intersection(Groups::of_owner(def)).iter() {
+        for group in Groups::still(def).intersection(groups).iter() {
             let it = &def.groups[group];
             match it.lists.first() {
                 Some(list) => {
@@ -68,6 +70,7 @@ impl Overwritten {
         }
         leaves.retain(|&leaf| !def.is_secret(leaf));
         leaves.truncate(MAX_OVERWRITTEN);
+        leaves.iter_mut().for_each(|leaf| *leaf = leaf_number(def, *leaf));
         (!leaves.is_empty()).then(|| Self { digest: digest(def, &leaves, found), leaves })
     }
 
@@ -79,16 +82,16 @@ impl Overwritten {
 
 /// Leaves that do not exist or are secret count for nothing, so a take cannot guess at a secret.
 fn digest(def: &StructDef, leaves: &[usize], record: &[u8]) -> u64 {
-    let mut bits = BitWriter::default();
-    for group in Groups::of_owner(def).iter().map(|group| &def.groups[group]) {
-        let is_known =
-            |leaf: &usize| group.leaves.binary_search(leaf).is_ok() && !def.is_secret(*leaf);
+    let (mut bits, numbers) = (BitWriter::default(), BTreeSet::from_iter(leaves));
+    for (group, leaf) in numbers.into_iter().filter_map(|&number| numbered_leaf(def, number)) {
+        let group = &def.groups[group];
         let mut put = |leaf: usize| encode_leaf(&def.leaves[leaf], group, record, &mut bits);
         match group.lists.first() {
-            Some(list) if leaves.iter().any(is_known) => {
+            _ if group.server || def.is_secret(leaf) => {}
+            Some(list) if leaf == list.length => {
                 list.leaves_in_use(&def.leaves, record).for_each(put)
             }
-            _ => leaves.iter().copied().filter(is_known).for_each(&mut put),
+            _ => put(leaf),
         }
     }
     panzer_schema::fnv(bits.finish().into_iter())

@@ -21,7 +21,7 @@ pub(super) const TAG: u8 = 6;
 const SHORTEST_COPY: usize = 4;
 
 /// From the server to a viewer.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Patch {
     /// The entity's slot in the view.
     pub handle: u64,
@@ -70,7 +70,7 @@ pub(super) fn read_list(
 ) -> Result<(u64, Kind, usize), Malformed> {
     let (handle, kind) = (reader.varint()?, catalog.kind_from_wire(reader.varint()?, true)?);
     let group = reader.varint()? as usize;
-    match catalog.def(kind).groups.get(group).is_some_and(|group| group.is_list()) {
+    match group < catalog.known_groups(kind) && catalog.def(kind).groups[group].is_list() {
         true => Ok((handle, kind, group)),
         false => Err(Malformed("a patch of what is no list")),
     }

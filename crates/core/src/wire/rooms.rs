@@ -35,7 +35,7 @@ pub(crate) enum Destination {
     Quick(Info),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum RoomRequest {
     Change(Destination),
     /// Confirms the oldest change of room. Later messages are meant for the new room.
@@ -45,7 +45,7 @@ pub(crate) enum RoomRequest {
     HasTicket,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum RoomMessage {
     Moved {
         room: String,

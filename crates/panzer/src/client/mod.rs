@@ -346,6 +346,12 @@ impl Client {
         self.core.schema()
     }
 
+    /// The version of the schema that it plays at: the lower of its own and the server's. Newer fields keep
+    /// their defaults at the other end, and to spawn or send a newer struct is an [`Error::Limit`].
+    pub fn schema_version(&self) -> Option<u16> {
+        self.core.schema_version()
+    }
+
     /// For bots, which take in every update but never look at the result.
     #[doc(hidden)]
     pub fn stop_drawing(&mut self) {

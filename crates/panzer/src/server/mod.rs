@@ -105,7 +105,7 @@ impl Server {
         #[cfg(feature = "monitor")]
         let monitor = config.monitor.as_deref().map(crate::Monitor::bind).transpose()?;
         let (network, hosting) = (config.network.clone(), config.hosting.clone());
-        let (mut settings, authenticator) = config.checked()?;
+        let (mut settings, authenticator) = config.checked(&schema)?;
         let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
         let Opened { identity, invitation, uplink, certificate } =
             hosting.open(address, network.is_some())?;

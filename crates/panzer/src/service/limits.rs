@@ -47,6 +47,10 @@ pub struct Limits {
     /// The most persistent entities that clients make in one room [default: four times the most for one client]
     #[arg(long, env = "PANZER_MAX_PERSISTENT_PER_ROOM", value_name = "N")]
     max_persistent_per_room: Option<usize>,
+
+    /// Tell clients whose schema is of a lower version to update [default: 1]
+    #[arg(long, env = "PANZER_OLDEST_SCHEMA", value_name = "N")]
+    oldest_schema: Option<usize>,
 }
 
 impl Limits {
@@ -58,6 +62,7 @@ impl Limits {
         let config = set(config, self.timeout, ServerConfig::timeout);
         let config = set(config, self.max_clients, ServerConfig::max_clients);
         let config = set(config, self.max_clients_per_room, ServerConfig::max_clients_per_room);
+        let config = set(config, self.oldest_schema, ServerConfig::oldest_schema);
         let config = set(config, self.max_rooms, ServerConfig::max_rooms);
         let config =
             set(config, self.max_persistent_per_room, ServerConfig::max_persistent_per_room);

@@ -121,7 +121,9 @@ fn a_token_and_its_server_must_agree_on_the_audience() {
 
 #[test]
 fn settings_that_cannot_protect_are_refused() {
-    let refusal = |config: ServerConfig| config.checked().err().map(|error| error.to_string());
+    let refusal = |config: ServerConfig| {
+        config.checked(&crate::Schema::tanks()).err().map(|error| error.to_string())
+    };
     let game = || ServerConfig::default().token_audience("game");
     assert_eq!(refusal(game().token_secret(SECRET)), None);
     for (config, cause) in [

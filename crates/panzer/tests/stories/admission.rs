@@ -66,7 +66,7 @@ fn a_schema_mismatch_names_the_struct_and_comments_do_not_count() {
     assert!(
         outcome(header.replace("int32_t ammo", "int16_t ammo"))
             .unwrap()
-            .contains("struct `tank` differs")
+            .contains("`tank.ammo` has another type")
     );
     assert!(
         outcome(header.replace("} ping;", "} pong;")).unwrap().contains("the client has no `ping`")

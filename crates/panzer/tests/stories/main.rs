@@ -14,6 +14,7 @@ mod convergence;
 mod departures;
 mod emitted;
 mod encryption;
+mod growing;
 mod harness;
 mod hostile;
 mod inputs;

@@ -3,7 +3,7 @@
 use panzer_schema::model::StructDef;
 
 use super::entity::OwnedEntity;
-use crate::groups::{Groups, same_group};
+use crate::groups::{Groups, numbered_leaf, same_group};
 use crate::publisher::Publisher;
 use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
@@ -84,10 +84,9 @@ impl OwnedEntity {
             let is_new = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
             let all = &def.groups[group].leaves;
             let leaves = full_state.overruled.as_ref().map_or(all.clone(), |overruled| {
-                let here = overruled
-                    .iter()
-                    .filter(|(leaf, began)| is_new(*began) && all.binary_search(leaf).is_ok());
-                here.map(|&(leaf, _)| leaf).collect()
+                let new = overruled.iter().filter(|&&(_, began)| is_new(began));
+                let leaves = new.filter_map(|&(number, _)| numbered_leaf(def, number));
+                leaves.filter(|&(at, _)| at == group).map(|(_, leaf)| leaf).collect()
             });
             self.overrule(def, group, sample.clone(), &leaves, now);
         }

@@ -10,7 +10,7 @@ use crate::publisher::{Publisher, ReadTime, WriteDetector, WriteTime};
 use crate::replica::EASE;
 use crate::simulation::{Follower, Functions, InputBuffer, SimulatedKind};
 use crate::time::Seconds;
-use crate::wire::catalog::Kind;
+use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::edit::{self, Edit};
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
@@ -376,7 +376,7 @@ impl OwnedEntity {
     /// Adds an edit for each list that has changed, whatever its rate. Returns what they cost together.
     pub fn take_edits(
         &mut self,
-        def: &StructDef,
+        catalog: &Catalog,
         handle: u64,
         now: Seconds,
         edits: &mut Vec<Edit>,
@@ -384,7 +384,8 @@ impl OwnedEntity {
         if self.lists.is_empty() {
             return 0;
         }
-        let groups = self.polled_groups(def).intersection(Groups::lists(def));
+        let (def, known) = (catalog.def(self.kind), Groups::first(catalog.known_groups(self.kind)));
+        let groups = self.polled_groups(def).intersection(Groups::lists(def)).intersection(known);
         self.publisher.poll_unthrottled(def, groups, now);
         let mut cost = 0;
         for list in self.lists.iter_mut().filter(|list| groups.contains(list.group)) {
@@ -413,10 +414,16 @@ impl OwnedEntity {
     }
 
     /// What the game has overwritten since it took the entity.
-    pub fn overwritten(&self, def: &StructDef, now: Seconds) -> Option<Overwritten> {
+    pub fn overwritten(&self, catalog: &Catalog, now: Seconds) -> Option<Overwritten> {
+        let (def, known) = (catalog.def(self.kind), Groups::first(catalog.known_groups(self.kind)));
         let mut written = def.defaults.clone();
         self.groups.iter().for_each(|group| self.publisher.read(def, group, now, &mut written));
-        Overwritten::between(def, self.as_taken.as_ref()?.published(), &written)
+        Overwritten::between(
+            def,
+            self.groups.intersection(known),
+            self.as_taken.as_ref()?.published(),
+            &written,
+        )
     }
 
     /// Whether it moves, or has moved since it was last published exactly.

@@ -104,12 +104,8 @@ impl OwnedEntities {
         self.edits.is_due &= ids.start_bound() != Bound::Unbounded;
         let mut edits = Vec::new();
         for (id, owned) in self.entities.range_mut(ids) {
-            let cost = owned.take_edits(
-                self.catalog.def(owned.kind),
-                id.handle_for(self.me),
-                clocks.server,
-                &mut edits,
-            );
+            let cost =
+                owned.take_edits(&self.catalog, id.handle_for(self.me), clocks.server, &mut edits);
             self.edits.allowance.spend(clocks.local, cost as f64);
         }
         for message in edit::messages(&edits) {
@@ -126,8 +122,7 @@ impl OwnedEntities {
                 request,
                 seen: channel.stream_in.read(),
                 sequence: channel.last_sequence(),
-                overwritten: owned
-                    .and_then(|it| it.overwritten(self.catalog.def(it.kind), self.read_time.now)),
+                overwritten: owned.and_then(|it| it.overwritten(&self.catalog, self.read_time.now)),
             };
             channel.stream_out.push(&ToServer::Take(take).to_bytes());
         }
@@ -149,7 +144,11 @@ impl OwnedEntities {
         let Some(owned) = self.entities.get_mut(&entity) else { return };
         let (kind, def) = (owned.kind, self.catalog.def(owned.kind));
         let (time, payloads) = owned.spawn_state(def);
-        channel.send_as_barrier(&ToServer::Spawn { entity, kind, time, payloads }.to_bytes());
+        if let Some(message) =
+            (ToServer::Spawn { entity, kind, time, payloads }).to_bytes_for(&self.catalog)
+        {
+            channel.send_as_barrier(&message);
+        }
     }
 
     fn send_despawn(&mut self, entity: EntityId, channel: &mut Channel, clocks: Clocks) {
@@ -219,7 +218,7 @@ fn queue(
 ) -> bool {
     let def = catalog.def(owned.kind);
     let mut has_list = false;
-    for group in groups.iter() {
+    for group in groups.intersection(Groups::first(catalog.known_groups(owned.kind))).iter() {
         match def.groups[group].is_list() {
             true => has_list = true,
             false => {

@@ -1,6 +1,9 @@
 //! Authentication: checks a hello's credential, room and schema.
 
+use panzer_schema::model::Version;
+
 use crate::checks::check_room_name;
+use crate::server::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::Connection;
 use crate::wire::catalog::Catalog;
@@ -40,6 +43,7 @@ pub(crate) struct PendingClient {
 pub(crate) struct Newcomer {
     pub nonce: Secret,
     pub ticket: Option<Secret>,
+    pub schema_version: Version,
     /// How it joins as a new client. With a ticket it need not be able to, as when its token has expired.
     pub join: Result<PendingClient, Reason>,
 }
@@ -57,13 +61,13 @@ pub(super) fn check(
     nonce: Secret,
     ticket: Option<Secret>,
     authenticator: &Authenticator,
-    catalog: &Catalog,
+    schema_version: Result<Version, Reason>,
 ) -> Result<Newcomer, Reason> {
     let join = authenticate(hello, nonce, authenticator);
-    match (compare_schemas(catalog, &hello.kinds), join) {
+    match (schema_version, join) {
         // A stranger learns nothing about the schema.
         (Err(_), Err(reason)) | (Err(reason), Ok(_)) => Err(reason),
-        (Ok(()), join) => Ok(Newcomer { nonce, ticket, join }),
+        (Ok(schema_version), join) => Ok(Newcomer { nonce, ticket, schema_version, join }),
     }
 }
 
@@ -99,21 +103,20 @@ fn authenticate(
     })
 }
 
-/// Names the first struct on which a client and the server disagree.
-fn compare_schemas(catalog: &Catalog, theirs: &[(&str, u64)]) -> Result<(), Reason> {
-    let ours: Vec<(&str, u64)> =
-        catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
-    if ours == theirs {
-        return Ok(());
-    }
-    let has = |kinds: &[(&str, u64)], name: &str| kinds.iter().any(|kind| kind.0 == name);
-    let difference = match ours.iter().find(|kind| !theirs.contains(kind)) {
-        Some((name, _)) if has(theirs, name) => format!("struct `{name}` differs"),
-        Some((name, _)) => format!("the client has no `{name}`"),
-        None => match theirs.iter().find(|kind| !has(&ours, kind.0)) {
-            Some((name, _)) => format!("the server has no `{name}`"),
-            None => "the client lists its structs out of order".to_owned(),
-        },
+/// The version of the schema at which a client can play. A refusal names what differs.
+pub(super) fn agree_on_schema(
+    hello: &Hello,
+    settings: &Settings,
+    catalog: &Catalog,
+) -> Result<Version, Reason> {
+    let (theirs, oldest) = (hello.outline.version(), settings.oldest_schema);
+    let text = match catalog.schema.outline().compare(&hello.outline, ["the server", "the client"])
+    {
+        _ if usize::from(theirs) < oldest => format!(
+            "update the game: its schema is of version {theirs}, and this server takes {oldest} or later"
+        ),
+        Ok(version) => return Ok(version),
+        Err(differences) => format!("the schemas do not match: {}", differences.join("; ")),
     };
-    Err(Reason::new(Cause::Schema, format!("the schemas do not match: {difference}")))
+    Err(Reason::new(Cause::Schema, text))
 }

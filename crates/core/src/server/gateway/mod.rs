@@ -9,6 +9,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+use panzer_schema::model::Version;
 use rustc_hash::FxHashMap;
 
 use subtle::ConstantTimeEq;
@@ -20,7 +21,7 @@ pub(super) use self::session::{MoveRequest, Phase, Session};
 use super::keys::RoomKey;
 use super::settings::Settings;
 use crate::limits::ADMISSION_S;
-use crate::time::Seconds;
+use crate::time::{Seconds, Throttle};
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::wire::Malformed;
 use crate::wire::catalog::Catalog;
@@ -29,6 +30,8 @@ use crate::{Cause, ClientId, Reason};
 
 /// How long a goodbye is given to arrive before the connection is cut.
 const CLOSING_TIMEOUT: Seconds = 2.0;
+/// A refusal for the schema is a warning at most this often.
+const SCHEMA_WARNING_PERIOD: Seconds = 1.0;
 /// For how many disconnected clients the reason is kept.
 const MAX_GOODBYES: usize = 64;
 
@@ -68,6 +71,7 @@ pub(super) struct Gateway {
     pub departures: Departures,
     /// Why each of the last clients was disconnected, for one that missed its goodbye and comes back.
     goodbyes: VecDeque<(Secret, Reason)>,
+    schema_warnings: Throttle,
     /// Set once the server is shutting down.
     shutdown: Option<Reason>,
 }
@@ -86,6 +90,7 @@ impl Gateway {
             last_client: ClientId::new(0),
             departures: Departures::default(),
             goodbyes: VecDeque::new(),
+            schema_warnings: Throttle::default(),
             shutdown: None,
         }
     }
@@ -159,7 +164,8 @@ impl Gateway {
                 (Some(reason), _) => Err(reason.clone()),
                 (None, Entry::Resume(resume)) => Ok(Request::Resume(resume)),
                 (None, Entry::Join { nonce, ticket }) => {
-                    hello::check(&hello, nonce, ticket, &self.authenticator, catalog)
+                    let schema_version = hello::agree_on_schema(&hello, settings, catalog);
+                    hello::check(&hello, nonce, ticket, &self.authenticator, schema_version)
                         .map(Request::Join)
                 }
             },
@@ -219,6 +225,7 @@ impl Gateway {
         &mut self,
         connection: Connection,
         hello: PendingClient,
+        schema_version: Version,
         room: String,
         now: Seconds,
     ) -> ClientId {
@@ -231,7 +238,7 @@ impl Gateway {
         self.by_ticket.entry(hello.nonce).or_insert(client);
         self.by_player.extend(hello.player.clone().map(|player| (player, client)));
         self.clients.insert(client);
-        self.sessions.insert(client, Session::new(connection, hello, room, now));
+        self.sessions.insert(client, Session::new(connection, hello, schema_version, room, now));
         self.attach(connection.id, client);
         client
     }
@@ -300,7 +307,12 @@ impl Gateway {
     pub fn close(&mut self, id: ConnectionId, reason: &Reason, now: Seconds, out: &mut Outgoing) {
         if let Some((connection, _)) = self.unadmitted(id) {
             let (address, cause) = (connection.address, reason.cause().name());
-            tracing::debug!(%address, cause, reason = reason.to_string(), "refused");
+            match reason.cause() == Cause::Schema
+                && self.schema_warnings.try_fire(now, SCHEMA_WARNING_PERIOD)
+            {
+                true => tracing::warn!(%address, cause, reason = reason.to_string(), "refused"),
+                false => tracing::debug!(%address, cause, reason = reason.to_string(), "refused"),
+            }
         }
         self.disconnect(id);
         out.send_control(id, &Control::Goodbye(reason.clone()));

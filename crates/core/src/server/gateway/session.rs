@@ -1,5 +1,7 @@
 //! One client's session, from its hello until it has left. It outlives the client's connections.
 
+use panzer_schema::model::Version;
+
 use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
 use crate::server::keys::RoomKey;
 use crate::time::{Seconds, Throttle, TokenBucket};
@@ -76,6 +78,7 @@ pub(crate) struct Session {
     pub has_rejoined: bool,
     /// The entity that it spawned last. A new run of the game goes on from that id.
     pub last_spawned: Option<EntityId>,
+    pub schema_version: Version,
     /// Whom its token names.
     pub player: Option<String>,
     /// The version of the list of rooms that it was sent last.
@@ -92,6 +95,7 @@ impl Session {
     pub(super) fn new(
         connection: Connection,
         hello: PendingClient,
+        schema_version: Version,
         room: String,
         now: Seconds,
     ) -> Self {
@@ -106,6 +110,7 @@ impl Session {
             has_exited: false,
             has_rejoined: false,
             last_spawned: None,
+            schema_version,
             player,
             listing: None,
             credential,

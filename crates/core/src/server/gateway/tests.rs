@@ -10,13 +10,13 @@ fn gateway(only: Option<&'static str>) -> Gateway {
 
 fn hello(gateway: &Gateway, room: &str) -> Result<PendingClient, Cause> {
     let (catalog, mut packet) = (catalog(), Vec::new());
-    let kinds = catalog.defs().map(|def| (def.name.as_str(), def.fingerprint)).collect();
+
     let entry = Entry::Join { nonce: [0; 16], ticket: None };
     Control::Hello(Hello {
         has_verified: false,
         destination: crate::wire::rooms::Destination::named(room),
         credential: "",
-        kinds,
+        outline: catalog.schema.outline().clone(),
         entry,
     })
     .write(&mut packet);
@@ -27,7 +27,7 @@ fn hello(gateway: &Gateway, room: &str) -> Result<PendingClient, Cause> {
 }
 
 fn open(gateway: &mut Gateway) -> ClientId {
-    gateway.open(connection(1), hello(gateway, "").unwrap(), "lobby".into(), 0.0)
+    gateway.open(connection(1), hello(gateway, "").unwrap(), 1, "lobby".into(), 0.0)
 }
 
 #[test]

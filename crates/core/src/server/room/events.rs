@@ -1,5 +1,6 @@
 //! Who gets an event, and what must reach them before it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
@@ -12,12 +13,12 @@ use crate::simulation::Emitted;
 use crate::transport::Delivery;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::message::{ToClient, ViewState};
-use crate::wire::payload::{self, Payload};
-use crate::{ClientId, EntityId, Error, GameEvent, Reason, RequestId};
+use crate::wire::payload::Payload;
+use crate::{ClientId, EntityId, Error, GameEvent, Reason, RequestId, wire};
 
-/// An event that is ready to send.
-struct Encoded {
-    message: Vec<u8>,
+/// An event on its way to its recipients.
+struct Outbound {
+    message: ToClient,
     sender: Option<ClientId>,
     is_reliable: bool,
     named: Vec<EntityId>,
@@ -45,10 +46,10 @@ impl Room {
 
     /// Like a reply, a refusal follows what the rules have written.
     pub fn refuse_request(&mut self, member: MemberKey, request: RequestId, reason: Reason) {
-        let message = ToClient::Reply { request, answer: Err(reason) }.to_bytes();
+        let message = ToClient::Reply { request, answer: Err(reason) };
         self.publish_throttled();
         self.deliver(
-            &Encoded { message, sender: None, is_reliable: true, named: Vec::new() },
+            &Outbound { message, sender: None, is_reliable: true, named: Vec::new() },
             &[member],
         );
     }
@@ -82,8 +83,7 @@ impl Room {
         let view = self.member_mut(member).views.of_sent(view_state, delivery, now);
         let (state, sender, time) = (&self.state, self.member(member).id(), view.time);
         let def = state.catalog().def(kind);
-        let mut record = vec![0; def.size];
-        payload::apply(def, 0, &payload, &mut record);
+        let record = wire::event::decode(def, &payload);
 
         let near = Near::Sender(state.avatar(sender).map(|key| state[key].id()));
         let relay = Relay {
@@ -110,8 +110,8 @@ impl Room {
         }
         let (catalog, now) = (self.state.catalog().clone(), self.state.now());
         let (def, owner) = (catalog.def(kind), key.and_then(|key| self.owner_of(key)));
-        let (sender, mut record) = (owner.map(|it| self.member(it).id()), vec![0; def.size]);
-        payload::apply(def, 0, &payload, &mut record);
+        let (sender, record) =
+            (owner.map(|it| self.member(it).id()), wire::event::decode(def, &payload));
         let named = named_in(def, &record);
         let mut event = GameEvent::new(&catalog, kind, record, sender, time);
         event.room = Some(self.name().into());
@@ -119,8 +119,10 @@ impl Room {
             event.view = Some(Arc::new(self.member_mut(owner).view_of_emitted(time, now)));
             let is_secret = matches!(def.role, Role::Event { to: Audience::Server, .. });
             let payload = (!is_secret).then(|| payload.clone());
-            let message = ToClient::Emitted { entity, kind, time, payload }.to_bytes();
-            if !self.member(owner).is_closed {
+            let message = ToClient::Emitted { entity, kind, time, payload };
+            if let Some(message) = message.to_bytes_for(self.member(owner).catalog())
+                && !self.member(owner).is_closed
+            {
                 self.member_mut(owner).channel_mut().stream_out.push(&message);
             }
         }
@@ -160,8 +162,8 @@ impl Room {
             _ => self.replication.members.keys().collect(),
         };
         recipients.retain(|&other| Some(other) != me);
-        let message = ToClient::Event { kind, payload, sender, time }.to_bytes();
-        self.deliver(&Encoded { message, sender, is_reliable: reliable, named }, &recipients);
+        let message = ToClient::Event { kind, payload, sender, time };
+        self.deliver(&Outbound { message, sender, is_reliable: reliable, named }, &recipients);
         reliable && recipients.iter().any(|&other| self.member(other).flow_control.is_overloaded())
     }
 
@@ -174,13 +176,13 @@ impl Room {
         choose: impl FnOnce(&mut Self) -> Vec<MemberKey>,
     ) -> Result<(), Error> {
         let (def, time) = (self.state.catalog().def(kind), self.state.now());
-        let payload = payload::encode(def, 0, record, Default::default());
+        let payload = wire::event::encode(def, record);
         let message = match request {
             Some(request) => ToClient::Reply { request, answer: Ok((kind, payload)) },
             None => ToClient::Event { kind, payload, sender: None, time },
         };
-        let event = Encoded {
-            message: message.to_bytes(),
+        let event = Outbound {
+            message,
             sender: None,
             is_reliable: request.is_some() || is_reliable(def),
             named: named_in(def, record),
@@ -209,12 +211,16 @@ impl Room {
         self.replication.members.iter().filter(is_near).map(Member::key).collect()
     }
 
-    fn deliver(&mut self, event: &Encoded, recipients: &[MemberKey]) {
+    fn deliver(&mut self, event: &Outbound, recipients: &[MemberKey]) {
         let named: Vec<_> = event.named.iter().filter_map(|&id| self.state.key(id)).collect();
+        let mut by_version = BTreeMap::new();
         for &recipient in recipients {
-            if self.member(recipient).is_closed {
-                continue;
-            }
+            let (catalog, is_closed) =
+                (self.member(recipient).catalog(), self.member(recipient).is_closed);
+            let message = by_version
+                .entry(catalog.version())
+                .or_insert_with(|| event.message.to_bytes_for(catalog));
+            let Some(message) = message.as_deref().filter(|_| !is_closed) else { continue };
             for &key in &named {
                 self.replication.ensure_full_state(&self.state, recipient, key);
             }
@@ -222,9 +228,9 @@ impl Room {
                 self.replication.send_writes(&self.state, recipient, event.sender);
             }
             let member = self.member_mut(recipient);
-            member.channel_mut().send_event(&event.message, event.is_reliable);
+            member.channel_mut().send_event(message, event.is_reliable);
             if event.is_reliable && event.sender.is_some() {
-                member.flow_control.note_relayed(&member.downlink.channel, event.message.len());
+                member.flow_control.note_relayed(&member.downlink.channel, message.len());
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::server::events::ServerEvent;
 use crate::server::keys::MemberKey;
 use crate::time::Seconds;
 use crate::transport::{Connection, Outgoing};
+use crate::wire::catalog::Catalog;
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, Reason};
 
@@ -37,14 +38,21 @@ impl Room {
 
     /// Starts a member afresh on a new connection, since its game has restarted. It keeps what it owns,
     /// each under a new epoch.
-    pub fn restart_member(&mut self, key: MemberKey, connection: Connection) {
+    pub fn restart_member(&mut self, key: MemberKey, connection: Connection, catalog: Catalog) {
         let client = self.member(key).id();
         self.cancel_steals(Some(client));
         for entity in self.state.owned(client).to_vec() {
-            self.change_owner(entity, Some(client), None);
+            // An older build of the game cannot own what it does not know.
+            let owner = Some(client).filter(|_| catalog.knows(self.state[entity].kind()));
+            self.change_owner(entity, owner, None);
         }
         self.replication.clear_view(&self.state, key);
-        self.replication.members[key].restart(connection, &self.settings, self.state.now());
+        self.replication.members[key].restart(
+            connection,
+            catalog,
+            &self.settings,
+            self.state.now(),
+        );
     }
 
     /// Sends a restarted member what it owns, and then says that it has all of that.

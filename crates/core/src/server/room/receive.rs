@@ -36,7 +36,9 @@ impl Room {
 
         let arrival = Arrival { sequence: packet.sequence, is_reliable: false, last_heard };
         let (mut items, mut is_accepted) = (Items::new(packet.items, packet.time, true), true);
-        while let Some(item) = items.next(self.state.catalog(), None, &mut self.scratch)? {
+        while let Some(item) =
+            items.next(self.replication.members[key].catalog(), None, &mut self.scratch)?
+        {
             let channel = self.member_mut(key).channel_mut();
             match item {
                 Item::Update(update) => {
@@ -64,7 +66,9 @@ impl Room {
         self.set_halted(key, false);
         let arrival = Arrival { sequence: updates.sequence, is_reliable: true, last_heard };
         let mut items = updates.items(true);
-        while let Some(update) = items.next_update(self.state.catalog(), &mut self.scratch)? {
+        while let Some(update) =
+            items.next_update(self.replication.members[key].catalog(), &mut self.scratch)?
+        {
             self.receive_update(client, &update, arrival);
         }
         Ok(())

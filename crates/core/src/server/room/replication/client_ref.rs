@@ -35,6 +35,11 @@ impl<'a> ClientRef<'a> {
         self.member.player()
     }
 
+    /// The version of the schema that it plays at: the lower of its own and the server's.
+    pub fn schema_version(&self) -> u16 {
+        self.member.catalog().version()
+    }
+
     /// Where it last connected from.
     pub fn address(&self) -> SocketAddr {
         self.member.address()

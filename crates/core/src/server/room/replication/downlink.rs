@@ -14,15 +14,17 @@ use crate::wire::items::Update;
 #[derive(Debug)]
 pub(crate) struct Downlink {
     pub channel: Channel,
+    pub catalog: Catalog,
     pub outbox: Outbox,
     baselines: SentBaselines,
     pub(super) sent_log: SentLog,
 }
 
 impl Downlink {
-    pub fn new(channel: Channel) -> Self {
+    pub fn new(channel: Channel, catalog: Catalog) -> Self {
         Self {
             channel,
+            catalog,
             outbox: Outbox::default(),
             baselines: SentBaselines::default(),
             sent_log: SentLog::default(),
@@ -50,9 +52,9 @@ impl Downlink {
     }
 
     /// Makes a baseline of a sample in the full state that has just been queued.
-    pub fn note_full_state(&mut self, key: GroupKey, update: &OutgoingUpdate, catalog: &Catalog) {
+    pub fn note_full_state(&mut self, key: GroupKey, update: &OutgoingUpdate) {
         if let StoredSample::Shared(shared) = &update.stored
-            && catalog.delta_codec(update.kind, key.1).is_some()
+            && self.catalog.delta_codec(update.kind, key.1).is_some()
         {
             self.baselines.reset(key, shared, self.channel.stream_out.end());
         }
@@ -71,7 +73,6 @@ impl Downlink {
     /// `weight` how much they matter.
     pub fn send_packet(
         &mut self,
-        catalog: &Catalog,
         now: Seconds,
         is_ready: impl Fn(u64) -> bool,
         weight: impl Fn(u64) -> f64,
@@ -80,6 +81,7 @@ impl Downlink {
         self.outbox.lists.send_due(&mut self.channel.stream_out);
         let redundancy = self.redundancy();
         let stream_acknowledged = self.channel.stream_out.acknowledged();
+        let catalog = &self.catalog;
         let (queue, clocks) = (&mut self.outbox.queue, Clocks::on_server(now));
         self.channel.send_packet(clocks, usize::MAX, !queue.is_empty(), out, |space, bytes| {
             // This is the size without delta compression. What a delta saves stays in the budget.

@@ -113,6 +113,6 @@ impl Member {
             let slot = Slot::from_handle(handle);
             view.entity(slot).map_or(0.0, |key| state.def(key).priority() * view.weight(slot))
         };
-        self.downlink.send_packet(state.catalog(), state.now(), is_ready, weight, out);
+        self.downlink.send_packet(state.now(), is_ready, weight, out);
     }
 }

@@ -22,6 +22,7 @@ use crate::server::room::state::State;
 use crate::server::settings::Settings;
 use crate::time::{Clocks, Seconds};
 use crate::transport::Connection;
+use crate::wire::catalog::Catalog;
 use crate::wire::message::{FullState, MAX_OVERRULED, RemoveCause, ToClient};
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, EntityId};
@@ -65,6 +66,7 @@ impl Member {
         id: ClientId,
         player: Option<String>,
         connection: Connection,
+        catalog: Catalog,
         settings: &Settings,
         now: Seconds,
     ) -> Self {
@@ -74,7 +76,7 @@ impl Member {
             key: MemberKey::default(),
             player,
             address: connection.address,
-            downlink: Downlink::new(Channel::new(Side::Server, budget, now)),
+            downlink: Downlink::new(Channel::new(Side::Server, budget, now), catalog),
             view: ClientView::default(),
             layers: None,
             rate_limits: RateLimits::default(),
@@ -93,8 +95,14 @@ impl Member {
     }
 
     /// Forgets all that it has sent and received. Its view must be empty.
-    pub fn restart(&mut self, connection: Connection, settings: &Settings, now: Seconds) {
-        let fresh = Self::new(self.id, self.player.take(), connection, settings, now);
+    pub fn restart(
+        &mut self,
+        connection: Connection,
+        catalog: Catalog,
+        settings: &Settings,
+        now: Seconds,
+    ) {
+        let fresh = Self::new(self.id, self.player.take(), connection, catalog, settings, now);
         *self = Self { key: self.key, layers: self.layers, ..fresh };
     }
 
@@ -112,6 +120,11 @@ impl Member {
 
     pub fn player(&self) -> Option<&str> {
         self.player.as_deref()
+    }
+
+    /// The schema, at the version that it plays.
+    pub fn catalog(&self) -> &Catalog {
+        &self.downlink.catalog
     }
 
     pub fn channel(&self) -> &Channel {
@@ -157,8 +170,8 @@ impl Member {
 
     /// Keeps its next reliable message behind these writes.
     pub fn send_reliably(&mut self, writes: Writes, state: &State) {
-        let Downlink { outbox, channel, .. } = &mut self.downlink;
-        outbox.send_reliably(writes, channel, state.catalog(), Clocks::on_server(state.now()));
+        let Downlink { outbox, channel, catalog, .. } = &mut self.downlink;
+        outbox.send_reliably(writes, channel, catalog, Clocks::on_server(state.now()));
     }
 
     pub fn send_remove(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
@@ -197,8 +210,9 @@ impl Member {
         let Some(key) = self.view.entity(slot) else { return };
         let (entity, def, handle) = (&state[key], state.def(key), slot.handle());
         let is_owner = entity.is_owned_by(self.id);
+        let known = Groups::first(self.catalog().known_groups(entity.kind()));
         let updates: Vec<_> =
-            (0..def.groups.len()).map(|group| outgoing_for(entity, def, group, self.id)).collect();
+            known.iter().map(|group| outgoing_for(entity, def, group, self.id)).collect();
         let edit_count =
             |group| if is_owner { entity.edit_count(group) } else { Default::default() };
         let full_state = FullState {
@@ -209,18 +223,24 @@ impl Member {
             sequence: self.channel().last_sequence(),
             groups: updates.iter().map(|update| (update.epoch, update.sample().clone())).collect(),
             ends_at: entity.ends_at(),
-            edit_counts: Groups::owners_lists(def).iter().map(edit_count).collect(),
-            overruled: is_owner.then(|| entity.overruled()).filter(|it| it.len() <= MAX_OVERRULED),
+            edit_counts: Groups::owners_lists(def)
+                .intersection(known)
+                .iter()
+                .map(edit_count)
+                .collect(),
+            overruled: is_owner
+                .then(|| entity.overruled(def, known))
+                .filter(|it| it.len() <= MAX_OVERRULED),
         };
         self.downlink.forget(handle);
-        for group in Groups::lists(def).iter() {
+        for group in Groups::lists(def).intersection(known).iter() {
             let is_sent = is_owner || !def.groups[group].is_secret();
             let version = entities[key].list_version(group).filter(|_| is_sent);
             self.downlink.outbox.lists.rebase((handle, group), version);
         }
         self.downlink.channel.send_as_barrier(&ToClient::FullState(full_state).to_bytes());
         for (group, update) in updates.iter().enumerate() {
-            self.downlink.note_full_state((handle, group), update, state.catalog());
+            self.downlink.note_full_state((handle, group), update);
         }
         self.view.note_full_state(slot, self.downlink.channel.stream_out.end(), state.now());
     }
@@ -274,7 +294,8 @@ impl Member {
             let is_owner = entity.is_owned_by(self.id);
             let is_sent =
                 |it: &Group| !it.is_list() && if is_owner { it.server } else { !it.is_secret() };
-            for group in (0..def.groups.len()).filter(|&group| is_sent(&def.groups[group])) {
+            let known = 0..self.catalog().known_groups(entity.kind());
+            for group in known.filter(|&group| is_sent(&def.groups[group])) {
                 let update = outgoing_for(entity, def, group, self.id);
                 self.downlink.outbox.push_unreliably((slot.handle(), group), update, state.now());
             }

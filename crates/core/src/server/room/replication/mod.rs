@@ -131,14 +131,11 @@ impl Replication {
             }
             let (link, key) = (&mut self.members[viewer].downlink, (slot.handle(), group));
             match &list {
+                _ if group_def.since > link.catalog.version() => {}
                 Some(list) => link.outbox.lists.insert(key, list.clone()),
-                None => link.outbox.push(
-                    key,
-                    update.clone(),
-                    &mut link.channel,
-                    state.catalog(),
-                    clocks,
-                ),
+                None => {
+                    link.outbox.push(key, update.clone(), &mut link.channel, &link.catalog, clocks)
+                }
             }
         }
     }

@@ -48,14 +48,18 @@ impl VisibilityRules {
         self.is_used
     }
 
-    /// Whether a member may see an entity. An owner always may. Anyone else must also be able to see
+    /// Whether a member may see an entity, which its schema must have. An owner always may. Anyone else must also be able to see
     /// whatever it rides on, or they would draw it in the wrong place.
     #[inline]
     pub fn allow(&self, member: &Member, key: EntityKey, state: &State) -> bool {
         let is_seen = |key: EntityKey| {
             state[key].is_owned_by(member.id()) || self.allow_by_itself(member, key, state)
         };
-        !self.is_used || state[key].is_owned_by(member.id()) || state.with_parents(key).all(is_seen)
+        let is_known = |key: EntityKey| member.catalog().knows(state[key].kind());
+        let is_up_to_date = member.catalog().version() == state.catalog().version();
+        let is_owner = || state[key].is_owned_by(member.id());
+        (is_up_to_date || is_owner() || state.with_parents(key).all(is_known))
+            && (!self.is_used || is_owner() || state.with_parents(key).all(is_seen))
     }
 
     fn allow_by_itself(&self, member: &Member, key: EntityKey, state: &State) -> bool {

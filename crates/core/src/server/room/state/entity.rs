@@ -8,7 +8,7 @@ use panzer_schema::model::StructDef;
 use super::authority::GroupAuthority;
 use super::simulated::{ServerSimulation, TrueSimulation};
 use super::speed_check::{self, SpeedCheck};
-use crate::groups::{Groups, copy_group};
+use crate::groups::{Groups, copy_group, leaf_number};
 use crate::motion::{self, position_quantity};
 use crate::publisher::{Publisher, ReadTime, WriteDetector};
 use crate::riding::{self, ParentFrame};
@@ -184,9 +184,10 @@ impl Entity {
         &self.authorities[group]
     }
 
-    /// Each leaf whose correction the owner may not have yet, with the correction's epoch.
-    pub fn overruled(&self) -> Vec<(usize, u32)> {
-        self.authorities.iter().flat_map(GroupAuthority::overruled).copied().collect()
+    /// The number of each leaf in these groups whose correction the owner may not have yet, with the correction's epoch.
+    pub fn overruled(&self, def: &StructDef, groups: Groups) -> Vec<(usize, u32)> {
+        let leaves = groups.iter().flat_map(|group| self.authorities[group].overruled());
+        leaves.map(|&(leaf, epoch)| (leaf_number(def, leaf), epoch)).collect()
     }
 
     /// Its state as the rules read it, but still relative to any parent.
