@@ -23,6 +23,8 @@ pub struct Listener {
     port: Port,
     quic: quic::Host,
     identity: Identity,
+    /// How far its time is ahead of its socket's.
+    clock_offset: Duration,
     buffer: Box<[u8; RECEIVE_BUFFER]>,
 }
 
@@ -65,7 +67,23 @@ impl Listener {
     ) -> Self {
         let quic = quic::Host::new(&identity, origins, clients + SPARE_CONNECTIONS, &mut *socket);
         let port = Port { socket, traffic: Traffic::default(), uplink };
-        Self { port, quic, identity, buffer: Box::new([0; RECEIVE_BUFFER]) }
+        Self {
+            port,
+            quic,
+            identity,
+            clock_offset: Duration::ZERO,
+            buffer: Box::new([0; RECEIVE_BUFFER]),
+        }
+    }
+
+    /// Has its time go on from this, which must not be earlier.
+    pub fn set_clock(&mut self, now: Duration) {
+        self.clock_offset = now.saturating_sub(self.port.socket.now());
+    }
+
+    /// Begins no more handshakes. Those who dial go on trying, and so reach the next server on its port at once.
+    pub fn ignore_newcomers(&mut self) {
+        self.quic.is_closed = true;
     }
 
     /// Who it is.
@@ -87,12 +105,12 @@ impl Listener {
 
 impl Transport for Listener {
     fn now(&self) -> Duration {
-        self.port.socket.now()
+        self.port.socket.now() + self.clock_offset
     }
 
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming)) {
-        let now = self.now();
-        let Self { port, quic, identity, buffer } = self;
+        let now = self.port.socket.now();
+        let Self { port, quic, identity, buffer, .. } = self;
         quic.begin_poll(now);
         for _ in 0..READ_QUOTA {
             let Some((from, length)) = port.socket.receive(&mut buffer[..]) else { break };
@@ -114,7 +132,7 @@ impl Transport for Listener {
     }
 
     fn flush(&mut self) {
-        self.quic.flush(self.now(), &mut |to, datagram| self.port.send(to, datagram));
+        self.quic.flush(self.port.socket.now(), &mut |to, datagram| self.port.send(to, datagram));
     }
 
     fn wait(&mut self, most: Duration) -> bool {

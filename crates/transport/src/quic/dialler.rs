@@ -18,6 +18,9 @@ use crate::transport::{
     LARGEST_DATAGRAM, READ_QUOTA, Traffic, Transport, count_received, send_counted,
 };
 
+/// A server that has restarted in the middle of a handshake answers it too, and never finishes it.
+const MAX_EXTENSIONS: u32 = 2;
+
 /// A client's transport. It connects to its server whenever it is told to dial.
 pub struct Dialler {
     socket: Box<dyn Socket>,
@@ -32,6 +35,8 @@ pub struct Dialler {
     dials: u32,
     /// Whether the server has answered since we were last told to dial.
     is_answered: bool,
+    /// How many times the present attempt has gone on instead.
+    extensions: u32,
     failure: Option<Reason>,
 }
 
@@ -50,6 +55,7 @@ impl Dialler {
             links: None,
             dials: 0,
             is_answered: false,
+            extensions: 0,
             failure: None,
         })
     }
@@ -59,9 +65,14 @@ impl Dialler {
     fn dial(&mut self) {
         let is_handshaking =
             self.links.iter().flat_map(Links::iter).any(|link| link.is_handshaking());
-        if std::mem::take(&mut self.is_answered) && is_handshaking {
+        if std::mem::take(&mut self.is_answered)
+            && is_handshaking
+            && self.extensions < MAX_EXTENSIONS
+        {
+            self.extensions += 1;
             return;
         }
+        self.extensions = 0;
         let (mut seed, mut secret) = ([0; 32], [0; 16]);
         self.socket.random(&mut seed);
         self.socket.random(&mut secret);

@@ -31,6 +31,8 @@ pub(crate) struct Host {
     waiting: VecDeque<(Instant, quinn_proto::Incoming)>,
     /// How many connection attempts a limit has deferred. Their clients try again.
     pub throttled: u64,
+    /// Whether newcomers get no answer.
+    pub is_closed: bool,
     buffer: Vec<u8>,
 }
 
@@ -53,6 +55,7 @@ impl Host {
             throttle: AddressThrottle::default(),
             waiting: VecDeque::new(),
             throttled: 0,
+            is_closed: false,
             buffer: Vec::new(),
         }
     }
@@ -90,7 +93,10 @@ impl Host {
 
     /// Nothing is spent on a newcomer, or kept for it, until it has shown that its address is its own.
     fn admit(&mut self, newcomer: quinn_proto::Incoming, now: Duration) -> Option<Transmit> {
-        if !newcomer.remote_address_validated() {
+        if self.is_closed {
+            self.links.endpoint.ignore(newcomer);
+            return None;
+        } else if !newcomer.remote_address_validated() {
             return self.links.endpoint.retry(newcomer, &mut self.buffer).ok();
         }
         let ip = true_address(newcomer.remote_address()).ip();
