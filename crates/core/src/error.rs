@@ -35,7 +35,11 @@ pub enum Error {
     /// Someone else owns the entity.
     #[error("entity {0} belongs to someone else")]
     NotOwner(EntityId),
-    /// The system refused a socket.
+    /// The other end plays at a version of the schema that does not have this struct.
+    #[error("the other end's schema is of version {version}, which has no `{kind}`")]
+    #[allow(missing_docs)]
+    TooNew { kind: String, version: u16 },
+    /// The system refused a socket or a file.
     #[error("{0}")]
     Io(#[from] std::io::Error),
 }

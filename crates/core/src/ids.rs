@@ -41,6 +41,15 @@ impl ClientId {
         Self(self.0 % ((1 << CLIENT_BITS) - 1) + 1)
     }
 
+    /// The id so many after this one.
+    pub(crate) fn skipped(self, count: u32) -> Self {
+        if count == 0 { self } else { Self(self.0 + count - 1).next() }
+    }
+
+    pub(crate) fn is_valid(self) -> bool {
+        self.0 != 0 && self.0 >> CLIENT_BITS == 0
+    }
+
     /// On the wire, 0 stands for the server.
     pub(crate) fn to_wire(id: Option<Self>) -> u64 {
         id.map_or(0, |id| id.0.into())
@@ -70,6 +79,18 @@ impl EntityId {
     pub(crate) fn next(self) -> Self {
         let last_serial = (1 << SERIAL_BITS) - 1;
         Self((self.0 & !last_serial) + (self.0 & last_serial) % last_serial + 1)
+    }
+
+    /// The id that its creator makes so many after this one.
+    pub(crate) fn skipped(self, count: u64) -> Self {
+        let last_serial = (1 << SERIAL_BITS) - 1;
+        let serial = ((self.0 & last_serial) + count) % last_serial;
+        if count == 0 { self } else { Self((self.0 & !last_serial) + serial) }
+    }
+
+    /// The client that made it, unless the server did.
+    pub(crate) fn creator(self) -> Option<ClientId> {
+        ClientId::from_wire(self.0 >> SERIAL_BITS)
     }
 
     pub(crate) fn is_made_by(self, client: ClientId) -> bool {

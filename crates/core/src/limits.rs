@@ -36,6 +36,18 @@ pub const MAX_ROOM_PASSWORD: usize = 256;
 pub const MAX_OPEN_REQUESTS: usize = 256;
 /// The most timers that a server has.
 pub const MAX_TIMERS: usize = 1024;
+/// The largest save, or state of a server, in bytes.
+pub const MAX_SAVE: usize = 256 << 20;
+/// The largest recording, in bytes.
+pub const MAX_RECORDING: usize = 1 << 30;
+/// The furthest from 0 that any time in either can be, in seconds.
+pub const MAX_TIME_S: f64 = 1e10;
+/// The longest `history` of a client, in seconds.
+pub const MAX_HISTORY_S: f64 = 120.0;
+/// The most changes in it. With more, it is shorter.
+pub const MAX_HISTORY_CHANGES: usize = 200_000;
+/// The highest speed of a replay.
+pub const MAX_REPLAY_SPEED: f64 = 64.0;
 /// The largest magnitude of anything that moves or is quantised.
 pub const MAX_MAGNITUDE: f64 = 1e12;
 
