@@ -57,6 +57,10 @@ impl<E> EventQueue<E> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
     pub fn push(&mut self, event: E) {
         self.push_sized(event, 0);
     }

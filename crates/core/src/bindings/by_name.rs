@@ -40,6 +40,7 @@ pub const CLIENT_SETTINGS: &[(&str, ClientSetter)] = &[
     ("input_delay", |settings, given| {
         given.seconds().map(|it| settings.input_delay = it.as_secs_f64())
     }),
+    ("history", |settings, given| given.seconds().map(|it| settings.history = it.as_secs_f64())),
     ("fixed_tick", |settings, given| given.flag().map(|it| settings.fixed_tick = it)),
     ("link", |settings, given| given.text()?.parse().map(|it| settings.link = Some(it))),
 ];

@@ -4,8 +4,6 @@
 //! A new event needs an [`EventName`], and then each binding fails its check until it handles that:
 //! the C ABI matches on it, and the types of Lua's and JavaScript's tables are generated from it.
 
-use std::time::Duration;
-
 use panzer_schema::Record;
 
 use crate::client::ClientEvent;
@@ -56,6 +54,7 @@ event_names! {
     RoomRefused = "ROOM_REFUSED" on CLIENT,
     Rejoined = "REJOINED" on CLIENT | SERVER,
     Replied = "REPLIED" on CLIENT,
+    RoomLoaded = "ROOM_LOADED" on SERVER,
 }
 
 impl EventName {
@@ -84,7 +83,8 @@ pub struct FlatEvent {
     pub client: Option<ClientId>,
     pub timer: Option<TimerId>,
     pub request: Option<RequestId>,
-    pub time: Option<Duration>,
+    /// In seconds.
+    pub time: Option<f64>,
     /// Each under one of the names in [`Self::TEXTS`].
     pub texts: Vec<(&'static str, String)>,
     pub game: Option<GameEvent>,
@@ -144,7 +144,7 @@ impl FlatEvent {
         if let Some(reply) = game.reply_kind() {
             event = event.text("reply", reply);
         }
-        Self { time: Some(game.time()), game: Some(game), ..event }
+        Self { time: Some(game.time().as_secs_f64()), game: Some(game), ..event }
     }
 }
 
@@ -206,9 +206,10 @@ impl From<ServerEvent> for FlatEvent {
             E::Left { client, room, reason } => {
                 in_room(N::Left, room).client(client).reason(&reason)
             }
-            E::Spawned { entity, kind, owner, time } => {
-                Self { time: Some(time), ..Self::about(N::Spawned, entity, kind).client(owner) }
-            }
+            E::Spawned { entity, kind, owner, time } => Self {
+                time: Some(time.as_secs_f64()),
+                ..Self::about(N::Spawned, entity, kind).client(owner)
+            },
             E::Despawned { entity, kind, last } => {
                 Self::about(N::Despawned, entity, kind).last(last)
             }
@@ -222,6 +223,9 @@ impl From<ServerEvent> for FlatEvent {
             }
             E::Step { timer } => Self { timer: Some(timer), ..Self::new(N::Step) },
             E::RoomOpened { room } => in_room(N::RoomOpened, room),
+            E::RoomLoaded { room, seconds } => {
+                Self { time: Some(seconds), ..in_room(N::RoomLoaded, room) }
+            }
             E::RoomClosed { room } => in_room(N::RoomClosed, room),
         }
     }

@@ -140,6 +140,12 @@ impl Channel {
         self.retransmitter = Retransmitter::default();
     }
 
+    /// Continues over the connection of a channel that has ended.
+    pub fn take_connection_of(&mut self, old: Self) {
+        self.connection = old.connection;
+        self.path = old.path;
+    }
+
     /// Gives up its connection, and returns it.
     pub fn detach(&mut self) -> Option<ConnectionId> {
         self.connection.take()

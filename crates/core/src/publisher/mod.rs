@@ -114,6 +114,10 @@ impl Publisher {
         self.groups[group].observed_at
     }
 
+    pub fn changed_at(&self, group: usize) -> Seconds {
+        self.groups[group].changed_at
+    }
+
     /// Writes one group, as it is predicted to be at `now`, into `record`.
     pub fn read(&self, def: &StructDef, group: usize, now: Seconds, record: &mut [u8]) {
         copy_group(def, group, &self.truth, record);

@@ -18,8 +18,12 @@ impl Server {
         check_room_name(room)?;
         let kind = self.catalog.encode(state, true, &mut self.scratch)?;
         let room = self.open_for_spawn(room)?;
+        if let Some(id) = self.earlier_spawn(room, state.struct_name()) {
+            return Ok(id);
+        }
         let id = self.rooms.next_id();
         self.rooms[room].spawn(id, kind, &mut self.scratch)?;
+        self.note_spawn(room, state.struct_name(), id);
         self.collect_output(room);
         Ok(id)
     }
@@ -61,16 +65,11 @@ impl Server {
             let unannounced =
                 self.find_member(client).filter(|_| self.gateway.departures.is_unannounced(client));
             let (present, member) = unannounced.map_or_else(|| self.find_staying(client), Ok)?;
-            let (catalog, kind) = (
-                self.rooms[present].member(member).catalog(),
-                self.rooms[room].state()[key].kind(),
-            );
-            if !catalog.knows(kind) {
-                let (name, version) = (&catalog.def(kind).name, catalog.version());
-                return Err(Error::Limit(format!(
-                    "client {client} plays at version {version} of the schema, which has no `{name}`"
-                )));
-            } else if present != room {
+            self.rooms[present]
+                .member(member)
+                .catalog()
+                .check_known(self.rooms[room].state()[key].kind())?;
+            if present != room {
                 return self.transfer_after_move(id, client, self.rooms[room].name().to_owned());
             }
         }
@@ -165,7 +164,14 @@ impl Server {
     pub fn shut_down(&mut self, text: &str) {
         let reason = Reason::new(Cause::Shutdown, text);
         for connection in self.gateway.shut_down(&reason) {
-            self.refuse_connection(connection, &reason);
+            match self.settings.keeps_state {
+                // It dials again, and finds the next server.
+                true => self.gateway.announce_restart(connection, self.now(), &mut self.outgoing),
+                false => self.refuse_connection(connection, &reason),
+            }
+        }
+        if self.settings.keeps_state {
+            return self.begin_stop();
         }
         for client in self.gateway.clients().collect::<Vec<_>>() {
             // It may be leaving already.

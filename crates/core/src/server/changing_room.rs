@@ -84,7 +84,9 @@ impl Server {
     pub(super) fn move_client(&mut self, client: ClientId, room: &str) -> Result<(), Reason> {
         if !self.is_bound_for(client, room) {
             self.gateway.session(client).map_or(Ok(()), |session| session.check_token(room))?;
-            self.check_room_capacity(room)?;
+            if self.place_held_for(client, room).is_none() {
+                self.check_room_capacity(room)?;
+            }
             self.begin_move(client, room.to_owned());
         }
         Ok(())
@@ -150,6 +152,9 @@ impl Server {
         }
         // A client with such a token is in that room already, so no quick join can lead anywhere.
         session.check_token(destination.room())?;
+        if self.place_held_for(client, destination.room()).is_some() {
+            return Ok(destination.room().into());
+        }
         let address = self.rooms[room].member(member).address();
         self.choose_room(&Seeker { destination, only_room: None, present: Some(room), address })
     }

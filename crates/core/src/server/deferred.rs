@@ -14,7 +14,7 @@ use crate::{ClientId, EntityId};
 pub(super) enum DeferredCommand {
     /// Fills the view of a client that has come into a room.
     ActivateView,
-    /// Likewise for one that has come back by its ticket.
+    /// Likewise for one that has come back by its ticket, or after a restart.
     FinishRejoin,
     ConfirmSpawn {
         room: RoomKey,
@@ -55,6 +55,10 @@ impl DeferredCommands {
     /// Queues a command that is carried out whoever has left meanwhile.
     pub fn push_own(&mut self, command: DeferredCommand) {
         self.commands.push_back((None, command));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.commands.is_empty()
     }
 
     /// A number for an event, by which the rules can drop it.

@@ -27,7 +27,7 @@ pub enum ServerEvent {
         /// The name of its room.
         room: String,
     },
-    /// A client's game has restarted, and is back by its ticket. It has kept its room and its entities.
+    /// A client is back, after its game or the server has restarted. It has kept its room and its entities.
     #[non_exhaustive]
     Rejoined {
         /// Its id.
@@ -127,6 +127,14 @@ pub enum ServerEvent {
     RoomOpened {
         /// Its name.
         room: String,
+    },
+    /// In place of `RoomOpened`: a room has been filled from a save, or from the server's state.
+    #[non_exhaustive]
+    RoomLoaded {
+        /// Its name.
+        room: String,
+        /// How far the server's clock has moved since the save, which may be backwards. Add it to any time that the game has stored.
+        seconds: f64,
     },
     /// A room is gone.
     #[non_exhaustive]

@@ -12,7 +12,7 @@ use super::rejoining::Predecessor;
 use super::room::Member;
 use crate::transport::{Connection, ConnectionId};
 use crate::wire::Malformed;
-use crate::wire::control::{Control, Resume, Welcome};
+use crate::wire::control::{Control, Restart, Resume, Welcome};
 use crate::wire::rooms::Destination;
 use crate::{Cause, ClientId, EntityId, Reason};
 
@@ -31,10 +31,15 @@ impl Server {
                     None => self.handle_arrival(arrival),
                 }
             }
-            Ok(Request::Resume(resume)) => match self.resume(connection, &resume) {
-                Ok(()) => self.counters.resumes += 1,
-                Err(reason) => self.refuse_connection(connection.id, &reason),
-            },
+            Ok(Request::Resume { resume, credential, schema_version }) => {
+                let resumed = match resume.run == self.run {
+                    true => self.resume(connection, &resume).map(|()| self.counters.resumes += 1),
+                    false => {
+                        self.resume_after_restart(connection, &resume, credential, schema_version)
+                    }
+                };
+                resumed.unwrap_or_else(|reason| self.refuse_connection(connection.id, &reason));
+            }
             Err(reason) => self.refuse_connection(connection.id, &reason),
         }
     }
@@ -92,14 +97,14 @@ impl Server {
     pub(super) fn approve_join(&mut self, client: ClientId) -> Result<(), Reason> {
         let Some(Session {
             phase: Phase::AwaitingApproval { connection, room, destination, .. },
-            only_room,
+            identity,
             ..
         }) = self.gateway.session(client)
         else {
             return Ok(());
         };
         let (connection, approved) = (*connection, room.clone());
-        let (destination, only_room) = (destination.clone(), only_room.clone());
+        let (destination, only_room) = (destination.clone(), identity.only_room.clone());
         let chosen = self.choose_first_room(connection, &destination, only_room.as_deref())?;
         if chosen == approved {
             self.open_destination(&chosen, &destination, true);
@@ -112,18 +117,20 @@ impl Server {
 
     fn admit(&mut self, client: ClientId, connection: Connection, room: &str) {
         let Some(session) = self.gateway.session(client) else { return };
-        let (player, catalog) = (session.player.clone(), self.catalog.at(session.schema_version));
-        let member = Member::new(client, player, connection, catalog, &self.settings, self.now());
+        let (identity, catalog) =
+            (session.identity.clone(), self.catalog.at(session.schema_version));
+        let mut member = Member::new(client, identity, catalog, &self.settings, self.now());
+        member.attach(connection);
         let (room, member) = self.enter_room(member, room);
         self.counters.joins += 1;
         self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
-        self.send_welcome(room, member);
+        self.send_welcome(room, member, None);
     }
 
     fn ask_rules_about_join(&mut self, client: ClientId, chosen: String) {
         let Some(Session {
             phase: Phase::AwaitingApproval { connection, room, .. },
-            player,
+            identity,
             credential,
             ..
         }) = self.gateway.session_mut(client)
@@ -132,7 +139,7 @@ impl Server {
         };
         room.clone_from(&chosen);
         let (address, player, credential) =
-            (connection.address, player.clone(), credential.clone());
+            (connection.address, identity.player.clone(), credential.clone());
         self.emit(ServerEvent::JoinRequest(JoinRequest {
             client,
             address,
@@ -174,7 +181,8 @@ impl Server {
         schema_version: Version,
     ) -> Result<bool, Reason> {
         let destination = hello.destination.clone();
-        let room = self.choose_first_room(connection, &destination, hello.only_room.as_deref())?;
+        let room =
+            self.choose_first_room(connection, &destination, hello.identity.only_room.as_deref())?;
         if self.rooms.fresh.contains(&room) {
             return Ok(false);
         }
@@ -196,22 +204,33 @@ impl Server {
             .session(client)
             .filter(|_| !self.find_member(client).is_some_and(has_played))
         {
-            Some(&Session { secret, .. }) => {
-                self.resume(connection, &Resume { client, secret, received: 0 })
+            Some(&Session { secret: Some(secret), .. }) => {
+                self.resume(connection, &Resume { client, secret, received: 0, run: self.run })
             }
-            None => Err(Malformed("a hello from a client that has joined").into()),
+            _ => Err(Malformed("a hello from a client that has joined").into()),
         }
     }
 
-    /// Moves a session onto a new connection.
     fn resume(&mut self, connection: Connection, resume: &Resume) -> Result<(), Reason> {
         self.gateway.check_resume(resume)?;
         let Some((room, member)) = self.find_member(resume.client) else { return Ok(()) };
-        self.rooms[room].member_mut(member).channel_mut().stream_out.resume(resume.received)?;
+        self.move_session(connection, resume.client, resume.received)?;
+        self.send_welcome(room, member, None);
+        Ok(())
+    }
+
+    /// Moves a session onto a new connection, whose client has `received` so much of the stream.
+    pub(super) fn move_session(
+        &mut self,
+        connection: Connection,
+        client: ClientId,
+        received: u64,
+    ) -> Result<(), Reason> {
+        let Some((room, member)) = self.find_member(client) else { return Ok(()) };
+        self.rooms[room].member_mut(member).channel_mut().stream_out.resume(received)?;
         self.hang_up(room, member);
-        self.gateway.attach(connection.id, resume.client);
+        self.gateway.attach(connection.id, client);
         self.rooms[room].member_mut(member).attach(connection);
-        self.send_welcome(room, member);
         Ok(())
     }
 
@@ -236,12 +255,30 @@ impl Server {
         })
     }
 
-    pub(super) fn send_welcome(&mut self, room: RoomKey, member: MemberKey) {
+    /// `restarted` is how a client has asked to resume with an earlier run of the server.
+    pub(super) fn send_welcome(
+        &mut self,
+        room: RoomKey,
+        member: MemberKey,
+        restarted: Option<&Resume>,
+    ) {
         let (room, member) = (&self.rooms[room], self.rooms[room].member(member));
         let Some(session) = self.gateway.session(member.id()) else { return };
+        let restart = restarted.zip(session.restored.as_ref()).map(|(resume, saved)| {
+            let streams = Some(saved.streams).filter(|it| it.run == resume.run);
+            Restart {
+                read: streams.map_or(0, |it| it.read),
+                is_complete: streams.and_then(|it| it.written) == Some(resume.received),
+                last_spawned: saved.last_spawned.map(EntityId::new),
+            }
+        });
+        let last_spawned = self
+            .rooms
+            .last_loaded_by(member.id())
+            .max(session.last_spawned.unwrap_or(EntityId::new(0)));
         let welcome = Welcome {
             client: member.id(),
-            secret: session.secret,
+            secret: session.secret.unwrap_or_default(),
             time: self.now(),
             received: member.channel().stream_in.received(),
             entity_limit: self.settings.max_entities_per_owner as u64,
@@ -251,9 +288,9 @@ impl Server {
             leader: room.leader(),
             server_name: &self.settings.server_name,
             schema_version: member.catalog().version(),
-            rejoined: session
-                .has_rejoined
-                .then(|| session.last_spawned.unwrap_or(EntityId::base(Some(member.id())))),
+            rejoined: session.has_rejoined.then_some(last_spawned),
+            run: self.run,
+            restart,
         };
         member.channel().send_control(&Control::Welcome(welcome), &mut self.outgoing);
     }

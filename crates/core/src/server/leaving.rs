@@ -98,6 +98,7 @@ impl Server {
         let (room, member) = self.enter_room(member, &to);
         let message = RoomMessage::Moved { room: to, leader: self.rooms[room].leader(), time };
         self.rooms[room].member_mut(member).send_room_message(&message);
+        self.claim_place(client, room);
         for entity in transfers {
             // It may have despawned meanwhile.
             self.transfer(entity, Some(client)).ok();

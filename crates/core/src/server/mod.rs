@@ -13,24 +13,28 @@ mod gateway;
 mod input_barriers;
 mod joining;
 mod keys;
+pub(crate) mod layers;
 mod leaving;
 mod placement;
 mod queries;
 mod quick_join;
 mod receive;
+mod recording;
 mod rejoining;
 mod requests;
+mod restarting;
 mod room;
 mod room_lifetime;
 mod room_options;
 mod rooms;
+mod saving;
 mod settings;
 mod simulation;
 mod timers;
 mod to;
 mod update;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use panzer_schema::Schema;
 
@@ -43,12 +47,16 @@ pub use self::gateway::{Authenticator, Pass};
 use self::input_barriers::InputBarriers;
 use self::keys::{EntityKey, MemberKey, RoomKey};
 use self::placement::PasswordGuesses;
+use self::recording::Recordings;
+pub use self::recording::{Recorded, RecordingId};
 use self::requests::OpenRequests;
+use self::restarting::Stopping;
 pub use self::room::rewinding::Rewinding;
 pub use self::room::{ClientRef, DEFAULT_LAYER, Filter, Sight};
 use self::room::{Output, Room, RoomConfig, State};
 pub use self::room_options::RoomOptions;
 use self::rooms::Rooms;
+pub use self::saving::IdMap;
 pub use self::settings::Settings;
 pub use self::timers::TimerId;
 use self::timers::Timers;
@@ -86,6 +94,12 @@ pub struct Server {
     password_guesses: PasswordGuesses,
     /// Whether it opens no more rooms.
     is_draining: bool,
+    /// How many times a server has started with this one's state, or 0 if it keeps none.
+    run: u32,
+    stopping: Option<Stopping>,
+    /// How many of each kind the rules have spawned in each room, until the first update.
+    startup_counts: BTreeMap<(RoomKey, String), usize>,
+    recordings: Recordings,
     requests: OpenRequests,
     deferred: DeferredCommands,
     /// The rooms that have ticks left in this update. The last has its turn.
@@ -134,6 +148,10 @@ impl Server {
             waiting_moves: Vec::new(),
             password_guesses: PasswordGuesses::default(),
             is_draining: false,
+            run: settings.keeps_state.into(),
+            stopping: None,
+            startup_counts: BTreeMap::new(),
+            recordings: Recordings::default(),
             requests: OpenRequests::default(),
             deferred: DeferredCommands::default(),
             ticking: Vec::new(),

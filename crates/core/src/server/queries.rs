@@ -50,7 +50,9 @@ impl Server {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.client_count() == 0 && self.connection_count() == 0
+        let has_no_players =
+            if self.stopping.is_some() { self.has_stopped() } else { self.client_count() == 0 };
+        has_no_players && self.connection_count() == 0
     }
 
     /// How many peers are connected, counting those on their way in or out.

@@ -28,6 +28,11 @@ struct Sender {
 impl Server {
     pub(super) fn receive(&mut self, incoming: Incoming) {
         match incoming {
+            // Whoever comes to a server that is stopping dials again, and finds the next.
+            Incoming::Connected(connection) if self.stopping.is_some() => {
+                self.outgoing.hang_up(connection.id)
+            }
+            Incoming::Packet(..) if self.stopping.is_some() => {}
             Incoming::Connected(connection) => self.gateway.connect(connection, self.now()),
             Incoming::Disconnected(id) => {
                 if let Some((room, member)) =
@@ -117,6 +122,16 @@ impl Server {
         }
     }
 
+    /// Reads all of a client's messages. No more inputs will come, so none waits for those.
+    pub(super) fn read_remaining_messages(&mut self, client: ClientId) -> Result<(), Reason> {
+        let Ok((room, member)) = self.find_staying(client) else { return Ok(()) };
+        let from = Sender { client, room, member };
+        while let Some((delivery, message)) = self.sender(from).channel_mut().next_message()? {
+            self.receive_message(from, delivery, &message)?;
+        }
+        Ok(())
+    }
+
     fn sender(&mut self, from: Sender) -> &mut Member {
         self.rooms[from.room].member_mut(from.member)
     }
@@ -127,12 +142,7 @@ impl Server {
                 Ok(self.sender(from).channel_mut().receive_drained(offset, bytes)?)
             }
             goodbye @ (Control::Goodbye(_) | Control::Exit) => {
-                // No more inputs will come, so nothing waits for them.
-                while let Some((delivery, message)) =
-                    self.sender(from).channel_mut().next_message()?
-                {
-                    self.receive_message(from, delivery, &message)?;
-                }
+                self.read_remaining_messages(from.client)?;
                 match self.gateway.session_mut(from.client) {
                     Some(session) if goodbye == Control::Exit && session.has_ticket => {
                         session.has_exited = true

@@ -6,7 +6,8 @@
 use super::Server;
 use super::deferred::DeferredCommand;
 use super::events::ServerEvent;
-use super::gateway::{Arrival, Newcomer, Phase};
+use super::gateway::{Arrival, Newcomer, PendingClient, Phase, Session};
+use crate::save::{Identity, hash};
 use crate::time::Seconds;
 use crate::{Cause, ClientId, Reason};
 
@@ -30,25 +31,45 @@ pub(super) enum Predecessor {
 impl Server {
     /// The client whose ticket a hello has, unless its token is for another player.
     pub(super) fn ticket_holder(&self, hello: &Newcomer) -> Option<ClientId> {
-        let client = self.gateway.client_with_ticket(hello.ticket?)?;
-        let player = &self.gateway.session(client)?.player;
-        hello.join.as_ref().map_or(true, |join| join.player == *player).then_some(client)
+        let sessions = self
+            .gateway
+            .clients_with_ticket(&hash(&hello.ticket?))
+            .filter_map(|it| Some((it, self.gateway.session(it)?)));
+        let (client, session) = sessions.min_by_key(|(_, session)| session.is_held())?;
+        hello
+            .join
+            .as_ref()
+            .map_or(true, |join| join.identity.player == session.identity.player)
+            .then_some(client)
     }
 
-    /// Finds the client that a hello's ticket lets it be. Failing that, it disconnects the silent clients of its token's player.
+    /// Finds the client that a hello's ticket lets it be. Failing that, it finds a place that is held for its token's player,
+    /// and disconnects that player's silent clients.
     pub(super) fn find_predecessor(&mut self, arrival: &Arrival) -> Predecessor {
         let by_ticket =
             self.ticket_holder(&arrival.hello).map(|it| self.judge(it, arrival, TICKET_SILENCE));
         if let Some(found) = by_ticket.filter(|it| *it != Predecessor::None) {
             return found;
         }
-        let Some(player) = arrival.hello.join.as_ref().ok().and_then(|it| it.player.as_deref())
+        let Ok(PendingClient {
+            identity: Identity { player: Some(player), only_room, .. }, ..
+        }) = &arrival.hello.join
         else {
             return Predecessor::None;
         };
         let mut found = Predecessor::None;
         for client in self.gateway.clients_of(player).collect::<Vec<_>>() {
+            let held_in = self
+                .gateway
+                .session(client)
+                .filter(|it| it.is_held())
+                .and_then(Session::room_if_staying);
             match self.judge(client, arrival, TOKEN_SILENCE) {
+                _ if let Some(room) = held_in => {
+                    if only_room.as_deref().is_none_or(|only| only == self.rooms[room].name()) {
+                        return Predecessor::Gone(client);
+                    }
+                }
                 Predecessor::Gone(client) => self.disconnect(client, replaced()),
                 Predecessor::Unknown => found = Predecessor::Unknown,
                 Predecessor::None => {}
@@ -67,16 +88,19 @@ impl Server {
         if let Some(old) = self.rooms[room].member_mut(member).channel_mut().detach() {
             self.gateway.close(old, &replaced(), self.now(), &mut self.outgoing);
         }
-        self.gateway.hand_over(client, connection, hello.nonce, replaced());
+        self.gateway.hand_over(client, connection, hello, replaced());
         self.requests.forget(client);
         self.input_barriers.remove(client);
         self.waiting_moves.retain(|(other, _)| *other != client);
         let catalog = self.catalog.at(hello.schema_version);
-        self.in_room(room, |room| room.restart_member(member, connection, catalog));
+        let identity =
+            self.gateway.session(client).map(|it| it.identity.clone()).unwrap_or_default();
+        self.in_room(room, |room| room.restart_member(member, identity, catalog));
+        self.rooms[room].member_mut(member).attach(connection);
         self.counters.rejoins += 1;
         self.emit(ServerEvent::Rejoined { client, room: self.rooms[room].name().to_owned() });
         self.deferred.push(client, DeferredCommand::FinishRejoin);
-        self.send_welcome(room, member);
+        self.send_welcome(room, member, None);
     }
 
     /// Whether a client has gone, given that it would have by so much `silence`.

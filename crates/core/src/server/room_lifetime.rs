@@ -26,6 +26,9 @@ impl Server {
             room.member_count() == 0 && (!self.has_started || room.options().is_blank())
         };
         let open = self.open_key(name);
+        if let Some(key) = open.filter(|&key| self.rooms[key].is_restored && !self.has_started) {
+            return self.rooms.change_options(key, options.without_match_state());
+        }
         if open.is_some_and(|key| !is_unused(&self.rooms[key]))
             || self.destinations().any(|it| it == name)
         {
@@ -66,7 +69,7 @@ impl Server {
     }
 
     /// Likewise, but a room that a client is on its way to is opened now.
-    fn key_for_call(&mut self, name: &str) -> Result<RoomKey, Error> {
+    pub(super) fn key_for_call(&mut self, name: &str) -> Result<RoomKey, Error> {
         match self.open_key(name) {
             Some(key) => Ok(key),
             None if self.destinations().any(|it| it == name) => self.open_in_call(name),
@@ -118,15 +121,23 @@ impl Server {
         self.check_may_open(name)
             .map_err(|reason| Error::Limit(format!("room {name:?} cannot open: {reason}")))?;
         if !self.has_started {
-            self.discard_closed_room(name);
-            let key = self.rooms.open(name);
-            return self.rooms.change_options(key, RoomOptions::default().keep(true)).map(|()| key);
+            return Ok(self.open_silently(name));
         }
         // Its event must come before the join of any client whose move is already waiting.
         self.events.set_insert_at_front(!self.rooms.closing.contains(name));
         let key = self.open_for_client(name);
         self.events.set_insert_at_front(false);
         Ok(key)
+    }
+
+    /// Opens a room that is not open, with no event.
+    pub(super) fn open_silently(&mut self, name: &str) -> RoomKey {
+        self.discard_closed_room(name);
+        let key = self.rooms.open(name);
+        if !self.has_started {
+            self.rooms.change_options(key, RoomOptions::default().keep(true)).ok();
+        }
+        key
     }
 
     /// Checks that a room is open, has its place already or can have one.
@@ -158,6 +169,7 @@ impl Server {
         if room.deserted_since().is_none() || self.destinations().any(|it| it == room.name()) {
             return;
         }
+        self.end_recording(key);
         self.in_room(key, Room::despawn_all);
         if let Some(room) = self.rooms.remove(key) {
             self.rooms.closing.insert(room.name().to_owned());

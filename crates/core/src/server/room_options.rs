@@ -6,6 +6,7 @@ use subtle::ConstantTimeEq;
 
 use crate::checks::{check_info, check_range, check_room_password};
 use crate::limits::MAX_CLIENTS;
+use crate::save::SavedOptions;
 use crate::{Error, Info};
 
 /// Options for a room. Those that are left out stay as they are.
@@ -60,7 +61,7 @@ impl RoomOptions {
     }
 
     /// These options with some changed, if the result is within the limits.
-    pub(super) fn changed(&self, changes: Self) -> Result<Self, Error> {
+    pub(crate) fn changed(&self, changes: Self) -> Result<Self, Error> {
         let mut info = self.info.clone();
         if let Some(entries) = changes.info {
             let info = info.get_or_insert_default();
@@ -82,6 +83,11 @@ impl RoomOptions {
             keep: changes.keep.or(self.keep),
             info,
         })
+    }
+
+    /// Without what a match changes as it goes on.
+    pub(super) fn without_match_state(self) -> Self {
+        Self { locked: None, info: None, ..self }
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -115,6 +121,31 @@ impl RoomOptions {
     /// `None` unless it has been given information, or a quick join has opened it.
     pub(super) fn public_info(&self) -> Option<&Info> {
         self.info.as_ref()
+    }
+}
+
+#[doc(hidden)]
+impl From<SavedOptions> for RoomOptions {
+    fn from(
+        SavedOptions { max_clients, password, locked, listed, keep, info }: SavedOptions,
+    ) -> Self {
+        Self {
+            max_clients: max_clients.map(|it| it as usize),
+            password,
+            locked,
+            listed,
+            keep,
+            info,
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<RoomOptions> for SavedOptions {
+    fn from(
+        RoomOptions { max_clients, password, locked, listed, keep, info }: RoomOptions,
+    ) -> Self {
+        Self { max_clients: max_clients.map(|it| it as u32), password, locked, listed, keep, info }
     }
 }
 

@@ -11,7 +11,7 @@ use super::quick_join::QuickJoinIndex;
 use super::room::{Room, RoomConfig, VisibilityRules};
 use super::room_options::RoomOptions;
 use crate::simulation::Functions;
-use crate::{EntityId, Error};
+use crate::{ClientId, EntityId, Error};
 
 pub(super) struct Rooms {
     pub config: RoomConfig,
@@ -26,7 +26,11 @@ pub(super) struct Rooms {
     pub quick_join: QuickJoinIndex,
     /// The number in the name of the last room that a quick join opened.
     pub quick_opened: u64,
+    /// With `records_all`, those that have opened in this update.
+    pub unrecorded: Vec<RoomKey>,
     last_spawned: EntityId,
+    /// The highest id of each client's among the entities that have been loaded.
+    last_loaded: FxHashMap<ClientId, EntityId>,
 }
 
 impl Rooms {
@@ -40,7 +44,9 @@ impl Rooms {
             fresh: BTreeSet::new(),
             quick_join: QuickJoinIndex::default(),
             quick_opened: 0,
+            unrecorded: Vec::new(),
             last_spawned: EntityId::base(None),
+            last_loaded: FxHashMap::default(),
         }
     }
 
@@ -72,7 +78,11 @@ impl Rooms {
     /// The room with this name, which is made if need be.
     pub fn open(&mut self, name: &str) -> RoomKey {
         let entry = self.by_name.entry(name.to_owned());
-        *entry.or_insert_with(|| self.rooms.insert(Room::new(name, &self.config)))
+        *entry.or_insert_with(|| {
+            let key = self.rooms.insert(Room::new(name, &self.config));
+            self.unrecorded.extend(self.config.settings.records_all.then_some(key));
+            key
+        })
     }
 
     pub fn remove(&mut self, key: RoomKey) -> Option<Room> {
@@ -115,6 +125,28 @@ impl Rooms {
             self.last_spawned = self.last_spawned.next();
         }
         self.last_spawned
+    }
+
+    pub fn last_spawned(&self) -> EntityId {
+        self.last_spawned
+    }
+
+    pub fn count_on_from(&mut self, id: EntityId) {
+        self.last_spawned = id;
+    }
+
+    /// Keeps a loaded entity's id, and those before it, from being made again.
+    pub fn skip_past(&mut self, id: EntityId) {
+        let last = match id.creator() {
+            Some(client) => self.last_loaded.entry(client).or_insert(id),
+            None => &mut self.last_spawned,
+        };
+        *last = id.max(*last);
+    }
+
+    /// The id after which a client's spawns are clear of all loaded entities.
+    pub fn last_loaded_by(&self, client: ClientId) -> EntityId {
+        self.last_loaded.get(&client).copied().unwrap_or(EntityId::base(Some(client)))
     }
 
     /// Tells every room which kinds have a function now.

@@ -28,6 +28,10 @@ pub struct Settings {
     pub require_encryption: bool,
     pub fixed_tick: bool,
     pub oldest_schema: usize,
+    /// Whether its state is saved, so that a stop disconnects nobody.
+    pub keeps_state: bool,
+    /// Whether every room is recorded.
+    pub records_all: bool,
     /// What clients that have verified the server know it as. Its tickets say this.
     pub server_name: String,
 }
@@ -51,6 +55,8 @@ impl Default for Settings {
             require_encryption: false,
             fixed_tick: false,
             oldest_schema: 1,
+            keeps_state: false,
+            records_all: false,
             server_name: String::new(),
         }
     }

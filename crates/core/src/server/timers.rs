@@ -70,6 +70,10 @@ impl Timers {
         self.timers.remove(&id);
     }
 
+    pub fn cancel_all(&mut self) {
+        self.timers.clear();
+    }
+
     /// Moves up the timers that are too far behind, and returns how many steps that skips. They move by
     /// any fraction of a step, so steps that overrun are still evenly spaced.
     pub fn begin_update(&mut self, now: Seconds) -> u64 {

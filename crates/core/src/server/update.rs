@@ -29,6 +29,9 @@ impl Endpoint for Server {
         self.step = None;
         self.event_time = None;
         self.has_started = true;
+        if self.has_stopped() {
+            return;
+        }
         self.counters.dropped.add(Dropped::STEPS, self.timers.begin_update(time.now));
         self.events.begin_update(time.now);
         if time.stall() > 0.0 {
@@ -53,6 +56,7 @@ impl Endpoint for Server {
         }
         self.in_each_room(Room::finish_commands);
         self.retry_arrivals();
+        self.stop_if_finished();
     }
 
     fn handle(&mut self, incoming: Incoming) {
@@ -60,7 +64,9 @@ impl Endpoint for Server {
     }
 
     fn begin_simulation(&mut self) {
-        self.queue_ticks();
+        if !self.has_stopped() {
+            self.queue_ticks();
+        }
     }
 
     fn next_tick(&mut self, clock: Seconds, tick: &mut Tick) -> bool {
@@ -73,6 +79,10 @@ impl Endpoint for Server {
 
     fn end_update(&mut self, failure: Option<&str>) {
         let now = self.now();
+        if self.has_stopped() {
+            self.gateway.check_timeouts(now, &mut self.outgoing);
+            return;
+        }
         self.end_ticks(failure);
         self.read_held_messages();
         if self.periodic.timeouts.try_fire(now, TIMEOUT_CHECK_PERIOD) {
@@ -84,6 +94,7 @@ impl Endpoint for Server {
         self.in_each_room(|room| room.end_update(due, |ids| changed.note(ids), &mut out));
         self.changed = changed;
         self.outgoing = out;
+        self.update_recordings();
     }
 
     fn outgoing(&mut self) -> &mut Outgoing {

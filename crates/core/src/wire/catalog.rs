@@ -194,14 +194,14 @@ impl Catalog {
         let (def, verb) = (self.def(kind), if entity { "spawns" } else { "sends" });
         if def.traits.server_only {
             Err(Error::Invalid(format!("`{}` is @server: only the server {verb} it", def.name)))
-        } else if !self.knows(kind) {
-            let (name, version) = (&def.name, self.version);
-            Err(Error::Limit(format!(
-                "the server's schema is of version {version}, which has no `{name}`"
-            )))
         } else {
-            Ok(kind)
+            self.check_known(kind).map(|()| kind)
         }
+    }
+
+    pub fn check_known(&self, kind: Kind) -> Result<(), Error> {
+        let refusal = || Error::TooNew { kind: self.def(kind).name.clone(), version: self.version };
+        self.knows(kind).then_some(()).ok_or_else(refusal)
     }
 
     /// Like [`Self::encode`], for a value that must be of the kind that an entity already has.
@@ -218,7 +218,8 @@ impl Catalog {
         Err(Error::Invalid(format!("the entity is a `{is}`, not a `{given}`")))
     }
 
-    fn check_size(&self, kind: Kind, record: &[u8]) -> Result<(), Error> {
+    /// Fails if any part of a record is too large to send.
+    pub fn check_size(&self, kind: Kind, record: &[u8]) -> Result<(), Error> {
         let (def, groups) = (self.def(kind), self.bulky.iter().filter(|bulky| bulky.0 == kind));
         let mut sizes = groups.map(|(_, piece)| {
             let size: usize = piece.clone().map(|group| payload::size_of(def, group, record)).sum();

@@ -2,12 +2,13 @@
 //!
 //! ```text
 //! hello   = 1 version verified destination credential outline entry
-//! entry   = 0 nonce (0 | 1 ticket) | client secret received
+//! entry   = 0 nonce (0 | 1 ticket) | client secret received run
 //! welcome = 2 client secret time received entity_limit controlled_limit view_radius room leader
-//!           server_name schema_version (0 | last_entity)
+//!           server_name schema_version (0 | last_entity) run (0 | 1 read is_complete last_entity)
 //! goodbye = 3 cause text
 //! drain   = 4 offset bytes…
 //! exit    = 5
+//! restart = 6
 //! ```
 //!
 //! The start of a hello and the whole of a goodbye are the same in every version, so that any two
@@ -48,6 +49,8 @@ pub(crate) enum Control<'a> {
     /// In place of a goodbye: the game has ended without choosing to leave. A client that has a ticket
     /// keeps its place.
     Exit,
+    /// In place of a goodbye: the server is stopping, and its next run will know this client.
+    Restart,
 }
 
 #[derive(Debug, PartialEq)]
@@ -79,6 +82,8 @@ pub(crate) struct Resume {
     pub secret: Secret,
     /// How many bytes of the server's stream the client has.
     pub received: u64,
+    /// As in its last welcome.
+    pub run: u32,
 }
 
 #[derive(Debug, PartialEq)]
@@ -101,6 +106,21 @@ pub(crate) struct Welcome<'a> {
     pub schema_version: Version,
     /// For a client that is back by its ticket: the id after which its spawns go on.
     pub rejoined: Option<EntityId>,
+    /// How many times the server has started with its saved state, or 0 if it keeps none.
+    pub run: u32,
+    /// For a client whose last welcome was from an earlier run.
+    pub restart: Option<Restart>,
+}
+
+/// What a restarted server knows of a client's old channel.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Restart {
+    /// How many bytes of the client's stream it had acted on.
+    pub read: u64,
+    /// Whether it stopped cleanly, and the client has all of its stream.
+    pub is_complete: bool,
+    /// The last of the client's spawns that it knew of.
+    pub last_spawned: Option<EntityId>,
 }
 
 impl<'a> Control<'a> {
@@ -128,6 +148,7 @@ impl<'a> Control<'a> {
                 out.extend_from_slice(bytes);
             }
             Self::Exit => out.push(5),
+            Self::Restart => out.push(6),
         }
     }
 
@@ -145,6 +166,7 @@ impl<'a> Control<'a> {
             }
             4 => Self::Drain { offset: reader.varint()?, bytes: reader.rest() },
             5 => Self::Exit,
+            6 => Self::Restart,
             _ => return Err(Malformed("a packet of an unknown type")),
         };
         reader.finish().map(|()| control)
@@ -164,10 +186,11 @@ impl<'a> Hello<'a> {
                 out.push(ticket.is_some().into());
                 out.extend(ticket.iter().flatten());
             }
-            Entry::Resume(Resume { client, secret, received }) => {
+            Entry::Resume(Resume { client, secret, received, run }) => {
                 out.put_varint(ClientId::to_wire(Some(client)));
                 out.extend(secret);
                 out.put_varint(received);
+                out.put_varint(run.into());
             }
         }
     }
@@ -181,6 +204,7 @@ impl<'a> Hello<'a> {
                 client,
                 secret: reader.array()?,
                 received: reader.varint()?,
+                run: reader.varint()? as u32,
             }),
             None => Entry::Join {
                 nonce: reader.array()?,
@@ -205,6 +229,13 @@ impl<'a> Welcome<'a> {
         out.put_counted(self.server_name.as_bytes());
         out.put_varint(self.schema_version.into());
         out.put_varint(self.rejoined.map_or(0, EntityId::get));
+        out.put_varint(self.run.into());
+        out.push(self.restart.is_some().into());
+        if let Some(Restart { read, is_complete, last_spawned }) = self.restart {
+            out.put_varint(read);
+            out.push(is_complete.into());
+            out.put_varint(last_spawned.map_or(0, EntityId::get));
+        }
     }
 
     fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
@@ -220,7 +251,23 @@ impl<'a> Welcome<'a> {
             leader: ClientId::from_wire(reader.varint()?),
             server_name: reader.text(MAX_SERVER_NAME)?,
             schema_version: outline::read_version(reader)?,
-            rejoined: Some(EntityId::new(reader.varint()?)).filter(|id| id.is_valid()),
+            rejoined: read_optional_entity(reader)?,
+            run: reader.varint()? as u32,
+            restart: reader.flag()?.then(|| Restart::read(reader)).transpose()?,
         })
     }
+}
+
+impl Restart {
+    fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self {
+            read: reader.varint()?,
+            is_complete: reader.flag()?,
+            last_spawned: read_optional_entity(reader)?,
+        })
+    }
+}
+
+fn read_optional_entity(reader: &mut Reader) -> Result<Option<EntityId>, Malformed> {
+    Ok(Some(EntityId::new(reader.varint()?)).filter(|id| id.is_valid()))
 }

@@ -6,7 +6,7 @@ use panzer_schema::{FieldOutline, Outline, Schema, StructOutline};
 use super::baselines::{DeltaFlags, ReceivedBaselines};
 use super::bytes::Reader;
 use super::catalog::Catalog;
-use super::control::{Control, Entry, Hello, Resume, Welcome};
+use super::control::{Control, Entry, Hello, Restart, Resume, Welcome};
 use super::edit::{Before, Edit, EditsApplied};
 use super::header::{self, Header};
 use super::input_changes::{InputChange, Inputs};
@@ -98,7 +98,7 @@ fn info() -> Info {
 #[test]
 fn control_packets() {
     let (client, secret, room) = (CLIENT, [9; 16], "r");
-    let entry = Entry::Resume(Resume { client, secret, received: 200 });
+    let entry = Entry::Resume(Resume { client, secret, received: 200, run: 4 });
     let field =
         FieldOutline { name: "x".into(), since: 2, is_predicted: true, aspects: [1, 2, 3, 4, 5] };
     let ship = StructOutline { name: "ship".into(), since: 1, annotations: 6, fields: vec![field] };
@@ -123,6 +123,8 @@ fn control_packets() {
         server_name: "s",
         schema_version: 2,
         rejoined: Some(SHIP),
+        run: 5,
+        restart: Some(Restart { read: 7, is_complete: true, last_spawned: None }),
     };
     let (entry, destination) =
         (Entry::Join { nonce: secret, ticket: Some([7; 16]) }, Destination::Quick(info()));
@@ -134,15 +136,16 @@ fn control_packets() {
         ),
         (
             Control::Hello(hello),
-            "01020100017200027077010108070605040302010104736869700106000101780201010002000300040005000309090909090909090909090909090909c801",
+            "01020100017200027077010108070605040302010104736869700106000101780201010002000300040005000309090909090909090909090909090909c80104",
         ),
         (
             Control::Welcome(welcome),
-            "020309090909090909090909090909090909e05d008008100000000000005940017203017302818080c001",
+            "020309090909090909090909090909090909e05d008008100000000000005940017203017302818080c0010501070100",
         ),
         (Control::Goodbye(Reason::new(Cause::Kicked, "no")), "0308026e6f"),
         (Control::Drain { offset: 200, bytes: &[7, 8] }, "04c8010708"),
         (Control::Exit, "05"),
+        (Control::Restart, "06"),
     ] {
         let mut written = Vec::new();
         packet.write(&mut written);

@@ -6,6 +6,8 @@
 //!                   list    = 11                                rooms   = 11 (0 | 1 + count) listed…
 //!                   ticket  = 14                                leader  = 12 client
 //!                                                               rejoined = 15
+//!                                                               view sent = 16
+//!                                                               skip ids = 17 entity
 //!
 //! destination = 0 room password | 1 info
 //! listed      = room clients max_clients locked has_password info
@@ -22,7 +24,7 @@ use crate::limits::{
     MAX_ROOM_PASSWORD,
 };
 use crate::time::Seconds;
-use crate::{Cause, ClientId, Info, Reason, RoomInfo};
+use crate::{Cause, ClientId, EntityId, Info, Reason, RoomInfo};
 
 const UNKNOWN_TAG: Malformed = Malformed("a message of an unknown type");
 
@@ -59,8 +61,12 @@ pub(crate) enum RoomMessage {
     /// `None` from a server that does not list its rooms.
     Rooms(Option<Vec<RoomInfo>>),
     Leader(ClientId),
-    /// A client that has come back by its ticket now has all that it owns.
+    /// A client that has come back by its ticket, or after a restart, now has all that it owns.
     Rejoined,
+    /// After a restart: it now has all that is in its view.
+    ViewSent,
+    /// Its spawns must have ids after this one, which a loaded entity has.
+    SkipIds(EntityId),
 }
 
 impl Destination {
@@ -158,6 +164,11 @@ impl RoomMessage {
                 out.put_varint(client.get().into());
             }
             Self::Rejoined => out = vec![15],
+            Self::ViewSent => out = vec![16],
+            Self::SkipIds(entity) => {
+                out = vec![17];
+                out.put_varint(entity.get());
+            }
         }
         out
     }
@@ -181,6 +192,8 @@ impl RoomMessage {
                 ClientId::from_wire(reader.varint()?).ok_or(Malformed("a client id of 0"))?,
             ),
             15 => Self::Rejoined,
+            16 => Self::ViewSent,
+            17 => Self::SkipIds(reader.entity()?),
             _ => return Err(UNKNOWN_TAG),
         })
     }

@@ -3,6 +3,7 @@
 use panzer_schema::model::Version;
 
 use crate::checks::check_room_name;
+use crate::save::{Identity, hash};
 use crate::server::settings::Settings;
 use crate::time::Seconds;
 use crate::transport::Connection;
@@ -30,9 +31,7 @@ pub type Authenticator = Box<dyn Fn(&str) -> Result<Pass, String> + Send + Sync>
 #[derive(Debug, Clone)]
 pub(crate) struct PendingClient {
     pub destination: Destination,
-    /// The only room that its token opens.
-    pub only_room: Option<String>,
-    pub player: Option<String>,
+    pub identity: Identity,
     pub credential: String,
     /// The same in each of its hellos.
     pub nonce: Secret,
@@ -96,8 +95,11 @@ fn authenticate(
         .map_err(|error| denied(error.to_string()))?;
     Ok(PendingClient {
         destination,
-        only_room: pass.room,
-        player: pass.player,
+        identity: Identity {
+            ticket: Some(hash(&nonce)),
+            player: pass.player,
+            only_room: pass.room,
+        },
         credential: hello.credential.to_owned(),
         nonce,
     })

@@ -2,12 +2,13 @@
 //! nothing of what is in a room.
 
 mod departures;
+mod held;
 mod hello;
 mod session;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use panzer_schema::model::Version;
 use rustc_hash::FxHashMap;
@@ -21,6 +22,7 @@ pub(super) use self::session::{MoveRequest, Phase, Session};
 use super::keys::RoomKey;
 use super::settings::Settings;
 use crate::limits::ADMISSION_S;
+use crate::save::{SecretHash, hash};
 use crate::time::{Seconds, Throttle};
 use crate::transport::{Connection, ConnectionId, Outgoing};
 use crate::wire::Malformed;
@@ -52,7 +54,12 @@ pub(super) enum ConnectionState {
 #[derive(Debug)]
 pub(super) enum Request {
     Join(Newcomer),
-    Resume(Resume),
+    Resume {
+        resume: Resume,
+        /// These matter only if the server has restarted.
+        credential: String,
+        schema_version: Result<Version, Reason>,
+    },
 }
 
 pub(super) struct Gateway {
@@ -64,8 +71,8 @@ pub(super) struct Gateway {
     /// How many of the sessions are in a room.
     admitted: usize,
     by_nonce: BTreeMap<Secret, ClientId>,
-    /// Hashed with a random key, so that the time of a search says nothing of any ticket.
-    by_ticket: HashMap<Secret, ClientId>,
+    /// A ticket has several clients if a save of its room has been loaded beside that.
+    by_ticket: BTreeSet<(SecretHash, ClientId)>,
     by_player: BTreeSet<(String, ClientId)>,
     last_client: ClientId,
     pub departures: Departures,
@@ -85,7 +92,7 @@ impl Gateway {
             clients: BTreeSet::new(),
             admitted: 0,
             by_nonce: BTreeMap::new(),
-            by_ticket: HashMap::new(),
+            by_ticket: BTreeSet::new(),
             by_player: BTreeSet::new(),
             last_client: ClientId::new(0),
             departures: Departures::default(),
@@ -162,7 +169,11 @@ impl Gateway {
             }
             Control::Hello(hello) => match (&self.shutdown, hello.entry) {
                 (Some(reason), _) => Err(reason.clone()),
-                (None, Entry::Resume(resume)) => Ok(Request::Resume(resume)),
+                (None, Entry::Resume(resume)) => Ok(Request::Resume {
+                    resume,
+                    credential: hello.credential.into(),
+                    schema_version: hello::agree_on_schema(&hello, settings, catalog),
+                }),
                 (None, Entry::Join { nonce, ticket }) => {
                     let schema_version = hello::agree_on_schema(&hello, settings, catalog);
                     hello::check(&hello, nonce, ticket, &self.authenticator, schema_version)
@@ -182,12 +193,16 @@ impl Gateway {
         self.by_nonce.get(&nonce).copied()
     }
 
-    pub fn client_with_ticket(&self, ticket: Secret) -> Option<ClientId> {
-        self.by_ticket.get(&ticket).copied()
+    pub fn clients_with_ticket(
+        &self,
+        ticket: &SecretHash,
+    ) -> impl Iterator<Item = ClientId> + use<'_> {
+        let [first, last] = [0, u32::MAX].map(|number| (*ticket, ClientId::new(number)));
+        self.by_ticket.range(first..=last).map(|&(_, client)| client)
     }
 
     /// The clients whose tokens name this player.
-    pub fn clients_of(&self, player: &str) -> impl Iterator<Item = ClientId> {
+    pub fn clients_of(&self, player: &str) -> impl Iterator<Item = ClientId> + use<'_> {
         let [first, last] = [0, u32::MAX].map(|number| (player.to_owned(), ClientId::new(number)));
         self.by_player.range(first..=last).map(|&(_, client)| client)
     }
@@ -197,23 +212,36 @@ impl Gateway {
         &mut self,
         client: ClientId,
         connection: Connection,
-        nonce: Secret,
+        hello: &Newcomer,
         reason: Reason,
     ) {
         let Some(session) = self.sessions.get_mut(&client) else { return };
-        self.by_nonce.remove(&std::mem::replace(&mut session.nonce, nonce));
-        self.by_nonce.insert(nonce, client);
+        if let Some(old) = session.nonce.replace(hello.nonce) {
+            self.by_nonce.remove(&old);
+        }
+        self.by_nonce.insert(hello.nonce, client);
+        // One that has come by its token alone has a ticket of its own.
+        let ticket = hash(&hello.ticket.unwrap_or(hello.nonce));
+        if let Some(old) = session.identity.ticket.replace(ticket) {
+            self.by_ticket.remove(&(old, client));
+        }
+        self.by_ticket.insert((ticket, client));
+        if let Ok(join) = &hello.join {
+            session.credential.clone_from(&join.credential);
+        }
+        session.restored = None;
         session.has_ticket = true;
         session.has_exited = false;
         session.has_rejoined = true;
         session.move_request = None;
         session.listing = None;
-        let old_secret = std::mem::replace(&mut session.secret, connection.secret);
+        let old_secret = session.secret.replace(connection.secret);
         self.note_goodbye(old_secret, reason);
         self.attach(connection.id, client);
     }
 
-    fn note_goodbye(&mut self, secret: Secret, reason: Reason) {
+    fn note_goodbye(&mut self, secret: Option<Secret>, reason: Reason) {
+        let Some(secret) = secret else { return };
         if self.goodbyes.len() == MAX_GOODBYES {
             self.goodbyes.pop_front();
         }
@@ -229,18 +257,32 @@ impl Gateway {
         room: String,
         now: Seconds,
     ) -> ClientId {
-        let mut client = self.last_client.next();
-        while self.sessions.contains_key(&client) {
-            client = client.next();
-        }
-        self.last_client = client;
-        self.by_nonce.insert(hello.nonce, client);
-        self.by_ticket.entry(hello.nonce).or_insert(client);
-        self.by_player.extend(hello.player.clone().map(|player| (player, client)));
-        self.clients.insert(client);
-        self.sessions.insert(client, Session::new(connection, hello, schema_version, room, now));
+        let (client, PendingClient { destination, identity, credential, nonce }) =
+            (self.next_client(), hello);
+        let phase = Phase::AwaitingApproval { connection, room, destination, since: now };
+        let mut session = Session::new(phase, identity, schema_version);
+        session.secret = Some(connection.secret);
+        session.nonce = Some(nonce);
+        session.credential = credential;
+        self.by_nonce.insert(nonce, client);
+        self.insert(client, session);
         self.attach(connection.id, client);
         client
+    }
+
+    fn next_client(&mut self) -> ClientId {
+        self.last_client = self.last_client.next();
+        while self.sessions.contains_key(&self.last_client) {
+            self.last_client = self.last_client.next();
+        }
+        self.last_client
+    }
+
+    fn insert(&mut self, client: ClientId, session: Session) {
+        self.by_ticket.extend(session.identity.ticket.map(|ticket| (ticket, client)));
+        self.by_player.extend(session.identity.player.clone().map(|player| (player, client)));
+        self.clients.insert(client);
+        self.sessions.insert(client, session);
     }
 
     /// Notes that a client is a member of this room.
@@ -255,15 +297,22 @@ impl Gateway {
     pub fn check_resume(&self, resume: &Resume) -> Result<(), Reason> {
         let is_proved = |secret: &Secret| bool::from(secret.ct_eq(&resume.secret));
         let session = self.session(resume.client);
-        if session.is_some_and(|it| is_proved(&it.secret) && it.room_if_staying().is_some()) {
+        if session
+            .is_some_and(|it| it.secret.iter().any(is_proved) && it.room_if_staying().is_some())
+        {
             return Ok(());
         }
-        match self.goodbyes.iter().find(|(secret, _)| is_proved(secret)) {
-            Some((_, reason)) if reason.cause() != Cause::TimedOut => Err(reason.clone()),
-            _ => Err(Reason::new(
+        Err(self.why_unknown(resume))
+    }
+
+    /// Why a client that wants to resume has no session.
+    fn why_unknown(&self, resume: &Resume) -> Reason {
+        match self.goodbyes.iter().find(|(secret, _)| bool::from(secret.ct_eq(&resume.secret))) {
+            Some((_, reason)) if reason.cause() != Cause::TimedOut => reason.clone(),
+            _ => Reason::new(
                 Cause::TimedOut,
                 "the link was down too long, or the server has restarted",
-            )),
+            ),
         }
     }
 
@@ -278,7 +327,9 @@ impl Gateway {
         let is_new = matches!(std::mem::replace(&mut session.phase, phase), Phase::Playing { .. });
         if let Phase::Leaving { reason, .. } = &session.phase {
             let (secret, reason) = (session.secret, reason.clone());
-            self.by_nonce.remove(&session.nonce);
+            if let Some(nonce) = session.nonce.take() {
+                self.by_nonce.remove(&nonce);
+            }
             self.note_goodbye(secret, reason);
         }
         if is_new {
@@ -292,13 +343,14 @@ impl Gateway {
         let Some(session) = self.sessions.remove(&client) else { return };
         if session.room().is_some() {
             self.admitted -= 1;
-        } else {
-            self.by_nonce.remove(&session.nonce);
         }
-        if self.client_with_ticket(session.ticket) == Some(client) {
-            self.by_ticket.remove(&session.ticket);
+        if let Some(nonce) = session.nonce {
+            self.by_nonce.remove(&nonce);
         }
-        if let Some(player) = session.player {
+        if let Some(ticket) = session.identity.ticket {
+            self.by_ticket.remove(&(ticket, client));
+        }
+        if let Some(player) = session.identity.player {
             self.by_player.remove(&(player, client));
         }
     }

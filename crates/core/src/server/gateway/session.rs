@@ -3,14 +3,13 @@
 use panzer_schema::model::Version;
 
 use crate::limits::{BURST_S, ROOM_CHANGES_PER_S};
+use crate::save::{Identity, SavedSession};
 use crate::server::keys::RoomKey;
 use crate::time::{Seconds, Throttle, TokenBucket};
 use crate::transport::Connection;
 use crate::wire::control::Secret;
 use crate::wire::rooms::Destination;
 use crate::{Cause, EntityId, Reason};
-
-use super::hello::PendingClient;
 
 /// A client is sent the list of rooms at most this often.
 const LISTING_PERIOD: Seconds = 0.4;
@@ -64,12 +63,14 @@ pub(crate) struct MoveRequest {
 pub(crate) struct Session {
     pub phase: Phase,
     pub move_request: Option<MoveRequest>,
-    /// Proves that a new connection is this client's.
-    pub secret: Secret,
+    /// Proves that a new connection is this client's. A held place has none.
+    pub secret: Option<Secret>,
     /// Identifies the hellos that the client sent before its welcome.
-    pub(super) nonce: Secret,
-    /// Proves that a new run of the game is this client. It is the nonce of its first run.
-    pub(super) ticket: Secret,
+    pub(super) nonce: Option<Secret>,
+    /// Its ticket proves that a new run of the game is this client. That is the nonce of its first run.
+    pub identity: Identity,
+    /// What an earlier run of the server knew of it.
+    pub restored: Option<Box<SavedSession>>,
     /// Whether the game has read that, and so keeps its place when it exits.
     pub has_ticket: bool,
     /// Whether the game has ended, and its place is being kept.
@@ -79,45 +80,40 @@ pub(crate) struct Session {
     /// The entity that it spawned last. A new run of the game goes on from that id.
     pub last_spawned: Option<EntityId>,
     pub schema_version: Version,
-    /// Whom its token names.
-    pub player: Option<String>,
+
     /// The version of the list of rooms that it was sent last.
     pub listing: Option<u64>,
     /// For rules that approve its changes of room.
     pub credential: String,
-    /// The only room that its token opens.
-    pub only_room: Option<String>,
+
     room_changes: TokenBucket,
     listings: Throttle,
 }
 
 impl Session {
-    pub(super) fn new(
-        connection: Connection,
-        hello: PendingClient,
-        schema_version: Version,
-        room: String,
-        now: Seconds,
-    ) -> Self {
-        let PendingClient { destination, only_room, player, credential, nonce } = hello;
+    pub(super) fn new(phase: Phase, identity: Identity, schema_version: Version) -> Self {
         Self {
-            phase: Phase::AwaitingApproval { connection, room, destination, since: now },
+            phase,
             move_request: None,
-            secret: connection.secret,
-            nonce,
-            ticket: nonce,
+            secret: None,
+            nonce: None,
+            identity,
+            restored: None,
             has_ticket: false,
             has_exited: false,
             has_rejoined: false,
             last_spawned: None,
             schema_version,
-            player,
             listing: None,
-            credential,
-            only_room,
+            credential: String::new(),
             room_changes: TokenBucket::new(ROOM_CHANGES_PER_S, ROOM_CHANGES_PER_S * BURST_S),
             listings: Throttle::default(),
         }
+    }
+
+    /// Whether it is a place from a save, which nobody has claimed.
+    pub fn is_held(&self) -> bool {
+        self.secret.is_none()
     }
 
     /// The room that has it as a member, even if it is on its way out.
@@ -140,7 +136,7 @@ impl Session {
     }
 
     pub fn check_token(&self, room: &str) -> Result<(), Reason> {
-        match self.only_room.as_deref().filter(|&only| only != room) {
+        match self.identity.only_room.as_deref().filter(|&only| only != room) {
             Some(only) => {
                 Err(Reason::new(Cause::Denied, format!("the token is for room {only:?}")))
             }

@@ -22,7 +22,7 @@ fn hello(gateway: &Gateway, room: &str) -> Result<PendingClient, Cause> {
     .write(&mut packet);
     match gateway.read_hello(&packet, &Settings::default(), &catalog).map_err(|it| it.cause())? {
         Request::Join(newcomer) => newcomer.join.map_err(|it| it.cause()),
-        Request::Resume(_) => panic!("it did not ask to resume"),
+        Request::Resume { .. } => panic!("it did not ask to resume"),
     }
 }
 
@@ -61,7 +61,7 @@ fn a_session_resumes_only_with_its_secret_and_until_it_is_disconnected() {
     gateway.set_playing(client, room);
     assert_eq!(gateway.disconnect(connection(1).id), Some(client));
     let resume = |gateway: &Gateway, index| {
-        let resume = Resume { client, secret: connection(index).secret, received: 0 };
+        let resume = Resume { client, secret: connection(index).secret, received: 0, run: 0 };
         gateway.check_resume(&resume).map_err(|reason| reason.cause())
     };
     assert_eq!([resume(&gateway, 1), resume(&gateway, 2)], [Ok(()), Err(Cause::TimedOut)]);

@@ -95,10 +95,11 @@ impl Room {
         self.replication.rules.enable();
     }
 
-    pub(super) fn insert(&mut self, spawn: Spawn) {
+    pub(super) fn insert(&mut self, spawn: Spawn) -> EntityKey {
         self.output.push_back(Output::EntityAdded(spawn.id));
         let key = self.state.insert(spawn);
         self.replication.add_entity(&self.state, key);
+        key
     }
 
     pub(super) fn announce_spawn(&mut self, key: EntityKey) {
@@ -189,6 +190,7 @@ impl Room {
                 self.member_mut(owner).send_remove(id, RemoveCause::Refused, None);
             }
         }
+        self.record_despawn(key);
         self.replication.remove_entity(&self.state, key);
         self.state.remove(key);
         self.output.push_back(Output::EntityRemoved(id));

@@ -7,6 +7,7 @@ use panzer_schema::model::{Audience, LeafType, Role, Scalar, StructDef};
 
 use super::output::Near;
 use super::{Member, Output, Relay, Room};
+use crate::dropped::Dropped;
 use crate::limits::MAX_QUEUED_FOR_CLIENT;
 use crate::server::keys::{EntityKey, MemberKey};
 use crate::simulation::Emitted;
@@ -55,7 +56,9 @@ impl Room {
     }
 
     pub fn send_to_all(&mut self, kind: Kind, record: &[u8]) -> Result<(), Error> {
-        self.send(kind, record, None, |room| room.replication.members.keys().collect())
+        self.send(kind, record, None, |room| room.replication.members.keys().collect())?;
+        self.record_own_event(kind, record);
+        Ok(())
     }
 
     pub fn send_to_viewers(
@@ -67,7 +70,9 @@ impl Room {
         self.send(kind, record, None, |room| {
             room.confirm_spawn(room.state[entity].id());
             room.replication.ensure_viewers_have_full_state(&room.state, entity)
-        })
+        })?;
+        self.record_own_event(kind, record);
+        Ok(())
     }
 
     /// Decodes a member's event, both for the rules and for the other clients.
@@ -143,6 +148,7 @@ impl Room {
         if to == Audience::Server {
             return false;
         }
+        self.record_event(kind, &payload, sender, time);
         let me = sender.and_then(|sender| self.member_key(sender));
         // Whatever the audience, those who have the sender in view know of it before its event.
         let viewers = match near {
@@ -228,6 +234,11 @@ impl Room {
                 self.replication.send_writes(&self.state, recipient, event.sender);
             }
             let member = self.member_mut(recipient);
+            if let Some(missed) = member.missed_events.as_mut().filter(|_| event.is_reliable) {
+                let is_kept = missed.keep(&event.message, message.len());
+                self.count_dropped(Dropped::MISSED_EVENTS, usize::from(!is_kept));
+                continue;
+            }
             member.channel_mut().send_event(message, event.is_reliable);
             if event.is_reliable && event.sender.is_some() {
                 member.flow_control.note_relayed(&member.downlink.channel, message.len());

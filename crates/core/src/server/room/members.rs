@@ -3,10 +3,11 @@
 use super::{Fault, Member, Room};
 use crate::dropped::Dropped;
 use crate::outbox::Writes;
+use crate::save::Identity;
 use crate::server::events::ServerEvent;
 use crate::server::keys::MemberKey;
 use crate::time::Seconds;
-use crate::transport::{Connection, Outgoing};
+use crate::transport::Outgoing;
 use crate::wire::catalog::Catalog;
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, Reason};
@@ -18,11 +19,7 @@ const MAX_FINAL_BYTES: usize = 32 << 10;
 
 impl Room {
     pub fn add_member(&mut self, member: Member) -> MemberKey {
-        let client = member.id();
-        if member.layers.is_some() {
-            self.replication.rules.enable();
-        }
-        let key = self.replication.members.insert(member);
+        let (client, key) = (member.id(), self.insert_member(member));
         self.emit(ServerEvent::Joined { client, room: self.name().to_owned() });
         // With no leader, any other member is on its way out. The newcomer is told as it is let in.
         if self.leader.is_none() {
@@ -31,28 +28,68 @@ impl Room {
         key
     }
 
+    /// Adds a member from a save. The rules get no event for it.
+    pub fn hold_place(&mut self, member: Member) {
+        self.leader.get_or_insert(member.id());
+        self.insert_member(member);
+    }
+
+    /// Gives a member the entities and the layers of the place that was held for it.
+    pub fn hand_over_place(&mut self, place: ClientId, client: ClientId) {
+        let Some((from, to)) = self.member_key(place).zip(self.member_key(client)) else { return };
+        if let Some(layers) = self.member(from).layers {
+            self.set_member_layers(to, layers);
+        }
+        for key in self.state.keys().collect::<Vec<_>>() {
+            let visible =
+                self.state[key].visibility().and_then(|it| it.exceptions.get(&place)).copied();
+            if visible.is_some() {
+                self.set_visibility(key, client, visible, |_| true);
+            }
+        }
+        for key in self.state.owned(place).to_vec() {
+            let is_known = self.member(to).catalog().knows(self.state[key].kind());
+            self.change_owner(key, Some(client).filter(|_| is_known), None);
+        }
+    }
+
+    fn insert_member(&mut self, member: Member) -> MemberKey {
+        if member.layers.is_some() {
+            self.replication.rules.enable();
+        }
+        self.note_roster_change();
+        self.replication.members.insert(member)
+    }
+
     /// Fills a new member's view, once the rules have had their chance to set what it may see.
     pub fn activate_view(&mut self, member: MemberKey) {
         self.replication.activate_view(&self.state, member);
     }
 
-    /// Starts a member afresh on a new connection, since its game has restarted. It keeps what it owns,
-    /// each under a new epoch.
-    pub fn restart_member(&mut self, key: MemberKey, connection: Connection, catalog: Catalog) {
+    /// Starts a member afresh, since its game has restarted. It keeps what it owns, each under a new epoch.
+    pub fn restart_member(&mut self, key: MemberKey, identity: Identity, catalog: Catalog) {
         let client = self.member(key).id();
         self.cancel_steals(Some(client));
         for entity in self.state.owned(client).to_vec() {
+            self.change_owner(entity, Some(client), None);
+        }
+        self.member_mut(key).identity = identity;
+        self.member_mut(key).missed_events = None;
+        self.note_roster_change();
+        self.resume_member(key, catalog);
+    }
+
+    /// Gives a member a new channel and an empty view.
+    pub fn resume_member(&mut self, key: MemberKey, catalog: Catalog) {
+        for entity in self.state.owned(self.member(key).id()).to_vec() {
+            self.state.edit(entity).forget_halt();
             // An older build of the game cannot own what it does not know.
-            let owner = Some(client).filter(|_| catalog.knows(self.state[entity].kind()));
-            self.change_owner(entity, owner, None);
+            if !catalog.knows(self.state[entity].kind()) {
+                self.change_owner(entity, None, None);
+            }
         }
         self.replication.clear_view(&self.state, key);
-        self.replication.members[key].restart(
-            connection,
-            catalog,
-            &self.settings,
-            self.state.now(),
-        );
+        self.replication.members[key].restart(catalog, &self.settings, self.state.now());
     }
 
     /// Sends a restarted member what it owns, and then says that it has all of that.
@@ -63,22 +100,31 @@ impl Room {
             self.replication.ensure_full_state(&self.state, key, entity);
         }
         self.member_mut(key).send_room_message(&RoomMessage::Rejoined);
+        self.replication.members[key].send_missed_events(self.state.now());
     }
 
     pub fn set_member_layers(&mut self, member: MemberKey, layers: u32) {
         self.member_mut(member).layers = Some(layers);
+        self.note_roster_change();
         self.replication.rules.enable();
     }
 
     /// Sends a member all that it must have before its goodbye. It is sent nothing after that.
     pub fn close_member(&mut self, key: MemberKey, out: &mut Outgoing) {
+        self.drain_member(key, out);
+        self.member_mut(key).is_closed = true;
+        self.note_roster_change();
+    }
+
+    /// Sends a member the rules' last writes, and the rest of its stream.
+    pub fn drain_member(&mut self, key: MemberKey, out: &mut Outgoing) {
         self.publish_throttled();
         let replication = &mut self.replication;
         let member = &mut replication.members[key];
         member.drop_hidden(&replication.rules, &mut replication.entities, &self.state);
+        member.send_waiting_corrections(&replication.entities, &self.state);
         member.send_reliably(Writes::By(None), &self.state);
         member.channel_mut().drain_stream(MAX_FINAL_BYTES, out);
-        member.is_closed = true;
     }
 
     /// Takes a client out of the room. The server gets its persistent entities, and the rest despawn.
@@ -92,6 +138,7 @@ impl Room {
         self.replication.clear_view(&self.state, key);
         let member = self.replication.members.remove(client);
         self.emptied_at = self.state.now();
+        self.note_roster_change();
         self.emit(ServerEvent::Left { client, room: self.name().to_owned(), reason });
         if self.leader == Some(client) {
             self.set_leader(self.longest_staying());

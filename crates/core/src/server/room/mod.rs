@@ -11,8 +11,10 @@ mod output;
 mod owner_writes;
 mod ownership;
 mod receive;
+mod recorder;
 mod replication;
 pub(super) mod rewinding;
+mod saving;
 mod simulation;
 mod state;
 mod steals;
@@ -24,6 +26,7 @@ mod update;
 use std::collections::{BTreeMap, VecDeque};
 
 pub(crate) use self::output::{Due, Fault, Output, OwnerWrite, Relay};
+use self::recorder::Recorder;
 use self::replication::Replication;
 pub use self::replication::{ClientRef, DEFAULT_LAYER, Filter, Sight};
 pub(crate) use self::replication::{IntendedRoom, Member, VisibilityRules};
@@ -36,6 +39,7 @@ use super::room_options::RoomOptions;
 use super::settings::Settings;
 use crate::dropped::Dropped;
 use crate::publisher::ReadTime;
+use crate::save::StartupSpawns;
 use crate::simulation::{Functions, Ticker};
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
@@ -57,6 +61,10 @@ pub(crate) struct Room {
     options: RoomOptions,
     /// The rules have closed it, and its members are on their way out.
     pub is_closing: bool,
+    /// Whether it comes from an earlier run of the server.
+    pub is_restored: bool,
+    pub startup_spawns: StartupSpawns,
+    recorder: Option<Box<Recorder>>,
     /// When it opened, or its last member left.
     emptied_at: Seconds,
     state: State,
@@ -81,6 +89,9 @@ impl Room {
             settings: config.settings.clone(),
             options: RoomOptions::default(),
             is_closing: false,
+            is_restored: false,
+            startup_spawns: StartupSpawns::new(),
+            recorder: None,
             emptied_at: config.read_time.now,
             state,
             ticker: Ticker::new(config.catalog.clone(), name),
@@ -119,6 +130,7 @@ impl Room {
 
     pub fn set_options(&mut self, options: RoomOptions) {
         self.options = options;
+        self.note_roster_change();
     }
 
     /// The most members that it takes, by its own limit and the server's.
@@ -158,6 +170,7 @@ impl Room {
     }
 
     pub fn visibility_rules(&mut self) -> &mut VisibilityRules {
+        self.note_roster_change();
         &mut self.replication.rules
     }
 

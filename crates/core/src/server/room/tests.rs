@@ -21,14 +21,9 @@ fn room(view_radius: Option<f64>) -> Room {
 
 /// Adds a member who looks from the origin.
 fn join(room: &mut Room, number: u32) -> MemberKey {
-    let member = Member::new(
-        ClientId::new(number),
-        None,
-        connection(number),
-        catalog(),
-        &room.settings,
-        0.0,
-    );
+    let mut member =
+        Member::new(ClientId::new(number), Default::default(), catalog(), &room.settings, 0.0);
+    member.attach(connection(number));
     let key = room.add_member(member);
     room.member_mut(key).view.focus = View::Point([0.0; 3]);
     room.activate_view(key);

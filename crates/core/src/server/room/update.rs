@@ -51,6 +51,9 @@ impl Room {
             }
         }
         note_changed(&mut self.state.awake().map(|key| self.state[key].id()));
+        if due.publish || due.scan {
+            self.record_frame();
+        }
         if due.scan {
             self.state.index_riders();
             self.replication.scan(&self.state);

@@ -12,6 +12,7 @@ use crate::server::keys::Slot;
 use crate::server::room::state::State;
 use crate::time::Seconds;
 use crate::transport::Outgoing;
+use crate::wire::rooms::RoomMessage;
 
 /// Flushes are this much slower than their stated rate, so that they drift against a client's
 /// frames. In step with them, they would always wait the same unknown time to be read, and the
@@ -21,6 +22,9 @@ const DRIFT: f64 = 1.02;
 const MAX_PACKETS: usize = 64;
 /// The weight of one flush in a member's budget pressure.
 const PRESSURE_GAIN: f64 = 0.05;
+
+/// After a restart, a client keeps what it had in view for at most this long without being sent that again.
+const MAX_RESENDING: Seconds = 5.0;
 
 enum Flush {
     Sent,
@@ -86,6 +90,11 @@ impl Member {
             if self.send_if_needed(slot, rules, entities, state) && self.view.is_at_the_edge(slot) {
                 self.channel_mut().lower_priority(from, state.now());
             }
+        }
+        let is_sent =
+            |since: &mut Seconds| !self.view.has_waiting() || state.now() - *since > MAX_RESENDING;
+        if self.resumed_at.take_if(is_sent).is_some() {
+            self.send_room_message(&RoomMessage::ViewSent);
         }
     }
 

@@ -1,12 +1,13 @@
 //! One client in a room: its channel, its view and its limits. It takes these along to the next room.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 
 use panzer_schema::model::Group;
 
 use super::downlink::Downlink;
 use super::entity::{ReplicatedEntities, outgoing_for};
 use super::flow_control::FlowControl;
+use super::missed_events::MissedEvents;
 use super::rate_limits::RateLimits;
 use super::send_schedule::SendPolicy;
 use super::sender_views::SenderViews;
@@ -17,6 +18,7 @@ use crate::game_event::SenderView;
 use crate::groups::Groups;
 use crate::motion::is_group_at_rest;
 use crate::outbox::Writes;
+use crate::save::Identity;
 use crate::server::keys::{EntityKey, MemberKey, Slot};
 use crate::server::room::state::State;
 use crate::server::settings::Settings;
@@ -38,7 +40,7 @@ const MAX_TIME_BEHIND: Seconds = 0.25;
 pub(crate) struct Member {
     pub(super) id: ClientId,
     pub(super) key: MemberKey,
-    pub(super) player: Option<String>,
+    pub identity: Identity,
     pub(super) address: SocketAddr,
     pub downlink: Downlink,
     pub view: ClientView,
@@ -59,23 +61,27 @@ pub(crate) struct Member {
     /// The time of an update, and whether it was keeping up when that began.
     pub(super) kept_up: (Seconds, bool),
     pub views: SenderViews,
+    /// From a restart of the server until it has resumed.
+    pub missed_events: Option<MissedEvents>,
+    /// When that was, until it has been told that it has its whole view again.
+    pub(super) resumed_at: Option<Seconds>,
 }
 
 impl Member {
+    /// It has no connection yet.
     pub fn new(
         id: ClientId,
-        player: Option<String>,
-        connection: Connection,
+        identity: Identity,
         catalog: Catalog,
         settings: &Settings,
         now: Seconds,
     ) -> Self {
         let budget = Budget::new(settings.budget_bytes_per_s.into(), settings.flush_hz, now);
-        let mut member = Self {
+        Self {
             id,
             key: MemberKey::default(),
-            player,
-            address: connection.address,
+            identity,
+            address: (Ipv4Addr::UNSPECIFIED, 0).into(),
             downlink: Downlink::new(Channel::new(Side::Server, budget, now), catalog),
             view: ClientView::default(),
             layers: None,
@@ -89,21 +95,49 @@ impl Member {
             had_waiting_entities: false,
             kept_up: (f64::NEG_INFINITY, true),
             views: SenderViews::default(),
-        };
-        member.attach(connection);
-        member
+            missed_events: None,
+            resumed_at: None,
+        }
     }
 
     /// Forgets all that it has sent and received. Its view must be empty.
-    pub fn restart(
-        &mut self,
-        connection: Connection,
-        catalog: Catalog,
-        settings: &Settings,
-        now: Seconds,
-    ) {
-        let fresh = Self::new(self.id, self.player.take(), connection, catalog, settings, now);
-        *self = Self { key: self.key, layers: self.layers, ..fresh };
+    pub fn restart(&mut self, catalog: Catalog, settings: &Settings, now: Seconds) {
+        let fresh = Self::new(self.id, std::mem::take(&mut self.identity), catalog, settings, now);
+        *self = Self {
+            key: self.key,
+            layers: self.layers,
+            missed_events: self.missed_events.take(),
+            ..fresh
+        };
+    }
+
+    /// Expects its running client back after a restart of the server, at the version that it played.
+    pub fn await_resume(&mut self, catalog: Catalog) {
+        self.downlink.catalog = catalog;
+        self.missed_events = Some(MissedEvents::default());
+    }
+
+    /// Sends a client that has resumed the events since the restart.
+    pub fn send_missed_events(&mut self, now: Seconds) {
+        let Some(MissedEvents { messages, .. }) = self.missed_events.take() else { return };
+        for bytes in messages.iter().filter_map(|it| it.to_bytes_for(&self.downlink.catalog)) {
+            self.downlink.channel.stream_out.push(&bytes);
+        }
+        self.resumed_at = Some(now);
+    }
+
+    /// Sends the full states of its own entities that have waited for space in the stream.
+    pub fn send_waiting_corrections(&mut self, entities: &ReplicatedEntities, state: &State) {
+        for slot in state
+            .owned(self.id)
+            .iter()
+            .filter_map(|&key| entities[key].slot_in(self.key))
+            .collect::<Vec<_>>()
+        {
+            if self.view.needs_full_state(slot) {
+                self.send_full_state(slot, entities, state);
+            }
+        }
     }
 
     pub fn id(&self) -> ClientId {
@@ -119,7 +153,7 @@ impl Member {
     }
 
     pub fn player(&self) -> Option<&str> {
-        self.player.as_deref()
+        self.identity.player.as_deref()
     }
 
     /// The schema, at the version that it plays.

@@ -7,7 +7,7 @@
 //! | `entity`, `urgency` | What is kept beside each entity, and how soon an update must go |
 //! | `flush`, `send_schedule`, `downlink`, `baselines` | When a packet goes, and what is in it |
 //! | `history`, `sent_log`, `sender_views`, `lag_compensation` | Lag compensation |
-//! | `member`, `members`, `flow_control`, `rate_limits` | The clients, and their limits |
+//! | `member`, `members`, `flow_control`, `rate_limits`, `missed_events` | The clients, and their limits |
 
 mod baselines;
 mod client_ref;
@@ -21,6 +21,7 @@ mod interest;
 pub(crate) mod lag_compensation;
 mod member;
 mod members;
+mod missed_events;
 mod positions;
 mod rate_limits;
 mod scan;

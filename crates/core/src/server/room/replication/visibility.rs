@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::client_ref::ClientRef;
 use super::member::Member;
 use crate::server::keys::EntityKey;
+use crate::server::layers::LayerNames;
 use crate::server::room::state::State;
 use crate::wire::catalog::Kind;
 use crate::{EntityId, EntityRef};
@@ -21,6 +22,7 @@ pub type Filter = Box<dyn Fn(&Sight<'_>) -> bool + Send>;
 /// The rules that hold for a whole server. Each room has a copy.
 #[derive(Clone, Default)]
 pub(crate) struct VisibilityRules {
+    pub layer_names: LayerNames,
     kind_layers: FxHashMap<Kind, u32>,
     /// The lock lets all rooms share a function that is not `Sync`.
     filter: Option<Arc<Mutex<Filter>>>,

@@ -33,6 +33,8 @@ pub(crate) struct Entity {
     id: EntityId,
     kind: Kind,
     pub(super) owner: Option<ClientId>,
+    /// Orders the entities of one owner, by when it got them.
+    pub(super) owned_since: u64,
     pub(super) publisher: Publisher,
     /// One for each group.
     pub(super) authorities: Vec<GroupAuthority>,
@@ -52,6 +54,8 @@ pub(crate) struct Entity {
     /// While its owner's despawn is being carried out: the time that the owner gave for that.
     pub(super) despawned_at: Option<Seconds>,
     pub(super) is_pending: bool,
+    /// Whether it comes from a save, and so from no client's spawn.
+    pub(super) is_loaded: bool,
 }
 
 /// What an entity starts with.
@@ -112,6 +116,8 @@ impl Entity {
             has_ended: false,
             despawned_at: None,
             is_pending: true,
+            is_loaded: false,
+            owned_since: 0,
         }
     }
 
@@ -125,6 +131,10 @@ impl Entity {
 
     pub fn owner(&self) -> Option<ClientId> {
         self.owner
+    }
+
+    pub fn owned_since(&self) -> u64 {
+        self.owned_since
     }
 
     /// Whether a write to its motion is being held back by its rate.
@@ -173,6 +183,11 @@ impl Entity {
     /// A group's last published sample.
     pub fn sample(&self, group: usize) -> &Sample {
         self.publisher.sample(group)
+    }
+
+    /// Changes whenever a group's published sample or its true state does.
+    pub fn stamp(&self, group: usize) -> (u32, Seconds) {
+        (self.authorities[group].version(), self.publisher.changed_at(group))
     }
 
     /// Whether that sample is a teleport.

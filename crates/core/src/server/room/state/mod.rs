@@ -78,6 +78,8 @@ pub(crate) struct State {
     entities: SlotMap<EntityKey, Entity>,
     keys: FxHashMap<EntityId, EntityKey>,
     owners: FxHashMap<ClientId, Owned>,
+    /// How many times an entity has gone to a client.
+    grants: u64,
     /// How many entities are persistent, and were made by clients.
     persistent_count: usize,
     /// The entities that have been edited or moving since [`Self::sleep_resting`].
@@ -97,6 +99,7 @@ impl State {
             entities: SlotMap::with_key(),
             keys: FxHashMap::default(),
             owners: FxHashMap::default(),
+            grants: 0,
             persistent_count: 0,
             awake: Set::default(),
             work: WorkLists::default(),
@@ -171,7 +174,7 @@ impl State {
     pub fn outlasts_owner(&self, key: EntityKey) -> bool {
         let entity = &self.entities[key];
         self.def(key).traits.tenure >= Tenure::Persistent
-            && (!entity.is_pending() || entity.id().is_the_servers())
+            && (!entity.is_pending() || entity.id().is_the_servers() || entity.is_loaded)
     }
 
     pub fn edit(&mut self, key: EntityKey) -> EntityMut<'_> {
@@ -203,6 +206,21 @@ impl State {
             self.set_end(key, self.entities[key].sample(0).time + lifetime);
         }
         key
+    }
+
+    /// Notes that an entity comes from a save, with so much of its lifetime left.
+    pub fn mark_loaded(&mut self, key: EntityKey, seconds_left: Option<Seconds>) {
+        self.entities[key].is_loaded = true;
+        if let Some((ends_at, left)) = self.entities[key].ends_at().zip(seconds_left) {
+            self.lifetimes.remove(key, ends_at);
+            self.set_end(key, self.now() + left);
+        }
+    }
+
+    /// Whether its owner has asked to despawn it.
+    pub fn is_despawning(&self, key: EntityKey) -> bool {
+        let owned = self.entities[key].owner().and_then(|owner| self.owners.get(&owner));
+        owned.is_some_and(|owned| owned.despawning.contains(&key))
     }
 
     /// Ends the pending state of a spawn. Returns the groups that have new samples.
@@ -347,6 +365,8 @@ impl State {
 
     fn add_to_owner(&mut self, key: EntityKey, owner: Option<ClientId>) {
         if let Some(owner) = owner {
+            self.grants += 1;
+            self.entities[key].owned_since = self.grants;
             self.owners.entry(owner).or_default().entities.push(key);
         }
     }

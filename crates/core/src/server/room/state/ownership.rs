@@ -59,6 +59,16 @@ impl EntityMut<'_> {
         self.count_samples(restored).into()
     }
 
+    /// Leaves it where it was stopped, since its owner will send its state anew.
+    pub fn forget_halt(&mut self) {
+        self.entity.authorities.iter_mut().for_each(|authority| authority.halted = None);
+    }
+
+    /// See [`super::speed_check::SpeedCheck::excuse_since`].
+    pub fn excuse_movement_since(&mut self, time: Seconds) {
+        self.entity.speed_check.excuse_since(time);
+    }
+
     /// Stops it where its owner had it at a time, since that has left, unless the server's function moves it.
     /// Returns the groups that have new samples.
     pub fn abandon(&mut self, time: Seconds) -> Groups {

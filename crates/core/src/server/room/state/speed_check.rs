@@ -51,12 +51,25 @@ pub(super) struct SpeedCheck {
     since: Seconds,
     /// When it last changed its parent.
     boarded_at: Seconds,
+    /// When an earlier run of the server last knew where it was.
+    unseen_since: Option<Seconds>,
 }
 
 impl SpeedCheck {
     /// For an entity that the server hears of `now`.
     pub fn new(now: Seconds) -> Self {
-        Self { credit: f64::INFINITY, spent_at: None, since: now, boarded_at: f64::NEG_INFINITY }
+        Self {
+            credit: f64::INFINITY,
+            spent_at: None,
+            since: now,
+            boarded_at: f64::NEG_INFINITY,
+            unseen_since: None,
+        }
+    }
+
+    /// Lets the next update be as far off as the owner could have gone since a time, while the server restarted.
+    pub fn excuse_since(&mut self, time: Seconds) {
+        self.unseen_since = Some(time);
     }
 
     /// Checks an owner's new sample against the last. If it is too fast, returns the nearest state
@@ -94,6 +107,11 @@ impl SpeedCheck {
                 parent_speed * PARENT_LAG.min(time - std::mem::replace(&mut self.boarded_at, time));
         }
 
+        // Meanwhile, dead reckoning may have taken it as far the other way.
+        excused += self
+            .unseen_since
+            .take()
+            .map_or(0.0, |since| 2.0 * allowed_speed * (time - since).max(0.0));
         let most = max_speed * MAX_CREDIT + 2.0 * quantity.tolerance.unwrap_or(0.0);
         let coasting = (allowed_speed - known.rate.length()) * (known_at - last);
         let saved = (self.credit + coasting).clamp(0.0, most);

@@ -133,7 +133,7 @@ impl State {
             return;
         }
         // A client's spawn starts from its sample, as that client's prediction does.
-        let is_from_sample = has_owner && !entity.id().is_the_servers();
+        let is_from_sample = has_owner && !entity.id().is_the_servers() && !entity.is_loaded;
         let track = if is_from_sample {
             Track::of(sim, publisher.sample(group)).0
         } else {
