@@ -1,6 +1,6 @@
 //! What the game does to its client, and reads from it.
 
-use panzer_schema::model::Tenure;
+use panzer_schema::model::{Audience, Role, Tenure};
 use panzer_schema::{Encode, Schema};
 
 use super::connection::Membership;
@@ -15,7 +15,7 @@ use crate::simulation::{Coupling, rebase_write};
 use crate::time::Seconds;
 use crate::wire::catalog::{Kind, is_reliable};
 use crate::wire::event;
-use crate::wire::message::ViewState;
+use crate::wire::message::{ToServer, ViewState};
 use crate::wire::rooms::{Destination, RoomRequest};
 use crate::{ClientId, EntityId, EntityRef, Error, Info, LinkStats, RequestId, RoomInfo, View};
 
@@ -86,8 +86,12 @@ impl Client {
         }
         let has_space =
             self.scene.drawn(id).is_some_and(|it| self.check_limits(it.kind, membership).is_ok());
-        let (me, may) =
-            (membership.id, has_space && (holder.is_none() || tenure == Tenure::Stealable));
+        let (me, may) = (
+            membership.id,
+            has_space
+                && !self.owned.is_restarting()
+                && (holder.is_none() || tenure == Tenure::Stealable),
+        );
         let behind = self.scene.lag(id);
         match self.scene.as_granted(id, self.owned.now() - behind).filter(|_| may) {
             Some(full_state) => {
@@ -169,7 +173,12 @@ impl Client {
     fn send_scratch(&mut self, kind: Kind, request: Option<RequestId>) {
         let def = self.catalog.def(kind);
         let reliable = is_reliable(def);
-        let payload = event::known_part(&self.catalog, kind, &event::encode(def, &self.scratch));
+        let whole = event::encode(def, &self.scratch);
+        let payload = event::known_part(&self.catalog, kind, &whole);
+        if !matches!(def.role, Role::Event { to: Audience::Server, .. }) {
+            let me = self.id();
+            self.scene.note_event(kind, &whole, me, self.timeline.shown);
+        }
         let mut view_state = self.view_state();
         let mut message =
             self.sender.event(kind, payload.clone(), view_state.clone(), reliable, request);
@@ -180,7 +189,10 @@ impl Client {
             view_state.lags.clear();
             message = self.sender.event(kind, payload, view_state, reliable, request);
         }
-        self.owned.send(message, reliable);
+        self.owned.send(
+            message,
+            reliable.then_some(ToServer::Event { kind, payload: whole, view_state: None, request }),
+        );
     }
 
     pub fn set_view(&mut self, view: View) -> Result<(), Error> {
@@ -330,7 +342,7 @@ impl Client {
     }
 
     pub fn schema_version(&self) -> Option<u16> {
-        self.id().map(|_| self.catalog.version())
+        self.is_in_room().then(|| self.catalog.version())
     }
 
     pub fn check_entity_kind(&self, name: &str) -> Result<(), Error> {
@@ -338,7 +350,17 @@ impl Client {
     }
 
     pub fn status(&self) -> Status {
-        if self.room_state.is_rejoining { Status::Connecting } else { self.connection.status() }
+        if self.playback.is_some() {
+            Status::Joined
+        } else if self.room_state.is_rejoining {
+            Status::Connecting
+        } else {
+            self.connection.status()
+        }
+    }
+
+    fn is_in_room(&self) -> bool {
+        self.id().is_some() || self.playback.is_some()
     }
 
     pub fn is_closed(&self) -> bool {
@@ -350,11 +372,11 @@ impl Client {
     }
 
     pub fn room(&self) -> Option<&str> {
-        self.id().map(|_| self.room_state.room.as_str())
+        self.is_in_room().then_some(&self.room_state.room)
     }
 
     pub fn leader(&self) -> Option<ClientId> {
-        self.id().and(self.room_state.leader)
+        self.room_state.leader.filter(|_| self.is_in_room())
     }
 
     pub fn rooms(&mut self) -> &[RoomInfo] {

@@ -74,6 +74,8 @@ pub enum FinalDelivery {
 pub(super) struct Membership {
     pub id: ClientId,
     secret: Secret,
+    /// See [`Welcome::run`].
+    pub run: u32,
     pub ticket: Ticket,
     pub entity_limit: u64,
     pub controlled_limit: u64,
@@ -100,12 +102,12 @@ pub(super) struct Connection {
     stall: Option<(Seconds, Seconds)>,
     /// Whether it goes through a relay, which may be the one that is silent.
     pub is_relayed: bool,
+
     channel: Channel,
 }
 
 impl Connection {
     pub fn new(now: Seconds) -> Self {
-        let channel = Channel::new(Side::Client, Budget::new(BYTES_PER_S, 60.0, now), now);
         Self {
             now,
             phase: Phase::Idle,
@@ -118,7 +120,8 @@ impl Connection {
             stalled_for: 0.0,
             stall: None,
             is_relayed: false,
-            channel,
+
+            channel: new_channel(now),
         }
     }
 
@@ -222,6 +225,7 @@ impl Connection {
                 client: membership.id,
                 secret: membership.secret,
                 received: self.channel.stream_in.received(),
+                run: membership.run,
             }),
             None => Entry::Join {
                 nonce: *self.nonce.get_or_insert(connection.secret),
@@ -235,7 +239,12 @@ impl Connection {
             } else {
                 settings.destination()
             },
-            credential: if self.membership.is_some() { "" } else { settings.credential() },
+            // A server that has restarted has not stored it, and its rules may ask for it.
+            credential: if self.membership.as_ref().is_some_and(|it| it.run == 0) {
+                ""
+            } else {
+                settings.credential()
+            },
             outline: catalog.schema.outline().clone(),
             entry,
         };
@@ -251,6 +260,15 @@ impl Connection {
     ) -> Result<Transition, Malformed> {
         if self.phase != Phase::Handshaking {
             return Err(Malformed("a second welcome"));
+        }
+        if let Some(membership) = self.membership.as_mut().filter(|_| welcome.restart.is_some()) {
+            membership.run = welcome.run;
+            membership.entity_limit = welcome.entity_limit;
+            membership.controlled_limit = welcome.controlled_limit;
+            membership.view_radius = welcome.view_radius;
+            membership.joined_at = self.now;
+            let old = std::mem::replace(&mut self.channel, new_channel(self.now));
+            self.channel.take_connection_of(old);
         }
         self.channel.stream_out.resume(welcome.received)?;
         self.channel.heard_at = self.now;
@@ -268,6 +286,7 @@ impl Connection {
             ticket: Ticket { secret, server_name: welcome.server_name.into() },
             id: welcome.client,
             secret: welcome.secret,
+            run: welcome.run,
             entity_limit: welcome.entity_limit,
             controlled_limit: welcome.controlled_limit,
             view_radius: welcome.view_radius,
@@ -295,6 +314,16 @@ impl Connection {
             }
             None => self.end(reason, out),
         }
+    }
+
+    /// The server is stopping, and will be back. It waits for this client to hang up.
+    pub fn await_restart(&mut self, out: &mut Outgoing) -> Option<Transition> {
+        let was_playing = self.is_playing();
+        if let Some(connection) = self.channel.detach() {
+            out.hang_up(connection);
+        }
+        self.enter(Phase::Idle);
+        was_playing.then_some(Transition::Reconnecting)
     }
 
     /// The transport has lost its connection.
@@ -434,6 +463,10 @@ impl Connection {
     }
 }
 
+pub(super) fn new_channel(now: Seconds) -> Channel {
+    Channel::new(Side::Client, Budget::new(BYTES_PER_S, 60.0, now), now)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -460,6 +493,8 @@ mod tests {
             server_name: "",
             schema_version: 1,
             rejoined: None,
+            run: 0,
+            restart: None,
         };
         (hello.entry, it.welcome(&welcome, &Settings::default()).unwrap())
     }
@@ -486,7 +521,7 @@ mod tests {
         );
 
         assert_eq!((wait(it, out), it.status()), (Transition::Reconnecting, Status::Reconnecting));
-        let resume = Resume { client: ClientId::new(7), secret: [9; 16], received: 0 };
+        let resume = Resume { client: ClientId::new(7), secret: [9; 16], received: 0, run: 0 };
         assert_eq!(
             shake_hands(it, out),
             (Entry::Resume(resume), Transition::Reconnected { sent: 100.0, round_trip: 0.0 })

@@ -7,11 +7,14 @@
 mod calls;
 mod connection;
 mod events;
+mod history;
 mod mispredictions;
 mod newcomers;
 mod owned;
+mod playback;
 mod receive;
 mod requests;
+mod restart;
 mod room_state;
 mod scene;
 mod sender;
@@ -26,9 +29,11 @@ use panzer_schema::Schema;
 pub use self::connection::FinalDelivery;
 use self::connection::{Connection, Membership, Transition};
 pub use self::events::{ClientEvent, Correction, Status};
+use self::history::History;
 use self::mispredictions::MispredictionWarning;
 use self::newcomers::Newcomers;
 use self::owned::OwnedEntities;
+use self::playback::Playback;
 use self::requests::OpenRequests;
 use self::room_state::RoomState;
 use self::scene::Scene;
@@ -37,10 +42,12 @@ use self::sender::{SendContext, Sender};
 pub use self::settings::Settings;
 use self::timed_events::TimedEvents;
 use self::timeline::Timeline;
+use crate::channel::Channel;
 use crate::clock::Clock;
 use crate::driver::{Driver, Endpoint};
 use crate::dropped::{DropCounter, Dropped};
 use crate::groups::Groups;
+use crate::outbox::Outbox;
 use crate::queue::EventQueue;
 use crate::replica::Frame;
 use crate::riding;
@@ -50,7 +57,7 @@ use crate::transport::{Delivery, Incoming, Outgoing, Transport};
 use crate::wire::Malformed;
 use crate::wire::baselines::ReceivedBaselines;
 use crate::wire::catalog::Catalog;
-use crate::wire::control::Control;
+use crate::wire::control::{Control, Welcome};
 use crate::wire::message::ToServer;
 use crate::{Cause, ClientId, EntityId, Reason};
 
@@ -83,6 +90,8 @@ pub struct Client {
     mispredictions: MispredictionWarning,
     room_state: RoomState,
     requests: OpenRequests,
+    /// If it is a replay.
+    playback: Option<Box<Playback>>,
     /// Whether someone else could be posing as the server.
     is_exposed: bool,
     events: EventQueue<ClientEvent>,
@@ -104,14 +113,10 @@ impl Endpoint for Client {
         if self.id().is_none() {
             return;
         }
-        let step = self.timeline.advance(self.frame_time.now);
-        self.connection.note_stall(step);
-        let server_time = self.timeline.clock.server_time();
         self.give_up_revoked();
-        for entity in self.owned.begin_frame(server_time, step, &mut self.scene) {
-            self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
-        }
-        for entity in self.owned.send_commands(self.connection.channel_mut(), self.frame_time.now) {
+        self.advance_clock();
+        let now = self.frame_time.now;
+        for entity in self.write_stream(|owned, channel| owned.send_commands(channel, now)) {
             self.owned.disown(entity, &mut self.scene, self.timeline.shown);
         }
         if let Err(malformed) = self.read_held_messages() {
@@ -140,14 +145,7 @@ impl Endpoint for Client {
     }
 
     fn begin_simulation(&mut self) {
-        let transition = self.connection.check_timers(self.settings.timeout, &mut self.outgoing);
-        self.follow(transition);
-        if self.id().is_some() {
-            let frame =
-                self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
-            if !self.is_closed() {
-                self.run_timers();
-            }
+        if let Some(frame) = self.play().or_else(|| self.next_live_frame()) {
             self.scene.advance(frame.elapsed);
             self.queue_ticks(frame);
             self.frame = Some(frame);
@@ -164,23 +162,24 @@ impl Endpoint for Client {
 
     fn end_update(&mut self, failure: Option<&str>) {
         self.end_ticks(failure);
-        let Some((frame, &Membership { joined_at, .. })) =
-            self.frame.take().zip(self.connection.membership())
-        else {
-            return;
-        };
+        let Some(frame) = self.frame.take() else { return };
         let (now, server_time) = (self.frame_time.now, self.timeline.clock.server_time());
         self.owned.end_ticks(frame.fade);
         if self.draws {
             self.draw(frame);
         }
 
+        let Some(&Membership { joined_at, .. }) = self.connection.membership() else { return };
         if std::mem::take(&mut self.has_predicted_event) {
             let message = ToServer::PredictedEvent(self.view_state()).to_bytes();
             self.sender.send_twice(self.connection.channel_mut(), message);
         }
+        let fixed_tick = self.settings.fixed_tick;
+        self.write_stream(|owned, channel| owned.publish(channel, now, fixed_tick));
+        if let Some(history) = &mut self.scene.history {
+            self.owned.note_samples(history);
+        }
         let (playing, channel) = (self.connection.is_playing(), self.connection.channel_mut());
-        self.owned.publish(channel, now, self.settings.fixed_tick);
         if playing {
             self.room_state.ask_for_rooms(channel, now);
             let context = SendContext {
@@ -189,6 +188,16 @@ impl Endpoint for Client {
                 moving: self.owned.is_moving(),
                 steering: self.owned.is_predicting(),
             };
+            if self.owned.is_restarting() {
+                self.sender.send(
+                    channel,
+                    &mut Outbox::default(),
+                    &self.catalog,
+                    context,
+                    &mut self.outgoing,
+                );
+                return;
+            }
             let outbox = &mut self.owned.outbox;
             if self.sender.send(channel, outbox, &self.catalog, context, &mut self.outgoing) {
                 self.owned.note_packet(channel.last_sequence());
@@ -207,7 +216,7 @@ impl Client {
     pub fn new(schema: Schema, settings: Settings) -> Self {
         let catalog = Catalog::new(schema);
         Self {
-            scene: Scene::new(catalog.clone()),
+            scene: Scene::new(catalog.clone(), History::new(settings.history)),
             owned: OwnedEntities::new(catalog.clone(), NOT_JOINED),
             ticker: Ticker::new(catalog.clone(), ""),
             catalog,
@@ -227,6 +236,7 @@ impl Client {
             mispredictions: MispredictionWarning::default(),
             room_state: RoomState::default(),
             requests: OpenRequests::default(),
+            playback: None,
             is_exposed: false,
             events: EventQueue::default(),
             dropped: DropCounter::default(),
@@ -303,6 +313,64 @@ impl Client {
         self.draws = false;
     }
 
+    /// Brings the clock, and what this client owns, to the present update.
+    fn advance_clock(&mut self) {
+        let step = self.timeline.advance(self.frame_time.now);
+        self.connection.note_stall(step);
+        let server_time = self.timeline.clock.server_time();
+        for entity in self.owned.begin_frame(server_time, step, &mut self.scene) {
+            self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
+        }
+        if let Some(history) = &mut self.scene.history {
+            history.advance(server_time, &self.room_state.room);
+        }
+    }
+
+    /// Runs the timers, and returns the frame to draw if it has joined.
+    fn next_live_frame(&mut self) -> Option<Frame> {
+        let transition = self.connection.check_timers(self.settings.timeout, &mut self.outgoing);
+        self.follow(transition);
+        self.id()?;
+        let frame = self.timeline.next_frame(self.connection.silence(), self.settings.half_life);
+        if !self.is_closed() {
+            self.run_timers();
+        }
+        Some(frame)
+    }
+
+    /// Has what the game has done written to the stream. While the server restarts, it is only kept.
+    fn write_stream<T>(&mut self, write: impl FnOnce(&mut OwnedEntities, &mut Channel) -> T) -> T {
+        match self.owned.is_restarting() {
+            true => write(&mut self.owned, &mut connection::new_channel(self.frame_time.now)),
+            false => write(&mut self.owned, self.connection.channel_mut()),
+        }
+    }
+
+    fn welcome(&mut self, welcome: &Welcome) -> Result<Option<Transition>, Malformed> {
+        let restart = welcome.restart.filter(|_| self.id().is_some());
+        if self.id().is_none() {
+            self.room_state.room = welcome.room.into();
+            self.room_state.leader = welcome.leader;
+        } else if restart.is_some() {
+            self.read_all_held_messages()?;
+        }
+        let transition = self.connection.welcome(welcome, &self.settings)?;
+        self.catalog = self.catalog.at(welcome.schema_version.min(self.catalog.schema.version()));
+        self.follow(Some(transition));
+        self.owned.keep_unconfirmed(welcome.run != 0);
+        if let Some(restart) = restart {
+            self.begin_restart(welcome, restart);
+        }
+        Ok(None)
+    }
+
+    fn read_all_held_messages(&mut self) -> Result<(), Malformed> {
+        while self.newcomers.is_holding() {
+            self.read_held_messages()?;
+        }
+        Ok(())
+    }
+
     fn draw(&mut self, frame: Frame) {
         self.scene.draw(frame, &self.functions);
         self.owned.draw(None, &mut self.scene);
@@ -324,20 +392,10 @@ impl Client {
             }
         } else if self.connection.is_playing() || self.connection.is_handshaking() {
             match Control::read(packet)? {
-                Control::Welcome(welcome) => {
-                    if self.id().is_none() {
-                        self.room_state.room = welcome.room.into();
-                        self.room_state.leader = welcome.leader;
-                    }
-                    let transition = self.connection.welcome(&welcome, &self.settings)?;
-                    self.catalog =
-                        self.catalog.at(welcome.schema_version.min(self.catalog.schema.version()));
-                    return Ok(Some(transition));
-                }
+                Control::Welcome(welcome) => return self.welcome(&welcome),
+                Control::Restart => return Ok(self.connection.await_restart(&mut self.outgoing)),
                 Control::Goodbye(reason) => {
-                    while self.newcomers.is_holding() {
-                        self.read_held_messages()?;
-                    }
+                    self.read_all_held_messages()?;
                     return Ok(self.connection.goodbye(reason, &mut self.outgoing));
                 }
                 Control::Drain { offset, bytes } if self.connection.is_playing() => {
@@ -375,7 +433,7 @@ impl Client {
                 self.owned =
                     OwnedEntities::new(self.catalog.clone(), self.id().unwrap_or(NOT_JOINED));
                 self.timeline = Timeline::new(Clock::new(self.frame_time.now, server_time));
-                self.owned.begin_frame(self.timeline.server_time, 0.0, &mut self.scene);
+                self.advance_clock();
                 self.owned.last_spawned = rejoined;
                 self.room_state.is_rejoining = rejoined.is_some();
                 self.events.push(if rejoined.is_some() {

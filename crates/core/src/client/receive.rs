@@ -146,6 +146,7 @@ impl Client {
                     if delivery == Delivery::Unreliable
                         && self.room_state.moved_at > Some(time) => {}
                 ToClient::Event { kind, payload, sender, time } => {
+                    self.scene.note_event(kind, &payload, sender, time);
                     let (def, event) =
                         (self.catalog.def(kind), self.decode_event(kind, &payload, sender, time));
                     match def.traits.timed {
@@ -199,7 +200,7 @@ impl Client {
         }
     }
 
-    fn decode_event(
+    pub(super) fn decode_event(
         &self,
         kind: Kind,
         payload: &[u8],
@@ -250,7 +251,7 @@ impl Client {
         }
     }
 
-    fn room_message(&mut self, message: RoomMessage) {
+    pub(super) fn room_message(&mut self, message: RoomMessage) {
         match message {
             RoomMessage::Moved { room, leader, time } => {
                 self.deliver_timed(f64::INFINITY);
@@ -271,7 +272,13 @@ impl Client {
                 self.events.push(ClientEvent::RoomRefused { room, reason })
             }
             RoomMessage::Rooms(rooms) => self.room_state.take_rooms(rooms),
+            RoomMessage::Rejoined if self.owned.is_restarting() => self.finish_restart(),
             RoomMessage::Rejoined => self.room_state.is_rejoining = false,
+            RoomMessage::ViewSent => self.remove_stale(),
+            RoomMessage::SkipIds(entity) if self.id().is_some_and(|me| entity.is_made_by(me)) => {
+                self.owned.last_spawned = self.owned.last_spawned.max(Some(entity))
+            }
+            RoomMessage::SkipIds(_) => {}
             RoomMessage::Leader(client) => {
                 self.room_state.leader = Some(client);
                 self.events.push(ClientEvent::Leader { client });
@@ -301,6 +308,7 @@ impl Client {
         if self.unreported_grant.take_if(|granted| *granted == entity).is_some() {
             self.events.push(ClientEvent::Transferred { entity, owner: Some(me) });
         }
+        let is_resumed = is_mine && self.resume_owned(&full_state);
         // If the server gave it away before our despawn came, it lives on.
         if is_mine && self.owned.is_despawned(entity) {
             return Ok(());
@@ -333,13 +341,18 @@ impl Client {
         if shown.transferred {
             self.events.push(ClientEvent::Transferred { entity, owner: full_state.owner });
         }
-        if is_mine && is_current && self.owned.adopt(full_state, behind) {
+        if is_mine && is_current && !is_resumed && self.owned.adopt(full_state, behind) {
             self.events.push(ClientEvent::Corrected { entity, why: Correction::Overruled });
         }
         Ok(())
     }
 
-    fn remove_from_view(&mut self, entity: EntityId, cause: RemoveCause, time: Option<Seconds>) {
+    pub(super) fn remove_from_view(
+        &mut self,
+        entity: EntityId,
+        cause: RemoveCause,
+        time: Option<Seconds>,
+    ) {
         self.owned.draw(Some(entity), &mut self.scene);
         let last = self.scene.remove_from_view(entity, time);
         self.owned.disown(entity, &mut self.scene, self.timeline.shown);

@@ -39,6 +39,10 @@ impl OpenRequests {
         self.open.remove(&request).is_some()
     }
 
+    pub fn all(&self) -> Vec<RequestId> {
+        self.open.keys().copied().collect()
+    }
+
     pub fn oldest(&self) -> Option<RequestId> {
         self.open.keys().next().copied()
     }

@@ -82,6 +82,11 @@ impl Sender {
         self.view = view;
     }
 
+    /// Starts again, for a new channel.
+    pub fn restart(&mut self) {
+        *self = Self { view: self.view, ..Self::default() };
+    }
+
     /// Stops following an entity of the last room.
     pub fn change_room(&mut self) {
         if matches!(self.view, View::Entity(_)) {

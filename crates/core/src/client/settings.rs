@@ -5,7 +5,7 @@ use crate::checks::{
     DEFAULT_TIMEOUT, check_info, check_range, check_room_name, check_room_password, check_timeout,
 };
 use crate::emulation::LinkProfile;
-use crate::limits::{MAX_CREDENTIAL, MAX_INPUT_DELAY_S};
+use crate::limits::{MAX_CREDENTIAL, MAX_HISTORY_S, MAX_INPUT_DELAY_S};
 use crate::time::Seconds;
 use crate::wire::rooms::Destination;
 use crate::{Error, Info};
@@ -27,6 +27,7 @@ pub struct Settings {
     pub half_life: Seconds,
     pub fixed_tick: bool,
     pub input_delay: Seconds,
+    pub history: Seconds,
     /// A pretend link, which the transport adds.
     pub link: Option<LinkProfile>,
 }
@@ -45,6 +46,7 @@ impl Default for Settings {
             half_life: 0.05,
             fixed_tick: false,
             input_delay: 0.0,
+            history: 0.0,
             link: None,
         }
     }
@@ -98,6 +100,7 @@ impl Settings {
         check_range("a password's or token's length", self.credential().len(), 0..=MAX_CREDENTIAL)?;
         check_range("the half-life in seconds", self.half_life, 0.0..=1.0)?;
         check_range("the input delay in seconds", self.input_delay, 0.0..=MAX_INPUT_DELAY_S)?;
+        check_range("the history in seconds", self.history, 0.0..=MAX_HISTORY_S)?;
         check_timeout(self.timeout)
     }
 }

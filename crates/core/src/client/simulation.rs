@@ -108,8 +108,9 @@ impl Client {
         payload: &[u8],
     ) {
         let def = self.catalog.def(kind);
-        let bytes = wire::event::decode(def, payload);
-        let event = GameEvent::new(&self.catalog, kind, bytes, self.id(), time);
+        let (bytes, me) = (wire::event::decode(def, payload), self.id());
+        self.scene.note_event(kind, payload, me, time);
+        let event = GameEvent::new(&self.catalog, kind, bytes, me, time);
         self.events.push_game(ClientEvent::Game(event), def.size);
     }
 

@@ -69,6 +69,10 @@ impl Timeline {
         self.receipts.push_back((sequence, self.shown));
     }
 
+    pub fn forget_receipts(&mut self) {
+        self.receipts.clear();
+    }
+
     pub fn receipts(&self) -> impl Iterator<Item = (i64, Seconds)> {
         self.receipts.iter().copied().filter(|&(_, time)| self.shown - time < RECEIPT_LIFE)
     }

@@ -9,7 +9,7 @@ use crate::simulation::SimulatedKind;
 use crate::time::Seconds;
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
-use crate::wire::payload;
+use crate::wire::payload::{self, Payload};
 use crate::wire::sample::Sample;
 
 impl OwnedEntity {
@@ -21,6 +21,53 @@ impl OwnedEntity {
             None => self.correct(def, full_state, now),
         };
         self.reconcile_lists(def, full_state, now);
+        is_overruled
+    }
+
+    /// Applies its first full state from a restarted server, and returns whether that overrules anything. The
+    /// game's writes stand if the restart `is_complete`. `edits_of` gives the edits of a list that will be sent again.
+    pub fn resume(
+        &mut self,
+        def: &StructDef,
+        full_state: &FullState,
+        is_complete: bool,
+        edits_of: impl Fn(usize) -> Vec<[Payload; 2]>,
+        now: Seconds,
+    ) -> bool {
+        let (mut ours, mut theirs, mut is_overruled) =
+            (def.defaults.clone(), def.defaults.clone(), false);
+        for (group, (epoch, sample)) in full_state.groups.iter().enumerate() {
+            self.epochs[group] = *epoch;
+            self.publisher.read(def, group, now, &mut ours);
+            payload::apply(def, group, &sample.payload, &mut theirs);
+            let (found, is_data) = (
+                &def.groups[group],
+                Groups::still(def).without(Groups::simulated(def)).contains(group),
+            );
+            if found.server {
+                continue;
+            } else if def.authoritative().is_some_and(|it| it.group == group) {
+                self.drop_prediction();
+                self.publisher.adopt(def, group, sample.clone());
+            } else if let Some(list) = self.lists.iter_mut().find(|list| list.group == group) {
+                let own = payload::encode(def, group, &ours, MotionHeader::default());
+                let merged = list.restart(def, &sample.payload, edits_of(group), &own);
+                if merged != own {
+                    is_overruled = true;
+                    self.publisher.adopt(def, group, Sample { time: now, payload: merged });
+                }
+            } else {
+                let leaves = match !is_complete && is_data {
+                    true => found.leaves.clone(),
+                    false => overruled_leaves(def, full_state, group, |_| true),
+                };
+                if !leaves.is_empty() {
+                    is_overruled |=
+                        leaves.iter().any(|&leaf| !def.leaves[leaf].same(&ours, &theirs));
+                    self.overrule(def, group, sample.clone(), &leaves, now);
+                }
+            }
+        }
         is_overruled
     }
 
@@ -82,12 +129,7 @@ impl OwnedEntity {
                 continue;
             }
             let is_new = |began: u32| epoch.wrapping_sub(began) < epoch.wrapping_sub(known);
-            let all = &def.groups[group].leaves;
-            let leaves = full_state.overruled.as_ref().map_or(all.clone(), |overruled| {
-                let new = overruled.iter().filter(|&&(_, began)| is_new(began));
-                let leaves = new.filter_map(|&(number, _)| numbered_leaf(def, number));
-                leaves.filter(|&(at, _)| at == group).map(|(_, leaf)| leaf).collect()
-            });
+            let leaves = overruled_leaves(def, full_state, group, is_new);
             self.overrule(def, group, sample.clone(), &leaves, now);
         }
         is_overruled
@@ -126,4 +168,17 @@ impl OwnedEntity {
         }
         self.write_detector.reset(def, |leaf| leaves.contains(&leaf));
     }
+}
+
+/// The leaves of a group that the server has overruled in an epoch that `is_new`.
+fn overruled_leaves(
+    def: &StructDef,
+    full_state: &FullState,
+    group: usize,
+    is_new: impl Fn(u32) -> bool,
+) -> Vec<usize> {
+    let Some(overruled) = &full_state.overruled else { return def.groups[group].leaves.clone() };
+    let new = overruled.iter().filter(|&&(_, began)| is_new(began));
+    let leaves = new.filter_map(|&(number, _)| numbered_leaf(def, number));
+    leaves.filter(|&(at, _)| at == group).map(|(_, leaf)| leaf).collect()
 }

@@ -15,7 +15,7 @@ use crate::wire::edit::{self, Edit};
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
 use crate::wire::ownership::{Overwritten, PROVISIONAL_EPOCH};
-use crate::wire::payload::Payload;
+use crate::wire::payload::{self, Payload};
 use crate::wire::sample::Sample;
 
 #[derive(Debug)]
@@ -281,14 +281,22 @@ impl OwnedEntity {
 
     /// The time and the payloads for its spawn message, with all that has been written since the
     /// spawn.
-    pub fn spawn_state(&mut self, def: &StructDef) -> (Seconds, Vec<Payload>) {
+    pub fn spawn_state(&mut self, catalog: &Catalog) -> (Seconds, Vec<Payload>) {
+        let (def, known) = (catalog.def(self.kind), catalog.known_groups(self.kind));
         let written = self.written_since_spawn.take().unwrap_or_default();
         let times = (0..def.groups.len()).map(|group| self.publisher.observed_at(group));
         let time = times.fold(0.0, f64::max);
         if !written.is_empty() {
             (0..def.groups.len()).for_each(|group| self.publisher.publish(def, group, time));
         }
-        let list = |group| OwnedList::new(group, &self.publisher.sample(group).payload, true);
+        let list = |group| match group < known {
+            true => OwnedList::new(group, &self.publisher.sample(group).payload, true),
+            false => OwnedList::new(
+                group,
+                &payload::encode(def, group, &def.defaults, Default::default()),
+                false,
+            ),
+        };
         self.lists = Groups::owners_lists(def).iter().map(list).collect();
         (
             time,
@@ -328,6 +336,19 @@ impl OwnedEntity {
         self.publisher
             .poll_unthrottled(def, groups.intersection(self.polled_groups(def)), now)
             .union(simulated_groups)
+    }
+
+    /// Has all of it published again, since the server may have none of it.
+    pub fn force_publish(&mut self) {
+        self.publisher.force(self.groups);
+        if let Some(prediction) = &mut self.prediction {
+            prediction.force_publish();
+        }
+    }
+
+    /// Has its prediction start again from the server's sample.
+    pub fn drop_prediction(&mut self) {
+        self.prediction = None;
     }
 
     /// Publishes its exact state, for a release.
@@ -373,13 +394,14 @@ impl OwnedEntity {
         }
     }
 
-    /// Adds an edit for each list that has changed, whatever its rate. Returns what they cost together.
+    /// Adds an edit for each list that has changed, whatever its rate, with its values before and after.
+    /// Returns what they cost together.
     pub fn take_edits(
         &mut self,
         catalog: &Catalog,
         handle: u64,
         now: Seconds,
-        edits: &mut Vec<Edit>,
+        edits: &mut Vec<(Edit, [Payload; 2])>,
     ) -> usize {
         if self.lists.is_empty() {
             return 0;
@@ -392,16 +414,20 @@ impl OwnedEntity {
             let (group, Sample { time, payload }) = (list.group, self.publisher.sample(list.group));
             if payload != list.expected() {
                 cost += edit::cost(payload.len().max(list.expected().len()));
+                let values = [list.expected().clone(), payload.clone()];
                 let (before, steps) = list.edit(payload);
-                edits.push(Edit {
-                    handle,
-                    kind: self.kind,
-                    group,
-                    epoch: self.epochs[group],
-                    time: *time,
-                    before,
-                    steps,
-                });
+                edits.push((
+                    Edit {
+                        handle,
+                        kind: self.kind,
+                        group,
+                        epoch: self.epochs[group],
+                        time: *time,
+                        before,
+                        steps,
+                    },
+                    values,
+                ));
             }
         }
         cost

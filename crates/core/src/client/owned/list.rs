@@ -55,6 +55,20 @@ impl OwnedList {
         self.unconfirmed.drain(..self.unconfirmed.len().saturating_sub(left));
     }
 
+    /// Like [`Self::reconcile`] with a restarted server, which has none of its edits and will be sent these.
+    pub fn restart(
+        &mut self,
+        def: &StructDef,
+        theirs: &Payload,
+        edits: Vec<[Payload; 2]>,
+        own: &[u8],
+    ) -> Payload {
+        self.last = edits.last().map(|[_, after]| after.clone());
+        self.sent = edits.len() as u64;
+        self.unconfirmed = edits.into();
+        self.reconcile(def, theirs, EditCount::default(), own)
+    }
+
     /// Takes the server's value, and returns the game's `own` with the rules' changes merged into it.
     pub fn reconcile(
         &mut self,

@@ -8,8 +8,10 @@ mod entity;
 mod list;
 mod predicted_events;
 mod prediction;
+mod restart;
 mod send;
 mod simulation;
+mod unconfirmed;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -17,8 +19,11 @@ use self::entity::OwnedEntity;
 pub(super) use self::predicted_events::EventKey;
 use self::predicted_events::PredictedEvents;
 pub(super) use self::prediction::PredictionTime;
+use self::restart::Restarting;
 use self::send::EditPacer;
 use self::simulation::SentReport;
+use self::unconfirmed::{Sent, Unconfirmed};
+use super::history::History;
 use super::scene::Scene;
 use crate::groups::Groups;
 use crate::limits::MAX_INFO_BYTES;
@@ -28,7 +33,7 @@ use crate::replica::Handoff;
 use crate::time::Seconds;
 use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::edit::EditsApplied;
-use crate::wire::message::FullState;
+use crate::wire::message::{FullState, ToServer};
 use crate::wire::ownership::OwnershipRequest;
 use crate::wire::rooms::Destination;
 use crate::{ClientId, EntityId};
@@ -46,7 +51,8 @@ enum QueuedCommand {
     AfterInputs(Seconds),
     Event {
         message: Vec<u8>,
-        reliable: bool,
+        /// If it is reliable, the same as it would be sent again after a restart.
+        reliable: Option<ToServer>,
     },
     Leave,
 }
@@ -57,7 +63,7 @@ impl QueuedCommand {
         match self {
             Self::Despawn(_) | Self::Release(_) | Self::ChangeRoom(_) | Self::Leave => true,
             Self::Spawn(_) | Self::Take(..) | Self::Arrive | Self::AfterInputs(_) => false,
-            Self::Event { reliable, .. } => *reliable,
+            Self::Event { reliable, .. } => reliable.is_some(),
         }
     }
 }
@@ -82,6 +88,10 @@ pub(super) struct OwnedEntities {
     commands: VecDeque<QueuedCommand>,
     command_bytes: usize,
     pub last_spawned: Option<EntityId>,
+    unconfirmed: Unconfirmed,
+    restarting: Option<Box<Restarting>>,
+    /// The last of its spawns that the server knew of when that restarted.
+    last_saved_spawn: Option<EntityId>,
     /// Those that were simulated in the last frame, and have inputs.
     steered: Vec<EntityId>,
     /// The time in the last `AfterInputs`.
@@ -110,6 +120,9 @@ impl OwnedEntities {
             commands: VecDeque::new(),
             command_bytes: 0,
             last_spawned: None,
+            unconfirmed: Unconfirmed::default(),
+            restarting: None,
+            last_saved_spawn: None,
             steered: Vec::new(),
             last_barrier: f64::NEG_INFINITY,
             reports_in_flight: VecDeque::new(),
@@ -257,7 +270,7 @@ impl OwnedEntities {
         self.commands.push_back(QueuedCommand::Arrive);
     }
 
-    pub fn send(&mut self, message: Vec<u8>, reliable: bool) {
+    pub fn send(&mut self, message: Vec<u8>, reliable: Option<ToServer>) {
         self.command_bytes += message.len();
         self.push_command(QueuedCommand::Event { message, reliable });
     }
@@ -295,6 +308,26 @@ impl OwnedEntities {
         self.read_time
     }
 
+    /// Says whether the server may restart, and so need again what it has not confirmed.
+    pub fn keep_unconfirmed(&mut self, is_kept: bool) {
+        self.unconfirmed.is_kept = is_kept;
+    }
+
+    /// Keeps what it has published in the history.
+    pub fn note_samples(&self, history: &mut History) {
+        for (&id, owned) in self.entities.iter().filter(|(id, _)| self.kind(**id).is_some()) {
+            let def = self.catalog.def(owned.kind);
+            if !history.has(id) {
+                let samples = (0..def.groups.len()).map(|group| owned.publisher.sample(group));
+                history.note_entity((id, owned.kind, Some(self.me)), None, samples);
+            }
+            for group in Groups::of_owner(def).iter() {
+                let sample = owned.publisher.sample(group);
+                history.note_sample(id, group, sample.time, &sample.payload);
+            }
+        }
+    }
+
     /// Draws all of them, or only one.
     pub fn draw(&self, only: Option<EntityId>, scene: &mut Scene) {
         let entities = match only {
@@ -316,6 +349,9 @@ impl OwnedEntities {
         match self.entities.get_mut(&id) {
             Some(owned) => owned.adopt(def, &full_state, now),
             None => {
+                // What it wrote as an earlier owner must not be taken for this one's.
+                self.unconfirmed
+                    .retain(|sent| matches!(sent, Sent::Message(_)) || sent.entity() != Some(id));
                 self.entities.insert(id, OwnedEntity::granted(def, full_state, behind, now));
                 false
             }
@@ -357,7 +393,8 @@ mod tests {
 
     impl Owner {
         fn new() -> Self {
-            let (mut owned, mut scene) = (OwnedEntities::new(catalog(), ME), Scene::new(catalog()));
+            let (mut owned, mut scene) =
+                (OwnedEntities::new(catalog(), ME), Scene::new(catalog(), None));
             let id = owned.spawn(RUNNER, &mut runner(&[]), |_| false);
             scene.add_own(id, RUNNER, ME, &runner(&[]), 0.0);
             Self { owned, scene, id }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Bound, RangeBounds};
 
 use super::entity::OwnedEntity;
+use super::unconfirmed::Sent;
 use super::{OwnedEntities, QueuedCommand};
 use crate::EntityId;
 use crate::channel::Channel;
@@ -12,9 +13,10 @@ use crate::limits::{BURST_S, PATCHED_BYTES_PER_S};
 use crate::outbox::{BACKLOG, LONG_BACKLOG, MAX_MOVING_ENTITIES, Outbox, Writes};
 use crate::time::{Clocks, Seconds, TokenBucket};
 use crate::wire::catalog::Catalog;
-use crate::wire::edit;
+use crate::wire::edit::{self, Edit};
 use crate::wire::message::ToServer;
 use crate::wire::ownership::{OwnershipRequest, Take};
+use crate::wire::payload::Payload;
 use crate::wire::rooms::RoomRequest;
 
 /// When the lists that have changed are sent. They go in one message, so that an item which moves from one
@@ -45,6 +47,7 @@ impl OwnedEntities {
     /// Returns the entities that were released. `now` is local time.
     pub fn send_commands(&mut self, channel: &mut Channel, now: Seconds) -> BTreeSet<EntityId> {
         let clocks = Clocks { local: now, server: self.read_time.now };
+        self.unconfirmed.confirm(channel);
         // Takes go first, since the writes that are sent below may be to entities just taken.
         self.send_takes(channel);
         self.send_last_inputs(channel, clocks);
@@ -58,8 +61,12 @@ impl OwnedEntities {
                 QueuedCommand::Spawn(entity) => self.send_spawn(entity, channel),
                 QueuedCommand::Take(..) => {}
                 QueuedCommand::Despawn(entity) => self.send_despawn(entity, channel, clocks),
-                QueuedCommand::Event { message, reliable } => {
-                    channel.send_event(&message, reliable)
+                QueuedCommand::Event { message, reliable: None } => {
+                    channel.send_event(&message, false)
+                }
+                QueuedCommand::Event { message, reliable: Some(event) } => {
+                    self.unconfirmed.push(channel, || Sent::Message(event));
+                    channel.send_event(&message, true);
                 }
                 QueuedCommand::Arrive => channel.send_as_barrier(&RoomRequest::Arrived.to_bytes()),
                 QueuedCommand::AfterInputs(time) => {
@@ -68,7 +75,7 @@ impl OwnedEntities {
                 QueuedCommand::Release(request) => self.send_release(request, channel, clocks),
                 QueuedCommand::ChangeRoom(destination) => {
                     self.send_writes(Writes::All, channel, clocks);
-                    channel.stream_out.push(&RoomRequest::Change(destination).to_bytes());
+                    self.send_message(ToServer::Room(RoomRequest::Change(destination)), channel);
                 }
                 QueuedCommand::Leave => self.send_writes(Writes::All, channel, clocks),
             }
@@ -108,10 +115,28 @@ impl OwnedEntities {
                 owned.take_edits(&self.catalog, id.handle_for(self.me), clocks.server, &mut edits);
             self.edits.allowance.spend(clocks.local, cost as f64);
         }
+        self.push_edits(edits, channel);
+    }
+
+    /// Sends edits, each of which has its list's values before and after it.
+    pub(super) fn push_edits(&mut self, edits: Vec<(Edit, [Payload; 2])>, channel: &mut Channel) {
+        let (edits, values): (Vec<_>, Vec<_>) = edits.into_iter().unzip();
+        for (&Edit { handle, kind, group, .. }, values) in edits.iter().zip(values) {
+            let entity = EntityId::from_handle(handle, self.me);
+            self.unconfirmed.push(channel, || Sent::Edit { entity, kind, group, values });
+        }
         for message in edit::messages(&edits) {
             channel.stream_out.push(&message);
             self.edits.last_end = channel.stream_out.end();
         }
+    }
+
+    /// Sends a message that a restarted server would need again.
+    pub(super) fn send_message(&mut self, message: ToServer, channel: &mut Channel) {
+        let Some(bytes) = message.to_bytes_for(&self.catalog) else { return };
+        let is_spawn = matches!(message, ToServer::Spawn { .. });
+        self.unconfirmed.push(channel, || Sent::Message(message));
+        if is_spawn { channel.send_as_barrier(&bytes) } else { channel.stream_out.push(&bytes) }
     }
 
     fn send_takes(&mut self, channel: &mut Channel) {
@@ -142,13 +167,8 @@ impl OwnedEntities {
 
     fn send_spawn(&mut self, entity: EntityId, channel: &mut Channel) {
         let Some(owned) = self.entities.get_mut(&entity) else { return };
-        let (kind, def) = (owned.kind, self.catalog.def(owned.kind));
-        let (time, payloads) = owned.spawn_state(def);
-        if let Some(message) =
-            (ToServer::Spawn { entity, kind, time, payloads }).to_bytes_for(&self.catalog)
-        {
-            channel.send_as_barrier(&message);
-        }
+        let (kind, (time, payloads)) = (owned.kind, owned.spawn_state(&self.catalog));
+        self.send_message(ToServer::Spawn { entity, kind, time, payloads }, channel);
     }
 
     fn send_despawn(&mut self, entity: EntityId, channel: &mut Channel, clocks: Clocks) {
@@ -156,7 +176,7 @@ impl OwnedEntities {
         self.send_writes(Writes::To(handle), channel, clocks);
         let time = self.entities.remove(&entity).map(|owned| owned.seen_at(self.read_time));
         self.outbox.forget(handle);
-        channel.stream_out.push(&ToServer::Despawn { entity, time }.to_bytes());
+        self.send_message(ToServer::Despawn { entity, time }, channel);
     }
 
     fn send_release(&mut self, request: OwnershipRequest, channel: &mut Channel, clocks: Clocks) {
@@ -167,7 +187,40 @@ impl OwnedEntities {
                 queue(owned, handle, groups, &mut self.outbox, channel, &self.catalog, clocks);
         }
         self.send_writes(Writes::To(handle), channel, clocks);
-        channel.stream_out.push(&ToServer::Release(request).to_bytes());
+        if let Some(OwnedEntity { kind, publisher, .. }) = self.entities.get(&request.entity) {
+            let (entity, kind, def) = (request.entity, *kind, self.catalog.def(*kind));
+            let known =
+                Groups::of_owner(def).intersection(Groups::first(self.catalog.known_groups(kind)));
+            let is_sent = |&group: &usize| {
+                !def.groups[group].is_list()
+                    && def.authoritative().is_none_or(|it| it.group != group)
+            };
+            for group in known.iter().filter(is_sent) {
+                self.unconfirmed.push(channel, || Sent::LastSample {
+                    entity,
+                    kind,
+                    group,
+                    sample: publisher.sample(group).clone(),
+                });
+            }
+        }
+        self.send_message(ToServer::Release(request), channel);
+    }
+
+    /// Publishes an entity whatever its rates, and queues the updates.
+    pub(super) fn queue_now(&mut self, id: EntityId, channel: &mut Channel, clocks: Clocks) {
+        if let Some(owned) = self.entities.get_mut(&id) {
+            let groups = owned.publish_now(self.catalog.def(owned.kind), clocks.server, true);
+            self.edits.is_due |= queue(
+                owned,
+                id.handle_for(self.me),
+                groups,
+                &mut self.outbox,
+                channel,
+                &self.catalog,
+                clocks,
+            );
+        }
     }
 
     /// Publishes these writes whatever their rates, and puts them ahead of the next message.

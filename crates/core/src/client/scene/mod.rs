@@ -18,6 +18,7 @@ use self::entity::SceneEntity;
 use self::jitter_buffer::JitterBuffer;
 pub use self::jitter_buffer::Smoothing;
 pub(super) use self::simulation::PastEntity;
+use super::history::History;
 use crate::groups::{Groups, copy_group};
 use crate::replica::{Frame, Handoff, Received, Screen};
 use crate::simulation::{Follower, Functions, SimulatedKind};
@@ -70,10 +71,13 @@ pub(super) struct Scene {
     /// When entities with a lifetime end, in jiffies. A later full state may have changed that.
     endings: BTreeSet<(i64, EntityId)>,
     jitter_buffer: JitterBuffer,
+    /// Those that a restarted server has not sent again yet.
+    stale: BTreeSet<EntityId>,
+    pub history: Option<Box<History>>,
 }
 
 impl Scene {
-    pub fn new(catalog: Catalog) -> Self {
+    pub fn new(catalog: Catalog, history: Option<Box<History>>) -> Self {
         let jitter_buffer = JitterBuffer::new(&catalog);
         Self {
             catalog,
@@ -82,6 +86,8 @@ impl Scene {
             unpolled_removals: BTreeMap::new(),
             endings: BTreeSet::new(),
             jitter_buffer,
+            stale: BTreeSet::new(),
+            history,
         }
     }
 
@@ -257,6 +263,15 @@ impl Scene {
                 entity.apply(def, Received::of(group, sample, &record), screen);
             }
         }
+        self.stale.remove(&full_state.entity);
+        if let Some(history) = &mut self.history {
+            let samples = full_state.groups.iter().map(|(_, sample)| sample);
+            history.note_entity(
+                (full_state.entity, full_state.kind, full_state.owner),
+                full_state.ends_at,
+                samples,
+            );
+        }
         entity.ends_at = full_state.ends_at;
         self.endings.extend(full_state.ends_at.map(|time| (to_jiffies(time), full_state.entity)));
         Ok(FullStateOutcome { entered, transferred })
@@ -290,6 +305,9 @@ impl Scene {
             return UpdateOutcome::Applied;
         }
         entity.sequences[group] = receipt.sequence;
+        if let Some(history) = &mut self.history {
+            history.note_sample(id, group, time, payload);
+        }
         if entity.own.contains(group) {
             return UpdateOutcome::ToReconcile(id);
         }
@@ -330,7 +348,41 @@ impl Scene {
         self.entities.iter().filter(|(_, entity)| !entity.gone).map(|(id, _)| id).collect()
     }
 
+    /// Keeps an event in the history, if there is one.
+    pub fn note_event(
+        &mut self,
+        kind: Kind,
+        payload: &[u8],
+        sender: Option<ClientId>,
+        time: Seconds,
+    ) {
+        if let Some(history) = &mut self.history {
+            history.note_event(kind, payload, sender, time);
+        }
+    }
+
+    /// Forgets all that the old channel numbered. Any take or release is over, unless it `will_release`.
+    pub fn begin_restart(&mut self, will_release: impl Fn(EntityId) -> bool) {
+        self.slots.clear();
+        self.stale = self.ids().into_iter().collect();
+        for id in &self.stale {
+            let Some(entity) = self.entities.get_mut(id) else { continue };
+            entity.slot = None;
+            entity.sequences.fill(0);
+            if let Some(pending) = &mut entity.pending {
+                pending.is_answered = !will_release(*id);
+            }
+        }
+    }
+
+    pub fn take_stale(&mut self) -> BTreeSet<EntityId> {
+        std::mem::take(&mut self.stale)
+    }
+
     pub fn remove(&mut self, id: EntityId) {
+        if let Some(history) = &mut self.history {
+            history.note_removal(id);
+        }
         if let Some(slot) = self.entities.remove(&id).and_then(|entity| entity.slot) {
             self.slots[slot] = None;
         }
@@ -344,6 +396,9 @@ impl Scene {
             self.slots[slot] = None;
         }
         entity.gone = true;
+        if let Some(history) = &mut self.history {
+            history.note_removal(id);
+        }
         *self.unpolled_removals.entry(id).or_default() += 1;
         let last = entity.last(self.catalog.def(entity.kind), time);
         Some(self.catalog.schema.record_at(self.catalog.struct_index(entity.kind), &last))
@@ -433,7 +488,7 @@ mod tests {
 
     #[test]
     fn an_update_counts_after_its_full_state_and_unless_a_later_one_came_first() {
-        let (scene, ammo) = (&mut Scene::new(catalog()), |count| runner(&[("ammo", count)]));
+        let (scene, ammo) = (&mut Scene::new(catalog(), None), |count| runner(&[("ammo", count)]));
         assert!(!update(scene, AMMO, 1, &ammo(1.0)));
         let shown = scene.apply_full_state(&full_state(ID, None, 0, &ammo(0.0)), ME, 0.0);
         assert_eq!(shown, Ok(FullStateOutcome { entered: true, transferred: false }));
@@ -443,7 +498,8 @@ mod tests {
 
     #[test]
     fn of_ones_own_entity_only_the_servers_fields_are_taken() {
-        let (scene, theirs) = (&mut Scene::new(catalog()), runner(&[("ammo", 1.0), ("hp", 1.0)]));
+        let (scene, theirs) =
+            (&mut Scene::new(catalog(), None), runner(&[("ammo", 1.0), ("hp", 1.0)]));
         scene.add_own(ID, RUNNER, ME, &runner(&[("ammo", 5.0)]), 0.0);
         assert_eq!(
             scene.apply_full_state(&full_state(ID, Some(ME), 0, &theirs), ME, 0.0),
@@ -455,7 +511,7 @@ mod tests {
 
     #[test]
     fn a_frame_draws_the_present_and_keeps_what_was_received() {
-        let (scene, moving) = (&mut Scene::new(catalog()), runner(&[("vx", 2.0)]));
+        let (scene, moving) = (&mut Scene::new(catalog(), None), runner(&[("vx", 2.0)]));
         scene.apply_full_state(&full_state(ID, None, 0, &moving), ME, 0.0).unwrap();
         scene.draw(Frame { time: 3.0, elapsed: 3.0, fade: 0.0 }, &Functions::default());
         assert_eq!(scene.drawn(ID).unwrap().position(), Some([6.0, 0.0, 0.0]));
