@@ -40,6 +40,8 @@ const SERVER_SETTINGS: &[(&str, ServerSetter)] = &[
     ("password", |config, given| Ok(config.password(given.text()?))),
     ("token_secret", |config, given| Ok(config.token_secret(given.bytes()?))),
     ("key_file", |config, given| Ok(config.key_file(given.text()?))),
+    ("state", |config, given| Ok(config.state(given.text()?))),
+    ("record", |config, given| Ok(config.record(given.text()?))),
     ("cert", |config, given| Ok(config.cert(given.text()?))),
     ("cert_key", |config, given| Ok(config.cert_key(given.text()?))),
     ("public_address", |config, given| Ok(config.public_address(given.text()?))),

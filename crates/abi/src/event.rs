@@ -1,7 +1,6 @@
 //! Events of clients and servers, behind one handle.
 
 use std::ffi::{CString, c_char, c_void};
-use std::time::Duration;
 
 use panzer::internal::core::bindings::{EventName, FlatEvent, look_up};
 use panzer::{Error, GameEvent, Record};
@@ -72,11 +71,14 @@ pub const PANZER_EVENT_ROOM_CHANGED: EventType = 23;
 /// A client's change of room was refused, and it stays where it is: room, cause, reason.
 pub const PANZER_EVENT_ROOM_REFUSED: EventType = 24;
 /// A restarted game is back by its ticket, and has kept its room and its entities. A client gets this in
-/// place of JOINED. On a server: client, room.
+/// place of JOINED. On a server, also when a client resumes after the server's restart: client, room.
 pub const PANZER_EVENT_REJOINED: EventType = 25;
 /// A client's request has ended: request. With a reply: kind, and panzer_event_get. Otherwise the kind
 /// is empty: cause, reason.
 pub const PANZER_EVENT_REPLIED: EventType = 26;
+/// On a server, in place of ROOM_OPENED: a room has been filled from a save or from the state: room, and time,
+/// which is how far the clock has moved since the save.
+pub const PANZER_EVENT_ROOM_LOADED: EventType = 27;
 
 /// Room for one event, which polling fills. It keeps the event until it is filled again.
 #[derive(Default)]
@@ -86,7 +88,7 @@ pub struct Event {
     client: ClientId,
     timer: TimerId,
     request: RequestId,
-    time: Option<Duration>,
+    time: Option<f64>,
     texts: Vec<(&'static str, CString)>,
     game: Option<GameEvent>,
     last: Option<Record>,
@@ -137,6 +139,7 @@ fn type_of(name: EventName) -> EventType {
         EventName::RoomChanged => PANZER_EVENT_ROOM_CHANGED,
         EventName::RoomRefused => PANZER_EVENT_ROOM_REFUSED,
         EventName::Rejoined => PANZER_EVENT_REJOINED,
+        EventName::RoomLoaded => PANZER_EVENT_ROOM_LOADED,
         EventName::Replied => PANZER_EVENT_REPLIED,
     }
 }
@@ -204,10 +207,11 @@ pub extern "C" fn panzer_event_text(event: Option<&Event>, name: Text) -> *const
     })
 }
 
-/// When a game event was sent or a client's spawn was made, in seconds of server time. NaN for any other event.
+/// When a game event was sent or a client's spawn was made, in seconds of server time. For ROOM_LOADED, how far
+/// the clock has moved. NaN for any other event.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_event_time(event: Option<&Event>) -> f64 {
-    event.and_then(|event| event.time).map_or(f64::NAN, |time| time.as_secs_f64())
+    event.and_then(|event| event.time).unwrap_or(f64::NAN)
 }
 
 /// Copies out a game event's or a reply's struct, or the last state of an entity that has despawned or exited.

@@ -85,6 +85,13 @@ impl ClientConfig {
         self
     }
 
+    /// Keeps what it has received for this long, for a [replay](crate::Client::replay): nothing by default, and
+    /// at most two minutes.
+    pub fn history(mut self, length: Duration) -> Self {
+        self.settings.history = length.as_secs_f64();
+        self
+    }
+
     /// Sends every number at its full `@rate`, changed or not, as the posts do. Off by default.
     pub fn fixed_tick(mut self, on: bool) -> Self {
         self.settings.fixed_tick = on;

@@ -49,6 +49,7 @@ mod access;
 mod certificate_files;
 mod client;
 mod client_config;
+mod files;
 mod hosting;
 mod key_file;
 mod local_servers;
@@ -67,7 +68,7 @@ mod tick;
 #[cfg(feature = "tokens")]
 mod token;
 
-pub use client::Client;
+pub use client::{Client, Replay};
 pub use client_config::ClientConfig;
 #[cfg(feature = "monitor")]
 pub use monitor::Monitor;
@@ -113,6 +114,7 @@ pub mod internal {
     pub use panzer_schema as schema;
     pub use panzer_transport as transport;
 
+    pub use crate::files::read as read_file;
     #[cfg(feature = "plain")]
     pub use crate::plain::{Gateway, GatewayStats};
     pub use crate::server::tick_period;

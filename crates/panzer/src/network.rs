@@ -39,6 +39,12 @@ impl Network {
         Self(socket::Network::new(seed))
     }
 
+    /// For our own tests, which also reach into the network.
+    #[doc(hidden)]
+    pub fn around(network: socket::Network) -> Self {
+        Self(network)
+    }
+
     /// Lets time pass, at most a day at once. To those that are not updated meanwhile, it is a stall.
     pub fn advance(&self, time: Duration) -> Result<(), Error> {
         check_range("the seconds to advance by", time.as_secs_f64(), 0.0..=86_400.0)?;

@@ -22,6 +22,8 @@ pub struct ServerConfig {
     pub(crate) access: Access,
     pub(crate) hosting: Hosting,
     pub(crate) network: Option<Network>,
+    pub(crate) state: Option<PathBuf>,
+    pub(crate) record: Option<PathBuf>,
     #[cfg(feature = "monitor")]
     pub(crate) monitor: Option<String>,
 }
@@ -121,6 +123,19 @@ impl ServerConfig {
         self
     }
 
+    /// Keeps the server's key and every room in this folder, at a stop and every four seconds, and carries on from
+    /// what is there. A stop then disconnects nobody, and running clients resume with the next server. None by default.
+    pub fn state(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.state = Some(folder.into()).filter(|it| !it.as_os_str().is_empty());
+        self
+    }
+
+    /// [Records](crate::Server::record) every room, each to a file in this folder. None by default.
+    pub fn record(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.record = Some(folder.into()).filter(|it| !it.as_os_str().is_empty());
+        self
+    }
+
     /// An authority's certificate chain, in PEM, for the name in the
     /// [public address](Self::public_address). The invite then pins no key, and outlasts renewals.
     pub fn cert(mut self, path: impl Into<PathBuf>) -> Self {
@@ -206,6 +221,7 @@ impl ServerConfig {
 
     pub(crate) fn checked(self, schema: &Schema) -> Result<(Settings, Authenticator), Error> {
         self.settings.check(schema)?;
-        Ok((self.settings, self.access.authenticator()?))
+        let (keeps_state, records_all) = (self.state.is_some(), self.record.is_some());
+        Ok((Settings { keeps_state, records_all, ..self.settings }, self.access.authenticator()?))
     }
 }

@@ -2,6 +2,7 @@
 
 mod closing;
 mod matches;
+mod replay;
 mod update;
 
 use std::fmt;
@@ -14,6 +15,7 @@ use panzer_transport::socket::{Candidates, Conditioner, Line};
 use panzer_transport::{Dialler, Lookup, Socket, Target, Traffic, Transport, Trust};
 
 pub(crate) use self::closing::LINGER;
+pub use self::replay::Replay;
 use crate::local_servers::LocalClient;
 use crate::tick::Functions;
 use crate::{
@@ -39,6 +41,7 @@ pub struct Client {
     link: Arc<Mutex<Option<LinkProfile>>>,
     /// On a virtual network, which has the pretend link in its own hands: the line, and the server's address.
     line: Option<(Line, SocketAddr)>,
+    network: Option<crate::Network>,
     local: Option<LocalClient>,
 }
 
@@ -62,6 +65,7 @@ impl Client {
             let (server, trust) = (place.on_virtual_network(), client.trust.clone());
             client.transport = Some(Box::new(Dialler::new(Box::new(socket), server, trust)?));
             client.line = Some((line, server));
+            client.network = Some(network);
             return Ok(client);
         }
         match Lookup::start(&place)? {
@@ -114,18 +118,26 @@ impl Client {
         if let Trust::Code(_) = trust {
             core.note_relay();
         }
-        Ok(Self {
+        let mut client = Self::around(core);
+        client.trust = trust;
+        client.link = link;
+        Ok(client)
+    }
+
+    fn around(core: panzer_core::client::Client) -> Self {
+        Self {
             core,
             functions: Functions::default(),
             driver: Driver::default(),
             tick: panzer_core::Tick::default(),
             lookup: None,
-            trust,
+            trust: Trust::default(),
             transport: None,
-            link,
+            link: Arc::default(),
             line: None,
+            network: None,
             local: None,
-        })
+        }
     }
 
     fn open(&mut self, socket: Box<dyn Socket>, server: SocketAddr) -> Result<(), Error> {
@@ -347,7 +359,7 @@ impl Client {
     }
 
     /// The version of the schema that it plays at: the lower of its own and the server's. Newer fields keep
-    /// their defaults at the other end, and to spawn or send a newer struct is an [`Error::Limit`].
+    /// their defaults at the other end, and to spawn or send a newer struct is an [`Error::TooNew`].
     pub fn schema_version(&self) -> Option<u16> {
         self.core.schema_version()
     }

@@ -61,6 +61,17 @@ impl Client {
         self.core.simulate_together(kinds)
     }
 
+    /// For bindings, in which a replay is a client.
+    #[doc(hidden)]
+    pub fn core(&self) -> &panzer_core::client::Client {
+        &self.core
+    }
+
+    #[doc(hidden)]
+    pub fn core_mut(&mut self) -> &mut panzer_core::client::Client {
+        &mut self.core
+    }
+
     /// For bindings: the first half of an update. It ends when [`Self::next_tick`] has no more.
     #[doc(hidden)]
     pub fn begin_update(&mut self) {

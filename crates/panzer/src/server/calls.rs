@@ -132,6 +132,12 @@ impl Server {
         self.core.set_filter(Box::new(may_see));
     }
 
+    /// The bit of the layer with this name, of at most 64 bytes. Each new name gets the next of the 32, and "default" has the first. Unlike a
+    /// bit that the game chooses, a name keeps its meaning in a server that has other layers and loads a save.
+    pub fn layer(&mut self, name: &str) -> Result<u32, Error> {
+        self.core.layer(name)
+    }
+
     /// Puts every entity of a kind, now and to come, on these layers unless it has its own.
     ///
     /// `layers` has a bit for each of 32. A client sees an entity only if they share one, and both

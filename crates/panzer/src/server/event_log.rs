@@ -26,6 +26,7 @@ impl Server {
                     "left"
                 );
             }
+            ServerEvent::RoomLoaded { room, .. } => tracing::info!(room, "loaded"),
             ServerEvent::TooFast { entity, owner, .. } => {
                 tracing::debug!(client = owner.get(), entity = entity.get(), "too fast");
             }

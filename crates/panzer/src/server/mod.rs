@@ -3,6 +3,7 @@
 mod calls;
 mod event_log;
 mod rooms;
+mod saving;
 mod update;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use panzer_transport::{HostPort, Listener, Socket, Target, Transport, Trust, lis
 
 use crate::certificate_files::CertificateFiles;
 use crate::client::LINGER;
+use crate::files::{RecordingFiles, StateFolder};
 use crate::hosting::{Invitation, Opened};
 use crate::local_servers::LocalServer;
 use crate::tick::Functions;
@@ -74,6 +76,8 @@ pub struct Server {
     /// The clock at the first write since the last update, so that all of them have one time.
     written_at: Option<Duration>,
     network: Option<Network>,
+    state: Option<StateFolder>,
+    recordings: RecordingFiles,
     local: Option<LocalServer>,
     #[cfg(feature = "monitor")]
     monitor: Option<crate::Monitor>,
@@ -104,14 +108,25 @@ impl Server {
     ) -> Result<Self, Error> {
         #[cfg(feature = "monitor")]
         let monitor = config.monitor.as_deref().map(crate::Monitor::bind).transpose()?;
-        let (network, hosting) = (config.network.clone(), config.hosting.clone());
+        let (network, mut hosting) = (config.network.clone(), config.hosting.clone());
+        let (state, record) = (config.state.clone(), config.record.clone());
         let (mut settings, authenticator) = config.checked(&schema)?;
         let origins = panzer_transport::Origins::read(&hosting.allowed_origins)?;
+        let (state, saved) =
+            state.map(|it| StateFolder::open(&it, network.clone())).transpose()?.unzip();
+        if let Some(state) = state.as_ref().filter(|_| hosting.cert.is_none()) {
+            hosting.key_file.get_or_insert_with(|| state.key_file());
+        }
+        let recordings = RecordingFiles::new(record.as_deref(), network.is_some())?;
         let Opened { identity, invitation, uplink, certificate } =
             hosting.open(address, network.is_some())?;
         settings.server_name = invitation.server_name();
-        let transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
-        let core = panzer_core::server::Server::new(schema, settings, authenticator);
+        let mut transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
+        let mut core = panzer_core::server::Server::new(schema, settings, authenticator);
+        if let Some((state, saved)) = state.as_ref().zip(saved.flatten()) {
+            state.restore(&mut core, saved)?;
+            transport.set_clock(Duration::from_secs_f64(core.now()));
+        }
         Ok(Self {
             core,
             functions: Functions::default(),
@@ -125,6 +140,8 @@ impl Server {
             tick_time: Duration::ZERO,
             written_at: None,
             network,
+            state,
+            recordings,
             local: None,
             #[cfg(feature = "monitor")]
             monitor,
@@ -172,7 +189,12 @@ impl Server {
     /// Stops admitting clients, and disconnects all with this reason. Keep calling
     /// [`update`](Self::update) until [`is_empty`](Self::is_empty), which takes at most two
     /// seconds, or drop the server.
+    ///
+    /// A server that keeps a [state](ServerConfig::state) saves that instead, and disconnects nobody.
     pub fn shut_down(&mut self, reason: &str) {
+        if self.state.is_some() {
+            self.transport.ignore_newcomers();
+        }
         self.core.shut_down(reason);
     }
 
@@ -196,7 +218,7 @@ impl Server {
         self.core.settings().view_radius
     }
 
-    /// Server time at the last [`update`](Self::update). It starts at 0.
+    /// Server time at the last [`update`](Self::update). It starts at 0, unless it carries on from a [state](ServerConfig::state).
     pub fn time(&self) -> Duration {
         Duration::from_secs_f64(self.core.now())
     }
@@ -286,12 +308,17 @@ impl Drop for Server {
         if std::thread::panicking() {
             return;
         }
+        // One that never ran must leave the state as it found it.
+        self.state.take_if(|_| self.ticks == 0);
         self.shut_down("the server has stopped");
         let began = Instant::now();
         loop {
             self.begin_update();
             self.end_update();
             while self.poll_event().is_some() {}
+            if self.state.is_some() && !self.core.has_stopped() {
+                continue;
+            }
             let local_clients = self.local.as_ref().map_or(0, LocalServer::client_count);
             if self.core.connection_count() <= local_clients
                 || began.elapsed() > LINGER
@@ -300,6 +327,9 @@ impl Drop for Server {
                 break;
             }
         }
+        self.save_state();
+        self.core.end_recordings();
+        self.recordings.update(&mut self.core);
     }
 }
 

@@ -80,8 +80,14 @@ impl Server {
     #[doc(hidden)]
     pub fn begin_update(&mut self) {
         // An update that was left open ends now.
-        let was_open = self.driver.is_updating();
+        let (was_open, had_stopped) = (self.driver.is_updating(), self.core.has_stopped());
+        if let Some(state) = &mut self.state {
+            state.update(&mut self.core);
+        }
         self.driver.begin_update(&mut self.core, &mut self.transport);
+        if self.core.has_stopped() && !had_stopped {
+            self.save_state();
+        }
         if was_open {
             self.after_update();
         }
@@ -130,6 +136,7 @@ impl Server {
         if let Some(renewed) = self.certificate.as_mut().and_then(|it| it.renewal(present, now)) {
             self.transport.set_identity(renewed);
         }
+        self.recordings.update(&mut self.core);
         self.ticks += 1;
         self.tick_time += self.transport.now().saturating_sub(self.time());
         #[cfg(feature = "monitor")]

@@ -1,5 +1,6 @@
 //! The flags of a dedicated server.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
@@ -54,6 +55,14 @@ pub struct ServerArgs {
     #[arg(long, env = "PANZER_DRAIN", value_name = "S", value_parser = seconds)]
     pub drain: Option<Duration>,
 
+    /// Keep the key and every room in this folder, and carry on from there. A stop then disconnects nobody
+    #[arg(long, env = "PANZER_STATE", value_name = "DIR")]
+    pub state: Option<PathBuf>,
+
+    /// Record every room to a file in this folder
+    #[arg(long, env = "PANZER_RECORD", value_name = "DIR")]
+    pub record: Option<PathBuf>,
+
     /// Report to the Agones sidecar at AGONES_SDK_HTTP_PORT, and stop once the last client has left
     #[arg(long, env = "PANZER_AGONES", value_parser = BoolishValueParser::new())]
     pub agones: bool,
@@ -73,6 +82,8 @@ impl ServerArgs {
     pub(super) fn apply(&self, config: ServerConfig) -> ServerConfig {
         let config = set(config, self.approve_joins.then_some(true), ServerConfig::approve_joins);
         let config = set(config, self.list_rooms.then_some(true), ServerConfig::list_rooms);
+        let config = set(config, self.state.as_ref(), ServerConfig::state);
+        let config = set(config, self.record.as_ref(), ServerConfig::record);
         self.invites.apply(self.limits.apply(config))
     }
 }
