@@ -24,13 +24,19 @@ pub struct Args {
     /// Print the types of its structs instead, for a game in TypeScript
     #[arg(long)]
     typescript: bool,
+
+    /// Say instead whether it can play with this earlier header, and share saves with it
+    #[arg(long, value_name = "OLD", conflicts_with = "typescript")]
+    against: Option<PathBuf>,
 }
 
 /// Describes every struct, in the order declared.
 pub fn run(args: Args) -> Outcome {
     let schema = args::schema(args.schema.as_deref())?;
     let warnings: Vec<_> = schema.warnings().collect();
-    if args.typescript {
+    if let Some(old) = &args.against {
+        return Ok(crate::compare::run(&schema, &panzer::Schema::load(old)?));
+    } else if args.typescript {
         let types = typescript::types(schema.model());
         return Ok(Report::new(&types, json!({ "typescript": types, "warnings": warnings })));
     }
@@ -66,6 +72,7 @@ fn struct_json(def: &StructDef) -> Value {
     json!({
         "name": def.name,
         "role": role,
+        "since": def.since,
         "size": def.size,
         "padding": padding(def),
         "fields": def.fields.iter().map(field_json).collect::<Value>(),
@@ -160,6 +167,7 @@ struct Cost {
     /// An event has none: it is sent when the game says.
     rate_hz: Option<f64>,
     server: bool,
+    since: u16,
     min_bytes: usize,
     default_bytes: usize,
     max_bytes: usize,
@@ -183,6 +191,7 @@ impl Cost {
                 owner_only: names(&group.secret),
                 rate_hz: matches!(def.role, Role::Entity { .. }).then_some(group.rate_hz),
                 server: group.server,
+                since: group.since,
                 min_bytes,
                 default_bytes: size_of(def, index, &def.defaults),
                 max_bytes,
@@ -195,6 +204,7 @@ impl Cost {
             "fields": self.fields,
             "rate_hz": self.rate_hz,
             "server": self.server,
+            "since": self.since,
             "owner_only": self.owner_only,
             "min_bytes": self.min_bytes,
             "default_bytes": self.default_bytes,
@@ -205,6 +215,8 @@ impl Cost {
     fn text(&self) -> String {
         let Self { min_bytes, default_bytes, max_bytes, .. } = self;
         let bytes = format!("{min_bytes} to {max_bytes} bytes, {default_bytes} with the defaults");
+        let bytes =
+            if self.since > 1 { format!("{bytes}, since version {}", self.since) } else { bytes };
         let Some(rate_hz) = self.rate_hz else { return format!("  on the wire: {bytes}") };
         let writer = if self.server { "server" } else { "owner" };
         let mark = |name: &String| {

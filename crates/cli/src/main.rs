@@ -4,6 +4,8 @@
 mod args;
 mod bots;
 mod check;
+mod compare;
+mod inspect;
 mod libraries;
 mod lua_files;
 mod new;
@@ -47,6 +49,7 @@ enum Command {
     Relay(relay::Args),
     Pack(pack::Args),
     Bots(bots::Args),
+    Inspect(inspect::Args),
     Sim(sim::Args),
     Token(token::Args),
 }
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Command::Relay(args) => relay::run(args, &console),
         Command::Pack(args) => pack::run(&args),
         Command::Bots(args) => bots::run(args, &console),
+        Command::Inspect(args) => inspect::run(&args),
         Command::Sim(args) => sim::run(args),
         Command::Token(args) => token::run(args),
     };

@@ -6,6 +6,8 @@ mod own_clients;
 mod rules;
 
 pub use args::Args;
+use std::time::Duration;
+
 use panzer::internal::service::{Access, Console, words};
 use panzer::{Server, ServerConfig, ServerEvent, Service};
 use panzer_abi::embedded::EmbeddedServer;
@@ -33,6 +35,7 @@ pub fn run(args: Args, console: &Console) -> Outcome {
     service.plain_gateway = gateway.as_ref().map(|gateway| gateway.local_addr());
     let _gateway = gateway.map(own_clients::run_gateway).transpose()?;
 
+    let began = embedded.server().time();
     while service.wait(embedded.server()) {
         match rules.as_ref().map(Rules::update) {
             Some(true) => {}
@@ -44,7 +47,9 @@ pub fn run(args: Args, console: &Console) -> Outcome {
             }
         }
     }
-    Ok(summary(embedded.server()))
+    let unsaved = || Failure::Run("the state could not be saved, so the last save stays".into());
+    let failure = embedded.server().has_unsaved_state().then(unsaved);
+    Ok(summary(embedded.server(), began).with_failure(failure))
 }
 
 fn check(args: &Args, access: &Access) -> Result<(), Failure> {
@@ -73,11 +78,11 @@ fn update_without_rules(server: &mut Server) {
     }
 }
 
-fn summary(server: &Server) -> Report {
+fn summary(server: &Server, began: Duration) -> Report {
     let stats = server.stats();
     let text = format!(
         "served {:.1} s, with at most {}\nin:  {} datagrams, {}\nout: {} datagrams, {}",
-        server.time().as_secs_f64(),
+        (server.time() - began).as_secs_f64(),
         words::count(stats.clients_peak, "client"),
         stats.datagrams_in,
         words::bytes(stats.bytes_in as f64),
