@@ -149,14 +149,14 @@ fn a_new_kind_is_hidden_from_old_clients_and_refused_by_an_old_server() {
     stage.run(1.0);
     assert_eq!([0, 1].map(|player| stage.client(player).all_entities().count()), [0, 1]);
     let old = stage.client(0).id();
-    assert!(matches!(stage.server.transfer(anvil, old), Err(Error::Limit(_))));
+    assert!(matches!(stage.server.transfer(anvil, old), Err(Error::TooNew { .. })));
 
     let mut stage = mixed(1, LAN);
     let error = stage.client(1).spawn(&record(&schema(2), "anvil", &[])).unwrap_err();
-    assert_eq!(error.to_string(), "the server's schema is of version 1, which has no `anvil`");
+    assert_eq!(error.to_string(), "the other end's schema is of version 1, which has no `anvil`");
     assert!(matches!(
         stage.client(1).send(&record(&schema(2), "emote", &[])),
-        Err(Error::Limit(_))
+        Err(Error::TooNew { .. })
     ));
 }
 

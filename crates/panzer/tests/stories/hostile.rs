@@ -50,7 +50,7 @@ fn a_peer_whose_join_is_never_approved_gets_no_state_and_is_told_why() {
 #[test]
 fn another_version_and_a_guessed_resume_secret_are_refused() {
     let mut stage = stage(config(), 1, LAN);
-    let guess = [&[1, 2, 0, 0, 0, 0, 0, 0, 0, 1][..], &[0; 16], &[0]].concat();
+    let guess = [&[1, 2, 0, 0, 0, 0, 0, 0, 0, 1][..], &[0; 16], &[0, 0]].concat();
     for (hello, cause, words) in [
         (vec![1, 1, 31], Cause::Version, "protocol 1"),
         (vec![1, 3, 255], Cause::Version, "protocol 3"),
@@ -254,7 +254,8 @@ fn eight_players_keep_their_accuracy_beside_a_flood_garbage_and_a_peer_that_neve
 
 #[test]
 fn a_client_survives_a_broken_server_and_says_why_it_left() {
-    let welcome = [&[2, 1][..], &[0; 16], &[0, 0, 1, 1], &[0; 8], &[1, b'r', 0, 0, 1, 0]].concat();
+    let welcome =
+        [&[2, 1][..], &[0; 16], &[0, 0, 1, 1], &[0; 8], &[1, b'r', 0, 0, 1, 0, 0, 0]].concat();
     let show =
         |slot, x| [varints(&[1, 5, CURSOR, slot, 0, 0, 0, 0]), cursor_payload(x), vec![0]].concat();
     for (message, words) in [
