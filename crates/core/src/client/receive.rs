@@ -308,6 +308,7 @@ impl Client {
         if self.unreported_grant.take_if(|granted| *granted == entity).is_some() {
             self.events.push(ClientEvent::Transferred { entity, owner: Some(me) });
         }
+        self.scene.keep(entity);
         let is_resumed = is_mine && self.resume_owned(&full_state);
         // If the server gave it away before our despawn came, it lives on.
         if is_mine && self.owned.is_despawned(entity) {

@@ -28,7 +28,7 @@ impl Client {
 
         let has_moved = welcome.room != self.room_state.room;
         let taken = self.owned.begin_restart(&self.catalog, restart, has_moved);
-        self.scene.begin_restart(|entity| self.owned.will_release(entity));
+        self.scene.begin_restart(|entity| self.owned.last_release(entity));
         for entity in taken {
             self.owned.disown(entity, &mut self.scene, self.timeline.shown);
             self.events.push(ClientEvent::Refused { entity });
@@ -60,11 +60,15 @@ impl Client {
 
     /// The server has sent all that this client owns.
     pub(super) fn finish_restart(&mut self) {
+        self.owned.will_spawn().for_each(|entity| self.scene.keep(entity));
         let is_open = |request| self.requests.reply_kind(request).is_some();
         let (view_state, channel) = (self.view_state(), self.connection.channel_mut());
         for entity in self.owned.finish_restart(channel, self.frame_time.now, view_state, is_open) {
             match self.scene.local(entity).filter(|_| self.owned.may_respawn(entity)) {
-                Some(record) => self.owned.respawn(entity, record.to_vec()),
+                Some(record) => {
+                    self.owned.respawn(entity, record.to_vec());
+                    self.scene.keep(entity);
+                }
                 None => self.remove_from_view(entity, RemoveCause::Despawned, None),
             }
         }
@@ -76,9 +80,7 @@ impl Client {
         let cause =
             if self.view_radius().is_some() { RemoveCause::Exited } else { RemoveCause::Despawned };
         for entity in self.scene.take_stale() {
-            if self.owned.kind(entity).is_none() && !self.scene.is_unanswered(entity) {
-                self.remove_from_view(entity, cause, None);
-            }
+            self.remove_from_view(entity, cause, None);
         }
     }
 }

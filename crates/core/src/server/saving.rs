@@ -191,7 +191,7 @@ impl Server {
         let by_ticket =
             identity.ticket.iter().flat_map(|ticket| self.gateway.clients_with_ticket(ticket));
         let by_player = identity.player.iter().flat_map(|player| self.gateway.clients_of(player));
-        by_ticket.chain(by_player).find(|&place| {
+        by_ticket.chain(by_player).filter(|&place| place != client).find(|&place| {
             self.gateway
                 .session(place)
                 .is_some_and(|it| it.is_held() && it.room_if_staying() == Some(room))

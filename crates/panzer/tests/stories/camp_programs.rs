@@ -1,12 +1,16 @@
 //! Takes, releases, writes, transfers, moves and leaves, racing over bad links.
 //!
-//! The server never has two owners, nobody is disconnected for it, and in the end all agree.
+//! The server never has two owners, nobody is disconnected for it, and in the end all agree. The same
+//! programs are also saved, recorded and restarted at random moments.
 
 use fastrand::Rng;
-use panzer::{Client, ClientId, Error, Server};
+use panzer::{Client, ClientId, Error, Replay, RoomOptions, Server, Status};
 
 use crate::camp::*;
 use crate::harness::*;
+use crate::replaying::studio;
+use crate::restarting::Keeper;
+use crate::saving::contents;
 
 const ROOMS: [&str; 2] = ["lobby", "cave"];
 
@@ -105,20 +109,23 @@ fn assert_agreement(stage: &Stage) {
     }
 }
 
-fn run(seed: u64) {
-    let (mut stage, mut rng) = (camp(config(), 4, BAD, seed), Rng::with_seed(seed));
+fn set_up(mut stage: Stage, seed: u64) -> (Stage, Rng) {
     stage.tick = Duration::from_millis([1, 16, 50][seed as usize % 3]);
     stage
         .server
         .spawn("lobby", &Crate::default())
         .and(stage.server.spawn("lobby", &Ball::default()))
         .unwrap();
-    let end = stage.now() + 12.0;
+    (stage, Rng::with_seed(seed))
+}
+
+fn race(stage: &mut Stage, rng: &mut Rng, seconds: f64) {
+    let end = stage.now() + seconds;
     while let Some(turn) = stage.next_turn(end) {
         if let Turn::Player(player) = turn {
             stage.play(turn);
             while rng.u8(..3) == 0 {
-                play(stage.client(player), &mut rng);
+                play(stage.client(player), rng);
             }
             continue;
         }
@@ -128,26 +135,122 @@ fn run(seed: u64) {
                 ServerEvent::TakeRequest { entity, client, .. } if rng.u8(..5) == 0 => {
                     stage.server.refuse_take(entity, client)
                 }
-                _ if rng.u8(..8) == 0 => rule(&mut stage.server, &mut rng),
+                _ if rng.u8(..8) == 0 => rule(&mut stage.server, rng),
                 _ => {}
             }
         }
         assert_one_owner(&stage.server);
     }
+}
+
+fn settle(stage: &mut Stage) {
     stage.run(8.0);
     assert!(
         (0..4)
             .filter_map(|player| stage.reason(player))
-            .all(|reason| reason.cause() == Cause::Left)
+            .all(|reason| reason.cause() == Cause::Left),
+        "{:?}",
+        (0..4).map(|player| stage.reason(player)).collect::<Vec<_>>()
     );
-    assert_agreement(&stage);
+    assert_agreement(stage);
+}
+
+fn seeds(usually: u64) -> impl Iterator<Item = u64> {
+    let count = std::env::var("PANZER_PROGRAMS").map_or(usually, |count| count.parse().unwrap());
+    (0..count).inspect(|seed| println!("program {seed}"))
+}
+
+/// All that the rules can read of the lobby.
+fn lobby(server: &Server) -> impl PartialEq + std::fmt::Debug + use<> {
+    let clients = server.clients().filter(|it| it.room() == "lobby");
+    let owned: Vec<_> = clients.map(|it| (it.id(), it.owned().collect::<Vec<_>>())).collect();
+    (contents(server, "lobby"), owned, server.leader("lobby"), server.room("lobby"))
+}
+
+/// Lets the commands that wait for an update take effect, since a save counts some of them as done.
+fn pause(stage: &mut Stage) {
+    for _ in 0..4 {
+        stage.play(Turn::Server);
+    }
 }
 
 #[test]
 fn whatever_races_there_is_one_owner_and_all_end_with_the_same_values() {
-    let count = std::env::var("PANZER_PROGRAMS").map_or(30, |count| count.parse().unwrap());
-    for seed in 0..count {
-        println!("program {seed}");
-        run(seed);
+    for seed in seeds(30) {
+        let (mut stage, mut rng) = set_up(camp(config(), 4, BAD, seed), seed);
+        race(&mut stage, &mut rng, 12.0);
+        settle(&mut stage);
+    }
+}
+
+#[test]
+fn a_save_at_any_moment_loads_elsewhere_as_it_was_and_so_does_a_recording_of_that_moment() {
+    for seed in seeds(10) {
+        let (stage, path, _folder) = studio(structs::schema(), seed);
+        let (mut stage, mut rng) = set_up(seated(stage, 4, BAD), seed);
+        stage.server.set_room("lobby", RoomOptions::default().keep(true)).unwrap();
+        stage.server.record("lobby", &path).unwrap();
+        let (began, mut moments) = (stage.server.time(), Vec::new());
+        for _ in 0..8 {
+            let seconds = rng.f64();
+            race(&mut stage, &mut rng, seconds);
+            pause(&mut stage);
+            let mut other = camp(config(), 0, LAN, 0).server;
+            let save = stage.server.save("lobby").unwrap();
+            other.load("lobby", &save).unwrap();
+            assert_eq!(lobby(&other), lobby(&stage.server));
+
+            // The recorder takes a frame at the flush rate, so nothing may arrive for that long.
+            stage.players.iter_mut().for_each(|player| player.frozen = true);
+            stage.run(0.45);
+            moments.push((stage.server.time() - began, lobby(&stage.server)));
+            stage.players.iter_mut().for_each(|player| player.frozen = false);
+        }
+        stage.run(1.1);
+        let mut replay = Replay::open(std::fs::read(&path).unwrap(), structs::schema()).unwrap();
+        rng.shuffle(&mut moments);
+        for (time, truth) in moments {
+            replay.seek(time);
+            let mut other = camp(config(), 0, LAN, 0).server;
+            other.load("lobby", &replay.save().unwrap()).unwrap();
+            assert_eq!(lobby(&other), truth, "at {time:?}");
+        }
+    }
+}
+
+#[test]
+fn stops_and_crashes_at_any_moment_disconnect_nobody_and_all_end_with_the_same_values() {
+    for seed in seeds(20) {
+        // On this link a handshake can take several seconds, and a restart makes it begin again.
+        let patience = Duration::from_secs(40);
+        let (keeper, mut stage) = Keeper::new(structs::schema(), config().timeout(patience), seed);
+        for _ in 0..4 {
+            stage.add(BAD, ClientConfig::default().timeout(patience)).unwrap();
+        }
+        stage.until(40.0, |stage| stage.players.iter().all(|it| it.client.id().is_some()));
+        let (mut stage, mut rng) = set_up(stage, seed);
+        race(&mut stage, &mut rng, 4.0);
+        for _ in 0..3 {
+            if rng.bool() {
+                keeper.stop(&mut stage)
+            } else {
+                keeper.kill(&mut stage)
+            }
+            let [down, up] = [rng.f64(), 3.0 + 2.0 * rng.f64()];
+            // Nobody's rules may touch the server that stands in meanwhile.
+            stage.run_with(down, |stage, turn| {
+                if let Turn::Player(player) = turn {
+                    play(stage.client(player), &mut rng);
+                }
+            });
+            keeper.start(&mut stage, structs::schema()).unwrap();
+            stage.run(0.05);
+            race(&mut stage, &mut rng, up);
+        }
+        stage.run(2.0);
+        stage.until(40.0, |stage| {
+            stage.players.iter().all(|it| it.client.status() != Status::Reconnecting)
+        });
+        settle(&mut stage);
     }
 }

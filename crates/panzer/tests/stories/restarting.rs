@@ -417,3 +417,15 @@ fn a_disk_that_fails_leaves_the_last_save_and_the_match_goes_on() {
     stage.run(4.1);
     assert_ne!(fs::read(keeper.file()).unwrap(), saved);
 }
+
+#[test]
+fn the_rules_can_move_a_player_who_is_not_back_yet() {
+    let (keeper, mut stage) = camp(1, LAN);
+    let client = id_of(&stage, 0);
+    keeper.stop(&mut stage);
+    keeper.start(&mut stage, camp::structs::schema()).unwrap();
+    stage.server.change_room(client, "cave").unwrap();
+    stage.run(4.0);
+    let player = stage.client(0);
+    assert_eq!((player.id(), player.room()), (Some(client), Some("cave")));
+}

@@ -106,6 +106,28 @@ fn the_rules_refuse_a_take_or_write_to_what_is_taken() {
 }
 
 #[test]
+fn an_owner_that_releases_and_takes_in_one_frame_keeps_the_entity_and_all_its_edits() {
+    let mut stage = camp(config(), 1, FAR, 1);
+    let id = placed(&mut stage, &Crate::default());
+    stage.client(0).take(id).unwrap();
+    stage.run(1.0);
+    stage.client(0).release(id).and_then(|()| stage.client(0).take(id)).unwrap();
+    for count in 1..=12 {
+        edit(&mut stage, 0, id, |it: &mut Crate| {
+            (it.count, it.loot[count as usize - 1]) = (count, 7)
+        });
+        stage.rule(0.07, |server, event| {
+            if let ServerEvent::TakeRequest { entity, client, .. } = event {
+                server.refuse_take(entity, client);
+            }
+        });
+    }
+    stage.run(1.0);
+    assert_eq!((owner(&stage, id), refusals(&stage, 0)), (Some(id_of(&stage, 0)), 0));
+    assert_eq!(stage.server.get::<Crate>(id).map(|it| it.loot), Some([7; 12]));
+}
+
+#[test]
 fn what_is_written_to_a_simulated_entity_as_it_is_taken_reaches_the_others() {
     let mut stage = camp(config(), 2, FAR, 1);
     (0..2).for_each(|player| stage.client(player).simulate(|_: &mut Sack, _| {}).unwrap());

@@ -20,6 +20,7 @@ use crate::wire::control::Restart;
 use crate::wire::edit::{Before, Edit};
 use crate::wire::items::Update;
 use crate::wire::message::{FullState, ReliableUpdates, ToServer, ViewState};
+use crate::wire::ownership::OwnershipRequest;
 use crate::wire::patch::steps;
 use crate::{EntityId, RequestId, authority};
 
@@ -76,10 +77,17 @@ impl OwnedEntities {
         taken
     }
 
-    pub fn will_release(&self, entity: EntityId) -> bool {
-        self.unconfirmed
-            .iter()
-            .any(|it| matches!(it, Sent::Message(ToServer::Release(it)) if it.entity == entity))
+    pub fn will_spawn(&self) -> impl Iterator<Item = EntityId> {
+        self.unconfirmed.iter().filter(|it| it.is_spawn()).filter_map(Sent::entity)
+    }
+
+    /// The last of the releases of an entity that will be sent again.
+    pub fn last_release(&self, entity: EntityId) -> Option<OwnershipRequest> {
+        let releases = self.unconfirmed.iter().filter_map(|sent| match *sent {
+            Sent::Message(ToServer::Release(request)) if request.entity == entity => Some(request),
+            _ => None,
+        });
+        releases.last()
     }
 
     pub fn will_request(&self, id: RequestId) -> bool {
@@ -126,9 +134,8 @@ impl OwnedEntities {
         self.last_saved_spawn = restart.last_spawned;
         self.despawned.retain(|entity| epochs.contains_key(entity));
 
-        let is_spawn = |sent: &&Sent| matches!(sent, Sent::Message(ToServer::Spawn { .. }));
         let unspawned: BTreeSet<_> =
-            missed.iter().filter(is_spawn).filter_map(Sent::entity).collect();
+            missed.iter().filter(|it| it.is_spawn()).filter_map(Sent::entity).collect();
         for id in self.ids().filter(|id| epochs.contains_key(id)).collect::<Vec<_>>() {
             self.entities.entry(id).and_modify(OwnedEntity::force_publish);
             if !unspawned.contains(&id) {

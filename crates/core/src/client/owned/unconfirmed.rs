@@ -35,6 +35,10 @@ pub(super) struct Unconfirmed {
 }
 
 impl Sent {
+    pub fn is_spawn(&self) -> bool {
+        matches!(self, Self::Message(ToServer::Spawn { .. }))
+    }
+
     pub fn entity(&self) -> Option<EntityId> {
         match *self {
             Self::Edit { entity, .. }

@@ -28,6 +28,7 @@ use crate::wire::catalog::{Catalog, Kind};
 use crate::wire::items::Update;
 use crate::wire::message::FullState;
 use crate::wire::motion_header::MotionHeader;
+use crate::wire::ownership::OwnershipRequest;
 use crate::wire::patch::Patch;
 use crate::wire::payload;
 use crate::{ClientId, EntityId, EntityRef};
@@ -263,7 +264,6 @@ impl Scene {
                 entity.apply(def, Received::of(group, sample, &record), screen);
             }
         }
-        self.stale.remove(&full_state.entity);
         if let Some(history) = &mut self.history {
             let samples = full_state.groups.iter().map(|(_, sample)| sample);
             history.note_entity(
@@ -361,18 +361,28 @@ impl Scene {
         }
     }
 
-    /// Forgets all that the old channel numbered. Any take or release is over, unless it `will_release`.
-    pub fn begin_restart(&mut self, will_release: impl Fn(EntityId) -> bool) {
+    /// Forgets all that the old channel numbered. Any take or release is over, but for those sent again.
+    pub fn begin_restart(&mut self, last_release: impl Fn(EntityId) -> Option<OwnershipRequest>) {
         self.slots.clear();
         self.stale = self.ids().into_iter().collect();
         for id in &self.stale {
             let Some(entity) = self.entities.get_mut(id) else { continue };
             entity.slot = None;
             entity.sequences.fill(0);
-            if let Some(pending) = &mut entity.pending {
-                pending.is_answered = !will_release(*id);
+            match (&mut entity.pending, last_release(*id)) {
+                (Some(pending), Some(release)) => {
+                    (pending.serial, pending.is_answered) = (release.serial, false);
+                    entity.owner = None;
+                }
+                (Some(pending), None) => pending.is_answered = true,
+                (None, _) => {}
             }
         }
+    }
+
+    /// Notes that the restarted server has an entity, or is about to.
+    pub fn keep(&mut self, id: EntityId) {
+        self.stale.remove(&id);
     }
 
     pub fn take_stale(&mut self) -> BTreeSet<EntityId> {

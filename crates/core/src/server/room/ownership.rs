@@ -53,8 +53,17 @@ impl Room {
 
     pub fn decide_take(&mut self, member: MemberKey, take: Take) {
         let client = self.member(member).id();
-        let key = self.takeable(member, &take).filter(|&key| {
-            self.has_space_for(client, key) && self.takes.is_winning(take.request.entity, client)
+        // An owner's take has cancelled its release. It stays the owner whatever the answer is, and only a
+        // grant tells it which of its writes count.
+        let is_kept = |&key: &EntityKey| {
+            self.state[key].is_owned_by(client)
+                && self.state.def(key).traits.tenure >= Tenure::Shared
+        };
+        let key = self.state.living(take.request.entity).filter(is_kept).or_else(|| {
+            self.takeable(member, &take).filter(|&key| {
+                self.has_space_for(client, key)
+                    && self.takes.is_winning(take.request.entity, client)
+            })
         });
         match key.map(|key| (key, self.victim(client, key))) {
             Some((key, Some(victim))) => self.begin_steal(member, victim, key, take),

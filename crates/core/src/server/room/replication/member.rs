@@ -273,6 +273,10 @@ impl Member {
             self.downlink.outbox.lists.rebase((handle, group), version);
         }
         self.downlink.channel.send_as_barrier(&ToClient::FullState(full_state).to_bytes());
+        // What the client did with the entity when it last had it in view counts for nothing.
+        if !is_owner && self.view.entered_at(slot).is_none() {
+            self.view.note_owner_change(slot, self.downlink.channel.stream_out.end());
+        }
         for (group, update) in updates.iter().enumerate() {
             self.downlink.note_full_state((handle, group), update);
         }

@@ -128,7 +128,7 @@ impl ClientView {
     /// Whether a client that has the stream up to this offset knows of every change of the entity's
     /// owner.
     pub fn knows_owner(&self, slot: Slot, offset: u64) -> bool {
-        self.entry(slot).owner_change_end <= offset
+        self.entered_at(slot).is_some() && self.entry(slot).owner_change_end <= offset
     }
 
     /// Whether any entity waits for its full state.
