@@ -35,11 +35,14 @@
 ---@field TAKE_REQUEST panzer.BuiltIn
 ---@field STEP panzer.BuiltIn
 ---@field REJOINED panzer.BuiltIn
+---@field ROOM_LOADED panzer.BuiltIn
 
 return { version = "0.2.0", c = [[
+typedef struct panzer_bytes panzer_bytes;
 typedef struct panzer_client panzer_client;
 typedef struct panzer_config panzer_config;
 typedef struct panzer_event panzer_event;
+typedef struct panzer_id_map panzer_id_map;
 typedef struct panzer_network panzer_network;
 typedef struct panzer_room panzer_room;
 typedef struct panzer_schema panzer_schema;
@@ -81,6 +84,7 @@ static const int PANZER_EVENT_ROOM_CHANGED = 23;
 static const int PANZER_EVENT_ROOM_REFUSED = 24;
 static const int PANZER_EVENT_REJOINED = 25;
 static const int PANZER_EVENT_REPLIED = 26;
+static const int PANZER_EVENT_ROOM_LOADED = 27;
 static const int PANZER_DEFAULT_LAYER = 1;
 static const int PANZER_BY_LAYERS = 0;
 static const int PANZER_VISIBLE = 1;
@@ -96,7 +100,11 @@ static const int PANZER_NOT_OWNER = -7;
 static const int PANZER_IO = -8;
 static const int PANZER_PANIC = -9;
 static const int PANZER_NO_SUCH_ROOM = -10;
+static const int PANZER_TOO_NEW = -11;
 const char *panzer_version(void);
+const void *panzer_bytes_data(const panzer_bytes *bytes);
+size_t panzer_bytes_size(const panzer_bytes *bytes);
+void panzer_bytes_free(panzer_bytes *bytes);
 panzer_client *panzer_client_connect(panzer_text_t address,
                                      const panzer_schema *schema,
                                      const panzer_config *config);
@@ -119,6 +127,7 @@ int32_t panzer_client_text(const panzer_client *client,
                            size_t capacity);
 panzer_client_id_t panzer_client_id(const panzer_client *client);
 int32_t panzer_client_room(const panzer_client *client, char *text, size_t capacity);
+uint16_t panzer_client_schema_version(const panzer_client *client);
 double panzer_client_view_radius(const panzer_client *client);
 double panzer_client_server_time(const panzer_client *client);
 double panzer_client_stat(const panzer_client *client, panzer_text_t name);
@@ -203,6 +212,7 @@ const char *panzer_internal_rewound_kind(panzer_server *server);
 double panzer_internal_client_changed(panzer_client *client);
 double panzer_internal_server_changed(panzer_server *server);
 void panzer_internal_handle_join_requests(panzer_server *server, bool handles);
+panzer_layers_t panzer_server_layer(panzer_server *server, panzer_text_t name);
 panzer_status_t panzer_server_set_kind_layers(panzer_server *server,
                                               panzer_text_t kind,
                                               panzer_layers_t layers);
@@ -220,6 +230,14 @@ panzer_network *panzer_network_new(uint64_t seed);
 panzer_status_t panzer_network_advance(const panzer_network *network, double seconds);
 double panzer_network_time(const panzer_network *network);
 void panzer_network_free(panzer_network *network);
+panzer_client *panzer_replay_open(const void *recording, size_t size, const panzer_schema *schema);
+panzer_client *panzer_client_replay(const panzer_client *client);
+panzer_status_t panzer_replay_seek(panzer_client *replay, double seconds);
+panzer_status_t panzer_replay_set_speed(panzer_client *replay, double factor);
+panzer_status_t panzer_replay_set_step(panzer_client *replay, double seconds);
+double panzer_replay_time(const panzer_client *replay);
+double panzer_replay_duration(const panzer_client *replay);
+panzer_bytes *panzer_replay_save(const panzer_client *replay);
 panzer_request_id_t panzer_client_request(panzer_client *client,
                                           panzer_text_t kind,
                                           const void *contents,
@@ -265,6 +283,19 @@ panzer_status_t panzer_server_change_room(panzer_server *server,
                                           panzer_client_id_t client,
                                           panzer_text_t room);
 panzer_client_id_t panzer_server_leader(const panzer_server *server, panzer_text_t room);
+panzer_bytes *panzer_server_save(const panzer_server *server, panzer_text_t room);
+panzer_status_t panzer_server_load(panzer_server *server,
+                                   panzer_text_t room,
+                                   const void *save,
+                                   size_t size);
+panzer_id_map *panzer_server_load_renumbered(panzer_server *server,
+                                             panzer_text_t room,
+                                             const void *save,
+                                             size_t size);
+int32_t panzer_id_map_old_ids(const panzer_id_map *map, panzer_entity_id_t *ids, size_t capacity);
+panzer_entity_id_t panzer_id_map_get(const panzer_id_map *map, panzer_entity_id_t old);
+void panzer_id_map_free(panzer_id_map *map);
+panzer_status_t panzer_server_record(panzer_server *server, panzer_text_t room, panzer_text_t path);
 panzer_schema *panzer_schema_load(panzer_text_t path);
 panzer_schema *panzer_schema_parse(panzer_text_t name, const void *header, size_t size);
 panzer_schema *panzer_schema_tanks(void);
@@ -337,6 +368,8 @@ int32_t panzer_server_client_text(const panzer_server *server,
 double panzer_server_client_stat(const panzer_server *server,
                                  panzer_client_id_t client,
                                  panzer_text_t name);
+uint16_t panzer_server_client_schema_version(const panzer_server *server,
+                                             panzer_client_id_t client);
 int32_t panzer_server_client_owned(const panzer_server *server,
                                    panzer_client_id_t client,
                                    panzer_entity_id_t *ids,

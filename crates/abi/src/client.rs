@@ -168,6 +168,12 @@ pub unsafe extern "C" fn panzer_client_room(
     })
 }
 
+/// The version of the schema that it plays at, which is the lower of its own and the server's. It is 0 before the join.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_client_schema_version(client: Option<&Client>) -> u16 {
+    client.and_then(|client| client.inner.schema_version()).unwrap_or(0)
+}
+
 /// How far the server lets it see, or 0 if there is no limit.
 #[unsafe(no_mangle)]
 pub extern "C" fn panzer_client_view_radius(client: Option<&Client>) -> f64 {

@@ -2,9 +2,9 @@
 
 use panzer::Error;
 
-use crate::memory::Text;
+use crate::memory::{Text, need};
 use crate::server::{Server, change};
-use crate::status::Status;
+use crate::status::{Status, value_or};
 use crate::{ClientId, EntityId, entity};
 
 /// A set of up to 32 layers, one to a bit. A client sees an entity only if they share a layer.
@@ -25,6 +25,13 @@ pub const PANZER_BY_LAYERS: Visibility = 0;
 pub const PANZER_VISIBLE: Visibility = 1;
 /// Not seen, whatever the layers.
 pub const PANZER_HIDDEN: Visibility = 2;
+
+/// The layer of this name, which gets the next free bit if it is new. "default" is PANZER_DEFAULT_LAYER.
+/// A named layer keeps its meaning in a save, whichever bit it has on the server that loads that. 0 on failure.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_layer(server: Option<&mut Server>, name: Text) -> Layers {
+    value_or(0, || need(server, "server")?.inner.layer(&need(name.lossy(), "layer")?))
+}
 
 /// Sets the layers of every entity of a kind, now and to come, that has none of its own. With 0,
 /// such an entity is hidden from its first moment, until you say who may see it.

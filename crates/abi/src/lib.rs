@@ -5,6 +5,7 @@
 //! may be NULL. All other memory of the caller's is touched only in `memory`.
 #![allow(unsafe_code, reason = "this crate is the C boundary")]
 
+mod bytes;
 mod client;
 mod client_entities;
 mod config;
@@ -14,9 +15,11 @@ mod for_lua;
 mod layers;
 mod memory;
 mod network;
+mod replay;
 mod requests;
 mod room_info;
 mod rooms;
+mod saving;
 mod schema;
 mod server;
 mod server_clients;

@@ -103,6 +103,15 @@ pub extern "C" fn panzer_server_client_stat(
     })
 }
 
+/// The version of the schema that a client plays at, or 0 if there is no such client.
+#[unsafe(no_mangle)]
+pub extern "C" fn panzer_server_client_schema_version(
+    server: Option<&Server>,
+    client: ClientId,
+) -> u16 {
+    value_or(0, || Ok(find(server, client)?.schema_version()))
+}
+
 /// Lists the entities that a client owns, longest owned first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_server_client_owned(

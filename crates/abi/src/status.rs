@@ -29,12 +29,14 @@ pub const PANZER_NO_SUCH_ENTITY: Status = -5;
 pub const PANZER_NO_SUCH_CLIENT: Status = -6;
 /// Someone else owns the entity.
 pub const PANZER_NOT_OWNER: Status = -7;
-/// The system refused a socket.
+/// The system refused a socket or a file.
 pub const PANZER_IO: Status = -8;
 /// A bug in Panzer. Free the handle that the call was given, and please report the message.
 pub const PANZER_PANIC: Status = -9;
 /// The room has closed, or never was.
 pub const PANZER_NO_SUCH_ROOM: Status = -10;
+/// The other end has an older version of the schema, which lacks this struct.
+pub const PANZER_TOO_NEW: Status = -11;
 
 thread_local! {
     static LAST_FAILURE: RefCell<(Status, CString)> = RefCell::default();
@@ -100,6 +102,7 @@ fn status_of(error: &Error) -> Status {
         Error::NoSuchClient(_) => PANZER_NO_SUCH_CLIENT,
         Error::NoSuchRoom(_) => PANZER_NO_SUCH_ROOM,
         Error::NotOwner(_) => PANZER_NOT_OWNER,
+        Error::TooNew { .. } => PANZER_TOO_NEW,
         Error::Io(_) => PANZER_IO,
         _ => PANZER_INVALID,
     }

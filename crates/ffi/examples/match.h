@@ -1,4 +1,4 @@
-// The schema of match.c.
+// The schema of match.c and replay.c.
 
 #include <stdint.h>
 

@@ -19,6 +19,9 @@
 /* The three arguments that stand for a struct: PANZER_STRUCT(tank, &my_tank). */
 #define PANZER_STRUCT(kind, pointer) #kind, (pointer), sizeof *(pointer)
 
+// Bytes that last until they are freed, such as a save.
+typedef struct panzer_bytes panzer_bytes;
+
 // One player's connection to a server. Each frame: set what you own, update, poll until there
 // are no events, and draw. None of these blocks.
 typedef struct panzer_client panzer_client;
@@ -28,6 +31,9 @@ typedef struct panzer_config panzer_config;
 
 // Room for one event, which polling fills. It keeps the event until it is filled again.
 typedef struct panzer_event panzer_event;
+
+// The new id of each entity of a save.
+typedef struct panzer_id_map panzer_id_map;
 
 // A network in memory, with a clock of its own. The same seed and the same calls give the same
 // run. Clients and servers whose config has it open no socket.
@@ -160,12 +166,16 @@ typedef int32_t panzer_visibility_t;
 #define PANZER_EVENT_ROOM_REFUSED 24
 
 // A restarted game is back by its ticket, and has kept its room and its entities. A client gets this in
-// place of JOINED. On a server: client, room.
+// place of JOINED. On a server, also when a client resumes after the server's restart: client, room.
 #define PANZER_EVENT_REJOINED 25
 
 // A client's request has ended: request. With a reply: kind, and panzer_event_get. Otherwise the kind
 // is empty: cause, reason.
 #define PANZER_EVENT_REPLIED 26
+
+// On a server, in place of ROOM_OPENED: a room has been filled from a save or from the state: room, and time,
+// which is how far the clock has moved since the save.
+#define PANZER_EVENT_ROOM_LOADED 27
 
 // The layer that every client and entity starts on.
 #define PANZER_DEFAULT_LAYER 1
@@ -203,7 +213,7 @@ typedef int32_t panzer_visibility_t;
 // Someone else owns the entity.
 #define PANZER_NOT_OWNER -7
 
-// The system refused a socket.
+// The system refused a socket or a file.
 #define PANZER_IO -8
 
 // A bug in Panzer. Free the handle that the call was given, and please report the message.
@@ -212,12 +222,24 @@ typedef int32_t panzer_visibility_t;
 // The room has closed, or never was.
 #define PANZER_NO_SUCH_ROOM -10
 
+// The other end has an older version of the schema, which lacks this struct.
+#define PANZER_TOO_NEW -11
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
 // The library's version, such as "0.2.0".
 const char *panzer_version(void);
+
+// Where they are.
+const void *panzer_bytes_data(const panzer_bytes *bytes);
+
+// How many there are.
+size_t panzer_bytes_size(const panzer_bytes *bytes);
+
+// Frees them.
+void panzer_bytes_free(panzer_bytes *bytes);
 
 // Starts to join the server at `address`, a name or number with an optional port. It returns at
 // once; a JOINED or DISCONNECTED event tells how it went. `config` may be NULL. NULL on failure.
@@ -265,6 +287,9 @@ panzer_client_id_t panzer_client_id(const panzer_client *client);
 
 // Writes the name of its room, and returns the length.
 int32_t panzer_client_room(const panzer_client *client, char *text, size_t capacity);
+
+// The version of the schema that it plays at, which is the lower of its own and the server's. It is 0 before the join.
+uint16_t panzer_client_schema_version(const panzer_client *client);
 
 // How far the server lets it see, or 0 if there is no limit.
 double panzer_client_view_radius(const panzer_client *client);
@@ -411,7 +436,8 @@ panzer_request_id_t panzer_event_request(const panzer_event *event);
 const char *panzer_event_text(const panzer_event *event,
                               panzer_text_t name);
 
-// When a game event was sent or a client's spawn was made, in seconds of server time. NaN for any other event.
+// When a game event was sent or a client's spawn was made, in seconds of server time. For ROOM_LOADED, how far
+// the clock has moved. NaN for any other event.
 double panzer_event_time(const panzer_event *event);
 
 // Copies out a game event's or a reply's struct, or the last state of an entity that has despawned or exited.
@@ -432,6 +458,11 @@ double panzer_internal_server_changed(panzer_server *server);
 
 // Says whether the rules have a handler for join requests.
 void panzer_internal_handle_join_requests(panzer_server *server, bool handles);
+
+// The layer of this name, which gets the next free bit if it is new. "default" is PANZER_DEFAULT_LAYER.
+// A named layer keeps its meaning in a save, whichever bit it has on the server that loads that. 0 on failure.
+panzer_layers_t panzer_server_layer(panzer_server *server,
+                                    panzer_text_t name);
 
 // Sets the layers of every entity of a kind, now and to come, that has none of its own. With 0,
 // such an entity is hidden from its first moment, until you say who may see it.
@@ -466,6 +497,34 @@ double panzer_network_time(const panzer_network *network);
 
 // Frees the handle. The network lasts for as long as anything is on it.
 void panzer_network_free(panzer_network *network);
+
+// Checks a recording, and opens it at its start. The replay is a client, which is updated, polled, read and
+// freed like any other, and can write nothing. NULL on failure.
+panzer_client *panzer_replay_open(const void *recording,
+                                  size_t size,
+                                  const panzer_schema *schema);
+
+// A replay of the last seconds as a client received them, to be freed. It needs the setting "history". NULL on failure.
+panzer_client *panzer_client_replay(const panzer_client *client);
+
+// Has the next update show a time from its start, or the nearer end. The events between are skipped.
+panzer_status_t panzer_replay_seek(panzer_client *replay,
+                                   double seconds);
+
+// How fast it plays: 1 at first, 0 to pause, and at most 64.
+panzer_status_t panzer_replay_set_speed(panzer_client *replay, double factor);
+
+// Has the next update count as this long, whatever the clock says.
+panzer_status_t panzer_replay_set_step(panzer_client *replay, double seconds);
+
+// Where it is, in seconds from its start. NaN on failure.
+double panzer_replay_time(const panzer_client *replay);
+
+// How long it is, in seconds. NaN on failure.
+double panzer_replay_duration(const panzer_client *replay);
+
+// This instant as a save for panzer_server_load, to be freed. NULL on failure.
+panzer_bytes *panzer_replay_save(const panzer_client *replay);
 
 // Sends an @event that has a @reply to the rules alone. Exactly one REPLIED event follows, with the number
 // that this returns. At most 256 may be open at once. 0 on failure.
@@ -571,6 +630,38 @@ panzer_status_t panzer_server_change_room(panzer_server *server,
 
 // The client that has been in a room longest, or 0.
 panzer_client_id_t panzer_server_leader(const panzer_server *server, panzer_text_t room);
+
+// All that a room holds, with its secrets, to be freed. NULL on failure.
+panzer_bytes *panzer_server_save(const panzer_server *server, panzer_text_t room);
+
+// Fills a room that is new or has no entities from a save, or from the end of a recording, with the same ids. A
+// ROOM_LOADED event follows. It fails for a damaged file, for data that the schema has no place for, or for
+// an id that is in use.
+panzer_status_t panzer_server_load(panzer_server *server,
+                                   panzer_text_t room,
+                                   const void *save,
+                                   size_t size);
+
+// Like panzer_server_load, but gives every entity a new id. It returns those, to be freed, or NULL on failure.
+panzer_id_map *panzer_server_load_renumbered(panzer_server *server,
+                                             panzer_text_t room,
+                                             const void *save,
+                                             size_t size);
+
+// Lists the ids that the entities had in the save.
+int32_t panzer_id_map_old_ids(const panzer_id_map *map, panzer_entity_id_t *ids, size_t capacity);
+
+// The id that an entity of the save has now, or 0 if the save had no such entity.
+panzer_entity_id_t panzer_id_map_get(const panzer_id_map *map, panzer_entity_id_t old);
+
+// Frees it.
+void panzer_id_map_free(panzer_id_map *map);
+
+// Records a room to a file, until the room closes or is recorded to another. It fails with PANZER_IO if
+// the file cannot be written or has anything in it.
+panzer_status_t panzer_server_record(panzer_server *server,
+                                     panzer_text_t room,
+                                     panzer_text_t path);
 
 // Reads the header at `path`. NULL on failure.
 panzer_schema *panzer_schema_load(panzer_text_t path);
@@ -722,6 +813,10 @@ int32_t panzer_server_client_text(const panzer_server *server,
 double panzer_server_client_stat(const panzer_server *server,
                                  panzer_client_id_t client,
                                  panzer_text_t name);
+
+// The version of the schema that a client plays at, or 0 if there is no such client.
+uint16_t panzer_server_client_schema_version(const panzer_server *server,
+                                             panzer_client_id_t client);
 
 // Lists the entities that a client owns, longest owned first.
 int32_t panzer_server_client_owned(const panzer_server *server,

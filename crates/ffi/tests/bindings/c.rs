@@ -76,6 +76,21 @@ fn a_match_is_found_asked_and_rejoined() {
 }
 
 #[test]
+fn a_match_is_recorded_watched_and_played_on_from() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = format!(r#""$0" {}/match.recording"#, folder.path().display());
+    let printed = compile_and_run(
+        include_str!("../../examples/replay.c"),
+        "libpanzer.so",
+        &["sh", "-c", &run],
+    );
+    assert_eq!(
+        printed,
+        "at 2.5 s of 5, x is 2\nits id is in use\nthe rematch begins with x at 2\n"
+    );
+}
+
+#[test]
 fn the_reference_prints_what_it_says() {
     let printed = compile_and_run(&code_of("docs/c.md", "c"), "libpanzer.so", &[]);
     assert_eq!(printed, code_of("docs/c.md", "text"));
