@@ -74,12 +74,12 @@ function call.client(id)
   return call.id(id, 2 ^ 32) or call.expect(id, "number", "a client's id")
 end
 
---- Whether a call failed only because what it names has gone, which a game cannot foresee.
+--- Whether a call failed only because what it names has gone, or is unknown to an older peer.
 ---@param status integer
 ---@return boolean
 function call.is_gone(status)
   return status == C.PANZER_NO_SUCH_ENTITY or status == C.PANZER_NO_SUCH_CLIENT or status == C.PANZER_NOT_JOINED
-    or status == C.PANZER_NO_SUCH_ROOM
+    or status == C.PANZER_NO_SUCH_ROOM or status == C.PANZER_TOO_NEW
 end
 
 --- Whether a call did what was asked. It raises an error unless the reason is that something has gone.
@@ -124,6 +124,19 @@ function call.read_text(write)
   end
   local buffer = ffi.new("char[?]", length + 1)
   return ffi.string(buffer, math.min(length, call.check(write(buffer, length + 1))))
+end
+
+--- The library's bytes as a string, which frees them, or nil and why there are none.
+---@param bytes ffi.cdata*
+---@return string?
+---@return string? problem
+function call.read_bytes(bytes)
+  if bytes == nil then
+    return nil, call.last_error()
+  end
+  local copy = ffi.string(C.panzer_bytes_data(bytes), C.panzer_bytes_size(bytes))
+  C.panzer_bytes_free(bytes)
+  return copy
 end
 
 local SHORT = 1024

@@ -1,7 +1,10 @@
 --- One player's connection to a server.
 
 local here = (...):match("^(.*[./])")
+local API = require(here .. "client_api")
 local Endpoint = require(here .. "endpoint")
+local Replay = require(here .. "replay")
+local Viewer = require(here .. "viewer")
 local call = require(here .. "call")
 local layout = require(here .. "layout")
 local live = require(here .. "live")
@@ -18,6 +21,7 @@ local C = call.C
 ---@field timeout? number Seconds for which a silent server is tried: 10 by default.
 ---@field half_life? number Seconds in which half of a correction is drawn: 0.05 by default.
 ---@field input_delay? number Seconds by which simulated entities' inputs are put off: 0 by default, at most 0.25.
+---@field history? number Seconds that are kept for `replay`: none by default, at most 120.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, changed or not.
 ---@field link? panzer.Link
 ---@field network? panzer.Network Plays there, and opens no socket.
@@ -38,76 +42,15 @@ local C = call.C
 --- It gets the reply, or nil, why there is none and the cause.
 ---@alias panzer.ReplyHandler fun(reply: table?, why: string?, cause: string?)
 
----@class panzer.Client: panzer.Endpoint
----@field _lists table
+---@class panzer.Client: panzer.Viewer
 ---@field _owned_lists table
 ---@field _requests table<integer, panzer.ReplyHandler> Those that are open.
 ---@field _stats panzer.LinkStats
 ---@field _has_delivered boolean
 ---@field _last_reason string? What `status` gives once the client is closed.
-local Client = Endpoint._class()
+local Client = Viewer._class()
 
 local function nothing() end
-
-local function owns(handle, id)
-  local owner = C.panzer_client_owner(handle, id)
-  return owner ~= 0 and owner == C.panzer_client_id(handle)
-end
-
-local function transfer(event, self)
-  -- It may have been taken away again in the same frame.
-  local state = event.client == self:id() and self._cache:find(event.entity)
-  if state then
-    state.was_mine = true
-  end
-  return event.entity, event.client
-end
-
-local function disconnect(event, self)
-  self._cache:clear()
-  return event.reason, event.cause
-end
-
-local function replied(self, event)
-  local request, kind = tonumber(C.panzer_event_request(event)) or 0, Endpoint._detail(event, "kind")
-  local handler = self._requests[request]
-  self._requests[request] = nil
-  if kind == "" then
-    self._handlers:call(handler, nil, Endpoint._detail(event, "reason"), Endpoint._detail(event, "cause"))
-  else
-    local struct = self.schema:_struct(kind)
-    call.check(C.panzer_event_get(event, kind, struct.buffer, struct.size))
-    self._handlers:call(handler, layout.read(struct))
-  end
-end
-
----@type panzer.ClientEvents
-local EVENTS = {
-  GAME = Endpoint._game_event,
-  SIMULATION_FAILED = Endpoint._simulation_failed,
-  JOINED = { name = "join", arguments = nothing },
-  REJOINED = { name = "rejoin", arguments = nothing },
-  REPLIED = { dispatch = replied },
-  ENTERED = {
-    name = "enter",
-    arguments = function(event, self) return event.entity, event.kind, self:get(event.entity) end,
-  },
-  EXITED = { name = "exit", arguments = Endpoint._departure },
-  DESPAWNED = { name = "despawn", arguments = Endpoint._departure },
-  TRANSFERRED = { name = "transfer", arguments = transfer },
-  CORRECTED = { name = "correct", arguments = function(event) return event.entity, event.why end },
-  REFUSED = { name = "refused", arguments = function(event) return event.entity end },
-  LEADER = { name = "leader", arguments = function(event) return event.client end },
-  ROOM_CHANGED = { name = "room", arguments = function(event) return event.room end },
-  ROOM_REFUSED = {
-    name = "room_refused",
-    arguments = function(event) return event.room, event.reason, event.cause end,
-  },
-  RECONNECTING = { name = "reconnecting", arguments = nothing },
-  RECONNECTED = { name = "reconnect", arguments = nothing },
-  DISCONNECTED = { name = "disconnect", arguments = disconnect },
-}
-local API = Endpoint._new_api("client", owns, EVENTS)
 
 ---@nodoc
 function Client.new(address, schema, config)
@@ -134,7 +77,7 @@ end
 function Client:spawn(kind, values)
   local struct = layout.fill(self.schema:_struct(kind), values)
   local id = C.panzer_client_spawn(self:_open(), kind, struct.buffer, struct.size)
-  if id == 0 and not done(self, C.panzer_last_status()) then
+  if id == 0 and C.panzer_last_status() ~= C.PANZER_TOO_NEW and not done(self, C.panzer_last_status()) then
     ---@diagnostic disable-next-line: return-type-mismatch -- a game that spawns as it joins need not check
     return nil, nil
   end
@@ -144,7 +87,7 @@ end
 --- Sends an `@event` to the server and, as its `@to` says, to the other clients.
 ---@param kind string
 ---@param values? table
----@return boolean done False once the client has left.
+---@return boolean done False once the client has left, or if the server's schema is too old for it.
 function Client:send(kind, values)
   local handle = self:_flushed()
   local struct = layout.fill(self.schema:_struct(kind), values)
@@ -166,7 +109,8 @@ function Client:request(kind, values, handler)
   local handle, struct = self:_flushed(), layout.fill(self.schema:_struct(kind), values)
   local request = tonumber(C.panzer_client_request(handle, kind, struct.buffer, struct.size)) or 0
   if request == 0 and not done(self, C.panzer_last_status()) then
-    handler(nil, "left the server", "left")
+    local is_too_new = C.panzer_last_status() == C.PANZER_TOO_NEW
+    handler(nil, is_too_new and call.last_error() or "left the server", is_too_new and "schema" or "left")
     return false
   end
   self._requests[request] = handler
@@ -236,25 +180,6 @@ function Client:rooms()
   return rooms
 end
 
---- The client that has been in its room longest.
----@return integer?
-function Client:leader()
-  return call.nonzero(C.panzer_client_leader(self._handle))
-end
-
-local function list_entities(handle, _, kind, ids, capacity)
-  return C.panzer_client_entities(handle, kind, ids, capacity)
-end
-
---- The entities in view, smoothed for this frame, one's own included, in the order of their ids.
----@param kind? string Only those of this struct.
----@return fun(list: table, previous: integer): integer, panzer.Entity
----@return table
----@return integer
-function Client:entities(kind)
-  return self:_iterate(self._lists, list_entities, nil, kind)
-end
-
 local function list_owned(handle, _, kind, ids, capacity)
   return C.panzer_client_owned(handle, kind, ids, capacity)
 end
@@ -271,16 +196,6 @@ function Client:owned(kind)
     list.version = nil
   end
   return self:_iterate(self._owned_lists, list_owned, nil, kind)
-end
-
---- Chooses how entities of a kind are drawn.
----@param kind string
----@param mode "extrapolated"|"interpolated"|"adaptive"|"classic"
----@param delay? number For "interpolated", in seconds: 0.1 by default.
-function Client:set_smoothing(kind, mode, delay)
-  delay = call.expect(delay or (mode == "interpolated" and 0.1 or 0), "number", "the delay")
-  kind, mode = call.text(kind, "the kind"), call.text(mode, "the mode")
-  call.check(C.panzer_client_set_smoothing(self:_open(), kind, mode, delay))
 end
 
 --- Centres the area of interest on a point, on an entity, or with no arguments on one's own again.
@@ -338,16 +253,16 @@ function Client:id()
   return call.nonzero(C.panzer_client_id(self._handle))
 end
 
---- The room that it is in.
----@return string?
-function Client:room()
-  return call.read_text(function(text, capacity) return C.panzer_client_room(self._handle, text, capacity) end)
+--- The version of the schema that it plays at, which is the lower of its own and the server's.
+---@return integer?
+function Client:schema_version()
+  return call.nonzero(C.panzer_client_schema_version(self._handle))
 end
 
---- The server's time in this frame, in seconds. It is 0 before the join.
----@return number
-function Client:server_time()
-  return C.panzer_client_server_time(self._handle)
+--- A replay of the last seconds as this client received them, for a kill-cam. It needs the setting `history`.
+---@return panzer.Replay
+function Client:replay()
+  return Replay._around(C.panzer_client_replay(self:_open()), self.schema)
 end
 
 --- How its link is doing.

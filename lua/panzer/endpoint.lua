@@ -72,13 +72,18 @@ function Endpoint._new_api(side, owns, events)
   return api
 end
 
---- Calls the library's `connect` or `bind`, and returns the handle, which may be NULL.
 ---@nodoc
-function Endpoint._start(start, address, schema, config)
+function Endpoint._check_schema(schema)
   -- Its metatable cannot be compared, since it may be from before the module was reloaded.
   if type(schema) ~= "table" or not ffi.istype("panzer_schema *", rawget(schema, "_handle")) then
     call.raise("expected a schema from panzer.schema, not %s", type(schema))
   end
+end
+
+--- Calls the library's `connect` or `bind`, and returns the handle, which may be NULL.
+---@nodoc
+function Endpoint._start(start, address, schema, config)
+  Endpoint._check_schema(schema)
   return start(call.text(address, "the address"), schema._handle, call.config(config))
 end
 

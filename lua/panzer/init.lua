@@ -4,6 +4,7 @@
 local here = (...):gsub("[./]init$", "") .. "."
 local Client = require(here .. "client")
 local Network = require(here .. "network")
+local Replay = require(here .. "replay")
 local Schema = require(here .. "schema")
 local Server = require(here .. "server")
 local Sweep = require(here .. "sweep")
@@ -52,6 +53,15 @@ end
 ---@return string? problem
 function panzer.bind(address, schema, config)
   return Server.new(address, schema, config)
+end
+
+--- Checks a recording, and opens it at its start. If it is damaged or of another game, returns nil and why.
+---@param recording string The bytes of the file.
+---@param schema panzer.Schema
+---@return panzer.Replay? replay
+---@return string? problem
+function panzer.replay(recording, schema)
+  return Replay.new(recording, schema)
 end
 
 --- A virtual network, for the setting `network`: no socket, no real time, and the same run for the same seed.

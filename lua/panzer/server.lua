@@ -34,6 +34,9 @@ local C, any_text = call.C, call.any_text
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.
 ---@field token_audience? string Admits only tokens whose `aud` claim names this.
 ---@field approve_joins? boolean Holds each client until `accept` or `deny`, even with no "join_request" handler.
+---@field oldest_schema? integer Turns away clients whose schema has a lower version, and tells them to update.
+---@field state? string A folder for the key and every room, from which the next server carries on.
+---@field record? string A folder in which every room is recorded.
 ---@field fixed_tick? boolean Sends every number at its full `@rate`, changed or not.
 
 --- A client as the server knows it, at one instant.
@@ -42,6 +45,7 @@ local C, any_text = call.C, call.any_text
 ---@field room string
 ---@field address string
 ---@field player string? The player that its token names.
+---@field schema_version integer The lower of its own and the server's.
 ---@field owned integer[] The entities that it owns, longest owned first.
 ---@field in_view integer[]
 ---@field view_centre number[]?
@@ -49,14 +53,14 @@ local C, any_text = call.C, call.any_text
 
 ---@class panzer.Server: panzer.Endpoint
 ---@field _lists table<string, table>
----@field _layers table<string, integer>
----@field _layer_count integer
 ---@field _is_closing boolean?
 ---@field _rewinder panzer.Simulator?
 ---@field _stats table<string, number>
 local Server = Endpoint._class()
-for name, method in pairs(require(here .. "server_rooms")) do
-  Server[name] = method
+for _, part in ipairs { require(here .. "server_rooms"), (require(here .. "server_saves")) } do
+  for name, method in pairs(part) do
+    Server[name] = method
+  end
 end
 
 local function unless_empty(text)
@@ -81,7 +85,7 @@ end
 
 ---@nodoc
 function Server._around(handle, schema)
-  local self = setmetatable({ _layers = { default = C.PANZER_DEFAULT_LAYER }, _layer_count = 1, _steps = {} }, Server)
+  local self = setmetatable({ _steps = {} }, Server)
   self:_init(API, handle, schema)
   -- Weak, since clients choose the names of rooms, and rooms come and go.
   self._lists = setmetatable({}, { __mode = "v" })
@@ -332,6 +336,7 @@ function Server:client(client)
   if not info.room then
     return nil
   end
+  info.schema_version = C.panzer_server_client_schema_version(handle, client)
   info.owned = call.read_ids({}, list_of_client, handle, client, C.panzer_server_client_owned)
   info.in_view = call.read_ids({}, list_of_client, handle, client, C.panzer_server_client_in_view)
   local centre = { call.read_point(C.panzer_server_client_view_centre, handle, client) }
@@ -347,13 +352,8 @@ end
 local function layer_bits(self, names)
   local bits = 0
   for _, name in ipairs(call.expect(names, "table", "the list of layers")) do
-    if not self._layers[name] then
-      if self._layer_count == 32 then
-        call.raise("a server has at most 32 layers, so `%s` is one too many", name)
-      end
-      self._layers[name], self._layer_count = 2 ^ self._layer_count, self._layer_count + 1
-    end
-    bits = bit.bor(bits, self._layers[name])
+    local layer = C.panzer_server_layer(self:_open(), call.valid_text(tostring(name)))
+    bits = bit.bor(bits, call.nonzero(layer) or call.fail())
   end
   return bits % 2 ^ 32
 end
@@ -445,7 +445,8 @@ function Server:shut_down(reason)
 end
 
 --- Disconnects everyone, runs their "leaving" handlers, and frees it. It waits up to 0.4 s for clients in other
---- processes to hear. If a handler raises an error, the others still run, and then this raises it.
+--- processes to hear. If a handler raises an error, the others still run, and then this raises it. With the setting
+--- `state`, it saves instead, and the clients wait for the next server.
 function Server:close()
   if not self._handle or self._is_closing then
     return
@@ -461,6 +462,10 @@ function Server:close()
   end
   self:shut_down("the server has stopped")
   self:_dispatch()
+  -- A server that keeps its state saves that once the rules have handled all that it has read.
+  for _ = 1, self:_is_simulating() and 0 or 2 do
+    self:_update()
+  end
   self:_free()
   self._handlers:raise()
 end

@@ -66,6 +66,10 @@ local EVENTS = {
   },
   LEADER = { name = "leader", arguments = function(event) return event.client, event.room end },
   ROOM_OPENED = { name = "room_open", arguments = room_of_event },
+  ROOM_LOADED = {
+    name = "room_load",
+    arguments = function(event) return event.room, C.panzer_event_time(event.handle) end,
+  },
   ROOM_CLOSED = { name = "room_close", arguments = room_of_event },
 }
 

@@ -15,6 +15,7 @@ pub const MODULE: &[(&str, &str)] = embed![
     "TEMPLATE_MODULE_PARENT":
     "panzer/call.lua",
     "panzer/client.lua",
+"panzer/client_api.lua",
     "panzer/declarations.lua",
     "panzer/describe.lua",
     "panzer/endpoint.lua",
@@ -28,14 +29,17 @@ pub const MODULE: &[(&str, &str)] = embed![
     "panzer/listing.lua",
     "panzer/live.lua",
     "panzer/network.lua",
-    "panzer/room_info.lua",
+    "panzer/replay.lua",
+"panzer/room_info.lua",
     "panzer/schema.lua",
     "panzer/server.lua",
     "panzer/server_events.lua",
     "panzer/server_rooms.lua",
-    "panzer/simulator.lua",
+    "panzer/server_saves.lua",
+"panzer/simulator.lua",
     "panzer/stepped.lua",
     "panzer/sweep.lua",
-    "panzer/windows.lua",
+    "panzer/viewer.lua",
+"panzer/windows.lua",
     "panzer/world.lua"
 ];

@@ -20,6 +20,7 @@ fn the_modules_stories_pass_with_and_without_the_jit() {
             "loss",
             "matches",
             "programs",
+            "saves",
             "simulated",
             "things",
             "together",
