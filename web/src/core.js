@@ -16,7 +16,7 @@ let core;
 /** As an argument, it starts a table of texts: keys and their values, and then `undefined`. */
 export const TABLE = Symbol("a table of texts");
 
-/** What the core has refused. Its `why` is "gone", "notOwner", "notJoined" or "invalid". */
+/** What the core has refused. Its `why` is "gone", "notOwner", "notJoined", "tooNew" or "invalid". */
 export class Refusal extends Error {
   /** @param {string} message @param {string} why */
   constructor(message, why) {

@@ -69,6 +69,8 @@ export interface Settings {
   halfLife?: number;
   /** By how long simulated entities' inputs are put off: 0 by default, at most 0.25. */
   inputDelay?: number;
+  /** The seconds that are kept for `replay`: none by default, at most 120. */
+  history?: number;
   /** Sends every number at its full `@rate`, changed or not. */
   fixedTick?: boolean;
   link?: Link;
@@ -154,18 +156,61 @@ export type Handler<G extends Game, Name> =
     ? (...details: Extract<BuiltIn<G>[Unprefixed<Name, "panzer"> & keyof BuiltIn<G>], unknown[]>) => unknown
     : (contents: G["events"][Unprefixed<Name, "game"> & keyof G["events"]], sender: number | undefined, event: GameEvent) => unknown;
 
-/** One player's connection to a server. A call on an entity that has gone returns false or undefined. */
-export interface Client<G extends Game = AnyGame> {
+/** What a client and a replay have in common: a view of one room. */
+export interface Viewer<G extends Game = AnyGame> {
   readonly schema: Schema<G>;
 
+  /** Calls `handler` at each such event, and returns it for `off`. */
+  on<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): Handler<G, Name>;
+  off<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): void;
+  /** Says how a `@simulated` kind moves by one tick. It may write only motion and `@carried` fields. */
+  simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick<G>) => void): void;
+  /** Likewise for all the entities of several kinds at once. The kinds must be `@authoritative`, at one rate. */
+  simulate<K extends Kind<G>>(kinds: readonly K[], step: (world: World<G, K>, dt: number, tick: Tick<G>) => void): void;
+  /** `delay` is for "interpolated", and is 0.1 by default. */
+  setSmoothing(kind: Kind<G>, mode: Smoothing, delay?: number): void;
+
+  /** The entities in view, smoothed for this frame, one's own included, in the order of their ids. */
+  entities<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
+  /** It is the same object for as long as it is in view. */
+  get<T extends Entity<G> = Entity<G>>(id: Id): T | undefined;
+  /** Its values as they were last received, neither predicted nor smoothed. */
+  newest<T extends object = Entity<G>>(entity: T | Id): T | undefined;
+  kind(entity: Subject): Kind<G> | undefined;
+  /** Undefined for the server's. */
+  owner(entity: Subject): number | undefined;
+  /** Its `@position` at the last update. In two dimensions, z is 0. */
+  position(entity: Subject): [x: number, y: number, z: number] | undefined;
+  room(): string | undefined;
+  /** The client that has been in its room longest. */
+  leader(): number | undefined;
+  /** The server's time in this frame. It is 0 before the join. */
+  serverTime(): number;
+}
+
+/** A recording or a client's history, played like a match. Its times are seconds from its start. */
+export interface Replay<G extends Game = AnyGame> extends Viewer<G> {
+  /** Plays on by `dt`, or else by the time since the last update, and calls the handlers. It stops at the end. */
+  update(dt?: number): void;
+  /** Goes to a time, in either direction. Entities enter and exit as need be, and the events between are skipped. */
+  seek(seconds: number): void;
+  /** 1 at first, 0 to pause, and at most 64. */
+  setSpeed(factor: number): void;
+  time(): number;
+  duration(): number;
+  /** This instant as a save, from which a server can play on. */
+  save(): Uint8Array;
+  /** Frees it now, and not at some later collection. */
+  close(): void;
+}
+
+/** One player's connection to a server. A call on an entity that has gone returns false or undefined. */
+export interface Client<G extends Game = AnyGame> extends Viewer<G> {
   /**
    * Sends what the game has written, receives, brings every live entity to this instant, and calls the handlers. Call it
    * once a frame. If a handler throws, the others still run, and then this throws.
    */
   update(): void;
-  /** Calls `handler` at each such event, and returns it for `off`. */
-  on<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): Handler<G, Name>;
-  off<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): void;
 
   /** Makes an entity that this client owns, after the join. Once the client has left, it is only an object. */
   spawn<K extends Kind<G>>(kind: K, values?: Values<G["entities"][K]>): G["entities"][K];
@@ -180,26 +225,11 @@ export interface Client<G extends Game = AnyGame> {
   take(entity: Subject): boolean;
   /** Gives a `@shared` or `@persistent` entity to the server, with its last values. */
   release(entity: Subject): boolean;
-  /** Says how a `@simulated` kind moves by one tick. It may write only motion and `@carried` fields. */
-  simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick<G>) => void): void;
-  /** Likewise for all the entities of several kinds at once. The kinds must be `@authoritative`, at one rate. */
-  simulate<K extends Kind<G>>(kinds: readonly K[], step: (world: World<G, K>, dt: number, tick: Tick<G>) => void): void;
   /** Says that what is written in this frame was true so long ago, for a game with a fixed step of its own. */
   asOf(secondsAgo: number): void;
 
-  /** The entities in view, smoothed for this frame, one's own included, in the order of their ids. */
-  entities<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
-  /** Likewise those that this client owns. */
+  /** Like `entities`, for those that this client owns. */
   owned<K extends Kind<G>>(kind?: K): IterableIterator<[id: number, entity: G["entities"][K]]>;
-  /** It is the same object for as long as it is in view. */
-  get<T extends Entity<G> = Entity<G>>(id: Id): T | undefined;
-  /** Its values as they were last received, neither predicted nor smoothed. */
-  newest<T extends object = Entity<G>>(entity: T | Id): T | undefined;
-  kind(entity: Subject): Kind<G> | undefined;
-  /** Undefined for the server's. */
-  owner(entity: Subject): number | undefined;
-  /** Its `@position` at the last update. In two dimensions, z is 0. */
-  position(entity: Subject): [x: number, y: number, z: number] | undefined;
 
   /** Asks to move to another room. "room" or "roomRefused" tells how it went. */
   changeRoom(name: string, password?: string): boolean;
@@ -209,8 +239,6 @@ export interface Client<G extends Game = AnyGame> {
   ticket(): string | undefined;
   /** The rooms as last heard, from a server with `list_rooms`. They stay fresh while this is being called. */
   rooms(): RoomInfo[];
-  /** `delay` is for "interpolated", and is 0.1 by default. */
-  setSmoothing(kind: Kind<G>, mode: Smoothing, delay?: number): void;
   /** Centres the area of interest on a point, on an entity, or with no arguments on one's own again. */
   setView(x: number, y: number, z?: number): void;
   setView(entity?: Subject): void;
@@ -221,11 +249,10 @@ export interface Client<G extends Game = AnyGame> {
   /** Why it has disconnected, in words that a player can be shown. */
   reason(): string | undefined;
   id(): number | undefined;
-  room(): string | undefined;
-  /** The client that has been in its room longest. */
-  leader(): number | undefined;
-  /** The server's time in this frame. It is 0 before the join. */
-  serverTime(): number;
+  /** The version of the schema that it plays at: the lower of its own and the server's. To `send` a newer event gives false. */
+  schemaVersion(): number | undefined;
+  /** A replay of the last seconds as this client received them, for a kill-cam. It needs the setting `history`. */
+  replay(): Replay<G>;
   viewRadius(): number | undefined;
   stats(): LinkStats;
 
@@ -249,6 +276,8 @@ export function schema<G extends Game = AnyGame>(header: string | Uint8Array, na
 export function tanks(): Promise<Schema>;
 /** Starts to join a server by its invite or its code. A "join" or "disconnect" event tells how it went. */
 export function connect<G extends Game>(invite: string, schema: Schema<G>, settings?: Settings): Client<G>;
+/** Checks a recording, and opens it at its start. */
+export function replay<G extends Game>(recording: Uint8Array | ArrayBuffer, schema: Schema<G>): Replay<G>;
 /** A sphere, or with no radius a ray, that travels from one point to another. A schema must have been read first. */
 export function sweep(from: Point, to: Point, radius?: number): Sweep;
 /** A live entity's id, which is the same on every machine. */

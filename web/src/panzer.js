@@ -1,6 +1,8 @@
 // Panzer's client for browsers. panzer.d.ts explains each name.
 
 import { Client } from "./client.js";
+import { call } from "./core.js";
+import { Replay } from "./replay.js";
 import { Schema } from "./schema.js";
 
 export { idOf as id } from "./entity-cache.js";
@@ -20,8 +22,20 @@ export const tanks = () => Schema.read("tanks");
 /** @type {(invite: string, schema: Schema, settings?: import("./panzer.js").Settings) => Client} */
 export function connect(invite, schema, settings = {}) {
   if (typeof invite !== "string" || !invite.trim()) throw new TypeError("there is no invite: a browser joins by the one that the server logs");
+  return new Client(invite, checked(schema), settings);
+}
+
+/** @type {(recording: Uint8Array | ArrayBuffer, schema: Schema) => Replay} */
+export function replay(recording, schema) {
+  const bytes = recording instanceof ArrayBuffer ? new Uint8Array(recording) : recording;
+  if (!(bytes instanceof Uint8Array)) throw new TypeError(`a replay needs the bytes of a recording, not ${typeof recording}`);
+  return new Replay(schema, call("openReplay", checked(schema).handle, bytes)[0]);
+}
+
+/** @type {(schema: unknown) => Schema} */
+function checked(schema) {
   if (!(schema instanceof Schema)) throw new TypeError(`expected what \`await schema(header)\` gives, not ${schema}`);
-  return new Client(invite, schema, settings);
+  return schema;
 }
 
 /** @type {(words: string, mostBytes?: number) => string} */

@@ -5,6 +5,7 @@ use panzer_core::bindings::{
 };
 use panzer_core::client::{Client, FinalDelivery, Settings, Status};
 use panzer_core::driver::{Driver, Endpoint};
+use panzer_core::emulation::LinkProfile;
 use panzer_core::{ClientId, EntityId, EntityRef, Error, Info, RoomInfo, Tick, View};
 use panzer_invite::{Target, Trust};
 use panzer_schema::{Record, Schema};
@@ -13,7 +14,7 @@ use crate::transport::BrowserTransport;
 use crate::values::{Arguments, Results, Value};
 
 pub struct WebClient {
-    core: Client,
+    pub core: Client,
     driver: Driver,
     transport: BrowserTransport,
     /// The tick that is out.
@@ -26,14 +27,23 @@ impl WebClient {
         let invite = given.text("the invite")?;
         let trust = Target::read(invite)?.trust;
         let settings = Settings { server_name: trust.server_name(), ..read_settings(given)? };
-        let transport = BrowserTransport::new(settings.link);
+        let link = settings.link;
         let mut core = Client::new(schema, settings);
-        // The first call starts the list of changes.
-        core.take_changed();
         if let Trust::Code(_) = trust {
             core.note_relay();
         }
-        Ok(Self { core, driver: Driver::default(), transport, tick: Tick::default() })
+        Ok(Self::around(core, link))
+    }
+
+    pub fn around(mut core: Client, link: Option<LinkProfile>) -> Self {
+        // The first call starts the list of changes.
+        core.take_changed();
+        Self {
+            core,
+            driver: Driver::default(),
+            transport: BrowserTransport::new(link),
+            tick: Tick::default(),
+        }
     }
 
     pub fn call(
@@ -111,6 +121,9 @@ impl WebClient {
                 transport.link = given.optional_text("the link")?.map(str::parse).transpose()?
             }
             "leave" => core.close(),
+            "seek" => core.seek(given.number("the time")?)?,
+            "setSpeed" => core.set_speed(given.number("the speed")?)?,
+            "setStep" => core.set_step(given.number("the time that has passed")?)?,
             "rooms" => {
                 for room in core.rooms() {
                     write_room(room, out);
@@ -166,6 +179,10 @@ fn read(core: &Client, name: &str, given: &mut Arguments, out: &mut Results) -> 
         "room" => out.text(core.room()),
         "leader" => out.number(client_number(core.leader())),
         "serverTime" => out.number(core.server_time()),
+        "schemaVersion" => out.number(core.schema_version().map(f64::from)),
+        "replayTime" => out.number(core.replay_time()?),
+        "replayDuration" => out.number(core.replay_duration()?),
+        "replaySave" => out.bytes(&core.replay_save()?[..]),
         "viewRadius" => out.number(core.view_radius()),
         "stats" => {
             for (name, stat) in LINK_STATS {

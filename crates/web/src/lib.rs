@@ -58,6 +58,7 @@ fn kind_of(error: &Error) -> &'static str {
         Error::NoSuchEntity(_) => "gone",
         Error::NotOwner(_) => "notOwner",
         Error::NotJoined => "notJoined",
+        Error::TooNew { .. } => "tooNew",
         _ => "invalid",
     }
 }

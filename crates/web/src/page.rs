@@ -1,6 +1,8 @@
 //! All that a page has made, and the calls that are not on one client.
 
 use panzer_core::bindings::describe_layout;
+use panzer_core::client::Client;
+use panzer_core::recording::Recording;
 use panzer_core::{Error, Sweep};
 use panzer_schema::{Schema, closest};
 use slab::Slab;
@@ -46,6 +48,16 @@ impl Page {
             "connect" => {
                 let client = WebClient::new(self.schemas[given.handle()?].clone(), given)?;
                 out.number(self.clients.insert(client) as f64);
+            }
+            "openReplay" => {
+                let schema = self.schemas[given.handle()?].clone();
+                let recording = Recording::open(given.bytes().unwrap_or_default().into())?;
+                let core = Client::replaying(recording, schema, Default::default())?;
+                out.number(self.clients.insert(WebClient::around(core, None)) as f64);
+            }
+            "replay" => {
+                let core = self.clients[given.handle()?].core.replay()?;
+                out.number(self.clients.insert(WebClient::around(core, None)) as f64);
             }
             "free" => _ = self.clients.try_remove(given.handle()?),
             name => self.clients[given.handle()?].call(name, given, out)?,
