@@ -7,7 +7,9 @@ local panzer = require "panzer"
 return function(schema, arguments)
   local line = table.concat(arguments, " ")
   local address, relay = line:match("%-%-serve ([^-%s]%S*)") or ":2809", line:match("%-%-relay (%S+)")
-  local server = assert(panzer.bind(address, schema, { relay = relay, list_rooms = true }))
+  local state, record = line:match("%-%-state (%S+)"), line:match("%-%-record (%S+)")
+  local settings = { relay = relay, state = state, record = record, list_rooms = true }
+  local server = assert(panzer.bind(address, schema, settings))
   require "rules"(server)
 
   local printed

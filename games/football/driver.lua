@@ -1,14 +1,14 @@
---- A client: it predicts the match, and writes its car's inputs.
+--- A client: it predicts the match, writes its car's inputs, and replays each goal.
 
 local panzer = require "panzer"
-local physics = require "physics"
+local Playback, physics, scene = require "playback", require "physics", require "scene"
 
----@class football.Driver
+--- A goal is cheered for so long, and then replayed from so long before it.
+local CHEER_SECONDS, BUILD_UP_SECONDS = 1.5, 3.5
+
+---@class football.Driver: football.Scene
 ---@field client panzer.Client
----@field car panzer.Entity? Its own, unless it is in the lobby.
----@field cars panzer.Entity[]
----@field ball panzer.Entity?
----@field board panzer.Entity?
+---@field goal_replay football.Playback?
 local Driver = {}
 Driver.__index = Driver
 
@@ -17,6 +17,7 @@ Driver.__index = Driver
 ---@param config panzer.ClientConfig
 ---@return football.Driver
 function Driver.join(address, schema, config)
+  config.history = CHEER_SECONDS + BUILD_UP_SECONDS
   local client = panzer.connect(address, schema, config)
   local free_engine, room = physics.install(client), nil
   for _, event in ipairs { "join", "rejoin", "room" } do
@@ -25,27 +26,28 @@ function Driver.join(address, schema, config)
       room = client:room()
     end)
   end
-  return setmetatable({ client = client, cars = {} }, Driver)
+  return setmetatable({ client = client, viewer = client, cars = {} }, Driver)
 end
 
 ---@private
----@param kind string
----@return panzer.Entity?
-function Driver:only(kind)
-  local next_entity, list, start = self.client:entities(kind)
-  return (select(2, next_entity(list, start)))
+---@param dt number
+function Driver:replay_goal(dt)
+  local client, board = self.client, self.board
+  local is_cheering = board and board.phase == client.schema.constants.CHEERING
+  if self.goal_replay and is_cheering then
+    self.goal_replay:update(dt)
+  elseif self.goal_replay then
+    self.goal_replay = self.goal_replay:close()
+  elseif board and is_cheering and client:server_time() > board.since + CHEER_SECONDS then
+    self.goal_replay = Playback.new(client:replay(), 0, client:id())
+  end
 end
 
-function Driver:update()
-  local client = self.client
-  client:update()
-  self.ball, self.board, self.cars, self.car = self:only("ball"), self:only("scoreboard"), {}, nil
-  for _, car in client:entities("car") do
-    self.cars[#self.cars + 1] = car
-  end
-  for _, car in client:owned("car") do
-    self.car = car
-  end
+---@param dt number
+function Driver:update(dt)
+  self.client:update()
+  scene.refresh(self, self.client:id())
+  self:replay_goal(dt)
 end
 
 return Driver

@@ -59,9 +59,9 @@ local function exhaust(car, dt)
   end
 end
 
----@param player football.Driver
+---@param scene football.Scene
 ---@param dt number
-function effects.update(player, dt)
+function effects.update(scene, dt)
   for index = #particles, 1, -1 do
     local it, drag = particles[index], math.exp(-3 * dt)
     it.x, it.y = it.x + it.vx * dt, it.y + it.vy * dt
@@ -73,10 +73,10 @@ function effects.update(player, dt)
     end
   end
   effects.shake = effects.shake * math.exp(-5 * dt)
-  for _, car in ipairs(player.cars) do
+  for _, car in ipairs(scene.cars) do
     exhaust(car, math.min(dt, 0.1))
   end
-  local ball = player.ball
+  local ball = scene.ball
   if ball then
     local kick = math.sqrt((ball.vx - ball_vx) ^ 2 + (ball.vy - ball_vy) ^ 2)
     if kick > KICK and (ball.vx ~= 0 or ball.vy ~= 0) then

@@ -1,6 +1,6 @@
 -- Car football. From the checkout:
 --   love games/football [--host ADDRESS | --join INVITE] [--relay ADDRESS] [--link far] [--quick] [--autopilot]
---   love games/football --serve [ADDRESS]
+--   love games/football --serve [ADDRESS] [--state FOLDER] [--record FOLDER]
 
 -- A game of your own would hold copies of the module and the menu. This one shares the checkout's.
 local folder = love.filesystem.getSource()

@@ -3,7 +3,7 @@
 local Bot, pitch = require "bot", require "pitch"
 
 local SEATS, MATCH_SECONDS = 4, 180
-local KICK_OFF_SECONDS, CHEERING_SECONDS, FULL_TIME_SECONDS = 3, 2.5, 7
+local KICK_OFF_SECONDS, CHEERING_SECONDS, FULL_TIME_SECONDS = 3, 5.75, 7
 
 ---@class football.Match
 ---@field private server panzer.Server
@@ -20,13 +20,36 @@ Match.__index = Match
 ---@param room string
 ---@return football.Match
 function Match.new(server, room)
-  local self = setmetatable({ server = server, room = room, names = server.schema.constants }, Match)
-  self.board, self.ball = server:spawn(room, "scoreboard"), server:spawn(room, "ball")
-  self.cars, self.bots = {}, {}
+  server:spawn(room, "scoreboard")
+  server:spawn(room, "ball")
   for seat = 1, SEATS do
-    self.cars[seat], self.bots[seat] = server:spawn(room, "car", { seat = seat }), Bot.new()
+    server:spawn(room, "car", { seat = seat })
   end
+  local self = Match.resume(server, room, 0)
   self:restart()
+  return self
+end
+
+--- Carries on with the entities that a room has, after the server's clock has moved by so many seconds.
+---@param server panzer.Server
+---@param room string
+---@param seconds number
+---@return football.Match
+function Match.resume(server, room, seconds)
+  local self = setmetatable({ server = server, room = room, names = server.schema.constants }, Match)
+  self.cars, self.bots = {}, {}
+  for _, entity in server:entities(room) do
+    local kind = server:kind(entity)
+    if kind == "car" then
+      self.cars[entity.seat], self.bots[entity.seat] = entity, Bot.new()
+    elseif kind == "ball" then
+      self.ball = entity
+    elseif kind == "scoreboard" then
+      self.board, entity.since = entity, entity.since + seconds
+    end
+  end
+  -- It may have been saved between the tick of a goal and the counting of it.
+  self.ball.is_in = self.ball.is_in and self.board.phase ~= self.names.PLAYING
   return self
 end
 

@@ -6,6 +6,7 @@ local graphics, paint = love.graphics, style.paint
 local SMALL, MEDIUM, LARGE = graphics.newFont(14), graphics.newFont(30), graphics.newFont(96)
 local HELP = "Arrows or WASD drive, Shift boosts, Space dashes."
 local MORE_HELP = "T changes team, Esc leaves."
+local HOST_HELP = "T changes team, F5 saves, Esc leaves."
 local NOTICE_SECONDS = 3
 
 local overlay = {}
@@ -65,11 +66,11 @@ local function draw_meter(label, x, share, colour)
   graphics.print(label, SMALL, x, top - 18)
 end
 
----@param player football.Driver
+---@param scene football.Scene
 ---@param board panzer.Entity
-local function draw_match(player, board)
-  local names, car, first_car = player.client.schema.constants, player.car, player.cars[1]
-  local elapsed = (player.client:server_time() or 0) - board.since
+local function draw_match(scene, board)
+  local names, car, first_car = scene.viewer.schema.constants, scene.car, scene.cars[1]
+  local elapsed = scene.viewer:server_time() - board.since
   draw_score(board, board.remaining - (board.phase == names.PLAYING and elapsed or 0))
   if car then
     draw_meter("Boost", 220, car.fuel / names.FULL_TANK, style.FLAME)
@@ -85,8 +86,30 @@ local function draw_match(player, board)
   end
 end
 
+--- Draws a replay's score and how far it has got, under two lines of text.
+---@param playback football.Playback
+---@param title string
+---@param help? string
+function overlay.draw_replay(playback, title, help)
+  local replay, left, top = playback.replay, 40 - style.WIDTH / 2, 12 - style.HEIGHT / 2
+  style.push_canvas()
+  if playback.board then
+    draw_match(playback, playback.board)
+  end
+  paint(style.FLAME)
+  graphics.print(title, help and SMALL or MEDIUM, left, top + 4)
+  local width, bottom = style.WIDTH - 80, style.HEIGHT / 2 - 16
+  graphics.rectangle("fill", left, bottom, width * replay:time() / math.max(replay:duration(), 0.01), 6)
+  paint(style.INK, 0.12)
+  graphics.rectangle("fill", left, bottom, width, 6)
+  paint(style.INK, 0.6)
+  graphics.print(help or "", SMALL, left, top + 24)
+  graphics.pop()
+end
+
 ---@param player football.Driver
-function overlay.draw(player)
+---@param is_host boolean
+function overlay.draw(player, is_host)
   local status, left, top = player.client:status(), 100 - style.WIDTH / 2, 12 - style.HEIGHT / 2
   style.push_canvas()
   if player.board then
@@ -96,7 +119,7 @@ function overlay.draw(player)
   if status == "joined" then
     graphics.print(HELP, SMALL, left - 60, top + 4)
     local ping = 1000 * player.client:stats().rtt
-    graphics.print(("%s Ping %d ms"):format(MORE_HELP, ping), SMALL, left - 60, top + 24)
+    graphics.print(("%s Ping %d ms"):format(is_host and HOST_HELP or MORE_HELP, ping), SMALL, left - 60, top + 24)
   else
     centred(status, MEDIUM, 0, -40)
   end

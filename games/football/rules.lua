@@ -15,12 +15,14 @@ return function(server)
     server:set_room(room, room == LOBBY and { listed = false } or { max_clients = Match.SEATS })
     matches[room] = Match.new(server, room)
   end)
+  server:on("room_load", function(room, seconds) matches[room] = Match.resume(server, room, seconds) end)
   server:on("room_close", function(room)
     matches[room] = nil
     free_engine(room)
   end)
   server:on("join", function(client, room)
-    if room ~= LOBBY then
+    -- A player who comes to a loaded match may have a car there already.
+    if room ~= LOBBY and not server:client(client).owned[1] then
       matches[room]:seat(client)
     end
   end)

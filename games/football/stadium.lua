@@ -122,18 +122,18 @@ local function draw_ball(ball)
   end
 end
 
----@param player football.Driver
-function stadium.draw(player)
+---@param scene football.Scene
+function stadium.draw(scene)
   graphics.clear(style.NIGHT)
   style.push_canvas()
   graphics.translate(effects.shake * (math.random() - 0.5), 8 + effects.shake * (math.random() - 0.5))
   draw_pitch()
   effects.draw()
-  for _, car in ipairs(player.cars) do
-    draw_car(car, car == player.car)
+  for _, car in ipairs(scene.cars) do
+    draw_car(car, car == scene.car)
   end
-  if player.ball then
-    draw_ball(player.ball)
+  if scene.ball then
+    draw_ball(scene.ball)
   end
   graphics.pop()
 end

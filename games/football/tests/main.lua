@@ -1,99 +1,17 @@
--- A whole match between two piloted clients on the far link, and two bots. One client is killed and
--- restarted on the way. From the checkout:
+-- Whole matches between piloted clients on the far link, and bots. From the checkout:
 --   love games/football/tests [SEED]
 
 local game = love.filesystem.getSource() .. "/.."
 package.path = ("%s/?.lua;%s/../../lua/?.lua;%s/../../lua/?/init.lua;"):format(game, game, game) .. package.path
-local panzer = require "panzer"
-local Bot, Driver, pitch = require "bot", require "driver", require "pitch"
-
-local schema = panzer.schema(assert(io.open(game .. "/football.h")):read("*a"), "football.h")
-local names = schema.constants
-
--- How deep the ball is inside a car's box.
-local function sink(car, ball)
-  local cos, sin, dx, dy = math.cos(car.heading), math.sin(car.heading), ball.x - car.x, ball.y - car.y
-  local ahead = math.max(math.abs(dx * cos + dy * sin) - pitch.CAR_LENGTH / 2, 0)
-  local aside = math.max(math.abs(dy * cos - dx * sin) - pitch.CAR_WIDTH / 2, 0)
-  return pitch.BALL_RADIUS - math.sqrt(ahead * ahead + aside * aside)
-end
-
-local function run(seed)
-  math.randomseed(seed)
-  local net = panzer.network(seed)
-  local server = assert(panzer.bind("127.0.0.1:2809", schema, { network = net, list_rooms = true }))
-  require "rules"(server)
-  local players, sinks = {}, {}
-
-  local function join(ticket)
-    local config = { network = net, link = "far", quick_join = true, ticket = ticket }
-    local player = Driver.join(server:address(), schema, config)
-    player.pilot, player.heard = Bot.new(), { 0, 0 }
-    player.client:on("goal", function(goal) player.heard[goal.team] = player.heard[goal.team] + 1 end)
-    players[#players + 1] = player
-    return player
-  end
-
-  local function play_until(what, done)
-    local deadline = net:time() + 600
-    while not done() do
-      assert(net:time() < deadline, "never: " .. what)
-      for _, player in ipairs(players) do
-        if player.car and player.ball then
-          player.pilot:drive(player.car, player.cars, player.ball, net:time())
-        end
-        player:update()
-        local depth = player.car and player.ball and sink(player.car, player.ball) or 0
-        sinks[#sinks + 1] = depth > 0 and depth or nil
-      end
-      net:advance(1 / 60)
-      server:update()
-    end
-  end
-
-  local first, second = join(), join()
-  play_until("a goal is cheered", function() return second.heard[1] + second.heard[2] > 0 end)
-  local killed, id, seat = table.remove(players), second.client:id(), second.car.seat
-  killed.client:set_link("0,0,100")
-  second = join(killed.client:ticket())
-  second.heard = killed.heard
-  play_until("the restarted game has its car", function() return second.car end)
-  assert(second.client:id() == id and second.car.seat == seat, "it should be the same player")
-
-  local function is_full_time(player) return player.board and player.board.phase == names.FULL_TIME end
-  play_until("the match ends", function() return is_full_time(first) and is_full_time(second) end)
-  assert(pitch.team(first.car) ~= pitch.team(second.car), "the first two players should be rivals")
-  local goals = first.board.goals
-  assert(goals[1] ~= goals[2] and goals[1] + goals[2] >= 3, "a match should have goals, and a winner")
-  for _, player in ipairs(players) do
-    assert(player.heard[1] == goals[1] and player.heard[2] == goals[2], "each goal should be heard once")
-  end
-  table.sort(sinks)
-  io.stderr:write(("%d:%d. In %d frames of touches, a player's car was %.1f px into the ball at the median, %.1f at "
-    .. "the 99th percentile and %.1f at most\n"):format(
-    goals[1], goals[2], #sinks, sinks[math.ceil(#sinks / 2)], sinks[math.ceil(0.99 * #sinks)], sinks[#sinks]))
-  assert(sinks[math.ceil(0.99 * #sinks)] < pitch.BALL_RADIUS / 2, "a car should not be drawn inside the ball")
-
-  local function ask_for_team(team)
-    local answer
-    first.client:request("join_team", { team = team }, function(reply, why) answer = reply and reply.seat or why end)
-    play_until("the rules answer", function() return answer end)
-    return answer
-  end
-  local rivals = pitch.team(second.car)
-  assert(ask_for_team(rivals) == first.car.seat and pitch.team(first.car) == rivals, "both should be in one team")
-  local third, fourth, fifth = join(), join(), join()
-  play_until("all have a car", function() return third.car and fourth.car and fifth.car end)
-  assert(ask_for_team(3 - rivals) == "That team is full.")
-  play_until("a second match is listed", function() return first.client:rooms()[2] end)
-  local listed = first.client:rooms()
-  assert(listed[1].clients == 4 and listed[2].clients == 1 and listed[2].info.score == "0 : 0")
-  play_until("the next match starts", function() return second.board.phase == names.PLAYING end)
-  assert(second.board.goals[1] + second.board.goals[2] == 0)
-end
 
 function love.load(arguments)
-  local passed, problem = xpcall(run, debug.traceback, tonumber(arguments[1]) or 1)
+  local header, seed = assert(io.open(game .. "/football.h")):read("*a"), tonumber(arguments[1]) or 1
+  local passed, problem = xpcall(function()
+    for _, story in ipairs { "whole_match", "upgrade" } do
+      math.randomseed(seed)
+      require(story)(header, seed)
+    end
+  end, debug.traceback)
   print(passed and "all passed" or problem)
   love.event.quit(passed and 0 or 1)
 end
