@@ -7,6 +7,7 @@ mod header;
 mod invite;
 mod relay;
 mod rig;
+mod save;
 mod script;
 mod wire;
 mod wiretap;
@@ -44,10 +45,12 @@ pub const RELAY: Target = Target { name: "relay", run: relay::run, seeds: relay:
 pub const INVITE: Target = Target { name: "invite", run: invite::run, seeds: invite::seeds };
 /// The reader of browsers' requests.
 pub const BROWSER: Target = Target { name: "browser", run: browser::run, seeds: browser::seeds };
+/// The readers of saves, recordings and states.
+pub const SAVE: Target = Target { name: "save", run: save::run, seeds: save::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 8] =
-    [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS, RELAY, INVITE, BROWSER];
+pub const TARGETS: [Target; 9] =
+    [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS, RELAY, INVITE, BROWSER, SAVE];
 
 /// With no jitter or loss, a handshake always takes the same short time.
 fn steady_link() -> LinkProfile {

@@ -70,3 +70,8 @@ fn a_mangled_invite_never_means_a_bare_address() {
 fn a_mangled_request_never_lets_a_foreign_page_in() {
     survives(fuzz::BROWSER, 20_000);
 }
+
+#[test]
+fn a_mangled_save_is_refused_or_can_be_played() {
+    survives(fuzz::SAVE, 3000);
+}

@@ -11,5 +11,6 @@ mod new;
 mod pack;
 mod relay;
 mod rules;
+mod saves;
 mod serve;
 mod sim;
