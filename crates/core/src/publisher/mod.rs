@@ -88,7 +88,10 @@ impl Publisher {
             throttle: Throttle::default(),
         };
         let groups = (0..def.groups.len()).map(state).collect();
-        let mut publisher = Self { truth: record.to_vec(), published: record.to_vec(), groups };
+        // Whatever the game had in the struct's padding stays out.
+        let mut truth = vec![0; def.size];
+        (0..def.groups.len()).for_each(|group| copy_group(def, group, record, &mut truth));
+        let mut publisher = Self { published: truth.clone(), truth, groups };
         (0..def.groups.len()).for_each(|group| publisher.publish(def, group, now));
         publisher
     }
@@ -129,6 +132,18 @@ impl Publisher {
             state.truth_header.boost,
             now - state.observed_at,
         );
+    }
+
+    /// Like [`Self::read`] for every group, and faster.
+    pub fn record(&self, def: &StructDef, now: Seconds) -> Vec<u8> {
+        let mut record = self.truth.clone();
+        for (group, state) in self.groups.iter().enumerate() {
+            let boost = state.truth_header.boost;
+            if !state.is_settled || boost != DVec3::ZERO {
+                motion::advance_group(def, group, &mut record, boost, now - state.observed_at);
+            }
+        }
+        record
     }
 
     /// The record of the published samples.

@@ -62,6 +62,8 @@ impl Save {
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let kind = if self.server.is_some() { FileKind::State } else { FileKind::Save };
         let mut bytes = file::start(kind, &self.catalog.schema);
+        let entities = self.rooms.iter().flat_map(|room| &room.entities);
+        bytes.reserve(entities.map(|entity| entity.record.len() + 16).sum());
         if let Some(server) = &self.server {
             file::append(&mut bytes, server);
         }

@@ -207,6 +207,11 @@ impl Entity {
 
     /// Its state as the rules read it, but still relative to any parent.
     pub fn record(&self, def: &StructDef, read_time: ReadTime) -> Vec<u8> {
+        if self.simulation.is_none() {
+            let mut record = self.publisher.record(def, self.final_time(read_time.now));
+            self.write_detector.iter().for_each(|it| it.overlay(def, read_time, &mut record));
+            return record;
+        }
         let mut record = vec![0; def.size];
         self.read_unsimulated(def, read_time, &mut record);
         if let Some((sim, simulation)) = SimulatedKind::of(def).zip(self.simulation.as_ref()) {
