@@ -86,6 +86,7 @@ fn a_new_games_test_passes_as_it_is_written() {
 fn the_recipes_do_what_they_say() {
     play_recipes("docs/recipes.md");
     play_recipes("docs/matches.md");
+    play_recipes("docs/saves.md");
 }
 
 /// A page's last block of Lua is a test, and the others are the rules.
