@@ -21,7 +21,7 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
 
 pub(super) fn run(input: &[u8]) {
     let file = with_right_checksums(input);
-    let Ok(save) = Save::read(&file) else { return };
+    let Ok(save) = Recording::read_as_save(&file) else { return };
     let schema = save.schema().clone();
     let Ok(mut stage) = Stage::new(schema.clone(), ServerConfig::default(), 1) else { return };
     match FileKind::of(&file) {

@@ -33,6 +33,7 @@ pub mod recording;
 mod replica;
 mod riding;
 mod room_info;
+mod room_options;
 pub mod save;
 pub mod server;
 mod simulation;

@@ -91,3 +91,5 @@ pub const MAX_SIMULATING_SHARE: f64 = 0.75;
 pub const MAX_EMITS_PER_TICK: usize = 256;
 /// The furthest back, in seconds, that a write may be dated.
 pub const MAX_AS_OF_S: f64 = 1.0;
+/// The most layers. A set of them has a bit for each.
+pub const MAX_LAYERS: usize = 32;

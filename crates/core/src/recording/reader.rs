@@ -64,6 +64,14 @@ impl Recording {
         Ok(Self { catalog, bytes, keyframes, end })
     }
 
+    /// Like [`Save::read`], but a recording gives its last instant.
+    pub fn read_as_save(bytes: &[u8]) -> Result<Save, Error> {
+        match FileKind::of(bytes)? {
+            FileKind::Recording => Self::open(bytes.into()).map(|it| it.save_at(it.duration())),
+            FileKind::Save | FileKind::State => Save::read(bytes),
+        }
+    }
+
     /// The schema that it was made under.
     pub fn schema(&self) -> &Schema {
         &self.catalog.schema

@@ -8,10 +8,10 @@ use rustc_hash::FxBuildHasher;
 
 use super::change::{Change, Jiffies, RecordedEntity};
 use crate::groups::Groups;
+use crate::limits::MAX_LAYERS;
 use crate::motion::advance_group;
 use crate::save::file::require;
 use crate::save::{SavedEntity, SavedMember, SavedOptions, SavedRoom};
-use crate::server::layers::MAX_LAYERS;
 use crate::time::from_jiffies;
 use crate::wire::bytes::Reader;
 use crate::wire::catalog::Catalog;

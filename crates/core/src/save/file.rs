@@ -45,7 +45,14 @@ impl FileKind {
             _ if bytes.starts_with(b"panzer\r") || bytes.starts_with(b"panzer\n") => {
                 return Err(damaged("it has been read or written as text, and not as binary"));
             }
-            _ => return Err(Error::Invalid("this is neither a save nor a recording".into())),
+            _ => {
+                let is_name =
+                    bytes.len() < 256 && !bytes.contains(&b'\n') && str::from_utf8(bytes).is_ok();
+                let hint = if is_name { ": give the file's bytes, and not its name" } else { "" };
+                return Err(Error::Invalid(format!(
+                    "this is neither a save nor a recording{hint}"
+                )));
+            }
         };
         if version != VERSION {
             return Err(Error::Invalid(format!(

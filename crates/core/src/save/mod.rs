@@ -17,8 +17,9 @@ use self::file::{Blocks, damaged};
 pub(crate) use self::room::{
     Identity, SavedEntity, SavedMember, SavedOptions, SavedRoom, SecretHash, Visibility, hash,
 };
-pub(crate) use self::server::{SavedServer, SavedSession, StartupSpawns, StreamProgress};
-use crate::recording::Recording;
+pub(crate) use self::server::{
+    SavedServer, SavedSession, StartupSpawn, StartupSpawns, StreamProgress,
+};
 use crate::time::Seconds;
 use crate::wire::catalog::Catalog;
 use crate::{ClientId, EntityId, EntityRef, Error, RoomInfo};
@@ -37,12 +38,11 @@ impl Save {
         Self { catalog: catalog.clone(), rooms: vec![room], server: None }
     }
 
-    /// Reads and checks a file. A recording gives its last instant.
+    /// Reads and checks a save or a state.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
         let kind = FileKind::of(bytes)?;
         if kind == FileKind::Recording {
-            let recording = Recording::open(bytes.into())?;
-            return Ok(recording.save_at(recording.duration()));
+            return Err(Error::Invalid("the file is a recording".into()));
         }
         let (schema, mut blocks) = Blocks::open(bytes)?;
         let server: Option<SavedServer> =

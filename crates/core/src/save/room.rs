@@ -9,9 +9,9 @@ use sha2::{Digest, Sha256};
 
 use super::file::{damaged, require};
 use crate::checks::check_room_name;
+use crate::limits::MAX_LAYERS;
 use crate::limits::{MAX_CLIENTS, MAX_CREDENTIAL, MAX_TIME_S};
-use crate::server::RoomOptions;
-use crate::server::layers::MAX_LAYERS;
+use crate::room_options::RoomOptions;
 use crate::time::Seconds;
 use crate::wire::catalog::Catalog;
 use crate::wire::control::Secret;
@@ -124,6 +124,31 @@ impl Identity {
     }
 }
 
+impl From<SavedOptions> for RoomOptions {
+    fn from(
+        SavedOptions { max_clients, password, locked, listed, keep, info }: SavedOptions,
+    ) -> Self {
+        Self {
+            max_clients: max_clients.map(|it| it as usize),
+            password,
+            locked,
+            listed,
+            keep,
+            info,
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<RoomOptions> for SavedOptions {
+    fn from(
+        RoomOptions { max_clients, password, locked, listed, keep, info }: RoomOptions,
+    ) -> Self {
+        Self { max_clients: max_clients.map(|it| it as u32), password, locked, listed, keep, info }
+    }
+}
+
+/// Never shows the password.
 impl SavedOptions {
     pub fn check(&self, room: &str) -> Result<(), Error> {
         let options = RoomOptions::default().changed(self.clone().into());

@@ -29,7 +29,14 @@ pub(crate) struct SavedServer {
 }
 
 /// For each kind, by name: what the rules spawned in a room before the server's first update, in order.
-pub(crate) type StartupSpawns = BTreeMap<String, Vec<u64>>;
+pub(crate) type StartupSpawns = BTreeMap<String, Vec<StartupSpawn>>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StartupSpawn {
+    pub id: u64,
+    /// A hash of those that it was given.
+    pub values: u32,
+}
 
 /// What lets a running client resume.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

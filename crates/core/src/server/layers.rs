@@ -2,10 +2,9 @@
 
 use super::Server;
 use crate::Error;
+use crate::limits::MAX_LAYERS;
 use crate::save::SavedRoom;
 
-/// A set of layers has a bit for each.
-pub(crate) const MAX_LAYERS: usize = 32;
 const MAX_NAME: usize = 64;
 
 /// The name of each layer that has one, from the lowest bit on.

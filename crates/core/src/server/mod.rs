@@ -25,16 +25,16 @@ mod requests;
 mod restarting;
 mod room;
 mod room_lifetime;
-mod room_options;
 mod rooms;
 mod saving;
 mod settings;
 mod simulation;
+mod startup;
 mod timers;
 mod to;
 mod update;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use panzer_schema::Schema;
 
@@ -54,7 +54,6 @@ use self::restarting::Stopping;
 pub use self::room::rewinding::Rewinding;
 pub use self::room::{ClientRef, DEFAULT_LAYER, Filter, Sight};
 use self::room::{Output, Room, RoomConfig, State};
-pub use self::room_options::RoomOptions;
 use self::rooms::Rooms;
 pub use self::saving::IdMap;
 pub use self::settings::Settings;
@@ -63,6 +62,7 @@ use self::timers::Timers;
 pub use self::to::To;
 use crate::changes::ChangedEntities;
 use crate::queue::EventQueue;
+pub use crate::room_options::RoomOptions;
 use crate::time::{FrameTime, Seconds, Throttle};
 use crate::transport::Outgoing;
 use crate::wire::catalog::{Catalog, Kind};
@@ -97,8 +97,7 @@ pub struct Server {
     /// How many times a server has started with this one's state, or 0 if it keeps none.
     run: u32,
     stopping: Option<Stopping>,
-    /// How many of each kind the rules have spawned in each room, until the first update.
-    startup_counts: BTreeMap<(RoomKey, String), usize>,
+    startup_matches: startup::StartupMatches,
     recordings: Recordings,
     requests: OpenRequests,
     deferred: DeferredCommands,
@@ -150,7 +149,7 @@ impl Server {
             is_draining: false,
             run: settings.keeps_state.into(),
             stopping: None,
-            startup_counts: BTreeMap::new(),
+            startup_matches: Default::default(),
             recordings: Recordings::default(),
             requests: OpenRequests::default(),
             deferred: DeferredCommands::default(),

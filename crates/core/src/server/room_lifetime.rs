@@ -8,9 +8,9 @@ use super::events::ServerEvent;
 use super::gateway::Session;
 use super::keys::RoomKey;
 use super::room::Room;
-use super::room_options::RoomOptions;
 use crate::checks::check_room_name;
 use crate::dropped::Dropped;
+use crate::room_options::RoomOptions;
 use crate::wire::rooms::Destination;
 use crate::{Cause, Error, Reason};
 

@@ -9,7 +9,7 @@ use slotmap::SlotMap;
 use super::keys::{EntityKey, RoomKey};
 use super::quick_join::QuickJoinIndex;
 use super::room::{Room, RoomConfig, VisibilityRules};
-use super::room_options::RoomOptions;
+use crate::room_options::RoomOptions;
 use crate::simulation::Functions;
 use crate::{ClientId, EntityId, Error};
 

@@ -6,19 +6,18 @@ use subtle::ConstantTimeEq;
 
 use crate::checks::{check_info, check_range, check_room_password};
 use crate::limits::MAX_CLIENTS;
-use crate::save::SavedOptions;
 use crate::{Error, Info};
 
 /// Options for a room. Those that are left out stay as they are.
 #[derive(Clone, Default, PartialEq)]
 #[must_use]
 pub struct RoomOptions {
-    max_clients: Option<usize>,
-    password: Option<String>,
-    locked: Option<bool>,
-    listed: Option<bool>,
-    keep: Option<bool>,
-    info: Option<Info>,
+    pub(crate) max_clients: Option<usize>,
+    pub(crate) password: Option<String>,
+    pub(crate) locked: Option<bool>,
+    pub(crate) listed: Option<bool>,
+    pub(crate) keep: Option<bool>,
+    pub(crate) info: Option<Info>,
 }
 
 impl RoomOptions {
@@ -86,70 +85,45 @@ impl RoomOptions {
     }
 
     /// Without what a match changes as it goes on.
-    pub(super) fn without_match_state(self) -> Self {
+    pub(crate) fn without_match_state(self) -> Self {
         Self { locked: None, info: None, ..self }
     }
 
-    pub(super) fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         *self == Self::default()
     }
 
-    pub(super) fn limit(&self) -> Option<usize> {
+    pub(crate) fn limit(&self) -> Option<usize> {
         self.max_clients.filter(|&most| most > 0)
     }
 
-    pub(super) fn has_password(&self) -> bool {
+    pub(crate) fn has_password(&self) -> bool {
         self.password.as_ref().is_some_and(|it| !it.is_empty())
     }
 
-    pub(super) fn is_password(&self, given: &str) -> bool {
+    pub(crate) fn is_password(&self, given: &str) -> bool {
         self.password.as_ref().is_some_and(|it| it.as_bytes().ct_eq(given.as_bytes()).into())
     }
 
-    pub(super) fn is_locked(&self) -> bool {
+    pub(crate) fn is_locked(&self) -> bool {
         self.locked == Some(true)
     }
 
-    pub(super) fn is_listed(&self) -> bool {
+    pub(crate) fn is_listed(&self) -> bool {
         self.listed != Some(false)
     }
 
-    pub(super) fn is_kept(&self) -> bool {
+    pub(crate) fn is_kept(&self) -> bool {
         self.keep.unwrap_or_else(|| self.has_password())
     }
 
     /// `None` unless it has been given information, or a quick join has opened it.
-    pub(super) fn public_info(&self) -> Option<&Info> {
+    pub(crate) fn public_info(&self) -> Option<&Info> {
         self.info.as_ref()
     }
 }
 
 #[doc(hidden)]
-impl From<SavedOptions> for RoomOptions {
-    fn from(
-        SavedOptions { max_clients, password, locked, listed, keep, info }: SavedOptions,
-    ) -> Self {
-        Self {
-            max_clients: max_clients.map(|it| it as usize),
-            password,
-            locked,
-            listed,
-            keep,
-            info,
-        }
-    }
-}
-
-#[doc(hidden)]
-impl From<RoomOptions> for SavedOptions {
-    fn from(
-        RoomOptions { max_clients, password, locked, listed, keep, info }: RoomOptions,
-    ) -> Self {
-        Self { max_clients: max_clients.map(|it| it as u32), password, locked, listed, keep, info }
-    }
-}
-
-/// Never shows the password.
 impl fmt::Debug for RoomOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("RoomOptions")
