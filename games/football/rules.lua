@@ -21,8 +21,7 @@ return function(server)
     free_engine(room)
   end)
   server:on("join", function(client, room)
-    -- A player who comes to a loaded match may have a car there already.
-    if room ~= LOBBY and not server:client(client).owned[1] then
+    if room ~= LOBBY then
       matches[room]:seat(client)
     end
   end)

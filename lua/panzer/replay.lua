@@ -31,6 +31,11 @@ function Replay._around(handle, schema)
   return self
 end
 
+---@nodoc
+function Replay:_open()
+  return self._handle or call.raise("the replay is closed")
+end
+
 --- Plays on, and calls the handlers. It stops at the end.
 ---@param dt? number The seconds that have passed. By default, those since the last update.
 function Replay:update(dt)

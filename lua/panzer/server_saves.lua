@@ -14,7 +14,10 @@ local Server = {}
 ---@param room string
 ---@return string? save Nil if the room is not open.
 ---@return string? problem
-function Server:save(room)
+function Server:save(room, ...)
+  if select("#", ...) > 0 then
+    call.raise("`save` takes only a room, and returns bytes for you to write")
+  end
   return call.read_bytes(C.panzer_server_save(self:_flushed(), any_text(room, "the room")))
 end
 
@@ -36,14 +39,15 @@ end
 --- an id that is in use.
 ---@param room string
 ---@param save string
----@param options? panzer.LoadOptions
+---@param options? panzer.LoadOptions|integer The size that `love.filesystem.read` adds is ignored.
 ---@return boolean done
 ---@return string|table<integer, integer>|nil detail Why not, or with `renumber` the new id of each old one.
 function Server:load(room, save, options)
   if type(save) ~= "string" then
     call.raise("`load` needs the bytes of a save, not %s: is the file there?", type(save))
   end
-  for name in pairs(call.expect(options or {}, "table", "the options")) do
+  local chosen = call.expect(type(options) ~= "number" and options or {}, "table", "the options")
+  for name in pairs(chosen) do
     if name ~= "renumber" then
       call.raise("`load` has no option `%s`%s", name, call.hint(name, { renumber = true }))
     end
@@ -51,7 +55,7 @@ function Server:load(room, save, options)
   local handle = self:_flushed()
   local is_done, new_ids
   room = any_text(room, "the room")
-  if options and options.renumber then
+  if chosen.renumber then
     local map = C.panzer_server_load_renumbered(handle, room, save, #save)
     is_done = map ~= nil
     new_ids = is_done and read_new_ids(map) or nil

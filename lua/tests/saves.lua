@@ -30,6 +30,8 @@ story("a save loads whole or not at all", function()
   assert(select(2, server:load("copy", save)):find("exists already"))
   assert(select(2, server:load("copy", save:sub(1, -2))):find("ends too soon"))
   assert(select(2, server:load("copy", "")) and not server:room("copy"))
+  assert(select(2, server:load("copy", "cave.save")):find("and not its name"))
+  raises("takes only a room", server.save, server, "cave", "cave.save")
   raises("is the file there", server.load, server, "copy", nil)
   raises("did you mean `renumber`", server.load, server, "copy", save, { renumbr = true })
 
@@ -40,7 +42,7 @@ story("a save loads whole or not at all", function()
   assert(loaded.copy == 0)
 
   local newer = rig.stage(grown, 0).server
-  assert(newer:load("cave", save) == true and newer:get(id).loot == 10 and newer:get(id).lock == 3)
+  assert(newer:load("cave", save, #save) == true and newer:get(id).loot == 10 and newer:get(id).lock == 3)
 end)
 
 story("layers keep their names in a save", function()

@@ -88,6 +88,11 @@ fn room_text(save: &Save, room: SavedRoomRef) -> String {
         info.name,
         room.time()
     )];
+    lines.extend(
+        info.max_clients.map(|most| format!("  for at most {}", words::count(most, "client"))),
+    );
+    lines.extend(info.locked.then(|| "  locked".into()));
+    lines.extend(info.has_password.then(|| "  with a password".into()));
     lines.extend(info.info.iter().map(|(key, value)| format!("  info {key:?} = {value:?}")));
     lines.extend(room.clients().map(|(id, player)| match player {
         Some(player) => format!("  client {id}, player {player:?}"),

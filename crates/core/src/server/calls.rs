@@ -18,14 +18,7 @@ impl Server {
         check_room_name(room)?;
         let kind = self.catalog.encode(state, true, &mut self.scratch)?;
         let room = self.open_for_spawn(room)?;
-        if let Some(id) = self.earlier_spawn(room, state.struct_name()) {
-            return Ok(id);
-        }
-        let id = self.rooms.next_id();
-        self.rooms[room].spawn(id, kind, &mut self.scratch)?;
-        self.note_spawn(room, state.struct_name(), id);
-        self.collect_output(room);
-        Ok(id)
+        self.spawn_once(room, kind)
     }
 
     /// Writes an entity while the clock reads `clock`, which is later than the update began.

@@ -121,7 +121,7 @@ impl Server {
             (session.identity.clone(), self.catalog.at(session.schema_version));
         let mut member = Member::new(client, identity, catalog, &self.settings, self.now());
         member.attach(connection);
-        let (room, member) = self.enter_room(member, room);
+        let (room, member) = self.enter_room(member, room, false);
         self.counters.joins += 1;
         self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
         self.send_welcome(room, member, None);
@@ -156,11 +156,17 @@ impl Server {
     }
 
     /// Puts a client into the room with this name, which is made if need be.
-    pub(super) fn enter_room(&mut self, member: Member, name: &str) -> (RoomKey, MemberKey) {
+    pub(super) fn enter_room(
+        &mut self,
+        member: Member,
+        name: &str,
+        is_moving: bool,
+    ) -> (RoomKey, MemberKey) {
         let (client, room) = (member.id(), self.open_for_client(name));
         self.gateway.set_playing(client, room);
         self.deferred.push(client, DeferredCommand::ActivateView);
-        let member = self.in_room(room, |room| room.add_member(member));
+        let has_place = is_moving && self.place_held_for(client, name).is_some();
+        let member = self.in_room(room, |room| room.add_member(member, has_place));
         self.rooms.reindex(room);
         (room, member)
     }

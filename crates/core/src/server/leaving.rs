@@ -95,7 +95,7 @@ impl Server {
         let Some(mut member) = self.remove_from_room(client, from, moved_to(&to)) else { return };
         let time = self.now();
         member.moves.push(from, time, self.settings.timeout);
-        let (room, member) = self.enter_room(member, &to);
+        let (room, member) = self.enter_room(member, &to, true);
         let message = RoomMessage::Moved { room: to, leader: self.rooms[room].leader(), time };
         self.rooms[room].member_mut(member).send_room_message(&message);
         self.claim_place(client, room);

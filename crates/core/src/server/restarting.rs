@@ -12,7 +12,6 @@ use super::Server;
 use super::deferred::DeferredCommand;
 use super::events::ServerEvent;
 use super::gateway::Phase;
-use super::keys::RoomKey;
 use crate::save::{self, Save, SavedServer, SavedSession, StreamProgress, hash};
 use crate::time::{FrameTime, Seconds};
 use crate::transport::Connection;
@@ -76,6 +75,16 @@ impl Server {
         let saved = server.ok_or_else(|| {
             Error::Invalid("the file has one room, and not a server's state".into())
         })?;
+        let names = ["the last server", "this one"];
+        if let Err(differences) =
+            catalog.schema.outline().compare(self.catalog.schema.outline(), names)
+        {
+            let differences = differences.join("; ");
+            tracing::warn!(
+                differences,
+                "the last server's clients cannot play with this schema: mark what is new with `@since`"
+            );
+        }
         let mut layer_names = self.layer_names();
         for room in &mut rooms {
             save::convert(&mut room.entities, &catalog, &self.catalog)?;
@@ -124,24 +133,6 @@ impl Server {
 }
 
 impl Server {
-    /// While the rules start up in a room that was restored, each spawn gives the entity that the same call
-    /// made at an earlier start. So rules that build their world at the start do not build it twice.
-    pub(super) fn earlier_spawn(&mut self, room: RoomKey, kind: &str) -> Option<EntityId> {
-        if self.has_started || self.run == 0 {
-            return None;
-        }
-        let count = self.startup_counts.entry((room, kind.into())).or_default();
-        *count += 1;
-        self.rooms[room].startup_spawns.get(kind)?.get(*count - 1).map(|&id| EntityId::new(id))
-    }
-
-    /// Remembers a spawn for [`Self::earlier_spawn`], if the rules are starting up.
-    pub(super) fn note_spawn(&mut self, room: RoomKey, kind: &str, id: EntityId) {
-        if !self.has_started && self.run != 0 {
-            self.rooms[room].startup_spawns.entry(kind.into()).or_default().push(id.get());
-        }
-    }
-
     pub(super) fn begin_stop(&mut self) {
         if self.stopping.is_some() {
             return;

@@ -11,6 +11,7 @@ use super::events::ServerEvent;
 use super::keys::RoomKey;
 use super::room::Member;
 use crate::checks::check_room_name;
+use crate::recording::Recording;
 use crate::save::{self, Identity, Save, SavedMember, SavedRoom};
 use crate::wire::rooms::RoomMessage;
 use crate::{ClientId, EntityId, Error, riding};
@@ -28,7 +29,7 @@ impl Server {
     /// The map is empty unless it renumbers.
     pub fn load(&mut self, name: &str, bytes: &[u8], renumbers: bool) -> Result<IdMap, Error> {
         check_room_name(name)?;
-        let Save { catalog, mut rooms, server } = Save::read(bytes)?;
+        let Save { catalog, mut rooms, server } = Recording::read_as_save(bytes)?;
         let Some(mut saved) = rooms.pop().filter(|_| server.is_none()) else {
             return Err(Error::Invalid(
                 "the file is a whole server's state, and not a room's save".into(),
@@ -69,13 +70,17 @@ impl Server {
                 .locate(id)
                 .is_some_and(|(room, key)| !self.rooms[room].state()[key].has_ended())
         };
-        if let Some(id) = ids.find(is_live) {
+        if room.is_some_and(|room| room.is_closing) {
             return Err(Error::Limit(format!(
-                "entity {id} exists already: load with `renumber`, to have new ids"
+                "room {name:?} is still closing: load it after its `room_close`"
             )));
-        } else if room.is_some_and(|room| room.state().living_count() > 0 || room.is_closing) {
+        } else if room.is_some_and(|room| room.state().living_count() > 0) {
             return Err(Error::Limit(format!(
                 "room {name:?} is in use: load into a new one, or despawn its entities first"
+            )));
+        } else if let Some(id) = ids.find(is_live) {
+            return Err(Error::Limit(format!(
+                "entity {id} exists already: load with `renumber`, to have new ids"
             )));
         }
         self.check_may_open(name)

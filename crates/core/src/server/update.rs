@@ -28,7 +28,7 @@ impl Endpoint for Server {
         self.as_of = None;
         self.step = None;
         self.event_time = None;
-        self.has_started = true;
+        self.end_startup();
         if self.has_stopped() {
             return;
         }

@@ -333,6 +333,30 @@ fn rules_that_build_their_world_at_the_start_do_not_build_it_twice() {
 }
 
 #[test]
+fn a_spawn_that_a_new_build_puts_among_the_old_ones_is_made_and_doubles_none() {
+    let (keeper, mut stage) = Keeper::new(camp::structs::schema(), config(), 1);
+    let builds: [(&[u16], &[u16]); 4] = [
+        (&[10, 20, 30], &[10, 20, 30]),
+        (&[5, 10, 20, 25, 30], &[5, 10, 20, 25, 30]),
+        (&[30, 25, 20, 10, 5], &[5, 10, 20, 25, 30]),
+        // As from rules that choose at random.
+        (&[7, 5, 8, 30, 9], &[5, 10, 20, 25, 30]),
+    ];
+    for (spawned, world) in builds {
+        for &kicks in spawned {
+            stage.server.spawn("yard", &Ball { kicks, ..Ball::default() }).unwrap();
+        }
+        stage.run(0.1);
+        let mut kicks: Vec<_> =
+            stage.server.entities::<Ball>("yard").map(|(_, it)| it.kicks).collect();
+        kicks.sort_unstable();
+        assert_eq!(kicks, world);
+        keeper.stop(&mut stage);
+        keeper.start(&mut stage, camp::structs::schema()).unwrap();
+    }
+}
+
+#[test]
 fn a_game_that_restarts_too_comes_back_by_its_ticket() {
     let (keeper, mut stage) = camp(1, LAN);
     let (ball, ticket) =

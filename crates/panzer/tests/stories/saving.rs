@@ -173,8 +173,19 @@ fn a_player_who_is_there_or_comes_from_another_room_gets_what_was_theirs() {
 
     stage.server.load("lobby", &save).unwrap();
     stage.run(1.0);
+    stage.events.clear();
     stage.client(1).change_room("lobby").unwrap();
     stage.run(1.0);
+    let arrivals = stage.events.iter().filter_map(|event| match event {
+        ServerEvent::Joined { .. } => Some("join"),
+        ServerEvent::Rejoined { .. } => Some("rejoin"),
+        _ => None,
+    });
+    assert_eq!(
+        arrivals.collect::<Vec<_>>(),
+        ["rejoin"],
+        "the rules must not give it a second body"
+    );
     assert_eq!(
         balls.map(|ball| owner(&stage, ball)),
         [0, 1].map(|player| Some(id_of(&stage, player)))

@@ -18,9 +18,15 @@ const HALT_AFTER: Seconds = 0.5;
 const MAX_FINAL_BYTES: usize = 32 << 10;
 
 impl Room {
-    pub fn add_member(&mut self, member: Member) -> MemberKey {
+    /// To the rules, one that is about to get a held place is back, and needs nothing made for it.
+    pub fn add_member(&mut self, member: Member, has_place: bool) -> MemberKey {
         let (client, key) = (member.id(), self.insert_member(member));
-        self.emit(ServerEvent::Joined { client, room: self.name().to_owned() });
+        let room = self.name().to_owned();
+        self.emit(if has_place {
+            ServerEvent::Rejoined { client, room }
+        } else {
+            ServerEvent::Joined { client, room }
+        });
         // With no leader, any other member is on its way out. The newcomer is told as it is let in.
         if self.leader.is_none() {
             self.set_leader(Some(client));

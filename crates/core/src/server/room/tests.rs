@@ -24,7 +24,7 @@ fn join(room: &mut Room, number: u32) -> MemberKey {
     let mut member =
         Member::new(ClientId::new(number), Default::default(), catalog(), &room.settings, 0.0);
     member.attach(connection(number));
-    let key = room.add_member(member);
+    let key = room.add_member(member, false);
     room.member_mut(key).view.focus = View::Point([0.0; 3]);
     room.activate_view(key);
     key
