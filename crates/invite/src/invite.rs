@@ -6,6 +6,7 @@ use panzer_core::Error;
 
 use crate::address::{DEFAULT_PORT, DEFAULT_RELAY_PORT, HostPort};
 use crate::key::{Code, Key, Pin};
+use crate::websocket_url::WebSocketUrl;
 
 const SCHEME: &str = "panzer://";
 const VERSION: &str = "1";
@@ -48,6 +49,8 @@ pub struct Target {
     pub place: HostPort,
     /// Whom to expect there.
     pub trust: Trust,
+    /// Where a browser goes if it cannot use UDP.
+    pub websocket: Option<WebSocketUrl>,
 }
 
 impl Target {
@@ -63,11 +66,12 @@ impl Target {
         let rest = invite.unwrap_or(&tidy);
         match (rest.split_once('#'), rest.split_once('@'), invite) {
             (Some((place, seal)), ..) => {
+                let (place, websocket) = (place.trim_end_matches('/'), read_websocket(seal)?);
+                if websocket.is_some() && seal.starts_with(&format!("{VERSION}..")) {
+                    return Ok(Self { websocket, ..read_certified(place)? });
+                }
                 let trust = Trust::Key(read_seal(seal)?);
-                Ok(Self {
-                    place: HostPort::read(place.trim_end_matches('/'), DEFAULT_PORT)?,
-                    trust,
-                })
+                Ok(Self { place: HostPort::read(place, DEFAULT_PORT)?, trust, websocket })
             }
             (None, Some((code, relay)), _) => read_code(code, relay),
             (None, None, Some(place)) => read_certified(place.trim_end_matches('/')),
@@ -75,8 +79,19 @@ impl Target {
                 "{:?} is not an address or an invite, which starts with {SCHEME}",
                 text.trim()
             ))),
-            _ => Ok(Self { place: HostPort::read(text, DEFAULT_PORT)?, trust: Trust::Unverified }),
+            _ => Ok(Self {
+                place: HostPort::read(text, DEFAULT_PORT)?,
+                trust: Trust::Unverified,
+                websocket: None,
+            }),
         }
+    }
+
+    /// The name by which a browser knows the server, and to which it binds its tickets. Anyone can put a
+    /// WebSocket of their own into an invite with another's key, so that is part of the name.
+    pub fn server_name_for_browsers(&self) -> Option<String> {
+        let websocket = self.websocket.as_ref().map(|url| format!("+{}", url.as_str()));
+        Some(self.trust.server_name()? + &websocket.unwrap_or_default())
     }
 
     /// Whether `text` is an invite or a code exactly as a server writes it, and nothing else.
@@ -88,11 +103,17 @@ impl Target {
 impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let place = &self.place;
+        let websocket = self
+            .websocket
+            .as_ref()
+            .map(|url| format!(".{}", url.to_invite_part()))
+            .unwrap_or_default();
         match &self.trust {
             Trust::Unverified | Trust::Pin(_) => write!(f, "{place}"),
-            Trust::Key(key) => write!(f, "{SCHEME}{place}#{VERSION}.{key}"),
+            Trust::Key(key) => write!(f, "{SCHEME}{place}#{VERSION}.{key}{websocket}"),
             Trust::Code(code) => write!(f, "{code}@{place}"),
-            Trust::Authority(_) => write!(f, "{SCHEME}{place}"),
+            Trust::Authority(_) if websocket.is_empty() => write!(f, "{SCHEME}{place}"),
+            Trust::Authority(_) => write!(f, "{SCHEME}{place}#{VERSION}.{websocket}"),
         }
     }
 }
@@ -126,6 +147,15 @@ fn read_seal(seal: &str) -> Result<Key, Error> {
     })
 }
 
+/// The part after the key, which is empty in the invite of a server with a certificate.
+fn read_websocket(seal: &str) -> Result<Option<WebSocketUrl>, Error> {
+    let Some(part) = seal.split('.').nth(2).filter(|it| WebSocketUrl::is_invite_part(it)) else {
+        return Ok(None);
+    };
+    let cut = || cut_short("invite", "the address of its WebSocket is not whole");
+    WebSocketUrl::from_invite_part(part).map(Some).ok_or_else(cut)
+}
+
 fn read_code(code: &str, relay: &str) -> Result<Target, Error> {
     let code = code.replace('-', "");
     if code.len() < Code::LETTERS {
@@ -138,7 +168,7 @@ fn read_code(code: &str, relay: &str) -> Result<Target, Error> {
     let place =
         HostPort::read(up_to_port(relay), DEFAULT_RELAY_PORT).ok().filter(HostPort::is_whole);
     let place = place.ok_or_else(|| cut_short("code", "a relay's address must follow its @"))?;
-    Ok(Target { place, trust: Trust::Code(code) })
+    Ok(Target { place, trust: Trust::Code(code), websocket: None })
 }
 
 /// Leaves out whatever follows a port's digits.
@@ -153,7 +183,7 @@ fn read_certified(place: &str) -> Result<Target, Error> {
     let is_name = |it: &HostPort| it.is_whole() && it.host.parse::<IpAddr>().is_err();
     let place = HostPort::read(place, DEFAULT_PORT).ok().filter(is_name);
     let place = place.ok_or_else(|| cut_short("invite", "its # and key are missing"))?;
-    Ok(Target { trust: Trust::Authority(place.host.clone()), place })
+    Ok(Target { trust: Trust::Authority(place.host.clone()), place, websocket: None })
 }
 
 #[cfg(test)]
@@ -199,6 +229,27 @@ mod tests {
             let error = Target::read(cut).unwrap_err().to_string();
             assert!(error.contains("cut short"), "{cut}: {error}");
         }
+    }
+
+    #[test]
+    fn an_invite_carries_a_websocket_whole_or_says_that_it_is_cut_short() {
+        let websocket = WebSocketUrl::read("wss://game.example/Play").ok();
+        for plain in [INVITE, "panzer://game.example:2809"] {
+            let without = Target::read(plain).unwrap();
+            let target = Target { websocket: websocket.clone(), ..without.clone() };
+            let whole = target.to_string();
+            for pasted in [whole.to_lowercase(), format!("Join: {whole} thanks. Zoë")] {
+                assert_eq!(Target::read(&pasted).unwrap(), target);
+            }
+            assert!(
+                Target::read(&whole[..whole.len() - 1])
+                    .unwrap_err()
+                    .to_string()
+                    .contains("cut short")
+            );
+            assert_ne!(target.server_name_for_browsers(), without.server_name_for_browsers());
+        }
+        assert_eq!(Target::read(&format!("{INVITE}. Welcome!")).unwrap().to_string(), INVITE);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use data_encoding::{Encoding, HEXLOWER, Specification};
 use sha2::{Digest, Sha256};
 
 /// Crockford's base 32, which can be read aloud and typed in either case.
-static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
+pub(crate) static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
     let mut it = Specification::new();
     it.symbols.push_str("0123456789ABCDEFGHJKMNPQRSTVWXYZ");
     it.translate.from.push_str("abcdefghjkmnpqrstvwxyzOoIiLl");

@@ -9,7 +9,9 @@ mod address;
 pub mod certificate;
 mod invite;
 mod key;
+mod websocket_url;
 
 pub use address::{DEFAULT_PORT, DEFAULT_RELAY_PORT, HostPort};
 pub use invite::{Target, Trust};
 pub use key::{Code, Key, Pin};
+pub use websocket_url::WebSocketUrl;

@@ -120,7 +120,7 @@ impl Swarm {
         let scale =
             pose_writer.max_speed().map_or(1.0, |most| (most / config.motion.top_speed()).min(1.0));
         // One look-up, instead of a thread for each bot.
-        let Target { place, trust } = Target::read(&config.address)?;
+        let Target { place, trust, .. } = Target::read(&config.address)?;
         let addresses =
             Lookup::start(&place).and_then(Lookup::finish).map_err(panzer::Error::from)?;
         let mut seeds = fastrand::Rng::with_seed(config.seed);

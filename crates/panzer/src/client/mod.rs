@@ -57,7 +57,7 @@ impl Client {
     pub fn connect(address: &str, schema: Schema, config: ClientConfig) -> Result<Self, Error> {
         let (deadline, link, network) =
             (config.deadline(), config.settings.link, config.network.clone());
-        let Target { place, trust } = Target::read(address)?;
+        let Target { place, trust, .. } = Target::read(address)?;
         let config = if trust == Trust::Unverified { config } else { config.trust(trust) };
         let mut client = Self::unconnected(schema, config)?;
         if let Some(network) = network {
