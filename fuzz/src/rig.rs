@@ -20,7 +20,7 @@ pub(super) const HONEST: usize = 0;
 pub(super) const SUBJECT: usize = 1;
 pub(super) const FRAME: f64 = 0.02;
 
-const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 38 };
+const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 38, is_lossless: false };
 
 pub(super) type Packets = Vec<(Delivery, Vec<u8>)>;
 

@@ -29,6 +29,8 @@ local C, any_text = call.C, call.any_text
 ---@field public_address? string What the invite names. By default, this machine's address on its network.
 ---@field relay? string The address of a `panzer relay` to host through as well.
 ---@field allowed_origins? string The pages from which browsers may join, with commas between them. By default any may.
+---@field websocket? string A TCP address for browsers that cannot use UDP. Off loopback it needs `cert` or a proxy.
+---@field websocket_url? string What the invite gives for that, such as a TLS proxy's "wss://game.example.com/play".
 ---@field require_encryption? boolean Refuses clients that come by a bare address.
 ---@field password? string
 ---@field token_secret? string Admits only clients with a token from `panzer.issue_token`.

@@ -46,6 +46,8 @@ const SERVER_SETTINGS: &[(&str, ServerSetter)] = &[
     ("cert_key", |config, given| Ok(config.cert_key(given.text()?))),
     ("public_address", |config, given| Ok(config.public_address(given.text()?))),
     ("relay", |config, given| Ok(config.relay(given.text()?))),
+    ("websocket", |config, given| Ok(config.websocket(given.text()?))),
+    ("websocket_url", |config, given| Ok(config.websocket_url(given.text()?))),
     ("allowed_origins", |config, given| Ok(config.allowed_origins(given.text()?))),
     ("require_encryption", |config, given| Ok(config.require_encryption(given.flag()?))),
     ("token_audience", |config, given| Ok(config.token_audience(given.text()?))),

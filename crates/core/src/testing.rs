@@ -72,7 +72,7 @@ pub fn full_state(
 pub fn connection(index: u32) -> Connection {
     Connection {
         id: ConnectionId { index, generation: 0 },
-        path: Path { datagram_space: 1120, datagram_overhead: 40 },
+        path: Path { datagram_space: 1120, datagram_overhead: 40, is_lossless: false },
         address: (Ipv4Addr::LOCALHOST, 1).into(),
         secret: [index as u8; 16],
         is_verified: false,

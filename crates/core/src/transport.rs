@@ -23,6 +23,8 @@ pub struct Path {
     pub datagram_space: usize,
     /// The headers below ours on a datagram with an unreliable packet, down to IP's.
     pub datagram_overhead: usize,
+    /// Whether all that is sent arrives, in order, as over TCP. A redundant copy would then only wait behind the first.
+    pub is_lossless: bool,
 }
 
 /// A connection that has just been made.

@@ -1,14 +1,17 @@
 //! Who a server is, and how it is reached: the settings behind its invite and its code.
 
-use std::net::SocketAddr;
+use std::net::{Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
 use panzer_transport::relay::{DEFAULT_RELAY_PORT, Uplink};
 use panzer_transport::socket::Udp;
-use panzer_transport::{HostPort, Identity, Lookup, Target, Trust};
+use panzer_transport::websocket::{Front, Host};
+use panzer_transport::{
+    HostPort, Identity, Lookup, Origins, SPARE_CONNECTIONS, Target, Trust, WebSocketUrl, resolve,
+};
 
 use crate::certificate_files::CertificateFiles;
-use crate::{Error, key_file};
+use crate::{DEFAULT_PORT, Error, key_file};
 
 /// [`ServerConfig`](crate::ServerConfig) explains each.
 #[derive(Debug, Clone, Default)]
@@ -19,6 +22,8 @@ pub(crate) struct Hosting {
     pub public_address: Option<String>,
     pub relay: Option<String>,
     pub allowed_origins: String,
+    pub websocket: Option<String>,
+    pub websocket_url: Option<String>,
 }
 
 /// What a server's invite says.
@@ -26,6 +31,7 @@ pub(crate) struct Invitation {
     public: Option<HostPort>,
     local: SocketAddr,
     trust: Trust,
+    pub websocket: Option<WebSocketUrl>,
 }
 
 /// What a server's hosting settings come to.
@@ -68,8 +74,52 @@ impl Hosting {
             Ok::<_, Error>(Uplink::new(relay, lookup, local))
         };
         let (invitation, uplink) =
-            (Invitation { public, local, trust }, relay.map(uplink).transpose()?);
+            (Invitation { public, local, trust, websocket: None }, relay.map(uplink).transpose()?);
         Ok(Opened { identity, invitation, uplink, certificate })
+    }
+
+    /// Listens for WebSockets, if it is to, and says what their URL is.
+    pub fn open_websocket(
+        &self,
+        origins: Origins,
+        clients: usize,
+    ) -> Result<Option<(Host, WebSocketUrl)>, Error> {
+        let [address, url] = [&self.websocket, &self.websocket_url]
+            .map(|it| it.as_deref().filter(|it| !it.trim().is_empty()));
+        let url = url.map(WebSocketUrl::read).transpose()?;
+        let Some(address) = address else {
+            let alone = "a WebSocket's URL needs the setting `websocket`, the address to listen on";
+            return url.map_or(Ok(None), |_| Err(Error::Invalid(alone.into())));
+        };
+        let local = resolve(address, DEFAULT_PORT)?;
+        let front = match &url {
+            _ if self.cert.is_some() => Front::Tls,
+            Some(url) if url.is_secure() => Front::Proxy,
+            _ if local.ip().is_loopback() => Front::Loopback,
+            _ => {
+                return Err(Error::Invalid(format!(
+                    "a WebSocket on {address} needs TLS: give the server a certificate, or give it the wss:// URL of a proxy"
+                )));
+            }
+        };
+        let bind = |local| Host::bind(local, front, origins.clone(), clients + SPARE_CONNECTIONS);
+        let both_families = HostPort::is_port_only(address)
+            .then(|| bind((Ipv6Addr::UNSPECIFIED, local.port()).into()).ok());
+        let host = both_families.flatten().map_or_else(|| bind(local), Ok).map_err(|error| {
+            std::io::Error::new(
+                error.kind(),
+                format!("cannot listen for WebSockets on {address}: {error}"),
+            )
+        })?;
+        let local = host.local_addr()?;
+        let own_url =
+            match place(self.public_address.as_deref(), "the public address", local.port())? {
+                Some(public) if front == Front::Tls => {
+                    format!("wss://{}:{}", public.host, local.port())
+                }
+                _ => format!("ws://{local}"),
+            };
+        Ok(Some((host, url.map_or_else(|| WebSocketUrl::read(&own_url), Ok)?)))
     }
 
     fn certified_name<'a>(&self, public: Option<&'a HostPort>) -> Result<&'a str, Error> {
@@ -94,7 +144,7 @@ impl Invitation {
     /// The machine's own address is found afresh, since it may have changed networks.
     pub fn target(&self) -> Target {
         let place = self.public.clone().unwrap_or_else(|| Udp::outward(self.local).into());
-        Target { place, trust: self.trust.clone() }
+        Target { place, trust: self.trust.clone(), websocket: self.websocket.clone() }
     }
 }
 

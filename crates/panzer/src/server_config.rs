@@ -170,6 +170,19 @@ impl ServerConfig {
         self
     }
 
+    /// Also takes browsers at this TCP address, for those that cannot use UDP. Unless it is on loopback, that needs a
+    /// [certificate](Self::cert), or a TLS proxy and its [URL](Self::websocket_url).
+    pub fn websocket(mut self, address: impl Into<String>) -> Self {
+        self.hosting.websocket = Some(address.into());
+        self
+    }
+
+    /// The URL that the invite gives for the [WebSocket](Self::websocket), such as `"wss://game.example.com/play"`.
+    pub fn websocket_url(mut self, url: impl Into<String>) -> Self {
+        self.hosting.websocket_url = Some(url.into());
+        self
+    }
+
     /// Refuses clients that come by a bare address, and so have not checked who the server is. It
     /// tells them to use the invite. Off by default.
     pub fn require_encryption(mut self, on: bool) -> Self {

@@ -1,4 +1,4 @@
-//! A server's one port: QUIC and WebTransport, which come directly or through a relay.
+//! A server's ports: one for QUIC and WebTransport, which come directly or through a relay, and any for WebSockets.
 
 use std::borrow::Cow;
 use std::net::SocketAddr;
@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use panzer_core::transport::{Command, Incoming};
 
-use crate::Target;
 use crate::identity::Identity;
-use crate::quic::{self, Origins};
+use crate::origins::Origins;
 use crate::relay::Uplink;
 use crate::socket::Socket;
 use crate::transport::{READ_QUOTA, Traffic, Transport, count_received, send_counted};
+use crate::{Target, quic, websocket};
 
 /// Connections beyond the most clients, for those who are joining, resuming or being refused.
-const SPARE_CONNECTIONS: usize = 512;
+pub const SPARE_CONNECTIONS: usize = 512;
 /// Longer than any datagram of a client's, with a relay's header before it.
 const RECEIVE_BUFFER: usize = 2048;
 
@@ -22,6 +22,7 @@ const RECEIVE_BUFFER: usize = 2048;
 pub struct Listener {
     port: Port,
     quic: quic::Host,
+    websocket: Option<websocket::Host>,
     identity: Identity,
     /// How far its time is ahead of its socket's.
     clock_offset: Duration,
@@ -70,10 +71,16 @@ impl Listener {
         Self {
             port,
             quic,
+            websocket: None,
             identity,
             clock_offset: Duration::ZERO,
             buffer: Box::new([0; RECEIVE_BUFFER]),
         }
+    }
+
+    /// Takes browsers over TCP too.
+    pub fn add_websocket(&mut self, host: websocket::Host) {
+        self.websocket.insert(host).set_identity(&self.identity);
     }
 
     /// Has its time go on from this, which must not be earlier.
@@ -84,6 +91,7 @@ impl Listener {
     /// Begins no more handshakes. Those who dial go on trying, and so reach the next server on its port at once.
     pub fn ignore_newcomers(&mut self) {
         self.quic.is_closed = true;
+        self.websocket.iter_mut().for_each(|host| host.is_closed = true);
     }
 
     /// Who it is.
@@ -94,6 +102,7 @@ impl Listener {
     /// Shows another certificate from now on. Those who are connected stay.
     pub fn set_identity(&mut self, identity: Identity) {
         self.quic.set_identity(&identity);
+        self.websocket.iter_mut().for_each(|host| host.set_identity(&identity));
         self.identity = identity;
     }
 
@@ -110,7 +119,7 @@ impl Transport for Listener {
 
     fn poll(&mut self, handle: &mut dyn FnMut(Incoming)) {
         let now = self.port.socket.now();
-        let Self { port, quic, identity, buffer, .. } = self;
+        let Self { port, quic, websocket, identity, buffer, .. } = self;
         quic.begin_poll(now);
         for _ in 0..READ_QUOTA {
             let Some((from, length)) = port.socket.receive(&mut buffer[..]) else { break };
@@ -122,17 +131,21 @@ impl Transport for Listener {
             }
         }
         quic.end_poll(&mut *port.socket, handle);
+        websocket.iter_mut().for_each(|host| host.poll(&mut *port.socket, handle));
         if let Some((relay, datagram)) = port.uplink.as_mut().and_then(|it| it.due(now, identity)) {
             send_counted(&mut port.traffic, &mut *port.socket, relay, datagram);
         }
     }
 
     fn run(&mut self, command: Command<&[u8]>) {
-        self.quic.run(&command);
+        if !self.websocket.as_mut().is_some_and(|host| host.run(&command)) {
+            self.quic.run(&command);
+        }
     }
 
     fn flush(&mut self) {
         self.quic.flush(self.port.socket.now(), &mut |to, datagram| self.port.send(to, datagram));
+        self.websocket.iter_mut().for_each(websocket::Host::flush);
     }
 
     fn wait(&mut self, most: Duration) -> bool {
@@ -141,10 +154,16 @@ impl Transport for Listener {
 
     fn traffic(&self) -> Traffic {
         let dropped_by_relay = self.port.uplink.as_ref().map_or(0, |uplink| uplink.dropped);
+        let (udp, tcp) =
+            (self.port.traffic, self.websocket.as_ref().map(|it| it.traffic).unwrap_or_default());
         Traffic {
-            throttled_connections: self.quic.throttled,
+            datagrams_in: udp.datagrams_in + tcp.datagrams_in,
+            datagrams_out: udp.datagrams_out + tcp.datagrams_out,
+            bytes_in: udp.bytes_in + tcp.bytes_in,
+            bytes_out: udp.bytes_out + tcp.bytes_out,
+            send_errors: udp.send_errors + tcp.send_errors,
+            throttled_connections: self.quic.throttled + tcp.throttled_connections,
             dropped_by_relay,
-            ..self.port.traffic
         }
     }
 }

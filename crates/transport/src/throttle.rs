@@ -1,10 +1,17 @@
-//! How often one address may try to connect.
+//! The limits on handshakes, and on how often one address may try to connect.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use panzer_core::time::{Seconds, TokenBucket};
 pub(crate) use panzer_core::transport::subscriber;
+
+/// Each handshake costs a key exchange and a signature, so more in one poll could delay a tick.
+pub(crate) const HANDSHAKES_A_POLL: usize = 16;
+/// The most handshakes that are begun and not finished.
+pub(crate) const MAX_HALF_OPEN: usize = 512;
+pub(crate) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Enough for a LAN party behind one NAT to join at once.
 const BURST: f64 = 128.0;

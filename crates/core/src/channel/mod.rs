@@ -190,6 +190,10 @@ impl Channel {
         self.meter.stats(self.side == Side::Client)
     }
 
+    pub fn is_lossless(&self) -> bool {
+        self.path.is_lossless
+    }
+
     pub fn datagram_space(&self) -> usize {
         self.path.datagram_space
     }

@@ -139,6 +139,10 @@ impl Client {
         } else if !std::mem::replace(&mut self.room_state.has_read_ticket, true) {
             self.connection.channel_mut().stream_out.push(&RoomRequest::HasTicket.to_bytes());
         }
+        // A server that has been verified does not get to choose to whom its ticket may go.
+        if let Some(name) = &self.settings.server_name {
+            ticket.server_name.clone_from(name);
+        }
         Some(ticket.to_string())
     }
 

@@ -133,7 +133,10 @@ impl Sender {
             channel.adapt_budget(now);
         }
         // The client repeats every update eagerly: it has few, and all viewers wait for them.
-        let redundancy = Redundancy::ALL_EAGER;
+        let redundancy = match channel.is_lossless() {
+            true => Redundancy::none(channel.meter.ack_timeout() + KEEP_ALIVE),
+            false => Redundancy::ALL_EAGER,
+        };
         if !self.throttle.is_ready(now)
             || now < outbox.next_send_at(channel, context.schedule(), redundancy)
             || channel.budget.available(now).is_none()

@@ -23,6 +23,11 @@ pub(crate) struct Redundancy {
 impl Redundancy {
     pub const ALL_EAGER: Self = Self { eager_from: 0.0, timeout: 0.0 };
 
+    /// For a link that loses nothing. An update is repeated only if the other end has refused or dropped it.
+    pub fn none(timeout: Seconds) -> Self {
+        Self { eager_from: f64::INFINITY, timeout }
+    }
+
     /// On a link that loses this share of packets.
     pub fn new(loss: f64, timeout: Seconds) -> Self {
         Self { eager_from: WORTH_A_COPY / loss.max(1e-6), timeout }
@@ -73,7 +78,7 @@ impl PendingUpdate {
     }
 
     pub fn is_eager(&self, redundancy: Redundancy) -> bool {
-        self.update.urgency >= redundancy.eager_from
+        redundancy.eager_from.is_finite() && self.update.urgency >= redundancy.eager_from
     }
 
     /// When its next repeat is due. An eager one waits for `wait`.

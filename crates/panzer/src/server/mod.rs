@@ -115,13 +115,26 @@ impl Server {
         let (state, saved) =
             state.map(|it| StateFolder::open(&it, network.clone())).transpose()?.unzip();
         if let Some(state) = state.as_ref().filter(|_| hosting.cert.is_none()) {
-            hosting.key_file.get_or_insert_with(|| state.key_file());
+            let key_file = hosting.key_file.get_or_insert_with(|| state.key_file());
+            if saved.as_ref().is_some_and(Option::is_some) && !key_file.exists() {
+                tracing::warn!(
+                    "the state's key is missing, so its players need a new invite, and their tickets are void"
+                );
+            }
         }
         let recordings = RecordingFiles::new(record.as_deref(), network.is_some())?;
-        let Opened { identity, invitation, uplink, certificate } =
+        let Opened { identity, mut invitation, uplink, certificate } =
             hosting.open(address, network.is_some())?;
         settings.server_name = invitation.server_name();
-        let mut transport = Listener::new(socket, settings.max_clients, identity, origins, uplink);
+        let mut transport =
+            Listener::new(socket, settings.max_clients, identity, origins.clone(), uplink);
+        if network.is_none()
+            && let Some((host, url)) = hosting.open_websocket(origins, settings.max_clients)?
+        {
+            tracing::info!(address = %host.local_addr()?, url = url.as_str(), "websocket");
+            transport.add_websocket(host);
+            invitation.websocket = Some(url);
+        }
         let mut core = panzer_core::server::Server::new(schema, settings, authenticator);
         if let Some((state, saved)) = state.as_ref().zip(saved.flatten()) {
             state.restore(&mut core, saved)?;
@@ -243,7 +256,11 @@ impl Server {
     /// The way in for clients of our own on this machine, whatever its invite names.
     #[doc(hidden)]
     pub fn local_invite(&self) -> Target {
-        Target { place: self.address.into(), trust: Trust::Pin(self.transport.identity().pin()) }
+        Target {
+            place: self.address.into(),
+            trust: Trust::Pin(self.transport.identity().pin()),
+            websocket: None,
+        }
     }
 
     /// The address of the monitor that its [settings](ServerConfig::monitor) gave it.

@@ -48,6 +48,14 @@ pub struct Args {
     #[arg(long, env = "PANZER_ALLOWED_ORIGINS", value_name = "ORIGINS")]
     allowed_origins: Option<String>,
 
+    /// Also take browsers at this TCP address, for those that cannot use UDP. Off loopback it needs --cert or --websocket-url
+    #[arg(long, env = "PANZER_WEBSOCKET", value_name = "ADDR")]
+    websocket: Option<String>,
+
+    /// The URL that the invite gives for that, such as a TLS proxy's wss://game.example.com/play
+    #[arg(long, env = "PANZER_WEBSOCKET_URL", value_name = "URL")]
+    websocket_url: Option<String>,
+
     /// Refuse clients that come by a bare address, and tell them to use the invite
     #[arg(long, env = "PANZER_REQUIRE_ENCRYPTION", value_parser = BoolishValueParser::new())]
     pub require_encryption: bool,
@@ -62,6 +70,8 @@ impl Args {
         let config = set(config, self.allowed_origins.clone(), ServerConfig::allowed_origins);
         let config =
             set(config, self.require_encryption.then_some(true), ServerConfig::require_encryption);
+        let config = set(config, self.websocket.clone(), ServerConfig::websocket);
+        let config = set(config, self.websocket_url.clone(), ServerConfig::websocket_url);
         set(config, self.relay.clone(), ServerConfig::relay)
     }
 }

@@ -10,4 +10,5 @@ pub(super) const CHANNELS: usize = 2;
 /// Datagrams stay under 1,200 bytes, which every path carries whole.
 pub(super) const MTU: u16 = 1196;
 /// The rest of the MTU is for ENet's headers and acknowledgements.
-pub(super) const PATH: Path = Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 10 };
+pub(super) const PATH: Path =
+    Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 10, is_lossless: false };

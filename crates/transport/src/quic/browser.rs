@@ -7,8 +7,9 @@ use quinn_proto::{
 use web_transport_proto::http::StatusCode;
 use web_transport_proto::{ConnectResponse, Setting, Settings, VarInt};
 
-use super::request::{Origins, Request};
+use super::request::Request;
 use super::tls::BROWSERS_PROTOCOL;
+use crate::origins::Origins;
 
 /// Ahead of each datagram: a quarter of the id of the request's stream, which is the first.
 pub(super) const DATAGRAM_PREFIX: u8 = 0;
@@ -16,6 +17,10 @@ pub(super) const DATAGRAM_PREFIX: u8 = 0;
 const STREAM_PREFIX: &[u8] = &[0x40, 0x41, 0];
 /// The limit on sessions as later drafts of the standard number it, which Safari goes by.
 const MAX_SESSIONS: u32 = 0x14e9_cd29;
+/// With those drafts comes flow control for each session, whose credit starts at zero. QUIC's own limits are
+/// enough here, so these settings grant bytes and streams of both directions without end.
+const INITIAL_CREDITS: [u32; 3] = [0x2b61, 0x2b64, 0x2b65];
+const ENDLESS: u64 = 1 << 60;
 
 /// A change in a session's state.
 pub(super) enum Progress {
@@ -45,6 +50,9 @@ impl Browser {
         let (mut settings, mut bytes) = (Settings::default(), Vec::new());
         settings.enable_webtransport(1);
         settings.insert(Setting(VarInt::from_u32(MAX_SESSIONS)), VarInt::from_u32(1));
+        for credit in INITIAL_CREDITS {
+            settings.insert(Setting(VarInt::from_u32(credit)), VarInt::from_u64(ENDLESS).ok()?);
+        }
         settings.encode(&mut bytes);
         // One that leaves us no room for this gets no further, and runs out of time.
         let control = quic.streams().open(Dir::Uni);

@@ -13,12 +13,8 @@ use super::{Origins, SendDatagram, tls, tuning};
 use crate::identity::Identity;
 use crate::relay_protocol::alias::true_address;
 use crate::socket::Socket;
-use crate::throttle::AddressThrottle;
+use crate::throttle::{AddressThrottle, HANDSHAKES_A_POLL, MAX_HALF_OPEN};
 
-/// Each handshake costs a key exchange and a signature, so more in one poll could delay a tick.
-const HANDSHAKES_A_POLL: usize = 16;
-/// The most handshakes that are begun and not finished.
-const MAX_HALF_OPEN: usize = 512;
 /// The most that wait to be begun, and for how long. Later, a client may have dialled anew.
 const MAX_WAITING: (usize, Duration) = (2048, Duration::from_secs(2));
 

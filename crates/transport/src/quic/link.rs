@@ -10,9 +10,10 @@ use quinn_proto::{ConnectionError, Dir, Event, StreamEvent, StreamId};
 use super::SendDatagram;
 use super::browser::{self, Browser, DATAGRAM_PREFIX, Progress};
 use super::handshake_resends::HandshakeResends;
-use super::request::Origins;
-use super::tuning::{HANDSHAKE_TIMEOUT, PATH};
+use super::tuning::PATH;
+use crate::origins::Origins;
 use crate::relay_protocol::alias::true_address;
+use crate::throttle::HANDSHAKE_TIMEOUT;
 
 /// QUIC's own frames, such as acks, wait this long after an unreliable packet, so that they can
 /// share the next one's datagram. It is a little more than the longest pause between those packets.
@@ -45,8 +46,8 @@ pub(super) struct Link {
     phase: Phase,
     /// Once the peer is known to be one.
     browser: Option<Box<Browser>>,
-    /// Whether a reliable packet has come.
-    has_spoken: bool,
+    /// Whether a browser's closing of it would mean that the game has ended. An empty packet says that it would not.
+    is_closing_final: bool,
     /// The start of a reliable packet whose end has yet to come.
     inbox: Vec<u8>,
     /// What the stream has had no room for.
@@ -77,7 +78,7 @@ impl Link {
             peer,
             phase: Phase::Handshaking(now + HANDSHAKE_TIMEOUT),
             browser: None,
-            has_spoken: false,
+            is_closing_final: false,
             inbox: Vec::new(),
             outbox: BytesMut::new(),
             handshake_resends: HandshakeResends::default(),
@@ -156,7 +157,7 @@ impl Link {
         }
         // A page that is being closed gets no chance to say goodbye.
         if self.browser.is_some()
-            && self.has_spoken
+            && self.is_closing_final
             && (is_over || error.as_ref().is_some_and(browser::is_deliberate))
         {
             handle(Incoming::Packet(self.id, Delivery::Reliable, &exit_packet()));
@@ -225,8 +226,10 @@ impl Link {
         while let Some((length, body)) = rest.split_first_chunk() {
             let length = Some(u16::from_le_bytes(*length).into()).filter(|&it| it <= MAX_PACKET)?;
             let Some((packet, after)) = body.split_at_checked(length) else { break };
-            handle(Incoming::Packet(self.id, Delivery::Reliable, packet));
-            (rest, self.has_spoken) = (after, true);
+            if !packet.is_empty() {
+                handle(Incoming::Packet(self.id, Delivery::Reliable, packet));
+            }
+            (rest, self.is_closing_final) = (after, !packet.is_empty());
         }
         self.inbox.drain(..self.inbox.len() - rest.len());
         Some(())

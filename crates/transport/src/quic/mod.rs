@@ -13,9 +13,10 @@ mod request;
 mod tls;
 mod tuning;
 
+use crate::origins::Origins;
 pub use dialler::Dialler;
 pub(crate) use host::Host;
-pub use request::{Origins, Request};
+pub use request::Request;
 
 /// Sends one datagram.
 pub(crate) type SendDatagram<'a> = &'a mut dyn FnMut(std::net::SocketAddr, &[u8]);

@@ -1,42 +1,13 @@
-//! A browser's request for a session, and the pages from which one may come.
+//! A browser's request for a session.
 
-use std::sync::Arc;
-
-use panzer_core::Error;
 use url::Url;
 use web_transport_proto::{ConnectError, ConnectRequest};
 
-/// The most bytes of a request, and of the list of origins.
-const LONGEST: usize = 4096;
+use crate::origins::{LONGEST, Origins};
+
 /// A request for this path is granted whatever its origin, and leads nowhere. It lets a page that
 /// has been refused find out why, which its browser does not say.
 const PROBE: &str = "/probe";
-
-/// The pages whose players a server takes. With none, it takes any.
-#[derive(Debug, Clone, Default)]
-pub struct Origins(Arc<[String]>);
-
-impl Origins {
-    /// Reads addresses of pages, with commas or spaces between them.
-    pub fn read(list: &str) -> Result<Self, Error> {
-        if list.len() > LONGEST {
-            return Err(Error::Invalid(format!(
-                "the allowed origins have at most {LONGEST} bytes"
-            )));
-        }
-        let origin = |given: &str| {
-            let url = Url::parse(given).ok().filter(|url| matches!(url.scheme(), "https" | "http"));
-            let url = url.filter(|url| !url.authority().contains('*'));
-            url.map(|url| url.origin().ascii_serialization()).ok_or_else(|| {
-                Error::Invalid(format!(
-                    "an allowed origin is like https://game.example.com, not {given:?}"
-                ))
-            })
-        };
-        let given = list.split(|it: char| it == ',' || it.is_whitespace());
-        given.filter(|it| !it.is_empty()).map(origin).collect::<Result<_, _>>().map(Self)
-    }
-}
 
 /// The result of reading the start of a browser's first stream.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,18 +23,17 @@ pub enum Request {
 
 impl Request {
     /// Reads all that has come of the stream.
-    pub fn read(mut bytes: &[u8], Origins(allowed): &Origins) -> Self {
+    pub fn read(mut bytes: &[u8], origins: &Origins) -> Self {
         let is_short = bytes.len() < LONGEST;
         let request = match ConnectRequest::decode(&mut bytes) {
             Ok(request) => request,
             Err(ConnectError::UnexpectedEnd) if is_short => return Self::Unfinished,
             Err(_) => return Self::Malformed,
         };
-        let is_from =
-            |origin: &String| request.headers.get("origin").is_some_and(|it| it == origin);
+        let origin = request.headers.get("origin").map_or(&[][..], |it| it.as_bytes());
         match request.url.path() {
             PROBE => Self::Probe,
-            _ if allowed.is_empty() || allowed.iter().any(is_from) => Self::Play,
+            _ if origins.allow(origin) => Self::Play,
             _ => Self::Foreign,
         }
     }

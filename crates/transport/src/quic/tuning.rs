@@ -16,11 +16,10 @@ use crate::transport::UDP_OVERHEAD;
 
 /// Beside a packet go a flag byte, the connection id, a packet number, a frame header, a tag and,
 /// more often than not, an acknowledgement.
-pub(super) const PATH: Path = Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 28 };
+pub(super) const PATH: Path =
+    Path { datagram_space: 1120, datagram_overhead: UDP_OVERHEAD + 28, is_lossless: false };
 /// The most bytes of unreliable packets that wait to be sent. The oldest give way.
 const DATAGRAM_BUFFER: usize = 128 << 10;
-/// How long a handshake may take.
-pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A browser opens one stream for its request and one for the game, and a few for HTTP/3 itself.
 pub(super) const SERVERS_STREAMS: Streams = Streams { both_ways: 2, one_way: 6 };
 const STREAM_WINDOW: u32 = 128 << 10;

@@ -73,7 +73,11 @@ impl Uplink {
     }
 
     pub(crate) fn target(&self, code: Code) -> Option<Target> {
-        self.token.map(|_| Target { place: self.place.clone(), trust: Trust::Code(code) })
+        self.token.map(|_| Target {
+            place: self.place.clone(),
+            trust: Trust::Code(code),
+            websocket: None,
+        })
     }
 
     pub(crate) fn is_relay(&self, address: SocketAddr) -> bool {

@@ -109,9 +109,13 @@ impl Downlink {
 
     /// When packets are full, a repeat competes by its priority, so every update is eager.
     fn redundancy(&self) -> Redundancy {
-        if self.outbox.queue.has_overflow() {
-            return Redundancy::ALL_EAGER;
+        let timeout = self.channel.meter.ack_timeout() + KEEP_ALIVE;
+        if self.channel.is_lossless() {
+            Redundancy::none(timeout)
+        } else if self.outbox.queue.has_overflow() {
+            Redundancy::ALL_EAGER
+        } else {
+            Redundancy::new(self.channel.loss_rate(), timeout)
         }
-        Redundancy::new(self.channel.loss_rate(), self.channel.meter.ack_timeout() + KEEP_ALIVE)
     }
 }
