@@ -28,7 +28,7 @@ before(async () => {
   const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run", "--disable-gpu"];
   // A name for a page on loopback that is not secure.
   args.push("--host-resolver-rules=MAP insecure.test 127.0.0.1");
-  browser = await chromium.launch({ executablePath, args });
+  browser = await chromium.launch({ executablePath, args, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
 });
 after(() => browser?.close());
 
@@ -57,7 +57,7 @@ export async function newPage(t, screen = "desktop") {
   page.setDefaultTimeout(TIMEOUT_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => (faults.push(dialog.message()), dialog.dismiss()));
-  page.on("console", (message) => message.type() === "error" && !/^Failed to (load|establish)/.test(message.text()) && faults.push(message.text()));
+  page.on("console", (message) => message.type() === "error" && !/^(Failed to (load|establish)|WebSocket connection to)/.test(message.text()) && faults.push(message.text()));
   await page.addInitScript(recordCanvases);
   t.after(async () => {
     await context.close();

@@ -3,8 +3,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as wait } from "node:timers/promises";
 import { becomes } from "./chromium.js";
-import { relay } from "./panzer.js";
+import { relay, udpLink } from "./panzer.js";
 import { pageWith, serveGame, site } from "./web.js";
 
 const HEADER = "typedef struct { float x, y; /* @position */ float vx, vy; /* @velocity x */ } dot; // @entity";
@@ -43,7 +44,7 @@ test("only pages of the allowed origins get in, and the others are told so", asy
 test("an old invite, an insecure page and a browser with no WebTransport each say what to do", async (t) => {
   const [server, other, origin] = await Promise.all([host(t), host(t), site(t)]);
   const page = await pageWith(t, HEADER, origin);
-  assert.match(await outcome(page, other.invite.replace(other.address, server.address)), /has expired: ask for a new one/);
+  assert.match(await outcome(page, other.invite.replace(other.address, server.address)), /check that it is running. If it has a new key/);
   await page.evaluate(() => delete window.WebTransport);
   assert.match(await outcome(page, server.invite), /no WebTransport: update it/);
   const insecure = await pageWith(t, HEADER, origin.replace("127.0.0.1", "insecure.test"));
@@ -81,9 +82,40 @@ test("a tab with no frames and no timers keeps its place, stands still, and carr
   assert.deepEqual([speed, events], [10, ["join", "enter"]]);
 });
 
-test("closing the tab, or going elsewhere, leaves at once", async (t) => {
+test("a denied permission for the local network is named", async (t) => {
+  const [server, page] = await Promise.all([host(t), pageWith(t, HEADER)]);
+  await page.evaluate(() => (navigator.permissions.query = async () => ({ state: "denied" })));
+  assert.match(await outcome(page, (await udpLink(t, server, true)).invite), /allow this site to reach that/);
+});
+
+for (const protocol of ["WebTransport", "WebSocket"]) {
+  test(`over ${protocol}, a page that was frozen, or was left and gone back to, is the same player`, async (t) => {
+    const [server, page, elsewhere] = await Promise.all([host(t, ["--websocket", "127.0.0.1:0"]), pageWith(t, HEADER), site(t)]);
+    const session = await page.context().newCDPSession(page);
+    await page.evaluate(async ([invite, protocol]) => {
+      delete window[protocol === "WebSocket" ? "WebTransport" : "WebSocket"];
+      window.player = await settle(invite, { timeout: 60 });
+    }, [server.invite, protocol]);
+    // Playwright loses sight of a page that comes back from the cache.
+    const evaluate = async (expression) => (await session.send("Runtime.evaluate", { expression, returnByValue: true })).result.value;
+    const pauses = [
+      [() => session.send("Page.setWebLifecycleState", { state: "frozen" }), () => session.send("Page.setWebLifecycleState", { state: "active" })],
+      [() => evaluate(`location = "${elsewhere}/"`), () => evaluate("history.back()")],
+    ];
+    for (const [index, [leave, comeBack]] of pauses.entries()) {
+      await leave();
+      await wait(3000);
+      await comeBack();
+      await becomes(() => evaluate("window.player?.client.spawn('dot') && [player.client.status(), player.client.id()]"), ["joined", 1]);
+      await becomes(async () => (await metric(server, "panzer_entities")) > index + 1, true);
+    }
+    assert.equal(await metric(server, "panzer_joins_total"), 1);
+  });
+}
+
+test("closing the tab, or loading the page anew, leaves at once", async (t) => {
   const server = await host(t);
-  for (const leave of [(page) => page.close(), (page) => page.goto("about:blank")]) {
+  for (const leave of [(page) => page.close(), (page) => page.reload()]) {
     const page = await pageWith(t, HEADER);
     assert.equal(await outcome(page, server.invite), "joined");
     await leave(page);

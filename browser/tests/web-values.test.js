@@ -102,12 +102,12 @@ test("sweeps and texts are as in Lua", async (t) => {
   assert.deepEqual(results, [0.5, undefined, "0.400", "aé"]);
 });
 
-test("a page downloads under 480 kB, though each file is gzipped by itself", async () => {
+test("a page downloads under 540 kB, though each file is gzipped by itself", async () => {
   const dist = inRepository("web/dist");
   const scripts = (await readdir(dist)).filter((name) => name.endsWith(".js"));
   const sizes = await Promise.all(scripts.map(async (name) => gzipSync(await readFile(join(dist, name))).length));
   const total = sizes.reduce((sum, size) => sum + size);
-  assert.ok(total < 480_000, `${total}`);
+  assert.ok(total < 540_000, `${total}`);
 });
 
 test("a number that can be no id names nothing, and anything else is refused by name", async (t) => {
@@ -118,4 +118,11 @@ test("a number that can be no id names nothing, and anything else is refused by 
   ]);
   assert.deepEqual(ids, [7, 0, 0, 0, 0]);
   assert.match(errors.join("\n"), /a live entity or its id.*\n.*must be a Uint8Array.*\n.*not the bigint 2/);
+});
+
+test("a panic in the core is thrown with its message", async (t) => {
+  const page = await pageWith(t, "typedef struct { int n; } a; // @event");
+  // No call of the package's own names a client that does not exist.
+  const message = await page.evaluate(() => import("/dist/core.js").then(({ call }) => call("status", 99)).catch((error) => error.message));
+  assert.match(message, /^a bug in Panzer: panicked at .*\ninvalid key/);
 });

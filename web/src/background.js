@@ -15,7 +15,7 @@ export class BackgroundUpdater {
   #ending = new AbortController();
   #game;
 
-  /** @param {{pause(): void, resume(): void, update(): void, close(): void}} game */
+  /** @param {{pause(): void, resume(): void, update(): void, freeze(): void, close(): void}} game */
   constructor(game) {
     this.#game = game;
   }
@@ -38,7 +38,7 @@ export class BackgroundUpdater {
     try {
       this.#game.update();
     } catch (error) {
-      reportError(error);
+      (globalThis.reportError ?? console.error)(error);
     }
   }
 
@@ -51,8 +51,10 @@ export class BackgroundUpdater {
     const timer = setInterval(() => this.wake(), LATE_MS);
     const ended = new Promise((resolve) => signal.addEventListener("abort", resolve));
     ended.then(() => clearInterval(timer));
-    addEventListener("pagehide", () => this.#game.close(), { signal });
+    // A page in the back/forward cache may come back.
+    globalThis.addEventListener?.("pagehide", ({ persisted }) => (persisted ? this.#game.freeze() : this.#game.close()), { signal });
+    globalThis.document?.addEventListener("freeze", () => this.#game.freeze(), { signal });
     // Browsers do not freeze a tab that holds a lock. A page that may have none can still play.
-    navigator.locks?.request("panzer", { mode: "shared" }, () => ended).catch(() => {});
+    globalThis.navigator?.locks?.request("panzer", { mode: "shared" }, () => ended).catch(() => {});
   }
 }

@@ -33,14 +33,17 @@ export class Client extends Viewer {
   /** @param {string} invite @param {Schema} schema @param {api.Settings} settings */
   constructor(invite, schema, settings) {
     if (typeof settings !== "object") throw new TypeError("the settings must be an object, such as { room: \"lobby\" }");
+    const transport = new Transport(invite, (name, ...given) => endpoint.call(name, ...given), () => this.#background.wake());
+    /** @type {Endpoint} */
     const endpoint = new Endpoint("client", schema, call("connect", schema.handle, invite, ...settingsArguments(settings))[0]);
     super(endpoint);
     this.#endpoint = endpoint;
-    this.#transport = new Transport(invite, endpoint.call.bind(endpoint), () => this.#background.wake());
+    this.#transport = transport;
     this.#background = new BackgroundUpdater({
       pause: () => endpoint.cache.pause(),
       resume: () => endpoint.cache.resume(),
       update: () => this.#update(),
+      freeze: () => this.#transport.noteFrozen(),
       close: () => {
         endpoint.call("noteExit");
         this.#closeNow();

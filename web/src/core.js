@@ -2,7 +2,7 @@
 
 import { packed } from "./wasm.js";
 
-/** @typedef {{memory: WebAssembly.Memory, input: (capacity: number) => number, call: (length: number) => number}} Exports */
+/** @typedef {{memory: WebAssembly.Memory, input: (capacity: number) => number, call: (length: number) => number, panic_message: () => number}} Exports */
 /** @typedef {(name: string, ...given: unknown[]) => any[]} Call */
 
 const [UNDEFINED, FALSE, TRUE, NUMBER, TEXT, BYTES, ENTRIES] = [0, 1, 2, 3, 4, 5, 6];
@@ -37,13 +37,25 @@ export function load() {
 export function call(...given) {
   if (!core) throw new Error("Panzer has not loaded: await a schema first");
   const capacity = given.reduce((/** @type {number} */ sum, value) => sum + mostBytes(value), 0);
-  const start = core.input(capacity) >>> 0;
-  const answer = core.call(write(given, core.memory.buffer, start)) >>> 0;
-  const results = read(core.memory.buffer, answer);
+  const results = exchange(core, given, capacity);
   const [warnings, error, why] = results.splice(-3);
   for (const warning of warnings?.split("\0").slice(0, -1) ?? []) console.warn(`panzer: ${warning}`);
   if (error) throw new Refusal(error, why);
   return results;
+}
+
+/** @type {(core: Exports, given: unknown[], capacity: number) => any[]} */
+function exchange(core, given, capacity) {
+  try {
+    const start = core.input(capacity) >>> 0;
+    const answer = core.call(write(given, core.memory.buffer, start)) >>> 0;
+    return read(core.memory.buffer, answer);
+  } catch (error) {
+    if (!(error instanceof WebAssembly.RuntimeError)) throw error;
+    const start = core.panic_message() >>> 0;
+    const bytes = new Uint8Array(core.memory.buffer, start);
+    throw new Error(`a bug in Panzer: ${decoder.decode(bytes.subarray(0, bytes.indexOf(0))) || error.message}`, { cause: error });
+  }
 }
 
 /** Results that alternate between a name and a value, as pairs. @type {(results: any[]) => [string, any][]} */

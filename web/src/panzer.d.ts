@@ -151,6 +151,8 @@ type Unprefixed<Name, Prefix extends string> = Name extends `${Prefix}.${infer R
 type Prefixed<Name, Prefix extends string> = Name extends string ? Name | `${Prefix}.${Name}` : never;
 
 export type EventName<G extends Game> = Prefixed<keyof BuiltIn<G>, "panzer"> | Prefixed<keyof G["events"], "game">;
+/** TypeScript does not take a function for a `Sighting` if that leaves out the last parameters. */
+type ShortHandler<G extends Game> = (id: number, kind: Kind<G>) => unknown;
 export type Handler<G extends Game, Name> =
   Unprefixed<Name, "panzer"> extends keyof BuiltIn<G>
     ? (...details: Extract<BuiltIn<G>[Unprefixed<Name, "panzer"> & keyof BuiltIn<G>], unknown[]>) => unknown
@@ -162,7 +164,8 @@ export interface Viewer<G extends Game = AnyGame> {
 
   /** Calls `handler` at each such event, and returns it for `off`. */
   on<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): Handler<G, Name>;
-  off<Name extends EventName<G>>(name: Name, handler: Handler<G, Name>): void;
+  on<Given extends ShortHandler<G>>(name: Prefixed<"enter" | "exit" | "despawn", "panzer">, handler: Given): Given;
+  off<Name extends EventName<G>>(name: Name, handler: Handler<G, Name> | ShortHandler<G>): void;
   /** Says how a `@simulated` kind moves by one tick. It may write only motion and `@carried` fields. */
   simulate<K extends Kind<G>>(kind: K, step: (entity: G["entities"][K], dt: number, tick: Tick<G>) => void): void;
   /** Likewise for all the entities of several kinds at once. The kinds must be `@authoritative`, at one rate. */

@@ -1,13 +1,15 @@
 // A client's transport: it dials when the core says so, and tells the core what comes.
 
 import { pairs } from "./core.js";
-import { Failure, Route, obstacle } from "./route.js";
+import { Failure, Route } from "./route.js";
 
 /** @import { Call } from "./core.js" */
-/** @import { Session } from "./session.js" */
+/** @import { Session } from "./route.js" */
 
 /** Browsers slow a page down whose handshakes keep failing, so a first connection gets this many tries. */
 const MAX_FAILURES = 2;
+/** For how long a handshake is waited for. A browser's own resends back off, so after an outage a new one is quicker. */
+const [FIRST_DIAL_MS, REDIAL_MS] = [3000, 2000];
 /** For how long a goodbye may take to be heard. */
 const LINGER_MS = 3000;
 
@@ -49,10 +51,17 @@ export class Transport {
     this.#isOver = true;
     this.#retire();
     const sessions = this.#earlier.splice(0);
-    const timeout = new Promise((resolve) => setTimeout(resolve, wasConnected ? LINGER_MS : 0, false));
+    let timer;
+    const timeout = new Promise((resolve) => (timer = setTimeout(resolve, wasConnected ? LINGER_MS : 0, false)));
     const hasHungUp = await Promise.race([this.#streamEnd.then(() => wasConnected), timeout]);
+    clearTimeout(timer);
     sessions.forEach((session) => session.close());
     return hasHungUp === true && this.#reliableCount === received;
+  }
+
+  /** A browser closes a frozen page's session, which the server must not take for leaving. */
+  noteFrozen() {
+    this.#session?.send(new Uint8Array(), true);
   }
 
   #retire() {
@@ -64,14 +73,14 @@ export class Transport {
   async #dial() {
     this.#retire();
     if (this.#isDialling) return;
-    const hopeless = obstacle();
+    const hopeless = this.#route.obstacle();
     if (hopeless) return this.#giveUp(hopeless);
     this.#isDialling = true;
     try {
-      this.#use(await this.#route.open());
+      this.#use(await this.#route.open(this.#hasConnected ? REDIAL_MS : FIRST_DIAL_MS));
     } catch (error) {
       const isLast = error instanceof Failure && !this.#hasConnected && ++this.#failures >= MAX_FAILURES;
-      if (isLast && !this.#isOver) this.#giveUp(await this.#route.explain(error));
+      if (isLast && !this.#isOver) this.#giveUp(await this.#route.explain(error, REDIAL_MS));
     }
     this.#isDialling = false;
   }
@@ -85,21 +94,18 @@ export class Transport {
   async #use(session) {
     if (this.#isOver) return session.close();
     [this.#session, this.#hasConnected] = [session, true];
-    this.#report("connected", crypto.getRandomValues(new Uint8Array(16)));
-    this.#listen(session, false);
-    this.#streamEnd = this.#listen(session, true);
+    this.#report("connected", crypto.getRandomValues(new Uint8Array(16)), session.protocol);
+    this.#streamEnd = session.listen((packet, isReliable) => this.#receive(session, packet, isReliable));
     await this.#streamEnd;
     if (session === this.#session) this.#report("disconnected");
   }
 
-  /** @param {Session} session @param {boolean} isReliable */
-  async #listen(session, isReliable) {
-    for await (const packet of isReliable ? session.reliable() : session.unreliable()) {
-      if (isReliable) this.#reliableCount++;
-      if (session !== this.#session) continue;
-      if (!isReliable) for (const earlier of this.#earlier.splice(0)) earlier.close();
-      this.#report(isReliable ? "reliable" : "unreliable", packet);
-    }
+  /** @param {Session} session @param {Uint8Array} packet @param {boolean} isReliable */
+  #receive(session, packet, isReliable) {
+    if (isReliable) this.#reliableCount++;
+    if (session !== this.#session) return;
+    if (!isReliable) for (const earlier of this.#earlier.splice(0)) earlier.close();
+    this.#report(isReliable ? "reliable" : "unreliable", packet);
   }
 
   /** The core takes a packet to have come between its last two frames, so a client that is woken has one on each side. */

@@ -15,7 +15,7 @@ export class Viewer {
     this.schema = endpoint.schema;
   }
 
-  /** @type {api.Viewer["on"]} */
+  /** @template {(...details: any[]) => unknown} Handler @param {string} name @param {Handler} handler */
   on(name, handler) {
     this.#endpoint.handlers.add(name, handler);
     return handler;

@@ -32,7 +32,7 @@ function love.update()
   end
   client:update()
   for _, it in client:entities("player") do
-    local name = (it.name == "love" or it.name == "browser") and it.name or "bot"
+    local name = (it.name == "love" or it.name == "browser" or it.name == "firefox") and it.name or "bot"
     firsts[it] = firsts[it] or it.x + it.y
     travels[name] = math.max(travels[name] or 0, math.abs(it.x + it.y - firsts[it]))
   end

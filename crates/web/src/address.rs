@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 
 use panzer_core::Error;
-use panzer_invite::{Key, Target, Trust, certificate};
+use panzer_invite::{Key, Target, Trust, WebSocketUrl, certificate};
 
 use crate::values::Results;
 
-/// Gives the URL, a code or `undefined`, and the hash of each certificate to expect on this `date`, in
+/// Gives the URL, any WebSocket's, any code, and the hash of each certificate to expect on this `date`, in
 /// Unix time. For a code, these are the relay's until that has told the `host_key`.
 pub fn resolve(
     invite: &str,
@@ -15,7 +15,7 @@ pub fn resolve(
     host_key: Option<&[u8]>,
     out: &mut Results,
 ) -> Result<(), Error> {
-    let Target { mut place, trust } = Target::read(invite)?;
+    let Target { mut place, trust, websocket } = Target::read(invite)?;
     let (key, code) = match trust {
         Trust::Key(key) => (Some(key), None),
         Trust::Authority(_) => (None, None),
@@ -43,6 +43,7 @@ pub fn resolve(
         place.host = "localhost".into();
     }
     out.text(&*format!("https://{place}"));
+    out.text(websocket.as_ref().map(WebSocketUrl::as_str));
     out.bytes(code.as_ref().map(|code| &code[..]));
     for hash in key.iter().flat_map(|key| certificate::hashes_around(key, date)) {
         out.bytes(&hash[..]);

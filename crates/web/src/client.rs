@@ -25,11 +25,12 @@ impl WebClient {
     /// Reads the invite, and then the name and the value of each setting.
     pub fn new(schema: Schema, given: &mut Arguments) -> Result<Self, Error> {
         let invite = given.text("the invite")?;
-        let trust = Target::read(invite)?.trust;
-        let settings = Settings { server_name: trust.server_name(), ..read_settings(given)? };
+        let target = Target::read(invite)?;
+        let settings =
+            Settings { server_name: target.server_name_for_browsers(), ..read_settings(given)? };
         let link = settings.link;
         let mut core = Client::new(schema, settings);
-        if let Trust::Code(_) = trust {
+        if let Trust::Code(_) = target.trust {
             core.note_relay();
         }
         Ok(Self::around(core, link))

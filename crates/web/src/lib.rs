@@ -7,6 +7,7 @@
 mod address;
 mod client;
 mod page;
+mod panics;
 mod transport;
 mod values;
 mod warnings;
@@ -30,6 +31,7 @@ thread_local!(static EXCHANGE: RefCell<Exchange> = RefCell::default());
 /// Where to write a call of at most so many bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn input(capacity: usize) -> *mut u8 {
+    panics::watch();
     EXCHANGE.with_borrow_mut(|Exchange { input, .. }| {
         input.resize(capacity, 0);
         input.as_mut_ptr()
@@ -51,6 +53,12 @@ pub extern "C" fn call(length: usize) -> *const u8 {
         output.0[..4].copy_from_slice(&length.to_le_bytes());
         output.0.as_ptr()
     })
+}
+
+/// After a trap: the message of the panic that caused it, which ends with a NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn panic_message() -> *const u8 {
+    panics::message()
 }
 
 fn kind_of(error: &Error) -> &'static str {

@@ -15,7 +15,9 @@ use panzer_core::{Cause, Error, Reason};
 use crate::values::{Arguments, Results};
 
 /// As over QUIC, with WebTransport's byte.
-const PATH: Path = Path { datagram_space: 1120, datagram_overhead: 57 };
+const WEB_TRANSPORT: Path =
+    Path { datagram_space: 1120, datagram_overhead: 57, is_lossless: false };
+const WEB_SOCKET: Path = Path { datagram_space: 1120, datagram_overhead: 81, is_lossless: true };
 /// JavaScript has one session at a time, and says nothing of the others.
 const SESSION: ConnectionId = ConnectionId { index: 0, generation: 0 };
 /// The most reports that wait for an update.
@@ -25,7 +27,7 @@ const FAILURES: [Cause; 4] = [Cause::Unreachable, Cause::Denied, Cause::Full, Ca
 
 enum Report {
     /// With random bytes.
-    Connected([u8; 16]),
+    Connected([u8; 16], Path),
     Packet(Delivery, Vec<u8>),
     Disconnected,
 }
@@ -75,6 +77,7 @@ impl BrowserTransport {
         let report = match given.text("the report")? {
             "connected" => Report::Connected(
                 given.bytes().and_then(|it| it.try_into().ok()).unwrap_or_default(),
+                if given.text("the protocol")? == "WebSocket" { WEB_SOCKET } else { WEB_TRANSPORT },
             ),
             "reliable" => {
                 Report::Packet(Delivery::Reliable, given.bytes().unwrap_or_default().into())
@@ -118,11 +121,11 @@ impl Transport for BrowserTransport {
         self.polled_at = self.now;
         for report in self.reports.drain(..) {
             match (report, &self.link) {
-                (Report::Connected(secret), _) => {
+                (Report::Connected(secret, path), _) => {
                     self.rng.seed(u128::from_le_bytes(secret) as u64);
                     let address = (Ipv4Addr::UNSPECIFIED, 0).into();
                     let connection =
-                        Connection { id: SESSION, path: PATH, address, secret, is_verified: true };
+                        Connection { id: SESSION, path, address, secret, is_verified: true };
                     handle(Incoming::Connected(connection));
                 }
                 (Report::Packet(Delivery::Unreliable, packet), Some(link)) => {

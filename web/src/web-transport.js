@@ -5,18 +5,28 @@ const MAX_WAITING_DATAGRAMS = 1024;
 
 /** @typedef {{url: string, hashes: Uint8Array<ArrayBuffer>[]}} Address */
 
-export class Session {
+/** @import { Session } from "./route.js" */
+
+/** @implements {Session} */
+export class WebTransportSession {
+  protocol = "WebTransport";
   #transport;
   #stream;
   #writers;
 
-  /** @param {Address} address @param {string} path */
-  static async open({ url, hashes }, path) {
+  /** It gives up at the `signal`. @param {Address} address @param {string} path @param {AbortSignal} signal */
+  static async open({ url, hashes }, path, signal) {
     const serverCertificateHashes = hashes.map((value) => ({ algorithm: "sha-256", value }));
     const transport = new WebTransport(url + path, hashes.length > 0 ? { serverCertificateHashes } : {});
     transport.closed.catch(() => {});
-    await transport.ready;
-    return new Session(transport, await transport.createBidirectionalStream());
+    const stream = transport.ready.then(() => transport.createBidirectionalStream());
+    const abandoned = new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    try {
+      return new WebTransportSession(transport, await Promise.race([stream, abandoned]));
+    } catch (error) {
+      transport.close();
+      throw error;
+    }
   }
 
   /** @param {WebTransport} transport @param {WebTransportBidirectionalStream} stream */
@@ -54,8 +64,12 @@ export class Session {
     }
   }
 
-  unreliable() {
-    return chunks(this.#transport.datagrams.readable);
+  /** @type {Session["listen"]} */
+  async listen(receive) {
+    (async () => {
+      for await (const packet of chunks(this.#transport.datagrams.readable)) receive(packet, false);
+    })();
+    for await (const packet of this.reliable()) receive(packet, true);
   }
 
   /** The server takes this for the player's leaving, unless the player has come back by another session. */
