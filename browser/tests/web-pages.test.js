@@ -9,7 +9,7 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { createServer, build } from "vite";
 import { newPage, overflowing, press, says } from "./chromium.js";
-import { inRepository, run, serve } from "./panzer.js";
+import { inRepository, relay, run, serve } from "./panzer.js";
 import { folderOf, pageWith, site } from "./web.js";
 
 const read = (path) => readFile(inRepository(path), "utf8");
@@ -50,8 +50,8 @@ test("on a phone it asks for an invite, and is played by touch", async (t) => {
   const [{ invite }, page, origin] = await Promise.all([serve(t, [GAME, "--rules", RULES]), newPage(t, "small portrait"), site(t)]);
   await page.goto(`${origin}/example/?invite=${invite.slice(0, -9)}`);
   await says(page, "#status", /cut short/);
-  await page.fill("input", invite);
-  await Promise.all([page.waitForURL(/invite=panzer%3A/), press(page, "button")]);
+  await page.fill("#invite", invite);
+  await press(page, "button");
   await says(page, "#status", "You are Player 1");
   assert.deepEqual(await overflowing(page, "body *"), []);
   const [sees, fingers] = [await watcher(t, invite, await read("web/example/game.h")), await page.context().newCDPSession(page)];
@@ -60,6 +60,36 @@ test("on a phone it asks for an invite, and is played by touch", async (t) => {
   await fingers.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 150, y: 300 }] });
   await fingers.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 150, y: 220 }] });
   await sees(() => window.first.y < window.atStart.y - 50);
+});
+
+test("from a link that fails, each Join tries what is in the form, with its password", async (t) => {
+  const flags = [GAME, "--password", "sesame", "--relay", (await relay(t)).address];
+  const [{ invite, code }, page, origin] = await Promise.all([serve(t, flags), newPage(t), site(t)]);
+  await page.goto(`${origin}/example/#${invite.slice(0, -9)}`);
+  for (const [typed, password, outcome] of [[invite, "", /password/], ["100% wrong", "", /address/], [code, "barley", /password/], [code, "sesame", /You are/]]) {
+    await page.fill("#invite", typed);
+    await page.fill("#password", password);
+    await press(page, "button");
+    await says(page, "#status", outcome);
+  }
+  assert.equal(page.url(), `${origin}/example/#${code}`);
+  await page.reload();
+  await says(page, "#status", "You are Player 1");
+});
+
+test("the example tries again until its server is back, and names a file that is missing", async (t) => {
+  const flags = [GAME, "--key-file", join(await folderOf(t), "key")];
+  const [first, page, origin] = await Promise.all([serve(t, flags), newPage(t), site(t)]);
+  await first.stop();
+  await page.goto(`${origin}/example/#${first.invite}`);
+  await says(page, "#status", /check that it is running.*Trying again/);
+  await serve(t, [...flags, "--listen", first.address]);
+  await says(page, "#status", "You are Player 1");
+  for (const [file, words] of [[/game\.h$/, /game.h cannot be loaded: 404/], [/wasm\.js$/, /A file of the game is missing/]]) {
+    await page.route(file, (route) => route.fulfill({ status: 404 }));
+    await page.reload();
+    await says(page, "#status", words);
+  }
 });
 
 test("the tutorial's page is seen to move", async (t) => {
@@ -86,6 +116,8 @@ client.on("join", () => {
 });
 client.on("ripple", ({ x }, sender) => x.toFixed(sender));
 client.on("enter", (_, kind, entity) => kind === "player" && entity.name);
+client.off("exit", client.on("exit", (id) => id.toFixed()));
+client.on("despawn", (id, kind) => kind.repeat(id));
 setInterval(() => client.update(), 16);
 
 export function mistakes() {
@@ -98,6 +130,11 @@ export function mistakes() {
   // @ts-expect-error
   for (const [, player] of client.entities("player")) player.score += 1;
 }`;
+
+test("`npm pack` fails until the client has been built", async (t) => {
+  const folder = await folderOf(t, { "package.json": await read("web/package.json") });
+  await assert.rejects(exec(folder, "npm", "pack"), /run scripts\/build-web/);
+});
 
 test("the package from `npm pack` has its types, and joins from Vite, in development and built", async (t) => {
   const root = await folderOf(t, {

@@ -37,10 +37,15 @@ export function draw(canvas, client, me, ripples) {
   pen.textAlign = "center";
   for (const [, player] of client.entities("player")) {
     const { x, y, vx, vy, name, score } = player;
-    const colour = (/** @type {number} */ opacity) => `rgb(${player.colour.join(" ")} / ${opacity})`;
+    // Bots choose no colour.
+    const channels = player.colour.some(Boolean) ? player.colour : [170, 180, 195];
+    const colour = (/** @type {number} */ opacity) => `rgb(${channels.join(" ")} / ${opacity})`;
     for (let step = 5; step >= 0; step--) circle("fill", colour(step ? 0.12 : 1), x - (vx * step) / 40, y - (vy * step) / 40, RADIUS - step);
     if (player === me) circle("stroke", colour(1), x, y, RADIUS + 4);
     pen.fillStyle = "white";
-    pen.fillText(`${name}: ${score}`, x, y - 28);
+    const label = `${name}: ${score}`;
+    const { width, actualBoundingBoxAscent: height } = pen.measureText(label);
+    const isAtTop = y - 28 < height;
+    pen.fillText(label, Math.max(width / 2, Math.min(x, WIDTH - width / 2)), isAtTop ? y + 26 + height : y - 28);
   }
 }

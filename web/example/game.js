@@ -7,11 +7,17 @@ import { HEIGHT, RADIUS, WIDTH, draw } from "./draw.js";
 /** @import { Client } from "../dist/panzer.js" */
 
 const [SPEED, GRIP] = [260, 8];
+const [PASSING_CAUSES, RETRY_MS] = [["unreachable", "timed_out", "shutdown"], 5000];
 const COLOURS = [[120, 220, 130], [255, 170, 70], [90, 190, 255], [240, 110, 170], [190, 140, 255]];
 
 /** @type {(selector: string) => any} */
 const find = (selector) => document.querySelector(selector);
 const [canvas, form, status] = ["canvas", "form", "#status"].map(find);
+/** What a tap or Space does. @type {() => unknown} */
+let act = () => undefined;
+const push = watchControls(canvas, () => act());
+/** @type {number | undefined} */
+let retry;
 
 /** Shows the game, or else the form that asks for an invite. @type {(isPlaying: boolean, words: string) => void} */
 function show(isPlaying, words) {
@@ -35,7 +41,7 @@ function play(client) {
   let ripples = [];
   const addRipple = (/** @type {Record<string, any>} */ { x, y }) => ripples.push({ x, y, born: performance.now() });
   // An event goes to the others, and not back to its sender.
-  const push = watchControls(canvas, () => me && client.send("ripple", { x: me.x, y: me.y }) && addRipple(me));
+  act = () => me && client.send("ripple", { x: me.x, y: me.y }) && addRipple(me);
 
   const enter = () => {
     // The first outlasts a reload of this tab, and the second a restart of the browser.
@@ -50,7 +56,12 @@ function play(client) {
   client.on("ripple", addRipple);
   client.on("reconnecting", () => show(true, "Reconnecting…"));
   client.on("reconnect", () => show(true, `You are ${me?.name}`));
-  client.on("disconnect", (reason) => show(false, `Disconnected: ${reason}`));
+  client.on("disconnect", (reason, cause) => {
+    const mayPass = PASSING_CAUSES.includes(cause);
+    show(false, `Disconnected: ${reason}.${mayPass ? " Trying again in a moment." : ""}`);
+    if (mayPass) retry = setTimeout(join, RETRY_MS);
+    client.close();
+  });
 
   let last = performance.now();
   requestAnimationFrame(function frame() {
@@ -69,14 +80,41 @@ function play(client) {
   });
 }
 
+function join() {
+  clearTimeout(retry);
+  try {
+    const ticket = sessionStorage.ticket ?? localStorage.ticket;
+    play(connect(form.invite.value, game, { ticket, password: form.password.value || undefined }));
+    status.textContent = "Connecting…";
+    form.hidden = true;
+  } catch (error) {
+    show(false, /** @type {Error} */ (error).message);
+  }
+}
+
+async function readSchema() {
+  const response = await fetch("game.h");
+  if (!response.ok) throw new Error(`game.h cannot be loaded: ${response.status} ${response.statusText}`);
+  return schema(await response.text(), "game.h");
+}
+
+form.addEventListener("input", () => clearTimeout(retry));
+form.addEventListener("submit", (/** @type {Event} */ event) => {
+  event.preventDefault();
+  history.replaceState(null, "", `${location.pathname}#${form.invite.value.trim()}`);
+  sessionStorage.password = form.password.value;
+  join();
+});
+addEventListener("hashchange", () => location.reload());
+
+const game = await readSchema().catch((error) => {
+  status.textContent = error.message;
+  // There is nothing more to do.
+  return /** @type {Promise<never>} */ (new Promise(() => {}));
+});
 // An invite has a # of its own.
 const invite = (new URLSearchParams(location.search).get("invite") ?? "") + location.hash;
-addEventListener("hashchange", () => location.reload());
-try {
-  form.invite.value = decodeURIComponent(invite.replace(/^#/, ""));
-  const game = await schema(await (await fetch("game.h")).text(), "game.h");
-  if (form.invite.value) play(connect(form.invite.value, game, { ticket: sessionStorage.ticket ?? localStorage.ticket }));
-  show(Boolean(form.invite.value), form.invite.value ? "Connecting…" : "");
-} catch (error) {
-  show(false, /** @type {Error} */ (error).message);
-}
+form.invite.value = new URLSearchParams(`text=${invite.replace(/^#/, "").replaceAll("&", "%26")}`).get("text");
+form.password.value = sessionStorage.password ?? "";
+if (form.invite.value) join();
+else show(false, "");
