@@ -91,6 +91,9 @@ test("the replay says how much of the trial it holds, and can be paused and move
   await page.fill("#time", "12");
   await page.selectOption("#player", "3");
   await says(page, "#clock, #play", "Play 12.0 s");
+  await page.$eval("#replay", (replay) => replay.scrollIntoView());
+  const bottoms = await page.$$eval("#replay canvas, #time", (all) => all.map((it) => it.getBoundingClientRect().bottom));
+  assert.ok(Math.max(...bottoms) <= page.viewportSize().height, "the slider and the replay should share a screen");
 });
 
 for (const [name, tracks] of Object.entries({

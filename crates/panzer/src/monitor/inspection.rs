@@ -88,7 +88,12 @@ fn fields<'a>(
         lists.filter(move |list| is_secret(list.length)).flat_map(|list| &list.paths);
     let leaves = def.leaves.iter().enumerate().filter(move |(index, _)| !unused.contains(index));
     let values = leaves.map(move |(index, leaf)| {
-        (leaf.path.clone(), (!is_secret(index)).then(|| Value::read(leaf, record).to_string()))
+        let text = match Value::read(leaf, record) {
+            // As an `f64`, a `float` would have digits that it never had.
+            Value::Float(number) if leaf.span().len() == 4 => format!("{:?}", number as f32),
+            value => value.to_string(),
+        };
+        (leaf.path.clone(), (!is_secret(index)).then_some(text))
     });
     values.chain(secret_lists.map(|path| (path.clone(), None)))
 }

@@ -105,8 +105,9 @@ function show({ scene, notice }) {
   showLegend(scene);
   showNotice(notice);
   element("caption").textContent = notice && scene.clients.length === 0 ? "" : caption(scene);
+  inspector.refresh(scene);
+  map.markedId = inspector.shownId;
   map.show(scene);
-  inspector.refresh(scene.room);
   table.show(scene.clients, scene.view?.client);
 }
 

@@ -18,6 +18,7 @@ export const colourOf = (kind) => COLOURS[kind % COLOURS.length];
 const mix = (from, to, share) => from.map((start, axis) => start + (to[axis] - start) * share);
 
 export class RoomMap {
+  markedId;
   #canvas;
   #scene = { entities: [], clients: [], totals: {} };
   // Each entity's positions in recent scenes, by id, newest last.
@@ -145,6 +146,10 @@ export class RoomMap {
       drawView(pen, project(mix(this.#lastCentre ?? view.centre, view.centre, share)), view.radius * camera.scale);
     }
     drawDots(pen, this.#dots, project);
+    for (const { spot: [x, y] } of this.#dots.filter(({ id }) => id === this.markedId)) {
+      Object.assign(pen, { strokeStyle: TEXT, globalAlpha: 1, lineWidth: 1.5 });
+      pen.strokeRect(x - 8, y - 8, 16, 16);
+    }
     if (share < 1) this.#requestDraw();
   }
 
