@@ -40,7 +40,8 @@ local function unpacked(path)
     return nil
   end
   local data = require "love.data"
-  local name = data.encode("string", "hex", data.hash("md5", contents)) .. "-" .. FILE
+  local hash = love.getVersion() < 12 and data.hash("md5", contents) or data.hash("string", "md5", contents)
+  local name = data.encode("string", "hex", hash) .. "-" .. FILE
   local copy = files.getSaveDirectory() .. "/" .. name
   if not files.getInfo(name) then
     local partial = ("%s.%s.%d"):format(name, tostring(failures):sub(-8), os.time())
@@ -78,6 +79,12 @@ local function load()
   end
   return search(), ("Put it in the folder %s, or beside the game's executable, or set PANZER_LIBRARY to it.")
     :format(FOLDER)
+end
+
+-- LuaJIT calls Android Linux and iOS macOS, but neither can load that system's library.
+local os_name = love and love.system and love.system.getOS()
+if os_name == "Android" or os_name == "iOS" then
+  error(("Panzer has no library for %s. It runs on Windows, macOS and Linux, and in a browser."):format(os_name), 0)
 end
 
 -- The module may be loaded twice, under two names or by a hot reload, but C is declared once.
