@@ -64,12 +64,14 @@ test("a ticket gives a new client the place and the entities of one that has gon
     const [first, witness] = await Promise.all([settle(invite), settle(invite)]);
     const id = panzer.id(first.client.spawn("walker", { x: 5 }));
     await until(() => witness.client.get(id));
+    const firstId = first.client.id();
     first.client.setLink("0,0,100");
     const second = window.start(invite, { ticket: first.client.ticket() }).client;
     const owned = await new Promise((resolve) => second.on("rejoin", () => resolve([...second.owned("walker")])));
     owned[0][1].x += 1;
     await until(() => witness.client.newest(id).x === 6);
-    return [second.id() === first.client.id(), owned.length];
+    await until(() => first.client.status() === "disconnected");
+    return [second.id() === firstId, owned.length, first.heard.at(-1).at(-1)];
   }, invite);
-  assert.deepEqual(outcome, [true, 1]);
+  assert.deepEqual(outcome, [true, 1, "replaced"]);
 });
