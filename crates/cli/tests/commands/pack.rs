@@ -14,12 +14,10 @@ fn elf(machine: u8) -> Vec<u8> {
     header
 }
 
-/// Likewise for macOS on Arm.
+/// Likewise for macOS on Arm. As in every real one, a segment has no sections.
 fn mach_o() -> Vec<u8> {
-    [0xfeed_facf_u32, 0x0100_000c, 0, 6, 0, 0, 0, 0]
-        .iter()
-        .flat_map(|it| it.to_le_bytes())
-        .collect()
+    let (header, segment) = ([0xfeed_facf_u32, 0x0100_000c, 0, 6, 1, 72, 0, 0], [0x19, 72]);
+    header.into_iter().chain(segment).chain([0; 16]).flat_map(u32::to_le_bytes).collect()
 }
 
 fn write(folder: &Path, files: &[(&str, &[u8])]) {
