@@ -1,7 +1,7 @@
 //! Any text as an invite, a code, a key or a ticket.
 
 use panzer::internal::core::client::Settings;
-use panzer::internal::transport::{Identity, Target, Trust};
+use panzer::internal::transport::{Identity, Target, Trust, WebSocketUrl};
 
 pub(super) fn seeds() -> Vec<Vec<u8>> {
     let seeds = [
@@ -11,7 +11,10 @@ pub(super) fn seeds() -> Vec<Vec<u8>> {
         "panzer-ticket.1.000102030405060708090a0b0c0d0e0f.WERC8GMRZG",
         include_str!("../../crates/panzer/tests/released/server.key"),
     ];
-    seeds.map(Vec::from).into()
+    let mut with_websocket = Target::read(seeds[0]).expect("it is an invite");
+    with_websocket.websocket =
+        Some(WebSocketUrl::read("wss://game.example/play").expect("it is a URL"));
+    seeds.map(Vec::from).into_iter().chain([with_websocket.to_string().into()]).collect()
 }
 
 pub(super) fn run(input: &[u8]) {

@@ -9,6 +9,7 @@ mod relay;
 mod rig;
 mod save;
 mod script;
+mod websocket;
 mod wire;
 mod wiretap;
 
@@ -45,12 +46,15 @@ pub const RELAY: Target = Target { name: "relay", run: relay::run, seeds: relay:
 pub const INVITE: Target = Target { name: "invite", run: invite::run, seeds: invite::seeds };
 /// The reader of browsers' requests.
 pub const BROWSER: Target = Target { name: "browser", run: browser::run, seeds: browser::seeds };
+/// The reader of a WebSocket's request and frames.
+pub const WEBSOCKET: Target =
+    Target { name: "websocket", run: websocket::run, seeds: websocket::seeds };
 /// The readers of saves, recordings and states.
 pub const SAVE: Target = Target { name: "save", run: save::run, seeds: save::seeds };
 
 /// Every target.
-pub const TARGETS: [Target; 9] =
-    [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS, RELAY, INVITE, BROWSER, SAVE];
+pub const TARGETS: [Target; 10] =
+    [HEADER, SERVER, CLIENT, GATEWAY, DATAGRAMS, RELAY, INVITE, BROWSER, WEBSOCKET, SAVE];
 
 /// With no jitter or loss, a handshake always takes the same short time.
 fn steady_link() -> LinkProfile {

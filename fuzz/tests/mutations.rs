@@ -72,6 +72,11 @@ fn a_mangled_request_never_lets_a_foreign_page_in() {
 }
 
 #[test]
+fn a_mangled_websocket_lets_in_no_foreign_page_or_long_packet() {
+    survives(fuzz::WEBSOCKET, 20_000);
+}
+
+#[test]
 fn a_mangled_save_is_refused_or_can_be_played() {
     survives(fuzz::SAVE, 3000);
 }

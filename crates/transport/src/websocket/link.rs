@@ -9,8 +9,8 @@ use tungstenite::{Error, Message, WebSocket};
 use super::stream::Stream;
 use crate::transport::LARGEST_DATAGRAM;
 
-/// The overhead is that of IPv4, TCP with timestamps, TLS, a frame and our own byte.
-pub(super) const PATH: Path =
+/// What a WebSocket carries. The overhead is that of IPv4, TCP with timestamps, TLS, a frame and our own byte.
+pub const PATH: Path =
     Path { datagram_space: 1120, datagram_overhead: 20 + 32 + 22 + 4 + 1, is_lossless: true };
 /// The most that one poll reads of one link, so that it cannot keep us from the others.
 const BYTES_A_POLL: usize = 16 << 10;

@@ -5,8 +5,12 @@
 mod handshake;
 mod host;
 mod link;
+mod replay;
 mod stream;
 #[cfg(test)]
 mod tests;
 
 pub use self::host::{Front, Host};
+pub use self::link::PATH;
+pub use self::replay::replay;
+pub use self::stream::MOST_UNSENT;

@@ -11,9 +11,9 @@ use socket2::SockRef;
 use crate::identity::{Identity, provider};
 
 /// How much the system may hold that it has not sent. More would only grow stale there.
-const MOST_UNSENT: u32 = 4096;
+pub const MOST_UNSENT: u32 = 4096;
 
-trait Duplex: Read + Write + Send + Sync {}
+pub(super) trait Duplex: Read + Write + Send + Sync {}
 
 impl<T: Read + Write + Send + Sync> Duplex for T {}
 
@@ -50,7 +50,11 @@ impl Stream {
             )),
             None => Box::new(tcp),
         };
-        Ok(Self { inner, allowance })
+        Ok(Self::over(inner, allowance))
+    }
+
+    pub fn over(inner: Box<dyn Duplex>, allowance: usize) -> Self {
+        Self { inner, allowance }
     }
 }
 
