@@ -56,6 +56,14 @@ fn tanks_on_the_bad_link() {
 }
 
 #[test]
+fn tanks_over_a_websocket() {
+    assert_within(
+        Trial { websocket: true, duration: 20.0, ..broadband(Motion::Tank) },
+        [2.8, 47.0, 1.8, 2350.0],
+    );
+}
+
+#[test]
 fn tanks_at_twenty_flushes_a_second() {
     assert_within(Trial { flush_hz: 20.0, ..broadband(Motion::Tank) }, [3.7, ANY, ANY, 1300.0]);
 }

@@ -23,6 +23,8 @@ pub struct Listener {
     port: Port,
     quic: quic::Host,
     websocket: Option<websocket::Host>,
+    /// A stand-in for the WebSocket, on virtual time.
+    model: Option<Box<dyn Transport + Sync>>,
     identity: Identity,
     /// How far its time is ahead of its socket's.
     clock_offset: Duration,
@@ -72,6 +74,7 @@ impl Listener {
             port,
             quic,
             websocket: None,
+            model: None,
             identity,
             clock_offset: Duration::ZERO,
             buffer: Box::new([0; RECEIVE_BUFFER]),
@@ -81,6 +84,11 @@ impl Listener {
     /// Takes browsers over TCP too.
     pub fn add_websocket(&mut self, host: websocket::Host) {
         self.websocket.insert(host).set_identity(&self.identity);
+    }
+
+    /// Also takes those who come by a simulated transport.
+    pub fn add_model(&mut self, transport: Box<dyn Transport + Sync>) {
+        self.model = Some(transport);
     }
 
     /// Has its time go on from this, which must not be earlier.
@@ -132,12 +140,14 @@ impl Transport for Listener {
         }
         quic.end_poll(&mut *port.socket, handle);
         websocket.iter_mut().for_each(|host| host.poll(&mut *port.socket, handle));
+        self.model.iter_mut().for_each(|model| model.poll(handle));
         if let Some((relay, datagram)) = port.uplink.as_mut().and_then(|it| it.due(now, identity)) {
             send_counted(&mut port.traffic, &mut *port.socket, relay, datagram);
         }
     }
 
     fn run(&mut self, command: Command<&[u8]>) {
+        self.model.iter_mut().for_each(|model| model.run(command.clone()));
         if !self.websocket.as_mut().is_some_and(|host| host.run(&command)) {
             self.quic.run(&command);
         }
@@ -146,6 +156,7 @@ impl Transport for Listener {
     fn flush(&mut self) {
         self.quic.flush(self.port.socket.now(), &mut |to, datagram| self.port.send(to, datagram));
         self.websocket.iter_mut().for_each(websocket::Host::flush);
+        self.model.iter_mut().for_each(|model| model.flush());
     }
 
     fn wait(&mut self, most: Duration) -> bool {

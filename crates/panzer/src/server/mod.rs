@@ -161,6 +161,12 @@ impl Server {
         })
     }
 
+    /// For the yardstick, whose clients may come by a model of the WebSocket.
+    #[doc(hidden)]
+    pub fn add_model(&mut self, transport: Box<dyn Transport + Sync>) {
+        self.transport.add_model(transport);
+    }
+
     /// Sleeps until the next [`update`](Self::update) is worth it: 1 to 13 ms after the last, the
     /// longer the more clients there are and the lower the flush, or up to 50 ms while there are none. It wakes for a
     /// [step](Self::every). On a virtual network it lets that time pass instead.

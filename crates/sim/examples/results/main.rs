@@ -20,8 +20,18 @@ type Result<T = String> = std::result::Result<T, Box<dyn Error>>;
 
 const FIGURES: &str = "mean error | p99 error | angle error | roughness | bytes down |";
 const SEEDS: u64 = 5;
-const TABLES: [&str; 9] =
-    ["tank", "stick", "agile", "simulated", "football", "shooter", "settings", "seeds", "hits"];
+const TABLES: [&str; 10] = [
+    "tank",
+    "stick",
+    "agile",
+    "simulated",
+    "football",
+    "shooter",
+    "websocket",
+    "settings",
+    "seeds",
+    "hits",
+];
 
 fn main() -> Result<()> {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs");
@@ -55,6 +65,7 @@ fn table(name: &str) -> Result {
         "simulated" => simulated(),
         "football" => footballs(),
         "shooter" => shooters(),
+        "websocket" => websockets(links),
         "settings" => settings(),
         "seeds" => seeds(),
         "hits" => hits(),
@@ -94,6 +105,17 @@ fn methods(trials: &[Trial]) -> Result {
                 if *method == Method::Panzer { trial.link.to_string() } else { String::new() };
             table += &format!("| {link} | {} | {}\n", method.name(), figures(&score));
         }
+    }
+    Ok(table)
+}
+
+fn websockets(links: [LinkProfile; 4]) -> Result {
+    let mut table = format!("| link | {FIGURES}\n|---|--:|--:|--:|--:|--:|\n");
+    let trial = |link| Trial { websocket: true, ..Trial::new(Motion::Tank, link) };
+    for (link, score) in
+        links.iter().zip(measure(&links.map(|link| (trial(link), Method::Panzer)))?)
+    {
+        table += &format!("| {link} | {}\n", figures(&score));
     }
     Ok(table)
 }

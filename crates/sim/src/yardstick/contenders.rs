@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use panzer::internal::schema::TANKS;
 use panzer::internal::transport::Traffic;
-use panzer::{ClientConfig, EntityId, EntityRef, Schema, ServerConfig, Smoothing};
+use panzer::{Client, ClientConfig, EntityId, EntityRef, Schema, ServerConfig, Smoothing};
 
 use super::simulated::{self, Controller};
 use super::truth::Truth;
+use super::websocket::WebSocket;
 use super::{Method, Trial};
 use crate::classic::{ClassicClient, ClassicRelay};
 use crate::stage::Schedule;
@@ -69,11 +70,20 @@ impl PanzerContender {
         let mut stage = Stage::new(schema.clone(), config, trial.seed)?;
         simulation.map(|_| simulated::teach_server(&mut stage.server)).transpose()?;
         stage.tick = panzer::internal::tick_period(trial.players, trial.flush_hz);
+        let websocket =
+            trial.websocket.then(|| WebSocket::server(&stage.network, trial.link, trial.seed));
         for &phase in &truth.phases {
             let delay = Duration::from_secs_f64(simulation.map_or(0.0, |it| it.input_delay));
             let config =
                 ClientConfig::default().fixed_tick(method != Method::Panzer).input_delay(delay);
-            let mut player = stage.player(schema.clone(), trial.link, config)?;
+            let mut player = match &websocket {
+                Some(server) => {
+                    let (socket, line) = stage.network.socket(Some(trial.link));
+                    let transport = Box::new(server.client(socket));
+                    Player::new(Client::on_transport(transport, schema.clone(), config)?, line)
+                }
+                None => stage.player(schema.clone(), trial.link, config)?,
+            };
             simulation.map(|_| simulated::teach_client(&mut player.client)).transpose()?;
             player.frame = Duration::from_secs_f64(1.0 / trial.fps);
             if method == Method::Interpolated {
@@ -82,6 +92,9 @@ impl PanzerContender {
                     .set_smoothing("tank", Smoothing::Interpolated(Duration::from_millis(100)))?;
             }
             stage.seat(player, phase);
+        }
+        if let Some(websocket) = websocket {
+            stage.server.add_model(Box::new(websocket));
         }
         let mut seeds = fastrand::Rng::with_seed(trial.seed);
         let controllers = simulation

@@ -9,7 +9,9 @@ mod report;
 mod score;
 mod shooter;
 mod simulated;
+mod tcp;
 mod truth;
+mod websocket;
 
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -57,6 +59,8 @@ pub struct Trial {
     pub crowd: Option<(f64, f64)>,
     /// Whether Panzer's players are moved by a function, and how. Only tanks and jumpers can be.
     pub simulation: Option<Simulation>,
+    /// Whether Panzer's players come by a WebSocket, over a model of TCP.
+    pub websocket: bool,
 }
 
 impl Trial {
@@ -76,6 +80,7 @@ impl Trial {
             seed: 1,
             crowd: None,
             simulation: None,
+            websocket: false,
         }
     }
 
