@@ -102,12 +102,12 @@ test("sweeps and texts are as in Lua", async (t) => {
   assert.deepEqual(results, [0.5, undefined, "0.400", "aé"]);
 });
 
-test("a page downloads under 540 kB, though each file is gzipped by itself", async () => {
+test("a page downloads under 480 kB, though each file is gzipped by itself", async () => {
   const dist = inRepository("web/dist");
   const scripts = (await readdir(dist)).filter((name) => name.endsWith(".js"));
   const sizes = await Promise.all(scripts.map(async (name) => gzipSync(await readFile(join(dist, name))).length));
   const total = sizes.reduce((sum, size) => sum + size);
-  assert.ok(total < 540_000, `${total}`);
+  assert.ok(total < 480_000, `${total}`);
 });
 
 test("a number that can be no id names nothing, and anything else is refused by name", async (t) => {

@@ -1,19 +1,11 @@
 //! A server's key, its hash, and the short code that starts that.
+//!
+//! As text they are in Crockford's base 32, which can be read aloud and typed in either case.
 
 use std::fmt;
-use std::sync::LazyLock;
 
-use data_encoding::{Encoding, HEXLOWER, Specification};
+use base32::Alphabet::Crockford;
 use sha2::{Digest, Sha256};
-
-/// Crockford's base 32, which can be read aloud and typed in either case.
-pub(crate) static BASE32: LazyLock<Encoding> = LazyLock::new(|| {
-    let mut it = Specification::new();
-    it.symbols.push_str("0123456789ABCDEFGHJKMNPQRSTVWXYZ");
-    it.translate.from.push_str("abcdefghjkmnpqrstvwxyzOoIiLl");
-    it.translate.to.push_str("ABCDEFGHJKMNPQRSTVWXYZ001111");
-    it.encoding().expect("the alphabet has 32 different symbols")
-});
 
 /// What comes before a P-256 point's coordinates in a DER SubjectPublicKeyInfo.
 const INFO_START: &[u8] =
@@ -30,12 +22,12 @@ impl Key {
     /// The curve's generator, whose private half is the number 1. A relay shows it to browsers,
     /// which insist on a key, although nothing that a relay says is secret or is trusted.
     pub fn of_any_relay() -> Self {
-        const GENERATOR: &[u8] =
-            b"6b17d1f2e12c4247f8bce6e563a440f277037d812deb33a0f4a13945d898c296\
-            4fe342e2fe1a7f9b8ee7eb4a7c0f9e162bce33576b315ececbb6406837bf51f5";
-        let mut key = Self([0; 64]);
-        HEXLOWER.decode_mut(GENERATOR, &mut key.0).expect("it is 64 bytes in hex");
-        key
+        Self(
+            *b"\x6b\x17\xd1\xf2\xe1\x2c\x42\x47\xf8\xbc\xe6\xe5\x63\xa4\x40\xf2\
+            \x77\x03\x7d\x81\x2d\xeb\x33\xa0\xf4\xa1\x39\x45\xd8\x98\xc2\x96\
+            \x4f\xe3\x42\xe2\xfe\x1a\x7f\x9b\x8e\xe7\xeb\x4a\x7c\x0f\x9e\x16\
+            \x2b\xce\x33\x57\x6b\x31\x5e\xce\xcb\xb6\x40\x68\x37\xbf\x51\xf5",
+        )
     }
 
     /// The key in a DER SubjectPublicKeyInfo, if it is one of these.
@@ -48,7 +40,7 @@ impl Key {
     }
 
     pub(crate) fn read(text: &str) -> Option<Self> {
-        BASE32.decode(text.as_bytes()).ok()?.try_into().ok().map(Self)
+        base32::decode(Crockford, text)?.try_into().ok().map(Self)
     }
 
     /// Its hash.
@@ -59,7 +51,7 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        BASE32.encode_write(&self.0, f)
+        f.write_str(&base32::encode(Crockford, &self.0))
     }
 }
 
@@ -92,13 +84,13 @@ impl Code {
     }
 
     pub(crate) fn read(text: &str) -> Option<Self> {
-        let bytes = BASE32.decode(format!("{text}00").as_bytes()).ok()?;
+        let bytes = base32::decode(Crockford, &format!("{text}00"))?;
         (text.len() == Self::LETTERS).then(|| Self::starting(&bytes))
     }
 }
 
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&BASE32.encode(&self.0)[..Self::LETTERS])
+        f.write_str(&base32::encode(Crockford, &self.0)[..Self::LETTERS])
     }
 }

@@ -2,10 +2,10 @@
 
 use std::net::IpAddr;
 
+use base32::Alphabet::Crockford;
 use panzer_core::Error;
 
 use crate::address::HostPort;
-use crate::key::BASE32;
 
 /// How its part of an invite starts. The rest is its length in a byte and its text, in base 32.
 const MARK: &str = "WS";
@@ -49,7 +49,10 @@ impl WebSocketUrl {
     }
 
     pub(crate) fn to_invite_part(&self) -> String {
-        format!("{MARK}{}", BASE32.encode(&[&[self.0.len() as u8], self.0.as_bytes()].concat()))
+        format!(
+            "{MARK}{}",
+            base32::encode(Crockford, &[&[self.0.len() as u8], self.0.as_bytes()].concat())
+        )
     }
 
     /// Whether a part of an invite is one of these, or the start of one.
@@ -59,9 +62,9 @@ impl WebSocketUrl {
 
     /// `None` if it is cut short or damaged. Whatever follows it is ignored.
     pub(crate) fn from_invite_part(part: &str) -> Option<Self> {
-        let letters = part.as_bytes().get(MARK.len()..)?;
-        let length = usize::from(*BASE32.decode(letters.get(..8)?).ok()?.first()?);
-        let bytes = BASE32.decode(letters.get(..BASE32.encode_len(1 + length))?).ok()?;
+        let letters = part.get(MARK.len()..)?;
+        let length = usize::from(*base32::decode(Crockford, letters.get(..8)?)?.first()?);
+        let bytes = base32::decode(Crockford, letters.get(..(8 * (1 + length)).div_ceil(5))?)?;
         Self::read(str::from_utf8(&bytes[1..]).ok()?).ok()
     }
 }

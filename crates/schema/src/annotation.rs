@@ -223,7 +223,7 @@ fn recognise(mention: Word) -> Checked<Option<Tag>> {
 }
 
 fn near_miss(name: &str) -> Option<&'static str> {
-    let name = name.to_lowercase();
+    let name = name.to_ascii_lowercase();
     if name.len() < 2 || LOOKALIKES.contains(&name.as_str()) {
         return None;
     }

@@ -189,14 +189,14 @@ pub(crate) fn line_start(source: &str, at: usize) -> usize {
 
 /// The candidate of which `word` is most likely a misspelling.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
+    let word = word.to_ascii_lowercase();
     let slips = if word.len() <= 5 { 1 } else { 2 };
     candidates
         .into_iter()
         .filter(|name| {
             name.len().abs_diff(word.len()) <= slips && name.len() <= crate::limits::PATH_BYTES
         })
-        .map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
+        .map(|name| (strsim::osa_distance(&word, &name.to_ascii_lowercase()), name))
         .filter(|&(distance, _)| distance <= slips)
         .min()
         .map(|(_, name)| name)

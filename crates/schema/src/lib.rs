@@ -20,6 +20,7 @@ mod record;
 mod report;
 mod resolve;
 mod schema;
+pub mod sorting;
 mod text;
 mod typed;
 mod value;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use crate::leaf::{FIRST_VERSION, Version};
 use crate::model::{Group, Model, Role, StructDef};
 use crate::resolve::fingerprint::{self as text, fnv};
+use crate::sorting::sort_by_key;
 
 /// How a field differs, for each of [`FieldOutline::aspects`].
 const ASPECTS: [&str; 5] = [
@@ -54,7 +55,7 @@ impl Outline {
     pub(crate) fn of(model: &Model) -> Self {
         let mut defs: Vec<_> =
             model.structs.iter().filter(|def| def.role != Role::Record).collect();
-        defs.sort_by_key(|def| &def.name);
+        sort_by_key(&mut defs, |def| &def.name);
         let mut added = BTreeMap::from([(FIRST_VERSION, 0)]);
         let structs = defs.into_iter().map(|def| StructOutline::of(def, &mut added)).collect();
         let mut so_far = 0;

@@ -27,7 +27,7 @@ const TELLING_PARTS: [(Tag, &str); 2] =
 
 /// In lower case, with nothing but its letters and digits.
 fn squash(text: &str) -> String {
-    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    text.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect()
 }
 
 fn protections() -> impl Iterator<Item = Tag> {

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::error::closest;
 use crate::model::Model;
+use crate::sorting::sort_by_key;
 use crate::{Outline, RecordError, SchemaError, c, encoding, limits, resolve};
 
 /// The header of the built-in schema, [`Schema::tanks`].
@@ -47,7 +48,7 @@ impl Schema {
         let (model, set_aside) = c::parse(&source)
             .and_then(|header| Ok((resolve::model(&header, &mut problems)?, header.set_aside)))
             .map_err(|fault| fault.render(name, &source))?;
-        problems.sort_by_key(|problem| problem.span().start);
+        sort_by_key(&mut problems, |problem| problem.span().start);
         problems.dedup_by_key(|problem| problem.span());
         let warnings = problems
             .iter()

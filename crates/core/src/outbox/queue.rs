@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use indexmap::map::Entry;
+use panzer_schema::sorting::sort_by_key;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::pending::{PendingUpdate, RESEND_AFTER, Redundancy};
@@ -166,7 +167,7 @@ impl UpdateQueue {
             .iter()
             .filter(|(_, it)| it.update.is_teleport && it.joins_packet(now, redundancy));
         let mut teleports: Vec<u64> = teleports.map(|(key, _)| key.0).collect();
-        teleports.sort_unstable();
+        sort_by_key(&mut teleports, |&handle| handle);
         let teleports = |handle: u64| teleports.binary_search(&handle).is_ok();
         let all = self.pending.iter().enumerate();
         let due = all.filter(|(_, (key, it))| it.joins_packet(now, redundancy) || teleports(key.0));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use panzer_schema::model::StructDef;
+use panzer_schema::sorting::sort_by_key;
 use rustc_hash::FxBuildHasher;
 
 use super::change::{Change, Jiffies, RecordedEntity};
@@ -108,7 +109,7 @@ impl Snapshot {
         let last_tick =
             self.entities.values().filter_map(last_tick).max().unwrap_or(time).min(time);
         let mut entities: Vec<_> = self.entities.iter().collect();
-        entities.sort_by_key(|(_, entity)| entity.owner.map(|_| entity.owned_since));
+        sort_by_key(&mut entities, |(_, entity)| entity.owner.map(|_| entity.owned_since));
         let mut members = self.members.clone();
         let saved = |(&id, entity): (&u64, &RecordedEntity)| {
             let def = catalog.def(entity.kind.into());

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use panzer_schema::model::{Role, StructDef, Version};
+use panzer_schema::sorting::sort_by_key;
 use panzer_schema::{Encode, Schema};
 
 use super::bytes::Reader;
@@ -41,7 +42,7 @@ impl Catalog {
         let structs = &schema.model().structs;
         let mut indices: Vec<usize> =
             (0..structs.len()).filter(|&index| structs[index].role != Role::Record).collect();
-        indices.sort_by_key(|&index| (structs[index].since, &structs[index].name));
+        sort_by_key(&mut indices, |&index| (structs[index].since, &structs[index].name));
         let (mut groups, mut bulky) = (Vec::new(), Vec::new());
         for (kind, def) in indices.iter().map(|&index| &structs[index]).enumerate() {
             let own = 0..def.groups.len();
@@ -56,7 +57,7 @@ impl Catalog {
             };
             bulky.extend(pieces.into_iter().filter(is_bulky).map(|piece| (kind, piece)));
         }
-        groups.sort_by_key(|&(kind, group)| structs[indices[kind]].groups[group].since);
+        sort_by_key(&mut groups, |&(kind, group)| structs[indices[kind]].groups[group].since);
         let mut kinds: Vec<_> = indices.into_iter().map(|index| (index, Vec::new())).collect();
         for (number, &(kind, _)) in (0..).zip(&groups) {
             kinds[kind].1.push(number);

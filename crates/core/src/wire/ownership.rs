@@ -7,9 +7,8 @@
 //!                   revoke  = 8 entity taker
 //! ```
 
-use std::collections::BTreeSet;
-
 use panzer_schema::model::StructDef;
+use panzer_schema::sorting::sort_by_key;
 
 use super::Malformed;
 use super::bits::BitWriter;
@@ -82,8 +81,10 @@ impl Overwritten {
 
 /// Leaves that do not exist or are secret count for nothing, so a take cannot guess at a secret.
 fn digest(def: &StructDef, leaves: &[usize], record: &[u8]) -> u64 {
-    let (mut bits, numbers) = (BitWriter::default(), BTreeSet::from_iter(leaves));
-    for (group, leaf) in numbers.into_iter().filter_map(|&number| numbered_leaf(def, number)) {
+    let (mut bits, mut numbers) = (BitWriter::default(), leaves.to_vec());
+    sort_by_key(&mut numbers, |&number| number);
+    numbers.dedup();
+    for (group, leaf) in numbers.into_iter().filter_map(|number| numbered_leaf(def, number)) {
         let group = &def.groups[group];
         let mut put = |leaf: usize| encode_leaf(&def.leaves[leaf], group, record, &mut bits);
         match group.lists.first() {

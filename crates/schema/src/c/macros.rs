@@ -7,6 +7,7 @@ use super::cursor::Cursor;
 use super::lexer::{Kind, Token};
 use crate::error::{Checked, Span};
 use crate::limits;
+use crate::sorting::sort_by_key;
 
 /// What a header can assume, so that it takes the branches that it takes under gcc.
 const PREDEFINED: [(&str, &str); 6] = [
@@ -72,7 +73,7 @@ impl<'a> Macros<'a> {
         let objects = self.defined.values().filter(|found| found.parameters.is_none());
         let mut names: Vec<_> =
             objects.map(|found| found.name).filter(|name| name.kind == Kind::Word).collect();
-        names.sort_by_key(|name| name.span.start);
+        sort_by_key(&mut names, |name| name.span.start);
         names
     }
 

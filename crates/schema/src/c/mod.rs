@@ -24,6 +24,7 @@ use crate::Value;
 use crate::annotation::{Annotation, Remark};
 use crate::error::{Checked, Span};
 use crate::model::{Field, Scalar};
+use crate::sorting::sort_by_key;
 use attach::Attachments;
 use cursor::Cursor;
 pub use recovery::SetAside;
@@ -103,7 +104,7 @@ pub fn parse(source: &str) -> Checked<Header<'_>> {
     parser.declarations()?;
     parser.attachments.finish()?;
     parser.adopt_defines(&mut output.macros);
-    parser.header.constants.sort_by_key(|constant| constant.span.start);
+    sort_by_key(&mut parser.header.constants, |constant| constant.span.start);
     parser.settle_names()?;
     parser.set_aliases_aside();
     protections::settle(&mut parser.header.structs)?;

@@ -5,6 +5,7 @@ use super::lexer::{Kind, Token};
 use crate::error::{Checked, Fault, Span};
 use crate::limits;
 use crate::model::{Element, LeafType, Scalar};
+use crate::sorting::sort_by_key;
 
 const FIXED_WIDTH: [(&str, Scalar); 14] = [
     ("bool", Scalar::Bool),
@@ -100,7 +101,7 @@ fn spelt(mut words: Vec<&str>) -> Option<Base<'static>> {
     let (signed, unsigned) = (words.contains(&"signed"), words.contains(&"unsigned"));
     let pick = |with_sign, without| Base::Number(if unsigned { without } else { with_sign });
     words.retain(|word| !word.ends_with("signed"));
-    words.sort_unstable();
+    sort_by_key(&mut words, |&it| it);
     Some(match words[..] {
         _ if signed && unsigned => return None,
         ["char"] if signed => Base::Number(Scalar::I8),

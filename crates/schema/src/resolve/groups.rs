@@ -9,6 +9,7 @@ use crate::annotation::Tag;
 use crate::error::{Checked, Span};
 use crate::limits;
 use crate::model::{FIRST_VERSION, Group, Leaf, LeafType, List, Role, Simulated};
+use crate::sorting::sort_by_key;
 
 const MOTION_HZ: f64 = 20.0;
 const STATE_HZ: f64 = 5.0;
@@ -35,7 +36,7 @@ pub fn partition(
                 keep_secrets(group, marks);
                 group.since = leaves[group.leaves[0]].since;
             }
-            groups.sort_by_key(|group| (group.since, group.leaves[0]));
+            sort_by_key(&mut groups, |group| (group.since, group.leaves[0]));
             let group = groups.iter().position(|group| Some(group.leaves[0]) == simulated_leaf);
             marks.traits.simulated = marks
                 .traits
@@ -87,7 +88,7 @@ fn event_groups(leaves: &[Leaf], lists: &[List]) -> Vec<Group> {
 /// A list and its length are one group, so that they change together.
 fn list_group(list: &List, notes: &[Notes]) -> Group {
     let mut leaves: Vec<usize> = list.leaves().collect();
-    leaves.sort_unstable();
+    sort_by_key(&mut leaves, |&it| it);
     let stated = leaves.iter().filter_map(|&leaf| notes[leaf].rate_hz).map(|(hz, _)| hz);
     let rate_hz = stated.reduce(f64::max).unwrap_or(STATE_HZ);
     let server = leaves.iter().any(|&leaf| notes[leaf].server);
@@ -143,7 +144,7 @@ fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks)
     let server = position.as_ref().is_some_and(|group| group.server);
     if let Some(group) = position {
         group.leaves.extend(marks.traits.parent);
-        group.leaves.sort_unstable();
+        sort_by_key(&mut group.leaves, |&it| it);
     }
     let mut whole = still(marks.steering().collect(), 0.0, server);
     let simulated = marks.traits.simulated.as_mut()?;
@@ -157,11 +158,11 @@ fn gather_simulated(moving: &mut Vec<Group>, notes: &[Notes], marks: &mut Marks)
         whole.leaves.extend(group.leaves);
         whole.quantities.extend(group.quantities);
     }
-    whole.leaves.sort_unstable();
+    sort_by_key(&mut whole.leaves, |&it| it);
     whole.leaves.dedup();
     let stated = whole.leaves.iter().filter_map(|&leaf| notes[leaf].rate_hz).map(|(hz, _)| hz);
     whole.rate_hz = stated.reduce(f64::max).unwrap_or(MOTION_HZ);
-    simulated.inputs.sort_unstable();
+    sort_by_key(&mut simulated.inputs, |&it| it);
     simulated.state =
         whole.leaves.iter().copied().filter(|leaf| !simulated.inputs.contains(leaf)).collect();
     let first = *whole.leaves.first()?;

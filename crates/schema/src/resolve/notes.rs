@@ -120,7 +120,7 @@ fn default(annotation: &Annotation, numbers: &Numbers) -> Checked<Value> {
 
 fn turn(annotation: &Annotation) -> Checked<f64> {
     let Some(word) = annotation.words.first() else { return Ok(TAU) };
-    let bare = word.text.trim_matches(['(', ')']).to_lowercase();
+    let bare = word.text.trim_matches(['(', ')']).to_ascii_lowercase();
     let next = annotation.words.get(1).map_or("", |word| word.text);
     // `@angle in degrees` would otherwise pass as radians followed by prose.
     let hints_at_degrees =

@@ -8,6 +8,7 @@ use crate::c::Header;
 use crate::error::{Checked, suggest};
 use crate::model::{Leaf, LeafType, Packet, PacketRole, Role, Scalar, StructDef};
 use crate::number::Numbers;
+use crate::sorting::sort_by_key;
 
 /// Fills in the `packet` of each struct that is one. An entity may be declared after its packets.
 pub fn resolve(header: &Header, structs: &mut [StructDef]) -> Checked<()> {
@@ -25,7 +26,7 @@ pub fn resolve(header: &Header, structs: &mut [StructDef]) -> Checked<()> {
             .iter()
             .filter(|found| (Tag::Welcome..=Tag::Leaves).contains(&found.tag))
             .collect();
-        given.sort_by_key(|found| found.tag);
+        sort_by_key(&mut given, |found| found.tag);
         if given.is_empty() && def.role == Role::Record {
             return annotation.span.fail(
                 "this packet has no role",

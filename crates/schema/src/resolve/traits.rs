@@ -12,6 +12,7 @@ use crate::error::{Checked, Fault, closest};
 use crate::limits;
 use crate::model::{Audience, LeafType, Role, Scalar, Simulated, Tenure, Traits};
 use crate::number::{self, Numbers, as_float};
+use crate::sorting::sort_by_key;
 
 /// The tags of Doxygen and similar tools, which get no warning.
 const DOCUMENTATION: &str = "addtogroup anchor arg attention author authors brief bug c class code copydoc \
@@ -32,7 +33,7 @@ impl Reader<'_> {
     pub fn read(&self, structure: &Structure, warnings: &mut Vec<Fault>) -> Checked<Marks> {
         let mut marks = Marks::default();
         let mut own: Vec<&Remark> = structure.remarks.iter().collect();
-        own.sort_by_key(|remark| remark.tag != Some(Tag::Simulated));
+        sort_by_key(&mut own, |remark| remark.tag != Some(Tag::Simulated));
         let own = own.into_iter().map(|remark| (remark, None));
         // A struct that is only nested is judged in each that holds it.
         let sites = self.flat.sites.iter().filter(|_| self.role != Role::Record);
@@ -40,7 +41,9 @@ impl Reader<'_> {
             .flat_map(|site| site.remarks.iter().map(move |remark| (remark, Some(site))))
             .collect();
         // These two depend on what the other remarks say.
-        of_fields.sort_by_key(|(remark, _)| matches!(remark.tag, Some(Tag::Length | Tag::Pulse)));
+        sort_by_key(&mut of_fields, |(remark, _)| {
+            matches!(remark.tag, Some(Tag::Length | Tag::Pulse))
+        });
         // `versions` reads `@since`.
         let remarks = own.chain(of_fields).filter(|(remark, _)| remark.tag != Some(Tag::Since));
         for (remark, site) in remarks {
@@ -225,7 +228,7 @@ impl Reader<'_> {
         let is_known = remark.tag.is_some();
         let is_prose =
             name.is_empty() || DOCUMENTATION.split(' ').any(|tag| tag.eq_ignore_ascii_case(name));
-        let fix = match closest(&name.to_lowercase(), annotation::names()) {
+        let fix = match closest(&name.to_ascii_lowercase(), annotation::names()) {
             _ if is_prose || self.role == Role::Record && !is_known => return None,
             _ if remark.tag.is_some_and(Tag::suits_field) => "put it on a field".into(),
             _ if is_known => "put it on the struct, beside `@entity`".into(),
@@ -242,7 +245,7 @@ fn mark_pulses(simulated: &mut Simulated, leaves: Vec<usize>) -> Result<(), Prob
         return Err(("the field is no input".into(), "write `@input @pulse`"));
     }
     simulated.pulses.extend(leaves);
-    simulated.pulses.sort_unstable();
+    sort_by_key(&mut simulated.pulses, |&it| it);
     simulated.pulses.dedup();
     Ok(())
 }
@@ -250,7 +253,7 @@ fn mark_pulses(simulated: &mut Simulated, leaves: Vec<usize>) -> Result<(), Prob
 fn sharing(remark: &Remark) -> Result<Tenure, Problem> {
     match remark.words.first().map(|word| word.text) {
         Some("steal") => Ok(Tenure::Stealable),
-        Some(word) if closest(&word.to_lowercase(), ["steal"]).is_some() => {
+        Some(word) if closest(&word.to_ascii_lowercase(), ["steal"]).is_some() => {
             Err((format!("it does not know `{word}`"), "did you mean `@shared steal`?"))
         }
         _ => Ok(Tenure::Shared),

@@ -9,6 +9,7 @@ use super::notes::{Given, Notes, is_number};
 use crate::annotation::{Tag, Word};
 use crate::error::{Checked, Span};
 use crate::model::{Quantity, Role, Shape};
+use crate::sorting::sort_by_key;
 
 /// The part that a leaf plays in motion.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +42,7 @@ pub fn resolve(flat: &Flat, notes: &[Notes], role: Role) -> Checked<Motion> {
     motion.add_velocities(flat)?;
     steering::resolve(&mut motion, flat)?;
     motion.add_limits(flat, notes)?;
-    motion.quantities.sort_by_key(|quantity| quantity.value.iter().copied().min());
+    sort_by_key(&mut motion.quantities, |quantity| quantity.value.iter().copied().min());
     Ok(motion)
 }
 
@@ -155,7 +156,7 @@ impl Motion {
             }
         }
         let mut vectors: Vec<_> = vectors.into_iter().collect();
-        vectors.sort_by_key(|(_, (_, rates))| rates[0]);
+        sort_by_key(&mut vectors, |(_, (_, rates))| rates[0]);
         for ((scope, _), (target, rates)) in vectors {
             let mut values = flat.named(scope, target)?;
             if let Some(index) = self.quaternion_of(&values) {
