@@ -14,49 +14,48 @@ defaults:
 
 jobs:
   build:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+      - run: rustup update stable --no-self-update && rustup default stable
+      - run: sudo apt-get update && sudo apt-get install -y gcc-mingw-w64-x86-64-win32 jq python3-venv
+      - run: scripts/release
+      - uses: actions/upload-artifact@v6
+        with:
+          name: archives
+          path: dist/*.tar.gz
+
+  test:
+    needs: build
     strategy:
       fail-fast: false
       matrix:
         include:
-          # Debian 11 has glibc 2.31, which is what LÖVE 11.5 is built against.
-          - { os: ubuntu-24.04, container: "rust:1-bullseye" }
-          - { os: ubuntu-24.04-arm, container: "rust:1-bullseye" }
-          - { os: macos-15 }
-          - { os: macos-15-intel }
-          - { os: windows-2025 }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-15, target: aarch64-apple-darwin }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: windows-2025, target: x86_64-pc-windows-gnu }
     runs-on: ${{ matrix.os }}
-    container: ${{ matrix.container }}
+    timeout-minutes: 10
     steps:
-      - run: git config --global core.symlinks true
+      - run: git config --global core.autocrlf false
       - uses: actions/checkout@v6
-      - run: rustup update stable --no-self-update && rustup default stable
-      - if: matrix.container
-        run: apt-get update && apt-get install -y jq
-      - run: scripts/pack
-      - name: Start a game from the archive, and pack it
-        run: |
-          dist/*/bin/panzer new trial
-          dist/*/bin/panzer pack trial --out trial.love
-      - uses: actions/upload-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
-          name: ${{ matrix.os }}
-          path: dist/*.tar.gz
+          name: archives
+      - run: scripts/test-archive panzer-*-${{ matrix.target }}.tar.gz
 
   publish:
-    needs: build
+    needs: test
+    if: github.ref_type == 'tag'
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
       - uses: actions/download-artifact@v7
         with:
-          merge-multiple: true
-      - name: Put every platform's library into each archive
-        run: |
-          mkdir platforms
-          for archive in *.tar.gz; do tar -xzf "$archive" && cp -R "${archive%.tar.gz}"/platforms/* platforms; done
-          for archive in *.tar.gz; do cp -R platforms "${archive%.tar.gz}" && tar -czf "$archive" "${archive%.tar.gz}"; done
-      - if: github.ref_type == 'tag'
-        run: gh release create "$GITHUB_REF_NAME" ./*.tar.gz --repo "$GITHUB_REPOSITORY" --draft --generate-notes
+          name: archives
+      - run: gh release create "$GITHUB_REF_NAME" ./*.tar.gz --repo "$GITHUB_REPOSITORY" --draft --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
