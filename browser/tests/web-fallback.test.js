@@ -19,10 +19,10 @@ const exec = promisify(execFile);
 const codeIn = async (page, language) => (await readFile(inRepository(page), "utf8")).split(`\`\`\`${language}\n`)[1].split("```")[0];
 
 // Runs the bot of the JavaScript page, and gives what it prints.
-async function nodeBot(t, invite, env = {}) {
+async function nodeBot(t, invite, { env = {}, flags = ["--experimental-websocket"], edit = (code) => code } = {}) {
   const code = (await codeIn("docs/javascript.md", "js")).replace("panzer-net", inRepository("web/dist/panzer.js"));
-  const cwd = await folderOf(t, { "bot.mjs": code, "game.h": HEADER });
-  const words = ["--experimental-websocket", "bot.mjs", invite];
+  const cwd = await folderOf(t, { "bot.mjs": edit(code), "game.h": HEADER });
+  const words = [...flags, "bot.mjs", invite];
   return (await exec(process.execPath, words, { cwd, env: { ...process.env, ...env }, timeout: 60_000 })).stdout;
 }
 
@@ -87,8 +87,19 @@ test("a bot plays under Node, on loopback and by the server's own certificate", 
   assert.equal(await nodeBot(t, (await host(t)).invite), "2 dots\n");
   const { cert, key } = await certificate(t);
   const { invite } = await host(t, ["--cert", cert, "--cert-key", key, "--public-address", "localhost"]);
-  assert.equal(await nodeBot(t, invite, { NODE_EXTRA_CA_CERTS: cert }), "2 dots\n");
+  assert.equal(await nodeBot(t, invite, { env: { NODE_EXTRA_CA_CERTS: cert } }), "2 dots\n");
   assert.match(await nodeBot(t, invite), /did not answer/);
+});
+
+test("a bot outlasts Node's optimizing of the client", async (t) => {
+  const flags = ["--experimental-websocket", "--no-concurrent-recompilation"];
+  const edit = (code) => code.replace("while (", "for (let frame = 0; frame < 3000; frame++) await sleep(0, client.update());\nwhile (");
+  assert.equal(await nodeBot(t, (await host(t)).invite, { flags, edit }), "2 dots\n");
+});
+
+test("a bot is told which end lacks a WebSocket", async (t) => {
+  assert.match(await nodeBot(t, (await host(t)).invite, { flags: ["--no-experimental-websocket"] }), /this Node has no WebSocket/);
+  assert.match(await nodeBot(t, (await serveGame(t, HEADER, "")).invite), /start the server with --websocket/);
 });
 
 test("the documented nginx stands in front of it", async (t) => {
@@ -105,11 +116,15 @@ test("the documented nginx stands in front of it", async (t) => {
     return once(socket, "connect").then(() => true, () => false).finally(() => socket.destroy());
   };
   await becomes(isListening, true);
-  assert.equal(await nodeBot(t, server.invite, { NODE_EXTRA_CA_CERTS: cert }), "2 dots\n");
+  assert.equal(await nodeBot(t, server.invite, { env: { NODE_EXTRA_CA_CERTS: cert } }), "2 dots\n");
 });
 
-test("a WebSocket with no TLS is refused off loopback", async () => {
-  for (const [flags, cause] of [["--websocket :0", /needs TLS/], ["--websocket 127.0.0.1:0 --websocket-url ws://game.example", /must start with wss/]]) {
+test("a WebSocket is refused with no TLS off loopback, or with a URL for its address", async () => {
+  for (const [flags, cause] of [
+    ["--websocket :0", /needs TLS/],
+    ["--websocket 127.0.0.1:0 --websocket-url ws://game.example", /must start with wss/],
+    ["--websocket ws://127.0.0.1:0", /listens on HOST:PORT/],
+  ]) {
     await assert.rejects(run("serve", "--listen", "127.0.0.1:0", "--monitor", "off", "--duration", "1", ...flags.split(" ")), ({ stderr }) => cause.test(stderr));
   }
 });

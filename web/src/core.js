@@ -29,7 +29,9 @@ export function load() {
   return (loading ??= (async () => {
     const gzipped = new Blob([Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0))]);
     const bytes = await new Response(gzipped.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-    core = /** @type {Exports} */ (/** @type {unknown} */ ((await WebAssembly.instantiate(bytes)).instance.exports));
+    const exports = /** @type {Exports} */ (/** @type {unknown} */ ((await WebAssembly.instantiate(bytes)).instance.exports));
+    // Node 20 crashes once its optimizer has inlined a call of these, which it cannot do through a proxy.
+    core = { ...exports, input: new Proxy(exports.input, {}), call: new Proxy(exports.call, {}) };
   })());
 }
 

@@ -17,7 +17,8 @@ import { WebTransportSession } from "./web-transport.js";
 const HEAD_START_MS = 1000;
 const INSECURE = "browsers play only from a secure page: open this one by https, or on localhost";
 const UNSUPPORTED = "this browser has no WebTransport: update it, or have the host turn on its WebSocket";
-const NO_WEBSOCKET = "under Node, this needs a server that has a WebSocket, and Node 22 or the flag --experimental-websocket";
+const NO_SOCKET_URL = "Node needs a WebSocket, and this invite has none: start the server with --websocket, and use its new invite";
+const OLD_NODE = "this Node has no WebSocket: use Node 22, or the flag --experimental-websocket";
 const NO_HANDSHAKE =
   "the server did not answer: check that it is running. If it has a new key since this invite, ask for a new one. " +
   "Otherwise check that this network lets the game through, and that this device has the right date";
@@ -54,7 +55,8 @@ export class Route {
     const mayFallBack = this.#address().socketUrl !== undefined && typeof WebSocket !== "undefined";
     if (globalThis.isSecureContext === false) return new Failure("unreachable", INSECURE);
     if (typeof WebTransport !== "undefined" || mayFallBack) return undefined;
-    return new Failure("unreachable", globalThis.isSecureContext ? UNSUPPORTED : NO_WEBSOCKET);
+    if (globalThis.isSecureContext) return new Failure("unreachable", UNSUPPORTED);
+    return new Failure("unreachable", typeof WebSocket === "undefined" ? OLD_NODE : NO_SOCKET_URL);
   }
 
   /** It throws a `Failure`, or for a relay that is silent any other error. @param {number} withinMs @returns {Promise<Session>} */

@@ -88,9 +88,15 @@ impl Hosting {
             .map(|it| it.as_deref().filter(|it| !it.trim().is_empty()));
         let url = url.map(WebSocketUrl::read).transpose()?;
         let Some(address) = address else {
-            let alone = "a WebSocket's URL needs the setting `websocket`, the address to listen on";
+            let alone =
+                "a WebSocket's URL needs `websocket` or --websocket, the address to listen on";
             return url.map_or(Ok(None), |_| Err(Error::Invalid(alone.into())));
         };
+        if address.contains("://") {
+            return Err(Error::Invalid(format!(
+                "a WebSocket listens on HOST:PORT, not on {address}: a proxy's URL goes in `websocket_url` or --websocket-url"
+            )));
+        }
         let local = resolve(address, DEFAULT_PORT)?;
         let front = match &url {
             _ if self.cert.is_some() => Front::Tls,
