@@ -123,7 +123,6 @@ impl Server {
         member.attach(connection);
         let (room, member) = self.enter_room(member, room, false);
         self.counters.joins += 1;
-        self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
         self.send_welcome(room, member, None);
     }
 
@@ -268,6 +267,7 @@ impl Server {
         member: MemberKey,
         restarted: Option<&Resume>,
     ) {
+        self.counters.clients_peak = self.counters.clients_peak.max(self.gateway.staying_count());
         let (room, member) = (&self.rooms[room], self.rooms[room].member(member));
         let Some(session) = self.gateway.session(member.id()) else { return };
         let restart = restarted.zip(session.restored.as_ref()).map(|(resume, saved)| {

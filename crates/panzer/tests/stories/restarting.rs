@@ -275,6 +275,7 @@ fn held_keys_go_on_moving_and_a_walk_during_the_restart_is_no_cheat() {
     let [own, seen] = [0, 1].map(|player| stage.sees::<Walker>(player, walker).unwrap().x);
     assert!(own > 45.0 && (own - seen).abs() < 0.3, "{own} {seen}");
     assert_eq!(stage.server.stats().speed_corrections, 0);
+    assert_eq!(stage.server.stats().clients_peak, stage.players.len());
 }
 
 #[test]
