@@ -246,7 +246,8 @@ function Server:refuse(event, reason)
 end
 
 --- A plain table of an entity where the sender of `event` had it on screen, or nil if it was not
---- in view. Call it in the tick in which the event comes.
+--- in view. Call it in the tick in which the event comes. Positions are rounded, so allow a
+--- margin when checking a claimed hit.
 ---@param event panzer.GameEvent
 ---@param entity panzer.Entity|integer
 ---@return table?

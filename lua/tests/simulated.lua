@@ -12,6 +12,8 @@ typedef struct {
   uint8_t hat;
 } walker;
 typedef struct { float x, y; /* @position */ } bullet; // @entity @lifetime 30
+// @entity
+typedef struct { float x, y; /* @position @step 0.01 */ float vx, vy; /* @velocity x @step 0.01 */ } dart;
 typedef struct { uint64_t target; } shot; // @event @to server
 ]]
 
@@ -34,6 +36,25 @@ story("every end runs the function, and so does as_seen", function()
   stage[2]:send("shot", { target = id })
   stage:play_until(function() return seen and stage.server:newest(id).at[1] == 2 end)
   assert(math.abs(seen.at[1] - 2) < 0.05, seen.at[1])
+end)
+
+story("as_seen differs from the sender's screen only by rounding, however long its frames are", function()
+  local stage, speed, drawn, checked = rig.stage(schema, 1), 6, {}, 0
+  local rounding = 0.01 / 2 + speed * 0.00025
+  local dart, id = stage[1]:spawn("dart", { x = 0.123, vx = speed })
+  stage.server:on("shot", function(shot, _, event)
+    checked = checked + 1
+    local off = math.abs(stage.server:as_seen(event, shot.target).x - drawn[checked])
+    assert(off <= rounding, off)
+  end)
+  for frame = 1, 100 do
+    stage.net:advance(frame % 17 * 0.0071 + 0.001)
+    stage[1]:update()
+    drawn[frame] = dart.x
+    stage[1]:send("shot", { target = id })
+    stage.server:update()
+  end
+  stage:play_until(function() return checked == #drawn end)
 end)
 
 story("a function's mistake is raised by that end's update, and the game goes on", function()

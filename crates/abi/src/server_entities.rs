@@ -181,6 +181,7 @@ pub unsafe extern "C" fn panzer_server_room_of(
 
 /// Copies out an entity where the sender of a game event had it on screen when it sent the event.
 /// PANZER_NO_SUCH_ENTITY if it was not in view. Call it in the tick in which the event comes.
+/// Positions are rounded, so allow a margin when checking a claimed hit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn panzer_server_as_seen(
     server: Option<&Server>,

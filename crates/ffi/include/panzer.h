@@ -908,6 +908,7 @@ int32_t panzer_server_room_of(const panzer_server *server,
 
 // Copies out an entity where the sender of a game event had it on screen when it sent the event.
 // PANZER_NO_SUCH_ENTITY if it was not in view. Call it in the tick in which the event comes.
+// Positions are rounded, so allow a margin when checking a claimed hit.
 panzer_status_t panzer_server_as_seen(const panzer_server *server,
                                       const panzer_event *event,
                                       panzer_entity_id_t id,

@@ -48,7 +48,7 @@ impl Server {
 
     /// An entity where the sender of `event` had it on screen when it sent or emitted the event, or `None`
     /// if it was not in view or has been despawned. Fields that neither move nor are `@timed` have
-    /// their present values.
+    /// their present values. Positions are rounded, so allow a margin when checking a claimed hit.
     ///
     /// Call it in the tick in which the event comes: the server remembers one second.
     pub fn as_seen(&self, event: &GameEvent, id: EntityId) -> Option<EntityRef<'_>> {
